@@ -1,0 +1,1 @@
+"""LLM probes: items, answer readers and metrics."""

@@ -1,0 +1,1 @@
+"""NER tests: perturbations, scoring, fairness and representation."""

@@ -1,0 +1,76 @@
+"""How a perturbation is declared."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Literal, TypeVar
+
+from probemark.errors import InputError
+from probemark.lexicons import Lexicons
+from probemark.text import Edit
+
+Category = Literal["robustness", "bias"]
+# (sentence, context, *, parameters) -> edits. Keyword-only arguments are the config's `parameters`.
+Function = Callable[..., Iterable[Edit]]
+F = TypeVar("F", bound=Function)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """All that a perturbation may draw on besides its sentence."""
+
+    rng: Random
+    lexicons: Lexicons
+    # The distinct gold mentions of each label in the whole data, sorted.
+    mentions: Mapping[str, Sequence[str]]
+    prob: float = 1.0
+
+    def chance(self) -> bool:
+        """Whether to change one more word, given the config's `prob`."""
+        return self.prob >= 1 or self.rng.random() < self.prob
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    name: str
+    function: Function
+    category: Category
+    description: str
+    english_only: bool
+    needs_gold: bool
+    per_word: bool
+
+
+PERTURBATIONS: dict[str, Perturbation] = {}
+
+
+def perturbation(
+    name: str | None = None,
+    *,
+    category: Category = "robustness",
+    description: str | None = None,
+    english_only: bool = False,
+    needs_gold: bool = False,
+    per_word: bool = False,
+) -> Callable[[F], F]:
+    """Register `function(sentence, context, *, parameters)`, which returns or yields edits.
+
+    The name and description default to the function's name and the first line of its docstring.
+    `prob` is the chance that a sentence is changed, unless `per_word` says that the function asks
+    `context.chance()` for each word itself. Returning no edits skips the sentence.
+    """
+
+    def register(function: F) -> F:
+        key = name or function.__name__
+        taken = PERTURBATIONS.get(key)
+        # A user's own name may be registered again, as rerunning a notebook cell does.
+        if taken and taken.function.__module__.startswith("probemark."):
+            raise InputError(f"{key!r} is a built-in test; choose another name")
+        summary = description or (inspect.getdoc(function) or key).partition("\n")[0]
+        PERTURBATIONS[key] = Perturbation(
+            key, function, category, summary, english_only, needs_gold, per_word
+        )
+        return function
+
+    return register

@@ -1,0 +1,1 @@
+"""The saved run: schema, reading, writing and comparison."""

@@ -1,0 +1,135 @@
+"""What a run's folder holds. docs/formats.md describes it for users."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, TypedDict
+
+from probemark.stats import Result
+
+FORMAT = 1
+RESULTS, CASES, SENTENCES, REPORT, JUNIT = (
+    "results.json",
+    "cases.jsonl",
+    "sentences.jsonl",
+    "report.html",
+    "junit.xml",
+)
+FailureKind = Literal["lost", "spurious", "label_changed", "boundary_moved"]
+SpanJson = list[Any]  # [start, end, label]
+EditJson = list[Any]  # [start, end, replacement] or [start, end, replacement, kind]
+
+
+class FailureLine(TypedDict):
+    """One difference between the model's two answers. `expected` is in `original`, `actual` in `test_case`."""
+
+    kind: FailureKind
+    expected: SpanJson | None
+    actual: SpanJson | None
+
+
+# `pass` is a keyword, hence the call form.
+CaseLine = TypedDict(
+    "CaseLine",
+    {
+        "id": str,
+        "test": str,
+        # The source sentence's position in the data: the cluster.
+        "sentence": int,
+        "original": str,
+        "test_case": str,
+        "edits": list[EditJson],
+        "gold_original": list[SpanJson] | None,
+        "gold": list[SpanJson] | None,
+        # Offsets in `original`. In an audit, the gold slots that hold the group's names.
+        "expected": list[SpanJson] | None,
+        "actual": list[SpanJson] | None,
+        # None when the model broke on the case. True when neither answer has an entity.
+        "pass": bool | None,
+        "failures": NotRequired[list[FailureLine]],
+        "group": NotRequired[str],
+        "error": NotRequired[str],
+        "minimal_edits": NotRequired[list[EditJson]],
+        # The failure that `minimal_edits` still shows; its `actual` is in the text that they make.
+        "minimal_failure": NotRequired[FailureLine],
+    },
+)
+
+
+class AttemptLine(TypedDict):
+    prompt: str
+    metadata: dict[str, Any]
+    repetition: int
+    answer: str | None
+    reading: Any
+    status: Literal["read", "unreadable", "refused", "truncated", "error"]
+
+
+class ItemLine(TypedDict):
+    """A probe's line in cases.jsonl: one item, the cluster. Only such lines have `attempts`."""
+
+    id: str
+    test: str
+    metadata: dict[str, Any]
+    attempts: list[AttemptLine]
+
+
+class SentenceLine(TypedDict):
+    """A sentence scored against gold. `predicted` is as scored: labels mapped, on the data's tokens."""
+
+    sentence: int
+    text: str
+    gold: list[SpanJson]
+    predicted: list[SpanJson] | None
+    group: NotRequired[str]
+    error: NotRequired[str]
+
+
+@dataclass
+class Requests:
+    sent: int = 0
+    cached: int = 0
+    failed: int = 0
+
+
+@dataclass
+class TestInfo:
+    """What a report says about a test beside its results."""
+
+    category: str
+    description: str
+    # The test's body in a config: thresholds, `prob`, `parameters`.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # A probe's card: `method`, `source`, `licence`, `limits` (text), and `offensive` (a flag).
+    card: dict[str, Any] | None = None
+
+
+@dataclass
+class DataInfo:
+    source: str
+    sentences: int
+    used: int
+    entities: int
+    skipped_rows: int = 0
+    detected: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Run:
+    """results.json."""
+
+    format: int = FORMAT
+    model: str = ""
+    seed: int = 0
+    versions: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    requests: Requests = field(default_factory=Requests)
+    results: list[Result] = field(default_factory=list)
+    tests: dict[str, TestInfo] = field(default_factory=dict)
+    data: DataInfo | None = None
+    model_identity: str | None = None
+    model_settings: dict[str, Any] = field(default_factory=dict)
+    # The command line that repeats the run, or empty for a run made from Python.
+    command: list[str] = field(default_factory=list)
+    # (gold label, predicted label, entities) on the unchanged data; None stands for no entity.
+    confusion: list[tuple[str | None, str | None, int]] = field(default_factory=list)
+    # Under --until-decided, about how many model inputs stopping early saved.
+    calls_saved: int | None = None

@@ -1,0 +1,31 @@
+"""Intervals, marks and verdicts."""
+
+from probemark.stats.bootstrap import Array, Bootstrap, Metric, from_draws, ratio
+from probemark.stats.estimate import LEVEL, Bounds, Estimate
+from probemark.stats.marks import LETTERS, MarkDefinition
+from probemark.stats.rates import f1_score, rate, wilson
+from probemark.stats.result import Direction, Result, Status, verdict
+from probemark.stats.sequential import Look, looks, settled
+
+__all__ = [
+    "LETTERS",
+    "LEVEL",
+    "Array",
+    "Bootstrap",
+    "Bounds",
+    "Direction",
+    "Estimate",
+    "Look",
+    "MarkDefinition",
+    "Metric",
+    "Result",
+    "Status",
+    "f1_score",
+    "from_draws",
+    "looks",
+    "rate",
+    "ratio",
+    "settled",
+    "verdict",
+    "wilson",
+]
