@@ -47,7 +47,7 @@ class Model(ABC, Generic[A]):
         """The settings that can change an answer. They enter the cache key and the saved run."""
         return {}
 
-    def load(self) -> None:  # noqa: B027
+    def load(self) -> None:
         """Called once, and only when some input is not in the cache."""
 
     @abstractmethod

@@ -19,7 +19,7 @@ EditJson = list[Any]  # [start, end, replacement] or [start, end, replacement, k
 
 
 class FailureLine(TypedDict):
-    """One difference between the model's two answers. `expected` is in `original`, `actual` in `test_case`."""
+    """One difference between two answers. `expected` is in `original`, `actual` in `test_case`."""
 
     kind: FailureKind
     expected: SpanJson | None

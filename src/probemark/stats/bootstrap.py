@@ -19,7 +19,8 @@ _WEIGHTS_AT_ONCE = 2_000_000
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Array:
     """Division that gives NaN, and no warning, where there is nothing to divide by."""
     top, bottom = np.broadcast_arrays(np.asarray(numerator, float), np.asarray(denominator, float))
-    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0)
+    quotient: Array = np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0)
+    return quotient
 
 
 class Bootstrap:

@@ -34,7 +34,7 @@ class Edit(NamedTuple):
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Build the changed text. The edits must be sorted, inside the text and not overlapping."""
-    parts = []
+    parts: list[str] = []
     done = 0
     for start, end, replacement, _ in edits:
         if not 0 <= start <= end <= len(text):
