@@ -1,0 +1,1 @@
+"""Each module with a `build(sources)` function writes one family of tables."""
