@@ -1,0 +1,112 @@
+"""Tables in CSV, TSV and xlsx files. A cell that looks like a formula stays text."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from probemark.errors import InputError
+from probemark.files.delimited import Row, column_key, guess_delimiter, split_rows
+from probemark.files.paths import StrPath, atomic_write
+from probemark.files.text import check_line_lengths, decode, read_bytes, unix_newlines
+from probemark.files.workbooks import read_sheets, write_sheet
+
+__all__ = ["Row", "Table", "csv_line", "find_header", "protect", "read_table", "unprotect", "write_table"]
+
+# Leading apostrophes count, so that text which already has one survives the round trip.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row has one cell for each name in the header. Blank rows are left out."""
+
+    header: list[str]
+    rows: list[Row]
+
+    def records(self) -> list[tuple[int, dict[str, str]]]:
+        return [(row.line, dict(zip(self.header, row.cells, strict=True))) for row in self.rows]
+
+
+def protect(cell: str, formula: re.Pattern[str] = _FORMULA) -> str:
+    return f"'{cell}" if formula.match(cell) else cell
+
+
+def unprotect(cell: str, formula: re.Pattern[str] = _FORMULA) -> str:
+    return cell[1:] if cell.startswith("'") and formula.match(cell) else cell
+
+
+def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
+    """The index of the header, below any title: the early row with most of the expected names."""
+    filled = ((index, row) for index, row in enumerate(rows) if "".join(row.cells).strip())
+    known = {
+        index: len({column_key(cell) for cell in row.cells} & set(names)) for index, row in islice(filled, 30)
+    }
+    return max(known, key=known.__getitem__) if any(known.values()) else None
+
+
+def first_full_row(rows: Sequence[Row]) -> int | None:
+    """The index of the first row that is as full as most, which a title is not."""
+    sizes = [sum(bool(cell.strip()) for cell in row.cells) for row in rows[:200]]
+    usual = Counter(filter(None, sizes)).most_common(1)
+    return next(index for index, size in enumerate(sizes) if size >= usual[0][0]) if usual else None
+
+
+def read_table(path: StrPath, columns: Collection[str] = ()) -> Table:
+    """Header names come back in snake case. Expected `columns` help to find the header and delimiter."""
+    data = read_bytes(path)
+    names = {column_key(name) for name in columns}
+    if data.startswith(b"PK\x03\x04"):
+        sheets = list(read_sheets(data, path).values()) or [[]]
+        rows = next((sheet for sheet in sheets if find_header(sheet, names) is not None), sheets[0])
+    else:
+        text, _ = decode(data, path)
+        check_line_lengths(unix_newlines(text), path)
+        rows = split_rows(text, guess_delimiter(text, names), path)
+        rows = [Row(line, [unprotect(cell) for cell in cells]) for line, cells in rows]
+    start = find_header(rows, names)
+    start = first_full_row(rows) if start is None else start
+    if start is None:
+        raise InputError.at(path, None, "the table is empty")
+    header = [column_key(cell) for cell in rows[start].cells]
+    kept = [index for index, name in enumerate(header) if name]
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise InputError.at(path, rows[start].line, f"two columns are named {repeated[0]!r}")
+    body = []
+    for line, cells in rows[start + 1 :]:
+        if "".join(cells[len(header) :]).strip():
+            raise InputError.at(
+                path, line, "the row has more cells than the header. Quote cells with commas."
+            )
+        if "".join(cells).strip():
+            body.append(Row(line, [cells[index] if index < len(cells) else "" for index in kept]))
+    return Table([header[index] for index in kept], body)
+
+
+def csv_line(cells: Iterable[str], delimiter: str) -> str:
+    """Unlike the csv module, quotes every delimiter that a spreadsheet might split at, and a lone \\r."""
+    quoted = ('"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell for cell in cells)
+    return delimiter.join(quoted) + "\n"
+
+
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^ | $')
+
+
+def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write xlsx, TSV or CSV, by the extension. None is an empty cell."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx":
+        with atomic_write(path, "wb") as stream:
+            write_sheet(stream, chain([header], rows), path)
+        return
+    with atomic_write(path) as stream:
+        for row in chain([header], rows):
+            stream.write(csv_line(map(_csv_cell, row), "\t" if suffix == ".tsv" else ","))
+
+
+def _csv_cell(value: object) -> str:
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, int | float) else protect(str(value))
