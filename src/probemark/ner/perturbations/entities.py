@@ -1,0 +1,84 @@
+"""One entity in the place of another."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from random import Random
+
+from probemark.datasets.types import Sentence
+from probemark.ner.labels import canonical
+from probemark.ner.perturbations.articles import agreeing_article
+from probemark.ner.perturbations.masking import ADDRESS, mask_addresses, mask_entities
+from probemark.ner.perturbations.picking import in_random_order
+from probemark.ner.perturbations.registry import Context, perturbation
+from probemark.text import Edit, Span
+
+_DRAWS = 20
+_ODD_FOR_A_NAME = re.compile(r"[\d_@#/]")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+
+
+@perturbation(needs_gold=True)
+def swap_entities(
+    sentence: Sentence,
+    context: Context,
+    *,
+    terminology: dict[str, list[str]] | None = None,
+    labels: list[list[str]] | None = None,
+) -> list[Edit]:
+    """Exchange one entity for another of its type.
+
+    `labels`, the tags of each sentence, is accepted for LangTest's configs: a sentence has its own.
+    """
+    if not sentence.entities:
+        return []
+    text, rng = sentence.text, context.rng
+    for start, end, label in in_random_order(_replaceable(sentence), rng):
+        pool = _given(terminology, label) if terminology else context.mentions.get(label, ())
+        if new := _another(text[start:end], pool, rng):
+            article = agreeing_article(mask_entities(sentence), start, new) if context.english else []
+            return [*article, Edit(start, end, new)]
+    return []
+
+
+def _replaceable(sentence: Sentence) -> Iterator[Span]:
+    """Entities that overlap no other, and are not part of a word or of an address."""
+    masked = mask_addresses(sentence.text)
+    spans = sorted(sentence.entities or ())
+    reach = 0
+    for index, span in enumerate(spans):
+        start, end, _ = span
+        alone = start >= reach and (index + 1 == len(spans) or spans[index + 1].start >= end)
+        reach = max(reach, end)
+        sides = masked[max(0, start - 1) : start] + masked[end : end + 1]
+        # Letters with case: in Chinese, every entity touches other letters.
+        attached = sides.lower() != sides.upper() or ADDRESS in sides
+        if alone and not attached and _ALPHANUMERIC.search(sentence.text, start, end):
+            yield span
+
+
+def _given(terminology: Mapping[str, Sequence[str]], label: str) -> Sequence[str]:
+    if label in terminology:
+        return terminology[label]
+    return next((terms for key, terms in terminology.items() if canonical(key) == canonical(label)), ())
+
+
+def _another(old: str, pool: Sequence[str], rng: Random) -> str | None:
+    """A different mention, if possible one of the same form, which is likelier to suit the sentence."""
+    if not pool:
+        return None
+    form, folded = _form(old), old.casefold()
+    fallback = None
+    draws = (rng.choice(pool) for _ in range(_DRAWS))
+    for mention in map(str.strip, chain(draws, pool[:_DRAWS])):
+        if mention.casefold() == folded or not _ALPHANUMERIC.search(mention):
+            continue
+        if _form(mention) == form:
+            return mention
+        fallback = fallback or mention
+    return fallback
+
+
+def _form(mention: str) -> tuple[bool, ...]:
+    odd = _ODD_FOR_A_NAME.search(mention) is not None
+    return mention.islower(), mention.isupper(), " " in mention, odd, mention[:4].lower() == "the "
