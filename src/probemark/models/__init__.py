@@ -1,5 +1,16 @@
 """One adapter per back end, each imported only when it is used."""
 
+from probemark.models.base import Entities, Failure, FatalModelError, Model, NerModel
 from probemark.models.options import ModelOptions
+from probemark.models.specs import generator_model, ner_model
 
-__all__ = ["ModelOptions"]
+__all__ = [
+    "Entities",
+    "Failure",
+    "FatalModelError",
+    "Model",
+    "ModelOptions",
+    "NerModel",
+    "generator_model",
+    "ner_model",
+]

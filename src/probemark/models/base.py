@@ -1,9 +1,9 @@
 """What the engine needs from a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from probemark.errors import RunError
 from probemark.text import Span
@@ -38,9 +38,20 @@ class Model(ABC, Generic[A]):
     batch_size: int = 256
     # How many batches may be in flight at once.
     concurrency: int = 1
+    # A model with state gets every input, duplicates too, in the order asked and one batch at a time.
+    in_order: bool = False
+    # A model that times out and retries by itself is not timed by the engine.
+    own_timeout: bool = False
 
     def identity(self) -> str | None:
         """What pins the answers down (a revision, a hash of weights, an address), if it can be seen."""
+        return None
+
+    def fingerprint(self) -> str | None:
+        """For a model with no identity, what can be seen of it (a file's content, a URL).
+
+        An interrupted run is taken up again only while this stays the same, and never without it.
+        """
         return None
 
     def settings(self) -> Mapping[str, object]:
@@ -49,6 +60,10 @@ class Model(ABC, Generic[A]):
 
     def load(self) -> None:
         """Called once, and only when some input is not in the cache."""
+
+    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
+        """Group positions in `texts` into batches. Called after `load`."""
+        return longest_first(texts, self.batch_size)
 
     @abstractmethod
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> Sequence[A | Failure]:
@@ -60,3 +75,22 @@ class Model(ABC, Generic[A]):
 
     @abstractmethod
     def decode(self, stored: object) -> A: ...
+
+
+class NerModel(Model[Entities]):
+    def labels(self) -> frozenset[str] | None:
+        """The entity types that the model declares, if they can be read without loading it."""
+        return None
+
+    def encode(self, answer: Entities) -> object:
+        return [answer.spans, answer.invented]
+
+    def decode(self, stored: object) -> Entities:
+        spans, invented = cast("list[Any]", stored)
+        return Entities(tuple(map(Span._make, spans)), tuple(invented))
+
+
+def longest_first(texts: Sequence[str], size: int) -> list[list[int]]:
+    """Like lengths waste little padding, and a lack of memory shows in the first batch."""
+    order = sorted(range(len(texts)), key=[len(text) for text in texts].__getitem__, reverse=True)
+    return [order[start : start + size] for start in range(0, len(order), size)]

@@ -1,10 +1,15 @@
 """How a model is to be run. Flags and config keys take these names."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from probemark.errors import InputError
 
-PRECISIONS = ("float32", "bfloat16", "float16", "int8")
+_CHOICES = {
+    "precision": ("float32", "bfloat16", "float16"),
+    "max_tokens_field": ("max_tokens", "max_completion_tokens"),
+    "offsets": ("characters", "utf16", "bytes"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,15 +22,35 @@ class ModelOptions:
     batch_size: int | None = None
     timeout: float | None = None
     concurrency: int | None = None
+    retries: int | None = None
+
+    # Generators
     base_url: str | None = None
     max_tokens: int | None = None
+    max_tokens_field: str | None = None
     temperature: float | None = None
-    entity_types: tuple[str, ...] | None = None
+    top_p: float | None = None
+    reasoning_effort: str | None = None
+    seed: int = 0
+    entity_types: tuple[str, ...] = ()
+
+    # NER services
+    request_field: str | None = None
+    reply_field: str | None = None
+    entity_fields: Mapping[str, str] | None = None
+    headers: Mapping[str, str] | None = field(default=None, repr=False)
+    offsets: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("batch_size", "timeout", "concurrency", "max_tokens"):
             value = getattr(self, name)
             if value is not None and not value > 0:
-                raise InputError(f"{name} must be above 0, not {value}.")
-        if self.precision not in (None, *PRECISIONS):
-            raise InputError(f"precision must be one of {', '.join(PRECISIONS)}, not {self.precision!r}.")
+                raise InputError(f"{name} must be above 0, not {value}")
+        for name in ("retries", "temperature", "top_p"):
+            value = getattr(self, name)
+            if value is not None and not value >= 0:
+                raise InputError(f"{name} must be 0 or more, not {value}")
+        for name, choices in _CHOICES.items():
+            value = getattr(self, name)
+            if value is not None and value not in choices:
+                raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

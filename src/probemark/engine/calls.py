@@ -1,0 +1,114 @@
+"""One call to a model, and what became of it."""
+
+import contextlib
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Any, Literal, TypeVar
+
+from probemark.errors import InputError, ProbemarkError
+from probemark.models import Failure, FatalModelError, Model
+
+T = TypeVar("T")
+_OUT_OF_MEMORY = re.compile(r"out ?of ?memory|(can't|cannot|failed to) allocate|ResourceExhausted", re.I)
+_MESSAGE_LENGTH = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """A call that gave no answer for any of its inputs."""
+
+    kind: Literal["error", "memory", "timeout"]
+    message: str
+
+
+def load(model: Model[Any]) -> None:
+    try:
+        model.load()
+    except ProbemarkError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise FatalModelError(f"{model.name} did not load: {describe(error)}") from error
+
+
+def attempt(
+    model: Model[T], texts: Sequence[str], repeats: Sequence[int], timeout: float | None
+) -> list[T | Failure] | Fault:
+    """Raises only what should stop the whole run."""
+    if timeout is None or model.own_timeout:
+        return _predict(model, texts, repeats)
+    done: SimpleQueue[list[T | Failure] | Fault | BaseException] = SimpleQueue()
+    thread = in_thread(lambda: _predict(model, texts, repeats), done.put)
+    try:
+        outcome = done.get(timeout=min(timeout, threading.TIMEOUT_MAX))
+    except Empty:
+        _abandon(thread)
+        return Fault("timeout", f"no answer within the timeout of {timeout:g} s")
+    if isinstance(outcome, BaseException):
+        raise outcome
+    return outcome
+
+
+def in_thread(work: Callable[[], T], deliver: Callable[[T | BaseException], None]) -> threading.Thread:
+    """A daemon thread, since the process waits at exit for those of a pool, hung or not."""
+
+    def run() -> None:
+        try:
+            deliver(work())
+        except BaseException as error:
+            deliver(error)
+
+    thread = threading.Thread(target=run, daemon=True, name="probemark-model")
+    thread.start()
+    return thread
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return f"the model called sys.exit({error.code!r})"
+    text = " ".join(str(error).split())[:_MESSAGE_LENGTH]
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+@contextlib.contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Standard output is for results, so what a model prints, from C too, goes with the progress."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    with contextlib.ExitStack() as undo:
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            sys.stdout.flush()
+            saved = os.dup(1)
+            undo.callback(os.close, saved)
+            undo.callback(os.dup2, saved, 1)
+            os.dup2(2, 1)
+        undo.enter_context(contextlib.redirect_stdout(sys.stderr))
+        yield
+
+
+def _predict(model: Model[T], texts: Sequence[str], repeats: Sequence[int]) -> list[T | Failure] | Fault:
+    try:
+        answers = list(model.predict(texts, repeats))
+    except (FatalModelError, InputError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        message = describe(error)
+        memory = isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(message)
+        return Fault("memory" if memory else "error", message)
+    if len(answers) != len(texts):
+        return Fault("error", f"returned {len(answers)} answers for {len(texts)} texts")
+    return answers
+
+
+def _abandon(thread: threading.Thread) -> None:
+    """End the thread when it next runs Python code, so that an endless loop stops taking the CPU."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+    )

@@ -1,0 +1,106 @@
+"""One model's answers in one SQLite file."""
+
+import contextlib
+import hashlib
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+# Part of the folder's name, so that releases with different formats can share a cache.
+FORMAT = 1
+_WAIT_SECONDS = 60
+_KEYS_A_QUERY = 900
+_TABLE = (
+    "CREATE TABLE IF NOT EXISTS answers "
+    "(key BLOB PRIMARY KEY, answer BLOB NOT NULL, checksum INTEGER NOT NULL) WITHOUT ROWID"
+)
+
+
+class DamageError(Exception):
+    """The file is not what was written."""
+
+
+def input_key(text: str, repeat: int, occurrence: int = 0) -> bytes:
+    """The length comes first: a batch holds texts of like length, so its commit then touches few pages."""
+    digest = hashlib.blake2b(f"{repeat} {occurrence} {text}".encode("utf-8", "surrogatepass"), digest_size=16)
+    return min(len(text), 0xFFFF).to_bytes(2) + digest.digest()
+
+
+def is_damage(error: Exception) -> bool:
+    codes = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+    return isinstance(error, DamageError) or _code(error) in codes
+
+
+def is_busy(error: Exception) -> bool:
+    return _code(error) == sqlite3.SQLITE_BUSY
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+class Store:
+    def __init__(self, address: str, *setup: str, wait: float = _WAIT_SECONDS) -> None:
+        self._db = sqlite3.connect(address, uri=True, timeout=wait, check_same_thread=False)
+        # Damage can turn a column into text that is not UTF-8.
+        self._db.text_factory = bytes
+        deadline = time.monotonic() + wait
+        try:
+            for statement in setup:
+                self._execute_by(deadline, statement)
+        except BaseException:
+            self._db.close()
+            raise
+
+    @classmethod
+    def writable(cls, path: Path, *, exclusive: bool) -> "Store":
+        """With a write-ahead log, a commit survives a killed process without waiting for the disk."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        setup = ("PRAGMA journal_mode=WAL", "PRAGMA synchronous=NORMAL", "PRAGMA cache_size=-65536", _TABLE)
+        if exclusive:
+            return cls(path.as_uri(), "PRAGMA locking_mode=EXCLUSIVE", *setup, wait=0)
+        return cls(path.as_uri(), *setup)
+
+    @classmethod
+    def read_only(cls, path: Path) -> "Store":
+        return cls(f"{path.as_uri()}?immutable=1", "SELECT key FROM answers LIMIT 1")
+
+    @classmethod
+    def scratch(cls, *, in_memory: bool) -> "Store":
+        """SQLite gives the empty name a file of its own, which vanishes with the process."""
+        return cls(":memory:" if in_memory else "", "PRAGMA cache_size=-65536", _TABLE)
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        found = {}
+        ordered = sorted(keys)
+        for start in range(0, len(ordered), _KEYS_A_QUERY):
+            some = ordered[start : start + _KEYS_A_QUERY]
+            query = f"SELECT key, answer, checksum FROM answers WHERE key IN ({','.join('?' * len(some))})"
+            for key, answer, checksum in self._db.execute(query, some):
+                # SQLite checks its structure but not its values, and a changed digit would still parse.
+                if not isinstance(answer, bytes) or zlib.crc32(key + answer) != checksum:
+                    raise DamageError("an answer does not match its checksum")
+                found[key] = answer
+        return found
+
+    def put(self, answers: Iterable[tuple[bytes, bytes]]) -> None:
+        rows = [(key, answer, zlib.crc32(key + answer)) for key, answer in answers]
+        with self._db:
+            self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?)", rows)
+
+    def close(self) -> None:
+        with contextlib.suppress(sqlite3.Error):
+            self._db.close()
+
+    def _execute_by(self, deadline: float, statement: str) -> None:
+        # When two runs turn the log on together, SQLite refuses one at once and does not wait.
+        while True:
+            try:
+                self._db.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if not is_busy(error) or time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.02)

@@ -1,0 +1,114 @@
+"""Find a transformers model, and what pins it down, without importing transformers."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from probemark.errors import InputError, RunError, require
+from probemark.models.digests import digest_files, installed_version
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_GENERATOR_HEADS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
+# A trainer leaves these beside the weights. They are large and change no answer.
+_TRAINING_STATE = re.compile(r"optimizer\.|scheduler\.|rng_state|events\.out\.|\.")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`source` is a hub name with a `revision`, or a folder without one."""
+
+    name: str
+    source: str
+    revision: str | None
+    config: dict[str, Any]
+
+    @classmethod
+    def find(cls, target: str) -> "Checkpoint":
+        """`target` is a folder, `NAME` or `NAME@REVISION`. A model not yet downloaded costs one request."""
+        folder = Path(target).expanduser()
+        if os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+            return cls(f"hf:{target}", str(folder.resolve()), None, _read_config(folder, target))
+        repository, _, revision = target.partition("@")
+        if not _HUB_NAME.fullmatch(repository) or os.path.exists(folder):  # noqa: PTH110
+            raise InputError.at(target, None, "neither a model's folder nor a Hugging Face model name")
+        revision = revision or "main"
+        snapshot = _cached_snapshot(repository, revision) or _fetch_snapshot(repository, revision)
+        return cls(f"hf:{target}", repository, snapshot.name, _read_config(snapshot, target))
+
+    @property
+    def architectures(self) -> list[str]:
+        return list(self.config.get("architectures") or ())
+
+    @property
+    def generates(self) -> bool:
+        return any(name.endswith(_GENERATOR_HEADS) for name in self.architectures)
+
+    def identity(self) -> str:
+        if self.revision:
+            weights = f"{self.source}@{self.revision}"
+        else:
+            folder = Path(self.source)
+            files = [path for path in folder.iterdir() if not _TRAINING_STATE.match(path.name)]
+            weights = digest_files(folder, filter(Path.is_file, files))
+        return f"{weights} transformers=={installed_version('transformers')}"
+
+    def load(self, auto_class: Any, **arguments: object) -> Any:
+        """Call `from_pretrained` on exactly this revision."""
+        try:
+            return auto_class.from_pretrained(
+                self.source, revision=self.revision or "main", trust_remote_code=False, **arguments
+            )
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            kind = RunError if self.revision and isinstance(error, OSError) else InputError
+            raise kind(f"{self.name} does not load: {cause}") from error
+
+
+def hub_cache() -> Path:
+    """The folder that huggingface_hub documents. Importing the library to ask takes longer than a cached run."""
+    home = os.environ.get("HF_HOME") or f"{os.environ.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+    folder = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+    return Path(os.path.expandvars(folder)).expanduser()
+
+
+def _cached_snapshot(repository: str, revision: str) -> Path | None:
+    folder = hub_cache() / f"models--{repository.replace('/', '--')}"
+    try:
+        commit = revision if _COMMIT.fullmatch(revision) else (folder / "refs" / revision).read_text().strip()
+        snapshot = folder / "snapshots" / commit
+        return snapshot if _COMMIT.fullmatch(commit) and (snapshot / "config.json").is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def _fetch_snapshot(repository: str, revision: str) -> Path:
+    hub = require("huggingface_hub", "hf")
+    try:
+        return Path(hub.hf_hub_download(repository, "config.json", revision=revision)).parent
+    except Exception as error:
+        cause = error.__cause__ or error
+        status = getattr(getattr(cause, "response", None), "status_code", None)
+        if status in (401, 403, 404):
+            why = (
+                "Hugging Face has no such transformers model, or it is private or gated (see `hf auth login`)"
+            )
+        else:
+            why = f"it could not be fetched from Hugging Face ({type(cause).__name__})"
+        raise InputError(f"hf:{repository}: there is no such folder, and {why}") from error
+
+
+def _read_config(folder: Path, target: str) -> dict[str, Any]:
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+    except FileNotFoundError:
+        cause = "holds no config.json. Name a folder written by save_pretrained"
+        raise InputError.at(target, None, cause) from None
+    except (OSError, ValueError) as error:
+        raise InputError.at(folder / "config.json", None, f"cannot be read ({error})") from None
+    if not isinstance(config, dict):
+        raise InputError.at(folder / "config.json", None, "is not a JSON object")
+    return config
