@@ -69,7 +69,7 @@ class Checkpoint:
 
 
 def hub_cache() -> Path:
-    """The folder that huggingface_hub documents. Importing the library to ask takes longer than a cached run."""
+    """The folder that huggingface_hub documents, found without the time that importing it takes."""
     home = os.environ.get("HF_HOME") or f"{os.environ.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
     folder = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
     return Path(os.path.expandvars(folder)).expanduser()

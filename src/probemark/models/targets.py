@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from functools import reduce
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from probemark.errors import InputError
@@ -156,17 +156,19 @@ def _imported(path: Path, root: Path) -> set[Path]:
     return {file for file in files if file}
 
 
+class _FreshLoader(SourceFileLoader):
+    """Cached bytecode misses an edit of equal length made within the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
 def _run_file(path: Path) -> ModuleType:
-    # A name of its own keeps a file called `random.py` from replacing the real module.
-    name = path.stem if path.stem.isidentifier() and not _taken(path) else f"model_{uuid.uuid4().hex}"
-    module = ModuleType(name)
+    # A file called `random.py` must not replace the real module.
+    name = path.stem
+    if not name.isidentifier() or name in sys.modules or name in sys.stdlib_module_names:
+        name = f"model_{uuid.uuid4().hex}"
+    module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
-    sys.modules[name] = module
-    # Compiled afresh: cached bytecode misses an edit of equal length made within the same second.
-    code = SourceFileLoader(name, str(path)).source_to_code(path.read_bytes(), str(path))
-    exec(code, vars(module))
+    _FreshLoader(name, str(path)).exec_module(module)
     return module
-
-
-def _taken(path: Path) -> bool:
-    return path.stem in sys.modules or path.stem in sys.stdlib_module_names

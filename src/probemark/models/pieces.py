@@ -1,0 +1,77 @@
+"""From a token classifier's label for each word piece to entities in the text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from probemark.datasets import tags
+from probemark.text import Span
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han leave no space between words.
+_UNSPACED = re.compile(
+    "[\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
+    "\U00020000-\U000323af]"
+)
+
+
+def entities(text: str, pieces: Iterable[tuple[tuple[int, int], str]]) -> tuple[Span, ...]:
+    """`pieces` holds each piece's offsets and tag. A word takes the tag of its first piece.
+
+    Words are read off the text, so that they end at the same places under every tokenizer.
+    """
+    starts: list[int] = []
+    ends: list[int] = []
+    word_tags: list[str] = []
+    for (start, end), tag in pieces:
+        while start < end and text[start].isspace():
+            start += 1
+        while start < end and text[end - 1].isspace():
+            end -= 1
+        if start == end:
+            continue
+        if ends and _continues(text, ends[-1], start):
+            ends[-1] = max(ends[-1], end)
+        else:
+            starts.append(start)
+            ends.append(end)
+            word_tags.append(tag)
+    return tuple(
+        Span(starts[first], _with_marks(text, ends[last - 1]), label)
+        for first, last, label in tags.decode(word_tags)
+    )
+
+
+def entity_types(labels: Iterable[str]) -> frozenset[str]:
+    return frozenset(span.label for label in labels for span in tags.decode([label]))
+
+
+def own_share(window: int, windows: int, pieces: Sequence[object], overlap: int) -> slice:
+    """Where two windows overlap, each labels the half that it sees with more context."""
+    first = overlap // 2 if window else 0
+    return slice(first, len(pieces) - (overlap - overlap // 2 if window < windows - 1 else 0))
+
+
+def _continues(text: str, word_end: int, start: int) -> bool:
+    if start < word_end:
+        # Two pieces of one character's bytes.
+        return True
+    if any(character.isspace() for character in text[word_end:start]):
+        return False
+    return _is_mark(text[start]) or (_joins(text[word_end - 1]) and _joins(text[start]))
+
+
+def _with_marks(text: str, end: int) -> int:
+    """A tokenizer that strips accents leaves a final combining mark out of its offsets."""
+    while end < len(text) and _is_mark(text[end]):
+        end += 1
+    return end
+
+
+def _is_mark(character: str) -> bool:
+    return character >= "\u0300" and unicodedata.category(character)[0] == "M"
+
+
+@lru_cache(maxsize=4096)
+def _joins(character: str) -> bool:
+    return unicodedata.category(character)[0] not in "PS" and not _UNSPACED.match(character)
