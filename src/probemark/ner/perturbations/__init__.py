@@ -2,10 +2,16 @@
 
 from probemark.ner.perturbations import (  # noqa: F401
     bias,
+    contractions,
     entities,
     letter_case,
+    letters,
+    numbers,
+    punctuation,
+    spacing,
     surroundings,
     typos,
+    vocabulary,
 )
 from probemark.ner.perturbations.registry import PERTURBATIONS
 

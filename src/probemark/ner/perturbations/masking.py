@@ -21,7 +21,8 @@ _ADDRESSES = re.compile(
     r"""(?:(?:https?|ftp)://|www\.)[!-~]*[a-z0-9/=_]
     | (?<![a-z0-9_.+-]) [a-z0-9_.+-]++ @ [a-z0-9-]++ (?:\.[a-z0-9-]++)*
     | [@#]\ ?[a-z0-9_]\w*  # tokenisers split a handle from its sign
-    | (?<![a-z0-9_.-]) (?:[a-z0-9_-]++\.)+ (?:com|org|net|edu|gov|info|io|co|ly|uk|de)\b (?:/[!-~]*[a-z0-9/=_])?
+    | (?<![a-z0-9_.-]) (?:[a-z0-9_-]++\.)+ (?:com|org|net|edu|gov|info|io|co|ly|uk|de)\b
+      (?:/[!-~]*[a-z0-9/=_])?
     """,
     re.VERBOSE | re.IGNORECASE,
 )

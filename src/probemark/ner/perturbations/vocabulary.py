@@ -1,0 +1,99 @@
+"""Other English words for the same ones: spellings, slang, shorthand, and words that are confused."""
+
+from functools import cache
+
+from probemark.datasets.types import Sentence
+from probemark.lexicons.tables import read_table
+from probemark.ner.perturbations.masking import (
+    WORD,
+    gold_edges,
+    is_proper_name,
+    mask_entities,
+    straddles_edge,
+)
+from probemark.ner.perturbations.registry import Context, perturbation
+from probemark.ner.perturbations.substitution import Table, every_way, find, one_way, replace, replace_each
+from probemark.text import Edit
+
+
+@perturbation(english_only=True, per_word=True)
+def american_to_british(sentence: Sentence, context: Context) -> list[Edit]:
+    """Use British spelling, such as "colour" for "color"."""
+    return _respell(sentence, context, _to_british())
+
+
+@perturbation(english_only=True, per_word=True)
+def british_to_american(sentence: Sentence, context: Context) -> list[Edit]:
+    """Use American spelling, such as "color" for "colour"."""
+    return _respell(sentence, context, _to_american())
+
+
+@perturbation(english_only=True, per_word=True)
+def dyslexia_word_swap(sentence: Sentence, context: Context) -> list[Edit]:
+    """Write words that are commonly confused with the right ones, such as "form" for "from"."""
+    return _substitute(sentence, context, _groups("confused_words"))
+
+
+@perturbation(english_only=True)
+def add_speech_to_text_typo(sentence: Sentence, context: Context) -> list[Edit]:
+    """Replace one word with another that sounds the same."""
+    masked = mask_entities(sentence)
+    finds = list(find(sentence, masked, _groups("homophones")))
+    return replace(masked, context.rng.choice(finds), context) if finds else []
+
+
+@perturbation(english_only=True, per_word=True)
+def add_abbreviation(sentence: Sentence, context: Context) -> list[Edit]:
+    """Use chat shorthand, such as "b4" for "before"."""
+    return _substitute(sentence, context, _replacements("chat_shorthand"))
+
+
+@perturbation(english_only=True, per_word=True)
+def add_slangs(sentence: Sentence, context: Context) -> list[Edit]:
+    """Use slang for nouns, adjectives and adverbs, such as "dough" for "money"."""
+    return _substitute(sentence, context, _replacements("slang"))
+
+
+@perturbation(english_only=True, per_word=True)
+def adjective_synonym_swap(sentence: Sentence, context: Context) -> list[Edit]:
+    """Replace adjectives with synonyms."""
+    return _substitute(sentence, context, _replacements("adjective_synonyms"))
+
+
+@perturbation(english_only=True, per_word=True)
+def adjective_antonym_swap(sentence: Sentence, context: Context) -> list[Edit]:
+    """Replace adjectives with their opposites."""
+    return _substitute(sentence, context, _replacements("adjective_antonyms"))
+
+
+def _substitute(sentence: Sentence, context: Context, table: Table) -> list[Edit]:
+    masked = mask_entities(sentence)
+    return replace_each(masked, find(sentence, masked, table), context)
+
+
+def _respell(sentence: Sentence, context: Context, table: Table) -> list[Edit]:
+    """Names keep their spelling everywhere, but a disease such as "brain tumor" does not."""
+    masked = mask_entities(sentence, is_proper_name)
+    edges = gold_edges(sentence)
+    edits = replace_each(masked, find(sentence, masked, table, WORD), context)
+    return [edit for edit in edits if not straddles_edge(edit.start, edit.end, edges)]
+
+
+@cache
+def _replacements(name: str) -> Table:
+    return one_way(read_table(name))
+
+
+@cache
+def _groups(name: str) -> Table:
+    return every_way(read_table(name))
+
+
+@cache
+def _to_british() -> Table:
+    return one_way(row for row in read_table("spelling") if "one way" not in row)
+
+
+@cache
+def _to_american() -> Table:
+    return one_way((row[1], row[0]) for row in read_table("spelling"))
