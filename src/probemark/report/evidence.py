@@ -1,0 +1,185 @@
+"""One pass over a run's lines, in bounded memory: counts of all failures, and a sample to show."""
+
+import heapq
+import json
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from probemark.report import examples
+from probemark.report.examples import GOLD, Example
+from probemark.report.explain import explain, rewritten
+from probemark.report.wording import shorten
+from probemark.runs.damage import damaged_lines_refused
+from probemark.runs.reading import SavedRun
+from probemark.runs.schema import CaseLine, FailureLine, ItemLine, SentenceLine
+
+T = TypeVar("T")
+EXAMPLE_BYTES = 6_000_000
+_EXAMPLES_PER_TEST = 400
+_ILLUSTRATIONS = 3
+_ERRORS_PER_TEST = 5
+_ANSWERS_PER_STATUS = {"read": 6}
+_LONGEST_PASSAGE = 1200
+_ENTITIES_COUNTED = 200_000
+
+
+class Sample(Generic[T]):
+    """The items of lowest rank that fit a count and a size. Hashes as ranks give a fair sample."""
+
+    def __init__(self, count: int, size: float = float("inf")) -> None:
+        self._count, self._room = count, size
+        self._heap: list[tuple[float, int, int, T]] = []
+        self._bar = float("inf")
+        self._added = 0
+
+    def wants(self, rank: float) -> bool:
+        return rank < self._bar
+
+    def add(self, rank: float, item: T, size: int = 0) -> None:
+        self._added += 1
+        self._room -= size
+        heapq.heappush(self._heap, (-rank, -self._added, size, item))
+        while len(self._heap) > self._count or self._room < 0:
+            negated, _, freed, _ = heapq.heappop(self._heap)
+            self._bar, self._room = -negated, self._room + freed
+
+    def __iter__(self) -> Iterator[T]:
+        return (entry[3] for entry in sorted(self._heap, reverse=True))
+
+
+class Errored(NamedTuple):
+    test: str
+    message: str
+    text: str
+
+
+class Answer(NamedTuple):
+    status: str
+    prompt: str
+    answer: str | None
+    reading: str
+
+
+@dataclass
+class Tally:
+    """Failures of one sort, all of them."""
+
+    cases: int = 0
+    # (entity type, kind)
+    failures: Counter[tuple[str, str]] = field(default_factory=Counter)
+    # (text, entity type)
+    missed: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def add(self, failures: list[FailureLine], missed: list[tuple[str, str]]) -> None:
+        self.cases += 1
+        for failure in failures:
+            if span := failure["expected"] or failure["actual"]:
+                self.failures[span[2], failure["kind"]] += 1
+        for entity in missed:
+            self.missed[entity] += 1
+        if len(self.missed) > _ENTITIES_COUNTED:
+            self.missed = Counter(dict(self.missed.most_common(_ENTITIES_COUNTED // 2)))
+
+
+class Evidence:
+    def __init__(self, saved: SavedRun, example_bytes: int = EXAMPLE_BYTES) -> None:
+        results = saved.run.results
+        with_cases = {row.test for row in results if row.category in ("robustness", "bias")}
+        self._swaps = {row.test for row in results if row.category == "bias"} | {"swap_entities"}
+        room = example_bytes / (len(with_cases) + 1)
+        self.changed, self.gold = Tally(), Tally()
+        self.failing: Counter[str] = Counter()
+        self.errored: Counter[str] = Counter()
+        self.errors: list[Errored] = []
+        self.examples: dict[str, Sample[Example]] = defaultdict(lambda: Sample(_EXAMPLES_PER_TEST, room))
+        # A test's clearest failures, each with its explanation.
+        self.illustrations: dict[str, Sample[Example]] = defaultdict(lambda: Sample(_ILLUSTRATIONS))
+        self.answers: dict[str, dict[str, Sample[Answer]]] = defaultdict(dict)
+        with damaged_lines_refused(saved):
+            for case in saved.cases():
+                if case["pass"] is not True:
+                    self._add_case(case)
+            for sentence in saved.sentences():
+                if sentence["predicted"] != sentence["gold"]:
+                    self._add_sentence(sentence)
+            for item in saved.items():
+                self._add_item(item)
+
+    def _add_case(self, case: CaseLine) -> None:
+        test, original = case["test"], case["original"]
+        if case["pass"] is None:
+            self._add_error(test, case.get("error"), case["test_case"])
+            return
+        failures = case.get("failures") or []
+        spans = [failure["expected"] for failure in failures if failure["expected"]]
+        if test in self._swaps:
+            # What the model missed is the name that was swapped in.
+            missed = [(shorten(rewritten(original, case["edits"], *span[:2]), 80), span[2]) for span in spans]
+        else:
+            missed = [(shorten(original[span[0] : span[1]], 80), span[2]) for span in spans]
+        self.failing[test] += 1
+        self.changed.add(failures, missed)
+        shrunk = "minimal_edits" in case
+        clarity = len(case["minimal_edits"]) + len(original) / 1e3 if shrunk else 1e6 + _clutter(case)
+        if self.illustrations[test].wants(clarity):
+            self.illustrations[test].add(clarity, examples.from_case(case, explain(case)))
+        rank = _hash(case["id"]) - shrunk
+        if self.examples[test].wants(rank):
+            example = examples.from_case(case, explain(case) if shrunk else "")
+            self.examples[test].add(rank, example, example.size)
+
+    def _add_sentence(self, line: SentenceLine) -> None:
+        text = line["text"]
+        if line["predicted"] is None:
+            self._add_error(GOLD, line.get("error"), text)
+        elif failures := examples.against_gold(line["gold"], line["predicted"]):
+            spans = [failure["expected"] for failure in failures if failure["expected"]]
+            self.failing[GOLD] += 1
+            self.gold.add(failures, [(shorten(text[span[0] : span[1]], 80), span[2]) for span in spans])
+            if self.examples[GOLD].wants(rank := _hash(text)):
+                example = examples.from_sentence(line, failures)
+                self.examples[GOLD].add(rank, example, example.size)
+
+    def _add_item(self, item: ItemLine) -> None:
+        samples, first = self.answers[item["test"]], _hash(item["id"])
+        for place, attempt in enumerate(item["attempts"]):
+            status, answer = attempt["status"], attempt["answer"]
+            if status == "error":
+                self._add_error(item["test"], None, attempt["prompt"])
+                continue
+            if status not in samples:
+                samples[status] = Sample(_ANSWERS_PER_STATUS.get(status, 2))
+            # An item's answers stay together, since the probe sets them against each other.
+            if samples[status].wants(rank := first + attempt["repetition"] + place * 1e-12):
+                reading = attempt["reading"]
+                reading = reading if isinstance(reading, str) else json.dumps(reading, ensure_ascii=False)
+                shown = Answer(
+                    status, _passage(attempt["prompt"]), answer and _passage(answer), shorten(reading, 120)
+                )
+                samples[status].add(rank, shown)
+
+    def _add_error(self, test: str, message: str | None, text: str) -> None:
+        self.errored[test] += 1
+        if self.errored[test] <= _ERRORS_PER_TEST:
+            self.errors.append(
+                Errored(test, shorten(message or "the model gave no answer", 300), shorten(text, 300))
+            )
+
+
+def _clutter(case: CaseLine) -> int:
+    return 30 * (len(case["edits"]) + len(case.get("failures") or ())) + len(case["original"])
+
+
+def _hash(text: str) -> float:
+    return zlib.crc32(text.encode("utf-8", "replace")) / 2**32
+
+
+def _passage(text: str) -> str:
+    """A long prompt asks its question at the end, so the middle goes."""
+    half = _LONGEST_PASSAGE // 2
+    if len(text) <= _LONGEST_PASSAGE + 100:
+        return text
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"

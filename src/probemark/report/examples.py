@@ -1,0 +1,172 @@
+"""A failing case made ready to show: both texts, cut to what matters, with entities and edits."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from probemark.runs.schema import CaseLine, EditJson, FailureLine, SentenceLine, SpanJson
+
+# Stands for a test's name on sentences where the model differs from the gold labels.
+GOLD = "against gold labels"
+_LONGEST_TEXT = 700
+_LONGEST_NAME = 80
+_FAILURES_SHOWN = 8
+
+
+class Side(NamedTuple):
+    """A text or a part of it. Offsets are in `text`."""
+
+    text: str
+    # (start, end, label, whether it is part of a failure)
+    entities: list[tuple[int, int, str, bool]]
+    edits: list[tuple[int, int]]
+    # How many characters were cut before and after.
+    cut: tuple[int, int]
+
+
+class Difference(NamedTuple):
+    """A failure with its entities as (text, label)."""
+
+    kind: str
+    expected: tuple[str, str] | None
+    actual: tuple[str, str] | None
+
+
+class Example(NamedTuple):
+    test: str
+    id: str
+    group: str | None
+    before: Side
+    after: Side
+    differences: list[Difference]
+    more_differences: int
+    why: str
+    shrunk: bool
+
+    @property
+    def size(self) -> int:
+        """At least as many bytes as it takes in the page."""
+        texts = [self.test, self.id, self.group or "", self.why, self.before.text, self.after.text]
+        texts += [entity[2] for side in (self.before, self.after) for entity in side.entities]
+        texts += [text for _, *entities in self.differences for entity in entities for text in entity or ()]
+        text = "".join(texts)
+        plain = text.isascii() and text.isprintable()
+        escaped = 5 * text.count("<") + text.count('"') + text.count("\\") if plain else 5 * len(text)
+        edits = len(self.before.edits) + len(self.after.edits)
+        return 100 + len(text) + escaped + 20 * len(texts) + 10 * edits
+
+
+def from_case(case: CaseLine, why: str) -> Example:
+    original, changed, failures = case["original"], case["test_case"], case.get("failures") or []
+    old, new = _edited_ranges(case["edits"])
+    focus = (0, 0)
+    if max(len(original), len(changed)) > _LONGEST_TEXT:
+        focus = _focus(case, old, new)
+    before = _side(original, case["expected"] or [], [f["expected"] for f in failures], old, focus[0])
+    after = _side(changed, case["actual"] or [], [f["actual"] for f in failures], new, focus[1])
+    shown, more = _differences(failures, original, changed)
+    shrunk = "minimal_edits" in case
+    return Example(case["test"], case["id"], case.get("group"), before, after, shown, more, why, shrunk)
+
+
+def from_sentence(line: SentenceLine, failures: Sequence[FailureLine]) -> Example:
+    text = line["text"]
+    focus = (failures[0]["expected"] or failures[0]["actual"] or [0])[0]
+    before = _side(text, line["gold"], [f["expected"] for f in failures], [], focus)
+    after = _side(text, line["predicted"] or [], [f["actual"] for f in failures], [], focus)
+    shown, more = _differences(failures, text, text)
+    name = f"sentence {line['sentence'] + 1:,}"
+    return Example(GOLD, name, line.get("group"), before, after, shown, more, "", False)
+
+
+def against_gold(gold: Sequence[SpanJson], predicted: Sequence[SpanJson]) -> list[FailureLine]:
+    """Name each difference as the perturbation tests do, pairing equal edges before mere overlap."""
+    wanted, found = set(map(tuple, gold)), set(map(tuple, predicted))
+    missing, extra = sorted(wanted - found), sorted(found - wanted)
+    at_edges = {span[:2]: span for span in extra}
+    relabelled = {span: at_edges.pop(span[:2]) for span in missing if span[:2] in at_edges}
+    unpaired = sorted(set(extra) - set(relabelled.values()), reverse=True)
+    failures: list[FailureLine] = []
+    for span in missing:
+        while unpaired and unpaired[-1][1] <= span[0]:
+            failures.append({"kind": "spurious", "expected": None, "actual": list(unpaired.pop())})
+        if span in relabelled:
+            failures.append(
+                {"kind": "label_changed", "expected": list(span), "actual": list(relabelled[span])}
+            )
+        elif unpaired and unpaired[-1][0] < span[1]:
+            failures.append(
+                {"kind": "boundary_moved", "expected": list(span), "actual": list(unpaired.pop())}
+            )
+        else:
+            failures.append({"kind": "lost", "expected": list(span), "actual": None})
+    for span in reversed(unpaired):
+        failures.append({"kind": "spurious", "expected": None, "actual": list(span)})
+    return failures
+
+
+def _edited_ranges(edits: Sequence[EditJson]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+    old, new, shift = [], [], 0
+    for edit in edits:
+        start, end, length = edit[0], edit[1], len(edit[2])
+        old.append((start, end))
+        new.append((start + shift, start + shift + length))
+        shift += length - end + start
+    return old, new
+
+
+def _focus(case: CaseLine, old: list[tuple[int, int]], new: list[tuple[int, int]]) -> tuple[int, int]:
+    """Where a long case's main failure lies in each of its texts."""
+    failures = [case["minimal_failure"]] if "minimal_failure" in case else []
+    # A minimal failure's `actual` is in neither text.
+    failures = [failure for failure in failures if failure["expected"]] + (case.get("failures") or [])
+    if failures and (expected := failures[0]["expected"]):
+        return expected[0], _across(expected[0], old, new)
+    if failures and (actual := failures[0]["actual"]):
+        return _across(actual[0], new, old), actual[0]
+    return (old[0][0], new[0][0]) if old else (0, 0)
+
+
+def _across(offset: int, here: list[tuple[int, int]], there: list[tuple[int, int]]) -> int:
+    shifts = [other[1] - own[1] for own, other in zip(here, there, strict=True) if own[1] <= offset]
+    return offset + (shifts[-1] if shifts else 0)
+
+
+def _side(
+    text: str,
+    spans: Sequence[SpanJson],
+    failing: list[SpanJson | None],
+    edits: list[tuple[int, int]],
+    focus: int,
+) -> Side:
+    wrong = {tuple(span) for span in failing if span}
+    entities = [(start, end, label, (start, end, label) in wrong) for start, end, label in spans]
+    if len(text) <= _LONGEST_TEXT:
+        return Side(text, entities, edits, (0, 0))
+    first = max(0, min(focus - _LONGEST_TEXT // 2, len(text) - _LONGEST_TEXT))
+    last = first + _LONGEST_TEXT
+
+    def clip(start: int, end: int) -> tuple[int, int]:
+        return max(start, first) - first, min(end, last) - first
+
+    return Side(
+        text[first:last],
+        [
+            (*clip(start, end), label, bad)
+            for start, end, label, bad in entities
+            if start < last and end > first
+        ],
+        [clip(start, end) for start, end in edits if start < last and end > first],
+        (first, len(text) - last),
+    )
+
+
+def _differences(failures: Sequence[FailureLine], before: str, after: str) -> tuple[list[Difference], int]:
+    shown = [
+        Difference(failure["kind"], named(before, failure["expected"]), named(after, failure["actual"]))
+        for failure in failures[:_FAILURES_SHOWN]
+    ]
+    return shown, len(failures) - len(shown)
+
+
+def named(text: str, span: SpanJson | None) -> tuple[str, str] | None:
+    return (text[span[0] : min(span[1], span[0] + _LONGEST_NAME)], span[2]) if span else None

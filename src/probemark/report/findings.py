@@ -1,0 +1,133 @@
+"""The worst results of a run, in plain sentences."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from probemark.report.outcomes import Outcome
+from probemark.report.wording import capital, figures_text, metric_name, percent, plural, unit, value_text
+from probemark.stats import Result
+
+_USUALLY = {
+    "lost": "by losing an entity",
+    "spurious": "by finding a new entity",
+    "label_changed": "by changing a label",
+    "boundary_moved": "by moving a boundary",
+}
+
+
+class Finding(NamedTuple):
+    test: Outcome
+    row: Result
+
+    @property
+    def sentence(self) -> str:
+        row = self.row
+        if row.status == "error":
+            return f"{row.test} could not be measured. {row.note or 'The model broke on its inputs.'}"
+        if row.value is None or row.category == "probes":
+            outcome = f"is marked {row.letters}" if row.letters else "fails"
+            return f"{row.test} {outcome} on {metric_name(row.metric)}. {self.test.info.description}".strip()
+        return _sentence(row, row.value)
+
+    @property
+    def figures(self) -> str:
+        row = self.row
+        if row.status == "error":
+            return ""
+        text = figures_text(row) if row.group else capital(figures_text(row))
+        return f"{text}." + (" The verdict is undecided." if row.decided is False else "")
+
+
+def worst_findings(tests: Sequence[Outcome], count: int = 3) -> list[Finding]:
+    """One for each test at most. Several tests of a category often share a cause, so others get a turn."""
+    left = [
+        Finding(test, max(rows, key=severity))
+        for test in tests
+        if (rows := [row for row in test.key_rows if _is_a_problem(row)])
+    ]
+    chosen: list[Finding] = []
+    while left and len(chosen) < count:
+        seen = Counter(found.row.category for found in chosen)
+        best = max(left, key=lambda found: severity(found.row) - 0.75 * seen[found.row.category])
+        chosen.append(best)
+        left = [found for found in left if found is not best and not _repeats(found.row, best.row)]
+    return sorted(chosen, key=lambda found: -severity(found.row))
+
+
+def severity(row: Result) -> float:
+    """Mostly the best mark that the evidence allows, so that a sure C outranks a possible D."""
+    if row.status == "error":
+        return 10
+    failed = (1.5 if row.decided is not False else 0.75) if row.status == "fail" else 0
+    return failed + (row.mark or 0) + 0.2 * (row.mark_worst or 0) + min(_distance_from_a(row), 1)
+
+
+def _is_a_problem(row: Result) -> bool:
+    return row.status in ("fail", "error") or (row.mark is not None and _distance_from_a(row) > 0)
+
+
+def _repeats(row: Result, other: Result) -> bool:
+    """Whether two tests report one fact, as minimum and maximum gender F1 do."""
+    if row.category == other.category == "accuracy":
+        return row.group == other.group
+    same = (row.category, row.group, row.metric, row.value) == (
+        other.category,
+        other.group,
+        other.metric,
+        other.value,
+    )
+    return same and row.category == "fairness"
+
+
+def _distance_from_a(row: Result) -> float:
+    ends = row.interval if row.value is None else (row.value, row.value)
+    if not ends or not row.mark_ranges:
+        return 0
+    middle = sum(ends) / 2
+    return min((max(low - middle, middle - high, 0) for low, high in row.mark_ranges.get(0, ())), default=0)
+
+
+def _sentence(row: Result, value: float) -> str:
+    if row.metric == "pass_rate":
+        kinds = row.details.get("kinds") or {}
+        usually = _USUALLY.get(max(kinds, key=kinds.get, default=""))
+        how = f", most often {usually}" if usually else ""
+        cases = plural(row.n, "case")
+        return f"Under {row.test}, the model changes its answer in {percent(1 - value)} of {cases}{how}."
+    if row.metric in ("gap", "max_gap"):
+        return _gap_sentence(row, value)
+    if row.category == "representation":
+        amount = (
+            f"makes up {percent(value)} of"
+            if row.metric == "proportion"
+            else f"has a count of {value:,.0f} in"
+        )
+        return f"The group {row.group} {amount} the test data, too little for {row.test}."
+    if row.category == "fairness":
+        return f"F1 is {value_text(row)} on the {plural(row.n, unit(row))} in the group {row.group}."
+    if row.metric == "f1_drop":
+        return f"Under {row.group or row.test}, F1 against the gold labels drops by {value_text(row)}."
+    return _score_sentence(row, value)
+
+
+def _gap_sentence(row: Result, value: float) -> str:
+    score = "Recall" if row.metric == "max_gap" else "F1"
+    highest, lowest = row.details.get("highest"), row.details.get("lowest")
+    points = f"{100 * value:.1f} points"
+    if highest and lowest:
+        said = f"In {row.test}, {score.replace('R', 'r')} is {points} lower for {lowest} than for {highest}"
+    else:
+        said = f"{score} differs by {points} between groups in {row.test}"
+    return said + (", which may be chance." if row.interval and row.interval[0] <= 0 else ".")
+
+
+def _score_sentence(row: Result, value: float) -> str:
+    entities = f"{row.group} entities" if row.group else "entities"
+    if row.metric == "recall":
+        return f"The model misses {percent(1 - value)} of the gold {entities}."
+    if row.metric == "precision":
+        return f"Of the {entities} that the model finds, {percent(1 - value)} are wrong."
+    where = f" on {entities}" if row.group and row.category == "accuracy" else ""
+    amount = f"{value_text(row)} {row.details.get('unit', '')}".strip()
+    return f"The model's {metric_name(row.metric)}{where} is {amount}."

@@ -1,0 +1,127 @@
+"""Marks, statuses and intervals as small drawings. Each also says in text what it shows."""
+
+from collections.abc import Iterable
+
+from probemark.report import wording
+from probemark.report.html.markup import Content, Html, el
+from probemark.report.outcomes import MarkSpan, letters, worst_marks
+from probemark.stats import LETTERS, Bounds, Result
+
+_SIGNS = {"pass": "✓", "fail": "✕", "error": "!", "no_data": "–", "measured": "·"}
+# A band narrower than this share of the axis has no room for its letter.
+_LETTER_ROOM = 0.028
+
+
+def mark(marks: MarkSpan | None) -> Html:
+    if marks is None:
+        return el("span.mark.none", "–", title="no mark")
+    best, worst = marks
+    meaning = " to ".join(wording.MARK_NAMES[m] for m in dict.fromkeys(marks))
+    return el(f"span.mark.m{best}.w{worst}{'' if best == worst else '.open'}", letters(marks), title=meaning)
+
+
+def status(name: str, undecided: bool = False) -> Html:
+    return el(
+        f"span.status.{name}",
+        el("span.sign", _SIGNS[name], aria_hidden="true"),
+        wording.STATUSES[name],
+        el("small", " undecided") if undecided else None,
+    )
+
+
+def square(rows: Iterable[Result], state: str, name: str, href: str | None = None) -> Html:
+    """One result or test on the scorecard: its mark or, without one, the sign of its status."""
+    marks = worst_marks(rows)
+    title = f"{name}: " + ", ".join(filter(None, [letters(marks), wording.STATUSES[state]]))
+    look = f".m{marks[0]}.w{marks[1]}{'' if marks[0] == marks[1] else '.open'}" if marks else f".none.{state}"
+    tag = "a" if href else "span"
+    return el(
+        f"{tag}.mark.square{look}", letters(marks) or _SIGNS[state], title=title, aria_label=title, href=href
+    )
+
+
+def axis_of(rows: Iterable[Result]) -> Bounds:
+    """One axis for rows that are read together. Wide outer bands are cropped to leave room for the rest."""
+    rows = list(rows)
+    points = [x for row in rows for x in (row.value, row.threshold, *(row.interval or ())) if x is not None]
+    edges = sorted(
+        {x for row in rows for own in (row.mark_ranges or {}).values() for ends in own for x in ends}
+    )
+    if not edges:
+        return min([0, *points]), max([0, *points]) or 1
+    inner = points + edges[1:-1] or edges
+    if (edges[0], edges[-1]) == (0, 1) and max(inner) > 0.5:
+        return min(0, *inner), max(1, *inner)
+    low, high = max(edges[0], round(min(inner) - 0.15, 1)), min(edges[-1], round(max(inner) + 0.15, 1))
+    return min(low, *inner), max(high, *inner)
+
+
+def interval_chart(row: Result, axis: Bounds) -> Html:
+    """The interval over its bands, with the threshold. Rows without marks are drawn as bars."""
+    low, high = axis
+
+    def at(x: float) -> float:
+        return 100 * (min(max(x, low), high) - low) / ((high - low) or 1)
+
+    def box(look: str, start: float, end: float, text: str = "") -> str:
+        return f'<i class="{look}" style="left:{at(start):.1f}%;width:{at(end) - at(start):.1f}%">{text}</i>'
+
+    parts = [
+        box(f"band m{band}", start, end, LETTERS[band] if at(end) - at(start) > 100 * _LETTER_ROOM else "")
+        for band, ranges in (row.mark_ranges or {}).items()
+        for start, end in ranges
+        if at(end) > at(start)
+    ]
+    if not row.mark_ranges and row.value is not None:
+        parts.append(box("bar", min(0, row.value), max(0, row.value)))
+    if row.threshold is not None:
+        parts.append(box("threshold", row.threshold, row.threshold))
+    if row.interval:
+        parts.append(box("interval", *row.interval))
+    if row.mark_ranges and row.value is not None:
+        parts.append(box("point", row.value, row.value))
+    ends = {"data_low": f"{low:,.3g}", "data_high": f"{high:,.0f}" if high >= 100 else f"{high:.2g}"}
+    look = "div.chart" if row.mark_ranges else "div.chart.plain"
+    return el(look, Html("".join(parts)), role="img", aria_label=wording.figures_text(row), **ends)
+
+
+def result_row(label: Content, row: Result, axis: Bounds, remark: str = "") -> Html:
+    """A label, then the chart, figures, mark and status of one result."""
+    measured = row.value is not None or row.interval is not None
+    count = f"n = {row.n:,}" if row.n else ""
+    figures = [
+        el("b", wording.value_text(row)),
+        el("span", wording.interval_text(row)),
+        el(
+            "small",
+            " · ".join(
+                filter(None, [count, row.threshold is not None and f"needs {wording.threshold_text(row)}"])
+            ),
+        ),
+    ]
+    broke = f"The model broke on {row.errors:,} more, which are left out." if row.errors and measured else ""
+    notes = " ".join(filter(None, [remark, row.note, wording.doubt_text(row), broke]))
+    return el(
+        "div.row",
+        el("div.name", label),
+        el(
+            "div.plot", interval_chart(row, axis) if measured else None, el("small", notes) if notes else None
+        ),
+        el("div.numbers", figures if measured else None),
+        el("div.grade", mark(worst_marks([row])) if row.letters else None),
+        el("div.state", None if row.status == "measured" else status(row.status, row.decided is False)),
+    )
+
+
+def meter(count: int, most: int) -> Html:
+    return el("span.meter", el("i", style=f"width:{100 * count / (most or 1):.1f}%"), aria_hidden="true")
+
+
+def legend() -> Html:
+    keys = [("point", "value"), ("interval", "95% interval"), ("threshold", "threshold")]
+    return el(
+        "p.legend",
+        (el("span", mark((m, m)), name) for m, name in enumerate(wording.MARK_NAMES)),
+        el("span", mark((0, 2)), "not settled yet"),
+        (el("span", el(f"i.key.{look}"), name) for look, name in keys),
+    )

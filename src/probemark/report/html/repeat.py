@@ -1,0 +1,71 @@
+"""Notices, and what it takes to repeat the run."""
+
+import json
+import shlex
+from collections.abc import Mapping
+
+from probemark.report import wording
+from probemark.report.digest import Digest
+from probemark.report.html.markup import Content, Html, el, facts
+from probemark.report.outcomes import data_text
+from probemark.runs.schema import Run
+
+_NOTICES_SHOWN = 100
+
+
+def section(digest: Digest) -> Content:
+    return [_notices(digest.run.notices), _record(digest.run)]
+
+
+def _notices(notices: list[str]) -> Html | None:
+    shown = [wording.shorten(notice, 2000) for notice in notices[:_NOTICES_SHOWN]]
+    if len(notices) > len(shown):
+        shown.append(f"{len(notices) - len(shown):,} more are in results.json.")
+    return (
+        el("div.card", el("h3", "Notices"), el("ul.notices", (el("li", n) for n in shown))) if shown else None
+    )
+
+
+def _record(run: Run) -> Html:
+    requests, data = run.requests, run.data
+    inputs = f"{requests.sent:,} sent, {requests.cached:,} from the cache, {requests.failed:,} failed"
+    pairs = [
+        ("Model", run.model),
+        ("Model identity", run.model_identity),
+        ("Model settings", _settings(run.model_settings)),
+        ("Data", data_text(run)),
+        ("Read as", data and _settings(data.detected)),
+        ("Skipped rows", f"{data.skipped_rows:,}" if data and data.skipped_rows else None),
+        # A GenderBench log records neither, nor any versions.
+        ("Seed", str(run.seed) if run.versions or run.command else None),
+        ("Model inputs", inputs if requests.sent or requests.cached or requests.failed else None),
+        (
+            "Calls saved",
+            None if run.calls_saved is None else f"about {run.calls_saved:,}, by stopping once decided",
+        ),
+        ("Versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())),
+    ]
+    config = _config(run)
+    return el(
+        "div.card",
+        el("h3", "To repeat this run"),
+        el("pre.command", shlex.join(run.command)) if run.command else None,
+        facts(pairs),
+        el("details", el("summary", "The tests' settings, as a config"), el("pre", config))
+        if config
+        else None,
+    )
+
+
+def _settings(settings: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}: {value}" for name, value in settings.items() if value is not None)
+
+
+def _config(run: Run) -> str:
+    """YAML, of which JSON is a part."""
+    categories: dict[str, list[str]] = {}
+    for name, info in run.tests.items():
+        body = json.dumps(info.settings, ensure_ascii=False)
+        categories.setdefault(info.category, []).append(f"    {name}: {body}")
+    lines = [line for name, tests in categories.items() for line in (f"  {name}:", *tests)]
+    return "\n".join(["tests:", *lines]) if lines else ""

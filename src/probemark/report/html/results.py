@@ -1,0 +1,85 @@
+"""Every test's results, each interval drawn over its bands."""
+
+from itertools import groupby
+
+from probemark.report import wording
+from probemark.report.digest import Digest
+from probemark.report.html import charts
+from probemark.report.html.markup import Content, Html, anchor, breakable, el, paragraph, table
+from probemark.report.outcomes import Outcome, by_category
+from probemark.stats import Result
+
+
+def section(digest: Digest) -> Content:
+    only_failed = el(
+        "label.check", el("input", type="checkbox", id="only-failed"), "Only tests that failed or broke"
+    )
+    return [
+        el("div.toolbar", charts.legend(), only_failed),
+        (
+            category_card(name, [_test(test, digest) for test in tests])
+            for name, tests in by_category(digest.tests).items()
+        ),
+    ]
+
+
+def category_card(name: str, tests: Content) -> Html:
+    title = el("h3", wording.capital(name), paragraph("span.muted", wording.CATEGORIES.get(name)))
+    return el("div.card.category", title, tests, id=anchor("category", name))
+
+
+def _test(test: Outcome, digest: Digest) -> Html:
+    rows = test.key_rows
+    title = [el("h4", breakable(test.name)), paragraph("small", test.info.description)]
+    shown: list[Content]
+    if len(rows) == 1 and rows[0].group is None and test.category != "probes":
+        shown = [charts.result_row(title, rows[0], charts.axis_of(rows))]
+    else:
+        shown = [el("div.title", el("div", title), charts.status(test.status, test.undecided))]
+        for _, group in groupby(rows, key=lambda row: row.metric):
+            alike = list(group)
+            axis = charts.axis_of(alike)
+            shown += [charts.result_row(el("bdi", wording.row_name(row)), row, axis) for row in alike]
+    troubled = ".troubled" if test.status in ("fail", "error") or test.errors else ""
+    return el(f"article.test{troubled}", shown, _more(test, digest), id=anchor("test", test.name))
+
+
+def _more(test: Outcome, digest: Digest) -> Html | None:
+    key = set(map(id, test.key_rows))
+    others = [row for row in test.rows if id(row) not in key]
+    failing = digest.evidence.failing[test.name]
+    link = (
+        el("a", wording.plural(failing, "failing case"), href="#cases", data_test=test.name)
+        if failing
+        else None
+    )
+    if not others:
+        return link and el("div.more", link)
+    summary = el("summary", wording.plural(len(others), "more measure"))
+    body = [paragraph("p.muted", _left_out(test.rows[0])), _background(test.name, others)]
+    return el("div.more", link, el("details", summary, body))
+
+
+def _left_out(row: Result) -> str:
+    if row.metric != "pass_rate":
+        return ""
+    unchanged = wording.plural(row.skipped, "sentence")
+    empty = wording.plural(row.details.get("no_entities", 0), "case")
+    return f"Left out of the pass rate: {unchanged} that did not change, and {empty} with no entity."
+
+
+def _background(name: str, rows: list[Result]) -> Html:
+    return table(
+        f"More measures of {name}",
+        ["Measure", "Value", "95% interval", "n", "Mark"],
+        (
+            [
+                wording.row_name(row),
+                wording.value_text(row) or wording.STATUSES[row.status] * (row.interval is None),
+                wording.interval_text(row),
+                f"{row.n:,}" if row.n else "",
+                row.letters,
+            ]
+            for row in rows
+        ),
+    )

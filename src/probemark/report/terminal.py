@@ -1,0 +1,152 @@
+"""A run as a table in the terminal."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
+
+from probemark.report import wording
+from probemark.report.findings import worst_findings
+from probemark.report.outcomes import (
+    Outcome,
+    by_category,
+    caveats,
+    data_text,
+    others_text,
+    outcomes,
+    overall_status,
+    verdict_text,
+)
+from probemark.runs.reading import SavedRun
+from probemark.stats import Result
+
+# Text and its style. Rich never sees these as markup.
+Cell = tuple[str, str]
+Line = list[Cell]
+_WIDTH = 100
+_STATUS_STYLES = {"pass": "green", "fail": "bold red", "error": "bold magenta"}
+_MARK_STYLES = ("green", "cyan", "yellow", "red")
+_PLAIN = str.maketrans({"–": "-", "≥": ">", "≤": "<", "“": '"', "”": '"', "⟨": "<", "⟩": ">"})
+
+
+def print_run(saved: SavedRun, console: Console | None = None) -> None:
+    """Print the results, then the worst findings and the verdict."""
+    console = console or Console()
+    width = width_of(console)
+    run, tests = saved.run, outcomes(saved.run)
+    rows: list[Line] = []
+    for category, own in by_category(tests).items():
+        rows += [[], [(wording.capital(category), "bold")]]
+        rows += [line for test in own for line in _test_lines(test)]
+    header = ["Test", "Value", "95% interval", "n", "Mark", "Needs", "Status"]
+    lines = wrap(" on ".join(filter(None, [run.model or "The data", data_text(run)])), width, "bold")
+    lines += [[], *table(header, rows, "<>>><<<", width), []]
+    lines += wrap(_legend(tests), width, "dim")
+    if findings := worst_findings(tests):
+        lines += [[], [("Worst findings", "bold")]]
+    for place, finding in enumerate(findings, 1):
+        lines += wrap(finding.sentence, width, first=f"  {place}. ")
+        lines += wrap(finding.figures, width, "dim", first="     ")
+    lines.append([])
+    for caveat in caveats(run, tests):
+        lines += wrap(caveat, width)
+    lines += wrap(
+        f"{verdict_text(tests)}. {others_text(tests)}",
+        width,
+        _STATUS_STYLES.get(overall_status(tests), "bold"),
+    )
+    show(lines, console)
+
+
+def width_of(console: Console) -> int:
+    return min(_WIDTH, console.width) if console.is_terminal else _WIDTH
+
+
+def wrap(text: str, width: int, style: str = "", first: str = "") -> list[Line]:
+    text = wording.one_line(text)
+    # Wide characters take two columns.
+    room = width if cell_len(text) <= len(text) else width // 2
+    parts = textwrap.wrap(
+        text, room, initial_indent=first, subsequent_indent=" " * len(first), break_on_hyphens=False
+    )
+    return [[(part, style)] for part in parts]
+
+
+def table(header: Sequence[str], rows: Iterable[Line], align: str, width: int) -> Iterator[Line]:
+    """Nothing is cut: a name too long for the first column gets a line of its own."""
+    lines = [[(name, "dim") for name in header]]
+    lines += [[(wording.one_line(text), style) for text, style in row] for row in rows]
+    full = [line for line in lines if len(line) == len(header)]
+    widths = [max(cell_len(text) for text, _ in column) for column in zip(*full, strict=True)]
+    widths[0] = max(0, min(widths[0], width - sum(widths[1:]) - 2 * len(widths[1:])))
+    for line in lines:
+        if line and (len(line) == 1 or cell_len(line[0][0]) > widths[0]):
+            name, style = line[0]
+            yield from wrap(name.lstrip(), width, style, name[: len(name) - len(name.lstrip())])
+            line = [("", ""), *line[1:]]
+        if len(line) != 1:
+            yield [
+                (("  " if column else "") + _pad(text, widths[column], align[column]), style)
+                for column, (text, style) in enumerate(line)
+            ]
+
+
+def show(lines: Iterable[Line], console: Console) -> None:
+    segments = []
+    for line in lines:
+        cells = list(line)
+        while cells and not cells[-1][0].strip():
+            cells.pop()
+        for place, (text, style) in enumerate(cells, 1):
+            text = text.rstrip() if place == len(cells) else text
+            if not console.encoding.startswith("utf"):
+                text = text.translate(_PLAIN).encode(console.encoding, "replace").decode(console.encoding)
+            segments.append(Segment(text, Style.parse(style) if style else None))
+        segments.append(Segment.line())
+    console.print(Segments(segments), crop=False)
+
+
+def _pad(text: str, width: int, align: str) -> str:
+    padding = " " * (width - cell_len(text))
+    return padding + text if align == ">" else text + padding
+
+
+def _test_lines(test: Outcome) -> Iterator[Line]:
+    rows = test.key_rows
+    if len(rows) == 1 and rows[0].group is None and test.category != "probes":
+        yield _row_line(f"  {test.name}", rows[0])
+    else:
+        yield [(f"  {test.name}", "")]
+        for row in rows:
+            yield _row_line(f"    {wording.row_name(row)}", row)
+    if test.status in ("no_data", "error") and test.rows[0].note:
+        yield [(f"    {test.rows[0].note}", "dim")]
+    elif test.errors:
+        yield [(f"    the model broke on {test.errors:,} more", _STATUS_STYLES["error"])]
+
+
+def _row_line(name: str, row: Result) -> Line:
+    status = wording.STATUSES[row.status] + ("?" if row.decided is False else "")
+    settled = row.mark is not None and row.mark == row.mark_worst
+    return [
+        (name, ""),
+        (wording.value_text(row), ""),
+        (wording.interval_text(row), "dim"),
+        (f"{row.n:,}", "dim"),
+        (row.letters, _MARK_STYLES[row.mark or 0] if settled else ""),
+        (wording.threshold_text(row), "dim"),
+        (status, _STATUS_STYLES.get(row.status, "dim")),
+    ]
+
+
+def _legend(tests: Sequence[Outcome]) -> str:
+    rows = [row for test in tests for row in test.key_rows]
+    said = []
+    if any(row.letters for row in rows):
+        said.append("Marks run from A (healthy) to D (catastrophic); A–C means that more cases are needed.")
+    if any(row.decided is False for row in rows):
+        said.append("A status with ? is undecided.")
+    return " ".join(said)
