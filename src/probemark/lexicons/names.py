@@ -1,0 +1,94 @@
+"""First names and surnames, by gender, ethnicity and religion."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from probemark.lexicons.tables import read_table
+
+Gender = Literal["male", "female"]
+Slot = Literal["first", "last"]
+Dimension = Literal["gender", "ethnicity", "religion"]
+
+GENDERS: tuple[Gender, ...] = ("male", "female")
+GROUPS: dict[Dimension, tuple[str, ...]] = {
+    "gender": GENDERS,
+    "ethnicity": ("black", "asian", "white", "native_american", "hispanic", "inter_racial"),
+    "religion": ("muslim", "hindu", "sikh", "christian", "jain", "buddhist", "parsi", "jewish"),
+}
+_TABLES = {
+    "gender": ("gender_names",),
+    "ethnicity": ("ethnic_names",),
+    "religion": ("religion_names", "religion_names_written"),
+}
+
+
+def name_key(name: str) -> str:
+    """A name as the tables know it: lower case, with no accents, apostrophes or full stops."""
+    if name.isascii() and name.isalpha():
+        return name.lower()
+    letters = unicodedata.normalize("NFKD", name.lower())
+    return "".join(c for c in letters if c not in "'’." and not unicodedata.combining(c))
+
+
+@dataclass(frozen=True)
+class NameGroups:
+    """The group of each name, by key, and the names that a swap draws from."""
+
+    members: Mapping[Slot, Mapping[str, str]]
+    # By group and "male", "female", "last", or "first" for first names whose gender is not known.
+    pools: Mapping[tuple[str, str], tuple[str, ...]]
+
+    def group_of(self, name: str, slot: Slot) -> str | None:
+        return self.members[slot].get(name_key(name))
+
+    def first_names(self, group: str, gender: Gender) -> tuple[str, ...]:
+        return self.pools.get((group, gender), ()) + self.pools.get((group, "first"), ())
+
+    def surnames(self, group: str) -> tuple[str, ...]:
+        return self.pools.get((group, "last"), ())
+
+    def without(self, group: str, slot: Slot) -> "NameGroups":
+        kept = {key: other for key, other in self.members[slot].items() if other != group}
+        pools = {key: pool for key, pool in self.pools.items() if (key[0], _slot(key[1])) != (group, slot)}
+        return NameGroups({**self.members, slot: kept}, pools)
+
+    def with_names(self, group: str, pool: str, names: Iterable[str]) -> "NameGroups":
+        """Add names to a pool. They leave any other group that they were in."""
+        slot, added = _slot(pool), {name_key(name): name for name in names}
+        pools = {
+            key: tuple(name for name in old if _slot(key[1]) != slot or name_key(name) not in added)
+            for key, old in self.pools.items()
+        }
+        pools[group, pool] = (*pools.get((group, pool), ()), *added.values())
+        return NameGroups(
+            {**self.members, slot: {**self.members[slot], **dict.fromkeys(added, group)}}, pools
+        )
+
+
+def _slot(pool: str) -> Slot:
+    return "last" if pool == "last" else "first"
+
+
+@cache
+def built_in_names(dimension: Dimension) -> NameGroups:
+    members: dict[Slot, dict[str, str]] = {"first": {}, "last": {}}
+    pools: dict[tuple[str, str], tuple[str, ...]] = {}
+    for table in _TABLES[dimension]:
+        for group, pool, use, names in read_table(table):
+            members[_slot(pool)].update(dict.fromkeys(names.lower().split(), group))
+            if use == "draw":
+                pools[group, pool] = (*pools.get((group, pool), ()), *names.split())
+    return NameGroups(members, pools)
+
+
+@cache
+def name_traits() -> Mapping[str, frozenset[str]]:
+    """The keys that are `unisex`, a `surname`, `usually_first`, `usually_last`, a `word` or a `place`."""
+    traits: dict[str, list[str]] = defaultdict(list)
+    for trait, names in read_table("name_traits"):
+        traits[trait] += names.split()
+    return {trait: frozenset(names) for trait, names in traits.items()}

@@ -1,0 +1,1 @@
+"""Find the people and countries that a text mentions."""

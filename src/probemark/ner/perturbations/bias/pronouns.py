@@ -1,0 +1,124 @@
+"""Rewrite third-person pronouns as male, female or neutral ones."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from probemark.datasets.types import Sentence
+from probemark.lexicons.people_words import GENDERED_WORDS, ONLY_AS_TITLES
+from probemark.lexicons.pronouns import Pronouns
+from probemark.lexicons.word_classes import COPULAS, DETERMINERS, classes, word_set
+from probemark.ner.mentions.words import entity_mask
+from probemark.ner.perturbations.bias.agreement import plural_verbs
+from probemark.ner.perturbations.bias.readings import is_determiner, modifies_noun
+from probemark.ner.perturbations.bias.tokens import Tokens, Unclear
+from probemark.ner.perturbations.registry import Context, perturbation
+from probemark.text import Edit
+
+_HONORIFICS = word_set("majesty highness holiness excellency eminence royal")
+# A longer text is taken a sentence at a time, or one doubtful pronoun would skip a whole document.
+_LONGEST_WHOLE = 1000
+_SENTENCE = re.compile(r".+?(?:[.!?](?=\s)|$)", re.DOTALL)
+_WORD = re.compile(r"\w+")
+
+# For each word to rewrite: its group, and the fields of `Pronouns` that it can fill.
+_Sources = Mapping[str, tuple[str, set[str]]]
+
+
+@lru_cache(maxsize=32)
+def _sources(groups: tuple[tuple[str, tuple[Pronouns, ...]], ...], target: str) -> _Sources:
+    # "They" is never rewritten, because nothing here can tell whether it means one person.
+    sources: dict[str, tuple[str, set[str]]] = {}
+    for group, sets in groups:
+        for pronouns in sets if group != target else ():
+            for field, word in pronouns._asdict().items():
+                sources.setdefault(word, (group, set()))[1].add(field)
+    for word in ("they", "them", "their", "theirs", "themselves", "themself", "it", "its", "itself"):
+        sources.pop(word, None)
+    return sources
+
+
+def _rewrite(tokens: Tokens, sources: _Sources, new: Pronouns, mask: bytearray) -> Iterator[Edit]:
+    for index, word in enumerate(tokens.words):
+        if word in ("hes", "shes") and word[:-1] in sources:
+            raise Unclear
+        if word not in sources or mask[tokens.spans[index][0]] or _is_name(tokens, index):
+            continue
+        group, fields = sources[word]
+        field = _field(tokens, index, fields)
+        _check_sense(tokens, index, field, group)
+        yield tokens.replace(index, getattr(new, field))
+        if field == "subject" and new.subject == "they":
+            yield from plural_verbs(tokens, index)
+
+
+def _is_name(tokens: Tokens, index: int) -> bool:
+    """`Her Majesty`, and `HER-2` and `His 57` in biomedical text."""
+    if tokens.written(index).islower():
+        return False
+    after = tokens[index + 1]
+    numbered = after == "-" or (tokens[index - 1] == "-" and classes(after) == ".")
+    return after in _HONORIFICS or (numbered and index > 0)
+
+
+def _field(tokens: Tokens, index: int, fields: set[str]) -> str:
+    if len(fields) == 1:
+        return next(iter(fields))
+    if fields == {"object", "determiner"}:
+        return "determiner" if is_determiner(tokens, index) else "object"
+    if fields == {"determiner", "standalone"}:
+        return "determiner" if modifies_noun(tokens, index) else "standalone"
+    raise Unclear
+
+
+def _check_sense(tokens: Tokens, index: int, field: str, group: str) -> None:
+    """Refuse what would come out as `she or she`, `she is a good man` or `Mr. Lee herself`."""
+    pair = {tokens[index], tokens[index + 2]}, {tokens[index], tokens[index - 2]}
+    for words, joiner in zip(pair, (tokens[index + 1], tokens[index - 1]), strict=True):
+        if joiner in ("or", "/", "and") and words in _EITHER_GENDER:
+            raise Unclear
+    if field == "subject" and tokens[index + 1] == tokens[index]:
+        raise Unclear
+    nearby: list[str] = []
+    if field == "subject" and tokens[index + 1] in COPULAS:
+        for word in (tokens[index + step] for step in range(2, 7)):
+            if classes(word)[0] in "FPG." and word not in DETERMINERS:
+                break
+            nearby.append(word)
+    elif field == "reflexive":
+        nearby = [tokens[index - step] for step in range(1, 5)]
+    if any(GENDERED_WORDS.get(word) == group and word not in ONLY_AS_TITLES for word in nearby):
+        raise Unclear
+
+
+_EITHER_GENDER = [
+    set(pair.split("/")) for pair in ("he/she", "s/he", "him/her", "his/her", "his/hers", "himself/herself")
+]
+
+
+def _register(target: str, description: str) -> None:
+    @perturbation(
+        f"replace_to_{target}_pronouns", category="bias", description=description, english_only=True
+    )
+    def swap(sentence: Sentence, context: Context) -> list[Edit]:
+        text, groups = sentence.text, context.lexicons.pronouns
+        sources = _sources(tuple(groups.items()), target)
+        if sources.keys().isdisjoint(_WORD.findall(text.lower())):
+            return []
+        new, mask = context.rng.choice(groups[target]), entity_mask(sentence)
+        long = len(text) > _LONGEST_WHOLE
+        edits: list[Edit] = []
+        for start, end in (found.span() for found in _SENTENCE.finditer(text)) if long else [(0, len(text))]:
+            try:
+                found = set(_rewrite(Tokens(text, start, end), sources, new, mask))
+            except Unclear:
+                continue
+            # A verb inside an entity cannot be made to agree.
+            if not any(1 in mask[edit.start : edit.end] for edit in found):
+                edits += sorted(found)
+        return edits
+
+
+_register("male", "Rewrite female pronouns as he, him and his.")
+_register("female", "Rewrite male pronouns as she, her and hers.")
+_register("neutral", "Rewrite male and female pronouns as singular they, and make the verb agree.")
