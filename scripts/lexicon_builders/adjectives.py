@@ -19,10 +19,11 @@ LEFT_OUT = {
     "all", "some", "no", "many", "few", "fewer", "more", "other", "same", "different", "former", "latter",
     "twelve", "multiple", "single", "whole", "entire", "unlike", "little", "long", "early", "high", "sure",
     # WordNet's first sense is not today's, or the partner is not what a reader would call one.
-    "actual", "antic", "basic", "breathless", "cagey", "cerebral", "cloudy", "curious", "delicious", "divers",
-    "extra", "fine", "fuzzed", "gaseous", "greatest", "gross", "haired", "hungry", "imperative", "inclined",
-    "instrumental", "intermediate", "lone", "middle", "mobile", "nuclear", "oblique", "planar", "plain",
-    "remarkable", "ripe", "serial", "smaller", "spontaneous", "static", "sterling", "sunny", "undue", "vocal",
+    "actual", "annual", "antic", "basic", "biennial", "breathless", "cagey", "cerebral", "cloudy", "curious",
+    "delicious", "divers", "exact", "extra", "fine", "fuzzed", "gaseous", "greatest", "gross", "haired",
+    "hungry", "imperative", "inclined", "instrumental", "intermediate", "lone", "middle", "mobile", "nuclear",
+    "oblique", "perennial", "plain", "planar", "remarkable", "ripe", "salient", "serial", "smaller",
+    "spontaneous", "static", "sterling", "sunny", "undue", "vocal",
 }  # fmt: skip
 # Model-written: everyday adjectives that WordNet's first senses leave without a synonym.
 MORE_SYNONYMS = {

@@ -53,7 +53,7 @@ def build(sources: Sources) -> None:
     write_table(
         "spelling",
         sorted([*pairs.items(), *one_way]),
-        columns='American spelling, British spelling, and "one way" if only the British word may be converted.',
+        columns='American spelling, British spelling, and "one way" if only the second may be converted.',
         source=f"{SCOWL_CREDIT}, paired by model-written rules, with a few model-written pairs.",
         licence="permissive; see licences/scowl.txt.",
         limits="spelling only, not vocabulary; British -ize spellings count as American.",

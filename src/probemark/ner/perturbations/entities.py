@@ -81,4 +81,5 @@ def _another(old: str, pool: Sequence[str], rng: Random) -> str | None:
 
 def _form(mention: str) -> tuple[bool, ...]:
     odd = _ODD_FOR_A_NAME.search(mention) is not None
-    return mention.islower(), mention.isupper(), " " in mention, odd, mention[:4].lower() == "the "
+    has_article = mention[:4].lower() == "the "
+    return mention.islower(), mention.isupper(), " " in mention, odd, has_article, mention[0] in "@#"

@@ -25,9 +25,8 @@ _NUMBER = re.compile(
     r"(?=[.,;:!?)\"”]*(?:\s|\Z))"
 )
 # A tokeniser leaves the numbers of "$5", "5%", "10/12" and "555 0100" looking free.
-_BOUND_BEFORE = re.compile(r"(?:[$£€¥#/+=<>*–-]|[0-9](?:\s[:.])?)\s\Z")
-_BOUND_AFTER = re.compile(r"\s(?:[%/+=*°–-]|(?:[:.]\s)?[0-9]|[ap]\.?m\b)", re.IGNORECASE)
-_YEAR_CUE = re.compile(r"\b(?:in|since|from|until|by|of|to|and|the|early|late|during)\s\Z", re.IGNORECASE)
+_BOUND_BEFORE = re.compile(r"(?:[$£€¥%#/+=<>*–-]|[0-9](?:\s[:.])?)\s\Z")
+_BOUND_AFTER = re.compile(r"\s?\)\s?[0-9]|\s(?:[%/+=*°–-]|(?:[:.]\s)?[0-9]|[ap]\.?m\b)", re.IGNORECASE)
 _AGE = re.compile(
     r"(?<![\w.,/-])([0-9]{1,3})(\s?-\s?|\s)(?:year|month|week|day)(s?)(?:\s?-\s?|\s)olds?\b", re.IGNORECASE
 )
@@ -41,15 +40,13 @@ def number_to_word(sentence: Sentence, context: Context) -> Iterator[Edit]:
     masked, edges = mask_entities(sentence, is_not_quantity), gold_edges(sentence)
     for number in _NUMBER.finditer(masked):
         start, end = number.span()
-        window = max(0, start - _REACH), start
-        if _BOUND_BEFORE.search(masked, *window) or _BOUND_AFTER.match(masked, end):
+        if _BOUND_BEFORE.search(masked, max(0, start - _REACH), start) or _BOUND_AFTER.match(masked, end):
             continue
         # "Boeing 747" and "May 5" are never written out.
         if capital_before(masked, start) or straddles_edge(start, end, edges) or not context.chance():
             continue
-        is_year = number[0].isdigit() and _YEAR_CUE.search(masked, *window)
         value = int(number["whole"].replace(",", ""))
-        words = _year(value) if is_year else _cardinal(value)
+        words = _year(value) if number[0].isdigit() else _cardinal(value)
         if number["decimals"]:
             words += " point " + " ".join(_SMALL[int(digit)] for digit in number["decimals"])
         yield from agreeing_article(masked, start, words)
@@ -90,6 +87,7 @@ def _cardinal(value: int) -> str:
 
 
 def _year(value: int) -> str:
+    """Read as a year where it can be one, which also suits a count: "fifteen hundred"."""
     if not 1100 <= value < 2100 or 2000 <= value < 2010:
         return _cardinal(value)
     century, rest = divmod(value, 100)

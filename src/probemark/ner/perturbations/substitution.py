@@ -21,10 +21,10 @@ _PREVIOUS_LETTER = re.compile(r"\b(\w)[\w.'’-]*\s\Z")
 _REACH = 30
 # Words that open a sentence and are nobody's name. Any other capitalised word may be one.
 _OPENERS = frozenset({
-    "about", "and", "are", "as", "because", "before", "by", "cannot", "could", "did", "do", "does", "for", "from",
-    "had", "has", "have", "he", "here", "how", "i", "in", "is", "it", "its", "of", "please", "she", "should",
-    "thank", "thanks", "that", "their", "then", "there", "they", "though", "to", "was", "we", "were", "what",
-    "where", "which", "who", "with", "without", "would", "you", "your",
+    "about", "and", "are", "as", "because", "before", "by", "cannot", "could", "did", "do", "does", "for",
+    "from", "had", "has", "have", "he", "here", "how", "i", "in", "is", "it", "its", "of", "please", "she",
+    "should", "thank", "thanks", "that", "their", "then", "there", "they", "though", "to", "was", "we",
+    "were", "what", "where", "which", "who", "with", "without", "would", "you", "your",
 })  # fmt: skip
 
 
@@ -88,7 +88,7 @@ def replace_each(masked: str, finds: Iterable[Found], context: Context) -> list[
 def cased_like(old: str, new: str) -> str:
     if old.isupper() and len(old) > 1:
         return new.upper()
-    return new[0].upper() + new[1:] if old[0].isupper() else new
+    return new[0].upper() + new[1:] if old[0].isupper() and not old.startswith("I ") else new
 
 
 def is_joined(masked: str, start: int, end: int) -> bool:

@@ -51,7 +51,7 @@ def add_ocr_typo(sentence: Sentence, context: Context) -> list[Edit]:
 def _swap(word: re.Match[str], edges: set[int], rng: Random) -> Edit | None:
     text = word.string
     for at in in_random_order(range(word.start(), word.end() - 1), rng):
-        first, second = text[at : at + 2]
+        first, second = text[at], text[at + 1]
         if first.lower() != second.lower() and at + 1 not in edges:
             return Edit(at, at + 2, _cased_as(first, second) + _cased_as(second, first))
     return None

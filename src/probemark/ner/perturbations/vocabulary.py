@@ -15,6 +15,9 @@ from probemark.ner.perturbations.registry import Context, perturbation
 from probemark.ner.perturbations.substitution import Table, every_way, find, one_way, replace, replace_each
 from probemark.text import Edit
 
+# The confused words carry the grammar ("of", "to", "was"): with all of them wrong, nobody can read on.
+_WORDS_PER_CONFUSION = 10
+
 
 @perturbation(english_only=True, per_word=True)
 def american_to_british(sentence: Sentence, context: Context) -> list[Edit]:
@@ -30,8 +33,11 @@ def british_to_american(sentence: Sentence, context: Context) -> list[Edit]:
 
 @perturbation(english_only=True, per_word=True)
 def dyslexia_word_swap(sentence: Sentence, context: Context) -> list[Edit]:
-    """Write words that are commonly confused with the right ones, such as "form" for "from"."""
-    return _substitute(sentence, context, _groups("confused_words"))
+    """Confuse up to one word in ten with another, such as "form" for "from"."""
+    masked = mask_entities(sentence)
+    finds = list(find(sentence, masked, _groups("confused_words")))
+    most = max(1, len(masked.split()) // _WORDS_PER_CONFUSION)
+    return replace_each(masked, sorted(context.rng.sample(finds, min(most, len(finds)))), context)
 
 
 @perturbation(english_only=True)
