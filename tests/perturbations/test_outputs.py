@@ -63,7 +63,7 @@ OUTPUTS = [
     ("strip_punctuation", "in the [U.S. LOC]"),
     ("strip_punctuation", "!"),
     ("strip_all_punctuation", '"Oh, don\'t," said [O\'Neil PER].', "Oh dont said [O'Neil PER]"),
-    ("strip_all_punctuation", "so , a well - known and/or far-off one .", "so a well known and or far off one"),
+    ("strip_all_punctuation", "so , well - known and/or far-off .", "so well known and or far off"),
     ("strip_all_punctuation", "3.5, or -2, on 1/2/20 at x.org/a-b!", "3.5 or -2 on 1/2/20 at x.org/a-b"),
     ("strip_all_punctuation", "[Oslo LOC], [Norway LOC] is [Ann PER]'s"),
     ("add_typographic_punctuation", '"[Ann PER]\'s" -- 1990-95...', "“[Ann PER]’s” — 1990–95…"),
