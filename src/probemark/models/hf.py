@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -64,7 +65,8 @@ class SavedTransformersNer(TransformersNer):
     def load(self) -> None:
         device = pick_device(self._options.device)
         transformers = require("transformers", "hf")
-        from probemark.models.tagger import Tagger
+        from probemark.models.kernels import pack_linear_layers
+        from probemark.models.tagger import CPU_TOKENS, Tagger
 
         with _quiet(transformers.logging):
             tokenizer = self._checkpoint.load(transformers.AutoTokenizer)
@@ -78,7 +80,8 @@ class SavedTransformersNer(TransformersNer):
             raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
-        self._tagger = Tagger(self.name, network.to(device), tokenizer, self.batch_size)
+        pack_linear_layers(network.to(device), CPU_TOKENS)
+        self._tagger = Tagger(self.name, network, tokenizer, self.batch_size)
 
 
 class LoadedTransformersNer(TransformersNer):
@@ -134,10 +137,15 @@ class LoadedTransformersNer(TransformersNer):
 
 @contextmanager
 def _quiet(logging: Any) -> Iterator[None]:
-    """transformers prints a table of unused weights, which for a fine-tuned model is no news."""
+    """Hide the table of unused weights, which for a fine-tuned model is no news, and bars in a log."""
     verbosity = logging.get_verbosity()
+    hide_bars = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
     logging.set_verbosity_error()
+    if hide_bars:
+        logging.disable_progress_bar()
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
+        if hide_bars:
+            logging.enable_progress_bar()

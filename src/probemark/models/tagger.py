@@ -1,6 +1,7 @@
 """Runs a loaded token classifier: windows over long text, and batches with a budget of tokens."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from probemark.models.base import Entities
 # On a CPU, larger batches only fall out of its cache. An accelerator needs many tokens to be kept busy.
 CPU_TOKENS = 512
 ACCELERATOR_TOKENS = 16_384
+# A batch ends early once this share of the budget has gone on padding, which is about what a call costs.
+_PADDING = 1 / 32
 _USUAL_WINDOW = 512
 # transformers reports a huge number for a tokenizer with no stated limit.
 _NO_LIMIT = 10**9
@@ -93,7 +96,10 @@ class Tagger:
         order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
         start = 0
         while start < len(order):
-            rows = max(1, min(self._batch_size, self._budget // max(1, lengths[order[start]])))
+            width = lengths[order[start]]
+            rows = min(self._batch_size, self._budget // max(1, width))
+            padding = accumulate(width - lengths[at] for at in order[start : start + rows])
+            rows = max(1, sum(total <= self._budget * _PADDING for total in padding))
             yield order[start : start + rows]
             start += rows
 

@@ -1,0 +1,207 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+import transformers
+
+from probemark.errors import InputError
+from probemark.models import Failure, ModelOptions, checkpoints, ner_model
+from tests.engine.stand_ins import run
+from tests.models.tiny import saved, tagger_of
+
+NAMES = {"Ann": "B-PER", "Lee": "I-PER", "Maria": "B-PER", "Oslo": "B-LOC", "and": "O"}
+COMMIT = "0123456789" * 4
+
+
+def found(model, text, **options):
+    (answer,), _ = run(ner_model(model, ModelOptions(**options)), [text], cache=False)
+    return [(text[start:end], start, label) for start, end, label in answer.spans]
+
+
+@pytest.mark.parametrize(
+    ("kind", "pieces", "text", "expected"),
+    [
+        ("bytes", {"ĠAnn": "B-PER"}, "Hi Ann", [("Ann", 3, "PER")]),
+        ("bytes", {"ĠAnn": "B-PER"}, "😀 Ann", [("Ann", 2, "PER")]),
+        ("bytes", {"Ġ": "B-LOC", "ĠAnn": "B-PER"}, "Hi  Ann", [("Ann", 4, "PER")]),
+        ("bytes", {"Zo": "B-PER", "Ã": "B-LOC", "«": "B-LOC"}, "Zoë", [("Zoë", 0, "PER")]),
+        (
+            "metaspace",
+            {"▁Ann": "B-PER", "▁Oslo": "B-LOC"},
+            "Ann, Oslo.",
+            [("Ann", 0, "PER"), ("Oslo", 5, "LOC")],
+        ),
+        ("metaspace", {"Ann": "B-PER"}, "a (Ann's)", [("Ann", 3, "PER")]),
+        ("metaspace", {"北京": "B-LOC", "在": "O"}, "在北京在", [("北京", 1, "LOC")]),
+        ("metaspace", {"▁Zor": "B-PER", "blat": "B-LOC"}, "Zorblat", [("Zorblat", 0, "PER")]),
+        ("wordpiece", {"Zor": "B-PER", "##blat": "B-LOC"}, "Zorblat", [("Zorblat", 0, "PER")]),
+        ("wordpiece", {"Zor": "O", "##blat": "B-LOC"}, "Zorblat", []),
+        (
+            "wordpiece",
+            {"Zor": "B-PER", "##blat": "B-PER"},
+            "Zorblat Zor",
+            [("Zorblat", 0, "PER"), ("Zor", 8, "PER")],
+        ),
+        (
+            "wordpiece",
+            {"O": "B-PER"} | dict.fromkeys(["'", "Neil", "-", "Smith"], "I-PER"),
+            "O'Neil-Smith",
+            [("O'Neil-Smith", 0, "PER")],
+        ),
+        (
+            "wordpiece",
+            {"Ann": "B-PER", "Lee": "E-PER", "Oslo": "S-LOC"},
+            "Ann Lee Oslo Oslo",
+            [("Ann Lee", 0, "PER"), ("Oslo", 8, "LOC"), ("Oslo", 13, "LOC")],
+        ),
+        ("wordpiece", {"Oslo": "U-LOC"}, "Oslo Oslo", [("Oslo", 0, "LOC"), ("Oslo", 5, "LOC")]),
+        (
+            "wordpiece",
+            {"Ann": "PER", "Acme": "ORG"},
+            "Ann Ann Acme",
+            [("Ann Ann", 0, "PER"), ("Acme", 8, "ORG")],
+        ),
+        ("wordpiece", {"Up": "B-creative-work"}, "Up", [("Up", 0, "creative-work")]),
+        ("wordpiece", NAMES, "Ann \u200b Oslo", [("Ann", 0, "PER"), ("Oslo", 6, "LOC")]),
+        ("wordpiece", NAMES, "and " * 600 + "Maria", [("Maria", 2400, "PER")]),
+        ("wordpiece", NAMES, "", []),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_pieces_become_entities(tmp_path, kind, pieces, text, expected):
+    assert found(saved(tmp_path, pieces, kind), text) == expected
+
+
+@pytest.mark.parametrize(("kind", "space"), [("wordpiece", ""), ("metaspace", "▁")])
+def test_a_name_is_found_once_and_whole_wherever_the_windows_meet(tmp_path, kind, space):
+    pieces = {space + piece: tag for piece, tag in NAMES.items()}
+    texts = ["and " * before + "Ann Lee Lee" + " and" * (60 - before) for before in range(61)]
+    answers, _ = run(ner_model(saved(tmp_path, pieces, kind, positions=22)), texts)
+    assert [answer.spans for answer in answers] == [((4 * at, 4 * at + 11, "PER"),) for at in range(61)]
+
+
+def test_every_entity_of_a_50000_word_document_is_found(tmp_path):
+    text = "Ann Lee and Oslo and " * 10_000
+    expected = [
+        entity
+        for at in range(0, len(text), 21)
+        for entity in (("Ann Lee", at, "PER"), ("Oslo", at + 12, "LOC"))
+    ]
+    assert found(saved(tmp_path, NAMES), text) == expected
+
+
+def test_batches_keep_to_the_token_budget_and_waste_little(tmp_path):
+    model = ner_model(saved(tmp_path, NAMES))
+    model.load()
+    lengths = [3 + number * 7 % 60 for number in range(300)]
+    batches = model.batches([f"{'and ' * (length - 3)}{at}" for at, length in enumerate(lengths)])
+    padded = [len(batch) * max(lengths[at] for at in batch) for batch in batches]
+    assert sorted(at for batch in batches for at in batch) == list(range(300))
+    assert max(padded) <= 512
+    assert sum(padded) <= 1.04 * sum(lengths)
+
+
+def test_a_text_that_the_tokenizer_refuses_fails_alone(tmp_path):
+    answers, _ = run(ner_model(saved(tmp_path, NAMES)), ["Ann", "\ud83d"])
+    assert answers[0].spans == ((0, 3, "PER"),)
+    assert isinstance(answers[1], Failure)
+
+
+def test_a_folders_identity_is_its_content(tmp_path):
+    first = ner_model(saved(tmp_path / "a", NAMES)).identity()
+    shutil.copytree(tmp_path / "a", tmp_path / "moved")
+    assert ner_model(f"hf:{tmp_path}/moved").identity() == first
+    weights = tmp_path / "moved/model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-1] + b"\1")
+    assert ner_model(f"hf:{tmp_path}/moved").identity() != first
+
+
+def test_a_hub_model_is_pinned_to_its_cached_revision_without_importing_a_back_end(tmp_path, monkeypatch):
+    repository = tmp_path / "hub/models--some--tagger"
+    saved(repository / "snapshots" / COMMIT, NAMES)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(COMMIT)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    model = ner_model("hf:some/tagger")
+    (repository / "refs/main").write_text("f" * 40)
+    assert model.identity().startswith(f"some/tagger@{COMMIT}")
+    assert run(model, ["Ann"])[0][0].spans == ((0, 3, "PER"),)
+    script = (
+        "import sys; from probemark.engine import Engine; from probemark.models import ner_model\n"
+        f"with Engine(ner_model('hf:some/tagger@{COMMIT}')) as engine: engine.ask(['Ann'])\n"
+        "print(engine.sent, sorted(engine.model.labels()),"
+        " {'torch', 'transformers', 'huggingface_hub'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0 ['LOC', 'PER'] set()\n"
+
+
+def test_the_hub_cache_is_where_the_library_keeps_it():
+    from huggingface_hub import constants
+
+    assert str(checkpoints.hub_cache()) == constants.HF_HUB_CACHE
+
+
+def test_a_loaded_pipeline_is_known_by_its_weights_and_left_as_it_was():
+    network, tokenizer = tagger_of(NAMES)
+    pipeline = transformers.pipeline("ner", model=network, tokenizer=tokenizer, device="cpu")
+    before = ner_model(pipeline).identity()
+    pipeline("Ann")
+    network.train()
+    assert found(pipeline, "Ann Lee") == [("Ann Lee", 0, "PER")]
+    assert all(module.training for module in network.modules())
+    assert ner_model(pipeline).identity() == before
+    with torch.no_grad():
+        network.classifier.bias[0] += 1
+    assert ner_model(pipeline).identity() != before
+
+
+def test_reduced_precision_is_applied_recorded_and_cached_apart(tmp_path):
+    spec = saved(tmp_path, NAMES)
+    run(ner_model(spec), ["Ann"])
+    model = ner_model(spec, ModelOptions(precision="bfloat16"))
+    answers, engine = run(model, ["Ann"])
+    assert (answers[0].spans, engine.sent) == (((0, 3, "PER"),), 1)
+    assert (model.settings()["precision"], model._tagger._network.dtype) == ("bfloat16", torch.bfloat16)
+
+
+def edit_config(**changes):
+    def edit(folder):
+        path = folder / "config.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (shutil.rmtree, "neither a model's folder"),
+        (lambda folder: (folder / "config.json").unlink(), "holds no config.json"),
+        (lambda folder: (folder / "config.json").write_text("{"), "cannot be read"),
+        (lambda folder: (folder / "model.safetensors").unlink(), "does not load"),
+        (
+            lambda folder: [path.unlink() for path in folder.glob("tokenizer*")],
+            "has no tokenizer|does not load",
+        ),
+        (lambda folder: tagger_of(NAMES)[0].bert.save_pretrained(folder), "not a token classifier"),
+        (edit_config(num_hidden_layers=2), "lacks trained weights"),
+        (edit_config(id2label={"0": "LABEL_0", "1": "LABEL_1"}), "does not name its labels"),
+    ],
+)
+def test_a_folder_that_is_no_ner_model_is_bad_input(tmp_path, spoil, message):
+    spec = saved(tmp_path / "model", NAMES)
+    spoil(tmp_path / "model")
+    with pytest.raises(InputError, match=message):
+        found(spec, "Ann")
+
+
+def test_devices(tmp_path):
+    spec = saved(tmp_path, NAMES)
+    assert found(spec, "Ann", device=-1) == found(spec, "Ann", device="cpu") == [("Ann", 0, "PER")]
+    with pytest.raises(InputError, match="device 'cuda:99' cannot be used"):
+        found(spec, "Ann", device=99)

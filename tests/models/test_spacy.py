@@ -1,0 +1,80 @@
+import importlib.util
+import subprocess
+import sys
+
+import pytest
+import spacy
+
+from probemark.errors import InputError
+from probemark.models import ner_model
+from probemark.models.spacy import unused_components
+from tests.engine.stand_ins import run
+from tests.shared import PUD, needs_shared
+
+
+def ruler(*patterns, before=()):
+    nlp = spacy.blank("en")
+    for name in before:
+        nlp.add_pipe(name)
+    patterns = patterns or ["Ann Lee"]
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PERSON", "pattern": each} for each in patterns])
+    return nlp
+
+
+def spans(model, *texts):
+    return [list(answer.spans) for answer in run(ner_model(model), texts)[0]]
+
+
+def test_a_loaded_pipeline():
+    assert spans(ruler(), "😀  Ann Lee", "", "nobody") == [[(3, 10, "PERSON")], [], []]
+    assert ner_model(ruler()).labels() == {"PERSON"}
+
+
+def test_a_folder_is_known_by_its_content_and_a_cached_run_does_not_import_spacy(tmp_path):
+    ruler().to_disk(tmp_path)
+    assert spans(f"spacy:{tmp_path}", "Ann Lee") == [[(0, 7, "PERSON")]]
+    script = (
+        "import sys; from probemark.engine import Engine; from probemark.models import ner_model\n"
+        "with Engine(ner_model(sys.argv[1])) as engine: engine.ask(['Ann Lee'])\n"
+        "print(engine.sent, *engine.model.labels(), 'spacy' in sys.modules)"
+    )
+    command = [sys.executable, "-c", script, f"spacy:{tmp_path}"]
+    assert subprocess.check_output(command, text=True) == "0 PERSON False\n"
+    ruler("Lee").to_disk(tmp_path)
+    assert spans(f"spacy:{tmp_path}", "Ann Lee") == [[(4, 7, "PERSON")]]
+
+
+@pytest.mark.parametrize(("max_length", "times"), [(1_000_000, 10_000), (100, 300)])
+def test_every_entity_of_a_long_document_is_found_once(max_length, times):
+    nlp = ruler("Ann Lee", "Lee")
+    nlp.max_length = max_length
+    text = "we saw Ann Lee go. " * times
+    assert spans(nlp, text) == [[(at + 7, at + 14, "PERSON") for at in range(0, len(text), 19)]]
+
+
+@pytest.mark.filterwarnings("ignore:.*W036")
+def test_only_components_that_cannot_change_entities_are_skipped():
+    assert unused_components(ruler(before=["attribute_ruler", "sentencizer"])) == ["attribute_ruler"]
+    assert unused_components(ruler(before=["attribute_ruler", "merge_entities"])) == []
+    by_lemma = ruler([{"lemma": "ann"}], before=["attribute_ruler"])
+    by_lemma.get_pipe("attribute_ruler").add([[{"ORTH": "Annie"}]], {"LEMMA": "ann"})
+    assert spans(by_lemma, "Annie") == [[(0, 5, "PERSON")]]
+
+
+@pytest.mark.parametrize("target", ["en_core_web_xxl", "no/such/folder", ".", "pytest"])
+def test_what_is_no_pipeline_is_bad_input(target):
+    with pytest.raises(InputError, match=r"no such folder|not a spaCy pipeline"):
+        ner_model(f"spacy:{target}")
+
+
+@needs_shared
+@pytest.mark.real_model
+@pytest.mark.skipif(not importlib.util.find_spec("en_core_web_sm"), reason="en_core_web_sm is not installed")
+def test_entities_equal_those_of_the_whole_published_pipeline():
+    lines = PUD.read_text(encoding="utf-8").splitlines()
+    texts = [line.removeprefix("# text = ") for line in lines if line.startswith("# text = ")][:150]
+    texts += [text.upper() for text in texts]
+    docs = spacy.load("en_core_web_sm").pipe(texts)
+    expected = [[(entity.start_char, entity.end_char, entity.label_) for entity in doc.ents] for doc in docs]
+    assert any(expected)
+    assert spans("spacy:en_core_web_sm", *texts) == expected
