@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from probemark.ner.matching import mistakes
 from probemark.runs.schema import CaseLine, EditJson, FailureLine, SentenceLine, SpanJson
+from probemark.text import Span
 
 # Stands for a test's name on sentences where the model differs from the gold labels.
 GOLD = "against gold labels"
@@ -79,29 +81,11 @@ def from_sentence(line: SentenceLine, failures: Sequence[FailureLine]) -> Exampl
 
 
 def against_gold(gold: Sequence[SpanJson], predicted: Sequence[SpanJson]) -> list[FailureLine]:
-    """Name each difference as the perturbation tests do, pairing equal edges before mere overlap."""
-    wanted, found = set(map(tuple, gold)), set(map(tuple, predicted))
-    missing, extra = sorted(wanted - found), sorted(found - wanted)
-    at_edges = {span[:2]: span for span in extra}
-    relabelled = {span: at_edges.pop(span[:2]) for span in missing if span[:2] in at_edges}
-    unpaired = sorted(set(extra) - set(relabelled.values()), reverse=True)
-    failures: list[FailureLine] = []
-    for span in missing:
-        while unpaired and unpaired[-1][1] <= span[0]:
-            failures.append({"kind": "spurious", "expected": None, "actual": list(unpaired.pop())})
-        if span in relabelled:
-            failures.append(
-                {"kind": "label_changed", "expected": list(span), "actual": list(relabelled[span])}
-            )
-        elif unpaired and unpaired[-1][0] < span[1]:
-            failures.append(
-                {"kind": "boundary_moved", "expected": list(span), "actual": list(unpaired.pop())}
-            )
-        else:
-            failures.append({"kind": "lost", "expected": list(span), "actual": None})
-    for span in reversed(unpaired):
-        failures.append({"kind": "spurious", "expected": None, "actual": list(span)})
-    return failures
+    found = mistakes([Span(*span) for span in gold], [Span(*span) for span in predicted])
+    return [
+        {"kind": kind, "expected": list(wanted) if wanted else None, "actual": list(got) if got else None}
+        for kind, wanted, got in found
+    ]
 
 
 def _edited_ranges(edits: Sequence[EditJson]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
@@ -162,11 +146,11 @@ def _side(
 
 def _differences(failures: Sequence[FailureLine], before: str, after: str) -> tuple[list[Difference], int]:
     shown = [
-        Difference(failure["kind"], named(before, failure["expected"]), named(after, failure["actual"]))
+        Difference(failure["kind"], _named(before, failure["expected"]), _named(after, failure["actual"]))
         for failure in failures[:_FAILURES_SHOWN]
     ]
     return shown, len(failures) - len(shown)
 
 
-def named(text: str, span: SpanJson | None) -> tuple[str, str] | None:
+def _named(text: str, span: SpanJson | None) -> tuple[str, str] | None:
     return (text[span[0] : min(span[1], span[0] + _LONGEST_NAME)], span[2]) if span else None

@@ -27,7 +27,8 @@ class Finding(NamedTuple):
             return f"{row.test} could not be measured. {row.note or 'The model broke on its inputs.'}"
         if row.value is None or row.category == "probes":
             outcome = f"is marked {row.letters}" if row.letters else "fails"
-            return f"{row.test} {outcome} on {metric_name(row.metric)}. {self.test.info.description}".strip()
+            about = row.details.get("description") or self.test.info.description
+            return f"{row.test} {outcome} on {metric_name(row.metric)}. {about}".strip()
         return _sentence(row, row.value)
 
     @property
@@ -90,8 +91,8 @@ def _distance_from_a(row: Result) -> float:
 
 def _sentence(row: Result, value: float) -> str:
     if row.metric == "pass_rate":
-        kinds = row.details.get("kinds") or {}
-        usually = _USUALLY.get(max(kinds, key=kinds.get, default=""))
+        kinds = Counter[str](row.details.get("kinds"))
+        usually = _USUALLY.get(kinds.most_common(1)[0][0]) if kinds.total() else None
         how = f", most often {usually}" if usually else ""
         cases = plural(row.n, "case")
         return f"Under {row.test}, the model changes its answer in {percent(1 - value)} of {cases}{how}."

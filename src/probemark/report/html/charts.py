@@ -1,6 +1,7 @@
 """Marks, statuses and intervals as small drawings. Each also says in text what it shows."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from probemark.report import wording
 from probemark.report.html.markup import Content, Html, el
@@ -59,13 +60,7 @@ def axis_of(rows: Iterable[Result]) -> Bounds:
 def interval_chart(row: Result, axis: Bounds) -> Html:
     """The interval over its bands, with the threshold. Rows without marks are drawn as bars."""
     low, high = axis
-
-    def at(x: float) -> float:
-        return 100 * (min(max(x, low), high) - low) / ((high - low) or 1)
-
-    def box(look: str, start: float, end: float, text: str = "") -> str:
-        return f'<i class="{look}" style="left:{at(start):.1f}%;width:{at(end) - at(start):.1f}%">{text}</i>'
-
+    at, box = partial(_percent, axis), partial(_box, axis)
     parts = [
         box(f"band m{band}", start, end, LETTERS[band] if at(end) - at(start) > 100 * _LETTER_ROOM else "")
         for band, ranges in (row.mark_ranges or {}).items()
@@ -85,22 +80,25 @@ def interval_chart(row: Result, axis: Bounds) -> Html:
     return el(look, Html("".join(parts)), role="img", aria_label=wording.figures_text(row), **ends)
 
 
-def result_row(label: Content, row: Result, axis: Bounds, remark: str = "") -> Html:
+def change_chart(change: float, interval: Bounds, reach: float) -> Html:
+    """A difference and its interval, about a line at zero."""
+    box = partial(_box, (-reach, reach))
+    parts = [box("threshold", 0, 0), box("interval", *interval), box("point", change, change)]
+    return el("div.chart.plain.change", Html("".join(parts)), aria_hidden="true")
+
+
+def result_row(label: Content, row: Result, axis: Bounds) -> Html:
     """A label, then the chart, figures, mark and status of one result."""
     measured = row.value is not None or row.interval is not None
     count = f"n = {row.n:,}" if row.n else ""
+    needs = "" if row.threshold is None else f"needs {wording.threshold_text(row)}"
     figures = [
         el("b", wording.value_text(row)),
         el("span", wording.interval_text(row)),
-        el(
-            "small",
-            " · ".join(
-                filter(None, [count, row.threshold is not None and f"needs {wording.threshold_text(row)}"])
-            ),
-        ),
+        el("small", " · ".join(filter(None, [count, needs]))),
     ]
     broke = f"The model broke on {row.errors:,} more, which are left out." if row.errors and measured else ""
-    notes = " ".join(filter(None, [remark, row.note, wording.doubt_text(row), broke]))
+    notes = " ".join(filter(None, [row.note, wording.doubt_text(row), broke]))
     return el(
         "div.row",
         el("div.name", label),
@@ -125,3 +123,13 @@ def legend() -> Html:
         el("span", mark((0, 2)), "not settled yet"),
         (el("span", el(f"i.key.{look}"), name) for look, name in keys),
     )
+
+
+def _percent(axis: Bounds, x: float) -> float:
+    low, high = axis
+    return 100 * (min(max(x, low), high) - low) / ((high - low) or 1)
+
+
+def _box(axis: Bounds, look: str, start: float, end: float, text: str = "") -> str:
+    left, right = _percent(axis, start), _percent(axis, end)
+    return f'<i class="{look}" style="left:{left:.1f}%;width:{right - left:.1f}%">{text}</i>'

@@ -100,7 +100,7 @@ def _tally_card(tally: Tally, title: str, unit: str, scope: str) -> Html:
         return el("a", text, href="#cases", data_test=GOLD if scope == "gold" else "*", **chosen)
 
     size = f"{wording.plural(kinds.total(), 'difference')} in {wording.plural(tally.cases, unit)}"
-    lists = {
+    lists: dict[str, list[tuple[Content, int]]] = {
         "By kind": [(link(wording.KINDS.get(k, k), data_kind=k), n) for k, n in kinds.most_common()],
         "By entity type": [(link(el("bdi", t), data_type=t), n) for t, n in types.most_common(_LISTED)],
         "Most-missed entities": [

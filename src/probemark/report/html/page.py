@@ -54,7 +54,7 @@ def document(title: str, opening: Content, sections: Sequence[Section]) -> str:
 def _one_run(digest: Digest) -> list[Section]:
     lineups = line_up([digest])
     return [
-        ("results", "Results", "Results", digest.tests and results.section(digest)),
+        ("results", "Results", "Results", results.section(digest) if digest.tests else None),
         ("groups", "Groups", "Gaps between groups", groups.gaps(digest)),
         ("leanings", "Women and men", "Women and men", probes.leanings([digest], lineups)),
         ("probes", "Probes", "Probes", probes.cards(digest)),

@@ -30,6 +30,8 @@ function visible(text, edited = false) {
   return parts;
 }
 
+const option = (value, name) => new Option(el("span", visible(name)).textContent, value);
+
 // Offsets count code points, as Python's do. Entities that overlap share one mark, with brackets.
 function highlight([text, entities, edits, [cutBefore, cutAfter]], editTag) {
   const characters = Array.from(text);
@@ -83,7 +85,7 @@ function explore(data) {
   for (const [name, select] of selects) {
     select.add(new Option("All", ""));
     if (name === "test") select.add(new Option("All that change the text", "*"));
-    for (const value of choices[name]) select.add(new Option(name === "kind" ? data.kinds[value] : value, value));
+    for (const value of choices[name]) select.add(option(value, name === "kind" ? data.kinds[value] : value));
   }
   const list = byId("case-list");
   let matching = [];
@@ -138,7 +140,7 @@ function explore(data) {
     for (const [name, select] of selects) {
       const value = chosen[name] ?? "";
       // The counts cover failures that the sample may lack.
-      if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value));
+      if (![...select.options].some((known) => known.value === value)) select.add(option(value, value));
       select.value = value;
     }
     byId("search").value = chosen.search ?? "";
