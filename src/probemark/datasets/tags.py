@@ -1,6 +1,7 @@
 """Tag schemes: from one tag per token to spans over token positions, and back."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -99,16 +100,28 @@ def encode(spans: Iterable[Span], length: int, scheme: str = "IOB2") -> list[str
     return tags
 
 
-def guess_scheme(prefixes: set[str], first_prefixes: Sequence[str], last_prefixes: Sequence[str]) -> str:
-    """The scheme of a corpus, from all its prefixes and those that open and close its entities."""
-    if "M" in prefixes:
-        return "BMES"
-    if prefixes & {"L", "U"}:
+def guess_scheme(edges: Counter[tuple[str, str]]) -> str:
+    """The scheme of a corpus, from how many entities have each pair of first and last prefix."""
+    prefixes = {prefix for pair in edges for prefix in pair}
+    most = edges.total() / 2
+
+    def share(wanted: str, side: int) -> int:
+        return sum(count for pair, count in edges.items() if pair[side] and pair[side] in wanted)
+
+    if share("LU", 1) > most:
         return "BILOU"
-    if "S" in prefixes or prefixes >= {"B", "E"}:
-        return "BIOES"
+    if share("ES", 1) > most:
+        return "BIOES" if prefixes & {"B", "S"} else "IOE2"
+    if share("B", 0) >= most:
+        return "IOB2"
     if "E" in prefixes:
-        return "IOE2" if 2 * last_prefixes.count("E") > len(last_prefixes) else "IOE1"
-    if "B" in prefixes:
-        return "IOB2" if 2 * first_prefixes.count("B") > len(first_prefixes) else "IOB1"
-    return "IOB1" if "I" in prefixes else "IO" if "" in prefixes else "IOB2"
+        return "IOE1"
+    return "IOB1" if "B" in prefixes else "IO"
+
+
+def count_repairs(edges: Counter[tuple[str, str]], scheme: str) -> int:
+    """How many entities open or close with a prefix that their scheme does not allow there."""
+    if scheme in ("IO", "IOB1", "IOE1"):
+        return 0
+    first, _, last, single = _PREFIXES[scheme]
+    return edges.total() - sum(edges[pair] for pair in {(first, last), (single, single)})

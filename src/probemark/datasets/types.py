@@ -1,6 +1,7 @@
 """What every reader produces."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from probemark.text import Span
 
@@ -17,14 +18,36 @@ class Sentence:
 
 
 @dataclass
+class Layout:
+    """How a file arranges its data, so that a writer can arrange more in the same way."""
+
+    format: str = "jsonl"
+    shape: Literal["token rows", "tag lists", "spans", "text"] = "tag lists"
+    delimiter: str | None = None
+    scheme: str = "IOB2"
+    bare_tags: bool = False
+    # Set when tags are stored as positions in this list.
+    tag_names: tuple[str, ...] | None = None
+    # The name of each column, and what it holds: text, tags, index, sentence, group, or "" for the rest.
+    columns: list[tuple[str, str]] = field(default_factory=list)
+    header: bool = True
+    # Roles whose lists are stored in a string, and how: "json", "python", or the separator of the items.
+    list_styles: dict[str, str] = field(default_factory=dict)
+    # The tool whose records these are, or the keys of a span's start, end and label.
+    dialect: str | None = None
+    span_keys: tuple[str, str, str] | None = None
+
+
+@dataclass
 class Dataset:
     source: str
     sentences: list[Sentence]
-    # Each guess that the reader made, for `inspect` to show and writers to repeat.
+    # Each guess that the reader made, for `inspect` to show.
     detected: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     skipped_rows: int = 0
     english: bool = True
+    layout: Layout = field(default_factory=Layout)
 
     @property
     def labels(self) -> list[str]:
