@@ -13,7 +13,8 @@ from urllib.parse import unquote, urlsplit
 from probemark.errors import InputError
 from probemark.models.base import FatalModelError
 
-DEFAULT_RETRIES = 5
+ErrorKind = Literal["passing", "unreachable", "rejected", "fatal"]
+
 CONNECT_TIMEOUT = 10.0
 LONGEST_BACKOFF = 30.0
 LONGEST_RETRY_AFTER = 120.0
@@ -53,15 +54,6 @@ class Address:
         return self._shown
 
 
-def scrub(message: str, secrets: Iterable[str]) -> str:
-    """One short line without the secrets. Very short ones stay, since they would match ordinary words."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) > 3:
-            message = message.replace(secret, "***")
-    message = " ".join(_KEY_LIKE.sub("***", message).split())
-    return message if len(message) <= 400 else f"{message[:400]}..."
-
-
 def header_value(value: str, source: str) -> str:
     """Check a value before the HTTP library does, because its error would quote the value."""
     value = value.strip()
@@ -79,7 +71,7 @@ class ServiceError(Exception):
     """
 
     message: str
-    kind: Literal["passing", "unreachable", "rejected", "fatal"]
+    kind: ErrorKind
     retry_after: float | None = None
     remedy: str = ""
 
@@ -123,7 +115,8 @@ class Retries:
         self, service: str, secrets: Iterable[str], tries: int, delay: float = 0.5, backoff: float = 2.0
     ) -> None:
         self._service = service
-        self._secrets = list(secrets)
+        # Very short ones would match ordinary words.
+        self._secrets = sorted((secret for secret in secrets if len(secret) > 3), key=len, reverse=True)
         self._tries = tries
         self._delay = delay
         self._backoff = backoff
@@ -151,8 +144,15 @@ class Retries:
         longest = min(self._delay * self._backoff ** min(tried - 1, 32), max(LONGEST_BACKOFF, self._delay))
         return longest * self._jitter.uniform(0.75, 1.0)
 
+    def scrub(self, message: str) -> str:
+        """One short line without the secrets."""
+        for secret in self._secrets:
+            message = message.replace(secret, "***")
+        message = " ".join(_KEY_LIKE.sub("***", message).split())
+        return message if len(message) <= 400 else f"{message[:400]}..."
+
     def describe(self, error: ServiceError, tried: int = 1) -> str:
-        return scrub(error.message, self._secrets) + (f" (tried {tried} times)" if tried > 1 else "")
+        return self.scrub(error.message) + (f" (tried {tried} times)" if tried > 1 else "")
 
     def _stop(self, error: ServiceError, remedy: str) -> FatalModelError:
         return FatalModelError(f"{self._service}: {self.describe(error)}\n{remedy}")

@@ -7,13 +7,16 @@ from probemark.models.generators.api import DEFAULT_TIMEOUT, ApiModel, AsyncApiG
 from probemark.models.generators.base import DEFAULT_MAX_TOKENS
 from probemark.models.generators.local import LocalModel, TransformersGenerator
 from probemark.models.generators.plain import PythonGenerator
-from probemark.models.generators.sdks import AnthropicAsyncApiGenerator, OpenAiAsyncApiGenerator
+from probemark.models.generators.sdks import AnthropicAsyncApiGenerator, OpenAiAsyncApiGenerator, SdkGenerator
 from probemark.models.options import ModelOptions
-from probemark.models.service import DEFAULT_RETRIES
 from probemark.models.targets import ObjectTarget, find_target
 
 DEFAULT_CONCURRENCY = 4
-_SDKS = {"openai": OpenAiAsyncApiGenerator, "anthropic": AnthropicAsyncApiGenerator}
+DEFAULT_RETRIES = 5
+_SDKS: dict[str, type[SdkGenerator]] = {
+    "openai": OpenAiAsyncApiGenerator,
+    "anthropic": AnthropicAsyncApiGenerator,
+}
 
 
 def build(generator: object, options: ModelOptions) -> Model[Reply]:

@@ -121,7 +121,8 @@ class Decoder:
         for at, row in enumerate(rows):
             place = slice(len(row.prompt)) if self._two_part else slice(width - len(row.prompt), width)
             ids[at, place], mask[at, place] = torch.tensor(row.prompt, device=device), 1
-        left, past = self._room(width), {}
+        left = self._room(width)
+        past: dict[str, Any] = {}
         while True:
             stage = _Stage(rows, self._sampling, self._ends, may_pause=not self._two_part)
             with torch.inference_mode():
@@ -151,7 +152,7 @@ class Decoder:
     def _reply(self, row: _Row) -> Reply | Failure:
         if not self._room(len(row.prompt)):
             return Failure(
-                f"the prompt has {len(row.prompt):,} tokens, too many for the model's window of {self._window:,}"
+                f"the prompt has {len(row.prompt):,} tokens, and the model's window is {self._window:,}"
             )
         text = self._tokenizer.decode(row.tokens, clean_up_tokenization_spaces=False)
         if _OPEN_THOUGHT.search(self._tokenizer.decode(row.prompt[-8:])):

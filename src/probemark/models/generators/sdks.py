@@ -21,7 +21,7 @@ _FILTERED_PROMPT = ("content_filter", "content_policy_violation", "invalid_promp
 
 
 class SdkGenerator(AsyncApiGenerator):
-    """The key and address default to the SDK's usual variables, such as OPENAI_API_KEY and OPENAI_BASE_URL."""
+    """The key and address default to the SDK's variables, such as OPENAI_API_KEY and OPENAI_BASE_URL."""
 
     _sdk: ClassVar[str]
     _home: ClassVar[str]
@@ -127,7 +127,7 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
 
 
 class AnthropicAsyncApiGenerator(SdkGenerator):
-    """A model at Anthropic or, with `base_url`, on a compatible server. Takes AsyncApiGenerator's arguments."""
+    """A model at Anthropic, or on a compatible server at `base_url`, with AsyncApiGenerator's arguments."""
 
     _sdk = "anthropic"
     _home = "https://api.anthropic.com"
