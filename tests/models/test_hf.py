@@ -10,8 +10,9 @@ import transformers
 from probemark.errors import InputError
 from probemark.models import Failure, ModelOptions, checkpoints, ner_model
 from tests.engine.stand_ins import run
-from tests.models.tiny import saved, tagger_of
+from tests.models.tiny import one_thread, saved, tagger_of  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("one_thread")
 NAMES = {"Ann": "B-PER", "Lee": "I-PER", "Maria": "B-PER", "Oslo": "B-LOC", "and": "O"}
 COMMIT = "0123456789" * 4
 

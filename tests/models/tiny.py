@@ -1,11 +1,21 @@
 """Real transformers models whose weights are a look-up table, so that each piece's label is known."""
 
+import pytest
 import tokenizers
 import torch
 import transformers
 from tokenizers import models, pre_tokenizers, processors
 
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
+
+
+@pytest.fixture
+def one_thread():
+    """torch's threads spin while they wait for each other, which is very slow on a busy machine."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
 
 
 def tokenizer_of(kind, pieces):

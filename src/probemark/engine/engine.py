@@ -58,7 +58,8 @@ class Engine(Generic[A]):
         self._progress = Progress(model.name) if options.progress else None
         self._runner: Runner[A] | None = None
         self._dispatcher: Dispatcher[A] | None = None
-        self._seen: set[bytes] = set()
+        # Not a set, which the garbage collector would walk again and again.
+        self._seen: dict[bytes, None] = {}
         self._occurrences: Counter[bytes] = Counter()
         self._failures: dict[bytes, Failure] = {}
         self._answers: dict[bytes, A | Failure] = {}
@@ -189,7 +190,7 @@ class Engine(Generic[A]):
 
     def _count_new(self, keys: Iterable[bytes]) -> int:
         before = len(self._seen)
-        self._seen.update(keys)
+        self._seen.update(dict.fromkeys(keys))
         return len(self._seen) - before
 
     def _notify(self, notice: str) -> None:

@@ -12,6 +12,10 @@ from pathlib import Path
 FORMAT = 1
 _WAIT_SECONDS = 60
 _KEYS_A_QUERY = 900
+# With a write-ahead log, a commit survives a killed process without waiting for the disk. Only a
+# checkpoint waits, so those are kept 64 MB apart.
+_LOG = ("PRAGMA journal_mode=WAL", "PRAGMA synchronous=NORMAL", "PRAGMA wal_autocheckpoint=16000")
+_PAGE_CACHE = "PRAGMA cache_size=-65536"
 _TABLE = (
     "CREATE TABLE IF NOT EXISTS answers "
     "(key BLOB PRIMARY KEY, answer BLOB NOT NULL, checksum INTEGER NOT NULL) WITHOUT ROWID"
@@ -56,12 +60,10 @@ class Store:
 
     @classmethod
     def writable(cls, path: Path, *, exclusive: bool) -> "Store":
-        """With a write-ahead log, a commit survives a killed process without waiting for the disk."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        setup = ("PRAGMA journal_mode=WAL", "PRAGMA synchronous=NORMAL", "PRAGMA cache_size=-65536", _TABLE)
         if exclusive:
-            return cls(path.as_uri(), "PRAGMA locking_mode=EXCLUSIVE", *setup, wait=0)
-        return cls(path.as_uri(), *setup)
+            return cls(path.as_uri(), "PRAGMA locking_mode=EXCLUSIVE", *_LOG, _PAGE_CACHE, _TABLE, wait=0)
+        return cls(path.as_uri(), *_LOG, _PAGE_CACHE, _TABLE)
 
     @classmethod
     def read_only(cls, path: Path) -> "Store":
@@ -70,7 +72,7 @@ class Store:
     @classmethod
     def scratch(cls, *, in_memory: bool) -> "Store":
         """SQLite gives the empty name a file of its own, which vanishes with the process."""
-        return cls(":memory:" if in_memory else "", "PRAGMA cache_size=-65536", _TABLE)
+        return cls(":memory:" if in_memory else "", _PAGE_CACHE, _TABLE)
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         found = {}

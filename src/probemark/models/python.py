@@ -80,10 +80,9 @@ class PythonNer(NerModel):
         return function
 
     def _prompt(self, generator: object) -> NerModel:
-        from probemark.models.generators import build
         from probemark.models.prompted import PromptedNer
 
-        prompted = PromptedNer(build(generator, self._options), self._options)
+        prompted = PromptedNer(generator, self._options)
         prompted.load()
         self._prompted = prompted
         return prompted

@@ -93,7 +93,7 @@ def _ner_object(model: Any, options: ModelOptions) -> NerModel:
 def _prompted(spec: object, options: ModelOptions) -> NerModel:
     from probemark.models.prompted import PromptedNer
 
-    return PromptedNer(generator_model(spec, options), options)
+    return PromptedNer(spec, options)
 
 
 def _checked(model: NerModel, options: ModelOptions) -> NerModel:

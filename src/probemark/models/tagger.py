@@ -1,6 +1,7 @@
 """Runs a loaded token classifier: windows over long text, and batches with a budget of tokens."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -17,7 +18,10 @@ CPU_TOKENS = 512
 ACCELERATOR_TOKENS = 16_384
 # A batch ends early once this share of the budget has gone on padding, which is about what a call costs.
 _PADDING = 1 / 32
-_USUAL_WINDOW = 512
+# A text over the model's limit is read in windows well under it: a model trained on sentences has
+# seldom seen its last positions, and misses entities there.
+_SHORTEST_WINDOW = 128
+_USUAL_LIMIT = 512
 # transformers reports a huge number for a tokenizer with no stated limit.
 _NO_LIMIT = 10**9
 
@@ -40,12 +44,13 @@ class Tagger:
         self._budget = CPU_TOKENS if network.device.type == "cpu" else ACCELERATOR_TOKENS
         self._pad = tokenizer.pad_token_id or 0
         self._typed = "token_type_ids" in tokenizer.model_input_names
-        length = _window_length(network, tokenizer)
-        self._overlap = length // 4
+        self._limit = _length_limit(network, tokenizer)
+        self._window = min(self._limit, max(_SHORTEST_WINDOW, self._limit // 4))
+        self._overlap = self._window // 4
         # A copy, since truncation is a setting and the tokenizer may be the user's own.
         self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(length, stride=self._overlap)
+        self._tokenizer.no_truncation()
         self._planned: dict[str, list[Window]] = {}
 
     def plan(self, texts: Sequence[str]) -> list[list[int]]:
@@ -80,7 +85,8 @@ class Tagger:
 
     def _windows(self, texts: Sequence[str]) -> list[list[Window]]:
         by_text = []
-        for first in self._tokenizer.encode_batch(list(texts)):
+        for text, whole in zip(texts, self._tokenizer.encode_batch(list(texts)), strict=True):
+            first = whole if len(whole) <= self._limit else self._splitter.encode(text)
             encodings = [first, *first.overflowing]
             windows = []
             for number, encoding in enumerate(encodings):
@@ -90,6 +96,12 @@ class Tagger:
                     windows.append(Window(encoding.ids, encoding.type_ids, own, [offsets[at] for at in own]))
             by_text.append(windows)
         return by_text
+
+    @cached_property
+    def _splitter(self) -> Any:
+        splitter = Tokenizer.from_str(self._tokenizer.to_str())
+        splitter.enable_truncation(self._window, stride=self._overlap)
+        return splitter
 
     def _pack(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         """Longest first, so that each batch is padded to the length of its first row."""
@@ -121,11 +133,11 @@ class Tagger:
             return logits.argmax(-1).cpu().numpy()
 
 
-def _window_length(network: Any, tokenizer: Any) -> int:
+def _length_limit(network: Any, tokenizer: Any) -> int:
     limits = [tokenizer.model_max_length]
     if positions := getattr(network.config, "max_position_embeddings", None):
         # RoBERTa and its kin count positions from after the padding index.
         table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
         reserved = getattr(table, "padding_idx", None)
         limits.append(positions - (0 if reserved is None else reserved + 1))
-    return int(min((limit for limit in limits if 0 < limit < _NO_LIMIT), default=_USUAL_WINDOW))
+    return int(min((limit for limit in limits if 0 < limit < _NO_LIMIT), default=_USUAL_LIMIT))
