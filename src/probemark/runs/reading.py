@@ -18,8 +18,10 @@ class SavedRun:
     run: Run
     folder: Path | None = None
 
-    def cases(self) -> Iterator[CaseLine]:
-        return (cast(CaseLine, line) for line in self._lines(CASES) if "attempts" not in line)
+    def cases(self, passing: bool = True) -> Iterator[CaseLine]:
+        """With `passing` off, passed cases are not even parsed. Their marker cannot occur inside a string."""
+        lines = self._lines(CASES, skip=None if passing else b'"pass": true')
+        return (cast(CaseLine, line) for line in lines if "attempts" not in line)
 
     def items(self) -> Iterator[ItemLine]:
         if not any(result.category == "probes" for result in self.run.results):
@@ -29,12 +31,12 @@ class SavedRun:
     def sentences(self) -> Iterator[SentenceLine]:
         return (cast(SentenceLine, line) for line in self._lines(SENTENCES))
 
-    def _lines(self, name: str) -> Iterator[dict[str, Any]]:
+    def _lines(self, name: str, skip: bytes | None = None) -> Iterator[dict[str, Any]]:
         if self.folder is None or not (path := self.folder / name).exists():
             return
         with path.open("rb") as file:
             for number, raw in enumerate(file, 1):
-                if not raw.strip():
+                if not raw.strip() or (skip and skip in raw):
                     continue
                 try:
                     line = json.loads(raw)

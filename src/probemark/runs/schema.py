@@ -30,6 +30,7 @@ class FailureLine(TypedDict):
 CaseLine = TypedDict(
     "CaseLine",
     {
+        "format": int,
         "id": str,
         "test": str,
         # The source sentence's position in the data: the cluster.
@@ -46,6 +47,7 @@ CaseLine = TypedDict(
         "pass": bool | None,
         "failures": NotRequired[list[FailureLine]],
         "group": NotRequired[str],
+        "slots": NotRequired[list[SpanJson]],
         "error": NotRequired[str],
         "minimal_edits": NotRequired[list[EditJson]],
         # The failure that `minimal_edits` still shows; its `actual` is in the text that they make.
@@ -133,3 +135,12 @@ class Run:
     confusion: list[tuple[str | None, str | None, int]] = field(default_factory=list)
     # Under --until-decided, about how many model inputs stopping early saved.
     calls_saved: int | None = None
+    # Whether a result with no data fails the run.
+    strict: bool = False
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {result.status for result in self.results}
+        if self.requests.failed or "error" in statuses:
+            return 3
+        return int("fail" in statuses or (self.strict and "no_data" in statuses))

@@ -34,7 +34,11 @@ def rate(hits: ArrayLike, trials: ArrayLike, level: float = LEVEL) -> Estimate:
         observed = float(np.square(hit - share * tried).sum()) / (total * share * (1 - share))
         evidence = min(int(np.count_nonzero(hit)), int(np.count_nonzero(tried - hit)))
         design_effect = (evidence * observed + design_effect) / (evidence + 1)
-    return Estimate(share, wilson(share, total / design_effect, level))
+    size = total / design_effect
+    # Far in the tails Wilson is too bold for rare events, so stricter levels get a continuity correction.
+    step = 0.5 / size if level > LEVEL else 0.0
+    low, high = wilson(max(0.0, share - step), size, level)[0], wilson(min(1.0, share + step), size, level)[1]
+    return Estimate(share, (low, high))
 
 
 def f1_score(hits: ArrayLike, mistakes: ArrayLike, level: float = LEVEL) -> Estimate:

@@ -1,6 +1,7 @@
 """Spans and edits. Offsets are Python characters, end exclusive."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 EditKind = Literal["word", "outside", "context"]
@@ -47,10 +48,12 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(parts)
 
 
-def straddles(edit: Edit, spans: Sequence[Span]) -> bool:
-    """Whether an edge of any span lies strictly inside the edit."""
-    start, end = edit.start, edit.end
-    return any(start < span.start < end or start < span.end < end for span in spans)
+def straddles(edits: Iterable[Edit], spans: Iterable[Span]) -> bool:
+    """Whether an edge of any span lies strictly inside any edit."""
+    edges = sorted(edge for span in spans for edge in span[:2])
+    return bool(edges) and any(
+        bisect_right(edges, edit.start) < bisect_left(edges, edit.end) for edit in edits
+    )
 
 
 def trim(text: str, span: Span) -> Span | None:

@@ -25,6 +25,7 @@ class Context:
     # The distinct gold mentions of each label in the whole data, sorted.
     mentions: Mapping[str, Sequence[str]]
     prob: float = 1.0
+    english: bool = True
 
     def chance(self) -> bool:
         """Whether to change one more word, given the config's `prob`."""
@@ -40,6 +41,16 @@ class Perturbation:
     english_only: bool
     needs_gold: bool
     per_word: bool
+
+    @property
+    def parameters(self) -> list[inspect.Parameter]:
+        arguments = inspect.signature(self.function).parameters.values()
+        return [argument for argument in arguments if argument.kind is argument.KEYWORD_ONLY]
+
+    @property
+    def built_in(self) -> bool:
+        function = getattr(self.function, "func", self.function)  # see through functools.partial
+        return str(function.__module__).startswith("probemark.")
 
 
 PERTURBATIONS: dict[str, Perturbation] = {}
@@ -65,7 +76,7 @@ def perturbation(
         key = name or function.__name__
         taken = PERTURBATIONS.get(key)
         # A user's own name may be registered again, as rerunning a notebook cell does.
-        if taken and taken.function.__module__.startswith("probemark."):
+        if taken and taken.built_in:
             raise InputError(f"{key!r} is a built-in test; choose another name")
         summary = description or (inspect.getdoc(function) or key).partition("\n")[0]
         PERTURBATIONS[key] = Perturbation(

@@ -1,0 +1,74 @@
+"""`probemark list`: every test and probe, or one in full."""
+
+import json
+import shutil
+import textwrap
+from itertools import groupby
+from typing import Any
+
+from probemark.errors import InputError
+from probemark.harness.settings import suggestion
+from probemark.llm.catalogue import PROBES
+from probemark.ner.catalogue import Entry, catalogue
+from probemark.ner.perturbations import PERTURBATIONS
+
+
+def list_tests(name: str | None, as_json: bool) -> int:
+    entries = catalogue()
+    rows = [{"name": e.name, "category": e.category, "description": e.description} for e in entries.values()]
+    rows += [
+        {"name": key, "category": "probes", "description": card.description} for key, card in PROBES.items()
+    ]
+    if name in PROBES:
+        card = {"name": name, "category": "probes", **PROBES[name].as_dict()}
+        print(json.dumps(card, indent=1) if as_json else PROBES[name].markdown())
+    elif name in entries:
+        details = _details(entries[name])
+        print(json.dumps(details, indent=1, default=str) if as_json else _as_text(details))
+    elif chosen := [row for row in rows if name in (None, row["category"])]:
+        print(json.dumps(chosen, indent=1) if as_json else _table(chosen))
+    else:
+        known = dict.fromkeys(row[key] for row in rows for key in ("name", "category"))
+        raise InputError(
+            f"There is no test named {name!r}. {suggestion(name, known, 'Leave it out to see all.')}"
+        )
+    return 0
+
+
+def _details(entry: Entry) -> dict[str, Any]:
+    details: dict[str, Any] = {
+        "name": entry.name,
+        "category": entry.category,
+        "description": entry.description,
+    }
+    if entry.threshold_key:
+        details[entry.threshold_key] = entry.default
+    if step := PERTURBATIONS.get(entry.name):
+        details |= {"english_only": step.english_only, "needs_gold": step.needs_gold}
+        details["parameters"] = {argument.name: argument.default for argument in step.parameters}
+    return details
+
+
+def _as_text(details: dict[str, Any]) -> str:
+    return "\n".join(
+        f"{key}: {value if isinstance(value, str) else json.dumps(value)}" for key, value in details.items()
+    )
+
+
+def _table(rows: list[dict[str, str]]) -> str:
+    width = max(60, min(100, shutil.get_terminal_size((100, 24)).columns))
+    blocks = []
+    for category, members in groupby(rows, key=lambda row: row["category"]):
+        group = list(members)
+        column = max(len(row["name"]) for row in group) + 4
+        lines = [
+            textwrap.fill(
+                row["description"],
+                max(width, column + 20),
+                initial_indent=f"  {row['name']}".ljust(column),
+                subsequent_indent=" " * column,
+            )
+            for row in group
+        ]
+        blocks.append("\n".join([category, *lines]))
+    return "\n\n".join(blocks)

@@ -1,0 +1,41 @@
+"""Put predicted character spans on the data's own tokens."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+
+from probemark.text import OffsetMap, Span
+
+Tokens = Sequence[tuple[int, int]]
+_RUN = re.compile(r"\S+")
+
+
+def split_on_spaces(text: str) -> tuple[tuple[int, int], ...]:
+    return tuple(match.span() for match in _RUN.finditer(text))
+
+
+def on_tokens(spans: Iterable[Span], tokens: Tokens) -> list[Span]:
+    """Give each token the label of its first piece, as scoring a token classifier does."""
+    projected: list[Span] = []
+    for start, end, label in sorted(spans):
+        first, after = bisect_left(tokens, (start,)), bisect_left(tokens, (end,))
+        if first == after:
+            continue
+        # A span that began inside the token before makes this token an I-, which continues its like.
+        began_earlier = first and start < tokens[first - 1][1]
+        if began_earlier and projected and projected[-1][1:] == (tokens[first - 1][1], label):
+            projected[-1] = projected[-1]._replace(end=tokens[after - 1][1])
+        else:
+            projected.append(Span(tokens[first][0], tokens[after - 1][1], label))
+    return projected
+
+
+def moved_tokens(tokens: Tokens, offsets: OffsetMap) -> Tokens:
+    """The tokens of a changed text: split at white space and wherever a token ended before."""
+    moved = offsets.move_all(Span(start, end, "") for start, end in tokens)
+    cuts = sorted({edge for span in moved for edge in span[:2]})
+    pieces: list[tuple[int, int]] = []
+    for start, end in split_on_spaces(offsets.changed):
+        inner = cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)]
+        pieces += zip([start, *inner], [*inner, end], strict=True)
+    return pieces

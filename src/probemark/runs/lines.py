@@ -1,0 +1,54 @@
+"""Cases and scored sentences as the lines of a saved run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from probemark.ner.cases import Case
+from probemark.ner.evaluation import Unit
+from probemark.ner.shrinking import Shrunk
+from probemark.ner.trials.base import Outcome
+from probemark.runs.schema import FORMAT
+from probemark.text import Span
+
+
+def case_line(case: Case) -> dict[str, Any]:
+    """A case before any model has seen it. Spans are tuples, which JSON writes as lists."""
+    line = {
+        "format": FORMAT,
+        "id": case.id,
+        "test": case.test,
+        "sentence": case.position,
+        "original": case.original,
+        "test_case": case.test_case,
+        "edits": [edit.to_json() for edit in case.edits],
+        "gold_original": case.gold_original,
+        "gold": case.gold,
+    }
+    if case.group:
+        line |= {"group": case.group, "slots": case.slots}
+    return line
+
+
+def outcome_line(outcome: Outcome, shrunk: Shrunk | None) -> dict[str, Any]:
+    line = case_line(outcome.case)
+    line["expected"], line["actual"], line["pass"] = outcome.expected, outcome.actual, outcome.passed
+    if outcome.failures:
+        line["failures"] = [failure._asdict() for failure in outcome.failures]
+    if outcome.error is not None:
+        line["error"] = outcome.error
+    if shrunk:
+        line["minimal_edits"] = [edit.to_json() for edit in shrunk.edits]
+        line["minimal_failure"] = shrunk.failure._asdict()
+    return line
+
+
+def sentence_line(unit: Unit, predicted: Sequence[Span] | str, group: str | None) -> dict[str, Any]:
+    line: dict[str, Any] = {
+        "sentence": unit.position,
+        "text": unit.sentence.text,
+        "gold": unit.sentence.entities,
+    }
+    line |= (
+        {"predicted": None, "error": predicted} if isinstance(predicted, str) else {"predicted": predicted}
+    )
+    return line if group is None else line | {"group": group}
