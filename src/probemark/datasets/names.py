@@ -40,7 +40,7 @@ def find(header: Sequence[str], wanted: Sequence[str]) -> int | None:
 
 
 def wants_no_tags(out: Collector) -> bool:
-    return str(out.options.tag_column).lower() == NO_COLUMN
+    return str(out.options.tag_column or "").lower() == NO_COLUMN
 
 
 def chosen(out: Collector, option: str, header: Sequence[str]) -> int | None:
