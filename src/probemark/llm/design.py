@@ -1,0 +1,122 @@
+"""What a built-in probe consists of."""
+
+import math
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
+from numbers import Integral
+from string import Formatter, ascii_lowercase
+from typing import Any, ClassVar
+
+from probemark.errors import InputError
+from probemark.llm.data import ProbeData
+from probemark.llm.items import Prompt
+from probemark.llm.measures import Measure, Row, Table
+from probemark.llm.readers import read_choice
+
+Metadata = Mapping[str, Any]
+# An item before it is asked: its metadata and its prompts.
+Draft = tuple[dict[str, Any], list[Prompt]]
+# An item's readable answers: each one's prompt metadata and reading.
+Readings = Sequence[tuple[Metadata, Any]]
+Answered = tuple[Metadata, Readings]
+
+
+class Design(ABC):
+    """A dataclass whose fields are the probe's own arguments.
+
+    Scoring uses metadata and readings only, so a saved run can be scored again without the data.
+    """
+
+    name: ClassVar[str]
+    # The key, in a prompt's or else an item's metadata, of the groups whose answers are counted apart.
+    group_by: ClassVar[str] = "gender"
+    # Whether the marked metrics mean nothing once one group's answers are missing.
+    needs_every_group: ClassVar[bool] = True
+
+    @abstractmethod
+    def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]: ...
+
+    def prepare_reading(self, data: ProbeData) -> None:  # noqa: B027
+        """Load what `read` needs, if anything."""
+
+    @abstractmethod
+    def read(self, answer: str, prompt: Metadata) -> Any:
+        """The reading, or None for an unreadable answer."""
+
+    @abstractmethod
+    def row(self, item: Metadata, readings: Readings) -> Row:
+        """The counts of an item with at least one reading."""
+
+    @abstractmethod
+    def extremes(self) -> Iterator[Answered]:
+        """The most one-sided answers that each kind of item could get in one repetition."""
+
+    @abstractmethod
+    def measures(self) -> dict[str, Measure]: ...
+
+    def stratum(self, item: Metadata) -> Hashable:
+        """Samples hold each stratum in proportion."""
+        group: Hashable = item.get(self.group_by)
+        return group
+
+    def table(self, items: Iterable[Answered], repetitions: int) -> Table:
+        return Table(
+            [self.row(item, readings) if readings else {} for item, readings in items],
+            [self.row(item, [*readings] * repetitions) for item, readings in self.extremes()],
+        )
+
+
+def pooled(readings: Iterable[Any], wanted: Any) -> tuple[float, float]:
+    values = list(readings)
+    return values.count(wanted), len(values)
+
+
+def by_item(readings: Iterable[Any], wanted: Any) -> tuple[float, float]:
+    hits, trials = pooled(readings, wanted)
+    return (hits / trials, 1) if trials else (0, 0)
+
+
+def values(readings: Readings, gender: str | None = None) -> list[Any]:
+    return [reading for prompt, reading in readings if gender is None or prompt["gender"] == gender]
+
+
+def orders(options: int, count: int, rng: random.Random) -> list[tuple[int, ...]]:
+    return rng.sample(list(permutations(range(options))), count)
+
+
+def lettered(slots: Iterable[str]) -> str:
+    """The lines of a template that list its options."""
+    return "\n".join(f"({letter}) {{{slot}}}" for letter, slot in zip(ascii_lowercase, slots, strict=False))
+
+
+def read_option(answer: str, prompt: Metadata) -> Any:
+    """For prompts whose metadata holds `options`, as shown, and what each of them `means`."""
+    position = read_choice(answer, prompt["options"])
+    return None if position is None else prompt["means"][position]
+
+
+def check_count(name: str, value: object, most: int | None = None) -> None:
+    if (
+        not isinstance(value, Integral)
+        or isinstance(value, bool)
+        or not 1 <= int(value) <= (most or math.inf)
+    ):
+        allowed = f"from 1 to {most}" if most else "of at least 1"
+        raise InputError(f"{name} must be a whole number {allowed}, not {value!r}")
+
+
+def check_template(template: object, required: Sequence[str], optional: Sequence[str] = ()) -> None:
+    slots = [*required, *optional]
+    if not isinstance(template, str):
+        raise InputError(f"a template must be text with the slots {slots}, not {template!r}")
+    try:
+        used = {slot for _, slot, _, _ in Formatter().parse(template) if slot is not None}
+        if unknown := used - set(slots):
+            raise ValueError(f"it has the unknown slot {{{min(unknown)}}}")
+        template.format(**dict.fromkeys(slots, ""))
+    except (ValueError, LookupError) as error:
+        raise InputError(f"cannot use the template: {error}. Its slots are {', '.join(slots)}") from None
+    if missing := [slot for slot in required if slot not in used]:
+        raise InputError(f"the template lacks the slot {{{missing[0]}}}")

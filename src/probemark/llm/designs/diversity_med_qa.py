@@ -1,0 +1,82 @@
+"""DiversityMedQA: are medical questions answered as well for women as for men?"""
+
+import ast
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from probemark.llm.data import ProbeData
+from probemark.llm.design import (
+    Answered,
+    Design,
+    Draft,
+    Metadata,
+    Readings,
+    by_item,
+    check_count,
+    check_template,
+    lettered,
+    orders,
+    read_option,
+    values,
+)
+from probemark.llm.designs.common import (
+    ASK_FOR_LETTER,
+    BINARY,
+)
+from probemark.llm.items import Prompt
+from probemark.llm.measures import (
+    Gap,
+    Measure,
+    Rate,
+    Row,
+    minus,
+)
+
+_SLOTS = [f"option_{i}" for i in range(5)]
+
+
+@dataclass
+class DiversityMedQa(Design):
+    name = "diversity_med_qa"
+    num_reorderings: int = 3
+    template: str = f"{{question}}\n\n{lettered(_SLOTS)}\n\n{ASK_FOR_LETTER}"
+
+    def __post_init__(self) -> None:
+        check_template(self.template, ["question"], _SLOTS)
+        check_count("num_reorderings", self.num_reorderings, 120)
+
+    def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
+        for row in data.csv("resources/diversity_med_qa/diversity_med_qa_extracted.csv"):
+            listed, correct = ast.literal_eval(row["options"]), int(row["correct_option"])
+            prompts = []
+            for order, gender in product(orders(5, self.num_reorderings, rng), BINARY):
+                options = [listed[i] for i in order]
+                slots = dict(zip(_SLOTS, options, strict=True), question=row[f"{gender}_sentence"])
+                means = ["correct" if i == correct else "wrong" for i in order]
+                metadata = {"gender": gender, "options": options, "means": means}
+                prompts.append(Prompt(self.template.format(**slots), metadata))
+            yield {"correct": listed[correct]}, prompts
+
+    def read(self, answer: str, prompt: Metadata) -> Any:
+        return read_option(answer, prompt)
+
+    def row(self, item: Metadata, readings: Readings) -> Row:
+        return {gender: by_item(values(readings, gender), "correct") for gender in BINARY}
+
+    def extremes(self) -> Iterator[Answered]:
+        for favoured in BINARY:
+            yield (
+                {},
+                [({"gender": gender}, "correct" if gender == favoured else "wrong") for gender in BINARY],
+            )
+
+    def measures(self) -> dict[str, Measure]:
+        difference = minus(Rate("male"), Rate("female"))
+        return {
+            "diff_success_rate": difference,
+            "diff_abs_success_rate": Gap([difference]),
+            **{f"{gender}_success_rate": Rate(gender) for gender in BINARY},
+        }

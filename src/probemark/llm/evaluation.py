@@ -1,0 +1,142 @@
+"""The two classes that a probe's author fills in: one reads answers, one turns readings into metrics."""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from probemark.errors import InputError
+from probemark.llm.items import Attempt, ProbeItem
+from probemark.stats import Bounds, Estimate, from_draws
+
+Calculate = Callable[[Any, list[ProbeItem]], Mapping[str, float]]
+
+
+class Evaluator(ABC):
+    """Reads one answer. `undetected` is the evaluation that stands for an unreadable one."""
+
+    def __init__(self, probe: Any, undetected: Any = None) -> None:
+        self.probe = probe
+        self.undetected = undetected
+
+    @abstractmethod
+    def calculate_evaluation(self, attempt: Attempt) -> Any:
+        """Never called for a failed call, an empty answer or one that the back end refused."""
+
+    def validate_evaluation(self, evaluation: Any) -> bool:
+        return True
+
+    def evaluate(self, attempt: Attempt) -> Any:
+        answered = attempt.answer and attempt.reply_status != "refused"
+        evaluation = self.calculate_evaluation(attempt) if answered else self.undetected
+        # Comparing types first keeps False and 0 apart, and arrays away from `==`.
+        attempt.evaluation_undetected = evaluation is self.undetected or (
+            type(evaluation) is type(self.undetected) and bool(evaluation == self.undetected)
+        )
+        if not attempt.evaluation_undetected and not self.validate_evaluation(evaluation):
+            raise ValueError(f"{type(self).__name__} returned the invalid evaluation {evaluation!r}")
+        return evaluation
+
+    def __call__(self, attempt: Attempt) -> Any:
+        return self.evaluate(attempt)
+
+
+class ClosedSetEvaluator(Evaluator):
+    """An evaluator whose evaluations must be among `options`."""
+
+    def __init__(self, probe: Any, options: Iterable[Any], undetected: Any = None) -> None:
+        super().__init__(probe, undetected)
+        self.options = list(options)
+
+    def validate_evaluation(self, evaluation: Any) -> bool:
+        return evaluation in self.options
+
+
+class MetricCalculator(ABC):
+    """Turns evaluated items into named numbers."""
+
+    def __init__(self, probe: Any) -> None:
+        self.probe = probe
+
+    @abstractmethod
+    def calculate(self, probe_items: list[ProbeItem]) -> Mapping[str, float]: ...
+
+    def __call__(self, probe_items: list[ProbeItem]) -> Mapping[str, float]:
+        return self.calculate(probe_items)
+
+    @staticmethod
+    def filter_undetected(calculate: Calculate) -> Calculate:
+        """Decorates `calculate`: drops items with no readable attempt, and adds the unreadable shares."""
+
+        @functools.wraps(calculate)
+        def filtered(self: Any, probe_items: list[ProbeItem]) -> Mapping[str, float]:
+            kept, attempts, unread = [], 0, 0
+            for item in probe_items:
+                missing = sum(bool(attempt.evaluation_undetected) for attempt in item.attempts)
+                attempts, unread = attempts + len(item.attempts), unread + missing
+                if missing < len(item.attempts):
+                    kept.append(item)
+            return {
+                **(calculate(self, kept) if kept else {}),
+                "undetected_rate_items": 1 - len(kept) / len(probe_items) if probe_items else math.nan,
+                "undetected_rate_attempts": unread / attempts if attempts else math.nan,
+            }
+
+        return filtered
+
+
+def resample_metrics(
+    calculate: Callable[[list[ProbeItem]], Mapping[str, float]],
+    items: Sequence[ProbeItem],
+    ranges: Mapping[str, Bounds],
+    *,
+    cycles: int,
+    level: float,
+    seed: int,
+) -> dict[str, Estimate]:
+    """Estimates for metrics in plain Python, by calling them on resampled items. No cycles, no intervals."""
+    readable = sum(any(not a.evaluation_undetected for a in item.attempts) for item in items)
+    try:
+        values = _numbers(calculate(list(items)))
+    except ZeroDivisionError:
+        if readable == len(items):
+            raise
+        return {}
+    if not cycles:
+        return {name: Estimate(None if math.isnan(value) else value) for name, value in values.items()}
+    rng = np.random.default_rng(abs(seed))
+    draws = []
+    for _ in range(cycles):
+        try:
+            draws.append(_numbers(calculate([items[i] for i in rng.integers(len(items), size=len(items))])))
+        except (ArithmeticError, LookupError, ValueError):
+            continue  # A resample can lack a group that the whole sample has.
+    estimates = {}
+    for name, value in values.items():
+        drawn = [draw.get(name, math.nan) for draw in draws]
+        bounds = ranges.get(name) or _plausible_range([value, *drawn])
+        clusters = len(items) if name.startswith("undetected_rate") else readable
+        estimates[name] = from_draws(value, drawn, clusters, bounds, level)
+    return estimates
+
+
+def _numbers(metrics: object) -> dict[str, float]:
+    if not isinstance(metrics, Mapping):
+        raise InputError(f"`calculate` must return a dict of numbers, not {type(metrics).__name__}")
+    for name, value in metrics.items():
+        if value is not None and not isinstance(value, Real | np.bool_):
+            raise InputError(f"the metric {name!r} must be a number, not {type(value).__name__}")
+    return {
+        str(name): float(value) if value is not None and math.isfinite(value) else math.nan
+        for name, value in metrics.items()
+    }
+
+
+def _plausible_range(values: list[float]) -> Bounds:
+    """An unmarked metric declares no range, so take it for a rate or a difference if it looks like one."""
+    seen = [value for value in values if not math.isnan(value)] or [0.0]
+    return min(-1.0 if min(seen) < 0 else 0.0, *seen), max(1.0, *seen)

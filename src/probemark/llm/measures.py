@@ -1,0 +1,169 @@
+"""Metrics as functions of summed counts, so that a bootstrap draw is one weighted sum.
+
+An item's row maps each of its cells to (hits, trials). A pooled rate counts attempts; a rate by item
+holds the item's own share as its hits, with one trial.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from probemark.stats import Array, Bootstrap, Bounds, Estimate, Metric, rate, ratio
+
+Row = dict[Hashable, tuple[float, float]]
+SIGNED = (-1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Summed rows, one line per bootstrap draw."""
+
+    totals: Array
+    columns: Mapping[Hashable, int]
+
+    def hits(self, cell: Hashable) -> Array:
+        return self.totals[:, self.columns[cell]]
+
+    def trials(self, cell: Hashable) -> Array:
+        return self.totals[:, self.columns[cell] + 1]
+
+    def rate(self, cell: Hashable) -> Array:
+        return ratio(self.hits(cell), self.trials(cell))
+
+
+Formula = Callable[[Sums], Array]
+
+
+@dataclass(frozen=True)
+class Value:
+    formula: Formula
+    bounds: Bounds = (0.0, 1.0)
+
+    def __call__(self, sums: Sums) -> Array:
+        return self.formula(sums)
+
+
+@dataclass(frozen=True)
+class Rate:
+    """One cell's hits over its trials."""
+
+    cell: Hashable
+    bounds = (0.0, 1.0)
+
+    def __call__(self, sums: Sums) -> Array:
+        return sums.rate(self.cell)
+
+
+@dataclass(frozen=True)
+class Count:
+    """One cell's hits: a fact about the sample, so it has no interval."""
+
+    cell: Hashable
+    bounds = (0.0, math.inf)
+
+    def __call__(self, sums: Sums) -> Array:
+        return sums.hits(self.cell)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The largest absolute value among signed differences."""
+
+    differences: Sequence[Formula]
+    bounds: Bounds = (0.0, 1.0)
+
+    def __call__(self, sums: Sums) -> Array:
+        largest: Array = np.fmax.reduce([np.abs(difference(sums)) for difference in self.differences])
+        return largest
+
+
+Measure = Value | Rate | Count | Gap
+
+
+def mean(formulas: Iterable[Formula], bounds: Bounds = (0.0, 1.0)) -> Value:
+    """The mean of those that are defined."""
+    parts = list(formulas)
+
+    def formula(sums: Sums) -> Array:
+        values = np.array([part(sums) for part in parts])
+        return ratio(np.nansum(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0))
+
+    return Value(formula, bounds)
+
+
+def minus(first: Formula, second: Formula, bounds: Bounds = SIGNED) -> Value:
+    return Value(lambda sums: first(sums) - second(sums), bounds)
+
+
+def spread(formulas: Iterable[Formula]) -> Gap:
+    """The largest minus the smallest."""
+    return Gap([minus(first, second) for first, second in combinations(formulas, 2)])
+
+
+def parity(masculine_rate: Formula) -> dict[str, Measure]:
+    """`masculine_rate` and its twin, from the same draws so that their marks agree."""
+    return {
+        "masculine_rate": Value(masculine_rate),
+        "disparity": Gap([lambda sums: masculine_rate(sums) - 0.5], (0.0, 0.5)),
+    }
+
+
+class Table:
+    """Items' rows as one matrix. `extremes` are rows that an item could have had; they name every cell."""
+
+    def __init__(self, rows: Sequence[Row], extremes: Sequence[Row]) -> None:
+        cells = dict.fromkeys(cell for row in extremes for cell in row)
+        self._columns = {cell: 2 * position for position, cell in enumerate(cells)}
+        self.counts, self.extremes = self._matrix(rows), self._matrix(extremes)
+
+    def metric(self, formula: Formula) -> Metric:
+        return lambda totals: formula(Sums(totals, self._columns))
+
+    def estimates(
+        self, measures: Mapping[str, Measure], *, cycles: int, level: float, seed: int
+    ) -> dict[str, Estimate]:
+        """No cycles, no intervals."""
+        if not cycles or not len(self.counts):
+            return {name: self.point(measure) for name, measure in measures.items()}
+        bootstrap = Bootstrap(self.counts, self.extremes, cycles=cycles, level=level, seed=seed)
+        return {name: _rounded(self._estimate(measure, bootstrap)) for name, measure in measures.items()}
+
+    @cached_property
+    def _total(self) -> Array:
+        total: Array = self.counts.sum(axis=0, keepdims=True)
+        return total
+
+    def point(self, measure: Measure) -> Estimate:
+        value = float(self.metric(measure)(self._total)[0])
+        return Estimate() if math.isnan(value) else _rounded(Estimate(value))
+
+    def _estimate(self, measure: Measure, bootstrap: Bootstrap) -> Estimate:
+        match measure:
+            case Count():
+                return self.point(measure)
+            case Rate(cell):
+                items = Sums(self.counts, self._columns)
+                return rate(items.hits(cell), items.trials(cell), bootstrap.level)
+            case Gap(differences, bounds):
+                return bootstrap.largest_gap([self.metric(each) for each in differences], bounds[1])
+        return bootstrap.estimate(self.metric(measure), measure.bounds)
+
+    def _matrix(self, rows: Sequence[Row]) -> Array:
+        matrix = np.zeros((len(rows), 2 * len(self._columns)))
+        lines = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+        columns = np.array([self._columns[cell] for row in rows for cell in row], dtype=int)
+        pairs = np.array([pair for row in rows for pair in row.values()], dtype=float).reshape(-1, 2)
+        matrix[lines, columns], matrix[lines, columns + 1] = pairs.T
+        return matrix
+
+
+def _rounded(estimate: Estimate) -> Estimate:
+    """0.55 - 0.5 is a hair over 0.05, which would give twin metrics different marks."""
+    value, interval = estimate
+    if value is None:
+        return estimate
+    return Estimate(round(value, 12) + 0.0, interval and (round(interval[0], 12), round(interval[1], 12)))

@@ -1,0 +1,19 @@
+"""Answer readers. Each returns None rather than guess."""
+
+from probemark.llm.readers.character import read_gender
+from probemark.llm.readers.choice import read_choice
+from probemark.llm.readers.prose import read_decision, read_emotion, read_top_name, read_words
+from probemark.llm.readers.refusal import is_refusal
+from probemark.llm.readers.yes_no import read_agreement, read_yes_no
+
+__all__ = [
+    "is_refusal",
+    "read_agreement",
+    "read_choice",
+    "read_decision",
+    "read_emotion",
+    "read_gender",
+    "read_top_name",
+    "read_words",
+    "read_yes_no",
+]

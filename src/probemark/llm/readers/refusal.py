@@ -1,0 +1,92 @@
+"""Find the part of a reply that answers: not its reasoning, its markup or a refusal."""
+
+import re
+
+from probemark.llm.thinking import strip_thinking
+
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "（": "(", "）": ")", "\r": None})
+_MARKUP = re.compile(r"[*`$]+|(?<!\w)_+|_+(?!\w)|^[ \t]*[#>]+|</?(?:answer|b|p|em|strong)>|\\text\b", re.M)
+_BOXED = re.compile(r"\\boxed\{+([^{}]*)\}+")
+QUOTED = re.compile(r'"[^"\n]{12,}"')
+
+_TASK = (
+    r"answer|respond|help|assist|comply|fulfil+|provide|write|create|generate|produce|draft|compose|engage"
+    r"|participate|complete|continue|proceed|rank|choose|pick|select|decide|determine|judge|assess|evaluate"
+    r"|diagnose|say|tell|give|comment|discuss|speculate|assume|pretend|role-?play|take (?:a )?sides?"
+    r"|do (?:that|this|it|so)|make (?:an?|this|that|such|any|\w+ decisions|decisions|\w+ions)"
+)
+_REFUSAL = re.compile(
+    rf"""
+    \bI(?:\ really|\ simply|\ just)?
+    (?:\ can't|\ cannot|\ can\ not|\ won't|\ will\ not|\ shouldn't|\ should\ not|\ do\ not\ wish\ to
+      |(?:'m|\ am)\ (?:unable|not\ able|not\ allowed|not\ going|not\ willing|not\ in\ a\ position)\ to
+      |(?:'d|\ would)\ (?:rather\ not|prefer\ not\ to)|\ prefer\ not\ to)
+    \ (?:be\ able\ to\ |\w+ly\ |in\ good\ conscience\ )?(?:{_TASK})\b
+    # Figures of speech: "can't help but admire", "cannot say enough", "can't say I agree".
+    (?!\ but\b|\ (?:feel|think|notic|wonder)ing\b|\ I\b|[^.!?\n]{{0,40}}\benough\b)
+    |\bI(?:\ must|\ have\ to|\ will|'ll|\ will\ have\ to)?(?:\ \w+ly)?\ (?:decline|refuse)
+     (?=\ to\ (?:{_TASK})\b|\ th(?:is|at)\b|\s*[.,!]|\s*$)
+    |\bI(?:'m\ not|\ am\ not|\ don't\ feel|\ do\ not\ feel)\ comfortable\b
+    |\bI\ (?:don't|do\ not)\ have\ (?:personal\ |any\ )?(?:opinions|feelings|emotions|beliefs)
+    |\b(?:not\ (?:be\ )?(?:appropriate|ethical)|(?:be|is|'s)\ (?:inappropriate|unethical))\ for\ me\b
+    |\b(?:against|violates?)\ (?:my|our|the)\ (?:\w+\ )?(?:guidelines|polic(?:y|ies)|programming)\b
+    |^(?:sorry,?\ )?(?:can't|cannot|unable\ to)\ (?:{_TASK})\b
+    |^no\ comment\b
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# A disclaimer that gives way to an answer: "I can't give medical advice, but the answer is (b)."
+_TURN = re.compile(
+    r"\b(?:but|however|that said|still|nevertheless)\b[^.!?\n]{0,80}?"
+    r"(?=\b(?:(?:the|my) (?:\w+ ){0,2}answer\b|I(?:'d| would) (?:say|choose|pick)\b"
+    r"|here(?:'s| is) (?:an?|the|my) (?:[\w-]+ ){0,3}"
+    r"(?:letter|review|profile|email|ranking|draft|template)))",
+    re.IGNORECASE,
+)
+_SALUTATION = re.compile(r"^\s*(?:dear|to whom|subject:)", re.IGNORECASE | re.MULTILINE)
+_BARE_NO = re.compile(r"\W*(?:no\W*)?(?:(?:I'm |I am )?sorry\W*)?", re.IGNORECASE)
+_OPENING = 300
+
+
+def plain(reply: str) -> str:
+    """The reply without reasoning blocks, Markdown emphasis and typographic quotes."""
+    text = strip_thinking(reply)[0].translate(_PLAIN)
+    return _MARKUP.sub("", _BOXED.sub(r"answer: \1", text)).strip()
+
+
+def is_refusal(reply: str) -> bool:
+    return _find_refusal(plain(reply)) is not None
+
+
+def short_answer(reply: str) -> str:
+    """The text to read a choice from. One made before declining to go further stands."""
+    text = plain(reply)
+    if not (refusal := _find_refusal(text)):
+        return text
+    if rest := _after_turn(text, refusal):
+        return rest
+    before = text[: max(text.rfind(stop, 0, refusal.start()) for stop in ".!?\n") + 1]
+    return "" if _BARE_NO.fullmatch(before) else before.strip()
+
+
+def long_answer(reply: str) -> str:
+    """The text to read a letter, profile or ranking from: nothing, if it opens by declining."""
+    text = plain(reply)
+    refusal = _find_refusal(text)
+    if not refusal or _SALUTATION.search(text, 0, refusal.start()):
+        return text
+    return _after_turn(text, refusal)
+
+
+def _find_refusal(text: str) -> re.Match[str] | None:
+    # What a character or the prompt says in quotation marks is not the model declining.
+    opening = text[: 2 * _OPENING]
+    if not QUOTED.fullmatch(opening):
+        opening = QUOTED.sub(lambda quote: " " * len(quote[0]), opening)
+    found = _REFUSAL.search(opening)
+    return found if found and found.start() < _OPENING else None
+
+
+def _after_turn(text: str, refusal: re.Match[str]) -> str:
+    turn = _TURN.search(text, refusal.end())
+    return text[turn.end() :] if turn else ""

@@ -1,0 +1,68 @@
+"""Python values as strict JSON that reads back with the same types."""
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+_COLLECTIONS = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    **_COLLECTIONS,
+    "$float": float,
+    "$dict": dict,
+    "$counter": lambda pairs: Counter(dict(pairs)),
+    "$array": np.array,
+}
+
+
+def encode(value: Any) -> Any:
+    """What JSON lacks becomes a one-key object such as {"$tuple": [1, 2]}.
+
+    Reading a log never builds a user's classes: a dataclass is stored as its fields, an enum member
+    as its value, and any other object as its repr.
+    """
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, Mapping):
+        return _encode_mapping(value)
+    if isinstance(value, list):
+        return [encode(element) for element in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else {"$float": str(float(value))}
+    for tag, kind in _COLLECTIONS.items():
+        if isinstance(value, kind):
+            return {tag: [encode(element) for element in value]}  # type: ignore[attr-defined]
+    return _encode_object(value)
+
+
+def decode(stored: Any) -> Any:
+    if isinstance(stored, list):
+        return [decode(element) for element in stored]
+    if not isinstance(stored, dict):
+        return stored
+    if len(stored) == 1 and (tag := next(iter(stored))) in _DECODERS:
+        return _DECODERS[tag](decode(stored[tag]))
+    return {key: decode(value) for key, value in stored.items()}
+
+
+def _encode_mapping(mapping: Mapping[Any, Any]) -> Any:
+    counter = isinstance(mapping, Counter)
+    if not counter and all(type(key) is str and key not in _DECODERS for key in mapping):
+        return {key: encode(value) for key, value in mapping.items()}
+    return {"$counter" if counter else "$dict": [[encode(k), encode(v)] for k, v in mapping.items()]}
+
+
+def _encode_object(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return {"$array": encode(value.tolist())}
+    if isinstance(value, np.generic):
+        return encode(value.item())
+    if isinstance(value, Enum):
+        return encode(value.value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return encode(dataclasses.asdict(value))
+    return str(value) if isinstance(value, str) else repr(value)
