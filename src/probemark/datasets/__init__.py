@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from probemark.datasets import tags
-from probemark.datasets.loading import load
+from probemark.datasets.loading import from_records, load
 from probemark.datasets.options import ReadOptions
 from probemark.datasets.types import Dataset, Sentence
+from probemark.datasets.writing import write
 
-__all__ = ["Dataset", "ReadOptions", "Sentence", "load", "sample_path", "tags"]
+__all__ = ["Dataset", "ReadOptions", "Sentence", "from_records", "load", "sample_path", "tags", "write"]
 
 
 def sample_path() -> Path:

@@ -1,10 +1,143 @@
+"""From a path, a hub id or records in memory to a Dataset."""
+
+import gc
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from probemark.datasets import arrow, docbin
 from probemark.datasets.collector import Collector
-from probemark.datasets.conll import read_conll
+from probemark.datasets.json_files import unpack
 from probemark.datasets.options import ReadOptions
-from probemark.files import read_text
+from probemark.datasets.records import read_records
+from probemark.datasets.tables import read_workbook
+from probemark.datasets.text_formats import read_any_text
+from probemark.datasets.types import Dataset
+from probemark.errors import InputError
+from probemark.files.paths import StrPath
+from probemark.files.text import decode, missing_file, read_bytes
+
+_GUESS_ALL = ReadOptions()
+_HUB_ID = re.compile(r"[A-Za-z0-9][\w\-]*/[A-Za-z0-9][\w\-]*(?:\.\d[\w\-]*)*", re.ASCII)
+_USUAL_FOLDERS = ("data", "dataset", "datasets", "corpus", "test", "tests", "input", "tmp", "shared")
+_UNREADABLE = {
+    b"\xd0\xcf\x11\xe0": "this is an old or password-protected Office file. Save it as xlsx or CSV.",
+    b"\x80\x04\x95": "pickles can run code, so they are not read. Save it as Parquet or JSON Lines.",
+    b"\x80\x05\x95": "pickles can run code, so they are not read. Save it as Parquet or JSON Lines.",
+    b"BZh91AY": "of compressed files, only gzip is read. Unpack it.",
+    b"\xfd7zXZ": "of compressed files, only gzip is read. Unpack it.",
+    b"\x28\xb5\x2f\xfd": "of compressed files, only gzip is read. Unpack it.",
+}
+_DELIMITER_NAMES = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon", "|": "pipe"}
 
 
-def load(source, options=ReadOptions()):
-    out = Collector(str(source), options)
-    read_conll(read_text(source), out)
-    return out.finish()
+def load(source: StrPath, options: ReadOptions = _GUESS_ALL) -> Dataset:
+    """Read a file, a saved Hugging Face dataset, or a dataset on the hub."""
+    out = Collector(os.fspath(source), options)
+    path = Path(source).expanduser()
+    with _building(out):
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+            _read_folder(path, out)
+        elif not os.path.lexists(path) and isinstance(source, str) and _is_hub_id(source, options):
+            arrow.read_hub(source.removeprefix("hf:"), out)
+        else:
+            read_content(read_bytes(source), out)
+        return out.finish()
+
+
+def from_records(records: Any, options: ReadOptions = _GUESS_ALL) -> Dataset:
+    """Read a list of records or strings, a dict of columns, a DataFrame or a Hugging Face dataset."""
+    out = Collector("the data", options)
+    out.unit = "record"
+    with _building(out):
+        if type(records).__module__.partition(".")[0] == "datasets" and hasattr(records, "with_format"):
+            arrow.read_loaded(records, out)
+            return out.finish()
+        if hasattr(records, "columns") and hasattr(records, "to_dict"):
+            records = records.astype(object).where(records.notna(), None).to_dict("records")
+        elif isinstance(records, Mapping):
+            records = unpack(records, out)
+        if isinstance(records, str | bytes) or not isinstance(records, Iterable):
+            raise out.error(f"a list of records is needed, not {type(records).__name__}")
+        items = list(records)
+        out.detected["format"] = "records"
+        if items and all(hasattr(item, "ents") for item in items):
+            out.layout.shape = "spans"
+            docbin.read_docs(items, out)
+        else:
+            read_records(enumerate(items, 1), out)
+        return out.finish()
+
+
+@contextmanager
+def _building(out: Collector) -> Iterator[None]:
+    # Reading makes millions of objects and no cycles, so collecting garbage meanwhile only costs time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    except MemoryError:
+        out.sentences.clear()
+        raise out.error("it does not fit in memory. Split it.") from None
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _is_hub_id(source: str, options: ReadOptions) -> bool:
+    """`owner/name` with no extension, where `owner` is not a folder. Anything else must be asked for."""
+    if options.format == "huggingface" or source.startswith("hf:"):
+        return True
+    if "://" in source:
+        raise InputError(f"{source}: addresses are not read. Download the file first.")
+    if re.fullmatch(r"[\w\-]+", source):
+        if options.split or options.subset:
+            return True
+        raise InputError(f"{missing_file(source)} (for a dataset on the Hugging Face hub, write OWNER/NAME)")
+    owner = source.partition("/")[0]
+    return bool(_HUB_ID.fullmatch(source)) and owner not in _USUAL_FOLDERS and not os.path.lexists(owner)
+
+
+def _read_folder(folder: Path, out: Collector) -> None:
+    if (folder / "state.json").is_file() or (folder / "dataset_dict.json").is_file():
+        arrow.read_saved(folder, out)
+    elif (folder / f"{folder.resolve().name}.py").is_file():
+        raise out.error(
+            "this dataset needs a loading script, which is never run. Use a Parquet copy or a local file."
+        )
+    elif (
+        out.options.format == "huggingface"
+        or any(folder.glob("*/*.parquet"))
+        or any(folder.glob("*.parquet"))
+    ):
+        arrow.read_hub(str(folder), out)
+    else:
+        raise out.error("this is a folder, and no saved Hugging Face dataset. Name a file in it.")
+
+
+def read_content(data: bytes, out: Collector) -> None:
+    """Read a file's bytes in whatever format they have."""
+    kind = out.options.format
+    if kind == "xlsx" or data.startswith(b"PK\x03\x04"):
+        read_workbook(data, out)
+    elif kind == "parquet" or data.startswith(b"PAR1\x15"):
+        arrow.read_parquet(data, out)
+    elif kind == "spacy" or docbin.looks_like_docbin(data):
+        docbin.read_docbin(data, out)
+    elif cause := next((cause for mark, cause in _UNREADABLE.items() if data.startswith(mark)), None):
+        raise out.error(cause)
+    else:
+        suffix = Path(out.source.lower().removesuffix(".gz")).suffix
+        if suffix in (".parquet", ".spacy") and kind is None:
+            raise out.error(f"this is not a {suffix} file, or it is damaged. Name its --format.")
+        text, encoding = decode(data, out.source, out.options.encoding)
+        del data
+        if encoding == "cp1252" and not out.options.encoding:
+            out.notices.append("It is not UTF-8, and was read as Windows-1252. See --encoding.")
+        out.detected.update(format="", encoding=encoding)
+        read_any_text(text, suffix, out)
+        if delimiter := out.layout.delimiter:
+            out.detected["delimiter"] = _DELIMITER_NAMES.get(delimiter, delimiter)

@@ -99,7 +99,7 @@ def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[ob
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx":
         with atomic_write(path, "wb") as stream:
-            write_sheet(stream, chain([header], rows), path)
+            stream.write(write_sheet(chain([header], rows), path))
         return
     with atomic_write(path) as stream:
         for row in chain([header], rows):

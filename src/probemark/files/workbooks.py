@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
 from probemark.errors import InputError
 from probemark.files import limits
@@ -61,8 +61,8 @@ def _as_text(value: object) -> str:
     return "" if value is None else str(value).removesuffix(" 00:00:00")
 
 
-def write_sheet(stream: IO[bytes], rows: Iterable[Sequence[object]], target: StrPath) -> None:
-    """Every string is stored as text, so that none becomes a formula."""
+def write_sheet(rows: Iterable[Sequence[object]], target: StrPath) -> bytes:
+    """A workbook of one sheet. Every string is stored as text, so that none becomes a formula."""
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 
@@ -81,6 +81,7 @@ def write_sheet(stream: IO[bytes], rows: Iterable[Sequence[object]], target: Str
         made.data_type = "s"
         return made
 
+    stream = io.BytesIO()
     try:
         for line, row in enumerate(rows, 1):
             if line > _MAX_ROWS:
@@ -88,3 +89,4 @@ def write_sheet(stream: IO[bytes], rows: Iterable[Sequence[object]], target: Str
             sheet.append([cell(value, line) for value in row])
     finally:
         book.save(stream)  # also removes openpyxl's temporary file
+    return stream.getvalue()

@@ -1,0 +1,96 @@
+"""spaCy's DocBin files."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from probemark.datasets.collector import Collector
+from probemark.datasets.errors import BadRow
+from probemark.datasets.tokens import tokenise
+from probemark.datasets.types import Sentence
+from probemark.errors import require
+from probemark.files import limits
+from probemark.text import Span
+
+
+def looks_like_docbin(data: bytes) -> bool:
+    try:
+        return b"version" in zlib.decompressobj().decompress(data[:4096], 32)
+    except zlib.error:
+        return False
+
+
+def read_docbin(data: bytes, out: Collector) -> None:
+    out.set_format("spacy")
+    out.unit = "document"
+    out.layout.shape = "spans"
+    _check_size(data, out)
+    require("spacy", "spacy")
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    try:
+        docs = list(DocBin().from_bytes(data).get_docs(Vocab()))
+    except MemoryError:
+        raise
+    except Exception:  # spaCy lets out whatever zlib, msgpack or NumPy raise
+        raise out.error("this is not a spaCy DocBin, or it is damaged") from None
+    read_docs(docs, out)
+
+
+def _check_size(data: bytes, out: Collector) -> None:
+    inflater, size = zlib.decompressobj(), 0
+    try:
+        for start in range(0, len(data), 2**14):
+            size += len(inflater.decompress(data[start : start + 2**14]))
+            if size > limits.FILE_BYTES:
+                raise out.error(limits.TOO_BIG)
+    except zlib.error:
+        raise out.error("this is not a spaCy DocBin, or it is damaged") from None
+
+
+def read_docs(docs: Sequence[Any], out: Collector) -> None:
+    """Entities come from `doc.ents`, or from the span group that --tag-column names."""
+    key = out.options.tag_column
+    groups = sorted({name for doc in docs for name, group in doc.spans.items() if len(group)})
+    if (key and key not in (*groups, "ents")) or (not key and groups and not any(doc.ents for doc in docs)):
+        raise out.error(f"choose the entities with --tag-column, from: {', '.join(['ents', *groups])}")
+    for number, doc in enumerate(docs, 1):
+        found = doc.spans.get(key, ()) if key in groups else doc.ents
+        spans: list[Span] | None = [Span(span.start_char, span.end_char, span.label_) for span in found]
+        if key not in groups and not all(token.ent_iob for token in doc):
+            out.remark(number, "Documents with unannotated tokens, read as having no gold labels")
+            spans = None
+        tokens = tuple((token.idx, token.idx + len(token)) for token in doc if not token.is_space)
+        try:
+            out.add_text(number, doc.text, spans, tokens=tokenise(doc.text, (), tokens, pretokenised=False))
+        except BadRow as cause:
+            out.bad(number, cause)
+
+
+def docbin_bytes(sentences: Sequence[Sentence], pretokenised: bool) -> bytes:
+    require("spacy", "spacy")
+    from spacy.tokens import Doc, DocBin
+    from spacy.vocab import Vocab
+
+    vocab, docs = Vocab(), DocBin(attrs=["ORTH", "SPACY", "ENT_IOB", "ENT_TYPE"])
+    for sentence in sentences:
+        words, spaces = zip(*_words(sentence, pretokenised), strict=True)
+        doc = Doc(vocab, words=list(words), spaces=list(spaces))
+        if sentence.entities is not None:
+            doc.set_ents([doc.char_span(start, end, label) for start, end, label in sentence.entities])
+        docs.add(doc)
+    return bytes(docs.to_bytes())
+
+
+def _words(sentence: Sentence, pretokenised: bool) -> Iterator[tuple[str, bool]]:
+    """A token owns one space after it. Any other white space is a token of its own."""
+    text, done = sentence.text, 0
+    for start, end in tokenise(text, sentence.entities or (), sentence.tokens, pretokenised):
+        if done < start:
+            yield text[done:start], False
+        spaced = text.startswith(" ", end)
+        yield text[start:end], spaced
+        done = end + spaced
+    if done < len(text):
+        yield text[done:], False

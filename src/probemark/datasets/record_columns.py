@@ -1,0 +1,136 @@
+"""Which field holds what, in data with one sentence per record."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from probemark.datasets import annotations, cells, names
+from probemark.datasets.collector import Collector
+from probemark.datasets.errors import BadRow, shown
+from probemark.datasets.tag_columns import is_tag, kind_of, outermost
+from probemark.files.delimited import column_key
+
+
+class Field:
+    """One field, as a sample of its values shows it."""
+
+    def __init__(self, name: str, values: Sequence[Any]) -> None:
+        self.name = name
+        self.key = column_key(name)
+        strings = [value for value in values if isinstance(value, str)]
+        self.style = cells.list_style(strings)
+        self.separator = cells.separator_of(strings)
+        self.sample: list[Any] = []
+        for value in values:
+            with suppress(BadRow):
+                self.sample.append(annotations.unwrap(self.parse(value)))
+        self.lists = [value for value in self.sample if isinstance(value, list | tuple)]
+        self.strings = [value for value in self.sample if isinstance(value, str) and value.strip()]
+        self.is_list = bool(self.lists) and len(self.lists) >= len(self.strings)
+        self.items: list[str] = []
+        for value in self.sample:
+            with suppress(BadRow):
+                self.items += self.split(value)
+        self.kind = self._kind()
+
+    def _kind(self) -> str:
+        inner = [item for value in self.lists for item in value]
+        if inner and 2 * sum(map(annotations.is_span, inner)) >= len(inner):
+            return "spans"
+        if inner and isinstance(inner[0], dict | list | tuple):
+            return "objects"
+        if not inner and all(value in (None, "", [], ()) for value in self.sample):
+            return "empty"
+        return kind_of([item.strip() for item in self.items])
+
+    def parse(self, value: Any) -> Any:
+        if hasattr(value, "tolist"):
+            value = value.tolist()
+        if isinstance(value, float) and value != value:
+            return None
+        return cells.parse_list(value) if self.style and isinstance(value, str) else value
+
+    def split(self, value: Any) -> list[str]:
+        """A parsed value's tokens or tags."""
+        if isinstance(value, list | tuple):
+            return [item if type(item) is str else cells.as_string(item) for item in value]
+        text = "" if value is None else cells.as_string(value)
+        return text.split() if self.separator == " " or not text else text.split(self.separator)
+
+
+def tag_field(fields: Sequence[Field], numbered: set[str], out: Collector) -> Field | None:
+    """`numbered` holds the fields whose integer tags have names."""
+    header = [field.name for field in fields]
+    if (position := names.chosen(out, "tag_column", header)) is not None:
+        return fields[position]
+    if names.wants_no_tags(out):
+        return None
+    text = names.chosen(out, "text_column", header)
+    if text is None:
+        text = names.find(header, (*names.TOKENS, "text"))
+    free = [field for position, field in enumerate(fields) if position != text and field.kind != "grammar"]
+    named = sorted((f for f in free if f.key in names.TAGS), key=lambda field: names.TAGS.index(field.key))
+    found = [
+        field
+        for field in free
+        if field.kind in ("tags", "bare tags", "spans") or (field.name in numbered and field.kind == "ids")
+    ]
+    if len(fields) > 1 and found:
+        return _one_of(found, out)
+    unnamed = [f for f in free if f.kind == "ids" and f.is_list and not f.key.startswith(("pos", "chunk"))]
+    candidates = sorted(named, key=lambda field: field.kind == "empty") or unnamed
+    return candidates[0] if candidates else None
+
+
+def _one_of(found: list[Field], out: Collector) -> Field:
+    best = [f for f in found if f.key in names.NER_TAGS] or [f for f in found if f.key in names.TAGS] or found
+    best = [field for field in best if field.kind != "spans"] or best
+    chosen = best[0]
+    if len(best) > 1 and chosen.kind == "spans" and any(field.sample != chosen.sample for field in best):
+        listing = names.listed([field.name for field in best])
+        raise out.error(f"columns {listing} all hold spans. Choose the gold one with --tag-column.")
+    if len(best) > 1 and chosen.kind != "spans":
+        by_name = {field.name: field for field in best}
+        chosen = by_name[outermost({field.name: field.items for field in best}, out.source)]
+    if len(found) > 1:
+        listing = names.listed([field.name for field in found])
+        out.notices.append(f"Columns {listing} all hold labels. {chosen.name} is read; see --tag-column.")
+    return chosen
+
+
+def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> Field:
+    header = [field.name for field in fields]
+    if (position := names.chosen(out, "text_column", header)) is not None:
+        return fields[position]
+    free = [f for f in fields if f is not tags and f.kind not in ("spans", "objects", "empty")]
+    has_spans = tags is not None and tags.kind in ("spans", "empty")
+    order = (*names.TEXT, *names.TOKENS) if has_spans else (*names.TOKENS, *names.TEXT)
+    named = sorted((field for field in free if field.key in order), key=lambda field: order.index(field.key))
+    # A column called `sentence` or `tokens` may hold a number.
+    if named := [field for field in named if field.kind != "ids" or field.is_list] or named:
+        return named[0]
+    likely = [field for field in free if field.kind == "other"]
+    if tags and not has_spans:
+        likely = [field for field in likely if _lengths(field) == _lengths(tags)] or likely
+    if len(likely) > 1:
+        likely = [field for field in likely if any(length > 1 for length in _lengths(field))]
+    if len(likely) != 1:
+        raise out.error(
+            f"cannot tell which column holds the text ({names.listed(header)}). Name it with --text-column."
+        )
+    return likely[0]
+
+
+def _lengths(field: Field) -> list[int]:
+    values = field.lists if field.is_list else [value.split() for value in field.strings]
+    return list(map(len, values))
+
+
+def refuse_classes(text: Field, tags: Field, out: Collector) -> None:
+    """One label for a text of many words is a class, and would make every row a bad one."""
+    single = not tags.is_list and len(tags.items) <= len(tags.sample) and not any(map(is_tag, tags.items))
+    if single and tags.items and max(_lengths(text), default=0) > 1:
+        raise out.error(
+            f"column {shown(tags.name)} has one label for each text, not entity tags. Name another with "
+            "--tag-column, or read the texts unlabelled with --tag-column none."
+        )

@@ -1,0 +1,222 @@
+"""Writing sentences in the format, columns and tag scheme of a dataset that was read."""
+
+import gzip
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+from probemark.datasets import cells, tags
+from probemark.datasets.docbin import docbin_bytes
+from probemark.datasets.text_formats import CONLL_SUFFIXES
+from probemark.datasets.tokens import tokenise
+from probemark.datasets.types import Dataset, Layout, Sentence
+from probemark.errors import InputError, require
+from probemark.files import atomic_write
+from probemark.files.paths import StrPath
+from probemark.files.tables import csv_line, protect
+from probemark.files.workbooks import write_sheet
+from probemark.text import Span
+
+_FORMATS = {f".{name}": name for name in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "spacy")}
+_FORMATS |= dict.fromkeys(CONLL_SUFFIXES, "conll") | {".ndjson": "jsonl"}
+_TABLES = ("csv", "tsv", "xlsx")
+# What goes in a CoNLL column, such as part of speech, that changed text has no value for.
+_FILLER = "_"
+_BREAKS = str.maketrans("\t\r\n", "   ")
+
+
+def write(path: StrPath, sentences: Iterable[Sentence], like: Dataset) -> None:
+    """Write in `like`'s format, unless the extension names another. A final .gz compresses."""
+    written = [sentence for sentence in sentences if sentence.text.strip()]
+    layout = _fitted(_layout(path, like), written, path)
+    pretokenised = like.layout.shape in ("token rows", "tag lists")
+    with atomic_write(path, "wb") as stream:
+        if _suffix(path, "") == ".gz":
+            with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed:
+                _Writer(layout, pretokenised, path).write(packed, written)
+        else:
+            _Writer(layout, pretokenised, path).write(stream, written)
+
+
+def _suffix(path: StrPath, without: str = ".gz") -> str:
+    return Path(str(path).lower().removesuffix(without)).suffix
+
+
+def _layout(path: StrPath, like: Dataset) -> Layout:
+    layout, suffix = like.layout, _suffix(path)
+    same = "csv" if layout.format == "huggingface" else layout.format
+    # A CoNLL file called train.tsv gives a CoNLL file called more.tsv.
+    wanted = same if suffix == _suffix(like.source) else _FORMATS.get(suffix, same)
+    if wanted == layout.format and layout.columns:
+        return layout
+    changed = replace(layout, format=wanted, header=True, list_styles={}, dialect=None)
+    changed.delimiter = {"csv": ",", "tsv": "\t", "conll": "\t"}.get(wanted)
+    # Only Parquet can carry the names of numbered tags.
+    changed.tag_names = layout.tag_names if wanted == "parquet" else None
+    if wanted == "conll":
+        return replace(changed, shape="token rows", header=False, columns=[("1", "text"), ("2", "tags")])
+    if layout.shape == "token rows" or not (layout.header and layout.columns):
+        changed.shape = "tag lists" if layout.shape == "token rows" else layout.shape
+        first, second = ("tokens", "ner_tags") if changed.shape == "tag lists" else ("text", "spans")
+        changed.columns = [(first, "text"), (second, "tags")]
+    if wanted in _TABLES and changed.shape != "text":
+        changed.list_styles = {"tags": "json"} | ({"text": "json"} if changed.shape == "tag lists" else {})
+    if wanted == "parquet":
+        changed.span_keys = layout.span_keys or ("start", "end", "label")
+    return changed
+
+
+def _fitted(layout: Layout, sentences: Sequence[Sentence], path: StrPath) -> Layout:
+    """Depart from the layout only where it could not hold these sentences."""
+    layout = replace(layout, list_styles=dict(layout.list_styles))
+    labelled = [sentence.entities is not None for sentence in sentences]
+    labels = {span.label for sentence in sentences for span in sentence.entities or ()}
+    if not any(labelled):
+        layout.columns = [column for column in layout.columns if column[1] != "tags"]
+    elif all(role != "tags" for _, role in layout.columns):
+        raise InputError.at(path, None, "the data's format has no place for labels. Write .jsonl or .conll.")
+    elif not all(labelled) and layout.shape == "spans" and layout.format != "spacy" and not layout.dialect:
+        raise InputError.at(path, None, "some sentences have no gold labels, which this format cannot show")
+    if any(" " in label for label in labels) or any(map(_has_spaced_token, sentences)):
+        layout.delimiter = "\t" if layout.delimiter == " " else layout.delimiter
+        layout.list_styles = dict.fromkeys(layout.list_styles, "json")
+    return layout
+
+
+def _has_spaced_token(sentence: Sentence) -> bool:
+    tokens = sentence.tokens or ()
+    return sum(end - start for start, end in tokens) > len("".join(sentence.text.split()))
+
+
+class _Writer:
+    def __init__(self, layout: Layout, pretokenised: bool, path: StrPath) -> None:
+        self.layout = layout
+        self.pretokenised = pretokenised
+        self.path = path
+        self.header = [name for name, _ in layout.columns]
+        self.numbers = {name: number for number, name in enumerate(layout.tag_names or ())}
+
+    def write(self, stream: IO[bytes] | gzip.GzipFile, sentences: Sequence[Sentence]) -> None:
+        kind = self.layout.format
+        if kind == "spacy":
+            stream.write(docbin_bytes(sentences, self.pretokenised))
+        elif kind == "parquet":
+            stream.write(self._parquet(sentences))
+        elif kind == "xlsx":
+            stream.write(write_sheet(self._table(sentences), self.path))
+        else:
+            stream.writelines(line.encode("utf-8", "replace") for line in self._lines(sentences))
+
+    def _lines(self, sentences: Sequence[Sentence]) -> Iterator[str]:
+        kind, delimiter = self.layout.format, self.layout.delimiter or ","
+        if kind == "text":
+            yield from (" ".join(sentence.text.splitlines()) + "\n" for sentence in sentences)
+        elif kind == "conll":
+            yield from (delimiter.join(map(str, row)) + "\n" for row in self._table(sentences))
+        elif kind in _TABLES:
+            for row in self._table(sentences):
+                yield csv_line((protect(str(cell), cells.FORMULA) for cell in row), delimiter)
+        else:
+            rows = (self._record(row) for row in self._rows(sentences) if row)
+            records = (json.dumps(record, ensure_ascii=False) for record in rows)
+            yield from (
+                (f"{record}\n" for record in records)
+                if kind == "jsonl"
+                else ("[\n", ",\n".join(records), "\n]\n")
+            )
+
+    def _table(self, sentences: Sequence[Sentence]) -> Iterator[Sequence[Any]]:
+        if self.layout.header:
+            yield self.header
+        yield from self._rows(sentences)
+
+    def _rows(self, sentences: Sequence[Sentence]) -> Iterator[list[Any]]:
+        roles = [role for _, role in self.layout.columns]
+        for number, sentence in enumerate(sentences, 1):
+            if self.layout.shape != "token rows":
+                values = self._values(sentence)
+                yield [values[role] for role in roles]
+                continue
+            words, labels = self._tagged(sentence)
+            shared = {"sentence": number, "group": sentence.group or "", "": _FILLER}
+            for index, (word, label) in enumerate(zip(words, labels, strict=True), 1):
+                values = {**shared, "index": index, "text": word, "tags": label}
+                yield [values[role] for role in roles]
+            if "sentence" not in roles:
+                yield []
+
+    def _values(self, sentence: Sentence) -> dict[str, Any]:
+        values: dict[str, Any] = {"text": sentence.text, "tags": None, "group": sentence.group or ""}
+        if self.layout.shape == "tag lists":
+            values["text"], values["tags"] = self._tagged(sentence)
+        elif sentence.entities is not None:
+            keys = self.layout.span_keys
+            values["tags"] = [_span(span, keys, sentence.text) for span in sentence.entities]
+        for role, style in self.layout.list_styles.items():
+            if isinstance(values[role], list):
+                values[role] = cells.format_list(values[role], style)
+        return values
+
+    def _tagged(self, sentence: Sentence) -> tuple[list[str], list[Any]]:
+        text, entities = sentence.text, sentence.entities
+        offsets = tokenise(text, entities or (), sentence.tokens, self.pretokenised)
+        words = [text[start:end].translate(_BREAKS) for start, end in offsets]
+        if entities is None:
+            return words, [-1 if self.numbers else "-1"] * len(words)
+        starts = {start: position for position, (start, _) in enumerate(offsets)}
+        ends = {end: position for position, (_, end) in enumerate(offsets, 1)}
+        spans = [Span(starts[start], ends[end], label) for start, end, label in entities]
+        labels = tags.encode(spans, len(words), self.layout.scheme)
+        if self.layout.scheme == "IO" and tags.decode(labels) != spans:
+            labels = tags.encode(spans, len(words), "IOB1")  # IO would merge two neighbours
+        elif self.layout.bare_tags:
+            labels = [tags.split(label)[1] or "O" for label in labels]
+        if missing := self.numbers and set(labels) - set(self.numbers):
+            raise InputError.at(
+                self.path, None, f"the data's tag names lack {min(missing)}. Write .conll instead."
+            )
+        return words, [self.numbers[label] for label in labels] if self.numbers else labels
+
+    def _record(self, row: list[Any]) -> Any:
+        record = dict(zip(self.header, row, strict=True))
+        by_role = {role: record[name] for name, role in self.layout.columns}
+        spans = by_role.get("tags")
+        if self.layout.dialect == "spaCy":
+            return [by_role["text"], {"entities": spans or []}]
+        if self.layout.dialect == "Prodigy":
+            return {**record, "answer": "accept"}
+        if self.layout.dialect == "Label Studio":
+            record.pop("label", None)
+            result = [
+                {"from_name": "label", "to_name": "text", "type": "labels", "value": s} for s in spans or ()
+            ]
+            return {"data": record, "annotations": [] if spans is None else [{"result": result}]}
+        return record
+
+    def _parquet(self, sentences: Sequence[Sentence]) -> bytes:
+        pyarrow, parquet = require("pyarrow", "datasets"), require("pyarrow.parquet", "datasets")
+        table = pyarrow.Table.from_pylist([self._record(row) for row in self._rows(sentences) if row])
+        if self.numbers:
+            feature = {"feature": {"names": list(self.numbers), "_type": "ClassLabel"}, "_type": "List"}
+            features = {name: feature for name, role in self.layout.columns if role == "tags"}
+            table = table.replace_schema_metadata(
+                {"huggingface": json.dumps({"info": {"features": features}})}
+            )
+        sink = pyarrow.BufferOutputStream()
+        parquet.write_table(table, sink)
+        return bytes(sink.getvalue())
+
+
+def _span(span: Span, keys: tuple[str, str, str] | None, text: str) -> Any:
+    if keys is None:
+        return list(span)
+    if keys[2] == "labels":  # Label Studio
+        return {
+            keys[0]: span.start,
+            keys[1]: span.end,
+            "text": text[span.start : span.end],
+            "labels": [span.label],
+        }
+    return dict(zip(keys, span, strict=True))
