@@ -119,7 +119,7 @@ def hostile(folder):
         gap.judge(Estimate(0.5, (0.4, 0.6)), GAP_MARKS),
         rate_result("name_audit", 1, 9, category="bias", metric="recall", group=NASTY, threshold=None),
         rate_result(
-            "direct", 1, 9, category="probes", metric=NASTY, details={"coverage": {NASTY: {"read": 1}}}
+            "direct", 1, 9, category="probes", metric=NASTY, details={"answers": {NASTY: {"read": 1}}}
         ),
     ]
     cases = [

@@ -20,7 +20,7 @@ T = TypeVar("T")
 EXAMPLE_BYTES = 6_000_000
 _EXAMPLES_PER_TEST = 400
 _ILLUSTRATIONS = 3
-_ERRORS_PER_TEST = 5
+_ERROR_MESSAGES = 50
 _ANSWERS_PER_STATUS = {"read": 6}
 _LONGEST_PASSAGE = 1200
 _ENTITIES_COUNTED = 200_000
@@ -50,10 +50,13 @@ class Sample(Generic[T]):
         return (entry[3] for entry in sorted(self._heap, reverse=True))
 
 
-class Errored(NamedTuple):
-    test: str
+@dataclass
+class Errored:
+    """The cases that broke with one message, and the first of their inputs."""
+
     message: str
     text: str
+    tests: Counter[str] = field(default_factory=Counter)
 
 
 class Answer(NamedTuple):
@@ -92,14 +95,13 @@ class Evidence:
         room = example_bytes / (len(with_cases) + 1)
         self.changed, self.gold = Tally(), Tally()
         self.failing: Counter[str] = Counter()
-        self.errored: Counter[str] = Counter()
-        self.errors: list[Errored] = []
+        self.errors: dict[str, Errored] = {}
         self.examples: dict[str, Sample[Example]] = defaultdict(lambda: Sample(_EXAMPLES_PER_TEST, room))
         # A test's clearest failures, each with its explanation.
         self.illustrations: dict[str, Sample[Example]] = defaultdict(lambda: Sample(_ILLUSTRATIONS))
         self.answers: dict[str, dict[str, Sample[Answer]]] = defaultdict(dict)
         with damaged_lines_refused(saved):
-            for case in saved.cases():
+            for case in saved.cases(passing=False):
                 if case["pass"] is not True:
                     self._add_case(case)
             for sentence in saved.sentences():
@@ -148,7 +150,7 @@ class Evidence:
         for place, attempt in enumerate(item["attempts"]):
             status, answer = attempt["status"], attempt["answer"]
             if status == "error":
-                self._add_error(item["test"], None, attempt["prompt"])
+                self._add_error(item["test"], attempt["metadata"].get("error"), attempt["prompt"])
                 continue
             if status not in samples:
                 samples[status] = Sample(_ANSWERS_PER_STATUS.get(status, 2))
@@ -162,11 +164,12 @@ class Evidence:
                 samples[status].add(rank, shown)
 
     def _add_error(self, test: str, message: str | None, text: str) -> None:
-        self.errored[test] += 1
-        if self.errored[test] <= _ERRORS_PER_TEST:
-            self.errors.append(
-                Errored(test, shorten(message or "the model gave no answer", 300), shorten(text, 300))
-            )
+        message = shorten(message or "the model gave no answer", 300)
+        if message not in self.errors and len(self.errors) >= _ERROR_MESSAGES:
+            message = "other errors"
+        if message not in self.errors:
+            self.errors[message] = Errored(message, shorten(text, 300))
+        self.errors[message].tests[test] += 1
 
 
 def _clutter(case: CaseLine) -> int:

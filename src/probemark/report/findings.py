@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from probemark.report.outcomes import Outcome
-from probemark.report.wording import capital, figures_text, metric_name, percent, plural, unit, value_text
+from probemark.report.wording import (
+    capital,
+    figures_text,
+    metric_name,
+    percent,
+    plural,
+    row_name,
+    unit,
+    value_text,
+)
 from probemark.stats import Result
 
 _USUALLY = {
@@ -25,6 +34,8 @@ class Finding(NamedTuple):
         row = self.row
         if row.status == "error":
             return f"{row.test} could not be measured. {row.note or 'The model broke on its inputs.'}"
+        if row.value is None and row.interval is None:
+            return f"{row.test} has no data for {row_name(row)}."
         if row.value is None or row.category == "probes":
             outcome = f"is marked {row.letters}" if row.letters else "fails"
             about = row.details.get("description") or self.test.info.description
@@ -36,8 +47,11 @@ class Finding(NamedTuple):
         row = self.row
         if row.status == "error":
             return ""
+        if row.value is None and row.interval is None:
+            return row.note or ""
         text = figures_text(row) if row.group else capital(figures_text(row))
-        return f"{text}." + (" The verdict is undecided." if row.decided is False else "")
+        undecided = "The verdict is undecided." if row.decided is False else None
+        return " ".join(filter(None, [f"{text}.", undecided, row.note]))
 
 
 def worst_findings(tests: Sequence[Outcome], count: int = 3) -> list[Finding]:

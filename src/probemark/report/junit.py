@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from probemark.report.digest import Digest
+from probemark.report.examples import GOLD
 from probemark.report.outcomes import Outcome, by_category
 from probemark.report.wording import figures_text, one_line, plural, status_text, visible
+from probemark.stats import Result
+
+_ERRORS_SHOWN = 5
 
 
 def render(digests: Sequence[Digest]) -> str:
@@ -30,14 +34,13 @@ def _fill(case: Element, test: Outcome, digest: Digest) -> None:
     note = next((row.note for row in test.rows if row.note), None)
     if test.status == "error" or test.errors:
         message = f"the model broke on {plural(test.errors, 'case')}" if test.errors else note or "error"
-        broken = [error for error in digest.evidence.errors if error.test == test.name]
+        source = GOLD if test.category in ("accuracy", "fairness") else test.name
+        broken = [error for error in digest.evidence.errors.values() if source in error.tests][:_ERRORS_SHOWN]
         lines = [f"{one_line(error.message)}\n  input: {one_line(error.text)}" for error in broken]
         SubElement(case, "error", message=one_line(message)).text = "\n".join(lines)
     if test.status == "fail":
         failed = [row for row in test.rows if row.status == "fail"]
-        message = "; ".join(
-            figures_text(row) + (f", mark {row.letters}" if row.letters else "") for row in failed
-        )
+        message = "; ".join(map(_complaint, failed))
         lines = [
             f"{shown.why}\n  original: {one_line(shown.before.text)}"
             f"\n  changed:  {one_line(shown.after.text)}"
@@ -51,6 +54,11 @@ def _fill(case: Element, test: Outcome, digest: Digest) -> None:
         for row in test.key_rows
     ]
     SubElement(case, "system-out").text = visible("\n".join(lines))
+
+
+def _complaint(row: Result) -> str:
+    mark = f", mark {row.letters}" if row.letters else ""
+    return figures_text(row) + mark + (f". {row.note}" if row.note else "")
 
 
 def _count(element: Element) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from probemark.report.wording import CATEGORIES, listing, plural
@@ -63,6 +63,8 @@ def outcomes(run: Run) -> list[Outcome]:
     """The run's tests in the order of the categories."""
     rows: dict[str, list[Result]] = {}
     for row in run.results:
+        if run.strict and row.status == "no_data":
+            row = replace(row, status="fail", note=f"{row.note or ''} No data fails under --strict.".strip())
         rows.setdefault(row.test, []).append(row)
     tests = [
         Outcome(name, run.tests.get(name) or TestInfo(own[0].category, ""), own) for name, own in rows.items()
@@ -156,7 +158,8 @@ def caveats(run: Run, tests: Sequence[Outcome]) -> list[str]:
     if run.data and run.data.skipped_rows:
         said.append(f"{plural(run.data.skipped_rows, 'bad row')} of the data had to be skipped.")
     if run.calls_saved:
-        said.append(f"Stopping once decided saved about {plural(run.calls_saved, 'model call')}.")
+        calls = plural(run.calls_saved, "model call")
+        said.append(f"Stopping once decided saved about {calls}; stopped tests have wider intervals.")
     return said
 
 

@@ -122,8 +122,9 @@ def _test_lines(test: Outcome) -> Iterator[Line]:
         yield [(f"  {test.name}", "")]
         for row in rows:
             yield _row_line(f"    {wording.row_name(row)}", row)
-    if test.status in ("no_data", "error") and test.rows[0].note:
-        yield [(f"    {test.rows[0].note}", "dim")]
+    notes = [row.note for row in rows if row.note and row.status in (test.status, "error")]
+    if test.status not in ("pass", "measured") and notes:
+        yield [(f"    {notes[0]}", "dim")]
     elif test.errors:
         yield [(f"    the model broke on {test.errors:,} more", _STATUS_STYLES["error"])]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from probemark.stats import Result
+from probemark.stats import LEVEL, Result
 
 CATEGORIES = {
     "accuracy": "Does it find the gold entities?",
@@ -110,17 +110,27 @@ def unit(row: Result) -> str:
     """What `n` counts."""
     if row.category == "probes":
         return "item"
-    return "sentence" if row.category in ("fairness", "representation") else "case"
+    if row.category == "bias" and row.metric in ("max_gap", "recall"):
+        return "name"
+    return "sentence" if row.category in ("accuracy", "fairness", "representation") else "case"
+
+
+def level_text(row: Result) -> str:
+    """A test that stopped once decided has wider intervals, which allow for its repeated looks."""
+    level = row.details.get("stopped_early", row.details).get("level", LEVEL)
+    return f"{100 * level:.4g}%"
 
 
 def doubt_text(row: Result) -> str:
     """What the sample leaves open, or nothing."""
     parts = []
+    if "stopped_after" in row.details or "stopped_early" in row.details:
+        parts.append(f"Stopped once decided, so this is a {level_text(row)} interval.")
     if row.decided is False:
-        parts.append("The verdict is undecided: the interval includes the threshold.")
+        parts.append("Undecided: the interval includes the threshold.")
     if row.mark != row.mark_worst and row.more_needed:
         more = plural(row.more_needed, f"more {unit(row)}")
-        parts.append(f"About {more} would settle the mark {row.letters}.")
+        parts.append(f"About {more} would settle the mark.")
     return " ".join(parts)
 
 
@@ -128,7 +138,7 @@ def figures_text(row: Result) -> str:
     """A row in one phrase, such as `pass rate 0.200 (95% interval 0.133 to 0.289), needs ≥ 0.7`."""
     text = f"{row_name(row)} {value_text(row)}".rstrip()
     if row.interval:
-        text += f" (95% interval {interval_text(row)})"
+        text += f" ({level_text(row)} interval {interval_text(row)})"
     return f"{text}, needs {threshold_text(row)}" if row.threshold is not None else text
 
 

@@ -1,10 +1,12 @@
 """Is run B worse than run A? Paired differences on what the two share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from probemark.errors import InputError
-from probemark.runs.compare_counts import Difference, PairedCounts, paired_difference
-from probemark.runs.compare_ner import ALL_CHANGES, ENTITIES_FOUND, CasePairs, Overlap, Turned, pair_sentences
+from probemark.runs.compare_counts import Difference, Overlap, PairedCounts, paired_difference
+from probemark.runs.compare_ner import ALL_CHANGES, ENTITIES_FOUND, CasePairs, Turned, pair_sentences
+from probemark.runs.compare_probes import READABLE, ItemPairs
 from probemark.runs.reading import SavedRun
 from probemark.stats import LEVEL
 
@@ -29,14 +31,15 @@ class Comparison:
 
 def compare(a: SavedRun, b: SavedRun) -> Comparison:
     counts = PairedCounts()
-    cases = CasePairs(a, b, counts)
-    overlaps = {"cases": cases.overlap, "sentences": pair_sentences(a, b, counts)}
+    cases, items = CasePairs(a, b, counts), ItemPairs(a, b, counts)
+    overlaps = {"cases": cases.overlap, "sentences": pair_sentences(a, b, counts), "items": items.overlap}
     tables = counts.tables()
     if sum(measure.metric == "pass_rate" for measure in tables) <= 2:
         tables.pop(ALL_CHANGES, None)  # it would repeat the only test
     # Bonferroni: a false alarm on any measure is as rare as on one tested alone.
-    level = 1 - (1 - LEVEL) / max(1, len(tables))
+    level = 1 - (1 - LEVEL) / max(1, len(tables) + len(items.metrics))
     differences = [paired_difference(measure, table, level) for measure, table in tables.items()]
+    differences += items.differences(level)
     if not differences:
         raise InputError(_nothing_shared(a, b, overlaps))
     notices = [*_mismatches(a, b, overlaps), *_discount_silence(differences)]
@@ -59,14 +62,19 @@ def _in_order(differences: list[Difference], saved: SavedRun) -> list[Difference
     )
 
 
-def _discount_silence(differences: list[Difference]) -> list[str]:
-    """A model with less to say has less to get wrong, so its higher pass rate is no gain."""
-    if not any(row.test == ENTITIES_FOUND.test and row.change == "worse" for row in differences):
-        return []
-    for row in differences:
-        if row.metric == "pass_rate" and row.change == "better":
-            row.change = "unclear"
-    return ["B finds fewer entities in the unchanged sentences, so no rise in a pass rate counts as better."]
+def _discount_silence(differences: list[Difference]) -> Iterator[str]:
+    """A model with less to say has less to get wrong, so its better figures are no gain."""
+    for loss in [row for row in differences if row.change == "worse"]:
+        if loss.test == ENTITIES_FOUND.test:
+            doubtful = [row for row in differences if row.metric == "pass_rate"]
+            yield "B finds fewer entities in the unchanged sentences, so no pass rate counts as better."
+        elif loss.metric == READABLE:
+            doubtful = [row for row in differences if row.test == loss.test]
+            yield f"Fewer of B's answers to {loss.test} can be read, so none of its metrics counts as better."
+        else:
+            continue
+        for row in doubtful:
+            row.change = "unclear" if row.change == "better" else row.change
 
 
 def _mismatches(a: SavedRun, b: SavedRun, overlaps: dict[str, Overlap]) -> list[str]:
@@ -74,8 +82,9 @@ def _mismatches(a: SavedRun, b: SavedRun, overlaps: dict[str, Overlap]) -> list[
     for name, overlap in overlaps.items():
         if overlap.only_a or overlap.only_b:
             notices.append(
-                f"The runs have different {name}: {overlap.shared:,} are shared, {overlap.only_a:,} are only in A "
-                f"and {overlap.only_b:,} only in B. Only the shared ones are compared."
+                f"The runs have different {name}: {overlap.shared:,} are shared, "
+                f"{overlap.only_a:,} are only in A and {overlap.only_b:,} only in B. "
+                "Only the shared ones are compared."
             )
     if notices and (causes := _causes(a, b)):
         notices.append(f"They differ in {causes}.")

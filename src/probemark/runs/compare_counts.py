@@ -21,6 +21,16 @@ class Measure(NamedTuple):
 
 
 @dataclass
+class Overlap:
+    """How many cases, sentences or items the runs share. Errored ones are shared, but cannot be compared."""
+
+    shared: int = 0
+    only_a: int = 0
+    only_b: int = 0
+    errored: int = 0
+
+
+@dataclass
 class Difference:
     """One measure in both runs, on what they share. `difference` is positive when B is better."""
 

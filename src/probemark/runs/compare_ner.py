@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from probemark.runs.compare_counts import Measure, PairedCounts
+from probemark.runs.compare_counts import Measure, Overlap, PairedCounts
 from probemark.runs.damage import damaged_lines_refused
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import CaseLine, SentenceLine, SpanJson
@@ -15,16 +15,6 @@ from probemark.runs.schema import CaseLine, SentenceLine, SpanJson
 ENTITIES_FOUND = Measure("overall", "entities_found", None, "share")
 ALL_CHANGES = Measure("overall", "all_perturbations", None, "pass_rate")
 _EXAMPLES_PER_TEST = 10
-
-
-@dataclass
-class Overlap:
-    """How many cases, sentences or items the runs share. Errored ones are shared, but cannot be compared."""
-
-    shared: int = 0
-    only_a: int = 0
-    only_b: int = 0
-    errored: int = 0
 
 
 @dataclass

@@ -10,10 +10,9 @@ from probemark.report.digest import Digest
 from probemark.report.evidence import Tally
 from probemark.report.examples import GOLD
 from probemark.report.html import charts
-from probemark.report.html.markup import Content, Html, breakable, el, table
+from probemark.report.html.markup import Content, Html, el, table
 
 _LISTED = 10
-_ERRORS_SHOWN = 100
 
 
 def counts(digest: Digest) -> list[Html]:
@@ -76,16 +75,23 @@ def explorer(digests: Sequence[Digest]) -> Content:
 
 
 def errors(digest: Digest) -> Content:
-    evidence = digest.evidence
-    if not evidence.errors:
+    found = sorted(digest.evidence.errors.values(), key=lambda error: -error.tests.total())
+    if not found:
         return None
-    shown, total = evidence.errors[:_ERRORS_SHOWN], evidence.errored.total()
-    about = f"The model broke on {wording.plural(total, 'case')}. They count as neither passes nor failures."
-    rows = ([breakable(error.test), error.message, el("bdi", error.text)] for error in shown)
+    total = wording.plural(sum(error.tests.total() for error in found), "case")
+    rows = (
+        [
+            error.message,
+            f"{error.tests.total():,}",
+            wording.shorten(", ".join(error.tests), 120),
+            el("bdi", error.text),
+        ]
+        for error in found
+    )
     return el(
         "div.card",
-        el("p", about, f" Here are {len(shown):,} of them." if len(shown) < total else None),
-        table("Errored cases", ["Test", "Error", "Input"], rows, "text"),
+        el("p", f"The model broke on {total}. They count as neither passes nor failures."),
+        table("Errored cases", ["Error", "Cases", "Tests", "First input"], rows, "text"),
     )
 
 

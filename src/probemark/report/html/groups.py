@@ -48,7 +48,7 @@ def confusion(digest: Digest) -> Content:
     )
     about = (
         "Entities in the unchanged data, by gold label (down) and predicted label (across). "
-        "Outlined cells are correct. Shading shows a cell's share of its row."
+        "Outlined cells are correct. An entity with wrong edges counts as one miss and one false alarm."
     )
     grid = table("Label confusion", ["Gold ↓ Predicted →", *names], rows, "figures.confusion")
     return el("div.card", el("p.muted", about), grid)
