@@ -37,11 +37,12 @@ def test_five_samples_of_one_prompt_are_five_saved_answers():
 
 def test_a_model_with_state_gets_every_input_in_order():
     model = Echo(in_order=True, batch_size=2, concurrency=4)
-    with Engine(model) as engine:
+    with Engine(model, EngineOptions(workers=2)) as engine:
         engine.ask(["a", "bbb", "a"])
         engine.ask(["a"])
     assert model.calls == [["a", "bbb"], ["a"], ["a"]]
     assert engine.sent == 4
+    assert "not on Dask" in engine.notices[0]
 
 
 @pytest.mark.parametrize("options", [{"workers": 0}, {"timeout": -1}, {"workers": 2, "scheduler": "x"}])

@@ -46,7 +46,8 @@ def attempt(
     try:
         outcome = done.get(timeout=min(timeout, threading.TIMEOUT_MAX))
     except Empty:
-        _abandon(thread)
+        if thread.is_alive():
+            _abandon(thread)
         return Fault("timeout", f"no answer within the timeout of {timeout:g} s")
     if isinstance(outcome, BaseException):
         raise outcome
@@ -87,6 +88,7 @@ def stdout_to_stderr() -> Iterator[None]:
             undo.callback(os.close, saved)
             undo.callback(os.dup2, saved, 1)
             os.dup2(2, 1)
+            undo.callback(sys.stdout.flush)
         undo.enter_context(contextlib.redirect_stdout(sys.stderr))
         yield
 

@@ -158,7 +158,12 @@ class Engine(Generic[A]):
     def _start(self) -> tuple[Runner[A], Dispatcher[A]]:
         if not self._runner or not self._dispatcher:
             options = self._options
-            if options.scheduler or options.workers:
+            if self._progress:
+                self._progress.loading()
+            clustered = options.scheduler or options.workers
+            if clustered and self.model.in_order:
+                self._notify(f"{self.model.name} may have state, so it runs in this process and not on Dask.")
+            if clustered and not self.model.in_order:
                 from probemark.engine.cluster import ClusterRunner
 
                 self._runner = ClusterRunner(

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-_LINE_SECONDS = 20
+_LINE_SECONDS = 10
 
 
 class Progress:
@@ -18,13 +18,14 @@ class Progress:
         self._started = self._printed = 0.0
         self._bar: Any = None
 
+    def loading(self) -> None:
+        print(f"Loading {self._name}", file=sys.stderr, flush=True)
+
     def add(self, texts: Sequence[str], expected: float) -> None:
         """These are about to be sent, and about `expected` more after them."""
         if not self._total:
             self._started = self._printed = time.monotonic()
             self._bar = _start_bar()
-            if not self._bar:
-                print(f"Asking {self._name} for {len(texts) + round(expected):,} answers", file=sys.stderr)
         self._total += len(texts)
         self._characters += _weight(texts)
         self._expected = expected
