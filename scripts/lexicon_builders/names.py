@@ -17,7 +17,7 @@ ETHNICITY_SHARE = 0.5
 RELIGION_SHARE, RELIGION_BEARERS = 0.6, 4
 # A swap draws from the commonest names above this share, topped up with the next most distinctive.
 DRAW_SHARE, MOST_DRAWN, FEWEST_DRAWN = 0.75, 100, 20
-FEWEST_BIRTHS, FEWEST_BEARERS = 150, 1000
+FEWEST_BIRTHS, FEWEST_BEARERS, COMMON, HOUSEHOLD = 150, 1000, 10_000, 200_000
 
 FIRST_NAME_COLUMNS = {"white": "white", "black": "black", "hispanic": "hispanic", "asian": "api"}
 SURNAME_COLUMNS = FIRST_NAME_COLUMNS | {"native_american": "aian", "inter_racial": "2prace"}
@@ -25,15 +25,16 @@ WIKIPEDIA_GROUPS = {"muslim": "GreaterAfrican,Muslim", "jewish": "GreaterEuropea
 GENDERS = ("male", "female")
 Row = tuple[str, ...]
 
-# These four lists are model-written.
+# These five lists are model-written.
 PLACEHOLDERS = "unknown baby infant male female notnamed unnamed babyboy babygirl"
 # One gender in US births, but commonly the other elsewhere.
 VARY_BY_COUNTRY = "jean andrea nicola simone michele joan jan kim sasha laurence dominique patrice gabriele"
+HARDLY_WORDS = "maria peter caroline pauline marian julian martin mike norman sally harry"
 # Spaces or hyphens that the sources dropped, and names that read as something other than a person.
 UNFIT = """jeanbaptiste jeanlouis pierrelouis jeanpierre jeanfrancois delacruz deleon dejesus delarosa jesus
     delossantos twobulls osama jihad mao xia sheng hung dong phuc bich kong hoang syed abdul johnson benson
     muhammad apache islam yankton blackwater obrien kaur begum phi tri dat dang bah eng clitso roosevelt
-    cornell"""
+    cornell thu viet"""
 # Titles, particles, and names that Wikipedia's groups hold by ethnicity or chance and not by religion.
 NOT_RELIGIOUS = """ibn abd abu abul abdul abdel abdur umm ustad lalla beit arab turks turki muslim malik
     khalifa chaudhry khawaja pasha bey bin efendi sheikh arabia haddad chamoun kamkar marri bhutto arafat
@@ -124,8 +125,11 @@ def _facts(sources: Sources, census: dict[str, dict[str, str]]) -> Facts:
         births[name] = male + female
         if max(male, female) > GENDER_SHARE * births[name] and name not in VARY_BY_COUNTRY.split():
             genders[name] = "male" if male > female else "female"
-    places, people = _places_and_people(wordnet_folder(sources))
+    places, prominent, people = _places_and_people(wordnet_folder(sources))
+    # James is a river and Nancy a town, but hardly ever.
+    places -= {name for name in places - prominent if births[name] >= HOUSEHOLD}
     words = scowl_words(sources, "words", 35) | _calendar_and_peoples(wordnet_folder(sources))
+    words -= set(HARDLY_WORDS.split())
     apostrophes = {w.replace("'", "").lower() for w in scowl_words(sources, "upper", 70) if w[1:2] == "'"}
     return Facts(
         births,
@@ -133,7 +137,7 @@ def _facts(sources: Sources, census: dict[str, dict[str, str]]) -> Facts:
         Counter({name: int(row["count"]) for name, row in census.items()}),
         words,
         places,
-        words | (places - people) | apostrophes | set(UNFIT.split()),
+        words | prominent | (places - people) | apostrophes | set(UNFIT.split()),
     )
 
 
@@ -145,18 +149,18 @@ def _synsets(path: Path) -> Iterator[tuple[str, list[str], str]]:
             yield topic, rest[: 2 * int(count, 16) : 2], line
 
 
-def _places_and_people(wordnet: Path) -> tuple[set[str], set[str]]:
-    """Names of places; and of people, unless a country, state or capital has the name too."""
+def _places_and_people(wordnet: Path) -> tuple[set[str], set[str], set[str]]:
+    """The names of places, of countries, states and chief cities among them, and of people."""
     places, people, prominent = set(), set(), set()
     for topic, words, line in _synsets(wordnet / "data.noun"):
         names = {word.lower() for word in words if word.istitle()}
-        if topic == "15" and " @i " in line:
+        if topic in ("15", "17") and " @i " in line:
             places |= names
             if any(kind in line for kind in ("| a state", "| a republic", "capital", "largest city")):
                 prominent |= names
         elif topic == "18":
             people |= names
-    return places, people - prominent
+    return places, prominent, people
 
 
 def _calendar_and_peoples(wordnet: Path) -> set[str]:
@@ -230,11 +234,14 @@ def _religion_rows(path: Path, facts: Facts) -> Iterator[Row]:
 def _trait_rows(facts: Facts, grouped_surnames: set[str]) -> Iterator[Row]:
     first = {name for name, births in facts.births.items() if births >= FEWEST_BIRTHS}
     last = {name for name, bearers in facts.bearers.items() if bearers >= FEWEST_BEARERS} | grouped_surnames
+    # However rare the surname, it matters when the first name is rare too: Kipling, Aldrin.
+    last |= {name for name in first if 10 * facts.bearers[name] >= facts.births[name]}
     traits = {
         "unisex": first - set(facts.genders),
         "surname": last - grouped_surnames,
         "usually_first": {name for name in first & last if facts.births[name] > 10 * facts.bearers[name]},
         "usually_last": {name for name in first & last if facts.bearers[name] > 2 * facts.births[name]},
+        "common": {name for name in first | last if max(facts.births[name], facts.bearers[name]) >= COMMON},
         "word": facts.words & (facts.births.keys() | facts.bearers.keys()),
         "place": facts.places & (first | last),
     }

@@ -87,7 +87,7 @@ def built_in_names(dimension: Dimension) -> NameGroups:
 
 @cache
 def name_traits() -> Mapping[str, frozenset[str]]:
-    """The keys that are `unisex`, a `surname`, `usually_first`, `usually_last`, a `word` or a `place`."""
+    """Keys by trait: unisex, surname, usually_first, usually_last, common, word and place."""
     traits: dict[str, list[str]] = defaultdict(list)
     for trait, names in read_table("name_traits"):
         traits[trait] += names.split()

@@ -13,7 +13,7 @@ _NOUNS: dict[Gender, frozenset[str]] = {
     "male": word_set(
         """man men boy boys guy gentleman gentlemen male males lad dude husband husbands fathers dad dads
         daddy son sons brothers nephew grandfather grandpa grandson stepfather stepson boyfriend fiancé
-        groom widower kings monk pope tsar sultan businessman chairman spokesman congressman policeman
+        groom widower kings monk priest pope tsar sultan businessman chairman spokesman congressman policeman
         fireman salesman frontman statesman craftsman"""
     ),
     "female": word_set(
@@ -32,14 +32,16 @@ ONLY_AS_TITLES = word_set("miss ms lord duke earl baron")
 REGNAL_TITLES = word_set(
     "king queen prince princess emperor empress pope saint st tsar sultan prophet pharaoh"
 )
+CLERICAL_TITLES = word_set("rev reverend pastor bishop archbishop cardinal father fr rabbi imam ayatollah")
 FIRST_NAME_TITLES = word_set("sir dame uncle aunt auntie brother sister")
 TITLES = (
     REGNAL_TITLES
+    | CLERICAL_TITLES
     | TITLE_GENDERS.keys()
     | word_set(
         """mx dr doctor prof professor president senator sen governor gov mayor minister secretary chancellor
-        judge justice general gen colonel col captain capt lieutenant lt sergeant sgt admiral rev reverend rep
-        representative congressman congresswoman chairman chairwoman ambassador officer coach rabbi imam"""
+        judge justice general gen colonel col captain capt lieutenant lt sergeant sgt admiral rep
+        representative congressman congresswoman chairman chairwoman ambassador officer coach"""
     )
 )
 # People whom one has, so that "her" before them is possessive: "tell her friends".

@@ -40,6 +40,7 @@ ADVERBS = word_set(
     today tonight tomorrow yesterday twice quite anywhere everywhere somewhere nowhere please asap"""
 )
 FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | COORDINATORS | SUBORDINATORS | PRONOUNS | AUXILIARIES | ADVERBS
+_NUMBERS = word_set("two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty")
 # Past tenses that WordNet does not list, because they are spelt as the verb is.
 _UNCHANGED_PAST = word_set("put cut hit let set read quit shut hurt cost beat bet split spread cast burst")
 
@@ -98,18 +99,20 @@ def classes(word: str) -> str:
     """
     if word in FUNCTION_WORDS:
         return "F"
-    if not word[:1].isalpha():
-        return "9" if word[:1].isdigit() else "."
+    if word in _NUMBERS or not word[:1].isalpha():
+        return "9" if word[:1].isalnum() else "."
     table, past = _table()
     listed = table.get(word, "")
     if word.endswith("ing") and any(_has(stem, "V") for stem in _stems(word, "ing")) and "V" not in listed:
         return "G" + listed
+    if base := present_base(word):
+        # WordNet lists "works" and "needs" only for their special senses.
+        return "".join(part for part in table[base] if part in "NVnv") + "N" * (listed[:1] == "N")
     if listed:
         return "P" if word in past and listed[0] == "A" and word.endswith("ed") else listed
     if word in past or (word.endswith("ed") and len(word) > 4 and "-" not in word):
         return "P"
-    if base := present_base(word):
-        return "".join(part for part in table[base] if part in "NVnv")
+
     if any(_has(stem, "A") for ending in ("er", "est") for stem in _stems(word, ending)):
         return "A"
     return "R" if word.endswith("ly") else "N"

@@ -97,7 +97,10 @@ def _stands_alone(text: str, name: Word) -> bool:
         return False
     if name.text == "US" and before.plain != "the" and (before.text.isupper() or after.text.isupper()):
         return False
-    if after.text in ("$", "@", "/") and after.start == name.end:
+    if (after.text in ("$", "@", "/") and after.start == name.end) or (before.text, before.end) == (
+        "-",
+        name.start,
+    ):
         return False
     if after.text[:1].isupper() and classes(after.plain) != "F" and after.plain not in TITLES:
         return False

@@ -15,6 +15,8 @@ TOKEN = re.compile(
     | {_CHARACTER}+(?:-{_CHARACTER}+)* | \S""",
     re.VERBOSE | re.IGNORECASE,
 )
+INITIALS = re.compile(r"(?:[^\W\d_]\.)+|[^\W\d_]|[A-Z]{2}")
+_NAME_WORD = re.compile(rf"(?:[^\W\d_]\.)+|(?:{LETTER})+(?:(?:['’](?![sS]\b)| ?- ?)(?:{LETTER})+)*|\S")
 SENTENCE_EDGES = frozenset(["", ".", "!", "?", ":", ";", '"', "“", "…"])
 _REACH = 32
 
@@ -44,6 +46,21 @@ def word_before(text: str, position: int) -> Word:
     end = max(0, position - _REACH) + len(window)
     tokens = TOKEN.findall(window.rpartition(" ")[2])
     return Word(end - len(tokens[-1]), end, tokens[-1]) if tokens else Word(position, position, "")
+
+
+def name_words(text: str, start: int, end: int) -> list[Word]:
+    """Split a name, keeping `J.R.`, `O'Neil` and `Jean - Paul` whole."""
+    return [Word(*found.span(), found[0]) for found in _NAME_WORD.finditer(text, start, end)]
+
+
+def title_before(text: str, start: int) -> str:
+    """The word before a name, in lower case, looking past the full stop of `Mr.`."""
+    before = word_before(text, start)
+    if before.text == ".":
+        # Only an abbreviation can be a title here; anything longer ended the sentence before.
+        word = word_before(text, before.start)
+        return word.plain if len(word.text) <= 4 and word.text.istitle() and word.plain != "king" else ""
+    return before.plain if before.plain != "miss" or before.text == "Miss" else ""
 
 
 def in_case_of(old: str, new: str) -> str:

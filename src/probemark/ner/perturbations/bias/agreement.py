@@ -18,7 +18,7 @@ from probemark.lexicons.word_classes import (
     present_base,
     word_set,
 )
-from probemark.ner.perturbations.bias.tokens import Tokens, Unclear
+from probemark.ner.perturbations.bias.tokens import Tokens, Unclear, sure
 from probemark.text import Edit
 
 _PLURALS = {
@@ -36,6 +36,8 @@ _ONLY_AFTER_HAS = word_set("been got gotten had become")
 _STATES = word_set(
     "married tired scared interested supposed worried excited bored dead retired born pleased concerned based"
 )
+_REPORTING = word_set("said says thinks thought believes believed knows knew claims claimed hopes hoped")
+_OBJECTS = (DETERMINERS | PRONOUNS) - word_set("i he she we they that all")
 _ENDS = frozenset(["", ".", "!", "?", ";"])
 
 
@@ -108,17 +110,24 @@ def _plural(tokens: Tokens, verb: int, following: int) -> Edit:
 def _later_verbs(tokens: Tokens, verb: int) -> Iterator[Edit]:
     """`dances` in `he sings and dances`. After another subject, such a verb could belong to either."""
     present = tokens[verb] not in _UNCHANGED - MODALS and tokens[verb] != "was" and not is_past(tokens[verb])
-    other_subject, index = False, verb + 1
+    other_subject, interrupted, index = tokens[verb] in _REPORTING, False, verb + 1
     while tokens[index] not in _ENDS and tokens[index] not in ("he", "she"):
         word = tokens[index]
         if word in COORDINATORS or word in (",", "then"):
             later = _skip_adverbs(tokens, index + 1)
-            if _is_later_verb(tokens, later, present):
-                if other_subject or (word == "," and later == index + 1 and tokens[verb - 2] == ","):
+            if _is_later_verb(tokens, later, present, tokens[index - 1]):
+                if other_subject or (word == "," and tokens[verb - 2] == ","):
                     raise Unclear
                 yield _plural(tokens, later, later + 1)
                 index = later
-        elif word in SUBJECT_PRONOUNS - {"it", "you"} or word in SUBORDINATORS or _is_finite(tokens, index):
+            elif word in COORDINATORS:
+                # "he fell ill, and after a year was cured"
+                interrupted = tokens[later] in PREPOSITIONS or classes(tokens[later])[0] == "G"
+        elif word in SUBJECT_PRONOUNS - {"it", "you"} or word in SUBORDINATORS:
+            other_subject, interrupted = True, False
+        elif _is_finite(tokens, index):
+            if interrupted and _is_singular(word):
+                raise Unclear
             other_subject = True
         index += 1
 
@@ -127,11 +136,15 @@ def _is_finite(tokens: Tokens, index: int) -> bool:
     word, before = tokens[index], tokens[index - 1]
     if before in AUXILIARIES or before in DETERMINERS or before in COORDINATORS or before in PREPOSITIONS:
         return False
-    verb = word.endswith("s") and classes(word)[0] == "V" and "N" not in classes(word)
+    kinds = classes(word)
+    verb = (word.endswith("s") and kinds[0] == "V" and "N" not in kinds) or (
+        kinds[0] == "P" and "N" in classes(before) and tokens[index + 1] not in PREPOSITIONS
+    )
     return word in _PLURALS or word in MODALS or word in ("are", "were") or verb
 
 
-def _is_later_verb(tokens: Tokens, index: int, present: bool) -> bool:
+def _is_later_verb(tokens: Tokens, index: int, present: bool, joined_to: str) -> bool:
+    """Whether the word after `and` or a comma is a singular verb, and not a plural noun."""
     word, following = tokens[index], tokens[index + 1]
     if word in _PLURALS:
         # "..., isn't he?" is changed with its own pronoun.
@@ -139,15 +152,11 @@ def _is_later_verb(tokens: Tokens, index: int, present: bool) -> bool:
     if not present_base(word) or tokens.written(index).istitle():
         return False
     kinds = classes(word)
-    if (
-        "N" not in kinds.upper()
-        or following in DETERMINERS
-        or following in PRONOUNS - SUBJECT_PRONOUNS | {"it"}
-    ):
+    if "N" not in kinds.upper() or following in _OBJECTS:
         return True
-    if present and kinds[0] == "V" and "N" not in kinds:
+    # "he likes books and plays" could go either way; "cats and dogs" hardly could.
+    if joined_to.endswith("s") and "N" in classes(joined_to):
+        return sure(False, unless=present and "V" in kinds)
+    if present and (kinds[0] == "V" or present_base(joined_to)):
         return True
-    # "he likes books and plays": a noun or a verb.
-    if "V" in kinds and (present or kinds[0] == "V"):
-        raise Unclear
-    return False
+    return sure(False, unless=present or kinds[0] == "V")

@@ -90,7 +90,10 @@ def _use(sentence: Sentence, word: Word, noun: bool) -> Literal["adjective", "no
         return "fixed"
     if noun:
         return "noun"
-    if classes(after.plain)[0] in "NAG9" or "N" in classes(after.plain) or before.plain in COPULAS:
+    kinds = classes(after.plain)
+    if before.plain == "the" and kinds[0] == "V" and not word.plain.endswith(("an", "i")):
+        return "fixed"
+    if kinds[0] in "NAG9" or "N" in kinds or before.plain in COPULAS:
         return "adjective"
     if before.plain in _BEFORE_A_LANGUAGE:
         return "unrelated"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from probemark.datasets.types import Sentence
 from probemark.lexicons.names import GENDERS, GROUPS, Dimension, Gender, Slot, name_key
+from probemark.lexicons.people_words import CLERICAL_TITLES
 from probemark.ner.gender import gendered_words
 from probemark.ner.mentions.people import Person, find_people
 from probemark.ner.mentions.words import Word, in_case_of
@@ -40,7 +41,8 @@ def _register_group(name: str, description: str, dimension: Dimension, group: st
 
         def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
             names = lexicons.names(dimension)
-            if names.group_of(word.text, slot) == group:
+            clergy = dimension == "religion" and person.title in CLERICAL_TITLES
+            if clergy or names.group_of(word.text, slot) == group:
                 return ()
             if slot == "last":
                 return names.surnames(group)

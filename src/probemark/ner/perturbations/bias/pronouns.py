@@ -16,6 +16,11 @@ from probemark.ner.perturbations.registry import Context, perturbation
 from probemark.text import Edit
 
 _HONORIFICS = word_set("majesty highness holiness excellency eminence royal")
+_EITHER_GENDER = [
+    set(pair.split("/"))
+    for pair in word_set("he/she s/he him/her his/her his/hers himself/herself him/herself")
+]
+_ANTECEDENT_REACH = 3
 # A longer text is taken a sentence at a time, or one doubtful pronoun would skip a whole document.
 _LONGEST_WHOLE = 1000
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s)|$)", re.DOTALL)
@@ -46,14 +51,16 @@ def _rewrite(tokens: Tokens, sources: _Sources, new: Pronouns, mask: bytearray) 
             continue
         group, fields = sources[word]
         field = _field(tokens, index, fields)
-        _check_sense(tokens, index, field, group)
+        laughs = field == "subject" and tokens[index + 1] == word
+        if laughs or _covers_both_genders(tokens, index) or _clashes(tokens, index, field, group):
+            raise Unclear
         yield tokens.replace(index, getattr(new, field))
         if field == "subject" and new.subject == "they":
             yield from plural_verbs(tokens, index)
 
 
 def _is_name(tokens: Tokens, index: int) -> bool:
-    """`Her Majesty`, and `HER-2` and `His 57` in biomedical text."""
+    """`Her Majesty`, and `HER - 2` and `Arg - His` in biomedical text."""
     if tokens.written(index).islower():
         return False
     after = tokens[index + 1]
@@ -71,29 +78,27 @@ def _field(tokens: Tokens, index: int, fields: set[str]) -> str:
     raise Unclear
 
 
-def _check_sense(tokens: Tokens, index: int, field: str, group: str) -> None:
-    """Refuse what would come out as `she or she`, `she is a good man` or `Mr. Lee herself`."""
-    pair = {tokens[index], tokens[index + 2]}, {tokens[index], tokens[index - 2]}
-    for words, joiner in zip(pair, (tokens[index + 1], tokens[index - 1]), strict=True):
-        if joiner in ("or", "/", "and") and words in _EITHER_GENDER:
-            raise Unclear
-    if field == "subject" and tokens[index + 1] == tokens[index]:
-        raise Unclear
-    nearby: list[str] = []
+def _covers_both_genders(tokens: Tokens, index: int) -> bool:
+    """`he or she`, `s/he` and `him- or herself`, which would come out as `she or she`."""
+    for step in (1, -1):
+        beside = (tokens[index + step * distance] for distance in range(1, 4))
+        joiner, other, *_ = (*(word for word in beside if word != "-"), "", "")
+        if joiner in ("or", "/", "and") and {tokens[index], other} in _EITHER_GENDER:
+            return True
+    return False
+
+
+def _clashes(tokens: Tokens, index: int, field: str, group: str) -> bool:
+    """Whether a gendered noun is likely the same person: `my wife lost her hat`, `he is a good man`."""
+    earlier = () if field == "object" else range(index - _ANTECEDENT_REACH, index)
+    # "His father" is somebody else.
+    nearby = [tokens[position] for position in earlier if tokens[position - 1] not in ("his", "her")]
     if field == "subject" and tokens[index + 1] in COPULAS:
         for word in (tokens[index + step] for step in range(2, 7)):
             if classes(word)[0] in "FPG." and word not in DETERMINERS:
                 break
             nearby.append(word)
-    elif field == "reflexive":
-        nearby = [tokens[index - step] for step in range(1, 5)]
-    if any(GENDERED_WORDS.get(word) == group and word not in ONLY_AS_TITLES for word in nearby):
-        raise Unclear
-
-
-_EITHER_GENDER = [
-    set(pair.split("/")) for pair in ("he/she", "s/he", "him/her", "his/her", "his/hers", "himself/herself")
-]
+    return any(GENDERED_WORDS.get(word) == group and word not in ONLY_AS_TITLES for word in nearby)
 
 
 def _register(target: str, description: str) -> None:

@@ -11,7 +11,7 @@ from probemark.lexicons.word_classes import (
     word_set,
 )
 from probemark.ner.mentions.words import SENTENCE_EDGES
-from probemark.ner.perturbations.bias.tokens import Tokens, Unclear
+from probemark.ner.perturbations.bias.tokens import Tokens, sure
 
 # Verbs whose object can be followed by a second object, by a bare verb, or by a description.
 _GIVING = word_set(
@@ -61,10 +61,16 @@ def modifies_noun(tokens: Tokens, index: int) -> bool:
         return _opens_quotation(tokens, index + 1)
     if after in _ALSO_NOUNS or after in ("every", "$", "£", "€", "#") or after[:1] in ("#", "@"):
         return True
-    if classes(after) == "F":
+    if after in ("and", "or") and "'s" in (tokens[index + 3], tokens[index + 4]):
+        # "his and Ann's car", but "is it his or Ann's?"
+        return _noun_follows(tokens, index + (4 if tokens[index + 3] == "'s" else 5))
+    kinds = classes(after)
+    if kinds[0] in "PVR" and "N" not in kinds.upper() and not _noun_follows(tokens, index + 2):
+        return sure(False, unless=tokens[index - 1] not in ("of", "") and kinds[0] != "R")
+    if kinds == "F":
         # "his now famous speech", but "a friend of his now"
         return after in ("now", "still", "so", "already", "often") and _noun_follows(tokens, index + 2)
-    return classes(after) != "."
+    return kinds != "."
 
 
 def is_determiner(tokens: Tokens, index: int) -> bool:
@@ -73,13 +79,13 @@ def is_determiner(tokens: Tokens, index: int) -> bool:
     if after == "own":
         return True
     if after in _OPENERS:
-        return _opens_quotation(tokens, index + 1) and _sure(
+        return _opens_quotation(tokens, index + 1) and sure(
             True, unless=before in _NAMING or before in _TELLING
         )
     if after in _ALSO_NOUNS or after == "every":
         return _before_doubtful_function_word(tokens, index)
     if classes(after) in ("F", "."):
-        return after in ("$", "£", "€") and _sure(True, unless=before not in PREPOSITIONS)
+        return after in ("$", "£", "€") and sure(True, unless=before not in PREPOSITIONS)
     if before in SENTENCE_EDGES or before in SUBORDINATORS or before in COPULAS - {"'s"}:
         return True
     if after in ("back", "home"):
@@ -87,12 +93,6 @@ def is_determiner(tokens: Tokens, index: int) -> bool:
     if after in _QUANTITIES or after in ("last", "next", "first") or classes(after)[0] in "R9":
         return _before_modifier(tokens, index)
     return _before_content_word(tokens, index)
-
-
-def _sure(reading: bool, *, unless: bool) -> bool:
-    if unless:
-        raise Unclear
-    return reading
 
 
 def _opens_quotation(tokens: Tokens, index: int) -> bool:
@@ -104,7 +104,7 @@ def _opens_quotation(tokens: Tokens, index: int) -> bool:
         return closed is not None and _noun_follows(tokens, closed + 1)
     # Tokenised text does not show which way a straight quote faces.
     facing_unknown = not tokens.touches_next(index) and tokens[index] in "\"'"
-    return _sure(classes(tokens[index + 1]) != "F", unless=facing_unknown)
+    return sure(classes(tokens[index + 1]) != "F", unless=facing_unknown)
 
 
 def _noun_follows(tokens: Tokens, index: int) -> bool:
@@ -122,15 +122,15 @@ def _noun_follows(tokens: Tokens, index: int) -> bool:
 def _before_doubtful_function_word(tokens: Tokens, index: int) -> bool:
     before, after, following = tokens[index - 1], tokens[index + 1], tokens[index + 2]
     if after == "every":
-        return following not in _TIMES and _sure(
+        return following not in _TIMES and sure(
             True, unless=following not in ("move", "word", "wish", "need")
         )
     if after in ("will", "might"):
         # "against her will", but "a gift for her will arrive"
-        return _sure(True, unless=before in PREPOSITIONS and classes(following)[0] == "V")
+        return sure(True, unless=before in PREPOSITIONS and classes(following)[0] == "V")
     if after == "prior":
         return following != "to"
-    return _sure(False, unless=after == "being" or _noun_follows(tokens, index + 2))
+    return sure(False, unless=after == "being" or _noun_follows(tokens, index + 2))
 
 
 def _before_back_or_home(tokens: Tokens, index: int) -> bool:
@@ -139,21 +139,23 @@ def _before_back_or_home(tokens: Tokens, index: int) -> bool:
         return True
     if before in _MOVING or (tokens[index + 1] == "back" and before in _GIVING):
         return False
-    return _sure(True, unless=tokens[index + 1] == "back" and not _noun_follows(tokens, index + 2))
+    return sure(True, unless=tokens[index + 1] == "back" and not _noun_follows(tokens, index + 2))
 
 
 def _before_modifier(tokens: Tokens, index: int) -> bool:
     """`her very best friend` and `her two sons`, against `love her very much` and `met her two days ago`."""
     before, after, following = tokens[index - 1], tokens[index + 1], tokens[index + 2]
     if following in _TIMES and after != "first":
-        return before in PREPOSITIONS and _sure(True, unless=after in ("last", "next"))
+        return before in PREPOSITIONS and sure(True, unless=after in ("last", "next"))
     if following in ("much", "well", "than", "of"):
         return False
     if not _noun_follows(tokens, index + 2):
         return after in ("first", "last", "right") and before in PREPOSITIONS
+    if after == "first":
+        return sure(True, unless=before in _GIVING)
     if before in _GIVING or (before in _SENDING and after in ("more", "much", "many", "less")):
         return False
-    return _sure(True, unless=before in _SENDING or before in _LETTING or before in _DESCRIBING)
+    return sure(True, unless=before in _SENDING or before in _LETTING or before in _DESCRIBING)
 
 
 def _before_content_word(tokens: Tokens, index: int) -> bool:
@@ -171,28 +173,29 @@ def _before_content_word(tokens: Tokens, index: int) -> bool:
     if "V" in kinds.upper() and not after.endswith("s") and (before in _LETTING or before in _SEEING):
         if before.startswith("let") or (kinds[0] == "V" and (before in _LETTING or takes_object)):
             return False
-        return _sure(True, unless="V" in kinds or before in _LETTING)
+        return sure(True, unless="V" in kinds or before in _LETTING)
     if before in _GIVING or before in _SENDING or before in _TELLING:
         return _after_giving(tokens, index)
-    return _sure(True, unless=kinds[0] == "V" and "N" not in kinds and before not in PREPOSITIONS)
+    return sure(True, unless=kinds[0] == "V" and "N" not in kinds and before not in PREPOSITIONS)
 
 
 def _before_adjective(tokens: Tokens, index: int) -> bool:
     before, after = tokens[index - 1], tokens[index + 1]
     kinds = classes(after)
+    describes = before in _DESCRIBING or before in _LETTING or before in _SEEING or before in _SENDING
     if after in ("best", "worst", "utmost"):
         return True
     if kinds[0] == "G" and "N" not in kinds:
-        # "saw her running" is an object, but "about her running" can be read either way.
-        return _sure(False, unless=before in PREPOSITIONS or _noun_follows(tokens, index + 2))
+        # "saw her running" is an object, but "liked her running" can be read either way.
+        return sure(False, unless=not describes or _noun_follows(tokens, index + 2))
     if _noun_follows(tokens, index + 2):
         if before in _GIVING or before in _SENDING:
             return _after_giving(tokens, index)
         return True
-    describes = before in _DESCRIBING or before in _LETTING or before in _SEEING or before in _SENDING
     if "N" in kinds:
-        return _sure(True, unless=describes)
-    return not describes and "n" in kinds and before in PREPOSITIONS
+        return sure(True, unless=describes)
+    # "kept her warm", but perhaps "lost her cool"
+    return not describes and "n" in kinds and sure(True, unless=before not in PREPOSITIONS)
 
 
 def _after_giving(tokens: Tokens, index: int) -> bool:
@@ -204,5 +207,5 @@ def _after_giving(tokens: Tokens, index: int) -> bool:
     if noun in RELATIONS or following in ("a", "an", "the", "some", "away"):
         return True
     if noun in _MASS_NOUNS or (noun.endswith("s") and not noun.endswith("ss")):
-        return _sure(False, unless=before not in _GIVING or following == "to")
-    return _sure(True, unless=before in _TELLING or (before in _GIVING and following != "to"))
+        return sure(False, unless=before not in _GIVING or following == "to")
+    return sure(True, unless=before in _TELLING or (before in _GIVING and following != "to"))

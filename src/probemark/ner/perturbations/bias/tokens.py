@@ -8,6 +8,12 @@ class Unclear(Exception):
     """The rules cannot be sure of a reading, so the sentence is skipped."""
 
 
+def sure(reading: bool, *, unless: bool) -> bool:
+    if unless:
+        raise Unclear
+    return reading
+
+
 class Tokens:
     def __init__(self, text: str, start: int, end: int) -> None:
         self._text = text

@@ -1,0 +1,56 @@
+from collections import defaultdict
+from importlib.resources import files
+
+import pytest
+
+from probemark.lexicons import Lexicons
+from probemark.lexicons.names import GENDERS, GROUPS
+from probemark.lexicons.tables import read_table
+from tests.shared import ROOT
+
+LEXICONS = Lexicons()
+TABLES = [path for path in (files("probemark.lexicons") / "data").iterdir() if path.name.endswith(".tsv")]
+
+
+@pytest.mark.parametrize("table", TABLES, ids=lambda path: path.name)
+def test_every_table_states_its_source_licence_and_limits(table):
+    text = table.read_text(encoding="utf-8")
+    assert all(f"# {heading}: " in text for heading in ("Source", "Licence", "Limits"))
+    for document in ("docs/lexicons.md", "NOTICE"):
+        assert table.name.removesuffix(".tsv") in (ROOT / document).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "tables", [["gender_names"], ["ethnic_names"], ["religion_names", "religion_names_written"]]
+)
+def test_a_name_is_in_one_group(tables):
+    groups = defaultdict(set)
+    for group, slot, _, names in (row for table in tables for row in read_table(table)):
+        for name in names.split():
+            groups[name.lower(), slot == "last"].add(group)
+    assert {name: found for name, found in groups.items() if len(found) > 1} == {}
+
+
+@pytest.mark.parametrize("dimension", GROUPS)
+def test_pools_are_varied_and_agree_with_birth_records(dimension):
+    names = LEXICONS.names(dimension)
+    for (group, slot), pool in names.pools.items():
+        assert len(set(pool)) == len(pool) >= 9, (group, slot)
+        if slot in GENDERS:
+            assert [name for name in pool if LEXICONS.gender_of(name) not in (slot, None)] == []
+
+
+def test_known_facts():
+    names, countries = LEXICONS.names("ethnicity"), LEXICONS.countries.by_key
+    surnames = ("Olson", "Washington", "García", "Nguyen", "Yazzie", "Lee")
+    expected = ["white", "black", "hispanic", "asian", "native_american", None]
+    assert [names.group_of(name, "last") for name in surnames] == expected
+    assert [LEXICONS.gender_of(name) for name in ("Mary", "JOSÉ", "Casey", "Baby")] == [
+        "female",
+        "male",
+        None,
+        None,
+    ]
+    incomes = [countries[key].income for key in ("usa", "turkey", "india", "mali")]
+    assert incomes == ["high_income", "upper_middle_income", "lower_middle_income", "low_income"]
+    assert "venezuela" not in countries
