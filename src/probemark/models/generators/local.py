@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 # Raise this when the same weights and seed would give other answers, so that cached ones are not reused.
 DECODING = 1
-# Most CPUs are slow at half precision, so a model up to this size (8 GB) is widened to float32 there.
-_WIDENED_PARAMETERS = 2_000_000_000
+# Up to this many parameters, memory is traded for speed on a CPU: float32, and packed copies of the weights.
+_SMALL_MODEL = 2_000_000_000
 
 
 class LocalModel(GeneratorModel):
@@ -56,6 +56,7 @@ class LocalModel(GeneratorModel):
         device = pick_device(self._options.device)
         transformers = require("transformers", "hf")
         from probemark.models.generators.decoder import Decoder, Sampling
+        from probemark.models.kernels import pack_linear_layers
 
         tokenizer = self._checkpoint.load(transformers.AutoTokenizer)
         two_part = self._checkpoint.load(transformers.AutoConfig).is_encoder_decoder
@@ -69,12 +70,9 @@ class LocalModel(GeneratorModel):
             raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
-        if (
-            device.type == "cpu"
-            and not self._options.precision
-            and network.num_parameters() <= _WIDENED_PARAMETERS
-        ):
-            network = network.float()
+        if device.type == "cpu" and network.num_parameters() <= _SMALL_MODEL:
+            network = network if self._options.precision else network.float()
+            pack_linear_layers(network, self.batch_size)
         sampling = Sampling(self._max_tokens, self._temperature, self._top_p, self._options.seed)
         self._decoder = Decoder(network.to(device), tokenizer, sampling, self.batch_size)
 
