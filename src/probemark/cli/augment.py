@@ -1,0 +1,41 @@
+"""`probemark augment`: training data aimed at the tests that a run failed."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from probemark import datasets
+from probemark.cli.main import say
+from probemark.harness.augmentation import augment
+from probemark.runs.reading import open_run
+
+
+def augment_data(
+    run_dir: str | Path,
+    data: str | Path,
+    out: str | Path,
+    options: datasets.ReadOptions,
+    mode: str,
+    seed: int,
+    templates: Sequence[str],
+) -> int:
+    notify = partial(say, label="notice")
+    saved = open_run(run_dir)
+    train = datasets.load(data, options)
+    for notice in train.notices:
+        notify(notice)
+    made = augment(
+        saved,
+        train,
+        out,
+        mode=mode,
+        templates=templates,
+        append_original=mode != "transformed",
+        seed=seed,
+        notify=notify,
+    )
+    for test, count in made.items():
+        print(f"{count:>9,}  {test}")
+    if total := sum(made.values()):
+        print(f"{total:>9,}  new sentences in {out}")
+    return 0

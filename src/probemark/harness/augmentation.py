@@ -1,0 +1,137 @@
+"""Write training data aimed at the tests that a saved run failed."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import cast, get_args
+
+from probemark import datasets
+from probemark.datasets.types import Dataset, Sentence
+from probemark.errors import InputError
+from probemark.lexicons import Lexicons
+from probemark.ner.augment import Mode, perturb_training_data, quotas, weight
+from probemark.ner.cases import CaseMaker, PerturbationTest
+from probemark.ner.perturbations import PERTURBATIONS
+from probemark.ner.templates import fill_templates
+from probemark.runs.reading import SavedRun
+from probemark.runs.schema import Run
+from probemark.stats import Result
+
+Proportions = Mapping[str, float] | Sequence[str]
+Notify = Callable[[str], None]
+
+
+def augment(
+    saved: SavedRun,
+    train: Dataset,
+    out: str | Path,
+    *,
+    mode: str = "add",
+    proportions: Proportions | None = None,
+    templates: str | Sequence[str] | None = None,
+    append_original: bool = False,
+    seed: int = 0,
+    lexicons: Lexicons | None = None,
+    notify: Notify,
+) -> dict[str, int]:
+    """Write `out`, and return how many sentences each test (or "templates") made."""
+    _check(train, Path(out), mode)
+    if templates:
+        rows = fill_templates([templates] if isinstance(templates, str) else templates, train, seed)
+        sentences = [*train.sentences, *rows] if append_original else rows
+        made = {"templates": len(rows)}
+    else:
+        shares = quotas(_weights(saved.run, proportions, notify), len(train.sentences))
+        wanted = [(test, shares[test.name]) for test in _tests(saved.run, list(shares), train, notify)]
+        maker = CaseMaker(train, lexicons or Lexicons(), seed)
+        sentences, counts = perturb_training_data(train.sentences, maker, wanted, cast(Mode, mode), seed)
+        made = {test.name: counts[test.name] for test, _ in wanted}
+        _note_shortfalls(made, shares, train, notify)
+    _warn_of_overlap(saved, train.sentences, notify)
+    if sentences:
+        datasets.write(Path(out), sentences, like=train)
+    else:
+        notify(f"There is no new sentence to write, so {out} was left as it was.")
+    return made
+
+
+def _check(train: Dataset, out: Path, mode: str) -> None:
+    if mode not in get_args(Mode):
+        raise InputError(f"the mode {mode!r} is not one of {', '.join(get_args(Mode))}")
+    if all(sentence.entities is None for sentence in train.sentences):
+        raise InputError(f"{train.source} has no labels; augmentation needs labelled training data")
+    if mode != "inplace" and out.exists() and Path(train.source).exists() and out.samefile(train.source):
+        raise InputError(f"{out} is the training data itself; choose another file to write")
+
+
+def _weights(run: Run, proportions: Proportions | None, notify: Notify) -> dict[str, float]:
+    rates = {result.test: result for result in run.results if result.metric == "pass_rate"}
+    if not proportions:
+        failed = {test: _weight(result) for test, result in rates.items() if result.status == "fail"}
+        if not failed:
+            others = sorted({result.test for result in run.results if result.status == "fail"})
+            rest = f" No perturbation stands for the other failures: {', '.join(others)}." if others else ""
+            notify(f"No robustness or bias test failed, so there is nothing to add.{rest}")
+        return failed
+    chosen = [proportions] if isinstance(proportions, str) else proportions
+    if missing := [test for test in chosen if test not in rates]:
+        raise InputError(
+            f"custom_proportions: {missing[0]!r} is not among the run's robustness and bias tests "
+            f"({', '.join(rates) or 'it has none'})"
+        )
+    if not isinstance(chosen, Mapping):
+        return {test: _weight(rates[test]) for test in chosen}
+    shares = chosen.values()
+    if not all(isinstance(share, int | float) and 0 <= share < math.inf for share in shares) or not any(
+        shares
+    ):
+        raise InputError("custom_proportions: weights must be numbers, none below 0 and at least one above")
+    return dict(chosen)
+
+
+def _weight(result: Result) -> float:
+    return weight(1.0 if result.value is None else result.value, result.threshold)
+
+
+def _tests(run: Run, names: Sequence[str], train: Dataset, notify: Notify) -> list[PerturbationTest]:
+    """The tests that can run on the training data, with the settings that they had in the run."""
+    tests = []
+    for name in names:
+        if name not in PERTURBATIONS and not PERTURBATIONS.keys() >= set(name.split("-")):
+            notify(f"{name} adds nothing: no perturbation of that name is registered here.")
+            continue
+        settings = run.tests[name].settings if name in run.tests else {}
+        test = PerturbationTest.of(name, settings.get("parameters"), settings.get("prob", 1.0))
+        if not train.english and any(step.english_only for step in test.steps):
+            notify(f"{name} adds nothing: it is for English, and the training data is not English.")
+        else:
+            tests.append(test)
+    return tests
+
+
+def _note_shortfalls(
+    made: Mapping[str, int], shares: Mapping[str, int], train: Dataset, notify: Notify
+) -> None:
+    has_tokens = any(sentence.tokens is not None for sentence in train.sentences)
+    for test, count in made.items():
+        if count < shares[test]:
+            why = " (tokenised data cannot hold a change of white space)" if has_tokens and not count else ""
+            notify(f"{test} could change only {count:,} of the {shares[test]:,} sentences it was given{why}.")
+
+
+def _warn_of_overlap(saved: SavedRun, training: Sequence[Sentence], notify: Notify) -> None:
+    """Compare without case and spaces, so that a tokenised copy of a sentence is still found."""
+    texts = chain((case["original"] for case in saved.cases()), (line["text"] for line in saved.sentences()))
+    tested = set(map(_bare, set(texts)))
+    shared = [sentence.text for sentence in training if _bare(sentence.text) in tested]
+    if shared:
+        example = max(shared, key=len)
+        notify(
+            f"Training and test data overlap: {len(shared):,} of {len(training):,} training sentences were also "
+            f"tested, such as {example[:80]!r}. After training on them, the test flatters the model."
+        )
+
+
+def _bare(text: str) -> str:
+    return "".join(text.casefold().split())
