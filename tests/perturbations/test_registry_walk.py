@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from probemark.datasets.types import Sentence
 from probemark.ner.perturbations import PERTURBATIONS
-from probemark.text import OffsetMap, Span, apply_edits, straddles, trim
+from probemark.text import OffsetMap, Span, apply_edits, trim
 from tests.perturbations.marked import edits_of, parse
 
 BUILT_IN = [name for name, p in PERTURBATIONS.items() if p.function.__module__.startswith("probemark.")]
@@ -46,7 +46,7 @@ def sentences(draw):
 def check(test, sentence, edits):
     gold = sentence.entities or ()
     offsets = OffsetMap(sentence.text, edits)  # refuses unsorted, overlapping and stray edits
-    assert not any(straddles(edit, gold) for edit in edits), test
+    assert not any(edit.start < edge < edit.end for edit in edits for span in gold for edge in span[:2]), test
     for span in gold:
         image = offsets.image(span)
         assert image is not None, test

@@ -128,8 +128,8 @@ def _warn_of_overlap(saved: SavedRun, training: Sequence[Sentence], notify: Noti
     if shared:
         example = max(shared, key=len)
         notify(
-            f"Training and test data overlap: {len(shared):,} of {len(training):,} training sentences were also "
-            f"tested, such as {example[:80]!r}. After training on them, the test flatters the model."
+            f"Training and test data overlap: {len(shared):,} of {len(training):,} training sentences "
+            f"were also tested, such as {example[:80]!r}. Training on them flatters the next test."
         )
 
 

@@ -21,9 +21,10 @@ from probemark.text import Edit
 
 Marks = Annotated[list[Annotated[str, MinLen(1)]], MinLen(1)]
 _MARKS = ("!", "?", ",", ".", "-", ":", ";")
-_ALL_MARKS = (*_MARKS, "/", "'", '"')
+_FINAL_MARKS = (*_MARKS, *"！？，。：；、")
+_ALL_MARKS = (*_FINAL_MARKS, "/", "'", '"')
 _CLOSERS = "\"'”’»)]}」』） "
-_CLOSING_MARKS = "…。．，、！？：；؟،।–—"
+_CLOSING_MARKS = "…．؟،।–—"
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _WORD_BEFORE = re.compile(r"(?<!\w)\w+\Z")
 _REACH = 30
@@ -40,7 +41,7 @@ def add_punctuation(sentence: Sentence, context: Context, *, whitelist: Marks | 
     """Append a punctuation mark to a text that ends without one."""
     marks = tuple(whitelist or _MARKS)
     text = mask_addresses(sentence.text).rstrip()
-    endings = (*marks, *_MARKS, *_CLOSING_MARKS)
+    endings = (*marks, *_FINAL_MARKS, *_CLOSING_MARKS)
     if not text or text.endswith(endings) or text.rstrip(_CLOSERS).endswith(endings):
         return []
     # A mark that touches a URL becomes part of it.
@@ -52,7 +53,7 @@ def add_punctuation(sentence: Sentence, context: Context, *, whitelist: Marks | 
 def strip_punctuation(sentence: Sentence, context: Context, *, whitelist: Marks | None = None) -> list[Edit]:
     """Remove the final punctuation mark."""
     masked = mask_entities(sentence).rstrip()
-    for mark in sorted(whitelist or _MARKS, key=len, reverse=True):
+    for mark in sorted(whitelist or _FINAL_MARKS, key=len, reverse=True):
         if masked.endswith(mark) and (kept := masked.removesuffix(mark).rstrip()):
             return [Edit(len(kept), len(masked), "", "outside")]
     return []

@@ -15,7 +15,7 @@ from probemark.text import Edit
 
 Amount = Annotated[int, Interval(ge=1, le=1000)]
 # The end of a word, but not before a tokenised "n't" or "'s"; in Chinese, the end of a clause.
-_BREAK = re.compile(r"(?<=\S)(?=\s)(?!\s(?:n['’]t|['’](?:s|d|m|re|ve|ll))\b)|(?<=[，、。；：！？])(?=\S)")
+_BREAK = re.compile(r"(?<=\S)(?=\s)(?!\s(?:n['’]t|['’](?:s|d|m|re|ve|ll))\b)|(?<=[，、。；：！？])(?=\w)")
 _SPACE = re.compile(" ")
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 

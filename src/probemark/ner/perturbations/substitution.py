@@ -99,8 +99,8 @@ def may_be_name(sentence: Sentence, masked: str, start: int, end: int) -> bool:
     """Whether a phrase looks like part of a name. Gold labels miss some, as most have no type for titles."""
     first, *rest = masked[start:end].split()
     labelled = sentence.entities is not None
-    if labelled and first.isupper() and _is_shouted(masked, start, end):
-        return False
+    if first.isupper() and len(first) > 1:
+        return not (labelled and _is_shouted(masked, start, end))
     if any(word[0].isupper() and word != "I" for word in rest):
         return True
     if first.islower() or first == "I":
