@@ -157,7 +157,11 @@ def test_what_no_prompt_can_get_past_is_not_retried(api, refusal, advice):
 
 @pytest.mark.parametrize(
     "refusal",
-    [error(400, "max_tokens exceeds the context length"), error(500, headers={"x-should-retry": "false"})],
+    [
+        error(400, "max_tokens exceeds the context length"),
+        error(403, "Your input was flagged"),
+        error(500, headers={"x-should-retry": "false"}),
+    ],
 )
 def test_a_rejected_prompt_fails_alone_and_at_once(api, refusal):
     api.server.respond = in_turn(refusal, api.says("B"))
@@ -179,11 +183,12 @@ def test_retry_after_holds_back_the_next_request_too(api):
 
 
 def test_wait_hints():
+    unusable = ("", "soon", "nan", "-1", "Fri, 25 Dec 20026 07:00:53 GMT")
     assert retry_after({"retry-after-ms": "1500", "retry-after": "9"}) == 1.5
     assert retry_after({"retry-after": "2"}) == 2
     assert 3000 < retry_after({"retry-after": formatdate(time.time() + 3600, usegmt=True)}) <= 3600
     assert retry_after({"retry-after": formatdate(0, usegmt=True)}) == 0
-    assert [retry_after({"retry-after": hint}) for hint in ("", "soon", "nan", "-1")] == [None] * 4
+    assert [retry_after({"retry-after": hint}) for hint in unusable] == [None] * 5
 
 
 @pytest.mark.parametrize("direct", [False, True])

@@ -132,7 +132,8 @@ def test_a_generator_is_asked_for_the_datas_types():
             return ['["flu", "gout"]'] * len(texts)
 
     model = ner_model(Doctor(), ModelOptions(entity_types=("Disease",)))
-    assert ask(model, ["a {bad} flu"]) == [Entities(((8, 11, "Disease"),), ("gout",))]
+    assert ask(model, ["a {bad} flu"] * 2) == [Entities(((8, 11, "Disease"),), ("gout",))] * 2
+    assert len(prompts) == 1
     assert "- Disease\n" in prompts[0]
     assert prompts[0].endswith("\na {bad} flu")
     assert model.labels() == {"Disease"}

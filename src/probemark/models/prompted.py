@@ -50,7 +50,8 @@ class PromptedNer(NerModel):
             options = replace(options, temperature=0)
         self._generator = model = build(generator, options)
         self.name, self.batch_size, self.concurrency = model.name, model.batch_size, model.concurrency
-        self.in_order, self.own_timeout = model.in_order, model.own_timeout
+        # `in_order` is not passed on: every test must see the same entities for one original.
+        self.own_timeout = model.own_timeout
         self._types = tuple(sorted(options.entity_types)) or _DEFAULT_TYPES
         self._instructions = _INSTRUCTIONS.format(types="\n".join(map(_describe, self._types)))
 

@@ -25,6 +25,7 @@ _SPENT = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"(invalid|incorrect)[ _]api[ _]key|api[ _]key[ _](not valid|invalid)", re.IGNORECASE)
+_MODERATED = re.compile(r"moderation|flagged|guardrail", re.IGNORECASE)
 # Services quote a refused key, whole or partly masked.
 _KEY_LIKE = re.compile(r"\bsk-[\w*.-]{6,}")
 
@@ -81,6 +82,8 @@ def response_error(status: int, headers: Mapping[str, str], body: str) -> Servic
     message = f"HTTP {status}: {body}" if body.strip() else f"HTTP {status}"
     if status == 402 or (status in (400, 403, 429) and _SPENT.search(body)):
         return ServiceError(message, "fatal", remedy="The quota is spent: add credit or raise the limit.")
+    if status == 403 and _MODERATED.search(body):
+        return ServiceError(message, "rejected")
     if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(body)):
         return ServiceError(message, "fatal", remedy="Access was refused: check the key.")
     if status < 400 or status in (404, 405, 501):
@@ -104,8 +107,11 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         if re.fullmatch(r"\d*\.?\d+", value := headers.get(name, "").strip()):
             return float(value) * unit
-    date = parsedate_tz(headers.get("retry-after", ""))
-    return max(0.0, mktime_tz(date) - time.time()) if date else None
+    try:
+        date = parsedate_tz(headers.get("retry-after", ""))
+        return max(0.0, mktime_tz(date) - time.time()) if date else None
+    except (ValueError, OverflowError):
+        return None
 
 
 class Retries:
