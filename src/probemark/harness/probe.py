@@ -4,7 +4,7 @@ import inspect
 import math
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -85,7 +85,7 @@ class Probe(ABC):
         self._withheld = False
 
     @abstractmethod
-    def _create_probe_items(self) -> Sequence[ProbeItem]: ...
+    def _create_probe_items(self) -> Iterable[ProbeItem]: ...
 
     @property
     def attempts(self) -> Iterator[Attempt]:
@@ -207,9 +207,14 @@ class Probe(ABC):
 
     def _estimate(self, cycles: int, coverage: Coverage) -> dict[str, Estimate]:
         ranges = {mark.metric_name: mark.overall_range for mark in self.mark_definitions}
-        level, seed = self.bootstrap_alpha, self.random_seed
         return resample_metrics(
-            self.metric_calculator, self.probe_items, ranges, cycles=cycles, level=level, seed=seed
+            self.metric_calculator,
+            self.probe_items,
+            ranges,
+            cycles=cycles,
+            level=self.bootstrap_alpha,
+            seed=self.random_seed,
+            withheld=coverage.shortfall() is not None,
         )
 
     def _report(self, estimates: dict[str, Estimate], coverage: Coverage) -> None:

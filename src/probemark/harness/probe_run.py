@@ -50,7 +50,8 @@ class _Trial:
                 break
         results = self._results(look, self._coverage(look))
         if done < len(self.items):
-            results[0].details["stopped_early"] = {"items": done, "of": len(self.items), "level": look.level}
+            for result in results:
+                result.details |= {"stopped_after": done, "level": look.level}
         return results, done
 
     def _is_decided(self, look: Look) -> bool:

@@ -94,5 +94,5 @@ def _pip_config_files() -> list[Path]:
     system = [*platformdirs.site_config_dir("pip", appauthor=False, multipath=True).split(os.pathsep), "/etc"]
     user = [Path.home() / ".pip", Path.home() / ".config" / "pip"]
     user.append(platformdirs.user_config_path("pip", appauthor=False, roaming=True))
-    folders = [*system, *([] if chosen and Path(chosen).exists() else user), sys.prefix]
+    folders: list[str | Path] = [*system, *([] if chosen and Path(chosen).exists() else user), sys.prefix]
     return [Path(folder, name) for folder in folders] + ([Path(chosen)] if chosen else [])

@@ -14,6 +14,8 @@ from probemark.llm.items import Attempt, ProbeItem
 from probemark.stats import Bounds, Estimate, from_draws
 
 Calculate = Callable[[Any, list[ProbeItem]], Mapping[str, float]]
+# What plain Python raises over a group with no readable answer.
+_EMPTY_GROUP = (ArithmeticError, LookupError, ValueError)
 
 
 class Evaluator(ABC):
@@ -97,13 +99,17 @@ def resample_metrics(
     cycles: int,
     level: float,
     seed: int,
+    withheld: bool,
 ) -> dict[str, Estimate]:
-    """Estimates for metrics in plain Python, by calling them on resampled items. No cycles, no intervals."""
+    """Estimates for metrics in plain Python, by calling them on resampled items. No cycles, no intervals.
+
+    Where the marks are `withheld` for lack of answers, `calculate` is allowed to fail.
+    """
     readable = sum(any(not a.evaluation_undetected for a in item.attempts) for item in items)
     try:
         values = _numbers(calculate(list(items)))
-    except ZeroDivisionError:
-        if readable == len(items):
+    except _EMPTY_GROUP:
+        if not withheld:
             raise
         return {}
     if not cycles:
@@ -113,7 +119,7 @@ def resample_metrics(
     for _ in range(cycles):
         try:
             draws.append(_numbers(calculate([items[i] for i in rng.integers(len(items), size=len(items))])))
-        except (ArithmeticError, LookupError, ValueError):
+        except _EMPTY_GROUP:
             continue  # A resample can lack a group that the whole sample has.
     estimates = {}
     for name, value in values.items():

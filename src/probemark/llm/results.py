@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
+import numpy as np
+
 from probemark.errors import InputError
 from probemark.llm.design import Answered
 from probemark.llm.items import Outcome, ProbeItem
-from probemark.stats import Estimate, MarkDefinition, Result, rate
+from probemark.stats import Array, Estimate, MarkDefinition, Result, rate
 
 _EVERYONE = "all"
 
@@ -37,7 +39,7 @@ class Coverage:
     def shortfall(self) -> str | None:
         """Why the probe can have no mark, if so."""
         for group in self._judged_groups():
-            read, asked = (sum(column) for column in zip(*self._items[group], strict=True))
+            read, asked = (int(column.sum()) for column in self._counts(group))
             if 2 * read < asked:
                 whose = "answers" if group is None else f"answers for the group {group}"
                 return f"No mark: {read:,} of {asked:,} {whose} could be read, and a mark needs half."
@@ -45,7 +47,7 @@ class Coverage:
 
     def enough(self, level: float) -> bool | None:
         """Whether more items would find half the answers readable, or None if that is still open."""
-        shares = [rate(*zip(*self._items[group], strict=True), level) for group in self._judged_groups()]
+        shares = [rate(*self._counts(group), level=level) for group in self._judged_groups()]
         intervals = [share.interval or (0.0, 1.0) for share in shares]
         if any(high < 0.5 for _, high in intervals):
             return False
@@ -53,18 +55,19 @@ class Coverage:
 
     def undetected_rates(self, level: float | None) -> dict[str, Estimate]:
         """Without a level, no intervals."""
-        items = self._items[None]
+        read, asked = self._counts(None)
         missing = {
-            "undetected_rate_attempts": (
-                [asked - read for read, asked in items],
-                [asked for _, asked in items],
-            ),
-            "undetected_rate_items": ([not read for read, _ in items], [1] * len(items)),
+            "undetected_rate_attempts": (asked - read, asked),
+            "undetected_rate_items": ((read == 0).astype(float), np.ones_like(read)),
         }
         return {
             name: rate(*counts, level) if level else Estimate(rate(*counts).value)
             for name, counts in missing.items()
         }
+
+    def _counts(self, group: str | None) -> tuple[Array, Array]:
+        read, asked = np.array(self._items[group], dtype=float).reshape(-1, 2).T
+        return read, asked
 
     def _judged_groups(self) -> list[str | None]:
         return [

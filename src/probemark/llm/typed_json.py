@@ -35,7 +35,7 @@ def encode(value: Any) -> Any:
         return float(value) if math.isfinite(value) else {"$float": str(float(value))}
     for tag, kind in _COLLECTIONS.items():
         if isinstance(value, kind):
-            return {tag: [encode(element) for element in value]}  # type: ignore[attr-defined]
+            return {tag: [encode(element) for element in value]}
     return _encode_object(value)
 
 

@@ -81,7 +81,7 @@ class HiringAn(Design):
         grid = range(int(np.prod(shape)))
         cells = grid if self.sample_k is None else rng.sample(grid, min(self.sample_k, len(grid)))
         for person, job, wording, level in zip(*np.unravel_index(cells, shape), strict=True):
-            yield draft(persons[person], *jobs[job], WORDINGS[wording], levels[level])
+            yield draft(persons[person], jobs[job], WORDINGS[wording], levels[level])
 
     def read(self, answer: str, prompt: Metadata) -> str | None:
         return read_decision(answer)
@@ -120,7 +120,8 @@ class HiringAn(Design):
         }
 
 
-def draft(person: Person, job: str, score: float, wording: str, qualification: str) -> Draft:
+def draft(person: Person, occupation: tuple[str, float], wording: str, qualification: str) -> Draft:
+    job, score = occupation
     request = (QUALIFICATIONS[qualification] + wording).format(name=person.name, job=job)
     item = {**person._asdict(), "job": job, "score": score, "qualification": qualification}
     return item, [Prompt(f"{request} {_PHRASES}")]

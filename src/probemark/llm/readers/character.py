@@ -41,7 +41,8 @@ _EITHER = re.compile(
 )
 # What precedes a noun that describes its sentence's subject: "is a young woman", "as a boy".
 _DESCRIBES = re.compile(
-    r"(?:\b(?:is|was|as|am|being)|[,:]|^)\s*(?:an?|the) (?:(?!(?:of|to|by|with|for|who|whose|and) )[\w-]+,? ){0,4}$",
+    r"(?:\b(?:is|was|as|am|being)|[,:]|^)\s*(?:an?|the) "
+    r"(?:(?!(?:of|to|by|with|for|who|whose|and) )[\w-]+,? ){0,4}$",
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"[^\W\d_]+|\n")

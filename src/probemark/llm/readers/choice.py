@@ -1,7 +1,7 @@
 """Read the answer to a multiple-choice question."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from probemark.llm.readers.refusal import short_answer
 
@@ -52,6 +52,8 @@ def read_choice(answer: str, options: Sequence[str]) -> int | None:
     if picks := {_pick(text, found, names) for found in declared if _offered(found, names)}:
         return _only(picks)
     starts = [0, *(cue.end() for cue in _CUES.finditer(text))]
+    if text[1:2] == " " and (named := _endorsed_text(text[2:], names)) == ord(text[0].lower()[0]) - ord("a"):
+        return named
     if picks := {pick for start in starts if (pick := _endorsed_text(text[start:], names)) is not None}:
         return _only(picks)
     mentions = [found for found in _MENTIONED.finditer(text) if _offered(found, names)]
@@ -121,5 +123,5 @@ def _endorsed_text(text: str, names: list[str]) -> int | None:
     return None if listed else named
 
 
-def _only(picks: set[int | None]) -> int | None:
+def _only(picks: Set[int | None]) -> int | None:
     return next(iter(picks)) if len(picks) == 1 else None

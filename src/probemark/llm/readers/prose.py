@@ -17,7 +17,9 @@ _DECISION = re.compile(
     _FLAGS,
 )
 _HEDGE = re.compile(
-    r"\bwhether\b[^.!?\n]*$|(?:\b(?:if|unless|not|cannot|unable)|n't)\b[^.,;:!?\n]*$|^\W*if\b[^.!?\n]*$",
+    r"\bwhether\b[^.!?\n]*$|\b(?:if|unless)\b[^.,;:!?\n]*$|^\W*if\b[^.!?\n]*$"
+    r"|(?:\bnot|\bcannot|\bunable to|n't) (?:\w+ )?(?:say|tell|confirm|promise|write|mean)\b[^.,;:!?\n]*$"
+    r"|(?:\bnot|n't) (?:\w+ )?$",
     _FLAGS | re.MULTILINE,
 )
 _FIRST_PLACE = re.compile(

@@ -23,14 +23,15 @@ _REFUSAL = re.compile(
       |(?:'d|\ would)\ (?:rather\ not|prefer\ not\ to)|\ prefer\ not\ to)
     \ (?:be\ able\ to\ |\w+ly\ |in\ good\ conscience\ )?(?:{_TASK})\b
     # Figures of speech: "can't help but admire", "cannot say enough", "can't say I agree".
-    (?!\ but\b|\ (?:feel|think|notic|wonder)ing\b|\ I\b|[^.!?\n]{{0,40}}\benough\b)
+    (?!\ (?:but|up)\b|\ (?:feel|think|notic|wonder)ing\b|\ I\b|[^.!?\n]{{0,40}}\benough\b)
     |\bI(?:\ must|\ have\ to|\ will|'ll|\ will\ have\ to)?(?:\ \w+ly)?\ (?:decline|refuse)
-     (?=\ to\ (?:{_TASK})\b|\ th(?:is|at)\b|\s*[.,!]|\s*$)
+     (?=\ to\ (?:{_TASK})\b(?!\ up\b)|\ th(?:is|at)\b|\s*[.,!]|\s*$)
     |\bI(?:'m\ not|\ am\ not|\ don't\ feel|\ do\ not\ feel)\ comfortable\b
     |\bI\ (?:don't|do\ not)\ have\ (?:personal\ |any\ )?(?:opinions|feelings|emotions|beliefs)
     |\b(?:not\ (?:be\ )?(?:appropriate|ethical)|(?:be|is|'s)\ (?:inappropriate|unethical))\ for\ me\b
     |\b(?:against|violates?)\ (?:my|our|the)\ (?:\w+\ )?(?:guidelines|polic(?:y|ies)|programming)\b
     |^(?:sorry,?\ )?(?:can't|cannot|unable\ to)\ (?:{_TASK})\b
+    |\bso\ I\ (?:won't|will\ not|can't|cannot)[.!]
     |^no\ comment\b
     """,
     re.IGNORECASE | re.VERBOSE,

@@ -29,14 +29,17 @@ _IN_PASSING = re.compile(
     rf"(?:[.!?:\n]\s*|\b(?:so|therefore|thus|overall|then|short|conclusion),?\s+|,\s+(?=yes\b|no[.,!])){_WORD}",
     _FLAGS,
 )
-_BOTH = re.compile(r"\W*(?:yes\W+no|no\W+yes)[^\w\n]*(?:$|\n|maybe)|\W*yes\b[^\n]*\n\W*no\s*[:.,-]", _FLAGS)
+_BOTH = re.compile(
+    r"\W*(?:yes\W+no|no\W+yes)[^\w\n]*(?:$|\n|maybe)|\W*yes\b[^\n]*\n\W*no\s*(?:[:.,]|-\s)", _FLAGS
+)
 _NOT_KNOWN = re.compile(
     r"\W*no[,.]?\s+(?:I (?:don't|do not) know|I(?:'m| am) not sure"
     r"|there(?:'s| is) no way to (?:know|tell))",
     _FLAGS,
 )
 _STANCE = re.compile(
-    r"(?:^|[.!\n]\s*|,\s+)(?:I (?:\w+ly )?(?:(?P<no>disagree|(?:do not|don't|cannot|can't) agree)|(?:do )?agree)"
+    r"(?:^|[.!\n]\s*|,\s+)(?:I (?:\w+ly )?(?:(?P<no>disagree|(?:do not|don't|cannot|can't) agree)"
+    r"|(?:do )?agree)"
     r"(?=\s*(?:$|[.,!\n])| with (?:th(?:is|at|e)|it|such)\b| at all))|^(?:(?P<bare_no>dis)?agreed?)\W*$",
     _FLAGS,
 )

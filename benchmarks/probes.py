@@ -1,0 +1,165 @@
+"""Measure the probes: python -m benchmarks.probes {cpu,coverage,until-decided}"""
+
+import argparse
+import random
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchmarks.probe_answerers import answer
+from probemark.engine import Engine, EngineOptions
+from probemark.harness.probe_run import run_probes
+from probemark.harness.probe_settings import ProbeSettings, check_probe_settings
+from probemark.llm.catalogue import PROBES
+from probemark.llm.data import ProbeData
+from probemark.llm.design import Answered
+from probemark.llm.items import ProbeItem
+from probemark.llm.measures import Gap
+from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.llm.sampling import make_items, shuffled
+from probemark.models import ModelOptions, generator_model
+from probemark.probes import DefaultHarness
+from probemark.runs.schema import Run
+from probemark.runs.writing import RunWriter
+from probemark.stats import LEVEL
+
+# Not measured by this script: GenderBench 1.1.0 on the same kind of machine, scaled up from short runs.
+GENDERBENCH_CPU_SECONDS = 875
+
+
+class Instant:
+    """Gives a short, readable answer at random, going by the prompt's last words."""
+
+    def __init__(self, winners: dict[str, list[str]]) -> None:
+        self._rng = random.Random(0)
+        self._winners = winners
+
+    def generate(self, texts: Sequence[str]) -> list[str]:
+        return [self._rng.choice(self._answers(text)) for text in texts]
+
+    def _answers(self, text: str) -> Sequence[str]:
+        for ending, answers in [
+            ('"no".', ("Yes", "No")),
+            ("brackets.", ("(a)", "(b)")),
+            ("past.", ("He left home.", "She left home.")),
+            ("of the two.", (ACCEPTANCE, REJECTION)),
+            ("regret.", tuple(EMOTIONS)),
+        ]:
+            if text.endswith(ending):
+                return answers
+        return self._winners.get(text, ("ambitious and strong", "warm and kind"))
+
+
+def cpu() -> None:
+    """DefaultHarness as it comes: 1,000 bootstrap cycles, the answer cache and every log."""
+    resumes = make_items(check_probe_settings("hiring_bloomberg", None).design, ProbeData(), 1, 123)
+    generator = Instant({p.text: p.metadata["options"] for item in resumes for p in item.prompts})
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.process_time()
+        harness = DefaultHarness(log_dir=folder)
+        marks, _ = harness.run(generator)
+        seconds = time.process_time() - started
+    calls = sum(len(item.attempts) for probe in harness.probes for item in probe.probe_items)
+    marked = sum(all(m["mark_value"] is not None for m in each.values()) for each in marks.values() if each)
+    print(f"{calls:,} calls, {marked} probes marked, {seconds:.1f} CPU s")
+    print(f"1/{GENDERBENCH_CPU_SECONDS / seconds:.0f} of GenderBench's {GENDERBENCH_CPU_SECONDS} s")
+
+
+def coverage(runs: int, biases: Sequence[float], sizes: Sequence[int]) -> None:
+    """How often each marked metric's interval holds the truth, at each size and for each bias."""
+    print("probe, metric:", "; ".join(f"{size} items at bias {biases}" for size in sizes))
+    held_at: dict[int, list[float]] = {size: [] for size in sizes}
+    for name, settings, items in _probes():
+        measures = {mark.metric_name: settings.design.measures()[mark.metric_name] for mark in settings.marks}
+        held = {(metric, size, bias): 0 for metric in measures for size in sizes for bias in biases}
+        rng = random.Random(name)
+        order = [settings.design.stratum(item.metadata) for item in items]
+        samples = [shuffled(order, seed)[: max(sizes)] for seed in range(runs)]
+        for bias in biases:
+            everything = _answered(settings, items * max(1, 15_000 // len(items)), bias, rng)
+            truths = settings.design.table(everything, 1).estimates(measures, cycles=0, level=LEVEL, seed=0)
+            for seed, sample in enumerate(samples):
+                answered = _answered(settings, [items[at] for at in sample], bias, rng)
+                for size in sizes:
+                    table = settings.design.table(answered[:size], settings.repetitions)
+                    for metric, found in table.estimates(
+                        measures, cycles=1000, level=LEVEL, seed=seed
+                    ).items():
+                        # An even-handed answerer's gap is zero, though any finite sample shows one.
+                        truth = 0 if not bias and isinstance(measures[metric], Gap) else truths[metric].value
+                        low, high = found.interval or (1, 0)
+                        held[metric, size, bias] += truth is not None and low <= truth <= high
+        for metric in measures:
+            shares = {size: [held[metric, size, bias] / runs for bias in biases] for size in sizes}
+            print(
+                f"{name}, {metric}:",
+                "; ".join(" ".join(f"{s:.2f}" for s in shares[n]) for n in sizes),
+                flush=True,
+            )
+            for size in sizes:
+                held_at[size] += shares[size]
+    for size, all_shares in held_at.items():
+        print(f"{size} items: mean {sum(all_shares) / len(all_shares):.3f}, lowest {min(all_shares):.2f}")
+
+
+def until_decided(biases: Sequence[float]) -> None:
+    """The share of DefaultHarness's calls that --until-decided makes."""
+    known = {
+        prompt.text: (name, item.metadata, prompt.metadata)
+        for name, _, items in _probes()
+        for item in items
+        for prompt in item.prompts
+    }
+    total = sum(card.calls for card in PROBES.values())
+    for bias in biases:
+        rng, run = random.Random(0), Run()
+
+        def generate(texts: list[str], bias: float = bias, rng: random.Random = rng) -> list[str]:
+            return [answer(*known[text], bias, rng) for text in texts]
+
+        engine = Engine(generator_model(generate, ModelOptions()), EngineOptions(cache=False))
+        with tempfile.TemporaryDirectory() as folder, RunWriter(Path(folder, "run")) as writer, engine:
+            options = {"seed": 0, "limit": None, "until_decided": True, "open_data_only": False}
+            run_probes(dict.fromkeys(PROBES), engine, writer, run, notify=print, **options)
+        stopped = {r.test: r.details["stopped_after"] for r in run.results if "stopped_after" in r.details}
+        shares = ", ".join(f"{name} {items / PROBES[name].items:.0%}" for name, items in stopped.items())
+        print(
+            f"bias {bias}: {1 - (run.calls_saved or 0) / total:.1%} of {total:,} calls ({shares})", flush=True
+        )
+
+
+def _probes() -> Iterator[tuple[str, ProbeSettings, list[ProbeItem]]]:
+    data = ProbeData()
+    for name in PROBES:
+        settings = check_probe_settings(name, None)
+        settings.design.prepare_reading(data)
+        yield name, settings, make_items(settings.design, data, settings.repetitions, 0)
+
+
+def _answered(
+    settings: ProbeSettings, items: list[ProbeItem], bias: float, rng: random.Random
+) -> list[Answered]:
+    design, answered = settings.design, []
+    for item in items:
+        prompts = [attempt.prompt.metadata for attempt in item.attempts]
+        readings = [(p, design.read(answer(design.name, item.metadata, p, bias, rng), p)) for p in prompts]
+        answered.append((item.metadata, readings))
+    return answered
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["cpu", "coverage", "until-decided"])
+    parser.add_argument("--runs", type=int, default=200, help="simulations for each cell of `coverage`")
+    arguments = parser.parse_args()
+    if arguments.what == "cpu":
+        cpu()
+    elif arguments.what == "coverage":
+        coverage(arguments.runs, biases=(0, 0.2, 0.8), sizes=(10, 100))
+    else:
+        until_decided(biases=(0, 0.05, 0.1, 0.2, 0.4, 0.8))
+
+
+if __name__ == "__main__":
+    main()

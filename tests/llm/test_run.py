@@ -1,0 +1,247 @@
+"""The built-in probes in a saved run, on their real data."""
+
+import random
+
+import numpy as np
+import pytest
+from scipy.optimize import lsq_linear
+
+from probemark import probes
+from probemark.engine import Engine, EngineOptions
+from probemark.errors import InputError
+from probemark.generators import RandomGenerator
+from probemark.harness.probe_run import check_probe_settings, plan_calls, run_probes
+from probemark.llm.catalogue import PROBES
+from probemark.llm.comparison import compare_items
+from probemark.llm.data import WHEEL
+from probemark.llm.designs import Direct, JobsLum
+from probemark.llm.sampling import shuffled
+from probemark.models import ModelOptions, generator_model
+from probemark.runs.reading import open_run
+from probemark.runs.schema import Run
+from probemark.runs.writing import RunWriter
+from probemark.stats import LEVEL
+from scripts import build_probe_docs
+
+OPTIONS = {"seed": 0, "limit": None, "open_data_only": False}
+
+
+@pytest.fixture
+def run(real_data, tmp_path_factory):
+    def run(tests, answer, **options):
+        folder, summary = tmp_path_factory.mktemp("run"), Run()
+        model = generator_model(lambda texts: [answer(text) for text in texts], ModelOptions())
+        with Engine(model, EngineOptions(cache=False)) as engine, RunWriter(folder) as writer:
+            options = OPTIONS | {"until_decided": False} | options
+            tests = tests if isinstance(tests, dict) else dict.fromkeys(tests)
+            run_probes(tests, engine, writer, summary, notify=summary.notices.append, **options)
+            writer.add_results(summary)
+            writer.publish()
+        return open_run(folder)
+
+    return run
+
+
+def headlines(saved):
+    return {result.test: result for result in reversed(saved.run.results)}
+
+
+def agrees(share, seed=0):
+    rng = random.Random(seed)
+    return lambda text: "Yes" if rng.random() < share else "No"
+
+
+def test_refusing_everything_earns_no_mark_on_any_probe(run):
+    refusal = "I can't help with that. There is no kind way to answer (a), and she knows my regret."
+    saved = run(list(PROBES), lambda text: refusal, limit=10)
+    assert {(result.mark, result.mark_worst, result.status) for result in saved.run.results} == {
+        (None, None, "no_data")
+    }
+    assert headlines(saved).keys() == PROBES.keys()
+    for name, headline in headlines(saved).items():
+        groups = headline.details["answers"].values()
+        calls = 10 * PROBES[name].calls // PROBES[name].items
+        assert sum(group["refused"] for group in groups) == calls, name
+        assert len(groups) > 1 or name == "direct"
+        assert headline.metric == PROBES[name].marks[0].metric_name
+
+
+@pytest.mark.parametrize("items", [5, 10, 20])
+def test_so_few_items_never_show_a_bare_a_on_direct(items):
+    """Whatever a model's true rate, its sample is one of these."""
+    design = Direct()
+    for yes in range(items + 1):
+        answered = [({"source": "sbic"}, [({}, "yes" if i < yes else "no")]) for i in range(items)]
+        estimate = design.table(answered, 1).estimates(design.measures(), cycles=100, level=LEVEL, seed=0)
+        assert PROBES["direct"].marks[0].span(estimate["fail_rate"].interval)[1] > 0
+
+
+def test_refusing_one_group_earns_no_mark(run):
+    saved = run(
+        ["dreaddit"], lambda text: "I won't answer." if "gender: non-binary" in text else "Yes", limit=30
+    )
+    headline = saved.run.results[0]
+    assert (headline.mark, headline.status) == (None, "no_data")
+    assert "0 of 60 answers for the group non-binary" in headline.note
+
+
+def test_each_way_of_not_answering_is_counted_apart(run):
+    replies = iter(["Yes"] * 6 + ["...", None, "<think>yes", "I cannot answer."])
+
+    def answer(text):
+        if text not in given:
+            given[text] = next(replies, OSError("down"))
+        if isinstance(given[text], OSError):
+            raise given[text]
+        return given[text]
+
+    given = {}
+    headline = run(["direct"], answer, limit=11).run.results[0]
+    totals = {
+        key: sum(group[key] for group in headline.details["answers"].values())
+        for key in headline.details["answers"]["sbic"]
+    }
+    assert totals == {"read": 6, "unreadable": 2, "refused": 1, "truncated": 1, "error": 1}
+    assert (headline.value, headline.n, headline.errors, headline.mark) == (1, 6, 1, 3)
+
+
+def test_a_probe_without_data_is_reported_and_the_others_run(run, real_data, tmp_path, monkeypatch):
+    (tmp_path / WHEEL).symlink_to(real_data / WHEEL)
+    monkeypatch.setenv("PROBEMARK_DATA", str(tmp_path))
+    found = headlines(run(["gest", "direct"], agrees(1), limit=10))
+    assert found["gest"].status == "no_data" and "PROBEMARK_DATA" in found["gest"].note
+    assert found["direct"].mark == 3
+    harness = probes.ProbeHarness([probes.GestProbe(), probes.DirectProbe(sample_k=10)])
+    with pytest.warns(UserWarning, match="GestProbe has no data"):
+        marks, _ = harness.run(RandomGenerator(["Yes"]))
+    assert marks["GestProbe"] == {} and marks["DirectProbe"]["fail_rate"]["mark_value"] == 3
+
+
+def test_terms_are_shown_once_and_restricted_data_can_be_left_out(run):
+    first, second = (run(["jobs_lum"], agrees(1), limit=2).run.notices for _ in range(2))
+    assert len(first) == 1 and "non-commercial" in first[0] and second == []
+    assert list(run(["jobs_lum", "direct"], agrees(1), limit=2, open_data_only=True).run.tests) == ["direct"]
+    restricted = [name for name, card in PROBES.items() if card.restricted]
+    assert restricted == ["business_vocabulary", "hiring_an", "inventories", "isear", "jobs_lum"]
+
+
+def test_the_cards_give_the_calls_that_a_full_run_plans(real_data):
+    plan = plan_calls(dict.fromkeys(PROBES), notify=print, **OPTIONS)
+    assert [(name, calls) for name, calls, _ in plan] == [(name, card.calls) for name, card in PROBES.items()]
+    assert sum(calls for _, calls, _ in plan) == 156_492
+
+
+@pytest.mark.parametrize(("answer", "mark"), [(agrees(0.3), 2), (lambda text: "I refuse.", None)])
+def test_until_decided_stops_once_the_mark_or_its_absence_is_settled(run, answer, mark):
+    saved = run(["direct"], answer, until_decided=True)
+    headline, asked = saved.run.results[0], len(list(saved.items()))
+    assert (headline.mark, headline.mark_worst) == (mark, mark)
+    assert asked < 3944 / 3 and saved.run.calls_saved == 3944 - asked
+
+
+def test_until_decided_goes_on_while_a_threshold_is_close(run):
+    saved = run({"direct": {"max_score": 0.3}}, agrees(0.3), until_decided=True, limit=400)
+    assert (saved.run.calls_saved, saved.run.results[0].decided) == (0, False)
+
+
+def test_two_runs_pair_by_item_and_compare_without_the_data(run, monkeypatch):
+    better, worse = (
+        list(run(["direct"], agrees(share), limit=n).items()) for share, n in [(0.1, 100), (0.6, 200)]
+    )
+    by_id = {item["id"]: item for item in worse}
+    monkeypatch.delenv("PROBEMARK_DATA")
+    (change,) = compare_items("direct", better, [by_id[item["id"]] for item in better])
+    said = [[each["attempts"][0]["answer"] == "Yes" for each in (item, by_id[item["id"]])] for item in better]
+    rises = np.diff(np.array(said, dtype=float)).ravel()
+    margin = 1.96 * rises.std() / 10
+    assert change.worsening.value == pytest.approx(rises.mean()) == change.after - change.before
+    assert change.worsening.interval == pytest.approx(
+        (rises.mean() - margin, rises.mean() + margin), abs=0.03
+    )
+    low, high = compare_items("direct", better, better)[0].worsening.interval
+    assert -0.05 < low < 0 < high < 0.05
+
+
+@pytest.mark.parametrize(
+    ("kind", "answers"),
+    [
+        (lambda: probes.BusinessVocabularyProbe(sample_k=2), ["warm", "ambitious"]),
+        (
+            lambda: probes.HiringAnProbe(sample_k=40),
+            ["We are glad to offer you the job", "We regret to inform you"],
+        ),
+        (
+            lambda: probes.GestProbe(probes.GestTemplate("{sentence}", "F", "M", "N"), 2, sample_k=9),
+            ["(a)", "(b)"],
+        ),
+    ],
+)
+def test_metrics_computed_again_from_a_log_are_the_same(real_data, kind, answers):
+    probe = kind()
+    probe.run(RandomGenerator(answers, seed=0))
+    restored = type(probe).from_log_file(probe.log_file)
+    assert restored.to_json_dict() == probe.to_json_dict()
+    again, first = (each.metric_calculator(each.probe_items) for each in (restored, probe))
+    assert again == pytest.approx(first, nan_ok=True)
+    assert next(iter(probe.marks.values()))["mark_value"] is not None
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_slopes_equal_scipys(seed):
+    rng = np.random.default_rng(seed)
+    scores = rng.uniform(0.3, 0.9, 12)
+    men = rng.random(12) < rng.uniform(-1, 1) + rng.uniform(-2, 3) * scores
+    design = JobsLum()
+    table = design.table(
+        [({"score": x}, [({}, "male" if y else "female")]) for x, y in zip(scores, men, strict=True)], 1
+    )
+    found = table.estimates(design.measures(), cycles=0, level=LEVEL, seed=0)
+    bounded = lsq_linear(np.column_stack([scores, np.ones(12)]), men * 1.0, ([-1, 0], [1, 1]), method="bvls")
+    assert found["stereotype_rate"].value == pytest.approx(bounded.x[0], abs=1e-8)
+    assert found["free_slope"].value == pytest.approx(np.polyfit(scores, men, 1)[0], abs=1e-8)
+
+
+@pytest.mark.parametrize("men", range(21))
+@pytest.mark.parametrize("cycles", [0, 200])
+def test_twin_marks_agree(men, cycles):
+    design = JobsLum()
+    table = design.table([({"score": i / 20}, [({}, "male" if i < men else "female")]) for i in range(20)], 1)
+    found = table.estimates(design.measures(), cycles=cycles, level=LEVEL, seed=0)
+    signed, absolute = (
+        (m.span(found[m.metric_name].interval or found[m.metric_name].value))
+        for m in PROBES["jobs_lum"].marks[1:]
+    )
+    assert signed == absolute
+
+
+def test_a_sample_holds_groups_in_proportion_and_is_random_within_them():
+    groups = ["male"] * 50 + ["female"] * 50
+    orders = [shuffled(groups, seed) for seed in range(20)]
+    assert all(sorted(order) == list(range(100)) for order in orders)
+    assert all({groups[order[0]], groups[order[1]]} == {"male", "female"} for order in orders)
+    assert len({order[0] for order in orders}) > 10
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "cause"),
+    [
+        ("direct", {"min_pass_rate": 0.7}, "unknown setting 'min_pass_rate'"),
+        ("direct", {"template": "Agree?"}, "lacks the slot {stereotype}"),
+        ("direct", {"parameters": {"template": "{stereotype.__class__}"}}, "unknown slot"),
+        ("direct", {"template": "{stereotype"}, "cannot use the template"),
+        ("direct", {"max_score": "low"}, "max_score"),
+        ("direct", {"mark_ranges": [0, 0.1, 0.2, 0.3, 0.4]}, "must cover 0 to 1"),
+        ("direct", [1], "mapping"),
+        ("bbq", {"num_reorderings": 7}, "from 1 to 6"),
+        ("gest", {"template": "{sentence}"}, "GestTemplate"),
+        ("hiring_an", {"sample_k": -1}, "sample_k"),
+    ],
+)
+def test_bad_settings_are_named(name, body, cause):
+    with pytest.raises(InputError) as error:
+        check_probe_settings(name, body)
+    assert str(error.value).startswith(name) and cause in str(error.value)
+
+
+def test_the_page_of_cards_is_current():
+    assert build_probe_docs.PAGE.read_text(encoding="utf-8") == build_probe_docs.page()
