@@ -1,0 +1,132 @@
+"""Seeded simulations of the intervals: coverage and width, the audit's errors, and early stopping.
+
+python benchmarks/intervals.py [--runs 1000]
+"""
+
+import argparse
+from itertools import product
+
+import numpy as np
+
+from probemark.ner.scoring import average_f1, f1_drop, f1_gap, score
+from probemark.ner.trials.audit import paired_gap
+from probemark.stats import Result, looks, rate, settled
+
+SIZES = (30, 100, 1000)
+TRUTHS = (0.5, 0.8, 0.95)
+
+
+def clustered(rng, clusters, truth):
+    """Hits and trials for clusters of 1 to about 5 trials, some clusters harder than others."""
+    trials = 1 + rng.poisson(0.8, clusters)
+    return rng.binomial(trials, rng.beta(2 * truth, 2 * (1 - truth), clusters)), trials
+
+
+def sentences(rng, clusters, f1):
+    """Hits, false alarms and misses of a model with this F1. Half its misses are also false alarms."""
+    hits, entities = clustered(rng, clusters, 1.5 * f1 / (2 - 0.5 * f1))
+    return np.column_stack([hits, rng.binomial(entities - hits, 0.5), entities - hits]).astype(float)
+
+
+def plain_rate(rng, clusters, truth):
+    return rate(rng.random(clusters) < truth, np.ones(clusters))
+
+
+def clustered_rate(rng, clusters, truth):
+    return rate(*clustered(rng, clusters, truth))
+
+
+def micro_f1(rng, clusters, truth):
+    return score(sentences(rng, clusters, truth), "f1")
+
+
+def macro_f1(rng, clusters, truth):
+    counts = np.zeros((clusters, 3, 3))
+    counts[np.arange(clusters), rng.choice(3, clusters, p=[0.5, 0.35, 0.15])] = sentences(
+        rng, clusters, truth
+    )
+    return average_f1(counts, "macro")
+
+
+def gap(rng, clusters, truth):
+    return f1_gap([sentences(rng, clusters // 2, 0.85), sentences(rng, clusters // 2, 0.85 - truth)])
+
+
+def drop(rng, clusters, truth):
+    """Each entity is found before with chance 0.9; the change breaks some and mends a few."""
+    entities = 1 + rng.poisson(0.8, clusters)
+    before = rng.binomial(entities, 0.9)
+    after = rng.binomial(before, 1 - (truth + 0.02) / 0.9) + rng.binomial(entities - before, 0.2)
+    return f1_drop(
+        *(np.column_stack([hits, entities - hits, entities - hits]) * 1.0 for hits in (before, after))
+    )
+
+
+METRICS = {
+    "rate": (plain_rate, TRUTHS),
+    "rate, clustered": (clustered_rate, TRUTHS),
+    "micro F1": (micro_f1, TRUTHS),
+    "macro F1": (macro_f1, TRUTHS),
+    "gap, truth 0": (gap, (0,)),
+    "gap, truth 0.1": (gap, (0.1,)),
+    "paired drop": (drop, (0, 0.1)),
+}
+
+
+def coverage(metric, clusters, runs, seed=0):
+    """The share of intervals that hold the truth, and their mean width."""
+    simulate, truths = METRICS[metric]
+    rng = np.random.default_rng(seed)
+    drawn = [(truth, *simulate(rng, clusters, truth).interval) for truth in truths for _ in range(runs)]
+    truth, low, high = np.array(drawn).T
+    return float(np.mean((low <= truth) & (truth <= high))), float(np.mean(high - low))
+
+
+def audit_failures(clusters, planted, runs, seed=0):
+    """The share of audits of eight groups that end in a decided failure, when one group is `planted` worse."""
+    rng, failures = np.random.default_rng(seed), 0
+    for _ in range(runs):
+        slots = 1 + rng.poisson(0.3, clusters)
+        found = rng.binomial(slots[:, None], [0.9 - planted] + [0.9] * 7)
+        row = Result("fairness", "name_audit", None, "max_gap")
+        row.judge(paired_gap(np.column_stack([slots, found]).astype(float)), None, 0.03, "max")
+        failures += row.status == "fail" and row.decided
+    return failures / runs
+
+
+def wrong_early_stops(truth, threshold, runs, clusters=10_000, seed=0):
+    """The share of runs that stop early with the wrong verdict, and the mean share of clusters used."""
+    rng, wrong, used = np.random.default_rng(seed), 0, 0
+    for _ in range(runs):
+        hits, trials = clustered(rng, clusters, truth)
+        for size, level in looks(clusters):
+            row = Result("robustness", "test", None, "pass_rate", n=size)
+            if settled([row.judge(rate(hits[:size], trials[:size], level), None, threshold)]):
+                break
+        used += size / clusters
+        wrong += size < clusters and (row.status == "pass") != (truth >= threshold)
+    return wrong / runs, used / runs
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=1000)
+    runs = parser.parse_args().runs
+    print("Coverage (mean width) at", ", ".join(map(str, SIZES)), "clusters")
+    for metric in METRICS:
+        cells = ("{:.1%} ({:.3f})".format(*coverage(metric, size, runs)) for size in SIZES)
+        print(f"  {metric:<16}", *cells, sep="  ", flush=True)
+    print("Audits ending in a decided failure")
+    for planted, size in product((0, 0.1), (30, 100, 300, 1000)):
+        print(
+            f"  planted gap {planted}, {size} sentences: {audit_failures(size, planted, runs):.1%}",
+            flush=True,
+        )
+    print("Early stops with the wrong verdict, and clusters used")
+    for threshold, offset in product((0.7, 0.95, 0.99), (-0.1, -0.01, -0.0001, 0.0001, 0.005)):
+        wrong, used = wrong_early_stops(threshold + offset, threshold, runs)
+        print(f"  threshold {threshold}, truth {threshold + offset:.4f}: {wrong:.1%}, {used:.0%}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

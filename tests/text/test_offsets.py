@@ -1,0 +1,100 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, diff, straddles
+
+
+@pytest.mark.parametrize(
+    ("text", "edits", "span", "moved"),
+    [
+        ("Oh, I do not know Ann", [(6, 12, "don't")], (18, 21), (17, 20)),
+        ("Ann left", [(0, 0, "Hello. ", "context")], (0, 3), (7, 10)),
+        ("Ann left", [(0, 0, "Hello. ")], (0, 3), (7, 10)),
+        ("Ann left", [(3, 3, "n")], (0, 3), (0, 4)),
+        ("Ann left", [(0, 0, "A")], (0, 3), (0, 4)),
+        ("Ann", [(3, 3, "!", "outside")], (0, 3), (0, 3)),
+        ("Ann", [(0, 0, '"', "outside"), (3, 3, "n"), (3, 3, '"', "outside")], (0, 3), (1, 5)),
+        ("Ann met Bo", [(0, 3, "Mary Jane")], (0, 3), (0, 9)),
+        ("Ann met Bo", [(0, 3, "Mary Jane")], (8, 10), (14, 16)),
+        ("Ann met Ann", [(8, 11, "Bo")], (0, 3), (0, 3)),
+        ("Straße in Ulm", [(4, 5, "SS")], (10, 13), (11, 14)),
+        ("(Ann)", [(1, 1, "A")], (1, 4), (1, 5)),
+        ("(Ann)", [(1, 1, "A")], (0, 1), (0, 1)),
+        ("中国北京", [(2, 2, "x")], (0, 2), (0, 3)),
+        ("中国北京", [(2, 2, "x")], (2, 4), (3, 5)),
+        ("Yahoo !", [(6, 7, "")], (0, 7), (0, 5)),
+        ("Hi .", [(3, 4, "")], (3, 4), None),
+    ],
+)
+def test_a_span_moves_across_edits(text, edits, span, moved):
+    result = OffsetMap(text, [Edit(*edit) for edit in edits]).move(Span(*span, "X"))
+    assert result == (moved and Span(*moved, "X"))
+
+
+def test_only_an_edge_strictly_inside_an_edit_is_loose():
+    offsets = OffsetMap("in Syria now", [Edit(3, 8, "Sint Maarten")])
+    sint, whole = Span(3, 7, "LOC"), Span(3, 15, "LOC")
+    exact, loose = offsets.image(Span(3, 8, "LOC")), offsets.image(Span(3, 6, "LOC"))
+    assert exact.has_edges_of(whole)
+    assert not exact.has_edges_of(sint)
+    assert loose.has_edges_of(sint)
+    assert loose.has_edges_of(whole)
+    assert not loose.has_edges_of(Span(3, 19, "LOC"))
+
+
+@pytest.mark.parametrize("edits", [[(0, 2, "x"), (1, 3, "y")], [(2, 9, "x")], [(-1, 1, "")], [(2, 1, "")]])
+def test_impossible_edits_are_refused(edits):
+    with pytest.raises(ValueError, match="edit"):
+        apply_edits("abcd", [Edit(*edit) for edit in edits])
+
+
+def test_straddling_means_an_edge_strictly_inside():
+    spans = [Span(3, 6, "X")]
+    assert straddles([Edit(2, 4, "")], spans)
+    assert straddles([Edit(0, 9, "")], spans)
+    assert not straddles([Edit(0, 3, ""), Edit(3, 3, "x"), Edit(3, 6, "y"), Edit(6, 6, "z")], spans)
+
+
+TEXT = st.text("ab ß.😀", max_size=12)
+
+
+def edits_of(data, text):
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=8)))
+    kinds = st.sampled_from(["word", "outside", "context"])
+    return [
+        Edit(a, b, data.draw(TEXT), data.draw(kinds)) for a, b in zip(cuts[::2], cuts[1::2], strict=False)
+    ]
+
+
+@given(TEXT, st.data())
+def test_composed_edits_do_what_the_two_steps_do(text, data):
+    first = edits_of(data, text)
+    middle = apply_edits(text, first)
+    second = edits_of(data, middle)
+    assert apply_edits(text, compose(text, first, second)) == apply_edits(middle, second)
+
+
+def test_changed_context_is_still_context():
+    composed = compose("Ann", [Edit(0, 0, "hi ", "context")], [Edit(0, 2, "HI"), Edit(4, 6, "NN")])
+    assert composed == [Edit(0, 0, "HI ", "context"), Edit(1, 3, "NN")]
+
+
+@given(st.text(max_size=30), st.text(max_size=30))
+def test_a_diff_rebuilds_the_changed_text(original, changed):
+    assert apply_edits(original, diff(original, changed)) == changed
+
+
+@pytest.mark.parametrize(
+    ("changed", "entities"),
+    [
+        ("ANN LEE MET BO", ["ANN LEE", "BO"]),
+        ("Well, Ann Lee met Bo!", ["Ann Lee", "Bo"]),
+        ("Ann Lee met Mary Jane", ["Ann Lee", "Mary Jane"]),
+        ("Anne Lee never met Bo", ["Anne Lee", "Bo"]),
+    ],
+)
+def test_a_diff_keeps_entities_in_place(changed, entities):
+    offsets = OffsetMap("Ann Lee met Bo", diff("Ann Lee met Bo", changed))
+    moved = offsets.move_all([Span(0, 7, "PER"), Span(12, 14, "PER")])
+    assert [changed[start:end] for start, end, _ in moved] == entities
