@@ -83,7 +83,7 @@ def coverage(metric, clusters, runs, seed=0):
 
 
 def audit_failures(clusters, planted, runs, seed=0):
-    """The share of audits of eight groups that end in a decided failure, when one group is `planted` worse."""
+    """The share of audits that end in a decided failure, when one group of eight is `planted` worse."""
     rng, failures = np.random.default_rng(seed), 0
     for _ in range(runs):
         slots = 1 + rng.poisson(0.3, clusters)

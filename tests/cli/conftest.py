@@ -16,13 +16,17 @@ SENTENCES = [
 MODELS = """
 import re
 
-KNOWN = {"Maria Lopez": "PER", "James Miller": "PER", "Japan": "LOC", "Kenya": "LOC", "Peru": "LOC", "Acme": "ORG"}
+KNOWN = {"Maria Lopez": "PER", "James Miller": "PER", "Acme": "ORG"}
+KNOWN |= {"Japan": "LOC", "Kenya": "LOC", "Peru": "LOC"}
 
 
 def lookup(texts, known=KNOWN, flags=0):
     with open("calls.txt", "a") as calls:
         calls.write("x" * len(texts))
-    return [[(*m.span(), label) for name, label in known.items() for m in re.finditer(name, t, flags)] for t in texts]
+    return [
+        [(*found.span(), label) for name, label in known.items() for found in re.finditer(name, text, flags)]
+        for text in texts
+    ]
 
 
 def any_case(texts):

@@ -59,7 +59,7 @@ def test_bad_usage_stops_before_the_model_loads(refused, flags, message):
         ("accuracy:\n    min_f1_score: {min_score: {DRUG: 0.5}}", "not one of LOC, ORG, PER"),
         ("fairness:\n    min_gender_f1_score: {min_score: {men: 0.5}}", "'men'"),
         (
-            "representation:\n    min_gender_representation_proportion: {min_proportion: {male: 1, female: 1}}",
+            "representation:\n    min_label_representation_proportion: {min_proportion: {PER: 1, LOC: 1}}",
             "add up",
         ),
         ("[", "not valid YAML"),

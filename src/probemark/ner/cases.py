@@ -95,6 +95,10 @@ class CaseSource(Protocol):
     def audit(self, name: str, index: int, sentence: Sentence) -> list[Case] | None: ...
 
 
+class CaseStore(CaseSource, Protocol):
+    def has(self, test: str) -> bool: ...
+
+
 class CaseMaker:
     """A case depends on the seed, the test, the sentence and the data's mentions, and on nothing else."""
 

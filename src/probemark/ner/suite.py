@@ -8,7 +8,7 @@ from probemark.datasets.types import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.lexicons import Lexicons
 from probemark.ner.audits import AUDITS
-from probemark.ner.cases import CaseMaker, CaseSource, PerturbationTest
+from probemark.ner.cases import CaseMaker, CaseSource, CaseStore, PerturbationTest
 from probemark.ner.catalogue import NerTest
 from probemark.ner.gender import SENTENCE_GENDERS, sentence_gender
 from probemark.ner.representation import count_groups
@@ -30,7 +30,7 @@ class Suite:
     sample: Sequence[Sentence]
     lexicons: Lexicons
     scorer: Scorer
-    stored: CaseSource | None = None
+    stored: CaseStore | None = None
     _counts: dict[str, dict[str, list[int]]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -77,7 +77,7 @@ class Suite:
         return None
 
     def _consistency(self, test: NerTest) -> Trial:
-        if self.stored:
+        if self.stored and self.stored.has(test.name):
             return Consistency(test, PerturbationTest(test.name, ()), self.stored, self.scorer)
         changes = PerturbationTest.of(
             test.name, test.settings.get("parameters"), test.settings.get("prob", 1.0)
@@ -111,7 +111,7 @@ class Suite:
         return ByGroup(test, self.book, groups)
 
     def _audit(self, test: NerTest) -> Trial:
-        if reason := self._obstacle(gold=True, english=not self.stored):
+        if reason := self._obstacle(gold=True, english=not (self.stored and self.stored.has(test.name))):
             return Inapplicable(test, "max_gap", reason)
         return Audit(test, AUDITS[test.name].groups(self.lexicons), self._source, self.scorer)
 
