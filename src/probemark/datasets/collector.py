@@ -17,6 +17,7 @@ from probemark.errors import InputError
 from probemark.files import limits
 from probemark.text import Span, trim
 
+TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters. Split it."
 _LISTED = 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -37,6 +38,7 @@ class Collector:
         self._remarks: Counter[str] = Counter()
         self._remark_lines: dict[str, list[int]] = {}
         self._edges: Counter[tuple[str, str]] = Counter()
+        self._touching = 0
         self._has_middles = False
         # Short sentences share their offset pairs, which saves most of a corpus's memory.
         self._pairs: dict[tuple[int, int], tuple[int, int]] = {}
@@ -121,6 +123,8 @@ class Collector:
 
     def _decode(self, line: int, labels: Sequence[str]) -> list[Span]:
         spans = tags.decode(labels)
+        if len(spans) > 1:
+            self._touching += sum(a.end == b.start and a.label == b.label for a, b in pairwise(spans))
         for start, end, _ in spans:
             self._edges[tags.split(labels[start])[0], tags.split(labels[end - 1])[0]] += 1
             self._has_middles = self._has_middles or (end - start > 2 and labels[start + 1].startswith("M-"))
@@ -196,7 +200,7 @@ class Collector:
         raise InputError("\n".join([*listing, f"{rows}. {advice}"]))
 
     def _report_scheme(self) -> None:
-        scheme = self.options.scheme or tags.guess_scheme(self._edges)
+        scheme = self.options.scheme or tags.guess_scheme(self._edges, self._touching)
         if scheme == "BIOES" and self._has_middles and not self.options.scheme:
             scheme = "BMES"
         self.detected["scheme"] = self.layout.scheme = scheme
@@ -220,9 +224,6 @@ class Collector:
                 raise self.error(f"the document is {TOO_LONG}", document.line)
         self.detected["unit"] = "document"
         return documents
-
-
-TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters. Split it."
 
 
 def _refuse_overlaps(text: str, spans: Sequence[Span]) -> None:

@@ -68,7 +68,10 @@ def looks_like_conll(text: str, out: Collector) -> bool:
     if len(columns) == 1:
         return even and has_breaks and filled > 3
     kinds = [kind_of(column) for column in columns]
-    if kinds.count("tags") == len(kinds) > 2 or 2 * sum(" " in cell for cell in columns[0]) > filled > 2:
+    # Several tag columns in uneven rows are whole sentences, each followed by its tags.
+    if (kinds.count("tags") > 1 and not even and not has_breaks) or 2 * sum(
+        " " in cell for cell in columns[0]
+    ) > filled > 2:
         return False
     if "tags" in kinds and (even or any(len(cell) > 1 for cell in columns[kinds.index("tags")])):
         return True

@@ -43,7 +43,7 @@ def _has_a_value_per_line(text: str, out: Collector) -> bool:
     if first[0].strip() == "[" or re.match(r"\s*\[\s*\{.*,\s*$", first[0]):
         return False
     whole = [line.strip()[0] + line.strip()[-1] in ("{}", "[]", '""') for line in first]
-    return whole[0] or (all(whole[1:]) and first[0].strip() != "{")
+    return whole[0] or (2 * sum(whole) >= len(whole) and first[0].strip()[-1] not in "{[,")
 
 
 def _by_line(text: str, out: Collector) -> Items:

@@ -8,7 +8,8 @@ from probemark.datasets.types import Sentence
 # Model-written. Common function words, without those that English shares with another language here.
 _ENGLISH = """the and that with this have has had from they you your she his her were are been will would
 not but what when which who there their it its of to for at be by we my our can just how about out up if or"""
-_OTHER = """der das und ist nicht ein eine einen dem den mit von sich auch für wird wurde nach bei im zu auf aus ich
+_OTHER = """der das und ist nicht ein eine einen dem den mit von sich auch für
+wird wurde nach bei im zu auf aus ich
 el los las que una por para con del es se su más pero como está y en de la un al
 le les des et est une dans pour qui pas sur au du il elle avec sont à
 di che è non della gli nel sono ha uma não com foi em da dos na é
@@ -21,7 +22,7 @@ _SAMPLE = 1000
 
 
 def is_english(sentences: Sequence[Sentence], language: str | None = None) -> bool:
-    """English unless there is evidence against it, so that a few words or a list of names count as English."""
+    """English unless there is evidence against it, so that a list of names counts as English."""
     if language:
         return re.split(r"[-_ ]", language.strip().lower())[0] in ("en", "eng", "english")
     sample = sentences[:: max(1, len(sentences) // _SAMPLE)]

@@ -100,8 +100,11 @@ def encode(spans: Iterable[Span], length: int, scheme: str = "IOB2") -> list[str
     return tags
 
 
-def guess_scheme(edges: Counter[tuple[str, str]]) -> str:
-    """The scheme of a corpus, from how many entities have each pair of first and last prefix."""
+def guess_scheme(edges: Counter[tuple[str, str]], touching: int) -> str:
+    """The scheme of a corpus, from how many entities have each pair of first and last prefix.
+
+    `touching` counts those that directly follow one of their own type, where IOB1 too writes B.
+    """
     prefixes = {prefix for pair in edges for prefix in pair}
     most = edges.total() / 2
 
@@ -112,7 +115,7 @@ def guess_scheme(edges: Counter[tuple[str, str]]) -> str:
         return "BILOU"
     if share("ES", 1) > most:
         return "BIOES" if prefixes & {"B", "S"} else "IOE2"
-    if share("B", 0) >= most:
+    if not edges or (share("B", 0) >= most and share("B", 0) > touching):
         return "IOB2"
     if "E" in prefixes:
         return "IOE1"

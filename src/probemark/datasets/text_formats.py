@@ -52,11 +52,11 @@ def _guess(text: str, suffix: str, out: Collector) -> str:
     delimiter = out.options.delimiter or guess_delimiter(sample, names.expected(out))
     if delimiter != " " and _has_header(sample, delimiter, suffix, out):
         return "csv"
-    if delimiter in (" ", "\t") or not _has_tag_cells(sample, delimiter):
-        if looks_like_conll(text, out) and not (
-            suffix == ".csv" and delimiter in ",;" and delimiter in sample
-        ):
-            return "conll"
+    is_delimited = delimiter not in " \t" and (
+        _has_tag_cells(sample, delimiter) or (suffix == ".csv" and _most_lines_have(delimiter, sample))
+    )
+    if not is_delimited and looks_like_conll(text, out):
+        return "conll"
     tagged = _looks_labelled(sample)
     if suffix in (".csv", ".tsv") or (tagged and _most_lines_have(delimiter, sample)):
         return "csv"

@@ -1,5 +1,6 @@
 """Which column holds what, in a file with one token per row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,6 +11,9 @@ from probemark.datasets.tag_columns import Kind, is_integer, kind_of, outermost
 from probemark.files.delimited import column_key
 
 Column = Sequence[str]
+
+# CoNLL-U gives a contraction such as `du` (1-2) and an elided word (5.1) rows of their own.
+EXTRA_NODE = re.compile(r"\d+[-.]\d+")
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class TokenColumns:
     sentence: int | None
     document: int | None
     group: int | None
+    # Whether sentences begin where the index starts again, rather than after a blank row.
+    restarts: bool
 
 
 def choose(
@@ -58,7 +64,9 @@ def choose(
     for key, position in (("text", text), ("tag", tags), ("sentence", sentence), ("index", index)):
         if position is not None:
             out.detected[f"{key}_column"] = labels[position] or str(position + 1)
-    return TokenColumns(len(columns), text, tags, index, sentence, document, group)
+    restarts = index is not None and sentence is None and (header is not None or not has_breaks)
+    restarts = restarts and columns[index or 0].count(columns[index or 0][0]) > 1
+    return TokenColumns(len(columns), text, tags, index, sentence, document, group, restarts)
 
 
 def _counts(column: Column) -> bool:
@@ -66,7 +74,7 @@ def _counts(column: Column) -> bool:
     numbers = [int(value) for value in column if value.isdecimal() and len(value) < 10]
     steps = sum(after == before + 1 for before, after in pairwise(numbers))
     restarts = sum(before > after == numbers[0] for before, after in pairwise(numbers))
-    if len(numbers) < 0.8 * len(column):
+    if len(numbers) < 0.8 * sum(not EXTRA_NODE.fullmatch(value) for value in column):
         return False
     return set(numbers) == {1} or steps + restarts >= max(0.9 * (len(numbers) - 1), 1)
 

@@ -9,7 +9,7 @@ from probemark.datasets import token_columns
 from probemark.datasets.collector import TOO_LONG, Collector
 from probemark.datasets.errors import BadRow, plural, shown
 from probemark.datasets.tag_columns import TagReader, is_tag
-from probemark.datasets.token_columns import TokenColumns
+from probemark.datasets.token_columns import EXTRA_NODE, TokenColumns
 from probemark.files import limits
 
 Cells = list[str]
@@ -19,8 +19,6 @@ DOCSTART = "-DOCSTART-"
 SAMPLE_ROWS = 10_000
 _METADATA = re.compile(r"#+\s*([\w.\-]+(?: id)?)\s*=\s(.*)")
 _NEW_DOCUMENT = re.compile(r"#\s*(?:newdoc|begin document|doc(?:ument)?[_ ]?id)\b")
-# CoNLL-U gives a contraction such as `du` (1-2) and an elided word (5.1) rows of their own.
-_EXTRA_NODE = re.compile(r"\d+[-.]\d+")
 _LONG_SENTENCE = 1000
 
 
@@ -57,8 +55,12 @@ def read_token_rows(
         reader = TagReader(columns[chosen.tags], out.options.tag_names, out.source)
         if reader.numbered and reader.names:
             out.layout.tag_names = tuple(reader.names)
-    _Parser(chosen, reader, out, spaced=spaced, has_breaks=has_breaks).parse(chain(head, rows))
+    _Parser(chosen, reader, out, spaced=spaced).parse(chain(head, rows))
     sentences = out.sentences
+    if (group := out.options.group_column) and sentences and not any(s.group for s in sentences):
+        raise out.error(
+            f"--group-column {shown(group)} names no filled column and no `# NAME = value` comment"
+        )
     if len(sentences) == 1 and len(sentences[0].tokens or ()) > _LONG_SENTENCE:
         out.notices.append("No blank row or --sentence-column parts its tokens, so they form one text.")
 
@@ -71,13 +73,11 @@ class _Parser:
         out: Collector,
         *,
         spaced: bool,
-        has_breaks: bool,
     ) -> None:
         self.columns = columns
         self.reader = reader
         self.out = out
         self.spaced = spaced
-        self.restart_breaks = columns.index is not None and columns.sentence is None and not has_breaks
         self.tokens: list[str] = []
         self.tags: list[str | None] = []
         self.line = 0
@@ -89,7 +89,7 @@ class _Parser:
     def parse(self, rows: Rows) -> None:
         columns, tokens, tags = self.columns, self.tokens, self.tags
         width, text, tag, index = columns.width, columns.text, columns.tags or 0, columns.index
-        simple = {columns.sentence, columns.document, columns.group} == {None} and not self.restart_breaks
+        simple = {columns.sentence, columns.document, columns.group} == {None} and not columns.restarts
         known = self.reader.known if self.reader and simple else {}
         for line, cells in rows:
             # Nearly every row takes this branch, which is `_row` for a token that needs no thought.
@@ -114,14 +114,14 @@ class _Parser:
     def _row(self, line: int, raw: Cells) -> None:
         cells = [cell.strip() for cell in raw]
         if not any(cells):
-            if self.columns.sentence is None:
+            if self.columns.sentence is None and not self.columns.restarts:
                 self._end_sentence()
         elif DOCSTART in (cells[0], self._cell(cells, self.columns.text)):
             self._end_sentence()
             self.out.new_document()
         elif cells[0].startswith("#") and self._is_comment(cells):
             self._comment(" ".join(cells).strip())
-        elif not _EXTRA_NODE.fullmatch(self._cell(cells, self.columns.index)):
+        elif not EXTRA_NODE.fullmatch(self._cell(cells, self.columns.index)):
             self._break_before(cells)
             self._token(line, cells)
 
@@ -156,9 +156,9 @@ class _Parser:
     def _comment(self, comment: str) -> None:
         if not self.tokens and _NEW_DOCUMENT.match(comment):
             self.out.new_document()
-        if self.out.options.group_column and (found := _METADATA.match(comment)):
-            if found[1] == self.out.options.group_column:
-                self.group = found[2].strip()
+        wanted = self.out.options.group_column
+        if wanted and (found := _METADATA.match(comment)) and found[1] == wanted:
+            self.group = found[2].strip()
 
     def _break_before(self, cells: Cells) -> None:
         columns, previous = self.columns, self.previous or []
@@ -172,7 +172,7 @@ class _Parser:
         name = self._cell(cells, columns.sentence)
         if name and name != self._cell(previous, columns.sentence):
             self._end_sentence()
-        if self.restart_breaks:
+        if columns.restarts:
             before, now = self._cell(previous, columns.index), self._cell(cells, columns.index)
             if now in ("0", "1") and (before, now) != ("0", "1"):
                 self._end_sentence()

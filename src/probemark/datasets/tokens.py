@@ -38,7 +38,7 @@ def join(tokens: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
 
 
 def _gaps(tokens: Sequence[str]) -> list[str]:
-    """A Chinese sentence has spaces only between foreign words; an English one quoting Chinese keeps its own."""
+    """Chinese has spaces only between foreign words; English that quotes Chinese keeps its own."""
     foreign = [token for token in tokens if token[0].isalpha() and not _unspaced(token)]
     native = sum(bool(_unspaced(token)) for token in tokens) > len(foreign)
     by_character = native and all(len(token) == 1 for token in tokens)

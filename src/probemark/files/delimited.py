@@ -61,14 +61,20 @@ def split_rows(text: str, delimiter: str, source: StrPath) -> list[Row]:
     # Where rows end in a bare \n, a \r in a quoted cell is data and not a converted line ending.
     if re.match(r"[^\r\n]*\r", text):
         text = unix_newlines(text)
-    if '"' in text and _quotes_are_text(unix_newlines(text), delimiter):
-        rows = enumerate(lines(unix_newlines(text)), 1)
-        return [Row(number, [_unquote(cell) for cell in line.split(delimiter)]) for number, line in rows]
     previous = csv.field_size_limit(limits.LINE_CHARACTERS)
     try:
-        return list(_quoted_rows(text, delimiter, source))
+        if '"' not in text or not _quotes_are_text(unix_newlines(text), delimiter):
+            return list(_quoted_rows(text, delimiter, source))
+        # Quoting wins if it too gives even rows, one to a line: x,",", has three cells and not four.
+        with suppress(InputError):
+            quoted = list(_quoted_rows(text, delimiter, source))
+            even = len({len(row.cells) for row in quoted if row.cells}) == 1
+            if even and not any("\n" in cell for row in quoted for cell in row.cells):
+                return quoted
     finally:
         csv.field_size_limit(previous)
+    rows = enumerate(lines(unix_newlines(text)), 1)
+    return [Row(number, [_unquote(cell) for cell in line.split(delimiter)]) for number, line in rows]
 
 
 def _quotes_are_text(text: str, delimiter: str) -> bool:

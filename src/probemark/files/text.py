@@ -25,7 +25,8 @@ _SAMPLE = 2**20
 # What other code pages look like when read as Windows-1252: runs of accented letters and signs, a sign
 # inside a word, or an accented capital after a small letter.
 _GARBLED = re.compile(
-    r"[\xa1-\xff]{4,}|[\xa1-\xbf][\xc0-\xff]{2}|[ƒ‚ˆ‰][^\x00-\x7f]|[a-z][¡£¥¨ª¯±³¶¸¹º¼¾¿ƒ†‡ˆ‰‹›˜][a-z]|[a-z][À-ÖØ-ÞŠŒŽŸ]"
+    r"[^\x00-\x7f\xa0]{4,}|[\xa2-\xaa\xac-\xbe][\xc0-\xff]{2}|[ƒ‚ˆ‰][^\x00-\x7f]"
+    r"|[a-z][¡£¥¨ª¯±³¶¸¹º¼¾¿ƒ†‡ˆ‰‹›˜][a-z]|[a-z][À-ÖØ-ÞŠŒŽŸ]"
 )
 
 

@@ -38,6 +38,8 @@ def parse_yaml(text: str, source: StrPath) -> Any:
 def _syntax_error(text: str, source: StrPath, error: yaml.MarkedYAMLError) -> InputError:
     mark = error.problem_mark or error.context_mark
     line = mark.line + 1 if mark else None
+    if "nesting depth" in str(error.problem):  # newer PyYAML has a limit of its own
+        return InputError.at(source, line, limits.TOO_DEEP)
     if line and re.match(r" *\t", "".join(text.split("\n")[line - 1 : line])):
         return InputError.at(source, line, "YAML is indented with spaces, and this line has a tab")
     return InputError.at(source, line, f"not valid YAML: {str(error.problem or error.context)[:200]}")

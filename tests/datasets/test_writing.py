@@ -1,0 +1,141 @@
+import json
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from probemark.datasets import Sentence, from_records, load, write
+from probemark.text import Span
+from tests.datasets.forms import CLEAN, FILES, content
+from tests.datasets.test_records import hugging_face
+
+OUTPUTS = ["conll", "csv", "tsv", "xlsx", "json", "jsonl", "jsonl.gz", "parquet", "spacy"]
+
+
+def mentions(sentences):
+    """Each sentence's characters and each entity's place among them, which tokenising does not change."""
+
+    def squeezed(text):
+        return "".join(text.split())
+
+    return [
+        (
+            squeezed(s.text),
+            [(len(squeezed(s.text[:a])), squeezed(s.text[a:b]), label) for a, b, label in s.entities],
+        )
+        for s in sentences
+    ]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_input_format_is_kept(read, tmp_path, name):
+    dataset = read(FILES[name], name)
+    write(tmp_path / f"more-{name}", dataset.sentences, like=dataset)
+    again = load(tmp_path / f"more-{name}")
+    assert content(again) == CLEAN
+    assert again.layout == dataset.layout
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_an_extension_names_another_format(read, tmp_path, output):
+    for name in ("indexed.iob2", "spaced.csv", "first-row-only.csv", "label-studio.json", "doccano.jsonl"):
+        dataset = read(FILES[name], name)
+        write(tmp_path / f"out.{output}", dataset.sentences, like=dataset)
+        again = load(tmp_path / f"out.{output}")
+        assert mentions(again.sentences) == mentions(dataset.sentences), name
+        assert again.detected["format"] == output.removesuffix(".gz")
+
+
+@pytest.mark.parametrize(
+    "tags", ["B-A I-A B-A O", "I-A I-A B-A O", "B-A E-A S-A O", "B-A L-A U-A O", "PER PER O ORG"]
+)
+def test_the_tag_scheme_is_kept(read, tmp_path, tags):
+    text = "".join(f"w{number} {tag}\n" for number, tag in enumerate(tags.split())) + "\n"
+    dataset = read(text)
+    write(tmp_path / "out", dataset.sentences, like=dataset)
+    assert (tmp_path / "out").read_text() == text
+
+
+def test_numbered_tags_stay_numbered(read, tmp_path):
+    dataset = read('{"tokens": ["Ann", "left"], "tags": [1, 0]}\n', "a.jsonl", tag_names="O,B-PER")
+    write(tmp_path / "out.jsonl", dataset.sentences, like=dataset)
+    assert json.loads((tmp_path / "out.jsonl").read_text()) == {"tokens": ["Ann", "left"], "tags": [1, 0]}
+
+
+@pytest.mark.parametrize(("name", "kind"), [("out", "csv"), ("out.parquet", "parquet")])
+def test_a_hub_dataset_is_written_with_its_tag_names(tmp_path, name, kind):
+    dataset = from_records(hugging_face())
+    write(tmp_path / name, dataset.sentences, like=dataset)
+    again = load(tmp_path / name)
+    assert (content(again), again.detected["format"]) == (CLEAN, kind)
+
+
+def test_formulas_stay_text(read, tmp_path):
+    dataset = read(FILES["spans.csv"], "spans.csv")
+    sentences = [Sentence("=SUM(A1) Ann", (Span(9, 12, "PER"),)), Sentence("@ann left", ())]
+    for name in ("out.csv", "out.xlsx"):
+        write(tmp_path / name, sentences, like=dataset)
+        assert content(load(tmp_path / name)) == [("=SUM(A1) Ann", [[9, 12, "PER"]]), ("@ann left", [])]
+    assert [line[:3] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]] == ["'=S", "@an"]
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"].data_type == "s"
+
+
+AWKWARD = [
+    '"',
+    "'",
+    "#",
+    "#win",
+    ",",
+    ";",
+    "|",
+    "O",
+    "B-PER",
+    "NA",
+    "007",
+    "=1+1",
+    "'=x",
+    "[",
+    "]",
+    "\\",
+    "text",
+    "北京",
+]
+WORDS = st.sampled_from(AWKWARD) | st.text(
+    st.characters(exclude_categories=["C", "Z"]), min_size=1, max_size=6
+)
+
+
+@st.composite
+def sentences(draw):
+    text, spans = "", []
+    parts = st.tuples(
+        st.lists(WORDS, min_size=1, max_size=3), st.sampled_from([None, "PER", "creative-work"])
+    )
+    for words, label in draw(st.lists(parts, min_size=1, max_size=4)):
+        text += draw(st.sampled_from([" ", " ", "  ", "\n", "\t", ", "])) if text else ""
+        if label:
+            spans.append(Span(len(text), len(text) + len(" ".join(words)), label))
+        text += " ".join(words)
+    return Sentence(text, tuple(spans))
+
+
+@pytest.mark.parametrize(
+    ("name", "output"),
+    [
+        *(
+            (name, name)
+            for name in ("spaces.conll", "indexed.iob2", "tag-first.bio", "header.tsv", "tags.json")
+        ),
+        *((name, name) for name in ("python-lists.csv", "spaced.tsv", "numbered.csv", "spans.csv")),
+        *((name, name) for name in ("prodigy.jsonl", "label-studio.json", "spacy.json")),
+        *(("doccano.jsonl", f"out.{output}") for output in ("conll", "xlsx", "parquet", "spacy")),
+    ],
+)
+@settings(max_examples=30)
+@given(drawn=st.lists(sentences(), min_size=1, max_size=4))
+def test_round_trip(read, tmp_path, name, output, drawn):
+    dataset = read(FILES[name], name)
+    written = dataset.sentences + drawn
+    write(tmp_path / output, written, like=dataset)
+    assert mentions(load(tmp_path / output).sentences) == mentions(written)
