@@ -82,6 +82,12 @@ def test_a_model_id_stands_in_for_an_identity():
     assert [sent("v1"), sent("v1"), sent("v2"), sent("v1", "another")] == [100, 0, 100, 100]
 
 
+def test_a_checkpoint_keeps_the_answers_of_a_model_with_no_identity(tmp_path):
+    run(Echo(version=None, seen="one process"), checkpoint=tmp_path)
+    _, engine = run(Echo(version=None, seen="another"), checkpoint=tmp_path)
+    assert (engine.cached, engine.notices, cache_files()) == (100, [], [])
+
+
 def test_a_model_id_does_not_hide_changed_weights():
     run(Echo(), model_id="v1")
     assert run(Echo(version="2"), model_id="v1")[1].sent == 100

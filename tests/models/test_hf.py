@@ -69,6 +69,16 @@ def found(model, text, **options):
         ("wordpiece", NAMES, "Ann \u200b Oslo", [("Ann", 0, "PER"), ("Oslo", 6, "LOC")]),
         ("wordpiece", NAMES, "and " * 600 + "Maria", [("Maria", 2400, "PER")]),
         ("wordpiece", NAMES, "", []),
+        (
+            "wordpiece",
+            dict.fromkeys(["Guinea", "-", "Bissau"], "B-LOC"),
+            "Guinea-Bissau",
+            [("Guinea-Bissau", 0, "LOC")],
+        ),
+        ("wordpiece", NAMES, "Ann-Lee", [("Ann-Lee", 0, "PER")]),
+        ("wordpiece", NAMES, "Ann-Maria", [("Ann", 0, "PER"), ("Maria", 4, "PER")]),
+        ("wordpiece", {"Oslo": "I-LOC"}, "Oslo-Oslo", [("Oslo", 0, "LOC"), ("Oslo", 5, "LOC")]),
+        ("wordpiece", {"京": "B-LOC", "津": "B-LOC"}, "京津", [("京", 0, "LOC"), ("津", 1, "LOC")]),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )

@@ -21,7 +21,7 @@ class AnswerCache:
     """A file for each model and its settings. Without one, answers last as long as the run."""
 
     def __init__(self, path: Path | None, *, unfinished: bool, notify: Callable[[str], None]) -> None:
-        self.unfinished = unfinished
+        self.unfinished = unfinished and path is not None
         self._path, self._notify = path, notify
         self._kept: Store | None = None
         self._scratch: Store | None = None
@@ -31,18 +31,25 @@ class AnswerCache:
 
     @classmethod
     def of(
-        cls, model: Model[Any], identity: str | None, model_id: str | None, notify: Callable[[str], None]
+        cls,
+        model: Model[Any],
+        identity: str | None,
+        model_id: str | None,
+        checkpoint: Path | None,
+        notify: Callable[[str], None],
     ) -> "AnswerCache":
-        lasting = bool(identity or model_id)
-        seen = [identity, model_id and [model.name, model_id]] if lasting else model.fingerprint()
-        if seen is None:
-            return cls(None, unfinished=False, notify=notify)
-        key = json.dumps([type(model).__name__, seen, dict(model.settings())], sort_keys=True, default=str)
         folder = cache_dir().absolute() / f"answers-v{FORMAT}"
         _expire(folder / "unfinished")
-        name = f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"
-        path = folder / name if lasting else folder / "unfinished" / name
-        return cls(path, unfinished=not lasting, notify=notify)
+        if identity or model_id:
+            path = folder / _file_name(model, [identity, model_id and [model.name, model_id]])
+            return cls(path, unfinished=False, notify=notify)
+        if checkpoint:
+            path = checkpoint.absolute() / folder.name / _file_name(model, model.name)
+            return cls(path, unfinished=False, notify=notify)
+        seen = model.fingerprint()
+        return cls(
+            folder / "unfinished" / _file_name(model, seen) if seen else None, unfinished=True, notify=notify
+        )
 
     @property
     def saving(self) -> bool:
@@ -119,6 +126,11 @@ class AnswerCache:
         if not self._set_aside:
             self._set_aside = True
             self._open(self._path)
+
+
+def _file_name(model: Model[Any], seen: object) -> str:
+    key = json.dumps([type(model).__name__, seen, dict(model.settings())], sort_keys=True, default=str)
+    return f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"
 
 
 def _remove(path: Path) -> None:

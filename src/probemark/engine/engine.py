@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from types import TracebackType
 from typing import Generic, Self
 
@@ -29,6 +30,8 @@ class EngineOptions:
     scheduler: str | None = None
     workers: int | None = None
     progress: bool = False
+    # Where to keep the answers of a model with no identity. The caller vouches that it is the same model.
+    checkpoint: Path | None = None
 
     def __post_init__(self) -> None:
         if self.scheduler and self.workers is not None:
@@ -65,7 +68,7 @@ class Engine(Generic[A]):
         self._answers: dict[bytes, A | Failure] = {}
         self._expected = 0
         self._cache = (
-            AnswerCache.of(model, self.identity, options.model_id, self._notify)
+            AnswerCache.of(model, self.identity, options.model_id, options.checkpoint, self._notify)
             if options.cache
             else AnswerCache(None, unfinished=False, notify=self._notify)
         )

@@ -13,6 +13,7 @@ _UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
     "\U00020000-\U000323af]"
 )
+_LINKS = frozenset("-\u2010\u2011'’.&")
 
 
 def entities(text: str, pieces: Iterable[tuple[tuple[int, int], str]]) -> tuple[Span, ...]:
@@ -36,10 +37,17 @@ def entities(text: str, pieces: Iterable[tuple[tuple[int, int], str]]) -> tuple[
             starts.append(start)
             ends.append(end)
             word_tags.append(tag)
-    return tuple(
-        Span(starts[first], _with_marks(text, ends[last - 1]), label)
-        for first, last, label in tags.decode(word_tags)
-    )
+    spans: list[Span] = []
+    opening = ""
+    for first, last, label in tags.decode(word_tags):
+        span = Span(starts[first], _with_marks(text, ends[last - 1]), label)
+        prefix = tags.split(word_tags[first])[0]
+        if spans and _one_name(text, spans[-1], span, resumed=opening == "B" and prefix in ("I", "E", "L")):
+            spans[-1] = spans[-1]._replace(end=span.end)
+        else:
+            spans.append(span)
+            opening = prefix
+    return tuple(spans)
 
 
 def entity_types(labels: Iterable[str]) -> frozenset[str]:
@@ -50,6 +58,19 @@ def own_share(window: int, windows: int, pieces: Sequence[object], overlap: int)
     """Where two windows overlap, each labels the half that it sees with more context."""
     first = overlap // 2 if window else 0
     return slice(first, len(pieces) - (overlap - overlap // 2 if window < windows - 1 else 0))
+
+
+def _one_name(text: str, left: Span, right: Span, *, resumed: bool) -> bool:
+    """Most corpora keep `Guinea-Bissau` as one token, so a model's tags inside it were never trained.
+
+    Its parts are joined if the hyphen is tagged too, or if the tag after it carries on an entity.
+    `Paris-London` with an O and then a B stays two names.
+    """
+    if left.label != right.label:
+        return False
+    if left.end == right.start:
+        return text[left.end - 1] in _LINKS or text[right.start] in _LINKS
+    return resumed and text[left.end : right.start] in _LINKS
 
 
 def _continues(text: str, word_end: int, start: int) -> bool:
