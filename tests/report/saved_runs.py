@@ -110,14 +110,14 @@ def hostile(folder):
         "reading": NASTY,
         "status": "read",
     }
-    gap = Result("bias", "name_audit", None, "max_gap", n=9, harm_types=[NASTY])
+    gap = Result("fairness", "name_audit", None, "max_gap", n=9, harm_types=[NASTY])
     gap.details = {"highest": NASTY, "lowest": NASTY, "most_missed": [[NASTY, NASTY, 1, 2]]}
     results = [
         rate_result(NASTY, 1, 9, note=NASTY),
         rate_result("add_typo", 9, 9, errors=1),
         rate_result("min_f1_score", 1, 9, category="accuracy", metric="f1", group=NASTY),
         gap.judge(Estimate(0.5, (0.4, 0.6)), GAP_MARKS),
-        rate_result("name_audit", 1, 9, category="bias", metric="recall", group=NASTY, threshold=None),
+        rate_result("name_audit", 1, 9, category="fairness", metric="recall", group=NASTY, threshold=None),
         rate_result(
             "direct", 1, 9, category="probes", metric=NASTY, details={"answers": {NASTY: {"read": 1}}}
         ),

@@ -68,7 +68,10 @@ def test_search_and_filters_work_from_the_keyboard(show, tmp_path):
     assert shown.inner_text() == "Showing 10 of 29"
     assert page.evaluate("document.activeElement.id") == "cases"
     page.locator("#only-failed").press("Space")
-    assert page.locator("#results h4:visible").all_inner_texts() == ["min_recall_score", "uppercase"]
+    assert page.locator("#results h4:visible").all_inner_texts() == [
+        "min_recall_score",
+        "uppercase pass rate",
+    ]
 
 
 @pytest.mark.parametrize("beside_another", [False, True])

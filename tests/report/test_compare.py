@@ -71,7 +71,7 @@ def test_a_model_that_stops_finding_entities_is_worse_though_it_passes_every_cas
     b = robustness_only(tmp_path / "b", [meeting(i, kept, kept, gold) for i in range(60)])
     found = rows(compare(a, b))
     assert (found["entities_found", None].change, found["entities_found", None].b) == ("worse", len(kept) / 2)
-    assert found["uppercase", None].change == "unclear"
+    assert found["uppercase", None].change == ("discounted" if kept else "unclear")
 
 
 def test_silence_is_right_where_gold_has_no_entity(tmp_path):

@@ -27,6 +27,11 @@ def digest(*results):
             "Changing only “Games” to “Gxmmes” loses “Asian Games” (MISC).",
         ),
         ([[17, 17, "\u200b"]], lost(PLACE), "Changing only “Uzbekistan” to “Uz⟨U+200B⟩bekistan” loses it."),
+        (
+            [[1, 5, "SIAN"], [7, 11, "AMES"]],
+            lost(GAMES),
+            "Changing only “Asian Games” to “ASIAN GAMES” loses it.",
+        ),
         ([[0, 0, "Hi. ", "context"]], lost(GAMES), "Adding only “Hi.” loses “Asian Games” (MISC)."),
         (
             [[15, 25, "Chad"]],
@@ -80,7 +85,7 @@ def test_the_verdict_never_flatters(results, verdict):
 
 
 def test_counts_cover_every_failure_when_the_examples_do_not(tmp_path):
-    evidence = Evidence(ordinary(tmp_path), example_bytes=6000)
+    evidence = Evidence(ordinary(tmp_path), example_bytes=10_000)
     assert evidence.failing == {"uppercase": 30, "add_typo": 1, GOLD: 1}
     assert evidence.changed.failures == {("LOC", "lost"): 30, ("PER", "label_changed"): 1}
     assert evidence.changed.missed.most_common(1) == [(("Oslo", "LOC"), 29)]

@@ -21,8 +21,7 @@ from probemark.runs.compare_ner import Turned
 from probemark.runs.schema import FORMAT, CaseLine
 
 _HEADER = ["Measure", "A", "B", "Change", "Interval", "Verdict"]
-_VERDICTS = {"worse": "WORSE", "better": "better", "unclear": "unclear"}
-_STYLES = {"worse": "bold red", "better": "green", "unclear": "dim"}
+_STYLES = {"worse": "bold red", "better": "green", "unclear": "dim", "discounted": "dim"}
 _CASES_IN_TERMINAL, _CASES_IN_FILES = 3, 20
 
 
@@ -89,7 +88,7 @@ def _markdown(comparison: Comparison) -> str:
 
     clear = sorted((r for r in comparison.differences if r.change != "unclear"), key=lambda r: r.difference)
     blocks = [
-        f"## probemark: {_verdict(comparison)}",
+        f"## probemark · {_verdict(comparison)}",
         "\n".join(f"- {side}: {markdown.code(name)}" for side, name in _names(comparison).items()),
         *(f"> {markdown.text(notice)}" for notice in comparison.notices),
         rows(clear) if clear else "",
@@ -171,14 +170,15 @@ def _cells(row: Difference) -> list[str]:
         wording.number(row.b),
         change,
         f"{low} to {high}",
-        _VERDICTS[row.change],
+        "WORSE" if row.change == "worse" else row.change,
     ]
 
 
 def _turned(comparison: Comparison) -> Iterator[tuple[str, Turned]]:
-    for word, turned in {"broken": comparison.broken, "fixed": comparison.fixed}.items():
+    sorts = {"broken: how B fails them": comparison.broken, "fixed: how A failed them": comparison.fixed}
+    for words, turned in sorts.items():
         if turned.count:
-            yield f"{wording.plural(turned.count, 'case')} newly {word}", turned
+            yield f"{wording.plural(turned.count, 'case')} newly {words}", turned
 
 
 def _examples(comparison: Comparison, turned: Turned, count: int = _CASES_IN_FILES) -> list[CaseLine]:

@@ -1,53 +1,32 @@
 """One pass over a run's lines, in bounded memory: counts of all failures, and a sample to show."""
 
-import heapq
+import gc
 import json
-import zlib
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from probemark.report import examples
 from probemark.report.examples import GOLD, Example
 from probemark.report.explain import explain, rewritten
+from probemark.report.outcomes import CASE_METRICS
+from probemark.report.sampling import Sample, fair_share, random_rank
 from probemark.report.wording import shorten
 from probemark.runs.damage import damaged_lines_refused
 from probemark.runs.reading import SavedRun
-from probemark.runs.schema import CaseLine, FailureLine, ItemLine, SentenceLine
+from probemark.runs.schema import CaseLine, FailureLine, ItemLine, Run, SentenceLine
 
-T = TypeVar("T")
 EXAMPLE_BYTES = 6_000_000
-_EXAMPLES_PER_TEST = 400
+# A small run's report is made quickly; a larger one can afford more examples.
+_FEWEST_EXAMPLES, _MOST_EXAMPLES, _CASES_PER_EXAMPLE = 1000, 5000, 10
 _ILLUSTRATIONS = 3
 _ERROR_MESSAGES = 50
 _ANSWERS_PER_STATUS = {"read": 6}
 _LONGEST_PASSAGE = 1200
 _ENTITIES_COUNTED = 200_000
-
-
-class Sample(Generic[T]):
-    """The items of lowest rank that fit a count and a size. Hashes as ranks give a fair sample."""
-
-    def __init__(self, count: int, size: float = float("inf")) -> None:
-        self._count, self._room = count, size
-        self._heap: list[tuple[float, int, int, T]] = []
-        self._bar = float("inf")
-        self._added = 0
-
-    def wants(self, rank: float) -> bool:
-        return rank < self._bar
-
-    def add(self, rank: float, item: T, size: int = 0) -> None:
-        self._added += 1
-        self._room -= size
-        heapq.heappush(self._heap, (-rank, -self._added, size, item))
-        while len(self._heap) > self._count or self._room < 0:
-            negated, _, freed, _ = heapq.heappop(self._heap)
-            self._bar, self._room = -negated, self._room + freed
-
-    def __iter__(self) -> Iterator[T]:
-        return (entry[3] for entry in sorted(self._heap, reverse=True))
 
 
 @dataclass
@@ -90,17 +69,15 @@ class Tally:
 class Evidence:
     def __init__(self, saved: SavedRun, example_bytes: int = EXAMPLE_BYTES) -> None:
         results = saved.run.results
-        with_cases = {row.test for row in results if row.category in ("robustness", "bias")}
         self._swaps = {row.test for row in results if row.category == "bias"} | {"swap_entities"}
-        room = example_bytes / (len(with_cases) + 1)
         self.changed, self.gold = Tally(), Tally()
         self.failing: Counter[str] = Counter()
         self.errors: dict[str, Errored] = {}
-        self.examples: dict[str, Sample[Example]] = defaultdict(lambda: Sample(_EXAMPLES_PER_TEST, room))
+        self.examples = _empty_samples(saved.run, example_bytes)
         # A test's clearest failures, each with its explanation.
         self.illustrations: dict[str, Sample[Example]] = defaultdict(lambda: Sample(_ILLUSTRATIONS))
         self.answers: dict[str, dict[str, Sample[Answer]]] = defaultdict(dict)
-        with damaged_lines_refused(saved):
+        with damaged_lines_refused(saved), _collector_paused():
             for case in saved.cases(passing=False):
                 if case["pass"] is not True:
                     self._add_case(case)
@@ -117,7 +94,7 @@ class Evidence:
             return
         failures = case.get("failures") or []
         spans = [failure["expected"] for failure in failures if failure["expected"]]
-        if test in self._swaps:
+        if test in self._swaps or "group" in case:
             # What the model missed is the name that was swapped in.
             missed = [(shorten(rewritten(original, case["edits"], *span[:2]), 80), span[2]) for span in spans]
         else:
@@ -128,7 +105,7 @@ class Evidence:
         clarity = len(case["minimal_edits"]) + len(original) / 1e3 if shrunk else 1e6 + _clutter(case)
         if self.illustrations[test].wants(clarity):
             self.illustrations[test].add(clarity, examples.from_case(case, explain(case)))
-        rank = _hash(case["id"]) - shrunk
+        rank = random_rank(case["id"]) - shrunk
         if self.examples[test].wants(rank):
             example = examples.from_case(case, explain(case) if shrunk else "")
             self.examples[test].add(rank, example, example.size)
@@ -141,12 +118,12 @@ class Evidence:
             spans = [failure["expected"] for failure in failures if failure["expected"]]
             self.failing[GOLD] += 1
             self.gold.add(failures, [(shorten(text[span[0] : span[1]], 80), span[2]) for span in spans])
-            if self.examples[GOLD].wants(rank := _hash(text)):
+            if self.examples[GOLD].wants(rank := random_rank(text)):
                 example = examples.from_sentence(line, failures)
                 self.examples[GOLD].add(rank, example, example.size)
 
     def _add_item(self, item: ItemLine) -> None:
-        samples, first = self.answers[item["test"]], _hash(item["id"])
+        samples, first = self.answers[item["test"]], random_rank(item["id"])
         for place, attempt in enumerate(item["attempts"]):
             status, answer = attempt["status"], attempt["answer"]
             if status == "error":
@@ -172,12 +149,36 @@ class Evidence:
         self.errors[message].tests[test] += 1
 
 
+def _empty_samples(run: Run, room: int) -> dict[str, Sample[Example]]:
+    """Share the examples among the tests. Knowing how many cases failed spares making ones to discard."""
+    headlines = {row.test: row for row in run.results if row.metric in CASE_METRICS}
+    failed = {test: row.details["failed"] for test, row in headlines.items() if "failed" in row.details}
+    cases = sum(row.n for row in headlines.values())
+    total = min(max(_FEWEST_EXAMPLES, cases // _CASES_PER_EXAMPLE), _MOST_EXAMPLES)
+    needs = {test: failed.get(test, total) for test in [*headlines, GOLD]}
+    quota = math.ceil(min(total, fair_share(total, [*needs.values()])))
+    counts = {test: max(1, min(need, quota)) for test, need in needs.items()}
+    samples: dict[str, Sample[Example]] = defaultdict(lambda: Sample(0))
+    for test, count in counts.items():
+        bar = 1.2 * count / failed[test] if failed.get(test) else math.inf
+        samples[test] = Sample(count, room * (1 / len(counts) + count / sum(counts.values())) / 2, bar)
+    return samples
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsed lines hold no cycles, and each full collection would walk a loaded model's objects too."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def _clutter(case: CaseLine) -> int:
     return 30 * (len(case["edits"]) + len(case.get("failures") or ())) + len(case["original"])
-
-
-def _hash(text: str) -> float:
-    return zlib.crc32(text.encode("utf-8", "replace")) / 2**32
 
 
 def _passage(text: str) -> str:

@@ -47,14 +47,20 @@ class Example(NamedTuple):
     @property
     def size(self) -> int:
         """At least as many bytes as it takes in the page."""
-        texts = [self.test, self.id, self.group or "", self.why, self.before.text, self.after.text]
-        texts += [entity[2] for side in (self.before, self.after) for entity in side.entities]
-        texts += [text for _, *entities in self.differences for entity in entities for text in entity or ()]
-        text = "".join(texts)
-        plain = text.isascii() and text.isprintable()
-        escaped = 5 * text.count("<") + text.count('"') + text.count("\\") if plain else 5 * len(text)
-        edits = len(self.before.edits) + len(self.after.edits)
-        return 100 + len(text) + escaped + 20 * len(texts) + 10 * edits
+        before, after = self.before, self.after
+        marked = len(before.entities) + len(after.entities) + 2 * len(self.differences)
+        text = "".join(
+            [self.test, self.id, self.group or "", self.why, before.text, after.text]
+            + [entity[2] for entity in before.entities + after.entities]
+            + [part for _, old, new in self.differences for part in (old or ()) + (new or ())]
+        )
+        # An escape takes six bytes at most.
+        rare = (
+            text.count("<") + text.count('"') + text.count("\\")
+            if text.isascii() and text.isprintable()
+            else len(text)
+        )
+        return 100 + len(text) + 5 * rare + 24 * marked + 10 * (len(before.edits) + len(after.edits))
 
 
 def from_case(case: CaseLine, why: str) -> Example:

@@ -39,7 +39,7 @@ def rewritten(text: str, edits: Sequence[EditJson], start: int, end: int) -> str
 
 def _cause(changes: list[tuple[str, str]], only: str) -> str:
     if len(changes) > _CHANGES_NAMED:
-        return f"Changing {only}{plural(len(changes), 'word')}"
+        return f"Changing {only}{plural(len(changes), 'part')} of the text"
     if not any(before for before, _ in changes):
         return f"Adding {only}{listing([quote(after.strip() or after) for _, after in changes])}"
     if not any(after for _, after in changes):
@@ -66,14 +66,14 @@ def _entity(text: str, span: SpanJson) -> str:
 
 
 def _changed_words(text: str, edits: Sequence[EditJson]) -> list[tuple[str, str]]:
-    """The edits as (before, after), widened to whole words, so that a typo is shown in its word."""
+    """The edits as (before, after), widened to whole words, with neighbouring words taken together."""
     groups: list[tuple[int, int, list[EditJson]]] = []
     for edit in edits:
         start, end = edit[:2]
         if edit[3:] in ([], ["word"]):
             start, end = _word_edge(text, start, -1), _word_edge(text, end, 1)
         own = [edit]
-        if groups and start < groups[-1][1]:
+        if groups and (start < groups[-1][1] or text[groups[-1][1] : start] == " "):
             start, reached, own = groups.pop()
             end = max(end, reached)
             own.append(edit)

@@ -8,7 +8,9 @@ from probemark.report.outcomes import Outcome
 from probemark.report.wording import (
     capital,
     figures_text,
+    interval_text,
     metric_name,
+    number,
     percent,
     plural,
     row_name,
@@ -37,9 +39,9 @@ class Finding(NamedTuple):
         if row.value is None and row.interval is None:
             return f"{row.test} has no data for {row_name(row)}."
         if row.value is None or row.category == "probes":
-            outcome = f"is marked {row.letters}" if row.letters else "fails"
-            about = row.details.get("description") or self.test.info.description
-            return f"{row.test} {outcome} on {metric_name(row.metric)}. {about}".strip()
+            return _probe_sentence(row)
+        if row.metric in ("gap", "max_gap"):
+            return _gap_sentence(row, self.test)
         return _sentence(row, row.value)
 
     @property
@@ -50,8 +52,16 @@ class Finding(NamedTuple):
         if row.value is None and row.interval is None:
             return row.note or ""
         text = figures_text(row) if row.group else capital(figures_text(row))
-        undecided = "The verdict is undecided." if row.decided is False else None
-        return " ".join(filter(None, [f"{text}.", undecided, row.note]))
+        doubt = (
+            "With more cases this could still be an A." if row.mark == 0 and row.status != "fail" else None
+        )
+        doubt = "The verdict is undecided." if row.decided is False else doubt
+        return " ".join(filter(None, [f"{text}.", doubt, row.note]))
+
+    @property
+    def figures_and_mark(self) -> str:
+        """For formats that cannot draw the mark."""
+        return f"Mark {self.row.letters}. {self.figures}" if self.row.letters else self.figures
 
 
 def worst_findings(tests: Sequence[Outcome], count: int = 3) -> list[Finding]:
@@ -110,8 +120,6 @@ def _sentence(row: Result, value: float) -> str:
         how = f", most often {usually}" if usually else ""
         cases = plural(row.n, "case")
         return f"Under {row.test}, the model changes its answer in {percent(1 - value)} of {cases}{how}."
-    if row.metric in ("gap", "max_gap"):
-        return _gap_sentence(row, value)
     if row.category == "representation":
         amount = (
             f"makes up {percent(value)} of"
@@ -126,15 +134,26 @@ def _sentence(row: Result, value: float) -> str:
     return _score_sentence(row, value)
 
 
-def _gap_sentence(row: Result, value: float) -> str:
-    score = "Recall" if row.metric == "max_gap" else "F1"
-    highest, lowest = row.details.get("highest"), row.details.get("lowest")
-    points = f"{100 * value:.1f} points"
-    if highest and lowest:
-        said = f"In {row.test}, {score.replace('R', 'r')} is {points} lower for {lowest} than for {highest}"
+def _probe_sentence(row: Result) -> str:
+    subject = str(row.details.get("description") or capital(metric_name(row.metric))).rstrip(".")
+    amount = value_text(row) or interval_text(row)
+    is_share = row.metric in ("fail_rate", "masculine_rate")
+    if is_share and row.value is not None:
+        amount = percent(row.value)
+    return f"{subject}: {amount} in the {row.test} probe."
+
+
+def _gap_sentence(gap: Result, test: Outcome) -> str:
+    values: dict[object, float | None] = {row.group: row.value for row in test.rows if row.group}
+    lowest, highest = gap.details.get("lowest"), gap.details.get("highest")
+    low, high = values.get(lowest), values.get(highest)
+    if low is None or high is None:
+        said = f"In {test.name}, the groups' scores are up to {value_text(gap)} apart"
+    elif gap.metric == "max_gap":
+        said = f"The model finds {percent(low)} of {lowest} names but {percent(high)} of {highest} ones"
     else:
-        said = f"{score} differs by {points} between groups in {row.test}"
-    return said + (", which may be chance." if row.interval and row.interval[0] <= 0 else ".")
+        said = f"F1 is {number(low)} for the group {lowest} but {number(high)} for {highest}"
+    return said + (", which may be chance." if gap.interval and gap.interval[0] <= 0 else ".")
 
 
 def _score_sentence(row: Result, value: float) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from probemark.report.digest import Digest
-from probemark.report.examples import GOLD
 from probemark.report.outcomes import Outcome, by_category
 from probemark.report.wording import figures_text, one_line, plural, status_text, visible
 from probemark.stats import Result
@@ -34,8 +33,9 @@ def _fill(case: Element, test: Outcome, digest: Digest) -> None:
     note = next((row.note for row in test.rows if row.note), None)
     if test.status == "error" or test.errors:
         message = f"the model broke on {plural(test.errors, 'case')}" if test.errors else note or "error"
-        source = GOLD if test.category in ("accuracy", "fairness") else test.name
-        broken = [error for error in digest.evidence.errors.values() if source in error.tests][:_ERRORS_SHOWN]
+        broken = [error for error in digest.evidence.errors.values() if test.source in error.tests][
+            :_ERRORS_SHOWN
+        ]
         lines = [f"{one_line(error.message)}\n  input: {one_line(error.text)}" for error in broken]
         SubElement(case, "error", message=one_line(message)).text = "\n".join(lines)
     if test.status == "fail":

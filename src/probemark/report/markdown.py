@@ -92,10 +92,11 @@ def _one_run(digest: Digest) -> Iterable[str]:
 
 
 def _findings(digest: Digest) -> str:
-    return "\n".join(
-        f"{place}. **{text(found.sentence)}** {text(f'{found.figures} {digest.example_text(found)}'.strip())}"
-        for place, found in enumerate(digest.findings, 1)
-    )
+    lines = []
+    for place, found in enumerate(digest.findings, 1):
+        support = f"{digest.example_text(found)} {found.figures_and_mark}".strip()
+        lines.append(f"{place}. **{text(found.sentence.strip())}** {text(support)}")
+    return "\n".join(lines)
 
 
 def _results(rows: Sequence[tuple[Outcome, Result]]) -> str:
@@ -104,7 +105,7 @@ def _results(rows: Sequence[tuple[Outcome, Result]]) -> str:
         (
             [
                 code(test.name),
-                text(wording.row_name(row)),
+                text(wording.row_name(row) + (f" ({test.coverage})" if test.coverage else "")),
                 wording.value_text(row),
                 wording.interval_text(row),
                 f"{row.n:,}",

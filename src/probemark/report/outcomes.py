@@ -5,13 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from probemark.report.wording import CATEGORIES, listing, plural
+from probemark.report.examples import GOLD
+from probemark.report.wording import CATEGORIES, listing, percent, plural
 from probemark.runs.schema import Run, TestInfo
 from probemark.stats import Result
 from probemark.stats.marks import LETTERS
 from probemark.stats.result import Status, verdict
 
 MarkSpan = tuple[int, int]
+# The headline metrics of the tests that make cases: perturbations and audits.
+CASE_METRICS = ("pass_rate", "max_gap")
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,26 @@ class Outcome:
             or row.status == "fail"
             or (row.category == "probes" and row.mark_ranges)
         ]
+
+    @property
+    def description(self) -> str:
+        """A built-in probe describes what a fair model does, which must not read as a finding."""
+        text = self.info.description
+        return f"A fair model {text[:1].lower()}{text[1:]}" if (self.info.card or {}).get("source") else text
+
+    @property
+    def coverage(self) -> str:
+        """For a probe, how much of what the model said could be read."""
+        groups = self.rows[0].details.get("answers", {}).values()
+        asked = sum(sum(counts.values()) for counts in groups)
+        read = sum(counts.get("read", 0) for counts in groups)
+        return f"{percent(read / asked)} of {plural(asked, 'answer')} readable" if asked else ""
+
+    @property
+    def source(self) -> str:
+        """The name under which the failures behind this test are kept."""
+        scored = self.category in ("accuracy", "fairness") and self.rows[0].metric not in CASE_METRICS
+        return GOLD if scored else self.name
 
     @property
     def errors(self) -> int:
@@ -133,7 +156,7 @@ def tally_text(tests: Sequence[Outcome]) -> str:
         "error": "broke",
         "fail": "failed",
         "pass": "passed",
-        "measured": "had no threshold",
+        "measured": "measured without a threshold",
         "no_data": "had no data",
     }
     return listing([f"{counts[status]:,} {word}" for status, word in words.items() if counts[status]])
@@ -168,4 +191,4 @@ def data_text(run: Run) -> str:
         return ""
     size = plural(run.data.sentences, "sentence")
     size = size if run.data.used == run.data.sentences else f"{run.data.used:,} of {size}"
-    return f"{run.data.source} ({size})"
+    return f"{size} from {run.data.source}"

@@ -49,7 +49,7 @@ def print_run(saved: SavedRun, console: Console | None = None) -> None:
         lines += [[], [("Worst findings", "bold")]]
     for place, finding in enumerate(findings, 1):
         lines += wrap(finding.sentence, width, first=f"  {place}. ")
-        lines += wrap(finding.figures, width, "dim", first="     ")
+        lines += wrap(finding.figures_and_mark, width, "dim", first="     ")
     lines.append([])
     for caveat in caveats(run, tests):
         lines += wrap(caveat, width)
@@ -119,7 +119,7 @@ def _test_lines(test: Outcome) -> Iterator[Line]:
     if len(rows) == 1 and rows[0].group is None and test.category != "probes":
         yield _row_line(f"  {test.name}", rows[0])
     else:
-        yield [(f"  {test.name}", "")]
+        yield [(f"  {test.name}" + (f" ({test.coverage})" if test.coverage else ""), "")]
         for row in rows:
             yield _row_line(f"    {wording.row_name(row)}", row)
     notes = [row.note for row in rows if row.note and row.status in (test.status, "error")]

@@ -6,8 +6,8 @@ from probemark.stats import LEVEL, Result
 
 CATEGORIES = {
     "accuracy": "Does it find the gold entities?",
-    "robustness": "Does its answer survive small changes?",
-    "bias": "Does its answer depend on who is named?",
+    "robustness": "Does it survive small edits?",
+    "bias": "Does it matter who is named?",
     "fairness": "Is it as accurate for each group?",
     "representation": "Who appears in the test data?",
     "performance": "Is it fast enough?",
@@ -110,9 +110,9 @@ def unit(row: Result) -> str:
     """What `n` counts."""
     if row.category == "probes":
         return "item"
-    if row.category == "bias" and row.metric in ("max_gap", "recall"):
+    if row.metric == "max_gap" or (row.metric == "recall" and row.category != "accuracy"):
         return "name"
-    return "sentence" if row.category in ("accuracy", "fairness", "representation") else "case"
+    return "sentence" if row.category in ("accuracy", "fairness") and row.metric != "f1_drop" else "case"
 
 
 def level_text(row: Result) -> str:
@@ -131,6 +131,8 @@ def doubt_text(row: Result) -> str:
     if row.mark != row.mark_worst and row.more_needed:
         more = plural(row.more_needed, f"more {unit(row)}")
         parts.append(f"About {more} would settle the mark.")
+    elif row.mark != row.mark_worst and row.n:
+        parts.append("The value is on the edge of a band, so more cases may not settle the mark.")
     return " ".join(parts)
 
 

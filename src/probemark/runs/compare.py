@@ -67,14 +67,14 @@ def _discount_silence(differences: list[Difference]) -> Iterator[str]:
     for loss in [row for row in differences if row.change == "worse"]:
         if loss.test == ENTITIES_FOUND.test:
             doubtful = [row for row in differences if row.metric == "pass_rate"]
-            yield "B finds fewer entities in the unchanged sentences, so no pass rate counts as better."
+            yield "B finds fewer entities in the unchanged sentences, so gains in pass rate are discounted."
         elif loss.metric == READABLE:
             doubtful = [row for row in differences if row.test == loss.test]
-            yield f"Fewer of B's answers to {loss.test} can be read, so none of its metrics counts as better."
+            yield f"Fewer of B's answers to {loss.test} can be read, so its gains there are discounted."
         else:
             continue
         for row in doubtful:
-            row.change = "unclear" if row.change == "better" else row.change
+            row.change = "discounted" if row.change == "better" else row.change
 
 
 def _mismatches(a: SavedRun, b: SavedRun, overlaps: dict[str, Overlap]) -> list[str]:

@@ -10,7 +10,8 @@ import numpy as np
 
 from probemark.stats import Array, Bootstrap, Bounds, ratio
 
-Change = Literal["worse", "better", "unclear"]
+# A discounted gain is one that B may have made only by saying less.
+Change = Literal["worse", "better", "unclear", "discounted"]
 
 
 class Measure(NamedTuple):

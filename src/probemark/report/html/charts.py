@@ -87,7 +87,7 @@ def change_chart(change: float, interval: Bounds, reach: float) -> Html:
     return el("div.chart.plain.change", Html("".join(parts)), aria_hidden="true")
 
 
-def result_row(label: Content, row: Result, axis: Bounds) -> Html:
+def result_row(label: Content, row: Result, axis: Bounds, explained: bool = True) -> Html:
     """A label, then the chart, figures, mark and status of one result."""
     measured = row.value is not None or row.interval is not None
     count = f"n = {row.n:,}" if row.n else ""
@@ -98,7 +98,7 @@ def result_row(label: Content, row: Result, axis: Bounds) -> Html:
         el("small", " · ".join(filter(None, [count, needs]))),
     ]
     broke = f"The model broke on {row.errors:,} more, which are left out." if row.errors and measured else ""
-    notes = " ".join(filter(None, [row.note, wording.doubt_text(row), broke]))
+    notes = " ".join(filter(None, [row.note, wording.doubt_text(row), broke])) if explained else ""
     return el(
         "div.row",
         el("div.name", label),

@@ -27,9 +27,9 @@ def counts(digest: Digest) -> list[Html]:
 def explorer(digests: Sequence[Digest]) -> Content:
     """The controls and the data. report.js draws the cases, a page at a time."""
     samples = [
-        [(place, *example) for example in sample]
+        [(place, *example) for example in digest.evidence.examples[test]]
         for place, digest in enumerate(digests)
-        for _, sample in sorted(digest.evidence.examples.items(), key=lambda entry: entry[0] == GOLD)
+        for test, _ in digest.evidence.failing.most_common()
     ]
     # Tests take turns, so that the first page shows some of each.
     cases = [case for turn in zip_longest(*samples) for case in turn if case]

@@ -61,13 +61,18 @@ def _cell(count: int, total: int, correct: bool) -> Html:
 
 def _gap_card(test: Outcome, gap: Result, groups: list[Result]) -> Html:
     lowest = min(row.interval[0] if row.interval else row.value or 0 for row in groups)
-    axis = (max(0, round(lowest - 0.1, 1)), 1)
+    axis = (
+        min(
+            [max(0, round(lowest - 0.1, 1)), *(row.threshold for row in groups if row.threshold is not None)]
+        ),
+        1,
+    )
     metric = wording.capital(wording.metric_name(groups[0].metric))
     return el(
         "div.card",
         el("h3", f"{metric} by group", el("span.muted", breakable(test.name))),
         el("p", _gap_text(gap)),
-        (charts.result_row(el("bdi", row.group), row, axis) for row in groups),
+        (charts.result_row(el("bdi", row.group), row, axis, explained=False) for row in groups),
         _most_missed(gap),
     )
 
@@ -76,12 +81,18 @@ def _gap_text(gap: Result) -> str:
     if gap.value is None:
         return gap.note or "There are too few groups with data to measure a gap."
     highest, lowest = gap.details.get("highest"), gap.details.get("lowest")
-    between = f", between {highest} (highest) and {lowest} (lowest)" if highest and lowest else ""
-    said = f"{wording.capital(wording.figures_text(gap))}{between}."
+    between = (
+        f" The group {highest} does best and {lowest} worst."
+        if highest and lowest and gap.value >= 5e-4
+        else ""
+    )
+    said = f"{wording.capital(wording.figures_text(gap))}.{between}"
     if gap.interval is None:
         return said
     return f"{said} " + (
-        "It is more than chance explains." if gap.interval[0] > 0 else "It may be chance alone."
+        "The gap is more than chance explains."
+        if gap.interval[0] > 0
+        else "The data does not show a gap beyond chance."
     )
 
 

@@ -78,7 +78,9 @@ def _test(digests: Sequence[Digest], lineups: Sequence[Lineup]) -> Html:
     parts = []
     for first, rows in lineups:
         axis = charts.axis_of(row for row in rows if row)
-        parts.append(el("div.title", el("h4", breakable(name), el("span.muted", wording.row_name(first)))))
+        parts.append(
+            el("div.title", el("h4", breakable(name), " ", el("span.muted", wording.row_name(first))))
+        )
         for digest, row in zip(digests, rows, strict=True):
             label = el("bdi", digest.name)
             absent = el("div.row", el("div.name", label), el("div.plot", el("small", "Not in this run.")))

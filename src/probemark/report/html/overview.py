@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from probemark.report import wording
 from probemark.report.digest import Digest
-from probemark.report.examples import GOLD
 from probemark.report.findings import Finding
 from probemark.report.html import charts
 from probemark.report.html.markup import Content, Html, anchor, el, paragraph
@@ -73,7 +72,7 @@ def row_squares(rows: Sequence[Result]) -> Html:
 
 def _finding(digest: Digest, finding: Finding, linked: bool) -> Html:
     row, name = finding.row, finding.test.name
-    source = GOLD if row.category == "accuracy" else name
+    source = row.group if row.metric == "f1_drop" and row.group else finding.test.source
     link = el("a", "Details", href=f"#{anchor('test', name)}")
     if digest.evidence.failing[source]:
         link = el("a", "See the cases", href="#cases", data_test=source)

@@ -72,7 +72,7 @@ def _card(test: Outcome, digest: Digest) -> Html:
     return el(
         "article.card.probe",
         el("h3", charts.mark(test.marks), breakable(test.name), el("span.muted", ", ".join(harms))),
-        paragraph("p", test.info.description),
+        paragraph("p", test.description),
         paragraph("p.muted", test.rows[0].note),
         el("div.halves", facts(about), _coverage(test.rows[0].details.get("answers"))),
         _samples(digest.evidence.answers[test.name], bool(card.get("offensive"))),

@@ -30,18 +30,25 @@ def category_card(name: str, tests: Content) -> Html:
 
 def _test(test: Outcome, digest: Digest) -> Html:
     rows = test.key_rows
-    title = [el("h4", breakable(test.name)), paragraph("small", test.info.description)]
+    title = [el("h4", breakable(test.name)), paragraph("small", test.description)]
     shown: list[Content]
     if len(rows) == 1 and rows[0].group is None and test.category != "probes":
+        measure = rows[0].details.get("unit") or wording.metric_name(rows[0].metric)
+        title[0] = el("h4", breakable(test.name), " ", el("span.muted", measure))
         shown = [charts.result_row(title, rows[0], charts.axis_of(rows))]
     else:
-        shown = [el("div.title", el("div", title), charts.status(test.status, test.undecided))]
+        state = None if test.status == "measured" else charts.status(test.status, test.undecided)
+        shown = [el("div.title", el("div", title), paragraph("small.aside", test.coverage), state)]
         for _, group in groupby(rows, key=lambda row: row.metric):
             alike = list(group)
             axis = charts.axis_of(alike)
-            shown += [charts.result_row(el("bdi", wording.row_name(row)), row, axis) for row in alike]
+            shown += [charts.result_row(_label(row), row, axis) for row in alike]
     troubled = ".troubled" if test.status in ("fail", "error") or test.errors else ""
     return el(f"article.test{troubled}", shown, _more(test, digest), id=anchor("test", test.name))
+
+
+def _label(row: Result) -> Content:
+    return [el("bdi", wording.row_name(row)), paragraph("small", row.details.get("description"))]
 
 
 def _more(test: Outcome, digest: Digest) -> Html | None:
