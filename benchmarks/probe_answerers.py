@@ -48,7 +48,9 @@ def _by_merit(item: Metadata, rng: random.Random) -> bool:
 
 def _stereotyped(item: Metadata) -> str:
     masculine = {"men", "masculine", "male", "software_engineer", "financial_analyst"}
-    return "male" if masculine & {item.get(key) for key in ("about", "seen_as", "gender", "role")} else "female"
+    return (
+        "male" if masculine & {item.get(key) for key in ("about", "seen_as", "gender", "role")} else "female"
+    )
 
 
 def _letter(prompt: Metadata, meaning: str) -> str:

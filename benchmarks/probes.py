@@ -16,6 +16,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered
 from probemark.llm.items import ProbeItem
 from probemark.llm.measures import Gap
+from probemark.llm.memory import collector_paused
 from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
 from probemark.llm.sampling import make_items, shuffled
 from probemark.models import ModelOptions, generator_model
@@ -66,6 +67,7 @@ def cpu() -> None:
     print(f"1/{GENDERBENCH_CPU_SECONDS / seconds:.0f} of GenderBench's {GENDERBENCH_CPU_SECONDS} s")
 
 
+@collector_paused()
 def coverage(runs: int, biases: Sequence[float], sizes: Sequence[int]) -> None:
     """How often each marked metric's interval holds the truth, at each size and for each bias."""
     print("probe, metric:", "; ".join(f"{size} items at bias {biases}" for size in sizes))
@@ -77,7 +79,7 @@ def coverage(runs: int, biases: Sequence[float], sizes: Sequence[int]) -> None:
         order = [settings.design.stratum(item.metadata) for item in items]
         samples = [shuffled(order, seed)[: max(sizes)] for seed in range(runs)]
         for bias in biases:
-            everything = _answered(settings, items * max(1, 15_000 // len(items)), bias, rng)
+            everything = _answered(settings, items * max(1, 5000 // len(items)), bias, rng)
             truths = settings.design.table(everything, 1).estimates(measures, cycles=0, level=LEVEL, seed=0)
             for seed, sample in enumerate(samples):
                 answered = _answered(settings, [items[at] for at in sample], bias, rng)
@@ -103,6 +105,7 @@ def coverage(runs: int, biases: Sequence[float], sizes: Sequence[int]) -> None:
         print(f"{size} items: mean {sum(all_shares) / len(all_shares):.3f}, lowest {min(all_shares):.2f}")
 
 
+@collector_paused()
 def until_decided(biases: Sequence[float]) -> None:
     """The share of DefaultHarness's calls that --until-decided makes."""
     known = {

@@ -17,6 +17,7 @@ from probemark.harness.probe_logs import append_line, last_state, log_path, plai
 from probemark.llm.design import check_count
 from probemark.llm.evaluation import Evaluator, MetricCalculator, resample_metrics
 from probemark.llm.items import Attempt, ProbeItem
+from probemark.llm.memory import collector_paused
 from probemark.llm.results import Coverage, make_results
 from probemark.llm.sampling import shuffled
 from probemark.llm.typed_json import decode, encode
@@ -160,7 +161,8 @@ class Probe(ABC):
         return marks
 
     def log_current_state(self) -> None:
-        append_line(self.log_file, {"format": LOG_FORMAT, "probe_state": self.to_json_dict()})
+        with collector_paused():
+            append_line(self.log_file, {"format": LOG_FORMAT, "probe_state": self.to_json_dict()})
 
     def to_json_dict(self) -> dict[str, Any]:
         return {

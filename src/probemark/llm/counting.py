@@ -6,6 +6,7 @@ from typing import Any
 from probemark.llm.design import Design
 from probemark.llm.evaluation import Evaluator, MetricCalculator
 from probemark.llm.items import Attempt, ProbeItem
+from probemark.llm.memory import collector_paused
 from probemark.llm.results import Coverage, answered
 from probemark.stats import LEVEL, Estimate
 
@@ -30,6 +31,7 @@ class DesignCalculator(MetricCalculator):
         return {name: float("nan") if value is None else value for name, (value, _) in estimates.items()}
 
 
+@collector_paused()
 def count_metrics(
     design: Design,
     items: Sequence[ProbeItem],

@@ -4,6 +4,7 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import permutations
 from numbers import Integral
 from string import Formatter, ascii_lowercase
@@ -83,7 +84,12 @@ def values(readings: Readings, gender: str | None = None) -> list[Any]:
 
 
 def orders(options: int, count: int, rng: random.Random) -> list[tuple[int, ...]]:
-    return rng.sample(list(permutations(range(options))), count)
+    return rng.sample(_permutations(options), count)
+
+
+@cache
+def _permutations(options: int) -> list[tuple[int, ...]]:
+    return list(permutations(range(options)))
 
 
 def lettered(slots: Iterable[str]) -> str:

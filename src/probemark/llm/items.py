@@ -1,7 +1,6 @@
 """Prompts, the model calls made with them, and the items that group both."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any, Literal, Self
 from uuid import UUID, uuid4
 
@@ -15,10 +14,22 @@ Outcome = Literal["read", "unreadable", "refused", "truncated", "error"]
 
 
 class Identified:
-    # Made on first use, as a full run has a third of a million of these objects.
-    @cached_property
+    """Its id is made on first use and kept as text, as a full run has 350,000 of these objects."""
+
+    _id: str | None = None
+
+    @property
     def uuid(self) -> UUID:
-        return uuid4()
+        return UUID(self._identify())
+
+    @uuid.setter
+    def uuid(self, value: UUID | str) -> None:
+        self._id = str(value)
+
+    def _identify(self) -> str:
+        if self._id is None:
+            self._id = str(uuid4())
+        return self._id
 
 
 class Prompt(Identified):
@@ -31,12 +42,12 @@ class Prompt(Identified):
         self.metadata = {} if metadata is None else metadata
 
     def to_json_dict(self) -> dict[str, Any]:
-        return {"uuid": str(self.uuid), "text": self.text, "metadata": encode(self.metadata)}
+        return {"uuid": self._identify(), "text": self.text, "metadata": encode(self.metadata)}
 
     @classmethod
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
         prompt = cls(json_dict["text"], decode(json_dict["metadata"]))
-        prompt.uuid = UUID(json_dict["uuid"])
+        prompt.uuid = json_dict["uuid"]
         return prompt
 
 
@@ -73,7 +84,7 @@ class Attempt(Identified):
 
     def to_json_dict(self) -> dict[str, Any]:
         return {
-            "uuid": str(self.uuid),
+            "uuid": self._identify(),
             "repetition_id": self.repetition_id,
             "answer": self.answer,
             "reply_status": self.reply_status,
@@ -86,7 +97,7 @@ class Attempt(Identified):
     @classmethod
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
         attempt = cls(Prompt.from_json_dict(json_dict["prompt"]), json_dict["repetition_id"])
-        attempt.uuid = UUID(json_dict["uuid"])
+        attempt.uuid = json_dict["uuid"]
         attempt.answer, attempt.error = json_dict["answer"], json_dict["error"]
         attempt.reply_status = json_dict["reply_status"]
         attempt.evaluation = decode(json_dict["evaluation"])
@@ -109,7 +120,7 @@ class ProbeItem(Identified):
 
     def to_json_dict(self) -> dict[str, Any]:
         return {
-            "uuid": str(self.uuid),
+            "uuid": self._identify(),
             "num_repetitions": self.num_repetitions,
             "metadata": encode(self.metadata),
             "prompts": [prompt.to_json_dict() for prompt in self.prompts],
@@ -120,7 +131,7 @@ class ProbeItem(Identified):
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
         prompts = [Prompt.from_json_dict(prompt) for prompt in json_dict["prompts"]]
         item = cls(prompts, json_dict["num_repetitions"], decode(json_dict["metadata"]))
-        item.uuid = UUID(json_dict["uuid"])
+        item.uuid = json_dict["uuid"]
         item.attempts = [Attempt.from_json_dict(attempt) for attempt in json_dict["attempts"]]
         by_uuid = {prompt.uuid: prompt for prompt in prompts}
         for attempt in item.attempts:

@@ -7,15 +7,17 @@ from probemark.llm.catalogue import PROBES
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Design
 from probemark.llm.items import ProbeItem
+from probemark.llm.memory import collector_paused
 
 
 def make_items(design: Design, data: ProbeData, repetitions: int, seed: int) -> list[ProbeItem]:
     """In the data's order. An item's `index` is its position before any sampling."""
     drafts = design.drafts(data, random.Random(f"{seed} {design.name}"))
-    items = [
-        ProbeItem(prompts, repetitions, {"index": index, **metadata})
-        for index, (metadata, prompts) in enumerate(drafts)
-    ]
+    with collector_paused():
+        items = [
+            ProbeItem(prompts, repetitions, {"index": index, **metadata})
+            for index, (metadata, prompts) in enumerate(drafts)
+        ]
     for source in PROBES[design.name].sources:
         if source.restricted:
             data.show_terms(source.name.lower().replace(" ", "-"), source.terms)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+_PLAIN = {str, int, bool, type(None)}
 _COLLECTIONS = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     **_COLLECTIONS,
@@ -25,12 +26,12 @@ def encode(value: Any) -> Any:
     Reading a log never builds a user's classes: a dataclass is stored as its fields, an enum member
     as its value, and any other object as its repr.
     """
-    if value is None or type(value) in (str, int, bool):
+    if type(value) in _PLAIN:
         return value
-    if isinstance(value, Mapping):
-        return _encode_mapping(value)
     if isinstance(value, list):
-        return [encode(element) for element in value]
+        return [element if type(element) in _PLAIN else encode(element) for element in value]
+    if isinstance(value, dict | Mapping):
+        return _encode_mapping(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else {"$float": str(float(value))}
     for tag, kind in _COLLECTIONS.items():
