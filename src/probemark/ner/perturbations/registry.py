@@ -1,10 +1,11 @@
 """How a perturbation is declared."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args, overload
 
 from probemark.errors import InputError
 from probemark.lexicons import Lexicons
@@ -12,7 +13,7 @@ from probemark.text import Edit
 
 Category = Literal["robustness", "bias"]
 # (sentence, context, *, parameters) -> edits. Keyword-only arguments are the config's `parameters`.
-Function = Callable[..., Iterable[Edit]]
+Function = Callable[..., Iterable[Edit | tuple[int, int, str]]]
 F = TypeVar("F", bound=Function)
 
 
@@ -54,17 +55,37 @@ class Perturbation:
 
 
 PERTURBATIONS: dict[str, Perturbation] = {}
+_TAKEN = re.compile(
+    r"(min|max)_\w+_(score|count|proportion)|(name|country)_audit|degradation_analysis|multiple_perturbations"
+    r"|speed|defaults|accuracy|robustness|bias|fairness|representation|performance|probes"
+)
+
+
+@overload
+def perturbation(name: F, /) -> F: ...
+
+
+@overload
+def perturbation(
+    name: str | None = None,
+    *,
+    category: Category = ...,
+    description: str | None = ...,
+    english_only: bool = ...,
+    needs_gold: bool = ...,
+    per_word: bool = ...,
+) -> Callable[[F], F]: ...
 
 
 def perturbation(
-    name: str | None = None,
+    name: str | Function | None = None,
     *,
     category: Category = "robustness",
     description: str | None = None,
     english_only: bool = False,
     needs_gold: bool = False,
     per_word: bool = False,
-) -> Callable[[F], F]:
+) -> Callable[..., Any]:
     """Register `function(sentence, context, *, parameters)`, which returns or yields edits.
 
     The name and description default to the function's name and the first line of its docstring.
@@ -73,7 +94,8 @@ def perturbation(
     """
 
     def register(function: F) -> F:
-        key = name or function.__name__
+        key = name if isinstance(name, str) else getattr(function, "__name__", "")
+        _check(key, category, function)
         taken = PERTURBATIONS.get(key)
         # A user's own name may be registered again, as rerunning a notebook cell does.
         if taken and taken.built_in:
@@ -84,4 +106,27 @@ def perturbation(
         )
         return function
 
-    return register
+    return register(name) if callable(name) else register
+
+
+def _check(name: str, category: str, function: Function) -> None:
+    # Hyphens join the steps of a chain, and commas separate names in --tests.
+    if not name.isidentifier():
+        raise InputError(f"{name!r} cannot name a test; use letters, digits and underscores")
+    if _TAKEN.fullmatch(name):
+        raise InputError(f"{name!r} is kept for built-in tests and categories; choose another name")
+    if category not in get_args(Category):
+        raise InputError(f"{name}: the category is robustness or bias, not {category!r}")
+    signature = inspect.signature(function)
+    try:
+        signature.bind_partial("sentence", "context")
+    except TypeError:
+        raise InputError(f"{name} must take (sentence, context), then any parameters after a *") from None
+    for argument in list(signature.parameters.values())[2:]:
+        if argument.default is argument.empty and argument.kind not in (
+            argument.VAR_POSITIONAL,
+            argument.VAR_KEYWORD,
+        ):
+            raise InputError(
+                f"{name}: the parameter {argument.name} needs a default, so that the name alone runs it"
+            )

@@ -1,0 +1,100 @@
+"""Put a model's tests in an ordinary pytest suite."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from probemark.errors import InputError
+from probemark.harness.api import Harness
+from probemark.harness.frames import status_of
+from probemark.harness.pipeline import require_mark
+from probemark.harness.settings import suggestion
+from probemark.report.digest import Digest
+from probemark.report.examples import GOLD, Example
+from probemark.report.outcomes import Outcome
+from probemark.report.wording import KINDS, figures_text, one_line, plural, quote
+from probemark.stats import Result
+
+__all__ = ["assert_passes"]
+
+_EXAMPLES = 3
+_HEADINGS = {"fail": "failed", "error": "has errors", "no_data": "has no data"}
+
+
+def assert_passes(
+    harness: Harness, *tests: str, min_mark: str | None = None, allow_no_data: bool = False
+) -> None:
+    """Raise AssertionError unless the named tests pass, or all of them if none is named.
+
+    The harness runs on the first call only. `min_mark` is as `--min-mark`. A test with no data fails
+    unless `allow_no_data` is set, and one with no threshold fails only by its mark.
+    """
+    __tracebackhide__ = True
+    if min_mark not in (None, "A", "B", "C"):
+        raise InputError(f"min_mark is A, B or C, not {min_mark!r}")
+    for name in tests:
+        if name not in harness.test_names:
+            raise InputError(f"The harness has no test {name!r}. {suggestion(name, harness.test_names)}")
+    complaints = []
+    for run in harness._run_once():
+        digest = Digest(run.saved, run.name)
+        for test in digest.tests:
+            if tests and test.name not in tests:
+                continue
+            test = _held_to(test, min_mark)
+            status = status_of(test)
+            if status in _HEADINGS and not (status == "no_data" and allow_no_data):
+                complaints.append("\n".join(_describe(test, digest)))
+    if complaints:
+        raise AssertionError("\n\n".join(complaints))
+
+
+def _held_to(test: Outcome, min_mark: str | None) -> Outcome:
+    rows = [replace(row) for row in test.rows]
+    for row in rows if min_mark else ():
+        require_mark(row, "ABC".index(str(min_mark)))
+    return replace(test, rows=rows)
+
+
+def _describe(test: Outcome, digest: Digest) -> Iterator[str]:
+    status = status_of(test)
+    rows = [row for row in test.rows if row.status == status] or test.rows[:1]
+    yield f"{test.name} {_HEADINGS[status]} for {one_line(digest.name)}: {_figures(rows[0])}"
+    yield from (f"  {_figures(row)}" for row in rows[1:] if row.value is not None)
+    if test.errors:
+        messages = [e.message for e in digest.evidence.errors.values() if {test.name, GOLD} & set(e.tests)]
+        yield f"  The model broke on {plural(test.errors, 'input')}."
+        yield from (f"  - {one_line(message)}" for message in messages[:_EXAMPLES])
+    if status == "fail":
+        for example in islice(_examples(test, rows, digest), _EXAMPLES):
+            yield f"  - {quote(example.after.text, 200)}"
+            yield f"    {example.why or _differences(example)}"
+
+
+def _figures(row: Result) -> str:
+    parts = [figures_text(row), f"mark {row.letters}" if row.letters else "", f"n = {row.n:,}"]
+    figures = "" if row.value is None else ", ".join(filter(None, parts)) + "."
+    undecided = "Undecided: more data could turn it." if row.decided is False else ""
+    return one_line(" ".join(filter(None, [figures, undecided, row.note])))
+
+
+def _examples(test: Outcome, failed: list[Result], digest: Digest) -> Iterator[Example]:
+    """A test's own failing cases or, for a score, sentences that the failed labels or groups got wrong."""
+    if test.category in ("representation", "performance"):
+        return
+    if test.name in digest.evidence.illustrations:
+        yield from digest.evidence.illustrations[test.name]
+        return
+    groups = {row.group for row in failed}
+    for example in digest.evidence.examples[GOLD] if failed[0].direction != "max" else ():
+        labels = {entity[1] for _, *entities in example.differences for entity in entities if entity}
+        if groups & {None, example.group, *labels}:
+            yield example
+
+
+def _differences(example: Example) -> str:
+    parts = []
+    for kind, *entities in example.differences:
+        named = [f"{quote(text)} ({one_line(label)})" for text, label in filter(None, entities)]
+        parts.append(f"{KINDS[kind]}: {' to '.join(named)}")
+    return "; ".join(parts)
