@@ -206,3 +206,22 @@ def test_inspect(tmp_path, capsys):
     assert shown["detected"].items() >= {"format": "conll", "tag_column": "4", "scheme": "IOB2"}.items()
     inspect_data(path, ReadOptions(), as_json=False)
     assert "\\x1b[2J Müller" in capsys.readouterr().out
+
+
+def test_curly_quotes_do_not_become_part_of_the_tokens(read):
+    with pytest.raises(InputError, match=r"line 3: .*curly"):
+        read("tokens;tags\n['Bo'];['O']\n[’Ann’, ’left’];['B-PER', 'O']\n", "a.csv")
+
+
+def test_labels_spelt_two_ways_get_a_notice():
+    assert "'PER' and 'per'" in from_records([{"text": "Ann Bo", "tags": "B-PER B-per"}]).notices[0]
+
+
+def test_labels_that_first_appear_late_are_found():
+    dataset = from_records([{"text": "Hi there"}] * 600 + [{"text": "Ann", "spans": [[0, 3, "PER"]]}])
+    assert content(dataset)[-2:] == [("Hi there", []), ("Ann", [[0, 3, "PER"]])]
+
+
+def test_numbered_tags_as_numpy_prints_them(read):
+    dataset = read("tokens,ner_tags\n['Ann' 'left'],[1 0]\n", "a.csv", tag_names="O,B-PER")
+    assert content(dataset) == [("Ann left", [[0, 3, "PER"]])]

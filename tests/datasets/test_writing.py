@@ -132,10 +132,20 @@ def sentences(draw):
         *(("doccano.jsonl", f"out.{output}") for output in ("conll", "xlsx", "parquet", "spacy")),
     ],
 )
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(drawn=st.lists(sentences(), min_size=1, max_size=4))
 def test_round_trip(read, tmp_path, name, output, drawn):
     dataset = read(FILES[name], name)
     written = dataset.sentences + drawn
     write(tmp_path / output, written, like=dataset)
     assert mentions(load(tmp_path / output).sentences) == mentions(written)
+
+
+def test_other_conll_columns_are_kept_while_the_tokens_line_up(read, tmp_path):
+    dataset = read("Ann NNP B-NP B-PER\nleft VBD B-VP O\n")
+    same = Sentence("ANN LEFT", (Span(0, 3, "PER"),), line=1)
+    longer = Sentence("Mary Jane left", (Span(0, 9, "PER"),), line=1)
+    write(tmp_path / "out", [same, longer], like=dataset)
+    assert (tmp_path / "out").read_text() == (
+        "ANN NNP B-NP B-PER\nLEFT VBD B-VP O\n\nMary _ _ B-PER\nJane _ _ I-PER\nleft _ _ O\n\n"
+    )

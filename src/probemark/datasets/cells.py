@@ -9,6 +9,7 @@ from typing import Any
 
 from probemark.datasets.errors import BadRow, shown
 from probemark.datasets.tag_columns import is_integer, is_tag
+from probemark.files import limits
 from probemark.files.structured import JsonError, load_json
 
 # Narrower than for reports: a token such as @ann or -5 is no danger, and must reach a trainer unchanged.
@@ -16,6 +17,7 @@ FORMULA = re.compile(r"'*\s*(?:=.|[+\-@].{0,200}?(?:\w\(|\|.{0,200}!))", re.DOTA
 
 _ITEM = re.compile(r"""\s*+(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^\s,'"\[\]{}]++))(?:\s*,|\s|$)""")
 _OPENS_LIST = re.compile(r"""\[\s*(?:["'{\[(]|\]$)|\(\s*["'].*["']\s*,""")
+_CURLY = re.compile("^[‘’“”][^\\s,]*[‘’“”](?:[\\s,]|$)")
 _LITERAL_CHARACTERS = 1_000_000
 
 
@@ -53,14 +55,14 @@ def parse_list(cell: str) -> Any:
         try:
             return load_json(cell)
         except JsonError as error:
-            if "limit" in str(error):
+            if str(error) == limits.TOO_DEEP:
                 raise BadRow(str(error)) from None
     if cell[0] == "{" or cell[1:].lstrip()[:1] in ("[", "(", "{"):
         return _literal(cell)
     inner = cell[1:-1].strip()
     if inner[:1] in ("'", '"'):
         return _quoted_items(inner)
-    if inner[:1] in ("‘", "“") and inner[-1] in "’”":
+    if _CURLY.search(inner):
         raise BadRow(f"{shown(cell)} has curly quotes where a list needs straight ones")
     return re.split(r",\s" if ", " in inner else "," if "," in inner else r"\s+", inner) if inner else []
 

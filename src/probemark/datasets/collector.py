@@ -1,7 +1,8 @@
 """Where every reader puts its sentences, its guesses and its bad rows."""
 
 import re
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
@@ -172,6 +173,7 @@ class Collector:
             self.notices.append(f"{what}: {count:,} ({self._places(self._remark_lines[what], 5)}).")
         labelled = any(sentence.entities is not None for sentence in self.sentences)
         self.detected["labels"] = "gold" if labelled else "none"
+        self._report_look_alike_labels()
         if labelled and self.layout.shape in ("token rows", "tag lists"):
             self._report_scheme()
         sentences = self._documents() if self.options.doc_wise else self.sentences
@@ -198,6 +200,16 @@ class Collector:
             listing.append(f"... and {self._bad_count - len(listing):,} more.")
         advice = "Fix the file, or pass --skip-bad-rows." if self.sentences else "No sentence could be read."
         raise InputError("\n".join([*listing, f"{rows}. {advice}"]))
+
+    def _report_look_alike_labels(self) -> None:
+        alike = defaultdict(list)
+        for label in sorted({span.label for sentence in self.sentences for span in sentence.entities or ()}):
+            alike["".join(filter(str.isalnum, unicodedata.normalize("NFKC", label))).casefold()].append(label)
+        for labels in alike.values():
+            if len(labels) > 1:
+                self.notices.append(
+                    f"Labels {' and '.join(map(shown, labels))} may be one label, spelt two ways."
+                )
 
     def _report_scheme(self) -> None:
         scheme = self.options.scheme or tags.guess_scheme(self._edges, self._touching)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from probemark.datasets import names
 from probemark.datasets.collector import Collector
 from probemark.datasets.tag_columns import is_tag, kind_of
 from probemark.datasets.token_rows import SAMPLE_ROWS, Cells, read_token_rows, sample_columns
+from probemark.datasets.types import Layout
 from probemark.files.delimited import column_key
 from probemark.files.text import lines
 
@@ -93,3 +94,18 @@ def read_conll(text: str, out: Collector) -> None:
             header, rows = cells, islice(rows, number, None)
             break
     read_token_rows(rows, header, out, spaced=delimiter == " ")
+
+
+class SourceRows:
+    """A CoNLL file read again, for the columns that a Dataset does not keep."""
+
+    def __init__(self, text: str, layout: Layout) -> None:
+        self.lines = text.split("\n")
+        self.split, _ = _splitter(_head(text), layout.delimiter)
+        self.width = len(layout.columns)
+
+    def sentence(self, line: int, length: int) -> list[Cells] | None:
+        """The rows of the sentence that starts on `line`, if it has `length` whole ones."""
+        following = self.lines[line - 1 : line + length] if line else []
+        rows = [[cell.strip() for cell in self.split(row)] for row in takewhile(str.strip, following)]
+        return rows if len(rows) == length and all(len(row) == self.width for row in rows) else None

@@ -104,7 +104,7 @@ def unpack(document: Any, out: Collector) -> list[Any]:
         return [
             dict(zip(header, row, strict=False)) if isinstance(row, list) else row for row in document["data"]
         ]
-    by_key = {column_key(key): value for key, value in document.items()}
+    by_key = {column_key(str(key)): value for key, value in document.items()}
     text = next((by_key[key] for key in (*names.TOKENS, "text") if key in by_key), None)
     if text is not None:
         return _from_columns(document, text, "text" in by_key and by_key["text"] is text, out)
@@ -128,7 +128,9 @@ def _from_columns(document: Mapping[Any, Any], text: Any, is_prose: bool, out: C
     if not isinstance(text[0], list) and not (is_prose and any(" " in str(item) for item in text)):
         return [document]
     columns = {name: value for name, value in document.items() if isinstance(value, list)}
-    if any(len(column) != len(text) for name, column in columns.items() if column_key(name) in names.ALL):
+    if any(
+        len(column) != len(text) for name, column in columns.items() if column_key(str(name)) in names.ALL
+    ):
         raise out.error(f"its lists differ in length: {names.listed(list(map(str, columns)))}")
     columns = {name: column for name, column in columns.items() if len(column) == len(text)}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -67,5 +67,5 @@ def expected(out: Collector) -> set[str]:
     """The names by which a header can be recognised, with those that the user gave."""
     options = out.options
     given = (options.text_column, options.tag_column, options.sentence_column, options.group_column)
-    keys = {column_key(name) for name in given if name is not None}
+    keys = {column_key(str(name)) for name in given if name is not None}
     return set(ALL) | {key for key in keys if not key.isdecimal() and key != NO_COLUMN}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 from probemark.datasets import annotations, cells, names
@@ -10,6 +11,17 @@ from probemark.datasets.errors import BadRow, shown
 from probemark.datasets.tag_columns import is_tag, kind_of, outermost
 from probemark.files.delimited import column_key
 
+_SAMPLE_SIZE = 200_000
+
+
+def _bounded(values: Sequence[Any]) -> Sequence[Any]:
+    """Enough values to judge a field by, however long they are."""
+    sizes = accumulate(len(value) if isinstance(value, str | list) else 1 for value in values)
+    kept = values[: max(1, sum(size <= _SAMPLE_SIZE for size in sizes))]
+    if kept and isinstance(kept[0], str) and not cells.list_style(kept[:1]):
+        return [kept[0][:_SAMPLE_SIZE], *kept[1:]]
+    return kept
+
 
 class Field:
     """One field, as a sample of its values shows it."""
@@ -17,6 +29,7 @@ class Field:
     def __init__(self, name: str, values: Sequence[Any]) -> None:
         self.name = name
         self.key = column_key(name)
+        values = _bounded(values)
         strings = [value for value in values if isinstance(value, str)]
         self.style = cells.list_style(strings)
         self.separator = cells.separator_of(strings)
@@ -113,8 +126,10 @@ def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> F
     if tags and not has_spans:
         likely = [field for field in likely if _lengths(field) == _lengths(tags)] or likely
     if len(likely) > 1:
-        likely = [field for field in likely if any(length > 1 for length in _lengths(field))]
-    if len(likely) != 1:
+        likely = [field for field in likely if max(_lengths(field), default=0) > 1] or likely
+    if not likely:
+        raise out.error(f"no column holds text ({names.listed(header)}). Name one with --text-column.")
+    if len(likely) > 1:
         raise out.error(
             f"cannot tell which column holds the text ({names.listed(header)}). Name it with --text-column."
         )

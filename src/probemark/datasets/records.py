@@ -6,12 +6,13 @@ from typing import Any
 
 from probemark.datasets import annotations, cells, names, record_columns
 from probemark.datasets.annotations import Record
-from probemark.datasets.collector import Collector
+from probemark.datasets.collector import TOO_LONG, Collector
 from probemark.datasets.errors import BadRow, shown
 from probemark.datasets.record_columns import Field
 from probemark.datasets.tag_columns import TagReader, is_tag
 from probemark.datasets.token_rows import read_token_rows
 from probemark.datasets.tokens import join
+from probemark.files import limits
 from probemark.files.delimited import column_key
 
 TagNames = Mapping[str, Sequence[str]]
@@ -24,10 +25,14 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
     """`tag_names` gives, by field, the names that the source itself holds for integer tags."""
     records = _flat(items, out)
     head = list(islice(records, _SAMPLE))
+    records = chain(head.copy(), records)
+    if not any(_has_labels(record) for _, record in head):
+        # Some tools leave the field out of a record with no entities, so it may first appear late.
+        held = list(records)
+        head, records = [pair for pair in held if _has_labels(pair[1])][:_SAMPLE] + head, iter(held)
     header = list(dict.fromkeys(key for _, record in head for key in record))[:_MOST_FIELDS]
     if not header:
         return
-    records = chain(head, records)
     if is_token_table(header, [[record.get(name) for name in header] for _, record in head]):
         rows = ((line, [_cell(record.get(name)) for name in header]) for line, record in records)
         read_token_rows(rows, header, out)
@@ -39,6 +44,10 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
             reader.read(line, record)
         except BadRow as cause:
             out.bad(line, cause)
+
+
+def _has_labels(record: Record) -> bool:
+    return any(column_key(key) in names.TAGS for key in record)
 
 
 def _flat(items: Iterable[tuple[int, Any]], out: Collector) -> Iterator[tuple[int, Record]]:
@@ -74,7 +83,7 @@ def is_token_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool
 
 
 def _is_tag_sequence(cell: str) -> bool:
-    parts = cell.split()
+    parts = cell[:1000].split()[:8]
     return len(parts) > 1 and all(map(is_tag, parts))
 
 
@@ -139,6 +148,8 @@ class _Reader:
         if text is None or isinstance(text, dict):
             raise BadRow(f"it has no text in {shown(self.text.name)}")
         text = self.text.split(text) if isinstance(text, list | tuple) else cells.as_string(text)
+        if len(text) > limits.TEXT_CHARACTERS:
+            raise self.out.error(f"the text is {TOO_LONG}", line)
         labels = self.tags.parse(record.get(self.tags.name)) if self.tags else None
         group = _cell(record.get(self.group.name)).strip() or None if self.group else None
         if self.tags and self.tag_reader:

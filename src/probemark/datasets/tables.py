@@ -123,7 +123,8 @@ def _header(row: Row, body: Sequence[Row], out: Collector) -> list[str]:
     for key, count in Counter(map(column_key, header)).items():
         if count > 1 and key in names.expected(out):
             raise out.error(f"two columns are named {shown(key)}. Rename one.", row.line)
-    unique = [name if name and header.index(name) == i else str(i + 1) for i, name in enumerate(header)]
+    first = {name: position for position, name in reversed(list(enumerate(header)))}
+    unique = [name if name and first[name] == i else str(i + 1) for i, name in enumerate(header)]
     # The last columns may have lost their names, but labels in them must not go unseen.
     columns = _columns(body)
     while len(unique) < len(columns) and all(map(is_tag, columns[len(unique)])):

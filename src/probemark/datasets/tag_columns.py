@@ -15,12 +15,12 @@ Kind = Literal["tags", "bare tags", "ids", "grammar", "other"]
 _TYPE = re.compile(r"\w(?:[\w\-./:&'+()$ ]{0,98}[\w)$+])?")
 _SECOND_TAG = re.compile(r"[ +/:](?:[BI]-\w|O(?: |$))")
 _INTEGER = re.compile(r"-?[0-9]{1,9}(?:\.0)?")
-_CHUNKS = "NP VP PP ADVP ADJP SBAR PRT INTJ CONJP LST UCP NC VC PC"
+_CHUNKS = ("NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "LST", "UCP", "NC", "VC", "PC")
 _PARTS_OF_SPEECH = """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP
 SYM TO UH
 VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB -X- -LRB- -RRB- HYPH ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART
 PRON PROPN PUNCT SCONJ VERB X N V Art Prep Punc Adj Adv Pron Conj Num NE ART APPR VVFIN VAFIN ADJA"""
-_GRAMMAR = frozenset(f"{_CHUNKS} {_PARTS_OF_SPEECH}".split())
+_GRAMMAR = frozenset(_PARTS_OF_SPEECH.split())
 _USUAL_TYPES = frozenset({"PER", "PERSON", "LOC", "LOCATION", "GPE", "ORG", "ORGANIZATION", "MISC"})
 _UNLABELLED_IDS = (-1, -100)
 
@@ -45,7 +45,7 @@ def kind_of(values: Sequence[str]) -> Kind:
     inside = Counter({value: n for value, n in counts.items() if value not in ("O", "o", "_", "-")})
     prefixed = Counter({value: n for value, n in inside.items() if is_tag(value)})
     named = Counter({value: n for value, n in inside.items() if any(map(str.isalnum, value))})
-    grammar = sum(n for value, n in named.items() if tags.split(value)[1] in _GRAMMAR)
+    grammar = sum(n for value, n in named.items() if value in _GRAMMAR or tags.split(value)[1] in _CHUNKS)
     if grammar > 0.7 * named.total():
         return "grammar"
     outside = counts["O"] + counts["o"]

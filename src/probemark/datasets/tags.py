@@ -16,14 +16,14 @@ _PREFIXED = re.compile(r"([BIMELSUbimelsu])-(.+)|([BIMELSU])_(.+)|([BIELSU])", r
 _SUFFIXED = re.compile(r"(.+)-([BI])", re.DOTALL)
 # The prefixes of an entity's first, middle and last token, and of an entity of one token.
 _PREFIXES = {
-    "IOB2": "BIIB",
-    "IOB1": "IIII",
-    "IOE2": "IIEE",
-    "IOE1": "IIII",
-    "BIOES": "BIES",
-    "BILOU": "BILU",
-    "BMES": "BMES",
-    "IO": "IIII",
+    "IOB2": ("B", "I", "I", "B"),
+    "IOB1": ("I", "I", "I", "I"),
+    "IOE2": ("I", "I", "E", "E"),
+    "IOE1": ("I", "I", "I", "I"),
+    "BIOES": ("B", "I", "E", "S"),
+    "BILOU": ("B", "I", "L", "U"),
+    "BMES": ("B", "M", "E", "S"),
+    "IO": ("I", "I", "I", "I"),
 }
 
 

@@ -24,6 +24,8 @@ _MARKUP = re.compile(r"\s*(?:<\?xml|<!doctype|<html|%PDF-|\{\\rtf)", re.IGNORECA
 def read_any_text(raw: str, suffix: str, out: Collector) -> None:
     """`raw` has its line endings as saved, since inside a quoted cell they may be data."""
     text = unix_newlines(raw)
+    if not text or text.isspace():
+        raise out.error("it is empty")
     kind = out.options.format
     if kind in ("json", "jsonl") or (kind is None and _is_json(text, suffix)):
         read_json_text(text, out)

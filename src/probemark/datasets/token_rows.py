@@ -91,6 +91,7 @@ class _Parser:
         width, text, tag, index = columns.width, columns.text, columns.tags or 0, columns.index
         simple = {columns.sentence, columns.document, columns.group} == {None} and not columns.restarts
         known = self.reader.known if self.reader and simple else {}
+        most_tokens = limits.TEXT_CHARACTERS // 2
         for line, cells in rows:
             # Nearly every row takes this branch, which is `_row` for a token that needs no thought.
             if (
@@ -99,7 +100,7 @@ class _Parser:
                 and cells[tag] in known
                 and cells[text] != DOCSTART
                 and (index is None or cells[index].isdigit())
-                and len(tokens) < _LONG_SENTENCE
+                and len(tokens) < most_tokens
             ):
                 tokens.append(cells[text])
                 tags.append(known[cells[tag]])

@@ -54,7 +54,7 @@ def _gaps(tokens: Sequence[str]) -> list[str]:
 def inside_word(text: str, position: int) -> bool:
     if not 0 < position < len(text):
         return False
-    before, after = text[position - 1 : position + 1]
+    before, after = text[position - 1], text[position]
     if _clitic_script(before + after) or before.isdigit() != after.isdigit():
         return False
     return before.isalnum() and (after.isalnum() or unicodedata.category(after) in ("Mn", "Mc"))

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from probemark.datasets import cells, tags
+from probemark.datasets.conll import SourceRows
 from probemark.datasets.docbin import docbin_bytes
 from probemark.datasets.text_formats import CONLL_SUFFIXES
 from probemark.datasets.tokens import tokenise
 from probemark.datasets.types import Dataset, Layout, Sentence
 from probemark.errors import InputError, require
-from probemark.files import atomic_write
+from probemark.files import atomic_write, read_text
 from probemark.files.paths import StrPath
 from probemark.files.tables import csv_line, protect
 from probemark.files.workbooks import write_sheet
@@ -22,7 +23,7 @@ from probemark.text import Span
 _FORMATS = {f".{name}": name for name in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "spacy")}
 _FORMATS |= dict.fromkeys(CONLL_SUFFIXES, "conll") | {".ndjson": "jsonl"}
 _TABLES = ("csv", "tsv", "xlsx")
-# What goes in a CoNLL column, such as part of speech, that changed text has no value for.
+# What goes in a CoNLL column, such as part of speech, when a sentence no longer has its original tokens.
 _FILLER = "_"
 _BREAKS = str.maketrans("\t\r\n", "   ")
 
@@ -31,13 +32,13 @@ def write(path: StrPath, sentences: Iterable[Sentence], like: Dataset) -> None:
     """Write in `like`'s format, unless the extension names another. A final .gz compresses."""
     written = [sentence for sentence in sentences if sentence.text.strip()]
     layout = _fitted(_layout(path, like), written, path)
-    pretokenised = like.layout.shape in ("token rows", "tag lists")
+    writer = _Writer(layout, like, path)
     with atomic_write(path, "wb") as stream:
         if _suffix(path, "") == ".gz":
             with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed:
-                _Writer(layout, pretokenised, path).write(packed, written)
+                writer.write(packed, written)
         else:
-            _Writer(layout, pretokenised, path).write(stream, written)
+            writer.write(stream, written)
 
 
 def _suffix(path: StrPath, without: str = ".gz") -> str:
@@ -91,9 +92,13 @@ def _has_spaced_token(sentence: Sentence) -> bool:
 
 
 class _Writer:
-    def __init__(self, layout: Layout, pretokenised: bool, path: StrPath) -> None:
+    def __init__(self, layout: Layout, like: Dataset, path: StrPath) -> None:
         self.layout = layout
-        self.pretokenised = pretokenised
+        self.pretokenised = like.layout.shape in ("token rows", "tag lists")
+        self.source: SourceRows | None = None
+        has_other_columns = layout.format == "conll" and not all(role for _, role in layout.columns)
+        if has_other_columns and Path(like.source).is_file():
+            self.source = SourceRows(read_text(like.source, like.detected.get("encoding")), layout)
         self.path = path
         self.header = [name for name, _ in layout.columns]
         self.numbers = {name: number for number, name in enumerate(layout.tag_names or ())}
@@ -140,10 +145,12 @@ class _Writer:
                 yield [values[role] for role in roles]
                 continue
             words, labels = self._tagged(sentence)
-            shared = {"sentence": number, "group": sentence.group or "", "": _FILLER}
+            shared = {"sentence": number, "group": sentence.group or ""}
+            kept = self.source.sentence(sentence.line, len(words)) if self.source else None
             for index, (word, label) in enumerate(zip(words, labels, strict=True), 1):
                 values = {**shared, "index": index, "text": word, "tags": label}
-                yield [values[role] for role in roles]
+                others = kept[index - 1] if kept else [_FILLER] * len(roles)
+                yield [values.get(role, other) for role, other in zip(roles, others, strict=True)]
             if "sentence" not in roles:
                 yield []
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -25,9 +26,10 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def column_key(name: object) -> str:
+@lru_cache(maxsize=1024)
+def column_key(name: str) -> str:
     """The same for `ner_tags`, ` NER Tags ` and `ner-tags`."""
-    return re.sub(r"[\s_.\-\u200b\ufeff]+", "_", str(name).casefold()).strip("_")
+    return re.sub(r"[\s_.\-\u200b\ufeff]+", "_", name.casefold()).strip("_")
 
 
 def guess_delimiter(text: str, names: Collection[str] = ()) -> str:
@@ -84,7 +86,7 @@ def _quotes_are_text(text: str, delimiter: str) -> bool:
     width = max(widths, key=lambda found: (widths[found], found), default=1)
     started = stray = False
     for cells in rows:
-        started = started or len(cells) == width
+        started = started or len(cells) >= width
         if not started:
             continue
         opened = [cell for cell in cells if cell.startswith('"') and not _QUOTED.fullmatch(cell.rstrip())]

@@ -88,7 +88,11 @@ def decode(data: bytes, source: StrPath, encoding: str | None = None) -> tuple[s
             raise _undecodable(data, source, encoding, getattr(error, "start", 0)) from None
         text, encoding = _windows_1252(data, source, getattr(error, "start", 0)), "cp1252"
     # Joined files keep a mark at each seam, and DOS tools end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\0\x1a"), encoding or "utf-8"
+    text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\0\x1a")
+    # A file copied from a chat or a README may keep its code fence.
+    if (fence := re.match(r"```\w*(?=[\r\n])", text)) and text.rstrip().endswith("```"):
+        text = text.rstrip()[fence.end() : -3]
+    return text, encoding or "utf-8"
 
 
 def _wide(data: bytes) -> str | None:

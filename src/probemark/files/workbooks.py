@@ -34,7 +34,7 @@ def read_sheets(data: bytes, source: StrPath) -> dict[str, list[Row]]:
                 )
         with warnings.catch_warnings(action="ignore"):
             values = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = {s.title: _rows(s) for s in values.worksheets if s.sheet_state == "visible"}
+            sheets = {s.title: _rows(s, source) for s in values.worksheets if s.sheet_state == "visible"}
     except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file
@@ -42,10 +42,15 @@ def read_sheets(data: bytes, source: StrPath) -> dict[str, list[Row]]:
     return {name: rows for name, rows in sheets.items() if any(row.cells for row in rows)}
 
 
-def _rows(sheet: Any) -> list[Row]:
+def _rows(sheet: Any, source: StrPath) -> list[Row]:
     sheet.reset_dimensions()  # the stated size is often wrong
-    rows = []
+    rows, count = [], 0
     for line, values in enumerate(islice(sheet.iter_rows(values_only=True), _MAX_ROWS), 1):
+        count += len(values)
+        if count > limits.SHEET_CELLS:
+            raise InputError.at(
+                source, None, f"a sheet has more than the limit of {limits.SHEET_CELLS:,} cells"
+            )
         cells = list(values)
         while cells and cells[-1] is None:
             cells.pop()

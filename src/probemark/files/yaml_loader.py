@@ -109,4 +109,5 @@ def _check_events(text: str, source: StrPath) -> None:
         try:
             checker.see(event)
         except ValueError as error:
-            raise InputError.at(source, event.start_mark.line + 1, str(error)) from None
+            line = event.start_mark.line + 1 if event.start_mark else None
+            raise InputError.at(source, line, str(error)) from None

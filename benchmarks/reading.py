@@ -1,0 +1,109 @@
+"""How fast a large CoNLL file is read, and how fast each limit refuses, under a 1 GB memory cap.
+
+    python benchmarks/reading.py
+
+Each file is read by a process of its own. Its CPU time includes starting Python. Linux only.
+"""
+
+import gzip
+import io
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+from probemark.datasets import sample_path
+from probemark.files import write_table
+
+MIB = 2**20
+READ = """
+import sys
+from probemark.datasets import load
+from probemark.errors import InputError
+from probemark.files import read_yaml
+path = sys.argv[1]
+try:
+    print(read_yaml(path) if path.endswith("yaml") else f"{len(load(path).sentences):,} sentences")
+except InputError as error:
+    print(str(error).removeprefix(path).splitlines()[0][:90])
+"""
+
+
+def corpus() -> bytes:
+    blocks = sample_path().read_bytes().strip().split(b"\n\n")[1:]
+    # Two of the sample's sentences make one of the length usual in news.
+    pairs = (blocks[n % len(blocks)] + b"\n" + blocks[n * 7 % len(blocks)] for n in range(100_000))
+    return b"\n\n".join(pairs)
+
+
+def zip_bomb() -> bytes:
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+        book.writestr("xl/workbook.xml", bytes(300 * MIB))
+    return stream.getvalue()
+
+
+def sparse_sheet() -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        write_table(path := Path(folder, "a.xlsx"), ["text"], [[None] * 16_383 + ["x"]] * 700)
+        return path.read_bytes()
+
+
+def parquet_bomb() -> bytes:
+    import pyarrow
+    from pyarrow import parquet
+
+    column = pyarrow.DictionaryArray.from_arrays([0] * 100_000, ["word " * 200_000])
+    parquet.write_table(pyarrow.table({"text": column}), stream := io.BytesIO(), store_schema=False)
+    return stream.getvalue()
+
+
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+FILES: dict[str, Callable[[], bytes]] = {
+    "corpus.conll": corpus,
+    "size.conll.gz": lambda: gzip.compress(bytes(64 * MIB), 1) * 64,
+    "size.xlsx": zip_bomb,
+    "size.spacy": lambda: zlib.compress(b"version" + bytes(300 * MIB), 1),
+    "size.parquet": parquet_bomb,
+    "cells.xlsx": sparse_sheet,
+    "line.conll.gz": lambda: gzip.compress(b"a " * 32 * MIB, 1) * 3,
+    "line.jsonl": lambda: b'{"text": "' + b"ab " * 20 * MIB + b'"}\n',
+    "text.txt": lambda: b"ab " * 6 * MIB,
+    "text.csv": lambda: b"text,tags\n" + b"ab " * 6 * MIB + b",O\n",
+    "text.json": lambda: b'[{"text": "' + b"ab " * 20 * MIB + b'"}]',
+    "text.conll": lambda: b"word O\n" * 10 * MIB,
+    "nesting.json": lambda: b"[" * MIB,
+    "nesting.yaml": lambda: b"[" * MIB,
+    "aliases.yaml": ALIASES.encode,
+    "size.yaml": lambda: b"- a\n" * 10 * MIB,
+}
+
+
+def cap_memory() -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in sys.argv[1:] or FILES:
+            path = Path(folder, name)
+            # Built in a child, so that the reader does not inherit this process's peak memory.
+            if not (builder := os.fork()):
+                path.write_bytes(FILES[name]())
+                os._exit(0)
+            os.waitpid(builder, 0)
+            command = [sys.executable, "-c", READ, str(path)]
+            reader = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=cap_memory)
+            said = reader.stdout.read().strip() if reader.stdout else ""
+            usage = os.wait4(reader.pid, 0)[2]
+            seconds = usage.ru_utime + usage.ru_stime
+            print(f"{name:15}{seconds:5.1f} s{usage.ru_maxrss / 1024:6.0f} MiB  {said}", flush=True)
+            path.unlink()
+
+
+if __name__ == "__main__":
+    main()
