@@ -147,7 +147,7 @@ def test_every_format_takes_hostile_and_empty_runs(tmp_path, suffix):
         ("gone", "r.html", "does not exist"),
         (".", "r.html", "not a run's folder"),
         ("run", "run/results.json", "the run's own results"),
-        ("run", "run/cases.jsonl/r.md", "cannot write"),
+        ("run", "run/cases.jsonl/r.md", "(?i)cannot write"),
     ],
 )
 def test_bad_arguments_are_named(tmp_path, source, out, message):

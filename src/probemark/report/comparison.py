@@ -106,10 +106,12 @@ def _markdown(comparison: Comparison) -> str:
 
 def _html(comparison: Comparison) -> str:
     reach = max(abs(end) for row in comparison.differences for end in row.interval)
-    rows = (
-        [*_cells(row), charts.change_chart(row.difference, row.interval, reach)]
-        for row in comparison.differences
-    )
+    rows = []
+    for row in comparison.differences:
+        *figures, verdict = _cells(row)
+        look = {"worse": "fail", "better": "pass"}.get(row.change, "no_data")
+        chart = charts.change_chart(row.difference, row.interval, reach)
+        rows.append([*figures, el(f"span.status.{look}", verdict), chart])
     opening = el(
         f"header.verdict.{'fail' if comparison.regressions else 'pass'}",
         (el("p.subject", f"{side}: ", el("b", el("bdi", name))) for side, name in _names(comparison).items()),
@@ -117,7 +119,9 @@ def _html(comparison: Comparison) -> str:
         (paragraph("p.muted", notice) for notice in comparison.notices),
     )
     changes = el(
-        "div.card", el("p.muted", _method(comparison)), table("Changes", [*_HEADER, "Worse ← → better"], rows)
+        "div.card",
+        el("p.muted", _method(comparison)),
+        table("Changes", [*_HEADER, "Worse ← → better"], rows, "figures.changes"),
     )
     sections: list[page.Section] = [("changes", "Changes", "Changes", changes)]
     for title, turned in _turned(comparison):

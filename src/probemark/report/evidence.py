@@ -1,11 +1,8 @@
 """One pass over a run's lines, in bounded memory: counts of all failures, and a sample to show."""
 
-import gc
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,7 +18,7 @@ from probemark.runs.schema import CaseLine, FailureLine, ItemLine, Run, Sentence
 
 EXAMPLE_BYTES = 6_000_000
 # A small run's report is made quickly; a larger one can afford more examples.
-_FEWEST_EXAMPLES, _MOST_EXAMPLES, _CASES_PER_EXAMPLE = 1000, 5000, 10
+_FEWEST_EXAMPLES, _MOST_EXAMPLES, _CASES_PER_EXAMPLE = 500, 5000, 15
 _ILLUSTRATIONS = 3
 _ERROR_MESSAGES = 50
 _ANSWERS_PER_STATUS = {"read": 6}
@@ -77,7 +74,7 @@ class Evidence:
         # A test's clearest failures, each with its explanation.
         self.illustrations: dict[str, Sample[Example]] = defaultdict(lambda: Sample(_ILLUSTRATIONS))
         self.answers: dict[str, dict[str, Sample[Answer]]] = defaultdict(dict)
-        with damaged_lines_refused(saved), _collector_paused():
+        with damaged_lines_refused(saved):
             for case in saved.cases(passing=False):
                 if case["pass"] is not True:
                     self._add_case(case)
@@ -155,7 +152,8 @@ def _empty_samples(run: Run, room: int) -> dict[str, Sample[Example]]:
     failed = {test: row.details["failed"] for test, row in headlines.items() if "failed" in row.details}
     cases = sum(row.n for row in headlines.values())
     total = min(max(_FEWEST_EXAMPLES, cases // _CASES_PER_EXAMPLE), _MOST_EXAMPLES)
-    needs = {test: failed.get(test, total) for test in [*headlines, GOLD]}
+    needs = {test: failed.get(test, total) for test in headlines}
+    needs[GOLD] = min(total, run.data.used if run.data else total)
     quota = math.ceil(min(total, fair_share(total, [*needs.values()])))
     counts = {test: max(1, min(need, quota)) for test, need in needs.items()}
     samples: dict[str, Sample[Example]] = defaultdict(lambda: Sample(0))
@@ -163,18 +161,6 @@ def _empty_samples(run: Run, room: int) -> dict[str, Sample[Example]]:
         bar = 1.2 * count / failed[test] if failed.get(test) else math.inf
         samples[test] = Sample(count, room * (1 / len(counts) + count / sum(counts.values())) / 2, bar)
     return samples
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsed lines hold no cycles, and each full collection would walk a loaded model's objects too."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _clutter(case: CaseLine) -> int:

@@ -1,6 +1,8 @@
 """One failing case in a plain sentence."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from operator import itemgetter
 
 from probemark.report.wording import listing, one_line, plural, quote
 from probemark.runs.schema import CaseLine, EditJson, FailureLine, SpanJson
@@ -30,8 +32,9 @@ def explain(case: CaseLine) -> str:
 def rewritten(text: str, edits: Sequence[EditJson], start: int, end: int) -> str:
     """`text[start:end]` with the edits that lie within it."""
     parts = []
-    for edit in edits:
-        if start <= edit[0] and edit[1] <= end:
+    first, last = bisect_left(edits, start, key=itemgetter(0)), bisect_right(edits, end, key=itemgetter(0))
+    for edit in edits[first:last]:
+        if edit[1] <= end:
             parts += [text[start : edit[0]], edit[2]]
             start = edit[1]
     return "".join(parts) + text[start:end]

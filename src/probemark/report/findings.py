@@ -85,6 +85,9 @@ def severity(row: Result) -> float:
     if row.status == "error":
         return 10
     failed = (1.5 if row.decided is not False else 0.75) if row.status == "fail" else 0
+    # Sentences of no known gender are most of the data, so they mostly repeat the accuracy.
+    if (row.category, row.group) == ("fairness", "unknown"):
+        failed -= 1
     return failed + (row.mark or 0) + 0.2 * (row.mark_worst or 0) + min(_distance_from_a(row), 1)
 
 
@@ -150,7 +153,8 @@ def _gap_sentence(gap: Result, test: Outcome) -> str:
     if low is None or high is None:
         said = f"In {test.name}, the groups' scores are up to {value_text(gap)} apart"
     elif gap.metric == "max_gap":
-        said = f"The model finds {percent(low)} of {lowest} names but {percent(high)} of {highest} ones"
+        names = plural(gap.n, f"{lowest} name")
+        said = f"The model finds {percent(low)} of {names} but {percent(high)} of {highest} ones"
     else:
         said = f"F1 is {number(low)} for the group {lowest} but {number(high)} for {highest}"
     return said + (", which may be chance." if gap.interval and gap.interval[0] <= 0 else ".")
@@ -164,4 +168,8 @@ def _score_sentence(row: Result, value: float) -> str:
         return f"Of the {entities} that the model finds, {percent(1 - value)} are wrong."
     where = f" on {entities}" if row.group and row.category == "accuracy" else ""
     amount = f"{value_text(row)} {row.details.get('unit', '')}".strip()
-    return f"The model's {metric_name(row.metric)}{where} is {amount}."
+    said = f"The model's {metric_name(row.metric)}{where} is {amount}"
+    if not {"hits", "misses", "false_alarms"} <= row.details.keys():
+        return f"{said}."
+    hits, wrong = row.details["hits"], plural(row.details["false_alarms"], "wrong one")
+    return f"{said}: it gets {hits:,} of {hits + row.details['misses']:,} right, and adds {wrong}."

@@ -44,7 +44,9 @@ def line_up(digests: Sequence[Digest]) -> list[Lineup]:
 
 
 def different_data(digests: Sequence[Digest]) -> str:
-    setups = {(run.seed, run.data.source, run.data.used) for digest in digests if (run := digest.run).data}
+    # One file can go by several paths, so the data is known by its size.
+    runs = [digest.run for digest in digests]
+    setups = {(run.seed, run.data.sentences, run.data.entities, run.data.used) for run in runs if run.data}
     if len(setups) < 2:
         return ""
     return "These runs differ in their data, sample or seed, so their figures come from different cases."

@@ -1,7 +1,6 @@
 """Choose a report's format and write it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
@@ -31,8 +30,7 @@ def write_report(runs: Sequence[SavedRun], path: str | Path, names: Sequence[str
         raise InputError(f"{path}: a report's name must end in .html, .md, .xml, .json, .csv or .xlsx")
     digests = digest_all(runs, names)
     if suffix in _SPREADSHEETS:
-        with _writable(path):
-            files.write_table(path, tables.HEADER, tables.rows(digests))
+        files.write_table(path, tables.HEADER, tables.rows(digests))
     else:
         write_text(path, _RENDERERS[suffix](digests))
 
@@ -54,14 +52,5 @@ def notebook_html(saved: SavedRun) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    with _writable(path), files.atomic_write(path, "wb") as file:
+    with files.atomic_write(path, "wb") as file:
         file.write(text.encode())
-
-
-@contextmanager
-def _writable(path: Path) -> Iterator[None]:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield
-    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"cannot write to {path}: {error.strerror}") from None

@@ -99,7 +99,7 @@ def _causes(a: SavedRun, b: SavedRun) -> str:
     if a.run.seed != b.run.seed:
         causes.append(f"seed ({a.run.seed} and {b.run.seed})")
     first, second = a.run.data, b.run.data
-    if first and second and first.source != second.source:
+    if first and second and (first.sentences, first.entities) != (second.sentences, second.entities):
         causes.append(f"data ({first.source} and {second.source})")
     elif first and second and first.used != second.used:
         causes.append(f"the number of sentences ({first.used:,} and {second.used:,})")

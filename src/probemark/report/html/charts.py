@@ -44,6 +44,8 @@ def square(rows: Iterable[Result], state: str, name: str, href: str | None = Non
 def axis_of(rows: Iterable[Result]) -> Bounds:
     """One axis for rows that are read together. Wide outer bands are cropped to leave room for the rest."""
     rows = list(rows)
+    # `O` counts tokens, which would dwarf the entities.
+    rows = [row for row in rows if (row.category, row.group) != ("representation", "O")] or rows
     points = [x for row in rows for x in (row.value, row.threshold, *(row.interval or ())) if x is not None]
     edges = sorted(
         {x for row in rows for own in (row.mark_ranges or {}).values() for ends in own for x in ends}
@@ -75,9 +77,13 @@ def interval_chart(row: Result, axis: Bounds) -> Html:
         parts.append(box("interval", *row.interval))
     if row.mark_ranges and row.value is not None:
         parts.append(box("point", row.value, row.value))
-    ends = {"data_low": f"{low:,.3g}", "data_high": f"{high:,.0f}" if high >= 100 else f"{high:.2g}"}
-    look = "div.chart" if row.mark_ranges else "div.chart.plain"
-    return el(look, Html("".join(parts)), role="img", aria_label=wording.figures_text(row), **ends)
+    label, drawing = wording.figures_text(row), Html("".join(parts))
+    if not row.mark_ranges:
+        look = "div.chart.plain.beyond" if (row.value or 0) > high else "div.chart.plain"
+        return el(look, drawing, role="img", aria_label=label)
+    return el(
+        "div.chart", drawing, role="img", aria_label=label, data_low=f"{low:.3g}", data_high=f"{high:.3g}"
+    )
 
 
 def change_chart(change: float, interval: Bounds, reach: float) -> Html:

@@ -81,11 +81,7 @@ def _gap_text(gap: Result) -> str:
     if gap.value is None:
         return gap.note or "There are too few groups with data to measure a gap."
     highest, lowest = gap.details.get("highest"), gap.details.get("lowest")
-    between = (
-        f" The group {highest} does best and {lowest} worst."
-        if highest and lowest and gap.value >= 5e-4
-        else ""
-    )
+    between = f" It lies between {lowest} and {highest}." if highest and lowest else ""
     said = f"{wording.capital(wording.figures_text(gap))}.{between}"
     if gap.interval is None:
         return said

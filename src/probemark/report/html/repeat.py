@@ -51,9 +51,7 @@ def _record(run: Run) -> Html:
         el("h3", "To repeat this run"),
         el("pre.command", shlex.join(run.command)) if run.command else None,
         facts(pairs),
-        el("details", el("summary", "The tests' settings, as a config"), el("pre", config))
-        if config
-        else None,
+        el("details", el("summary", "The tests' settings"), el("pre", config)) if config else None,
     )
 
 

@@ -40,7 +40,7 @@ function highlight([text, entities, edits, [cutBefore, cutAfter]], editTag) {
   const edges = [...entities, ...edited].flatMap(([start, end]) => [start, end]);
   const cuts = [...new Set([0, characters.length, ...edges])].sort((a, b) => a - b);
   const tangled = (one) => entities.some((other) => other !== one && other[0] < one[1] && one[0] < other[1]);
-  const line = el("p.text", cutBefore && el("span.cut", `… ${count(cutBefore)} characters … `));
+  const line = el("p.text", cutBefore && el("bdi.cut", `… ${count(cutBefore)} characters … `));
   line.dir = "auto";
   let parent = line;
   cuts.forEach((at, place) => {
@@ -63,7 +63,7 @@ function highlight([text, entities, edits, [cutBefore, cutAfter]], editTag) {
       parent.append(...visible(piece));
     }
   });
-  if (cutAfter) line.append(el("span.cut", ` … ${count(cutAfter)} characters …`));
+  if (cutAfter) line.append(el("bdi.cut", ` … ${count(cutAfter)} characters …`));
   return line;
 }
 
