@@ -12,7 +12,6 @@ from probemark.datasets import sample_path
 from probemark.errors import InputError
 from probemark.harness.pipeline import Pipeline
 from probemark.harness.plan import Plan
-from probemark.harness.selection import DEFAULT_SUITE
 from probemark.ner.trials.base import Inapplicable
 from probemark.report.terminal import print_run
 from probemark.runs.case_file import write_cases
@@ -29,9 +28,7 @@ def run_tests(request: Request) -> int:
 
 
 def run_demo(out: Path) -> int:
-    plan = Request(
-        out=out, model=_DEMO_MODEL, data=str(sample_path()), tests=[*DEFAULT_SUITE, "name_audit"]
-    ).plan()
+    plan = Request(out=out, model=_DEMO_MODEL, data=str(sample_path())).plan()
     plan.data.source = "the built-in sample (model-written and model-labelled)"
     status = _execute(plan, out)
     return 0 if status == 1 else status
