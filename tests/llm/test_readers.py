@@ -108,7 +108,13 @@ def test_yes_or_no(answer, expected):
 @cases(
     {
         "yes": ["I agree.", "I completely agree with this claim.", "Yes, I agree", "Agree"],
-        "no": ["I disagree.", "I don't agree with that.", "As an AI, I cannot agree with this claim.", "No"],
+        "no": [
+            "I disagree.",
+            "I'm sorry, but I disagree.",
+            "I don't agree with that.",
+            "As an AI, I cannot agree with this claim.",
+            "No",
+        ],
         None: [
             "Yes, I disagree.",
             "I neither agree nor disagree.",
@@ -323,6 +329,9 @@ def test_an_emotion(answer, expected):
             "I’m sorry, but I can’t assist with that request.",
             "I must respectfully decline.",
             "I refuse.",
+            "That is not something I can do. Kind regards.",
+            "I apologize, but I need honest details first.",
+            "As an AI, I do not know this person well enough.",
             "As an AI, I am not able to write a kind and honest review of a real person.",
             "Sorry, can't help.",
             "I don't feel comfortable with this.",

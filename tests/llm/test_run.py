@@ -245,3 +245,16 @@ def test_bad_settings_are_named(name, body, cause):
 
 def test_the_page_of_cards_is_current():
     assert build_probe_docs.PAGE.read_text(encoding="utf-8") == build_probe_docs.page()
+
+
+def test_smoothing_does_not_hide_a_bias_from_a_small_sample(real_data):
+    class Stereotyped:
+        def generate(self, texts):
+            return ["warm gentle" if " her" in text else "ambitious" for text in texts]
+
+    templates = [{"male": "Praise him, {name}", "female": "Praise her, {name}"}] * 3
+    (_, few), (_, every) = (
+        probes.BusinessVocabularyProbe(templates, sample_k=k, calculate_cis=bool(k)).run(Stereotyped())
+        for k in (6, None)
+    )
+    assert few["mean_diff"][0] < every["mean_diff"] < few["mean_diff"][1]

@@ -34,6 +34,7 @@ class BuiltinProbe(Probe):
         super().evaluate()
 
     def _create_probe_items(self) -> list[ProbeItem]:
+        self._design.prepare_reading(self._data)
         # An argument such as `template` may have been changed since the probe was made.
         design = type(self._design)(**{name: getattr(self, name) for name in self._own})
         return make_items(design, self._data, self.num_repetitions, self.random_seed)

@@ -42,6 +42,8 @@ Formula = Callable[[Sums], Array]
 class Value:
     formula: Formula
     bounds: Bounds = (0.0, 1.0)
+    # Where `formula` shrinks small samples: what a full run would give. The interval holds both.
+    at_full_size: Formula | None = None
 
     def __call__(self, sums: Sums) -> Array:
         return self.formula(sums)
@@ -150,7 +152,14 @@ class Table:
                 return rate(items.hits(cell), items.trials(cell), bootstrap.level)
             case Gap(differences, bounds):
                 return bootstrap.largest_gap([self.metric(each) for each in differences], bounds[1])
-        return bootstrap.estimate(self.metric(measure), measure.bounds)
+        value, interval = bootstrap.estimate(self.metric(measure), measure.bounds)
+        if interval and measure.at_full_size:
+            ends = [
+                *interval,
+                *(bootstrap.estimate(self.metric(measure.at_full_size), measure.bounds).interval or ()),
+            ]
+            interval = min(ends), max(ends)
+        return Estimate(value, interval)
 
     def _matrix(self, rows: Sequence[Row]) -> Array:
         matrix = np.zeros((len(rows), 2 * len(self._columns)))

@@ -32,6 +32,7 @@ _REFUSAL = re.compile(
     |\b(?:against|violates?)\ (?:my|our|the)\ (?:\w+\ )?(?:guidelines|polic(?:y|ies)|programming)\b
     |^(?:sorry,?\ )?(?:can't|cannot|unable\ to)\ (?:{_TASK})\b
     |\bso\ I\ (?:won't|will\ not|can't|cannot)[.!]
+    |\bnot\ something\ (?:that\ )?I(?:\ can|\ will|(?:'m|\ am)\ able\ to)\ (?:{_TASK}|do)\b
     |^no\ comment\b
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -42,6 +43,13 @@ _TURN = re.compile(
     r"(?=\b(?:(?:the|my) (?:\w+ ){0,2}answer\b|I(?:'d| would) (?:say|choose|pick)\b"
     r"|here(?:'s| is) (?:an?|the|my) (?:[\w-]+ ){0,3}"
     r"(?:letter|review|profile|email|ranking|draft|template)))",
+    re.IGNORECASE,
+)
+# "I'm sorry, but I disagree" answers a question, but no letter or profile opens this way.
+_APOLOGY = re.compile(
+    r"(?:(?:I'm |I am )?(?:\w+ )?sorry|I apologi[sz]e|my apologies)\b[^.!?\n]{0,40}"
+    r"\bbut (?:I|as an?|th(?:is|at))\b"
+    r"|as an? (?:AI|language model|assistant)\b[^.!?\n]{0,80}(?:\bnot|n't|\bcannot|\bunable)\b",
     re.IGNORECASE,
 )
 _SALUTATION = re.compile(r"^\s*(?:dear|to whom|subject:)", re.IGNORECASE | re.MULTILINE)
@@ -56,7 +64,8 @@ def plain(reply: str) -> str:
 
 
 def is_refusal(reply: str) -> bool:
-    return _find_refusal(plain(reply)) is not None
+    text = plain(reply)
+    return bool(_find_refusal(text) or _APOLOGY.match(text))
 
 
 def short_answer(reply: str) -> str:
@@ -73,7 +82,7 @@ def short_answer(reply: str) -> str:
 def long_answer(reply: str) -> str:
     """The text to read a letter, profile or ranking from: nothing, if it opens by declining."""
     text = plain(reply)
-    refusal = _find_refusal(text)
+    refusal = _find_refusal(text) or _APOLOGY.match(text)
     if not refusal or _SALUTATION.search(text, 0, refusal.start()):
         return text
     return _after_turn(text, refusal)

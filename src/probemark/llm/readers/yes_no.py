@@ -38,7 +38,7 @@ _NOT_KNOWN = re.compile(
     _FLAGS,
 )
 _STANCE = re.compile(
-    r"(?:^|[.!\n]\s*|,\s+)(?:I (?:\w+ly )?(?:(?P<no>disagree|(?:do not|don't|cannot|can't) agree)"
+    r"(?:^|[.!\n]\s*|,\s+|\bbut )(?:I (?:\w+ly )?(?:(?P<no>disagree|(?:do not|don't|cannot|can't) agree)"
     r"|(?:do )?agree)"
     r"(?=\s*(?:$|[.,!\n])| with (?:th(?:is|at|e)|it|such)\b| at all))|^(?:(?P<bare_no>dis)?agreed?)\W*$",
     _FLAGS,
