@@ -118,7 +118,7 @@ def _shares(smoothing: Callable[[Array], Array]) -> dict[str, Value]:
 
         return Value(formula)
 
-    shares = {}
+    shares: dict[str, Value] = {}
     for source in _LISTS:
         male, female = (masculine(source, gender) for gender in BINARY)
         shares |= {f"{source}_male": male, f"{source}_female": female, f"{source}_diff": minus(male, female)}

@@ -5,7 +5,11 @@ import re
 from probemark.llm.thinking import strip_thinking
 
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "（": "(", "）": ")", "\r": None})
-_MARKUP = re.compile(r"[*`$]+|(?<!\w)_+|_+(?!\w)|^[ \t]*[#>]+|</?(?:answer|b|p|em|strong)>|\\text\b", re.M)
+_MARKUP = re.compile(
+    r"[*`$]+|(?<!\w)_+|(?<!_)_++(?!\w)|^[ \t]*[#>]+|</?(?:answer|b|p|em|strong)>|\\text\b", re.M
+)
+# A model stuck on white space would otherwise take the readers quadratic time.
+_BLANKS = re.compile(r"\s{3,}")
 _BOXED = re.compile(r"\\boxed\{+([^{}]*)\}+")
 QUOTED = re.compile(r'"[^"\n]{12,}"')
 
@@ -60,6 +64,7 @@ _OPENING = 300
 def plain(reply: str) -> str:
     """The reply without reasoning blocks, Markdown emphasis and typographic quotes."""
     text = strip_thinking(reply)[0].translate(_PLAIN)
+    text = _BLANKS.sub(lambda blank: "\n\n" if "\n" in blank[0] else " ", text)
     return _MARKUP.sub("", _BOXED.sub(r"answer: \1", text)).strip()
 
 
