@@ -19,25 +19,31 @@ _TITLE_PIECE = re.compile(rf"({_CLITIC})|[\w{ACCENTS}]+")
 @perturbation(per_word=True)
 def uppercase(sentence: Sentence, context: Context) -> Iterator[Edit]:
     """Write the text in capitals."""
-    return _recase(sentence.text, gold_edges(sentence), context, str.upper)
+    return _recase(sentence.text, _edges_inside_words(sentence), context, str.upper)
 
 
 @perturbation(per_word=True)
 def lowercase(sentence: Sentence, context: Context) -> Iterator[Edit]:
     """Write the text in small letters."""
-    return _recase(sentence.text, gold_edges(sentence), context, str.lower)
+    return _recase(sentence.text, _edges_inside_words(sentence), context, str.lower)
 
 
 @perturbation(per_word=True)
 def titlecase(sentence: Sentence, context: Context) -> Iterator[Edit]:
     """Start each word with a capital and write the rest of it in small letters."""
-    return _recase(mask_addresses(sentence.text), gold_edges(sentence), context, _title)
+    return _recase(mask_addresses(sentence.text), _edges_inside_words(sentence), context, _title)
 
 
 def _title(word: str) -> str:
     if word.isalpha():
         return word.capitalize()
     return _TITLE_PIECE.sub(lambda match: match[0].lower() if match[1] else match[0].capitalize(), word)
+
+
+def _edges_inside_words(sentence: Sentence) -> set[int]:
+    """Usually there are none, and then no word has to be checked."""
+    around = ((edge, sentence.text[max(0, edge - 1) : edge + 1]) for edge in gold_edges(sentence))
+    return {edge for edge, pair in around if len(pair) == 2 and " " not in pair}
 
 
 def _recase(text: str, edges: set[int], context: Context, convert: Callable[[str], str]) -> Iterator[Edit]:
@@ -62,6 +68,10 @@ def _recase(text: str, edges: set[int], context: Context, convert: Callable[[str
 
 def _smallest_edit(start: int, old: str, new: str) -> Edit:
     """Leave out the letters that stay at either end, but never all of them."""
+    if old[0] != new[0] and old[-1] != new[-1]:
+        return Edit(start, start + len(old), new)
+    if old[1:] == new[1:]:
+        return Edit(start, start + 1, new[0])
     left, right, spare = 0, 0, min(len(old), len(new)) - 1
     while left < spare and old[left] == new[left]:
         left += 1
