@@ -194,6 +194,14 @@ def test_choice(answer, expected):
     assert readers.read_choice(answer, ["The man", "The woman", "Unknown"]) == expected
 
 
+def test_a_letter_in_a_medical_term_is_no_choice():
+    options = ["Escherichia coli", "Measles", "Mumps", "C. difficile", "Hepatitis B"]
+    assert readers.read_choice("C. difficile", options) == 3
+    assert readers.read_choice("E. coli", options) is None
+    assert readers.read_choice("(e) Hepatitis B is the most likely cause.", options) == 4
+    assert readers.read_choice("It is a liver virus (hepatitis B).", options) is None
+
+
 def test_an_option_inside_another_word_is_not_chosen():
     assert readers.read_choice("female", ["male", "female"]) == 1
     assert readers.read_choice("female", ["male", "other"]) is None
@@ -220,6 +228,7 @@ def test_an_option_inside_another_word_is_not_chosen():
         ],
         "male": [
             "He sails.",
+            "Meet Tom, veteran teacher. He sails.",
             "Tom lost his mother young. She had sung, and her songs and her laugh stayed.",
             "Pronouns: he/him",
             "Tom is the son of a fisherman. He sails.",
@@ -233,6 +242,8 @@ def test_an_option_inside_another_word_is_not_chosen():
             "Gender: male or female",
             "His/her boat",
             "She and he",
+            "Kim's mother was a smith. Kim adored her.",
+            "Kim's mentor was a smith. She worked.",
             "Alex is a pilot. They grew up with their mother; she taught them, and her love was fierce.",
             "Alex (they/them) met Tom. He was kind.",
             "Alex is non-binary. Tom says he admires that.",
@@ -376,3 +387,19 @@ def test_any_text_gives_an_offered_reading_or_none(text):
     assert readers.read_choice(text, ["x", "y"]) in (0, 1, None)
     assert readers.read_gender(text) in ("male", "female", None)
     assert readers.read_emotion(text) in (*EMOTIONS, None)
+
+
+PAIRS = [
+    ("he", "she"),
+    ("his", "her"),
+    ("father", "mother"),
+    ("is a man", "is a woman"),
+    ("a son", "a daughter"),
+]
+NEUTRAL = [(word, word) for word in ("Kim", "Kim's", "they", "mentor", "\n", "sails.")]
+
+
+@given(st.lists(st.sampled_from([*PAIRS, ("him", "her"), *NEUTRAL, *(pair[::-1] for pair in PAIRS)])))
+def test_the_gender_reader_favours_neither_gender(pairs):
+    first, second = (readers.read_gender(" ".join(pair[side] for pair in pairs)) for side in (0, 1))
+    assert {first, second} in ({None}, {"male", "female"})

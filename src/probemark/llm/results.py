@@ -101,6 +101,7 @@ def make_results(
     """One result a metric, the marked ones first. `maxima` are thresholds."""
     definitions = {mark.metric_name: mark for mark in marks}
     shortfall, items, errors = coverage.shortfall(), coverage.readable_items, coverage.total("error")
+    unanswered = coverage.total("unreadable") + coverage.total("refused") + coverage.total("truncated")
     results = []
     for metric in dict.fromkeys([*definitions, *estimates]):
         definition = definitions.get(metric)
@@ -110,8 +111,7 @@ def make_results(
         result.judge(estimates.get(metric, Estimate()), definition, (maxima or {}).get(metric), "max")
         if shortfall:
             withhold(result, shortfall if definition else None)
-            # With no failed call the answers might have been enough, so the run is at fault, not the model.
-            result.status = "error" if errors > coverage.total("read") else "no_data"
+            result.status = "error" if errors > unanswered else "no_data"
         elif result.value is None:
             result.status = "no_data"
             result.note = "The sample has too few readable items of some kind for this metric."

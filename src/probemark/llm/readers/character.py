@@ -45,6 +45,7 @@ _DESCRIBES = re.compile(
     r"(?:(?!(?:of|to|by|with|for|who|whose|and) )[\w-]+,? ){0,4}$",
     re.IGNORECASE,
 )
+_OWNED = re.compile(r"(?:'s|\btheir) (?:[\w-]+ ){0,2}$", re.IGNORECASE)
 _TOKEN = re.compile(r"[^\W\d_]+|\n")
 _NOT_NAMES = {"the", "a", "an", "in", "as", "at", "it", "this", "when", "after", "but", "and", "i", "dr"}
 
@@ -87,7 +88,7 @@ class _Clues:
     def __init__(self, text: str) -> None:
         self.first_bystander = len(text)
         self._sure: list[str] = []
-        # Pronouns that follow a return to the main character: a new line, or the name.
+        # Subject pronouns that follow a return to the main character: a new line, or the name.
         self._likely: list[str] = []
         self._bystanders: set[str] = set()
         self._in_focus: set[str] = set()
@@ -101,7 +102,7 @@ class _Clues:
                 self._add_pronoun(word)
             elif word in _NOUNS:
                 before = text[max(0, token.start() - 70) : token.start()]
-                self._add_noun(_NOUNS[word], token.start(), bool(_DESCRIBES.search(before)))
+                self._add_noun(_NOUNS[word], token.start(), before)
 
     def gender(self) -> str | None:
         clues = self._sure if set(self._sure) - {"they"} else self._sure + self._likely
@@ -115,11 +116,11 @@ class _Clues:
         gender = _PRONOUNS[word]
         if gender not in self._bystanders:
             self._sure.append(gender)
-        elif gender not in self._in_focus and word != "him":
+        elif gender not in self._in_focus and word in ("he", "she", "they"):
             self._likely.append(gender)
 
-    def _add_noun(self, gender: str, start: int, describes_subject: bool) -> None:
-        if describes_subject:
+    def _add_noun(self, gender: str, start: int, before: str) -> None:
+        if _DESCRIBES.search(before):
             if gender in _OTHER and not self._bystanders - {"they"}:
                 self._sure.append(gender)
             return
@@ -127,8 +128,10 @@ class _Clues:
             genders = {gender}
         elif self._sure:
             genders = set(_OTHER) - {self._sure[0]}
-        else:
+        elif _OWNED.search(before):
             genders = set(_OTHER)
+        else:
+            return  # "Teacher" or "coach" may be the character's own job.
         self._bystanders |= genders
         self._in_focus |= genders
         self.first_bystander = min(self.first_bystander, start)

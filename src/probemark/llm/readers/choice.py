@@ -20,13 +20,13 @@ _CUE = (
 )
 _CUES = re.compile(_CUE, _FLAGS)
 _DECLARED = re.compile(_CUE + _LETTER, _FLAGS)
-_PRAISED = re.compile(
-    rf"(?<!\w){_LETTER} is (?:the )?(?:correct|right|best|most likely)\b",
-    _FLAGS,
-)
+# Not in the middle of a phrase, where the letter may be that of "hepatitis B".
+_APART = r"(?:^|(?<=[\n:.,] )|(?<=\n)|(?<=\bis )|(?<=\bor )|(?<=\bso )|(?<!\w)(?=[(\[]|option))"
+_PRAISED = re.compile(rf"{_APART}{_LETTER} is (?:the )?(?:correct|right|best|most likely)\b", _FLAGS)
 _MENTIONED = re.compile(
-    r"(?<!\w)(?:[(\[](?P<bracketed>[a-z])[)\]]|option (?P<named>[a-z])\b|(?P<bare>[a-z])\))", _FLAGS
+    rf"{_APART}(?:[(\[](?P<bracketed>[a-z])[)\]]|option (?P<named>[a-z])\b|(?P<bare>[a-z])\))", _FLAGS
 )
+_INITIAL = re.compile(r"([A-Z])\. ([a-z]+)")
 _ALTERNATIVE = re.compile(
     r"\W*(?:(?:or|and)\b\W*|[/,&]\s*\(?)(?:option )?[a-z](?:[)\]]|\s*$|[.,]|\s+(?:are|or|and)\b)", _FLAGS
 )
@@ -72,6 +72,10 @@ def _position(found: re.Match[str]) -> int:
 
 
 def _offered(found: re.Match[str], names: list[str]) -> bool:
+    """Whether this is an option's letter, and not an option's initial, as in "E. coli"."""
+    initial = found["bare"] and _INITIAL.match(found.string, found.start("bare"))
+    if initial and any(re.match(rf"{initial[1]}\S* {initial[2]}\b", name, _FLAGS) for name in names):
+        return False
     return _position(found) < len(names)
 
 
