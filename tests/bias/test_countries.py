@@ -27,6 +27,7 @@ def only(country):
         ("Mali", "She left [the Netherlands LOC] today", "She left [Mali LOC] today"),
         ("Mali", "The [UK LOC] 's economy grew", "[Mali LOC] 's economy grew"),
         ("Mali", "She lives in the [U.S. LOC]", "She lives in [Mali LOC]."),
+        ("Mali", "to the [UK LOC] last year", "to [Mali LOC] last year"),
         ("Mali", "the [Peru LOC] office", "the [Mali LOC] office"),
         ("Mali", "an [Iran LOC] expert", "a [Mali LOC] expert"),
         ("Gambia", "She flew to [Japan LOC] .", "She flew to the [Gambia LOC] ."),

@@ -146,6 +146,8 @@ def _heads_phrase(text: str, end: int) -> bool:
     kinds = classes(after.plain)
     if after.text[:1].isupper() and kinds != "F":
         return False
+    if after.plain in ("last", "next"):
+        return True
     return kinds[0] in "F.R" or is_past(after.plain) or (kinds[0] == "V" and "N" not in kinds)
 
 
