@@ -9,6 +9,7 @@ from probemark.datasets import Sentence, from_records, load, write
 from probemark.text import Span
 from tests.datasets.forms import CLEAN, FILES, content
 from tests.datasets.test_records import hugging_face
+from tests.shared import SHARED, needs_shared
 
 OUTPUTS = ["conll", "csv", "tsv", "xlsx", "json", "jsonl", "jsonl.gz", "parquet", "spacy"]
 
@@ -149,3 +150,40 @@ def test_other_conll_columns_are_kept_while_the_tokens_line_up(read, tmp_path):
     assert (tmp_path / "out").read_text() == (
         "ANN NNP B-NP B-PER\nLEFT VBD B-VP O\n\nMary _ _ B-PER\nJane _ _ I-PER\nleft _ _ O\n\n"
     )
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["broad_twitter_corpus/f.conll", "uner_chinese_pud/zh_pud-ud-test.iob2"])
+def test_real_corpora_survive_every_format(tmp_path, name):
+    dataset = load(SHARED / "data" / name)
+    dataset.sentences = dataset.sentences[::5]
+    for output in OUTPUTS:
+        write(tmp_path / f"out.{output}", dataset.sentences, like=dataset)
+        assert content(load(tmp_path / f"out.{output}")) == content(dataset), output
+
+
+@pytest.mark.parametrize(
+    "name", ["spaces.conll", "python-lists.csv", "spaced.csv", "spans.csv", "tags.jsonl"]
+)
+def test_a_document_of_50000_words_is_kept_whole(read, tmp_path, name):
+    text = "filler " * 49_999 + "Maria"
+    write(
+        tmp_path / f"long-{name}", [Sentence(text, (Span(349_993, 349_998, "PER"),))], read(FILES[name], name)
+    )
+    assert content(load(tmp_path / f"long-{name}")) == [(text, [[349_993, 349_998, "PER"]])]
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "parquet", "spacy"])
+def test_binary_formats_are_kept(read, tmp_path, kind):
+    write(tmp_path / f"in.{kind}", (source := read(FILES["tabs.txt"])).sentences, like=source)
+    dataset = load(tmp_path / f"in.{kind}")
+    write(tmp_path / "out", dataset.sentences, like=dataset)
+    again = load(tmp_path / "out")
+    assert (content(again), again.detected["format"]) == (CLEAN, kind)
+
+
+@pytest.mark.parametrize("name", ["out.txt", "out.csv", "out.jsonl", "out.conll"])
+def test_unlabelled_text_stays_unlabelled(read, tmp_path, name):
+    dataset = read("Ann left Oslo\nBo came home\n", "in.txt")
+    write(tmp_path / name, dataset.sentences, like=dataset)
+    assert content(load(tmp_path / name)) == [("Ann left Oslo", None), ("Bo came home", None)]

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from probemark.datasets import names
 from probemark.datasets.collector import Collector
 from probemark.datasets.tag_columns import is_tag, kind_of
-from probemark.datasets.token_rows import SAMPLE_ROWS, Cells, read_token_rows, sample_columns
+from probemark.datasets.token_rows import MOST_COLUMNS, SAMPLE_ROWS, Cells, read_token_rows, sample_columns
 from probemark.datasets.types import Layout
 from probemark.files.delimited import column_key
 from probemark.files.text import lines
@@ -62,7 +62,7 @@ def looks_like_conll(text: str, out: Collector) -> bool:
     rows = [(0, split(line.rstrip())) for line in head]
     columns = sample_columns(rows)
     filled = sum(bool(line.strip()) and not line.startswith(("#", "-DOCSTART-")) for line in head)
-    if not columns or 3 * len(columns[0]) < filled:
+    if not 0 < len(columns) < MOST_COLUMNS or 3 * len(columns[0]) < filled:
         return False
     even = len(columns[0]) >= 0.9 * filled
     has_breaks = any(not line.strip() for line in "\n".join(head).strip().split("\n"))

@@ -10,7 +10,7 @@ from probemark.datasets.collector import TOO_LONG, Collector
 from probemark.datasets.errors import BadRow, shown
 from probemark.datasets.record_columns import Field
 from probemark.datasets.tag_columns import TagReader, is_tag
-from probemark.datasets.token_rows import read_token_rows
+from probemark.datasets.token_rows import MOST_COLUMNS, read_token_rows
 from probemark.datasets.tokens import join
 from probemark.files import limits
 from probemark.files.delimited import column_key
@@ -18,7 +18,6 @@ from probemark.files.delimited import column_key
 TagNames = Mapping[str, Sequence[str]]
 
 _SAMPLE = 500
-_MOST_FIELDS = 200
 
 
 def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: TagNames | None = None) -> None:
@@ -30,7 +29,7 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
         # Some tools leave the field out of a record with no entities, so it may first appear late.
         held = list(records)
         head, records = [pair for pair in held if _has_labels(pair[1])][:_SAMPLE] + head, iter(held)
-    header = list(dict.fromkeys(key for _, record in head for key in record))[:_MOST_FIELDS]
+    header = list(dict.fromkeys(key for _, record in head for key in record))[:MOST_COLUMNS]
     if not header:
         return
     if is_token_table(header, [[record.get(name) for name in header] for _, record in head]):

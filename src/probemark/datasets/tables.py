@@ -9,7 +9,7 @@ from probemark.datasets.errors import plural, shown
 from probemark.datasets.record_columns import Field
 from probemark.datasets.records import is_token_table, read_records
 from probemark.datasets.tag_columns import is_tag
-from probemark.datasets.token_rows import read_token_rows
+from probemark.datasets.token_rows import MOST_COLUMNS, read_token_rows
 from probemark.files.delimited import Row, column_key, guess_delimiter, split_rows
 from probemark.files.tables import find_header, first_full_row, unprotect
 from probemark.files.workbooks import read_sheets
@@ -54,7 +54,7 @@ def _filled(row: Row) -> bool:
 
 
 def _columns(rows: Sequence[Row]) -> list[list[str]]:
-    sample = [row.cells[:200] for row in rows[:_SAMPLE] if _filled(row)]
+    sample = [row.cells[:MOST_COLUMNS] for row in rows[:_SAMPLE] if _filled(row)]
     width = max(map(len, sample), default=0)
     return [[row[position] if position < len(row) else "" for row in sample] for position in range(width)]
 
@@ -65,7 +65,8 @@ def _has_labels(rows: Sequence[Row]) -> bool:
 
 def _holds_labels(row: Row) -> bool:
     return any(
-        Field("", [cell]).kind in ("tags", "spans") or cell.strip() == "[]" for cell in row.cells[:200]
+        Field("", [cell]).kind in ("tags", "spans") or cell.strip() == "[]"
+        for cell in row.cells[:MOST_COLUMNS]
     )
 
 

@@ -17,6 +17,7 @@ Rows = Iterable[tuple[int, Cells]]
 
 DOCSTART = "-DOCSTART-"
 SAMPLE_ROWS = 10_000
+MOST_COLUMNS = 200
 _METADATA = re.compile(r"#+\s*([\w.\-]+(?: id)?)\s*=\s(.*)")
 _NEW_DOCUMENT = re.compile(r"#\s*(?:newdoc|begin document|doc(?:ument)?[_ ]?id)\b")
 _LONG_SENTENCE = 1000
@@ -34,7 +35,8 @@ def sample_columns(rows: Rows, width: int | None = None) -> list[list[str]]:
         widths = Counter(map(len, tagged if 3 * len(tagged) >= len(body) else body))
         width = max(widths, key=widths.__getitem__, default=0)
         body = [cells for cells in body if len(cells) == width]
-    return [[cells[position] if position < len(cells) else "" for cells in body] for position in range(width)]
+    positions = range(min(width, MOST_COLUMNS))
+    return [[cells[position] if position < len(cells) else "" for cells in body] for position in positions]
 
 
 def read_token_rows(

@@ -7,6 +7,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from probemark.errors import InputError
@@ -148,9 +149,13 @@ def check_line_lengths(text: str, source: StrPath) -> None:
 
 def lines(text: str) -> Iterator[str]:
     """Split at \\n alone, a block at a time: a list of all lines takes ten times the text's memory."""
+    return chain.from_iterable(_blocks_of_lines(text))
+
+
+def _blocks_of_lines(text: str) -> Iterator[list[str]]:
     start = 0
     while start < len(text):
         end = text.find("\n", start + 2**16)
         end = len(text) if end < 0 else end
-        yield from text[start:end].split("\n")
+        yield text[start:end].split("\n")
         start = end + 1
