@@ -5,6 +5,7 @@ import sys
 import pytest
 import spacy
 
+from probemark import datasets
 from probemark.errors import InputError
 from probemark.models import ner_model
 from probemark.models.spacy import unused_components
@@ -71,10 +72,11 @@ def test_what_is_no_pipeline_is_bad_input(target):
 @pytest.mark.real_model
 @pytest.mark.skipif(not importlib.util.find_spec("en_core_web_sm"), reason="en_core_web_sm is not installed")
 def test_entities_equal_those_of_the_whole_published_pipeline():
-    lines = PUD.read_text(encoding="utf-8").splitlines()
-    texts = [line.removeprefix("# text = ") for line in lines if line.startswith("# text = ")][:150]
-    texts += [text.upper() for text in texts]
-    docs = spacy.load("en_core_web_sm").pipe(texts)
-    expected = [[(entity.start_char, entity.end_char, entity.label_) for entity in doc.ents] for doc in docs]
-    assert any(expected)
-    assert spans("spacy:en_core_web_sm", *texts) == expected
+    texts = [sentence.text for sentence in datasets.load(PUD).sentences[:100]]
+    texts += [change(text) for text in texts for change in (str.upper, str.title)]
+    nlp = spacy.load("en_core_web_sm")
+    whole, unparsed = (
+        [[(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in nlp.pipe(texts, disable=off)]
+        for off in ([], [name for name in nlp.pipe_names if name != "ner"])
+    )
+    assert spans("spacy:en_core_web_sm", *texts) == whole != unparsed

@@ -33,6 +33,7 @@ _BYSTANDERS = {
     "textcat_multilabel",
 }
 _GRAMMAR = {"TAG", "POS", "MORPH", "LEMMA", "DEP"}
+_PARSED = {"DEP", "HEAD", "SENT_START"}
 
 
 class _Window(NamedTuple):
@@ -49,20 +50,41 @@ class SpacyNer(NerModel):
         self.name = name
         self.batch_size = options.batch_size or self.batch_size
         self._unused: list[str] = []
+        self._parse_last = False
 
     def settings(self) -> Mapping[str, object]:
         return {"decoding": DECODING}
 
     def load(self) -> None:
         self._unused = unused_components(self._nlp)
+        self._parse_last = _ner_only_needs_sentences(self._nlp, self._unused)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
         size = min(_WINDOW, self._nlp.max_length)
         by_text = [list(_windows(text, size)) for text in texts]
         parts = [text[start:end] for text, some in zip(texts, by_text, strict=True) for start, end, _ in some]
         rows = max(1, _CALL * len(parts) // (1 + sum(map(len, parts))))
-        docs = iter(self._nlp.pipe(parts, batch_size=rows, disable=self._unused))
+        if self._parse_last:
+            docs = iter(self._parse_where_it_matters(parts, rows))
+        else:
+            docs = iter(self._nlp.pipe(parts, batch_size=rows, disable=self._unused))
         return [_entities(text, some, docs) for text, some in zip(texts, by_text, strict=True)]
+
+    def _parse_where_it_matters(self, texts: list[str], rows: int) -> list[Any]:
+        """The parser's sentence starts only forbid an entity to run across them.
+
+        So entities found without it stand, unless one of several tokens turns out to cross a start.
+        """
+        nlp = self._nlp
+        others = [name for name in nlp.pipe_names if name != "ner"]
+        docs = list(nlp.pipe(texts, batch_size=rows, disable=others))
+        doubtful = [at for at, doc in enumerate(docs) if any(len(entity) > 1 for entity in doc.ents)]
+        parses = nlp.pipe([texts[at] for at in doubtful], batch_size=rows, disable=[*self._unused, "ner"])
+        for at, parse in zip(doubtful, parses, strict=True):
+            inner = (token for entity in docs[at].ents for token in parse[entity.start + 1 : entity.end])
+            if any(token.is_sent_start for token in inner):
+                docs[at] = nlp.get_pipe("ner")(parse)
+        return docs
 
 
 class SavedSpacyNer(SpacyNer):
@@ -136,6 +158,17 @@ def unused_components(nlp: Any) -> list[str]:
         return []
     last = max((at for at, kind in enumerate(kinds.values()) if kind in _FINDERS), default=-1)
     return [name for at, (name, kind) in enumerate(kinds.items()) if at > last or kind in _BYSTANDERS]
+
+
+def _ner_only_needs_sentences(nlp: Any, unused: list[str]) -> bool:
+    """True of the published CPU pipelines, whose NER has an encoder of its own."""
+    names = [name for name in nlp.pipe_names if name not in unused]
+    return (
+        names == [nlp.get_pipe_meta(name).factory for name in names] == ["tok2vec", "parser", "ner"]
+        and "ner" not in nlp.get_pipe("tok2vec").listening_components
+        and not nlp.config["training"].get("annotating_components")
+        and not any(f'"{attribute}"' in json.dumps(nlp.get_pipe_config("ner")) for attribute in _PARSED)
+    )
 
 
 def _needs_grammar(nlp: Any, name: str, kind: str) -> bool:
