@@ -89,6 +89,18 @@ def test_rows_may_bring_new_sentences_and_tests_and_survive_saving(tmp_path, cap
     assert row(Harness.load(tmp_path / "saved", "ner", any_case, True).run().report(), "uppercase")["pass"]
 
 
+def test_transformations_that_cannot_be_read_give_way_to_a_diff(tmp_path):
+    header = ("category", "test_type", "original", "test_case", "transformations")
+    cells = ["[{'original_span': {'start': 0}}]", "[1]", '[{"original_span": {"start": "a"}}]', "-"]
+    rows = [
+        ["robustness", "add_context", "Oslo is cold .", f"Peru {n} : Oslo is cold .", cell]
+        for n, cell in enumerate(cells)
+    ]
+    harness = Harness("ner", exact, RECORDS, config(robustness=["add_context"]))
+    harness.import_edited_testcases(write(tmp_path / "cases.csv", *rows, header=header))
+    assert row(harness.run().report(), "add_context")["pass_count"] == 4
+
+
 def test_several_datasets_keep_their_own_rows(tmp_path):
     data = [{"data_source": RECORDS[:1]}, {"data_source": RECORDS[1:]}]
     harness = Harness("ner", exact, data, config(robustness=["uppercase"])).generate()

@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pandas as pd
 import pytest
@@ -168,6 +170,46 @@ def test_configure_keeps_only_the_cases_whose_recipe_is_unchanged():
     assert after[after["test_type"] == "add_typo"].equals(before[before["test_type"] == "add_typo"])
     assert set(after["test_type"]) == {"add_typo", "titlecase"}
     assert row(harness.run().report(), "add_typo")["minimum_pass_rate"] == "10%"
+
+
+def test_a_refused_config_changes_nothing():
+    harness = finished(robustness=["uppercase"])
+    with pytest.raises(InputError, match="DATE"):
+        harness.configure(config(accuracy={"min_f1_score": {"min_score": {"DATE": 0.5}}}))
+    assert row(harness.run().report(), "uppercase")["fail_count"] == 3
+
+
+def test_the_web_hub():
+    class Service(BaseHTTPRequestHandler):
+        def do_POST(self):
+            texts = json.loads(self.rfile.read(int(self.headers["content-length"])))["texts"]
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(exact(texts)).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Service) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        model = {"model": f"http://127.0.0.1:{server.server_port}/ner", "hub": "web"}
+        try:
+            report = finished(model, robustness=["uppercase"]).report()
+        finally:
+            server.shutdown()
+    assert report.equals(finished(robustness=["uppercase"]).report())
+
+
+@pytest.mark.real_model
+def test_a_hub_model_by_name_and_as_a_loaded_pipeline():
+    from transformers import pipeline
+
+    name = "dslim/distilbert-NER"
+    models = [{"model": model, "hub": "huggingface"} for model in (name, pipeline("ner", name, device=-1))]
+    settings = config(accuracy=["min_micro_f1_score"], robustness=["uppercase"]) | {
+        "model_parameters": {"device": -1}
+    }
+    rates = Harness("ner", models, RECORDS, settings).generate().run().report().data
+    assert list(rates.index) == [f"{name} #1", f"{name} #2"]
+    assert rates.iloc[0].tolist() == rates.iloc[1].tolist()
+    assert rates["min_micro_f1_score"].tolist() == [1, 1]
 
 
 def test_calls_out_of_order_say_what_comes_first():

@@ -86,6 +86,17 @@ def test_damage_is_named(tmp_path, name, spoil, message):
         Harness.load(tmp_path, "ner", exact, load_testcases=True)
 
 
+def test_a_users_own_config_is_not_lost(tmp_path):
+    mine = "# mine\ntests: {robustness: [uppercase]}\n"
+    (tmp_path / "config.yaml").write_text(mine)
+    harness = Harness("ner", exact, RECORDS, tmp_path / "config.yaml").generate()
+    harness.save(tmp_path)
+    harness.save(tmp_path)
+    assert (tmp_path / "config.yaml.bak").read_text() == mine
+    with pytest.raises(InputError, match="cannot write"):
+        harness.save(tmp_path / "config.yaml" / "below")
+
+
 def test_other_folders_are_refused(tmp_path):
     with pytest.raises(InputError, match="not a saved harness"):
         Harness.load(tmp_path / "absent")
@@ -131,6 +142,8 @@ def test_a_killed_run_resumes_in_another_process(tmp_path):
     assert resumed.generated_results().equals(wanted.generated_results())
     assert rest.calls == whole.calls - 100
     Harness.load_checkpoints("ner", none, folder).run(checkpoint=True, save_checkpoints_dir=folder)
+    Harness.load_checkpoints("ner", none, folder).run(checkpoint=True, save_checkpoints_dir=tmp_path / "new")
+    Harness.load_checkpoints("ner", none, tmp_path / "new").run()
     assert none.calls == 0
 
 

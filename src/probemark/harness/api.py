@@ -90,15 +90,14 @@ class Harness:
 
     def configure(self, config: ConfigSource) -> dict[str, Any]:
         """Replace the config. Cases are kept for each test whose `prob` and `parameters` stay the same."""
-        new, self._settings = arguments.read_config(config)
+        new, settings = arguments.read_config(config)
         for entry in self._custom:
             new.lexicons = new.lexicons.with_custom(**entry)
-        for case_set in self._sets:
-            case_set.reconfigure(self._config, new, self._seed, _notify)
+        self._sets = [each.reconfigured(self._config, new, self._seed, _notify) for each in self._sets]
         self._config: Config = new
-        self._generated = False
+        self._settings, self._generated = settings, False
         self._take_runs([])
-        return self._settings
+        return settings
 
     def pass_custom_data(
         self, file_path: StrPath, test_name: str | None = None, task: str | None = None, append: bool = False
@@ -138,8 +137,10 @@ class Harness:
         With `checkpoint`, answers are saved at least every `batch_size` inputs for `load_checkpoints`.
         """
         case_sets, saving = self._case_sets(), self._resume
-        if checkpoint and not (saving and saving.is_in(save_checkpoints_dir)):
-            saving = Checkpoint.start(Path(save_checkpoints_dir), batch_size)
+        if not cache and (checkpoint or saving):
+            raise InputError("A checkpoint keeps answers, so it cannot go with cache=False")
+        if checkpoint:
+            saving = Checkpoint.start(Path(save_checkpoints_dir), batch_size, self._resume)
             self.save(saving.folder)
         self._take_runs([])
         self._take_runs(
@@ -217,8 +218,7 @@ class Harness:
         custom = [*self._settings.get("custom_data", ()), *self._custom]
         settings = self._settings | {"custom_data": custom or None}
         runs = self._finished() if include_generated_results else []
-        if withheld := saved.save(Path(save_dir), settings, self._seed, self._case_sets(), runs):
-            _notify(f"Not saved, since they may hold a key: {', '.join(withheld)}. Give them with the model.")
+        saved.save(Path(save_dir), settings, self._seed, self._case_sets(), runs, _notify)
 
     @classmethod
     def load(

@@ -50,7 +50,7 @@ class CaseSet:
                 made = (trial.cases(at, sentence) for at, sentence in enumerate(self.dataset.sentences))
                 self.cases.tests[name] = {at: cases for at, cases in enumerate(made) if cases}
 
-    def reconfigure(self, old: Config, new: Config, seed: int, notify: Callable[[str], None]) -> None:
+    def reconfigured(self, old: Config, new: Config, seed: int, notify: Callable[[str], None]) -> "CaseSet":
         def recipe(config: Config, name: str) -> object:
             test = config.selection.ner.get(name)
             return test and (
@@ -59,8 +59,11 @@ class CaseSet:
                 test.settings.get("parameters"),
             )
 
-        self.keep_cases(lambda name: recipe(old, name) == recipe(new, name))
-        self.generate(new, seed, notify)
+        changed = CaseSet(self.name, self.dataset)
+        changed.cases = replace(self.cases)
+        changed.keep_cases(lambda name: recipe(old, name) == recipe(new, name))
+        changed.generate(new, seed, notify)
+        return changed
 
     def keep_cases(self, wanted: Callable[[str], bool]) -> None:
         held = self.cases

@@ -12,7 +12,6 @@ from typing import Annotated
 from annotated_types import Ge
 
 from probemark.engine import EngineOptions
-from probemark.errors import InputError
 from probemark.files.paths import StrPath
 from probemark.harness.arguments import NamedModel
 from probemark.harness.case_sets import CaseSet
@@ -34,15 +33,16 @@ class Checkpoint:
     every: int = Model.batch_size
 
     @classmethod
-    def start(cls, folder: Path, every: int) -> "Checkpoint":
-        """Earlier answers go, since the model may have changed."""
+    def start(cls, folder: Path, every: int, resumed: "Checkpoint | None") -> "Checkpoint":
+        """Earlier answers go, since the model may have changed, unless they are being `resumed`."""
         checkpoint = cls(folder, typed(every, Annotated[int, Ge(1)], ("batch_size",)))
+        if resumed and resumed.folder.resolve() == folder.resolve():
+            return checkpoint
         if (folder / _ANSWERS).exists():
             shutil.rmtree(folder / _ANSWERS)
+        if resumed and (resumed.folder / _ANSWERS).exists():
+            shutil.copytree(resumed.folder / _ANSWERS, folder / _ANSWERS)
         return checkpoint
-
-    def is_in(self, folder: StrPath) -> bool:
-        return self.folder.resolve() == Path(folder).resolve()
 
     def answers(self, model_number: int) -> Path:
         return self.folder / _ANSWERS / str(model_number)
@@ -71,8 +71,6 @@ class Runner:
         cache: bool,
         checkpoint: Checkpoint | None,
     ) -> list[NamedRun]:
-        if checkpoint and not cache:
-            raise InputError("A checkpoint keeps answers, so it cannot go with cache=False")
         shown: set[str] = set()
 
         def show(notice: str) -> None:

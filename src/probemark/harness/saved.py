@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -59,14 +59,13 @@ def save(
     seed: int,
     case_sets: Sequence[CaseSet],
     runs: Sequence[NamedRun],
-) -> list[str]:
-    """Write the folder, and give the names of the model options that were left out."""
+    notify: Callable[[str], None],
+) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; a harness is saved in a folder")
     withheld: list[str] = []
     config = _config_text(settings, withheld)
-    # Without its manifest, a folder that is half overwritten cannot be taken for a harness.
-    (folder / MANIFEST).unlink(missing_ok=True)
+    _make_room(folder, notify)
     with atomic_write(folder / CONFIG) as file:
         file.write(config)
     manifest = Manifest(FORMAT, seed, [_save_data(folder, n, each) for n, each in enumerate(case_sets, 1)])
@@ -77,7 +76,21 @@ def save(
     manifest.plugins = sorted(n for n in steps if n in PERTURBATIONS and not PERTURBATIONS[n].built_in)
     with atomic_write(folder / MANIFEST) as file:
         file.write(json.dumps(asdict(manifest), indent=1) + "\n")
-    return list(dict.fromkeys(withheld))
+    if withheld:
+        names = ", ".join(dict.fromkeys(withheld))
+        notify(f"Not saved, since they may hold a key: {names}. Give them with the model.")
+
+
+def _make_room(folder: Path, notify: Callable[[str], None]) -> None:
+    backup = folder / f"{CONFIG}.bak"
+    try:
+        if (folder / CONFIG).is_file() and not (folder / MANIFEST).exists() and not backup.exists():
+            shutil.copyfile(folder / CONFIG, backup)
+            notify(f"The {CONFIG} that was in {folder} is kept as {backup.name}.")
+        # Without its manifest, a folder that is half overwritten cannot be taken for a harness.
+        (folder / MANIFEST).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
 
 
 def _config_text(settings: Mapping[str, Any], withheld: list[str]) -> str:

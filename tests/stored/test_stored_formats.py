@@ -1,0 +1,64 @@
+"""Files that an earlier release wrote must open in every later one, so never rewrite these fixtures."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from probemark import Harness
+from probemark.report import write_report
+from probemark.runs.case_file import read_cases
+from probemark.runs.compare import compare
+from probemark.runs.reading import open_run
+from tests.api.stand_ins import exact
+
+COUNTS = {
+    "min_f1_score": (0, 2),
+    "uppercase": (3, 0),
+    "add_context": (0, 3),
+    "replace_to_low_income_country": (1, 0),
+    "country_audit": (1, 0),
+}
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "stored")
+
+
+def counts(harness):
+    return {row.test_type: (row.fail_count, row.pass_count) for row in harness.report().itertuples()}
+
+
+def test_a_saved_harness(stored):
+    harness = Harness.load(stored / "harness", "ner", exact, load_model_response=True)
+    results = harness.generated_results()
+    assert counts(harness) == COUNTS
+    assert counts(harness.run()) == COUNTS
+    assert harness.generated_results().iloc[:, :7].equals(results.iloc[:, :7])
+    remade = Harness.load(stored / "harness", "ner", exact).testcases()
+    assert "Bo lost his bag in Zubrowka ." in set(remade["test_case"])
+
+
+def test_a_case_file(stored):
+    cases = list(read_cases(stored / "cases.jsonl"))
+    assert len(cases) == 13
+    (swap,) = [case for case in cases if case.test == "replace_to_low_income_country"]
+    assert swap.test_case == "Bo lost his bag in Zubrowka ."
+    assert swap.gold == ((0, 2, "PER"), (19, 27, "LOC"))
+    assert [case.slots for case in cases if case.group == "low_income"] == [((19, 23, "LOC"),)]
+
+
+def test_a_runs_folder(stored):
+    saved = open_run(stored / "harness/run-1")
+    assert saved.run.exit_status == 1
+    assert [case["pass"] for case in saved.cases() if case["test"] == "uppercase"] == [
+        False,
+        False,
+        True,
+        False,
+    ]
+    assert len(list(saved.sentences())) == 4
+    assert not compare(saved, saved).regressions
+    write_report([saved], stored / "report.html")
+    assert "Zubrowka" in (stored / "report.html").read_text(encoding="utf-8")
