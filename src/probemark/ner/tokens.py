@@ -14,6 +14,10 @@ def split_on_spaces(text: str) -> tuple[tuple[int, int], ...]:
     return tuple(match.span() for match in _RUN.finditer(text))
 
 
+def between_spaces(text: str, span: Span) -> bool:
+    return not (text[max(0, span.start - 1) : span.start] + text[span.end : span.end + 1]).strip()
+
+
 def on_tokens(spans: Iterable[Span], tokens: Tokens) -> list[Span]:
     """Give each token the label of its first piece, as scoring a token classifier does."""
     projected: list[Span] = []

@@ -9,7 +9,7 @@ from probemark.ner.cases import Case
 from probemark.ner.catalogue import NerTest
 from probemark.ner.labels import LabelAligner
 from probemark.ner.matching import Difference
-from probemark.ner.tokens import moved_tokens, on_tokens
+from probemark.ner.tokens import between_spaces, moved_tokens, on_tokens
 from probemark.stats import Result
 from probemark.text import Span
 
@@ -50,7 +50,9 @@ class Scorer:
     def changed_as_scored(self, spans: Sequence[Span], case: Case) -> list[Span]:
         offsets = case.offsets
         aligned = self._aligned(offsets.without_context(spans))
-        if case.sentence.tokens is None or set(aligned) <= set(case.gold or ()):
+        # Moving every token is slow, and changes nothing for spans that lie on tokens already.
+        doubtful = set(aligned).difference(case.gold or ())
+        if case.sentence.tokens is None or all(between_spaces(case.test_case, span) for span in doubtful):
             return aligned
         return on_tokens(aligned, moved_tokens(case.sentence.tokens, offsets))
 
