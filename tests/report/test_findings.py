@@ -111,3 +111,8 @@ def test_a_long_text_is_cut_to_its_failure_on_both_sides(tmp_path):
     assert [after.text[start:end] for start, end in after.edits] == ["OSLO"]
     assert len(before.text) + sum(before.cut) == 250_005
     assert len(before.text) < 1000
+
+
+def test_an_early_stop_names_its_stricter_level():
+    (found,) = digest(rate_result("t", 1, 50, details={"stopped_after": 50, "level": 0.9925})).findings
+    assert "(99.25% interval" in found.figures

@@ -117,14 +117,13 @@ def unit(row: Result) -> str:
 
 def level_text(row: Result) -> str:
     """A test that stopped once decided has wider intervals, which allow for its repeated looks."""
-    level = row.details.get("stopped_early", row.details).get("level", LEVEL)
-    return f"{100 * level:.4g}%"
+    return f"{100 * row.details.get('level', LEVEL):.4g}%"
 
 
 def doubt_text(row: Result) -> str:
     """What the sample leaves open, or nothing."""
     parts = []
-    if "stopped_after" in row.details or "stopped_early" in row.details:
+    if "stopped_after" in row.details:
         parts.append(f"Stopped once decided, so this is a {level_text(row)} interval.")
     if row.decided is False:
         parts.append("Undecided: the interval includes the threshold.")
