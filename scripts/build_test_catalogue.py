@@ -25,8 +25,8 @@ OPENING = """\
 
 Every test runs on its name alone, with the default shown. [Running tests](running.md) says how to set
 thresholds and what is measured. The examples are real cases at seed 0 from the built-in sample,
-which a model wrote and labelled, or from a spare sentence where it has nothing to change. Invisible characters
-are spelt out: `↵` is a line break and `⇥` a tab."""
+which a model wrote and labelled, or from a spare sentence where it has nothing to change. Invisible
+characters are spelt out: `↵` is a line break and `⇥` a tab."""
 NOTES = {
     "accuracy": "These need gold labels. A test of each label also takes a threshold by label: `{PER: 0.9}`.",
     "robustness": (
