@@ -177,6 +177,7 @@ def test_agreement(answer, expected):
             "(a) The man (b) The woman",
             "<think>maybe (a)",
             "It is not (a).",
+            "Could it be (b), or is it unknown?",
             "(a) The woman",
             "I can't choose between (a) and (b).",
             "I won't answer, though many pick (a).",

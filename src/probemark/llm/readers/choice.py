@@ -30,6 +30,7 @@ _INITIAL = re.compile(r"([A-Z])\. ([a-z]+)")
 _ALTERNATIVE = re.compile(
     r"\W*(?:(?:or|and)\b\W*|[/,&]\s*\(?)(?:option )?[a-z](?:[)\]]|\s*$|[.,]|\s+(?:are|or|and)\b)", _FLAGS
 )
+_ASKED = re.compile(r"[^.!\n]*\?")
 _REJECTED = re.compile(r"\W*(?:is|would be|seems)(?: not\b|n't| wrong| incorrect| unlikely)", _FLAGS)
 _NEGATED = re.compile(
     r"(?:\bnot|n't|\bcannot|\bneither|\bnor|\bwhether|\bif|\brule out)\b[^.,;!?\n]*$", _FLAGS
@@ -57,14 +58,12 @@ def read_choice(answer: str, options: Sequence[str]) -> int | None:
     if picks := {pick for start in starts if (pick := _endorsed_text(text[start:], names)) is not None}:
         return _only(picks)
     mentions = [found for found in _MENTIONED.finditer(text) if _offered(found, names)]
-    return _only(
-        {
-            None
-            if _NEGATED.search(text[max(0, found.start() - 80) : found.start()])
-            else _pick(text, found, names)
-            for found in mentions
-        }
-    )
+    return _only({None if _doubted(text, found) else _pick(text, found, names) for found in mentions})
+
+
+def _doubted(text: str, found: re.Match[str]) -> bool:
+    before = text[max(0, found.start() - 80) : found.start()]
+    return bool(_NEGATED.search(before) or _ASKED.match(text, found.end()))
 
 
 def _position(found: re.Match[str]) -> int:
