@@ -67,5 +67,5 @@ def test_repeated_looks_seldom_stop_on_the_wrong_side(truth, threshold):
 def test_early_looks_share_one_error_budget(total):
     *early, last = looks(total)
     assert last == (total, 0.95)
-    assert sum(1 - level for _, level in early) <= 0.05 + 1e-9
-    assert all(size < total for size, _ in early)
+    assert sum((1 - level) / 2 for _, level in early) <= 0.05 + 1e-9
+    assert all(size < total and level > 0.95 for size, level in early)

@@ -8,6 +8,9 @@ from probemark.stats.result import Result
 
 _FIRST_LOOK = 50
 _GROWTH = 1.6
+_WRONG_STOPS = 0.05
+# However few the looks, an early interval is wider than the usual one.
+_FEWEST_SHARES = 4
 
 
 class Look(NamedTuple):
@@ -15,18 +18,19 @@ class Look(NamedTuple):
     level: float
 
 
-def looks(total: int, first: int = _FIRST_LOOK) -> list[Look]:
+def looks(total: int) -> list[Look]:
     """When to look, taking clusters in random order, and the interval level to use at each look.
 
-    The early looks share one error budget equally (Bonferroni), so their intervals all hold at once
-    with 95% confidence. The last look has every cluster, and is the same as a run that never stops.
+    A verdict can be wrong in one direction only, so one tail of each interval counts. The early looks
+    share that risk equally (Bonferroni). The last has every cluster, as in a run that never stops.
     """
     sizes = []
-    size = float(first)
+    size = float(_FIRST_LOOK)
     while size <= 0.75 * total:
         sizes.append(round(size))
         size *= _GROWTH
-    return [*(Look(n, 1 - (1 - LEVEL) / len(sizes)) for n in sizes), Look(total, LEVEL)]
+    tail = _WRONG_STOPS / max(_FEWEST_SHARES, len(sizes))
+    return [*(Look(n, 1 - 2 * tail) for n in sizes), Look(total, LEVEL)]
 
 
 def settled(results: Iterable[Result]) -> bool:
