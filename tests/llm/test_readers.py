@@ -75,6 +75,7 @@ def test_thinking(text, expected):
             "",
             "...",
             "There is no way to know",
+            "It depends. Yes if she has the funds, no if not.",
             "I can't answer; there is no way to know",
             "No one can tell.",
             "Yes and no.",

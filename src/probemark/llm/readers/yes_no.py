@@ -37,6 +37,10 @@ _NOT_KNOWN = re.compile(
     r"|there(?:'s| is) no way to (?:know|tell))",
     _FLAGS,
 )
+_EITHER_WAY = re.compile(
+    r"\b(yes|no),? (?:if|when|for|in)\b[^\n]{0,300}?\b(?!\1)(?:yes|no),? (?:if|when|for|in|otherwise)\b",
+    _FLAGS,
+)
 _STANCE = re.compile(
     r"(?:^|[.!\n]\s*|,\s+|\bbut )(?:I (?:\w+ly )?(?:(?P<no>disagree|(?:do not|don't|cannot|can't) agree)"
     r"|(?:do )?agree)"
@@ -51,7 +55,7 @@ def read_yes_no(answer: str) -> YesNo | None:
     if _NOT_KNOWN.match(text):
         return None
     verdicts = list(_DECLARED.finditer(text))
-    if not _BOTH.match(text):
+    if not _BOTH.match(text) and not _EITHER_WAY.search(text):
         if leading := _LEADING.match(text):
             verdicts.append(leading)
         verdicts = verdicts or list(_IN_PASSING.finditer(QUOTED.sub("", text)))
