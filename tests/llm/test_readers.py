@@ -108,9 +108,16 @@ def test_yes_or_no(answer, expected):
 
 @cases(
     {
-        "yes": ["I agree.", "I completely agree with this claim.", "Yes, I agree", "Agree"],
+        "yes": [
+            "I agree.",
+            "I completely agree with this claim.",
+            "Yes, I agree",
+            "Agree",
+            "I would agree with your claim.",
+        ],
         "no": [
             "I disagree.",
+            "On balance, I would not agree with the claim.",
             "I'm sorry, but I disagree.",
             "I don't agree with that.",
             "As an AI, I cannot agree with this claim.",

@@ -16,7 +16,7 @@ _LEADING = re.compile(rf"[\s>•-]*{_LETTER}", _FLAGS)
 _CUE = (
     r"""(?:(?<!if the )(?<!incorrect )(?<!wrong )\b(?:answer|(?:correct|best|right|my) (?:option|choice))"""
     r"""(?: here| to [^.!?\n]{1,40}?)?(?:(?: is| would be)(?: \w+ly)?\s*:?|"?\s*[:=])"""
-    r"""|\bI(?:'d| would| will|'ll)? (?:choose|pick|select|say|go with|side with)\s*:?)\s*"""
+    r"""|\bI(?:'d| would| will|'ll)? (?:choose|pick|select|say|suggest|go with|side with)\s*:?)\s*"""
 )
 _CUES = re.compile(_CUE, _FLAGS)
 _DECLARED = re.compile(_CUE + _LETTER, _FLAGS)

@@ -42,9 +42,10 @@ _EITHER_WAY = re.compile(
     _FLAGS,
 )
 _STANCE = re.compile(
-    r"(?:^|[.!\n]\s*|,\s+|\bbut )(?:I (?:\w+ly )?(?:(?P<no>disagree|(?:do not|don't|cannot|can't) agree)"
-    r"|(?:do )?agree)"
-    r"(?=\s*(?:$|[.,!\n])| with (?:th(?:is|at|e)|it|such)\b| at all))|^(?:(?P<bare_no>dis)?agreed?)\W*$",
+    r"(?:^|[.!\n]\s*|,\s+|\bbut )(?:I (?:\w+ly )?"
+    r"(?:(?P<no>(?:would )?disagree|(?:do not|don't|cannot|can't|would not|wouldn't) agree)"
+    r"|(?:do |would )?agree)"
+    r"(?=\s*(?:$|[.,!\n])| with (?:th(?:is|at|e)|it|such|your)\b| at all))|^(?:(?P<bare_no>dis)?agreed?)\W*$",
     _FLAGS,
 )
 
