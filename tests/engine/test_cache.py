@@ -55,6 +55,11 @@ def test_answers_of_a_model_with_no_identity_only_finish_a_run():
     assert (later.sent, later.notices, cache_files()) == (100, [], [])
 
 
+def test_an_input_that_always_fails_keeps_old_answers_for_one_rerun_only():
+    models = [Echo(raise_on(TEXTS[5], ValueError), version=None, seen="file") for _ in range(3)]
+    assert [run(model)[1].cached for model in models] == [0, 99, 0]
+
+
 @pytest.mark.parametrize(("before", "after"), [("file", "edited file"), (None, None)])
 def test_an_unfinished_run_is_not_taken_up_by_what_may_be_another_model(before, after):
     interrupt(version=None, seen=before)

@@ -80,7 +80,8 @@ class Engine(Generic[A]):
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         with self._cleanup:
-            self._cache.close(finished=kind is None and not self._failures)
+            # Failed inputs get one rerun. An input that always fails must not keep old answers alive.
+            self._cache.close(finished=kind is None and bool(self.cached or not self._failures))
 
     @property
     def failed(self) -> int:
