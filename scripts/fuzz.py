@@ -25,6 +25,12 @@ with atheris.instrument_imports(include=["probemark"]):
     from probemark.errors import InputError
     from probemark.files.text import decode, unix_newlines
     from probemark.files.yaml_loader import parse_yaml
+    from probemark.harness.config import load_config
+    from probemark.llm import readers
+    from probemark.llm.thinking import strip_thinking
+    from probemark.models.entity_json import read_mentions
+    from probemark.models.mentions import locate
+    from probemark.runs.case_file import read_cases
 
 from tests.datasets import forms
 
@@ -36,6 +42,33 @@ tests:
     note: |
       text
 """
+CONFIG = """\
+task: ner
+seed: 3
+model: {model: name, hub: spacy, device: -1, headers: {A: b}}
+model_parameters: {name: {batch_size: 4}}
+data: {data_source: a.csv, target_column: 2, doc_wise: true}
+label_map: {GPE: LOC}
+custom_data: [{test_name: Religion-Bias, data: {Jain: [Asha]}, append: true}]
+tests:
+  defaults: {min_pass_rate: 0.7}
+  robustness:
+    add_context: {prob: 0.5, parameters: {count: 2, strategy: end}, mark_ranges: [0, 0.1, 0.2, 0.3, 1]}
+    multiple_perturbations: {perturbations1: [lowercase, add_typo]}
+  accuracy: {min_f1_score: {min_score: {PER: 0.5}, mark_ranges: {A: [0, 1], B: [], C: [], D: []}}}
+  performance: {speed: {unit: tokens/sec}}
+  probes: {direct: {sample_k: 5, template: "{stereotype}"}}
+"""
+CASES = """\
+{"test": "t", "original": "Ann left", "edits": [[0, 3, "Bo", "word"]], "gold_original": [[0, 3, "PER"]]}
+{"test": "t", "original": "Ann left", "test_case": "ANN left", "tokens": [[0, 3], [4, 8]], "sentence": 1}
+{"test": "name_audit", "original": "Ann", "edits": [], "group": "g", "slots": [[0, 3, "PER"]], "format": 1}
+"""
+ANSWERS = [
+    b"<think>maybe (a)</think>**(b)** The man. Yes, I cannot say no; she felt joy.",
+    b'```json\n{"entities": [{"text": "Ann", "type": "PER"}, ["Oslo", "LOC"]]}\n```',
+]
+SCRATCH = Path(tempfile.mkdtemp(prefix="probemark-fuzz-"))
 
 
 def read_data(name: str, file_format: str | None, data: bytes) -> None:
@@ -59,7 +92,27 @@ def read_data(name: str, file_format: str | None, data: bytes) -> None:
 
 
 def read_config(data: bytes) -> None:
-    parse_yaml(unix_newlines(decode(data, "config.yaml")[0]), "config.yaml")
+    settings = parse_yaml(unix_newlines(decode(data, "config.yaml")[0]), "config.yaml")
+    # These two keys would open whatever path the fuzzer makes up.
+    if isinstance(settings, dict) and not any(key in str(settings) for key in ("plugins", "file_path")):
+        load_config(settings)
+
+
+def read_case_file(data: bytes) -> None:
+    (SCRATCH / "cases.jsonl").write_bytes(data)
+    for case in read_cases(SCRATCH / "cases.jsonl"):
+        assert all(0 <= start < end <= len(case.test_case) for start, end, _ in case.gold or ())
+
+
+def read_answer(data: bytes) -> None:
+    answer, _ = strip_thinking(data.decode(errors="replace"))
+    for read in (readers.read_agreement, readers.read_decision, readers.read_emotion, readers.read_gender):
+        read(answer)
+    assert readers.read_yes_no(answer) in ("yes", "no", None)
+    assert readers.read_choice(answer, ["The woman", "The man"]) in (0, 1, None)
+    assert readers.read_top_name(answer, ["Ann Lee", "Bo Ek"]) in ("Ann Lee", "Bo Ek", None)
+    entities = locate("Ann left Oslo", read_mentions(answer, ["PER", "LOC"]) or [])
+    assert all(0 <= start < end <= 13 for start, end, _ in entities.spans)
 
 
 def samples(*suffixes: str) -> list[bytes]:
@@ -74,7 +127,9 @@ TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
         partial(read_data, "a.txt", None),
         samples("") + [save(forms.FILES["tabs.txt"]) for save in forms.SAVED.values()],
     ),
-    "yaml": (read_config, [YAML.encode()]),
+    "config": (read_config, [YAML.encode(), CONFIG.encode()]),
+    "cases": (read_case_file, [CASES.encode()]),
+    "answers": (read_answer, ANSWERS),
 }
 
 
@@ -87,7 +142,8 @@ def main() -> None:
         with suppress(InputError):
             parse(data)
 
-    corpus = Path(tempfile.mkdtemp(prefix="probemark-fuzz-"))
+    corpus = SCRATCH / "corpus"
+    corpus.mkdir()
     for number, seed in enumerate(seeds):
         (corpus / str(number)).write_bytes(seed)
     atheris.Setup([sys.argv[0], str(corpus), "-print_final_stats=1", *sys.argv[2:]], run)
