@@ -23,4 +23,5 @@ $(BIN)/python:
 .venv/.hf .venv/.dev: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing probemark[$*] into .venv; the first time takes a few minutes."
 	$(INSTALL) '.[$*]'
+	@$(BIN)/python -m compileall -q src
 	@touch $@

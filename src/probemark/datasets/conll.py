@@ -1,5 +1,6 @@
 """CoNLL files: columns parted by tabs or by spaces, with no quoting."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
@@ -12,6 +13,7 @@ from probemark.datasets.types import Layout
 from probemark.files.delimited import column_key
 from probemark.files.text import lines
 
+_BLANK_CELL = re.compile(r"(?:^|\t)\s*\t")
 _SAMPLE_CHARACTERS = 2**19
 
 
@@ -47,6 +49,9 @@ def _splitter(head: list[str], delimiter: str | None) -> tuple[Callable[[str], C
         return _on_spaces, " "
     if delimiter != "\t":
         return lambda line: line.split(delimiter), delimiter
+
+    if not any(_BLANK_CELL.search(line) for line in body):
+        return _on_tabs, "\t"
 
     def evenness(split: Callable[[str], Cells]) -> int:
         return max(Counter(len(split(line)) for line in body).values(), default=0)

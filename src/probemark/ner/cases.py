@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from random import Random
 from typing import Any, Protocol
 
@@ -15,6 +16,8 @@ from probemark.ner.audits import AUDITS
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.perturbations.registry import Context, Perturbation
 from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, straddles
+
+_PLACE = itemgetter(0, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,7 +171,7 @@ def _step(
         made = step.function(sentence, context, **parameters) or ()
         if isinstance(made, str):
             raise ValueError("it returned a string; return edits (start, end, replacement) instead")
-        edits = sorted((e if type(e) is Edit else Edit(*e) for e in made), key=lambda edit: edit[:2])
+        edits = sorted([edit if type(edit) is Edit else Edit(*edit) for edit in made], key=_PLACE)
         if edits:
             apply_edits(text, edits)
     except ProbemarkError:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, get_args
 
@@ -51,12 +52,12 @@ def write_cases(path: str | Path, cases: Iterable[Case]) -> Counter[str]:
     """Write a case file, and give the number of cases of each test."""
     counts: Counter[str] = Counter()
     with atomic_write(path, "wb") as file:
-        for case in cases:
-            line, tokens = case_line(case), case.sentence.tokens
-            if tokens is not None:
-                line["tokens"] = _SPACES if tokens == split_on_spaces(case.original) else tokens
-            file.write(json_line(line).encode("utf-8", "backslashreplace"))
-            counts[case.test] += 1
+        for sentence, own in groupby(cases, key=lambda case: case.sentence):
+            tokens = _SPACES if sentence.tokens == split_on_spaces(sentence.text) else sentence.tokens
+            for case in own:
+                line = case_line(case) | ({} if tokens is None else {"tokens": tokens})
+                file.write(json_line(line).encode("utf-8", "backslashreplace"))
+                counts[case.test] += 1
     return counts
 
 
