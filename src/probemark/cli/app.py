@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+    rich_markup_mode=None,  # importing Rich would slow --help down
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 Flags = dict[str, Any]

@@ -54,7 +54,7 @@ MODEL = (
     Flag("offsets", str, "What its offsets count: characters, utf16 or bytes.", "UNIT"),
     Flag("header", list[str], "A header for it. ${NAME} is read from the environment.", "'NAME: VALUE'"),
 )
-_GROUPS = {"reading": ("Reading data", READING), "calling": ("Calling the model", MODEL)}
+_GROUPS = {"reading": READING, "calling": MODEL}
 
 
 def command(function: Callable[..., int]) -> Callable[..., None]:
@@ -65,11 +65,11 @@ def command(function: Callable[..., int]) -> Callable[..., None]:
     signature = inspect.signature(function)
     groups = {name: group for name, group in _GROUPS.items() if name in signature.parameters}
     parameters = [parameter for name, parameter in signature.parameters.items() if name not in groups]
-    parameters += [_parameter(flag, panel) for panel, flags in groups.values() for flag in flags]
+    parameters += [_parameter(flag) for flags in groups.values() for flag in flags]
 
     @functools.wraps(function, assigned=("__name__", "__doc__"))
     def run(**arguments: Any) -> None:
-        for name, (_, flags) in groups.items():
+        for name, flags in groups.items():
             values = {flag.name: arguments.pop(flag.name) for flag in flags}
             arguments[name] = {
                 key: value for key, value in values.items() if value is not None and value is not False
@@ -85,11 +85,9 @@ def command(function: Callable[..., int]) -> Callable[..., None]:
     return run
 
 
-def _parameter(flag: Flag, panel: str) -> inspect.Parameter:
+def _parameter(flag: Flag) -> inspect.Parameter:
     name = f"--{flag.name.replace('_', '-')}"
-    option = typer.Option(
-        name, help=flag.help, metavar=flag.metavar, rich_help_panel=panel, show_default=False
-    )
+    option = typer.Option(name, help=flag.help, metavar=flag.metavar, show_default=False)
     kind, default = (bool, False) if flag.kind is bool else (flag.kind | None, None)
     return inspect.Parameter(
         flag.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
