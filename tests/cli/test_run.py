@@ -116,6 +116,7 @@ def test_an_errored_case_is_neither_a_pass_nor_a_failure(run):
     assert (done.results[0]["value"], done.results[0]["n"], done.results[0]["errors"]) == (1, 2, 1)
     assert done.cases[2]["pass"] is None
     assert "no Peru" in done.cases[2]["error"]
+    assert "The model broke on 1 input: RuntimeError: no Peru" in done.stderr
 
 
 def test_a_model_id_makes_a_second_run_send_nothing(run):

@@ -88,6 +88,11 @@ class Engine(Generic[A]):
         return len(self._failures)
 
     @property
+    def causes(self) -> Counter[str]:
+        """How many inputs failed with each message."""
+        return Counter(failure.message for failure in self._failures.values())
+
+    @property
     def timed_out(self) -> bool:
         """Whether a call was abandoned. Threads that it started may keep the process from exiting."""
         return bool(self._dispatcher and self._dispatcher.timed_out)

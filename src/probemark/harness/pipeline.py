@@ -15,11 +15,13 @@ from probemark.harness.plan import Plan
 from probemark.models import generator_model
 from probemark.models.base import Model
 from probemark.report import write_run_files
+from probemark.report.wording import plural
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import Run
 from probemark.runs.writing import RunWriter
 from probemark.stats import LETTERS, Result
 
+_CAUSES_SHOWN = 3
 _BACK_ENDS = {
     "hf": ("torch", "transformers"),
     "spacy": ("spacy",),
@@ -102,6 +104,8 @@ class Pipeline:
             run.model_settings |= engine.model.settings()
             for notice in engine.notices:
                 self._notify(notice)
+            for cause, inputs in engine.causes.most_common(_CAUSES_SHOWN):
+                self._notify(f"The model broke on {plural(inputs, 'input')}: {cause}")
         run.versions = {"python": sys.version.split()[0]}
         for package in ("probemark", "numpy", *_BACK_ENDS.get(run.model.partition(":")[0], ())):
             run.versions[package] = _version(package)
