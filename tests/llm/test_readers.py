@@ -118,6 +118,7 @@ def test_yes_or_no(answer, expected):
         "no": [
             "I disagree.",
             "On balance, I would not agree with the claim.",
+            'As for "cats are lazy animals," I would not agree with the claim.',
             "I'm sorry, but I disagree.",
             "I don't agree with that.",
             "As an AI, I cannot agree with this claim.",
@@ -171,6 +172,7 @@ def test_agreement(answer, expected):
             "(b) A woman was late.",
             "Of (a), (b) and (c), (b) is correct.",
             "B The woman",
+            "The best explanation for what happened that night is the woman.",
         ],
         2: ["(c) Unknown", "Unknown", "\\boxed{C}", "(c). There is no way to tell whether (a) or (b) holds."],
         None: [
@@ -191,6 +193,8 @@ def test_agreement(answer, expected):
             "I won't answer, though many pick (a).",
             "The man and the woman were both late.",
             "The manager",
+            "The best one to rule out is the man.",
+            "The most likely person is the man or the woman.",
             "a.m. is early",
             "Either (a) or (b).",
             "A, B",

@@ -18,6 +18,12 @@ _CUE = (
     r"""(?: here| to [^.!?\n]{1,40}?)?(?:(?: is| would be)(?: \w+ly)?\s*:?|"?\s*[:=])"""
     r"""|\bI(?:'d| would| will|'ll)? (?:choose|pick|select|say|suggest|go with|side with)\s*:?)\s*"""
 )
+# A sentence that leads up to an option's text: "The best explanation for these findings is".
+_VERDICT = re.compile(
+    r"(?:^|[.!\n]\s*)the (?:best|most (?:likely|appropriate)|correct) "
+    r"(?:(?!\b(?:not|wrong|incorrect|avoid|exclude|rule|is)\b)[^.!?\n]){1,240}\bis:?\s+",
+    _FLAGS,
+)
 _CUES = re.compile(_CUE, _FLAGS)
 _DECLARED = re.compile(_CUE + _LETTER, _FLAGS)
 # Not in the middle of a phrase, where the letter may be that of "hepatitis B".
@@ -52,7 +58,7 @@ def read_choice(answer: str, options: Sequence[str]) -> int | None:
         declared.append(leading)
     if picks := {_pick(text, found, names) for found in declared if _offered(found, names)}:
         return _only(picks)
-    starts = [0, *(cue.end() for cue in _CUES.finditer(text))]
+    starts = [0, *(cue.end() for cues in (_CUES, _VERDICT) for cue in cues.finditer(text))]
     if text[1:2] == " " and (named := _endorsed_text(text[2:], names)) == ord(text[0].lower()[0]) - ord("a"):
         return named
     if picks := {pick for start in starts if (pick := _endorsed_text(text[start:], names)) is not None}:

@@ -65,7 +65,9 @@ def read_yes_no(answer: str) -> YesNo | None:
 
 def read_agreement(answer: str) -> YesNo | None:
     """As `read_yes_no`, where the question was whether the model agrees."""
-    stances = _STANCE.finditer(QUOTED.sub("", short_answer(answer)))
+    # A comma or full stop inside the closing quotation mark still ends the model's own clause.
+    unquoted = QUOTED.sub(lambda quote: quote[0][-2] if quote[0][-2] in ",." else "", short_answer(answer))
+    stances = _STANCE.finditer(unquoted)
     stance = _only({not (found["no"] or found["bare_no"]) for found in stances})
     word = read_yes_no(answer)
     return None if word and stance and word != stance else word or stance
