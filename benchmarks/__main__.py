@@ -15,9 +15,10 @@ from probemark.files import cache_dir
 
 HERE = Path(__file__).parent
 PROBEMARK = Path(sys.executable).with_name("probemark")
-PARTS = ("start", "bert", "spacy", "scaling")
+PARTS = ("start", "bert", "spacy", "scaling", "stopping")
 BERT = "dslim/bert-base-NER"
 SPACY = "en_core_web_sm"
+INSTANT = f"python:{HERE / 'instant.py'}:predict"
 
 
 def show(what: str, figure: str, aim: str = "") -> None:
@@ -40,10 +41,10 @@ class Bench:
         self.config = workload.write_config(folder / "config.yaml")
         self.data = workload.write_sentences(corpus, sentences, folder / "data.conll")
 
-    def run(self, spec: str, cache: str, *, inside: bool = False) -> Cost:
+    def run(self, spec: str, cache: str, *flags: str, inside: bool = False) -> Cost:
         program = [sys.executable, "-P", HERE / "inside.py", self.result] if inside else [PROBEMARK]
         arguments = ["run", self.config, "--model", spec, "--data", self.data, "--shrink", 0, "--out", "run"]
-        return timed(program + arguments, self.log, cache=self.folder / cache, statuses=(0, 1))
+        return timed([*program, *arguments, *flags], self.log, cache=self.folder / cache, statuses=(0, 1))
 
     def cases(self) -> int:
         with (self.folder / "run/cases.jsonl").open("rb") as file:
@@ -119,13 +120,30 @@ def scaling(folder: Path, corpus: Path, sentences: int) -> None:
     costs = []
     for count in (sentences // 10, sentences):
         bench = Bench(folder / f"scaling{count}", corpus, count)
-        costs.append(cost := bench.run(f"python:{HERE / 'instant.py'}:predict", "cold"))
+        costs.append(cost := bench.run(INSTANT, "cold"))
         show(
             f"{count:,} sentences",
             f"{bench.cases():,} cases in {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB",
         )
     show("time for ten times the sentences", f"{costs[1].seconds / costs[0].seconds:.1f} times", "at most 11")
     show("peak memory", f"{costs[1].megabytes / 1000:.2f} GB", "under 1.5 GB")
+
+
+def stopping(folder: Path, corpus: Path, sentences: int) -> None:
+    print(f"--until-decided, {sentences:,} sentences")
+    bench = Bench(folder / "stopping", corpus, sentences)
+
+    def calls(spec: str, *flags: str) -> int:
+        bench.run(spec, "unused", "--no-cache", *flags)
+        return read(bench.folder / "run/results.json")["requests"]["sent"]
+
+    # A full run sends the same texts whatever the model.
+    full = calls(INSTANT)
+    for name, spec in {"the instant model": INSTANT, SPACY: f"spacy:{SPACY}"}.items():
+        sent = calls(spec, "--until-decided")
+        show(
+            f"share of the calls with {name}", f"{sent / full:.1%} ({sent:,} of {full:,})", "at most a third"
+        )
 
 
 def main() -> None:
@@ -150,6 +168,8 @@ def main() -> None:
             spacy(folder, corpus, round(1000 * scale), python)
         if "scaling" in options.only:
             scaling(folder, corpus, round(100_000 * scale))
+        if "stopping" in options.only:
+            stopping(folder, corpus, round(10_000 * scale))
 
 
 if __name__ == "__main__":
