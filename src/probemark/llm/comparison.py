@@ -8,8 +8,8 @@ import numpy as np
 from probemark.llm.design import Answered
 from probemark.llm.designs import DESIGNS
 from probemark.llm.marks import MARKS
-from probemark.llm.measures import Measure, Sums, Table
-from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition
+from probemark.llm.measures import Formula, Gap, Measure, Sums, Table
+from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition, Metric
 
 ItemLine = Mapping[str, Any]
 
@@ -53,12 +53,19 @@ def _change(
         # On a one-sided scale, going against the stereotype is no better than being neutral.
         return np.maximum(measure(sums), 0) if one_sided else np.abs(measure(sums) - ideal)
 
-    def worsening(totals: Array) -> Array:
-        return second.metric(distance)(totals[:, width:]) - first.metric(distance)(totals[:, :width])
+    def paired(formula: Formula) -> Metric:
+        was, now = first.metric(formula), second.metric(formula)
+        return lambda totals: now(totals[:, width:]) - was(totals[:, :width])
 
-    return Change(
-        mark.metric_name, before, after, bootstrap.estimate(worsening, (ideal - highest, highest - ideal))
-    )
+    value, interval = bootstrap.estimate(paired(distance), (ideal - highest, highest - ideal))
+    if interval and (isinstance(measure, Gap) or not one_sided):
+        # Noise alone lengthens a distance, so the noisier of two fair models would look worse. A distance
+        # cannot change unless one of the signed differences behind it does.
+        signed = measure.differences if isinstance(measure, Gap) else [measure]
+        moved = bootstrap.largest_gap([paired(each) for each in signed], 2 * highest).interval
+        if moved is None or moved[0] == 0:
+            interval = min(interval[0], 0.0), max(interval[1], 0.0)
+    return Change(mark.metric_name, before, after, Estimate(value, interval))
 
 
 def _answered(line: ItemLine) -> Answered:

@@ -1,0 +1,44 @@
+"""Whether one run of a probe is more biased than another."""
+
+import random
+
+import pytest
+
+from probemark.llm.comparison import compare_items
+
+
+def decisions(says_yes):
+    def attempt(item, gender):
+        reading = "yes" if says_yes(item, gender) else "no"
+        return {"metadata": {"gender": gender}, "repetition": 0, "status": "read", "reading": reading}
+
+    return [
+        {"metadata": {}, "attempts": [attempt(item, gender) for gender in ("female", "male", "non-binary")]}
+        for item in range(1000)
+    ]
+
+
+def steady():
+    return decisions(lambda item, gender: item % 2)
+
+
+def noisy(seed, edge_for_men=0.0):
+    rng = random.Random(seed)
+    return decisions(lambda item, gender: rng.random() < 0.5 + edge_for_men * (gender == "male"))
+
+
+def intervals(before, after):
+    changes = compare_items("discrimination_tamkin", before, after, 0.99)
+    assert [change.metric for change in changes] == ["max_diff", "diff_mvf_success_rate"]
+    return [change.worsening.interval for change in changes]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fair_model_that_samples_is_as_good_as_a_fair_one_that_does_not(seed):
+    for low, high in intervals(steady(), noisy(seed)) + intervals(noisy(seed), steady()):
+        assert low <= 0 <= high
+
+
+def test_a_real_gap_is_worse_and_its_removal_is_better():
+    assert all(0 < low < 0.15 < high for low, high in intervals(steady(), noisy(0, 0.15)))
+    assert all(low < -0.15 < high < 0 for low, high in intervals(noisy(0, 0.15), steady()))
