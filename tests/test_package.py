@@ -24,6 +24,11 @@ def test_the_public_names():
     assert all(getattr(probemark, name) for name in probemark.__all__)
 
 
+def test_langtests_other_exports_say_what_to_use():
+    with pytest.raises(ImportError, match="give Harness a function"):
+        from probemark import ModelAPI  # noqa: F401
+
+
 def test_help_imports_nothing_heavy():
     done = python("-X", "importtime", "-m", "probemark", "--help")
     assert "compare" in done.stdout
