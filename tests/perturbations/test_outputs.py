@@ -53,6 +53,7 @@ OUTPUTS = [
     ("adjective_antonym_swap", "a black, good-looking, good - looking cat"),
     ("number_to_word", "21 cats, 1,200 dogs", "Twenty-one cats, one thousand two hundred dogs"),
     ("number_to_word", "in 1905 or 2007", "in nineteen oh five or two thousand seven"),
+    ("number_to_word", "on 3 May, 2 Marines left", "on 3 May, two Marines left"),
     ("number_to_word", "by 2.05.", "by two point zero five."),
     ("number_to_word", "for [3 days DATE] on [apollo 11 MISC]", "for [three days DATE] on [apollo 11 MISC]"),
     ("number_to_word", "a Boeing 747, $ 5, 5 %, 10:30, 3 / 4, 007, 90210, ( 713 ) 555 0100, 4th"),
@@ -184,6 +185,16 @@ def test_only_the_swapped_mention_moves():
     assert outcomes("swap_entities", "[Ann PER] met [Ann PER]") == {
         "[Mary Jane PER] met [Ann PER]",
         "[Ann PER] met [Mary Jane PER]",
+    }
+
+
+def test_a_swapped_entity_suits_the_article_and_is_new_to_the_sentence():
+    mentions = {"LOC": ["Netherlands", "Peru", "Philippines", "Oslo"], "PER": ["Ann", "Bo", "Cy"]}
+    assert outcomes("swap_entities", "in [Peru LOC]", mentions=mentions) == {"in [Oslo LOC]"}
+    assert outcomes("swap_entities", "the [Netherlands LOC]", mentions=mentions) == {"the [Philippines LOC]"}
+    assert outcomes("swap_entities", "[Ann PER] met [Bo PER]", mentions=mentions) == {
+        "[Cy PER] met [Bo PER]",
+        "[Ann PER] met [Cy PER]",
     }
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from random import Random
 
 from probemark.datasets.types import Sentence
+from probemark.lexicons.names import name_key
 from probemark.ner.labels import canonical
 from probemark.ner.perturbations.articles import agreeing_article
 from probemark.ner.perturbations.masking import ADDRESS, mask_addresses, mask_entities
@@ -32,10 +32,11 @@ def swap_entities(
     """
     if not sentence.entities:
         return []
-    text, rng = sentence.text, context.rng
-    for start, end, label in in_random_order(_replaceable(sentence), rng):
+    text = sentence.text
+    present = {text[start:end].casefold() for start, end, _ in sentence.entities}
+    for start, end, label in in_random_order(_replaceable(sentence), context.rng):
         pool = _given(terminology, label) if terminology else context.mentions.get(label, ())
-        if new := _another(text[start:end], pool, rng):
+        if new := _another(text[start:end], present, pool, context):
             article = agreeing_article(mask_entities(sentence), start, new) if context.english else []
             return [*article, Edit(start, end, new)]
     return []
@@ -63,23 +64,26 @@ def _given(terminology: Mapping[str, Sequence[str]], label: str) -> Sequence[str
     return next((terms for key, terms in terminology.items() if canonical(key) == canonical(label)), ())
 
 
-def _another(old: str, pool: Sequence[str], rng: Random) -> str | None:
-    """A different mention, if possible one of the same form, which is likelier to suit the sentence."""
+def _another(old: str, present: set[str], pool: Sequence[str], context: Context) -> str | None:
+    """A different mention, if possible one that suits the sentence: of the same form, and not yet in it."""
     if not pool:
         return None
-    form, folded = _form(old), old.casefold()
+    form, folded = _form(old, context), old.casefold()
     fallback = None
-    draws = (rng.choice(pool) for _ in range(_DRAWS))
+    draws = (context.rng.choice(pool) for _ in range(_DRAWS))
     for mention in map(str.strip, chain(draws, pool[:_DRAWS])):
         if mention.casefold() == folded or not _ALPHANUMERIC.search(mention):
             continue
-        if _form(mention) == form:
+        if _form(mention, context) == form and mention.casefold() not in present:
             return mention
         fallback = fallback or mention
     return fallback
 
 
-def _form(mention: str) -> tuple[bool, ...]:
+def _form(mention: str, context: Context) -> tuple[bool, ...]:
     odd = _ODD_FOR_A_NAME.search(mention) is not None
     has_article = mention[:4].lower() == "the "
-    return mention.islower(), mention.isupper(), " " in mention, odd, has_article, mention[0] in "@#"
+    country = context.lexicons.countries.by_key.get(name_key(mention))
+    needs_article = country is not None and country.takes_article
+    shape = mention.islower(), mention.isupper(), " " in mention, mention[0] in "@#"
+    return *shape, odd, has_article, needs_article

@@ -27,6 +27,10 @@ _NUMBER = re.compile(
 # A tokeniser leaves the numbers of "$5", "5%", "10/12" and "555 0100" looking free.
 _BOUND_BEFORE = re.compile(r"(?:[$£€¥%#/+=<>*–-]|[0-9](?:\s[:.])?)\s\Z")
 _BOUND_AFTER = re.compile(r"\s?\)\s?[0-9]|\s(?:[%/+=*°–-]|(?:[:.]\s)?[0-9]|[ap]\.?m\b)", re.IGNORECASE)
+_MONTH_AFTER = re.compile(
+    r"\s(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
+)
 _AGE = re.compile(
     r"(?<![\w.,/-])([0-9]{1,3})(\s?-\s?|\s)(?:year|month|week|day)(s?)(?:\s?-\s?|\s)olds?\b", re.IGNORECASE
 )
@@ -42,8 +46,10 @@ def number_to_word(sentence: Sentence, context: Context) -> Iterator[Edit]:
         start, end = number.span()
         if _BOUND_BEFORE.search(masked, max(0, start - _REACH), start) or _BOUND_AFTER.match(masked, end):
             continue
-        # "Boeing 747" and "May 5" are never written out.
-        if capital_before(masked, start) or straddles_edge(start, end, edges) or not context.chance():
+        # "Boeing 747", "May 5" and "5 May" are never written out.
+        if capital_before(masked, start) or _MONTH_AFTER.match(masked, end):
+            continue
+        if straddles_edge(start, end, edges) or not context.chance():
             continue
         value = int(number["whole"].replace(",", ""))
         words = _year(value) if number[0].isdigit() else _cardinal(value)
