@@ -225,3 +225,28 @@ def test_labels_that_first_appear_late_are_found():
 def test_numbered_tags_as_numpy_prints_them(read):
     dataset = read("tokens,ner_tags\n['Ann' 'left'],[1 0]\n", "a.csv", tag_names="O,B-PER")
     assert content(dataset) == [("Ann left", [[0, 3, "PER"]])]
+
+
+def test_inclusive_token_ends_are_refused_even_when_bad_rows_are_skipped(read):
+    records = [
+        {"tokenized_text": ["Ann", "Lee", "left"], "ner": [[0, 1, "PER"]]},
+        {"tokenized_text": ["in", "Oslo"], "ner": [[1, 1, "LOC"]]},
+    ]
+    with pytest.raises(InputError, match="inclusive"):
+        read(json.dumps(records), "a.json", skip_bad_rows=True)
+
+
+def test_a_span_labelled_o_is_no_entity(read):
+    dataset = read(jsonl([{"text": "Ann left", "label": [[0, 3, "PER"], [4, 8, "O"]]}]), "a.jsonl")
+    assert content(dataset) == [("Ann left", [[0, 3, "PER"]])]
+    assert "labelled O" in dataset.notices[0]
+
+
+def test_spans_labelled_with_tags_get_a_notice(read):
+    dataset = read(jsonl([{"text": "Ann Lee", "label": [[0, 3, "B-PER"], [4, 7, "I-PER"]]}]), "a.jsonl")
+    assert "look like tags" in dataset.notices[0]
+
+
+def test_token_rows_out_of_order_get_a_notice(read):
+    dataset = read("sentence_id,token,tag\n1,Ann,B-PER\n2,Bo,B-PER\n1,left,O\n2,ran,O\n", "a.csv")
+    assert "ids that come back, each read as a new sentence: 2 (lines 4, 5)" in dataset.notices[0]

@@ -203,7 +203,13 @@ class Collector:
 
     def _report_look_alike_labels(self) -> None:
         alike = defaultdict(list)
-        for label in sorted({span.label for sentence in self.sentences for span in sentence.entities or ()}):
+        found = sorted({span.label for sentence in self.sentences for span in sentence.entities or ()})
+        if tagged := [label for label in found if label.startswith("I-") and f"B-{label[2:]}" in found]:
+            self.notices.append(
+                f"Labels such as {shown(tagged[0])} look like tags, but are read as types: "
+                "each span is one entity."
+            )
+        for label in found:
             alike["".join(filter(str.isalnum, unicodedata.normalize("NFKC", label))).casefold()].append(label)
         for labels in alike.values():
             if len(labels) > 1:

@@ -14,10 +14,12 @@ from probemark.datasets.token_rows import MOST_COLUMNS, read_token_rows
 from probemark.datasets.tokens import join
 from probemark.files import limits
 from probemark.files.delimited import column_key
+from probemark.text import Span
 
 TagNames = Mapping[str, Sequence[str]]
 
 _SAMPLE = 500
+_STRAY_SHARE = 0.1
 
 
 def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: TagNames | None = None) -> None:
@@ -113,13 +115,22 @@ class _Reader:
         items = [item for value in tags.lists for item in value]
         layout.span_keys = annotations.keys_of(items[0]) if items else None
         if self.text.is_list:
-            ends = []
+            ends: list[bool] = []
+            empty = 0
             for tokens, value in zip(self.text.sample, tags.sample, strict=False):
                 try:
-                    ends += [span.end <= len(tokens) for span in annotations.read_spans(value, None)]
+                    spans = annotations.read_spans(value, None)
+                    ends += [span.end <= len(tokens) for span in spans]
+                    empty += sum(span.start == span.end for span in spans)
                 except (BadRow, TypeError):
                     continue
             self.token_positions = 2 * sum(ends) > len(ends)
+            # As bad rows these could be skipped, and every longer entity would then lose its last token.
+            if self.token_positions and empty > _STRAY_SHARE * len(ends):
+                raise self.out.error(
+                    f"{empty:,} of its first {len(ends):,} spans end where they start, so the ends seem "
+                    "to be inclusive. Ends must be exclusive: add 1 to each."
+                )
         self.out.detected["offsets"] = f"{'tokens' if self.token_positions else 'characters'}, end exclusive"
 
     def _expect_tags(self, tags: Field, tag_names: Sequence[str] | None) -> None:
@@ -179,9 +190,9 @@ class _Reader:
 
     def _add_spans(self, line: int, text: str | list[str], labels: Any, group: str | None) -> None:
         if isinstance(text, str):
-            self.out.add_text(line, text, annotations.read_spans(labels, text), group)
+            self.out.add_text(line, text, self._entities(line, labels, text), group)
         elif self.token_positions:
-            spans = sorted(set(annotations.read_spans(labels, None)))
+            spans = sorted(set(self._entities(line, labels, None)))
             for start, end, _ in spans:
                 if not 0 <= start < end <= len(text):
                     raise BadRow(f"span [{start}, {end}) is empty or lies outside the {len(text)} tokens")
@@ -189,3 +200,10 @@ class _Reader:
         else:
             words = [word for word in text if word]
             self._add_spans(line, join(words)[0] if words else "", labels, group)
+
+    def _entities(self, line: int, labels: Any, text: str | None) -> list[Span]:
+        spans = annotations.read_spans(labels, text)
+        entities = [span for span in spans if span.label != "O"]
+        if len(entities) < len(spans):
+            self.out.remark(line, "Spans labelled O, read as no entity", len(spans) - len(entities))
+        return entities

@@ -87,6 +87,7 @@ class _Parser:
         self.group: str | None = None
         self.previous: Cells | None = None
         self.document_name = ""
+        self.sentence_names: set[str] = set()
 
     def parse(self, rows: Rows) -> None:
         columns, tokens, tags = self.columns, self.tokens, self.tags
@@ -125,7 +126,7 @@ class _Parser:
         elif cells[0].startswith("#") and self._is_comment(cells):
             self._comment(" ".join(cells).strip())
         elif not EXTRA_NODE.fullmatch(self._cell(cells, self.columns.index)):
-            self._break_before(cells)
+            self._break_before(line, cells)
             self._token(line, cells)
 
     @staticmethod
@@ -163,7 +164,7 @@ class _Parser:
         if wanted and (found := _METADATA.match(comment)) and found[1] == wanted:
             self.group = found[2].strip()
 
-    def _break_before(self, cells: Cells) -> None:
+    def _break_before(self, line: int, cells: Cells) -> None:
         columns, previous = self.columns, self.previous or []
         self.previous = cells
         document = self._cell(cells, columns.document)
@@ -171,10 +172,14 @@ class _Parser:
             self._end_sentence()
             self.out.new_document()
             self.document_name = document
+            self.sentence_names.clear()
         # A name after a gap opens a sentence even if the last one had the same name.
         name = self._cell(cells, columns.sentence)
         if name and name != self._cell(previous, columns.sentence):
             self._end_sentence()
+            if name in self.sentence_names:
+                self.out.remark(line, "Sentence ids that come back, each read as a new sentence")
+            self.sentence_names.add(name)
         if columns.restarts:
             before, now = self._cell(previous, columns.index), self._cell(cells, columns.index)
             if now in ("0", "1") and (before, now) != ("0", "1"):
