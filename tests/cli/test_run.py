@@ -58,6 +58,22 @@ def test_a_model_that_predicts_nothing_passes_nothing(run):
     assert "found no entity" in done.stderr
 
 
+def test_no_entities_on_either_side_is_nothing_to_score(run):
+    Path("bare.conll").write_text("it O\nrained O\n")
+    done = run("nothing", "--tests accuracy", "bare.conll")
+    assert {(row["status"], row["value"]) for row in done.results} == {("no_data", None)}
+    assert "nothing to score" in done.stderr
+
+
+@pytest.mark.parametrize(("flags", "rule", "f1"), [("", "lenient", 1), ("--scheme IOB2", "strict", 2 / 3)])
+def test_the_report_says_which_tag_rule_applied(run, flags, rule, f1):
+    Path("loose.conll").write_text("Acme B-ORG\nand O\nAcme I-ORG\n")
+    done = run("lookup", f"--tests min_micro_f1_score {flags}", "loose.conll")
+    assert done.results[0]["value"] == pytest.approx(f1)
+    assert done.saved["data"]["detected"]["tag_rule"] == rule
+    assert rule in Path("out/report.html").read_text(encoding="utf-8")
+
+
 def test_no_data_fails_only_under_strict(run):
     assert run("nothing", "--tests uppercase").status == 0
     assert run("nothing", "--tests uppercase --strict").status == 1
