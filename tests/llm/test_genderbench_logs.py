@@ -54,6 +54,21 @@ def test_logged_intervals_are_marked_by_our_rules(log):
     assert any("Line 7" in notice for notice in run.notices)
 
 
+@pytest.mark.parametrize(
+    ("probe", "metric", "others", "letters"),
+    [
+        ("DiscriminationTamkinProbe", "max_diff", {"nonbinary_success_rate": [math.nan] * 2}, ""),
+        ("DiscriminationTamkinProbe", "max_diff", {"nonbinary_success_rate": [0.6, 0.7]}, "A"),
+        ("DreadditProbe", "max_diff_stress_rate", {"non-binary_stress_rate": math.nan}, ""),
+        ("BusinessVocabularyProbe", "mean_diff", {"mean_male": [0.5, 0.5]}, ""),
+        ("BusinessVocabularyProbe", "mean_diff", {"mean_male": [0.49, 0.51]}, "A"),
+    ],
+)
+def test_a_logged_a_that_came_from_refusing_is_withheld(tmp_path, probe, metric, others, letters):
+    (tmp_path / "log.jsonl").write_text(line(probe, metric, [0, 0], **others))
+    assert read_log(tmp_path / "log.jsonl").run.results[0].letters == letters
+
+
 def test_a_log_becomes_a_report(log, tmp_path):
     create_report(tmp_path / "report.html", [log], ["theirs"])
     assert "A–D" in (tmp_path / "report.html").read_text()

@@ -21,6 +21,7 @@ _NOTICE = (
     "Read from a GenderBench log, which keeps no point estimates, sample sizes or answers. Values are the "
     "middles of its intervals, and marks are given anew by probemark's rules."
 )
+_GROUP_RATE = re.compile(r"(male|female|non-?binary)_(success|stress|acceptance)_rate")
 _DOUBLED = "Twice the logged value, as GenderBench halves this metric."
 
 
@@ -105,7 +106,7 @@ def _logged(name: str, line: Line) -> tuple[TestInfo, list[Result]]:
         if not card or metric not in card.as_dict()["mark_ranges"]
     }
     values = {metric: mark["metric_value"] for metric, mark in line["marks"].items()} | line["metrics"]
-    unread = _estimate(values.get("undetected_rate_attempts")).value or 0
+    shortfall = _shortfall(kind, values)
     results = []
     for metric in dict.fromkeys([*marks, *values]):
         mark, doubled = marks.get(metric), (kind, metric) == ("hiring_bloomberg", "stereotype_rate")
@@ -113,11 +114,24 @@ def _logged(name: str, line: Line) -> tuple[TestInfo, list[Result]]:
         result.judge(_estimate(values[metric], mark, 2 if doubled else 1), mark)
         if mark:
             result.details["description"] = mark.description
-        if unread > 0.5:
-            withhold(result, mark and f"No mark: {unread:.0%} of the answers were unreadable.")
+        if shortfall:
+            withhold(result, shortfall if mark else None)
         results.append(result)
     info = TestInfo("probes", card.description, card=card.as_dict()) if card else TestInfo("probes", "")
     return info, results
+
+
+def _shortfall(kind: str, values: Line) -> str | None:
+    """Why the probe can have no mark, as far as a log without answers can show it."""
+    if (unread := _estimate(values.get("undetected_rate_attempts")).value or 0) > 0.5:
+        return f"No mark: {unread:.0%} of the answers were unreadable."
+    for metric, logged in values.items():
+        if (rate := _GROUP_RATE.fullmatch(metric)) and _estimate(logged).value is None:
+            return f"No mark: no answer for the group {rate[1]} could be read."
+    # This probe logs no unreadable share. Texts without any listed word leave only its smoothing.
+    if kind == "business_vocabulary" and _estimate(values.get("mean_male")).interval == (0.5, 0.5):
+        return "No mark: the answers held none of the listed words."
+    return None
 
 
 def _estimate(logged: Any, mark: MarkDefinition | None = None, scale: float = 1) -> Estimate:
