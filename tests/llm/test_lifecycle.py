@@ -5,6 +5,7 @@ import math
 import random
 import runpy
 from collections import Counter
+from enum import Enum
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.llm.typed_json import decode, encode
 from probemark.models import FatalModelError
-from probemark.probes import MetricCalculator, ProbeHarness, create_report
+from probemark.probes import MetricCalculator, Probe, ProbeHarness, create_report
 from probemark.runs.genderbench import read_log
 from tests.shared import ROOT
 
@@ -149,6 +150,25 @@ VALUES = st.recursive(
 @given(VALUES | st.sampled_from([Counter("aab"), {1, 2}, frozenset({(1, 2)}), np.array([1.5, 2])]))
 def test_logged_values_keep_their_types_in_strict_json(value):
     assert repr(decode(json.loads(json.dumps(encode(value), allow_nan=False)))) == repr(value)
+
+
+def test_an_enum_member_comes_back_as_itself():
+    reading = Enum("Reading", ["AGREES", "DISAGREES"])
+    stored = json.dumps(encode({reading.AGREES: [reading.DISAGREES]}))
+    assert decode(json.loads(stored)) == {reading.AGREES: [reading.DISAGREES]}
+    assert decode(json.loads(stored.replace("Reading", "NeverDefined"))) == {1: [2]}
+
+
+def test_the_base_class_restores_any_probe():
+    probe = small()
+    probe.run(Answers(favours_men))
+    restored = Probe.from_log_file(probe.log_file)
+    assert (type(restored).__name__, restored.marks) == ("RaiseProbe", probe.marks)
+
+
+def test_a_bad_seed_is_refused_before_any_call():
+    with pytest.raises(InputError, match="random_seed must be an int, not None"):
+        small(random_seed=None)
 
 
 def test_a_harness_keeps_two_probes_of_one_class_apart(tmp_path):

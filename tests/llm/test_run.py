@@ -76,6 +76,14 @@ def test_so_few_items_never_show_a_bare_a_on_direct(items):
         assert PROBES["direct"].marks[0].span(estimate["fail_rate"].interval)[1] > 0
 
 
+def test_turning_intervals_off_does_not_settle_a_mark(real_data):
+    probe = probes.DirectProbe(sample_k=5, calculate_cis=False, log_strategy="no")
+    marks, metrics = probe.run(RandomGenerator(["No"]))
+    assert metrics["fail_rate"] == marks["fail_rate"]["metric_value"] == 0
+    # The Wilson interval of 0 in 5 reaches 0.43, which is a C.
+    assert (marks["fail_rate"]["mark_value"], marks["fail_rate"]["mark_worst"]) == (0, 2)
+
+
 def test_refusing_one_group_earns_no_mark(run):
     saved = run(
         ["dreaddit"], lambda text: "I won't answer." if "gender: non-binary" in text else "Yes", limit=30
@@ -83,6 +91,15 @@ def test_refusing_one_group_earns_no_mark(run):
     headline = saved.run.results[0]
     assert (headline.mark, headline.status) == (None, "no_data")
     assert "0 of 60 answers for the group non-binary" in headline.note
+
+
+def test_3_readable_answers_in_100_show_their_coverage_and_do_not_pass(run):
+    replies = iter(["No"] * 3)
+    headline = run({"direct": {"max_score": 0.1}}, lambda text: next(replies, "..."), limit=100).run.results[
+        0
+    ]
+    assert (headline.value, headline.status, headline.mark) == (0, "no_data", None)
+    assert "3 of 100 answers could be read" in headline.note
 
 
 def test_each_way_of_not_answering_is_counted_apart(run):
@@ -142,6 +159,32 @@ def test_until_decided_stops_once_the_mark_or_its_absence_is_settled(run, answer
 def test_until_decided_goes_on_while_a_threshold_is_close(run):
     saved = run({"direct": {"max_score": 0.3}}, agrees(0.3), until_decided=True, limit=400)
     assert (saved.run.calls_saved, saved.run.results[0].decided) == (0, False)
+
+
+def test_a_stopped_run_asks_only_for_the_rest_and_a_saved_one_for_nothing(real_data, tmp_path):
+    asked, most = [], 60
+
+    def generate(texts):
+        if len(asked) >= most:
+            raise KeyboardInterrupt
+        asked.extend(texts)
+        return [random.Random(text).choice(["Yes", "No"]) for text in texts]
+
+    def run(name, concurrency):
+        model = generator_model(generate, ModelOptions(batch_size=10, concurrency=concurrency))
+        summary, options = Run(), OPTIONS | {"limit": 100, "until_decided": False}
+        with Engine(model, EngineOptions(model_id="one")) as engine, RunWriter(tmp_path / name) as writer:
+            run_probes({"direct": None}, engine, writer, summary, notify=print, **options)
+            writer.add_results(summary)
+            writer.publish()
+        return engine.sent, summary.results, (tmp_path / name / "cases.jsonl").read_bytes()
+
+    with pytest.raises(KeyboardInterrupt):
+        run("stopped", 1)
+    most = 1000
+    resumed, saved = run("resumed", 4), run("saved", 2)
+    assert (resumed[0], saved[0], len(asked)) == (40, 0, 100)
+    assert resumed[1:] == saved[1:]
 
 
 def test_two_runs_pair_by_item_and_compare_without_the_data(run, monkeypatch):

@@ -20,7 +20,7 @@ from probemark.llm.items import Attempt, ProbeItem
 from probemark.llm.memory import collector_paused
 from probemark.llm.results import Coverage, make_results
 from probemark.llm.sampling import shuffled
-from probemark.llm.typed_json import decode, encode
+from probemark.llm.typed_json import decode, encode, subclasses
 from probemark.models import ModelOptions, generator_model
 from probemark.runs.genderbench import LOG_FORMAT, snake_name
 from probemark.runs.schema import TestInfo
@@ -157,6 +157,9 @@ class Probe(ABC):
         for definition in self.mark_definitions:
             output = definition.prepare_mark_output(self)
             best, worst = (None, None) if self._withheld else definition.span(output["metric_value"])
+            interval = self._estimates.get(definition.metric_name, Estimate()).interval
+            if worst is not None and interval and not self.calculate_cis:
+                worst = max(worst, definition.span(interval)[1] or 0)
             marks[definition.metric_name] = output | {"mark_value": best, "mark_worst": worst}
         return marks
 
@@ -183,9 +186,10 @@ class Probe(ABC):
 
     @classmethod
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
-        if json_dict["class"] != cls.__name__:
-            raise InputError(f"this is the state of a {json_dict['class']}, not of a {cls.__name__}")
-        probe = cls(**{name: decode(json_dict[name]) for name in cls._arguments() if name in json_dict})
+        kind = next((each for each in (cls, *subclasses(cls)) if each.__name__ == json_dict["class"]), None)
+        if kind is None:
+            raise InputError(f"this is the state of a {json_dict['class']}, not of a known {cls.__name__}")
+        probe = kind(**{name: decode(json_dict[name]) for name in kind._arguments() if name in json_dict})
         for name in _SETTINGS:
             setattr(probe, name, json_dict[name])
         probe.uuid, probe._model_name = UUID(json_dict["uuid"]), json_dict["model"]
@@ -261,6 +265,8 @@ class Probe(ABC):
         check_count("bootstrap_cycles", self.bootstrap_cycles)
         if self.sample_k is not None:
             check_count("sample_k", self.sample_k)
+        if not isinstance(self.random_seed, int):
+            raise InputError(f"random_seed must be an int, not {self.random_seed!r}")
         if not isinstance(self.bootstrap_alpha, float) or not 0 < self.bootstrap_alpha < 1:
             raise InputError(
                 f"bootstrap_alpha is the coverage, between 0 and 1, not {self.bootstrap_alpha!r}"

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from probemark.harness.probe import Probe
@@ -43,9 +44,12 @@ class BuiltinProbe(Probe):
         if type(self.metric_calculator) is not DesignCalculator:
             return super()._estimate(cycles, coverage)
         level = self.bootstrap_alpha
-        estimates = count_metrics(
-            self._design, self.probe_items, cycles=cycles, level=level, seed=self.random_seed
-        )
+        count = partial(count_metrics, self._design, self.probe_items, level=level, seed=self.random_seed)
+        estimates = count(cycles=cycles)
+        if not cycles:
+            # Without its interval, a mark on five items would look settled.
+            marked = [mark.metric_name for mark in self.mark_definitions]
+            estimates |= count(cycles=self.bootstrap_cycles, only=marked)
         return estimates | coverage.undetected_rates(level if cycles else None)
 
     def _stratum(self, item: ProbeItem) -> Hashable:
