@@ -119,7 +119,8 @@ def test_a_run_that_is_stopped_goes_on_from_the_cache():
     with pytest.raises(FatalModelError):
         probe.run(generator)
     paid = True
-    probe.run(generator)
+    with pytest.warns(UserWarning, match="Answers from an unfinished run of .* are reused"):
+        probe.run(generator)
     assert len(generator.asked) == 360
 
 

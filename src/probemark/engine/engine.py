@@ -136,7 +136,7 @@ class Engine(Generic[A]):
         if reused and self._cache.unfinished:
             self._notify(
                 f"Answers from an unfinished run of {self.model.name} are reused. "
-                "If the model has changed since, run again with --no-cache."
+                "If the model has changed since, run again with --no-cache, or in Python with a new object."
             )
         if self._failures:
             answers.update((key, self._failures[key]) for key in keys if key in self._failures)

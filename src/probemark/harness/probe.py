@@ -131,6 +131,8 @@ class Probe(ABC):
         self._model_name = model.name
         with Engine(model, EngineOptions()) as engine:
             ask(engine, [attempt for attempt in self.attempts if attempt.answer is None])
+        for notice in engine.notices:
+            warnings.warn(notice, stacklevel=2)
         if failed := self._failed:
             warnings.warn(
                 f"{type(self).__name__}: {len(failed):,} of its calls failed; run it again to repeat only "
