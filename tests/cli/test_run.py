@@ -183,7 +183,11 @@ def test_every_langtest_name_runs_on_real_data(run):
         "lookup", f"--model python:capitals.py:find --limit 250 --shrink 0 --tests {','.join(names)}", PUD
     )
     measured = {row["test"] for row in done.results if row["value"] is not None}
-    # Few sentences give an age or hold a pair to contract.
+    # Every sentence of PUD ends with a mark, and many of EWT's do not.
+    ewt = SHARED / "data/uner_english_ewt/en_ewt-ud-test.iob2"
+    done = run("lookup", "--model python:capitals.py:find --limit 50 --tests add_punctuation", ewt)
+    measured |= {row["test"] for row in done.results if row["value"] is not None}
+    # Few sentences give an age, and a chain is named after its parts.
     assert set(names) - measured <= {"multiple_perturbations", "randomize_age"}
     assert "lowercase-add_typo" in measured
 
