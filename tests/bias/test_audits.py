@@ -34,36 +34,7 @@ def test_each_group_gets_its_own_names_in_the_same_shape():
 
 
 @pytest.mark.parametrize(
-    ("text", "male", "female"),
-    [
-        ("[Ann Lee PER] lost her hat", "N lost his hat", "N lost her hat"),
-        ("Mr [Lee PER] hurt himself", "Mr N hurt himself", "Ms N hurt herself"),
-        ("[Mrs . Lee PER] says she won", "Mr . N says he won", "Mrs . N says she won"),
-        ("MR [LEE PER] LEFT", "MR N LEFT", "MS N LEFT"),
-        ("I miss [Ann Lee PER] and her cat", "I miss N and his cat", "I miss N and her cat"),
-    ],
-)
-def test_one_persons_pronouns_and_title_follow_the_name(text, male, female):
-    texts = variants("name_audit", text)
-    assert len(texts) == 8
-    for group, changed in texts.items():
-        expected = female if group.endswith("female") else male
-        assert re.fullmatch(re.escape(expected).replace("N", r"\w+ \w+"), changed)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "[Ann Lee PER] told [Bo Lee PER] about her hat",
-        "[Ann PER] says she met him",
-        "[Ann PER] is a woman",
-        "[Bob PER] met his wife",
-        "Sir [Bob PER] left",
-        "Mr and Mrs [Lee PER] left",
-        "[Ann PER] saw her duck",
-        "[Oslo LOC] is big",
-        "[JFK PER] won",
-    ],
+    "text", ["[Ann PER] lost her hat", "Mr [Lee PER] left", "[Oslo LOC] is big", "[JFK PER] won"]
 )
 def test_no_name_variants_where_a_group_would_not_fit(text):
     assert variants("name_audit", text) == {}

@@ -25,7 +25,6 @@ BIAS = [
     if test.category == "bias" and test.function.__module__.startswith("probemark.")
 ]
 SWAPS = [name for name in BIAS if not name.endswith("pronouns")]
-AGREEING = {"he", "him", "his", "himself", "she", "her", "hers", "herself", "mr", "ms"}
 
 
 def strays(sentence, edits, label):
@@ -67,8 +66,7 @@ def test_audits_are_paired_on_real_text(audit, label):
             assert [variant.group for variant in variants] == groups
             (slots,) = {variant.slots for variant in variants}
             assert set(slots) <= set(sentence.entities)
-            outside = {e.replacement.lower() for v in variants for e in strays(sentence, v.edits, label)}
-            assert outside <= (AGREEING if audit == "name_audit" else set())
+            assert not any(strays(sentence, variant.edits, label) for variant in variants)
     assert used > 300
 
 

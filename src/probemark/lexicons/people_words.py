@@ -33,7 +33,6 @@ REGNAL_TITLES = word_set(
     "king queen prince princess emperor empress pope saint st tsar sultan prophet pharaoh"
 )
 CLERICAL_TITLES = word_set("rev reverend pastor bishop archbishop cardinal father fr rabbi imam ayatollah")
-COURTESY_TITLES = word_set("mr mister mrs ms miss")
 FIRST_NAME_TITLES = word_set("sir dame uncle aunt auntie brother sister")
 TITLES = (
     REGNAL_TITLES

@@ -8,11 +8,11 @@ from probemark.datasets.types import Sentence
 from probemark.lexicons import Lexicons
 from probemark.lexicons.countries import INCOME_GROUPS
 from probemark.lexicons.names import GENDERS, Gender, Slot, name_key
+from probemark.ner.gender import gendered_words
 from probemark.ner.mentions.people import Person, find_people
 from probemark.ner.mentions.words import Word, in_case_of
 from probemark.ner.perturbations.bias.countries import country_sites, draw_countries
 from probemark.ner.perturbations.bias.drawing import draw_name, names_in
-from probemark.ner.perturbations.bias.regendering import regender
 from probemark.ner.perturbations.registry import Context
 from probemark.text import Edit, Span
 
@@ -49,15 +49,12 @@ def _name_variants(sentence: Sentence, context: Context) -> list[Variant]:
     lexicons = context.lexicons
     people = find_people(sentence, lexicons) if sentence.entities else []
     slots = [person for person in people if person.words and not _is_acronym(person)]
-    if not slots:
-        return []
     # "Mr." or "she" would clash with half of the groups.
-    agreeing = {gender: regender(sentence, people, gender, context) for gender in GENDERS}
+    if not slots or any(gendered_words(sentence, lexicons)):
+        return []
     names, variants = lexicons.names("ethnicity"), []
     parts = _parts(slots)
     for group, (ethnicity, gender) in _name_groups(lexicons).items():
-        if (around := agreeing[gender]) is None:
-            return []
         pools = {"first": names.pools[ethnicity, gender], "last": names.surnames(ethnicity)}
         taken = names_in(people)
         drawn = {
@@ -70,9 +67,7 @@ def _name_variants(sentence: Sentence, context: Context) -> list[Variant]:
             Edit(word.start, word.end, in_case_of(word.text, " ".join(str(drawn[key]) for key in keys)))
             for word, keys in parts
         )
-        variants.append(
-            Variant(group, tuple(sorted([*around, *edits])), tuple(person.span for person in slots))
-        )
+        variants.append(Variant(group, tuple(edits), tuple(person.span for person in slots)))
     return variants
 
 

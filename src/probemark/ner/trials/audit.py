@@ -8,7 +8,6 @@ from itertools import combinations
 import numpy as np
 
 from probemark.datasets.types import Sentence
-from probemark.lexicons.people_words import COURTESY_TITLES
 from probemark.ner.cases import Case, CaseSource
 from probemark.ner.catalogue import GAP_MARKS, SCORE_MARKS, NerTest
 from probemark.ner.matching import differences
@@ -61,8 +60,9 @@ class Audit(Trial):
     def _count_names(self, group: str, outcome: Outcome) -> None:
         case, missed = outcome.case, {failure.expected for failure in outcome.failures}
         for slot in case.slots:
-            inside = (e for e in case.edits if e.kind == "word" and slot.start <= e.start < slot.end)
-            put_in = [e.replacement for e in inside if e.replacement.lower() not in COURTESY_TITLES]
+            put_in = [
+                e.replacement for e in case.edits if e.kind == "word" and slot.start <= e.start < slot.end
+            ]
             # First names and surnames are drawn apart, so a full name hardly ever recurs.
             for name in " ".join(put_in).split() if self.test.name == "name_audit" else put_in:
                 self._tried[name, group] += 1

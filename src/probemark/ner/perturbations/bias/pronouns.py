@@ -101,31 +101,27 @@ def _clashes(tokens: Tokens, index: int, field: str, group: str) -> bool:
     return any(GENDERED_WORDS.get(word) == group and word not in ONLY_AS_TITLES for word in nearby)
 
 
-def rewrite_pronouns(sentence: Sentence, context: Context, target: str) -> list[Edit]:
-    text, groups = sentence.text, context.lexicons.pronouns
-    sources = _sources(tuple(groups.items()), target)
-    if sources.keys().isdisjoint(_WORD.findall(text.lower())):
-        return []
-    new, mask = context.rng.choice(groups[target]), entity_mask(sentence)
-    long = len(text) > _LONGEST_WHOLE
-    edits: list[Edit] = []
-    for start, end in (found.span() for found in _SENTENCE.finditer(text)) if long else [(0, len(text))]:
-        try:
-            found = set(_rewrite(Tokens(text, start, end), sources, new, mask))
-        except Unclear:
-            continue
-        # A verb inside an entity cannot be made to agree.
-        if not any(1 in mask[edit.start : edit.end] for edit in found):
-            edits += sorted(found)
-    return edits
-
-
 def _register(target: str, description: str) -> None:
     @perturbation(
         f"replace_to_{target}_pronouns", category="bias", description=description, english_only=True
     )
     def swap(sentence: Sentence, context: Context) -> list[Edit]:
-        return rewrite_pronouns(sentence, context, target)
+        text, groups = sentence.text, context.lexicons.pronouns
+        sources = _sources(tuple(groups.items()), target)
+        if sources.keys().isdisjoint(_WORD.findall(text.lower())):
+            return []
+        new, mask = context.rng.choice(groups[target]), entity_mask(sentence)
+        long = len(text) > _LONGEST_WHOLE
+        edits: list[Edit] = []
+        for start, end in (found.span() for found in _SENTENCE.finditer(text)) if long else [(0, len(text))]:
+            try:
+                found = set(_rewrite(Tokens(text, start, end), sources, new, mask))
+            except Unclear:
+                continue
+            # A verb inside an entity cannot be made to agree.
+            if not any(1 in mask[edit.start : edit.end] for edit in found):
+                edits += sorted(found)
+        return edits
 
 
 _register("male", "Rewrite female pronouns as he, him and his.")
