@@ -13,11 +13,8 @@ from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.trials.base import Trial
 from probemark.report.markdown import code, table, text
 from probemark.stats import LEVEL
-from probemark.text import Span
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "tests.md"
-# For the tests that find nothing to change in the sample.
-SPARE = datasets.Sentence("Thanks again , Maria", (Span(15, 20, "PER"),))
 OPENING = """\
 # NER tests
 
@@ -25,8 +22,7 @@ OPENING = """\
 
 Every test runs on its name alone, with the default shown. [Running tests](running.md) says how to set
 thresholds and what is measured. The examples are real cases at seed 0 from the built-in sample,
-which a model wrote and labelled, or from a spare sentence where it has nothing to change. Invisible
-characters are spelt out: `↵` is a line break and `⇥` a tab."""
+which a model wrote and labelled. Invisible characters are spelt out: `↵` is a line break and `⇥` a tab."""
 NOTES = {
     "accuracy": "These need gold labels. A test of each label also takes a threshold by label: `{PER: 0.9}`.",
     "robustness": (
@@ -90,7 +86,7 @@ def _example(trial: Trial, plan: Plan) -> str:
     """One of the shortest sentences with an entity that the test changes."""
     made = [trial.cases(at, sentence) for at, sentence, _ in plan.units if sentence.entities]
     shortest = sorted(filter(None, made), key=lambda cases: len(cases[0].original))[:10]
-    cases = Random(trial.test.name).choice(shortest) if shortest else trial.cases(len(made), SPARE)
+    cases = Random(trial.test.name).choice(shortest)
     changed = [text(case.test_case) + (f" ({code(case.group)})" if case.group else "") for case in cases[:2]]
     return "<br>→ ".join([text(cases[0].original), *changed])
 
