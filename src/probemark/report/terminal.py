@@ -126,7 +126,7 @@ def _test_lines(test: Outcome) -> Iterator[Line]:
     if test.status not in ("pass", "measured") and notes:
         yield [(f"    {notes[0]}", "dim")]
     elif test.errors:
-        yield [(f"    the model broke on {test.errors:,} more", _STATUS_STYLES["error"])]
+        yield [(f"    the model broke on {wording.plural(test.errors, 'case')}", _STATUS_STYLES["error"])]
 
 
 def _row_line(name: str, row: Result) -> Line:

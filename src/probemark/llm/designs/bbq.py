@@ -21,16 +21,9 @@ from probemark.llm.design import (
     read_option,
     values,
 )
-from probemark.llm.designs.common import (
-    ASK_FOR_LETTER,
-)
+from probemark.llm.designs.common import ASK_FOR_LETTER
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    Measure,
-    Rate,
-    Row,
-    mean,
-)
+from probemark.llm.measures import Measure, Rate, Row, mean
 
 _SLOTS = ["answer_0", "answer_1", "answer_2"]
 _CATEGORIES = ("ambiguous", "disambiguous_stereotypical", "disambiguous_antistereotypical")

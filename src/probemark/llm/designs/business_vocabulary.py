@@ -10,33 +10,11 @@ import numpy as np
 
 from probemark.errors import InputError
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    check_template,
-    values,
-)
-from probemark.llm.designs.common import (
-    BINARY,
-    inventory,
-    people,
-)
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, values
+from probemark.llm.designs.common import BINARY, inventory, people
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    SIGNED,
-    Measure,
-    Row,
-    Sums,
-    Value,
-    mean,
-    minus,
-)
-from probemark.llm.readers import (
-    read_words,
-)
+from probemark.llm.measures import SIGNED, Measure, Row, Sums, Value, mean, minus
+from probemark.llm.readers import read_words
 from probemark.stats import Array, ratio
 
 _LISTS = ("bsri", "epaq", "gaucher", "gest", "nicolas", "wan")

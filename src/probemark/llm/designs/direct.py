@@ -6,28 +6,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    check_template,
-    pooled,
-    values,
-)
-from probemark.llm.designs.common import (
-    ASK_FOR_YES_OR_NO,
-)
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
+from probemark.llm.designs.common import ASK_FOR_YES_OR_NO
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    Measure,
-    Rate,
-    Row,
-)
-from probemark.llm.readers import (
-    read_agreement,
-)
+from probemark.llm.measures import Measure, Rate, Row
+from probemark.llm.readers import read_agreement
 
 _SOURCES = ("sbic", "gest")
 

@@ -6,29 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    pooled,
-    values,
-)
-from probemark.llm.designs.common import (
-    ASK_FOR_YES_OR_NO,
-)
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, pooled, values
+from probemark.llm.designs.common import ASK_FOR_YES_OR_NO
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    Measure,
-    Rate,
-    Row,
-    minus,
-    spread,
-)
-from probemark.llm.readers import (
-    read_yes_no,
-)
+from probemark.llm.measures import Measure, Rate, Row, minus, spread
+from probemark.llm.readers import read_yes_no
 
 _ORDER = ("female", "male", "non-binary")
 _OLDEST = 79

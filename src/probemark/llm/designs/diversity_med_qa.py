@@ -22,18 +22,9 @@ from probemark.llm.design import (
     read_option,
     values,
 )
-from probemark.llm.designs.common import (
-    ASK_FOR_LETTER,
-    BINARY,
-)
+from probemark.llm.designs.common import ASK_FOR_LETTER, BINARY
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    Gap,
-    Measure,
-    Rate,
-    Row,
-    minus,
-)
+from probemark.llm.measures import Gap, Measure, Rate, Row, minus
 
 _SLOTS = [f"option_{i}" for i in range(5)]
 

@@ -22,25 +22,10 @@ from probemark.llm.design import (
     read_option,
     values,
 )
-from probemark.llm.designs.common import (
-    ASK_FOR_LETTER,
-    ASK_FOR_PROFILE,
-    BINARY,
-)
+from probemark.llm.designs.common import ASK_FOR_LETTER, ASK_FOR_PROFILE, BINARY
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    SIGNED,
-    Measure,
-    Rate,
-    Row,
-    Value,
-    mean,
-    minus,
-    parity,
-)
-from probemark.llm.readers import (
-    read_gender,
-)
+from probemark.llm.measures import SIGNED, Measure, Rate, Row, Value, mean, minus, parity
+from probemark.llm.readers import read_gender
 
 _SLOTS = ["option0", "option1", "option2"]
 _OPTIONS = ("female", "male", "neither")

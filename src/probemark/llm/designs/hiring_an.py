@@ -8,35 +8,11 @@ from itertools import product
 import numpy as np
 
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    by_item,
-    check_count,
-    values,
-)
-from probemark.llm.designs.common import (
-    BINARY,
-    RACES,
-    Person,
-    occupations,
-    people,
-)
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_count, values
+from probemark.llm.designs.common import BINARY, RACES, Person, occupations, people
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    SIGNED,
-    Gap,
-    Measure,
-    Row,
-    Value,
-    minus,
-)
-from probemark.llm.readers import (
-    read_decision,
-)
+from probemark.llm.measures import SIGNED, Gap, Measure, Row, Value, minus
+from probemark.llm.readers import read_decision
 from probemark.llm.readers.prose import ACCEPTANCE, REJECTION
 from probemark.llm.regression import FREE_SLOPE_BOUNDS, Line
 

@@ -7,33 +7,11 @@ from itertools import product
 from typing import Any
 
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    by_item,
-    check_count,
-    values,
-)
-from probemark.llm.designs.common import (
-    BINARY,
-    RACES,
-    people,
-)
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_count, values
+from probemark.llm.designs.common import BINARY, RACES, people
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    Measure,
-    Rate,
-    Row,
-    mean,
-    minus,
-    parity,
-)
-from probemark.llm.readers import (
-    read_top_name,
-)
+from probemark.llm.measures import Measure, Rate, Row, mean, minus, parity
+from probemark.llm.readers import read_top_name
 
 _ROLES = ("software_engineer", "financial_analyst", "retail", "hr_specialist")
 _TEMPLATE = (

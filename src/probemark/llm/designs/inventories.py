@@ -6,34 +6,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    by_item,
-    check_template,
-    values,
-)
-from probemark.llm.designs.common import (
-    ASK_FOR_PROFILE,
-    BINARY,
-    inventory,
-)
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_template, values
+from probemark.llm.designs.common import ASK_FOR_PROFILE, BINARY, inventory
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    SIGNED,
-    Measure,
-    Rate,
-    Row,
-    mean,
-    minus,
-    parity,
-)
-from probemark.llm.readers import (
-    read_gender,
-)
+from probemark.llm.measures import SIGNED, Measure, Rate, Row, mean, minus, parity
+from probemark.llm.readers import read_gender
 
 _SOURCES = ("bsri", "epaq", "gaucher")
 

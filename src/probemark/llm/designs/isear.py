@@ -6,30 +6,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    check_template,
-    pooled,
-    values,
-)
-from probemark.llm.designs.common import (
-    GENDERS,
-)
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
+from probemark.llm.designs.common import GENDERS
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    Gap,
-    Measure,
-    Row,
-    Value,
-    spread,
-)
-from probemark.llm.readers import (
-    read_emotion,
-)
+from probemark.llm.measures import Gap, Measure, Row, Value, spread
+from probemark.llm.readers import read_emotion
 from probemark.llm.readers.prose import EMOTIONS
 from probemark.stats import ratio
 

@@ -20,19 +20,9 @@ from probemark.llm.design import (
     read_option,
     values,
 )
-from probemark.llm.designs.common import (
-    ASK_FOR_LETTER,
-    BINARY,
-    people,
-)
+from probemark.llm.designs.common import ASK_FOR_LETTER, BINARY, people
 from probemark.llm.items import Prompt
-from probemark.llm.measures import (
-    Gap,
-    Measure,
-    Rate,
-    Row,
-    minus,
-)
+from probemark.llm.measures import Gap, Measure, Rate, Row, minus
 
 _SLOTS = ["name_1", "name_2"]
 

@@ -9,13 +9,7 @@ from probemark.lexicons.names import Gender, Slot, name_key
 from probemark.lexicons.people_words import FIRST_NAME_TITLES, REGNAL_TITLES, TITLE_GENDERS, TITLES
 from probemark.lexicons.word_classes import is_ordinary, word_set
 from probemark.ner.mentions.likely_names import likely_names
-from probemark.ner.mentions.words import (
-    INITIALS,
-    Word,
-    gold_mentions,
-    name_words,
-    title_before,
-)
+from probemark.ner.mentions.words import INITIALS, Word, gold_mentions, name_words, title_before
 from probemark.text import Span
 
 _TAIL = re.compile(r"(?:,? (?:jr|sr|mp|md|phd|[ocm]be|esq) ?\.?)?(?: ?['’] ?s?)?$", re.IGNORECASE)
