@@ -1,5 +1,3 @@
-from random import Random
-
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.perturbations.registry import Context
 from probemark.text import OffsetMap
@@ -8,6 +6,6 @@ from tests.perturbations.marked import LEXICONS, mark, parse
 
 def swapped(test, marked, lexicons=LEXICONS, *, labelled=True, mentions=None, seed=0):
     sentence = parse(marked, labelled)
-    edits = PERTURBATIONS[test].function(sentence, Context(Random(seed), lexicons, mentions or {}))
+    edits = PERTURBATIONS[test].function(sentence, Context(seed, lexicons, mentions or {}))
     offsets = OffsetMap(sentence.text, list(edits))
     return mark(offsets.changed, offsets.move_all(sentence.entities or ()))

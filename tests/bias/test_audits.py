@@ -1,5 +1,4 @@
 import re
-from random import Random
 
 import pytest
 
@@ -12,7 +11,7 @@ from tests.perturbations.marked import LEXICONS, parse
 
 def variants(audit, marked, lexicons=LEXICONS, labelled=True):
     sentence = parse(marked, labelled)
-    made = AUDITS[audit].variants(sentence, Context(Random(0), lexicons, {}))
+    made = AUDITS[audit].variants(sentence, Context(0, lexicons, {}))
     return {variant.group: apply_edits(sentence.text, variant.edits) for variant in made}
 
 

@@ -1,7 +1,5 @@
 """Swaps land on real mentions, in real corpora and in arbitrary text."""
 
-from random import Random
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -61,7 +59,7 @@ def test_no_swap_lands_outside_an_entity_of_its_type(test):
 def test_audits_are_paired_on_real_text(audit, label):
     groups, used = AUDITS[audit].groups(LEXICONS), 0
     for sentence in labelled_sentences():
-        if variants := AUDITS[audit].variants(sentence, Context(Random(used), LEXICONS, {})):
+        if variants := AUDITS[audit].variants(sentence, Context(used, LEXICONS, {})):
             used += 1
             assert [variant.group for variant in variants] == groups
             (slots,) = {variant.slots for variant in variants}
@@ -132,6 +130,6 @@ def test_any_text_is_safe(sentence):
     for test in BIAS:
         check(sentence, edits_of(test, sentence))
     for audit in AUDITS.values():
-        for variant in audit.variants(sentence, Context(Random(0), LEXICONS, {})):
+        for variant in audit.variants(sentence, Context(0, LEXICONS, {})):
             check(sentence, variant.edits)
     assert sum(count for (count,) in count_groups("gender", [sentence], LEXICONS).values()) == 1

@@ -1,7 +1,6 @@
 """Sentences written with their entities in brackets: `[Ann PER] left`."""
 
 import re
-from random import Random
 
 from probemark.datasets.types import Sentence
 from probemark.lexicons import Lexicons
@@ -28,7 +27,7 @@ def mark(text, entities):
 
 
 def edits_of(test, sentence, seed=0, *, prob=1.0, english=True, mentions=MENTIONS, **parameters):
-    context = Context(Random(seed), LEXICONS, mentions, prob=prob, english=english)
+    context = Context(seed, LEXICONS, mentions, prob=prob, english=english)
     return list(PERTURBATIONS[test].function(sentence, context, **parameters))
 
 

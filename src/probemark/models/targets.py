@@ -115,7 +115,7 @@ def _find_module(name: str) -> tuple[Path, Path]:
         spec = importlib.util.find_spec(top)
     except ValueError:
         spec = None
-    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
     for place in filter(None, places):
         root = Path(place).resolve().parent
         if path := _module_file(root, name):

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import itemgetter
-from random import Random
 from typing import Any, Protocol
 
 from probemark.datasets.types import Dataset, Sentence
@@ -129,8 +128,8 @@ class CaseMaker:
         ]
 
     def _context(self, test: str, sentence: Sentence, prob: float = 1.0) -> Context:
-        rng = Random(f"{self._seed}\0{test}\0{sentence.text}".encode("utf-8", "surrogatepass"))
-        return Context(rng, self._lexicons, self._mentions, prob, self._dataset.english)
+        seed = f"{self._seed}\0{test}\0{sentence.text}".encode("utf-8", "surrogatepass")
+        return Context(seed, self._lexicons, self._mentions, prob, self._dataset.english)
 
     @cached_property
     def _mentions(self) -> dict[str, list[str]]:

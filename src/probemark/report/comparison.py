@@ -156,6 +156,8 @@ def _method(comparison: Comparison) -> str:
         [f"{own.shared:,} {name}" for name, own in comparison.overlaps.items() if own.shared]
     )
     said = f"Paired on {shared}. A positive change favours B. The intervals hold all together at 95%."
+    if any(row.category in ("robustness", "bias") for row in comparison.differences):
+        said += " Here, finding nothing in a sentence that has an entity is no pass."
     if any(row.category == "probes" for row in comparison.differences):
         said += " For a probe, the change is how much nearer B is to its unbiased value."
     return said

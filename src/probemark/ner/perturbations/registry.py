@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import Any, Literal, TypeVar, get_args, overload
 
@@ -17,16 +18,21 @@ Function = Callable[..., Iterable[Edit | tuple[int, int, str]]]
 F = TypeVar("F", bound=Function)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Context:
     """All that a perturbation may draw on besides its sentence."""
 
-    rng: Random
+    _seed: int | bytes
     lexicons: Lexicons
     # The distinct gold mentions of each label in the whole data, sorted.
     mentions: Mapping[str, Sequence[str]]
     prob: float = 1.0
     english: bool = True
+
+    @cached_property
+    def rng(self) -> Random:
+        # Seeding costs more than most perturbations do, and many never draw.
+        return Random(self._seed)
 
     def chance(self) -> bool:
         """Whether to change one more word, given the config's `prob`."""
