@@ -16,7 +16,9 @@ def python(*arguments, **options):
 
 
 def imported(stderr):
-    return {line.rpartition("|")[2].strip() for line in stderr.splitlines() if line.startswith("import time")}
+    """Packages, by their submodules too: `-X importtime` omits a module that `import_module` loads."""
+    lines = (line for line in stderr.splitlines() if line.startswith("import time"))
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
 
 
 def test_the_public_names():

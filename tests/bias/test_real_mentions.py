@@ -1,7 +1,7 @@
 """Swaps land on real mentions, in real corpora and in arbitrary text."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from probemark.datasets.types import Sentence
@@ -124,8 +124,10 @@ def check(sentence, edits):
         assert offsets.move(span) is not None
 
 
-@settings(max_examples=300)
+@settings(max_examples=settings().max_examples * 5)
 @given(sentences())
+@example(Sentence("the U.S. ", (Span(0, 3, "PER"), Span(4, 8, "LOC"))))
+@example(Sentence("theU.S. ", (Span(0, 3, "PER"), Span(3, 7, "LOC"))))
 def test_any_text_is_safe(sentence):
     for test in BIAS:
         check(sentence, edits_of(test, sentence))

@@ -133,7 +133,7 @@ def sentences(draw):
         *(("doccano.jsonl", f"out.{output}") for output in ("conll", "xlsx", "parquet", "spacy")),
     ],
 )
-@settings(max_examples=20)
+@settings(max_examples=settings().max_examples // 3)
 @given(drawn=st.lists(sentences(), min_size=1, max_size=4))
 def test_round_trip(read, tmp_path, name, output, drawn):
     dataset = read(FILES[name], name)

@@ -26,6 +26,7 @@ from probemark.ner.perturbations.registry import Context, perturbation
 from probemark.text import Edit
 
 _BEFORE_AN_ARTICLE = PREPOSITIONS | COORDINATORS | SUBORDINATORS | SENTENCE_EDGES | {","}
+_ARTICLES = frozenset({"a", "an", "the"})
 _WITHOUT_ARTICLE = frozenset({"america", "britain", "great britain", "holland"})
 
 
@@ -120,7 +121,7 @@ def country_sites(sentence: Sentence, lexicons: Lexicons) -> list[Site]:
     sites, shouted = [], text.isupper()
     for country, its_mentions in mentions.items():
         if (its_demonyms := demonyms.claim(country)) is not None:
-            places = [_place(text, mention) for mention in its_mentions]
+            places = [_place(sentence, mention) for mention in its_mentions]
             sites.append(Site(text, shouted, country, places, its_demonyms))
     return sites
 
@@ -151,9 +152,13 @@ def _heads_phrase(text: str, end: int) -> bool:
     return kinds[0] in "F.R" or is_past(after.plain) or (kinds[0] == "V" and "N" not in kinds)
 
 
-def _place(text: str, mention: CountryMention) -> Place:
-    name = mention.name
+def _place(sentence: Sentence, mention: CountryMention) -> Place:
+    text, name = sentence.text, mention.name
     before, head = word_before(text, name.start), _heads_phrase(text, name.end)
+    others = (span for span in sentence.entities or () if span != mention.entity)
+    if before.plain in _ARTICLES and any(s.start < name.start and before.start < s.end for s in others):
+        # Another entity holds the article, and would change with it.
+        return Place(mention, None, False, False)
     own = mention.country.takes_article and name.plain not in _WITHOUT_ARTICLE
     if own and not head:
         # "US troops" is English, and "Uganda troops" is not.
