@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from probemark.datasets.types import Sentence
@@ -62,6 +62,7 @@ def check(test, sentence, edits):
 
 @settings(max_examples=settings().max_examples * 6)
 @given(sentences(), st.integers(0, 9), st.sampled_from([1.0, 0.5]))
+@example(Sentence("an 8 - year - old ", (Span(0, 1, "AGE"),)), 0, 1.0)
 def test_edits_are_valid_and_gold_survives_them(sentence, seed, prob):
     for test in BUILT_IN:
         if sentence.entities is not None or not PERTURBATIONS[test].needs_gold:

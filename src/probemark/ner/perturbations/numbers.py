@@ -55,7 +55,7 @@ def number_to_word(sentence: Sentence, context: Context) -> Iterator[Edit]:
         words = _year(value) if number[0].isdigit() else _cardinal(value)
         if number["decimals"]:
             words += " point " + " ".join(_SMALL[int(digit)] for digit in number["decimals"])
-        yield from agreeing_article(masked, start, words)
+        yield from _article(masked, start, words, edges)
         yield Edit(start, end, words.capitalize() if start == 0 else words)
 
 
@@ -74,7 +74,7 @@ def randomize_age(
         lowest, highest = max(2, old - random_amount), max(2, old + random_amount)
         new = context.rng.randint(lowest, highest - (old >= lowest))
         new += lowest <= old <= new
-        yield from agreeing_article(masked, start, str(new))
+        yield from _article(masked, start, str(new), edges)
         yield Edit(start, end, str(new))
         before_noun = "-" in age[2] or _DETERMINER.search(masked, max(0, start - _REACH), start)
         if old == 1 and not age[3] and not before_noun:
@@ -99,3 +99,7 @@ def _year(value: int) -> str:
     century, rest = divmod(value, 100)
     ending = "hundred" if rest == 0 else f"oh {_SMALL[rest]}" if rest < 10 else _cardinal(rest)
     return f"{_cardinal(century)} {ending}"
+
+
+def _article(masked: str, start: int, number: str, edges: set[int]) -> list[Edit]:
+    return [e for e in agreeing_article(masked, start, number) if not straddles_edge(e.start, e.end, edges)]
