@@ -63,4 +63,4 @@ def test_bert_scores_on_english_pud_as_seqeval_scores_it(tmp_path):
     flags = ["--model", "hf:dslim/bert-base-NER", "--data", PUD, "--tests", "min_micro_f1_score"]
     assert python("-m", "probemark", "run", *flags, "--out", tmp_path / "run").returncode == 0
     [result] = json.loads((tmp_path / "run/results.json").read_bytes())["results"]
-    assert result["value"] == pytest.approx(0.8097, abs=0.005)
+    assert result["value"] == pytest.approx(0.8097, abs=0.0005)

@@ -76,6 +76,8 @@ def found(model, text, **options):
             [("Guinea-Bissau", 0, "LOC")],
         ),
         ("wordpiece", NAMES, "Ann-Lee", [("Ann-Lee", 0, "PER")]),
+        ("wordpiece", NAMES | {"J": "B-PER"}, "J. Lee", [("J. Lee", 0, "PER")]),
+        ("wordpiece", NAMES, "Ann. Lee", [("Ann", 0, "PER"), ("Lee", 5, "PER")]),
         ("wordpiece", NAMES, "Ann-Maria", [("Ann", 0, "PER"), ("Maria", 4, "PER")]),
         ("wordpiece", {"Oslo": "I-LOC"}, "Oslo-Oslo", [("Oslo", 0, "LOC"), ("Oslo", 5, "LOC")]),
         ("wordpiece", {"京": "B-LOC", "津": "B-LOC"}, "京津", [("京", 0, "LOC"), ("津", 1, "LOC")]),

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from probemark.models.tagger import Tagger
 
 # Raise this when the same weights would give other entities, so that cached ones are not reused.
-DECODING = 2
+DECODING = 3
 
 
 class TransformersNer(NerModel):

@@ -14,6 +14,7 @@ _UNSPACED = re.compile(
     "\U00020000-\U000323af]"
 )
 _LINKS = frozenset("-\u2010\u2011'’.&")
+_INITIAL = re.compile(r"(?<!\w)[^\W\d_]\. ")
 
 
 def entities(text: str, pieces: Iterable[tuple[tuple[int, int], str]]) -> tuple[Span, ...]:
@@ -64,13 +65,15 @@ def _one_name(text: str, left: Span, right: Span, *, resumed: bool) -> bool:
     """Most corpora keep `Guinea-Bissau` as one token, so a model's tags inside it were never trained.
 
     Its parts are joined if the hyphen is tagged too, or if the tag after it carries on an entity.
-    `Paris-London` with an O and then a B stays two names.
+    `Paris-London` with an O and then a B stays two names. The last stop of `U.S. Steel` is such a link.
     """
     if left.label != right.label:
         return False
     if left.end == right.start:
         return text[left.end - 1] in _LINKS or text[right.start] in _LINKS
-    return resumed and text[left.end : right.start] in _LINKS
+    return resumed and (
+        text[left.end : right.start] in _LINKS or bool(_INITIAL.fullmatch(text, left.end - 1, right.start))
+    )
 
 
 def _continues(text: str, word_end: int, start: int) -> bool:
