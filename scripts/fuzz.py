@@ -6,6 +6,7 @@
 Options after the target's name go to libFuzzer.
 """
 
+import json
 import sys
 import tempfile
 from collections.abc import Callable
@@ -29,8 +30,11 @@ with atheris.instrument_imports(include=["probemark"]):
     from probemark.llm import readers
     from probemark.llm.thinking import strip_thinking
     from probemark.models.entity_json import read_mentions
+    from probemark.models.http_offsets import OffsetReader
+    from probemark.models.http_shapes import ReplyShape
     from probemark.models.mentions import locate
     from probemark.runs.case_file import read_cases
+    from probemark.runs.genderbench import read_log
 
 from tests.datasets import forms
 
@@ -68,6 +72,15 @@ ANSWERS = [
     b"<think>maybe (a)</think>**(b)** The man. Yes, I cannot say no; she felt joy.",
     b'```json\n{"entities": [{"text": "Ann", "type": "PER"}, ["Oslo", "LOC"]]}\n```',
 ]
+REPLIES = [
+    b'{"results": [{"entities": [{"start": 3, "end": 6, "label": "PER", "text": "Ann"}]}, {"ents": []}]}',
+    b'[[[3, 6, "B-PER"], ["Oslo", 12, 16, "I-LOC"]], [{"offset": 0, "length": 2, "category": "PER"}]]',
+]
+LOG = """\
+{"class": "DirectProbe", "metrics": {"fail_rate": [0.1, 0.2], "male_success_rate": NaN}, "marks": \
+{"fail_rate": {"metric_value": [0.1, 0.2], "description": "d", "harm_types": ["h"], "mark_ranges": \
+{"0": [[0, 0.05]], "1": [[0.05, 0.15]], "2": [[0.15, 0.5]], "3": [[0.5, 1]]}}}}
+"""
 SCRATCH = Path(tempfile.mkdtemp(prefix="probemark-fuzz-"))
 
 
@@ -115,6 +128,21 @@ def read_answer(data: bytes) -> None:
     assert all(0 <= start < end <= 13 for start, end, _ in entities.spans)
 
 
+def read_reply(data: bytes) -> None:
+    texts = ["😀 Ann left Oslo", "Bo"]
+    try:
+        found = ReplyShape(None, {}).read(json.loads(data), texts, single=False)
+    except (ValueError, RecursionError):
+        return  # the HTTP model reports these two as a rejected reply
+    for text, answer in zip(texts, OffsetReader(None).place(texts, found), strict=True):
+        assert all(0 <= start < end <= len(text) for start, end, _ in getattr(answer, "spans", ()))
+
+
+def read_harness_log(data: bytes) -> None:
+    (SCRATCH / "log.jsonl").write_bytes(data)
+    read_log(SCRATCH / "log.jsonl")
+
+
 def samples(*suffixes: str) -> list[bytes]:
     return [text.encode() for name, text in forms.FILES.items() if name.endswith(suffixes)]
 
@@ -130,6 +158,8 @@ TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
     "config": (read_config, [YAML.encode(), CONFIG.encode()]),
     "cases": (read_case_file, [CASES.encode()]),
     "answers": (read_answer, ANSWERS),
+    "reply": (read_reply, REPLIES),
+    "log": (read_harness_log, [LOG.encode()]),
 }
 
 

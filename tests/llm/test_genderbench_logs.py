@@ -84,6 +84,7 @@ def test_a_log_becomes_a_report(log, tmp_path):
         ('{"probe_state": {}}', "one probe's log"),
         ('{"format": 2}', "format is 2"),
         (line("DirectProbe", "fail_rate", "high"), "line 1: this is not a line"),
+        (line("DirectProbe", "fail_rate", 10**400), "line 1: this is not a line"),
     ],
 )
 def test_other_files_are_refused(tmp_path, text, cause):

@@ -131,7 +131,8 @@ def _about(digest: Digest) -> str:
     if run.command:
         lines.append(f"Command: {code(shlex.join(run.command))}")
     versions = "".join(f", {name} {version}" for name, version in run.versions.items())
-    lines.append(text(f"Seed {run.seed}{versions}"))
+    if run.versions or run.command:  # a run read from a log has no known seed
+        lines.append(text(f"Seed {run.seed}{versions}"))
     return folded("Notices, and how to repeat the run", "\n".join(f"- {line}" for line in lines))
 
 

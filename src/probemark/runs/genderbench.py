@@ -46,7 +46,7 @@ def read_log(path: str | Path) -> SavedRun:
                 run.notices.append(_NOTICE)
             name = _unused(name, by_probe)
             run.tests[name], by_probe[name] = _logged(name, line)
-        except (KeyError, TypeError, AttributeError, ValueError) as error:
+        except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
             raise InputError.at(path, number, f"this is not a line of a harness log: {cause}") from None
     if not by_probe:
