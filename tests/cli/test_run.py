@@ -85,6 +85,13 @@ def test_min_mark_judges_the_worst_mark(run):
     assert (done.status, done.results[0]["status"], done.results[0]["decided"]) == (1, "fail", False)
 
 
+def test_min_mark_says_what_it_could_not_judge(run):
+    done = run("nothing", "--tests uppercase --min-mark A")
+    assert done.status == 0
+    assert "cannot judge what has no mark: uppercase" in done.stderr
+    assert "cannot judge" not in run("nothing", "--tests uppercase --min-mark A --strict").stderr
+
+
 def test_fairness_reports_each_group_and_the_gap(run):
     rows = run("men_only", "--tests min_gender_f1_score").results
     assert [(row["group"], row["n"], row["status"]) for row in rows] == [

@@ -29,7 +29,7 @@ def test_a_run_reads_back_whatever_its_text(tmp_path):
 
 def test_a_run_that_breaks_leaves_the_earlier_one(tmp_path):
     save(tmp_path / "run", "old")
-    with pytest.raises(OSError, match="No space"), RunWriter(tmp_path / "run") as writer:
+    with pytest.raises(OSError, match=r"No space.*run"), RunWriter(tmp_path / "run") as writer:
         writer.add_case({"model": "new"})
         raise OSError(28, "No space left on device")
     assert [case["model"] for case in open_run(tmp_path / "run").cases()] == ["old"]

@@ -63,12 +63,22 @@ class Pipeline:
                 self._run_probes(self._generator, writer)
             self._describe_model()
             if self._plan.min_mark is not None:
-                for result in run.results:
-                    require_mark(result, self._plan.min_mark)
+                self._require_mark(self._plan.min_mark)
             writer.add_results(run)
             write_run_files(SavedRun(run, writer.staging), writer.staging)
             writer.publish()
         return SavedRun(run, Path(out))
+
+    def _require_mark(self, min_mark: int) -> None:
+        results = self._run.results
+        for result in results:
+            require_mark(result, min_mark)
+        marked = {result.test for result in results if result.mark is not None}
+        unmarked = dict.fromkeys(r.test for r in results if r.status == "no_data" and r.test not in marked)
+        if unmarked and not self._plan.strict:
+            self._notify(
+                f"--min-mark cannot judge what has no mark: {', '.join(unmarked)}. --strict fails these."
+            )
 
     def _run_probes(self, generator: Model[Any], writer: RunWriter) -> None:
         from probemark.harness.probe_run import run_probes

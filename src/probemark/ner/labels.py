@@ -73,4 +73,9 @@ class LabelAligner:
             notices.append(
                 f"Predicted types that the data never labels are left out of scores: {', '.join(left_out)}."
             )
+        if self._seen and (unused := [label for label in self._label_map if label not in self._seen]):
+            notices.append(
+                f"label_map names {', '.join(unused)}, which the model never gave. "
+                f"Its labels: {', '.join(sorted(self._seen))}."
+            )
         return notices

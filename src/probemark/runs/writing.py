@@ -1,5 +1,6 @@
 """Write a run's folder so that it holds one whole run at every moment."""
 
+import errno
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from probemark.runs.schema import CASES, RESULTS, SENTENCES, Run
 
 _INCOMING = ".probemark-incoming"
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
 
 
@@ -50,10 +52,13 @@ class RunWriter:
         self._sentences = self._files.enter_context(open_json(self.staging / SENTENCES))
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         with suppress(OSError):
             self._files.close()
         shutil.rmtree(self.staging, ignore_errors=True)
+        # A failed write names no file, and the staging folder would mean nothing to the user.
+        if isinstance(error, OSError) and error.errno in _NO_ROOM and not error.filename:
+            error.filename = str(self.folder)
 
     def add_case(self, line: Mapping[str, object]) -> None:
         self._cases.write(json_line(line))
