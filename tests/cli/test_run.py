@@ -79,6 +79,11 @@ def test_no_data_fails_only_under_strict(run):
     assert run("nothing", "--tests uppercase --strict").status == 1
 
 
+def test_a_run_ends_by_naming_its_report(run):
+    named = run("any_case", "--tests uppercase").stderr.splitlines()[-1].split()
+    assert Path(named[named.index("Open") + 1]).is_file()
+
+
 def test_min_mark_judges_the_worst_mark(run):
     assert run("any_case", "--tests min_micro_f1_score").status == 0
     done = run("any_case", "--tests min_micro_f1_score --min-mark B")

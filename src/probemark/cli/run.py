@@ -39,6 +39,7 @@ def _execute(plan: Plan, out: Path) -> int:
     try:
         saved = pipeline.execute(out)
         print_run(saved)
+        say(f"Saved in {out}. Open {out / 'report.html'} for the whole report.")
         status = saved.run.exit_status
     except (Exception, KeyboardInterrupt) as error:
         status = status_of(error)
