@@ -3,6 +3,9 @@
 import json
 import os
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,6 +69,22 @@ class Checkpoint:
             cause = str(error).strip().partition("\n")[0]
             kind = RunError if self.revision and isinstance(error, OSError) else InputError
             raise kind(f"{self.name} does not load: {cause}") from error
+
+
+@contextmanager
+def quiet_loading(logging: Any) -> Iterator[None]:
+    """Hide the table of unused weights, which for a fine-tuned model is no news, and bars in a log."""
+    verbosity = logging.get_verbosity()
+    hide_bars = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
+    logging.set_verbosity_error()
+    if hide_bars:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if hide_bars:
+            logging.enable_progress_bar()
 
 
 def hub_cache() -> Path:

@@ -2,14 +2,12 @@
 
 import hashlib
 import re
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from probemark.errors import InputError, require
 from probemark.models.base import Entities, NerModel
-from probemark.models.checkpoints import Checkpoint
+from probemark.models.checkpoints import Checkpoint, quiet_loading
 from probemark.models.devices import pick_device
 from probemark.models.options import ModelOptions
 from probemark.models.pieces import entity_types
@@ -68,7 +66,7 @@ class SavedTransformersNer(TransformersNer):
         from probemark.models.kernels import pack_linear_layers
         from probemark.models.tagger import CPU_TOKENS, Tagger
 
-        with _quiet(transformers.logging):
+        with quiet_loading(transformers.logging):
             tokenizer = self._checkpoint.load(transformers.AutoTokenizer)
             network, report = self._checkpoint.load(
                 transformers.AutoModelForTokenClassification,
@@ -133,19 +131,3 @@ class LoadedTransformersNer(TransformersNer):
         finally:
             for module in training:
                 module.training = True
-
-
-@contextmanager
-def _quiet(logging: Any) -> Iterator[None]:
-    """Hide the table of unused weights, which for a fine-tuned model is no news, and bars in a log."""
-    verbosity = logging.get_verbosity()
-    hide_bars = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
-    logging.set_verbosity_error()
-    if hide_bars:
-        logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if hide_bars:
-            logging.enable_progress_bar()

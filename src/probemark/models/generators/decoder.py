@@ -15,6 +15,8 @@ from probemark.models.generators.base import to_reply
 
 # Memory grows with the tokens that a batch holds, prompts and answers together.
 _BATCH_TOKENS = 16_384
+# Padding needs a mask, which keeps a CPU off its fast attention. For long prompts that outweighs batching.
+_LONG_ON_A_CPU = 2048
 _WINDOW_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
 _OPEN_THOUGHT = re.compile(r"<think>\s*\Z")
 
@@ -107,6 +109,7 @@ class Decoder:
         room = self._room(longest)
         return (
             rows < self._batch_size
+            and (longest < _LONG_ON_A_CPU or self._network.device.type != "cpu")
             and (rows + 1) * (longest + room) <= _BATCH_TOKENS
             and self._room(length) == room
             and longest - length <= max(64, longest // 4)

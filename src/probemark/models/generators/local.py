@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from probemark.errors import InputError, RunError, require
 from probemark.llm.reply import Reply
 from probemark.models.base import Failure
-from probemark.models.checkpoints import Checkpoint
+from probemark.models.checkpoints import Checkpoint, quiet_loading
 from probemark.models.devices import pick_device
 from probemark.models.generators.base import DEFAULT_MAX_TOKENS, Answer, GeneratorModel, occurrences
 from probemark.models.options import ModelOptions
@@ -60,11 +60,12 @@ class LocalModel(GeneratorModel):
 
         tokenizer = self._checkpoint.load(transformers.AutoTokenizer)
         two_part = self._checkpoint.load(transformers.AutoConfig).is_encoder_decoder
-        network, report = self._checkpoint.load(
-            transformers.AutoModelForSeq2SeqLM if two_part else transformers.AutoModelForCausalLM,
-            dtype=self._options.precision or "auto",
-            output_loading_info=True,
-        )
+        with quiet_loading(transformers.logging):
+            network, report = self._checkpoint.load(
+                transformers.AutoModelForSeq2SeqLM if two_part else transformers.AutoModelForCausalLM,
+                dtype=self._options.precision or "auto",
+                output_loading_info=True,
+            )
         # transformers fills either gap with something that runs and gives nonsense.
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
