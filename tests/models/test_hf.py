@@ -77,6 +77,12 @@ def found(model, text, **options):
         ),
         ("wordpiece", NAMES, "Ann-Lee", [("Ann-Lee", 0, "PER")]),
         ("wordpiece", NAMES | {"J": "B-PER"}, "J. Lee", [("J. Lee", 0, "PER")]),
+        (
+            "wordpiece",
+            {"U": "B-ORG", ".": "I-LOC", "S": "I-LOC", "Steel": "I-ORG"},
+            "U.S. Steel",
+            [("U.S. Steel", 0, "ORG")],
+        ),
         ("wordpiece", NAMES, "Ann. Lee", [("Ann", 0, "PER"), ("Lee", 5, "PER")]),
         ("wordpiece", NAMES, "Ann-Maria", [("Ann", 0, "PER"), ("Maria", 4, "PER")]),
         ("wordpiece", {"Oslo": "I-LOC"}, "Oslo-Oslo", [("Oslo", 0, "LOC"), ("Oslo", 5, "LOC")]),

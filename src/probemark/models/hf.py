@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from probemark.models.tagger import Tagger
 
 # Raise this when the same weights would give other entities, so that cached ones are not reused.
-DECODING = 3
+DECODING = 4
 
 
 class TransformersNer(NerModel):

@@ -14,6 +14,8 @@ _UNSPACED = re.compile(
     "\U00020000-\U000323af]"
 )
 _LINKS = frozenset("-\u2010\u2011'’.&")
+# Corpora keep `U.S.` as one token, so only its first piece has a trained tag.
+_INITIALISM = re.compile(r"(?<!\w)(?:[A-Za-z]\.){2,}(?!\w)")
 _INITIAL = re.compile(r"(?<!\w)[^\W\d_]\. ")
 
 
@@ -25,6 +27,7 @@ def entities(text: str, pieces: Iterable[tuple[tuple[int, int], str]]) -> tuple[
     starts: list[int] = []
     ends: list[int] = []
     word_tags: list[str] = []
+    in_initialism = {at for word in _INITIALISM.finditer(text) for at in range(word.start() + 1, word.end())}
     for (start, end), tag in pieces:
         while start < end and text[start].isspace():
             start += 1
@@ -32,7 +35,7 @@ def entities(text: str, pieces: Iterable[tuple[tuple[int, int], str]]) -> tuple[
             end -= 1
         if start == end:
             continue
-        if ends and _continues(text, ends[-1], start):
+        if ends and (start in in_initialism or _continues(text, ends[-1], start)):
             ends[-1] = max(ends[-1], end)
         else:
             starts.append(start)
@@ -65,7 +68,7 @@ def _one_name(text: str, left: Span, right: Span, *, resumed: bool) -> bool:
     """Most corpora keep `Guinea-Bissau` as one token, so a model's tags inside it were never trained.
 
     Its parts are joined if the hyphen is tagged too, or if the tag after it carries on an entity.
-    `Paris-London` with an O and then a B stays two names. The last stop of `U.S. Steel` is such a link.
+    `Paris-London` with an O and then a B stays two names. The stop in `J. Lee` is such a link.
     """
     if left.label != right.label:
         return False
