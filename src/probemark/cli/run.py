@@ -1,5 +1,7 @@
 """`probemark run`, `demo` and `generate`."""
 
+import atexit
+import gc
 import os
 import sys
 from collections import Counter
@@ -12,6 +14,7 @@ from probemark.datasets import sample_path
 from probemark.errors import InputError
 from probemark.harness.pipeline import Pipeline
 from probemark.harness.plan import Plan
+from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.trials.base import Inapplicable
 from probemark.report.terminal import print_run
 from probemark.runs.case_file import write_cases
@@ -47,6 +50,10 @@ def _execute(plan: Plan, out: Path) -> int:
         # Threads that the hung model started would keep the process from ending.
         sys.stdout.flush()
         os._exit(status)
+    # With transformers imported, the last collection takes over a second. A user's code may need it to flush.
+    own_code_only = all(perturbation.built_in for perturbation in PERTURBATIONS.values())
+    if isinstance(plan.model, str) and plan.model.startswith("hf:") and own_code_only:
+        atexit.register(gc.freeze)
     return status
 
 
