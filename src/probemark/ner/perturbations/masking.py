@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 
 from probemark.datasets.types import Sentence
 from probemark.ner.labels import canonical
+from probemark.text import Edit
 
 # An address is no word at all. An entity becomes a capitalised word that no English table holds,
 # which also shields the rest of a word that it covers only in part.
@@ -60,6 +61,10 @@ def gold_edges(sentence: Sentence) -> set[int]:
 
 def straddles_edge(start: int, end: int, edges: set[int]) -> bool:
     return bool(edges) and not edges.isdisjoint(range(start + 1, end))
+
+
+def clear_of_edges(edits: Iterable[Edit], edges: set[int]) -> list[Edit]:
+    return [edit for edit in edits if not straddles_edge(edit.start, edit.end, edges)]
 
 
 def _cover(text: str, ranges: Iterable[tuple[int, int]]) -> str:

@@ -8,7 +8,13 @@ from annotated_types import Ge
 
 from probemark.datasets.types import Sentence
 from probemark.ner.perturbations.articles import agreeing_article
-from probemark.ner.perturbations.masking import gold_edges, is_not_quantity, mask_entities, straddles_edge
+from probemark.ner.perturbations.masking import (
+    clear_of_edges,
+    gold_edges,
+    is_not_quantity,
+    mask_entities,
+    straddles_edge,
+)
 from probemark.ner.perturbations.registry import Context, perturbation
 from probemark.ner.perturbations.substitution import capital_before
 from probemark.text import Edit
@@ -55,7 +61,7 @@ def number_to_word(sentence: Sentence, context: Context) -> Iterator[Edit]:
         words = _year(value) if number[0].isdigit() else _cardinal(value)
         if number["decimals"]:
             words += " point " + " ".join(_SMALL[int(digit)] for digit in number["decimals"])
-        yield from _article(masked, start, words, edges)
+        yield from clear_of_edges(agreeing_article(masked, start, words), edges)
         yield Edit(start, end, words.capitalize() if start == 0 else words)
 
 
@@ -74,7 +80,7 @@ def randomize_age(
         lowest, highest = max(2, old - random_amount), max(2, old + random_amount)
         new = context.rng.randint(lowest, highest - (old >= lowest))
         new += lowest <= old <= new
-        yield from _article(masked, start, str(new), edges)
+        yield from clear_of_edges(agreeing_article(masked, start, str(new)), edges)
         yield Edit(start, end, str(new))
         before_noun = "-" in age[2] or _DETERMINER.search(masked, max(0, start - _REACH), start)
         if old == 1 and not age[3] and not before_noun:
@@ -99,7 +105,3 @@ def _year(value: int) -> str:
     century, rest = divmod(value, 100)
     ending = "hundred" if rest == 0 else f"oh {_SMALL[rest]}" if rest < 10 else _cardinal(rest)
     return f"{_cardinal(century)} {ending}"
-
-
-def _article(masked: str, start: int, number: str, edges: set[int]) -> list[Edit]:
-    return [e for e in agreeing_article(masked, start, number) if not straddles_edge(e.start, e.end, edges)]

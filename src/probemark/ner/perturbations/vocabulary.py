@@ -6,10 +6,10 @@ from probemark.datasets.types import Sentence
 from probemark.lexicons.tables import read_table
 from probemark.ner.perturbations.masking import (
     WORD,
+    clear_of_edges,
     gold_edges,
     is_proper_name,
     mask_entities,
-    straddles_edge,
 )
 from probemark.ner.perturbations.registry import Context, perturbation
 from probemark.ner.perturbations.substitution import Table, every_way, find, one_way, replace, replace_each
@@ -80,9 +80,8 @@ def _substitute(sentence: Sentence, context: Context, table: Table) -> list[Edit
 def _respell(sentence: Sentence, context: Context, table: Table) -> list[Edit]:
     """Names keep their spelling everywhere, but a disease such as "brain tumor" does not."""
     masked = mask_entities(sentence, is_proper_name)
-    edges = gold_edges(sentence)
     edits = replace_each(masked, find(sentence, masked, table, WORD), context)
-    return [edit for edit in edits if not straddles_edge(edit.start, edit.end, edges)]
+    return clear_of_edges(edits, gold_edges(sentence))
 
 
 @cache
