@@ -12,6 +12,7 @@ from probemark.report.outcomes import (
     by_harm_type,
     caveats,
     data_text,
+    knows_seed,
     letters,
     tally_text,
     verdict_text,
@@ -131,7 +132,7 @@ def _about(digest: Digest) -> str:
     if run.command:
         lines.append(f"Command: {code(shlex.join(run.command))}")
     versions = "".join(f", {name} {version}" for name, version in run.versions.items())
-    if run.versions or run.command:  # a run read from a log has no known seed
+    if knows_seed(run):
         lines.append(text(f"Seed {run.seed}{versions}"))
     return folded("Notices, and how to repeat the run", "\n".join(f"- {line}" for line in lines))
 

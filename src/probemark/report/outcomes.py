@@ -186,6 +186,11 @@ def caveats(run: Run, tests: Sequence[Outcome]) -> list[str]:
     return said
 
 
+def knows_seed(run: Run) -> bool:
+    """A run read from a GenderBench log does not: the log has no seed, command or versions."""
+    return bool(run.versions or run.command)
+
+
 def data_text(run: Run) -> str:
     if run.data is None:
         return ""

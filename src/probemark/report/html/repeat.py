@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html.markup import Content, Html, el, facts
-from probemark.report.outcomes import data_text
+from probemark.report.outcomes import data_text, knows_seed
 from probemark.runs.schema import Run
 
 _NOTICES_SHOWN = 100
@@ -36,8 +36,7 @@ def _record(run: Run) -> Html:
         ("Data", data_text(run)),
         ("Read as", _settings(data.detected) if data else None),
         ("Skipped rows", f"{data.skipped_rows:,}" if data and data.skipped_rows else None),
-        # A GenderBench log records neither, nor any versions.
-        ("Seed", str(run.seed) if run.versions or run.command else None),
+        ("Seed", str(run.seed) if knows_seed(run) else None),
         ("Model inputs", inputs if requests.sent or requests.cached or requests.failed else None),
         (
             "Calls saved",
