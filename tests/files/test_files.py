@@ -114,7 +114,7 @@ CELLS = st.lists(st.sampled_from([*"=+-@'\",;|\t\r\n a\x01é", "_x0041_", "x005F
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=settings().max_examples * 2 // 3)
 @given(rows=st.lists(st.tuples(st.just("x"), CELLS, CELLS).map(list), max_size=4))
 def test_tables_round_trip(tmp_path, suffix, rows):
     write_table(tmp_path / f"a.{suffix}", ["a", "b", "c"], rows)

@@ -60,7 +60,7 @@ def check(test, sentence, edits):
         assert offsets.changed[image.span.start : image.span.end] in {mention + e for e in endings}, test
 
 
-@settings(max_examples=settings().max_examples * 6)
+@settings(max_examples=settings().max_examples * 7)
 @given(sentences(), st.integers(0, 9), st.sampled_from([1.0, 0.5]))
 @example(Sentence("an 8 - year - old ", (Span(0, 1, "AGE"),)), 0, 1.0)
 def test_edits_are_valid_and_gold_survives_them(sentence, seed, prob):
