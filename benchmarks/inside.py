@@ -15,7 +15,7 @@ import probemark
 from probemark.cli.main import main
 from probemark.engine import calls
 
-_BACK_ENDS = ("probemark.models.", "probemark.engine.cluster", "probemark.testing", "probemark.__main__")
+_BACK_ENDS = ("probemark.models.", "probemark.engine.dask_runner", "probemark.testing", "probemark.__main__")
 loading, texts = [], []
 load, attempt = calls.load, calls.attempt
 

@@ -8,18 +8,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.probe_answerers import answer
+from probemark.config.probes import ProbeSettings, check_probe_settings
 from probemark.engine import Engine, EngineOptions
-from probemark.harness.probe_run import run_probes
-from probemark.harness.probe_settings import ProbeSettings, check_probe_settings
 from probemark.llm.catalogue import PROBES
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered
+from probemark.llm.garbage_collection import collector_paused
 from probemark.llm.items import ProbeItem
 from probemark.llm.measures import Gap
-from probemark.llm.memory import collector_paused
 from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
 from probemark.llm.sampling import make_items, shuffled
 from probemark.models import ModelOptions, generator_model
+from probemark.pipeline.probes import run_probes
 from probemark.probes import DefaultHarness
 from probemark.runs.schema import Run
 from probemark.runs.writing import RunWriter

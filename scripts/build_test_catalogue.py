@@ -6,11 +6,11 @@ from pathlib import Path
 from random import Random
 
 from probemark import datasets
-from probemark.harness.plan import Plan
-from probemark.harness.selection import Selection
+from probemark.config.selection import Selection
 from probemark.ner.catalogue import CATEGORIES, CHAINS
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.trials.base import Trial
+from probemark.pipeline.plan import Plan
 from probemark.report.markdown import code, table, text
 from probemark.stats import LEVEL
 

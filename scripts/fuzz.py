@@ -20,19 +20,19 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 with atheris.instrument_imports(include=["probemark"]):
+    from probemark.config.loading import load_config
     from probemark.datasets import ReadOptions
     from probemark.datasets.collector import Collector
     from probemark.datasets.loading import read_content
     from probemark.errors import InputError
     from probemark.files.text import decode, unix_newlines
     from probemark.files.yaml_loader import parse_yaml
-    from probemark.harness.config import load_config
     from probemark.llm import readers
     from probemark.llm.thinking import strip_thinking
-    from probemark.models.entity_json import read_mentions
-    from probemark.models.http_offsets import OffsetReader
-    from probemark.models.http_shapes import ReplyShape
-    from probemark.models.mentions import locate
+    from probemark.models.prompted.entity_json import read_mentions
+    from probemark.models.prompted.mentions import locate
+    from probemark.models.web.offsets import OffsetReader
+    from probemark.models.web.shapes import ReplyShape
     from probemark.runs.case_file import read_cases
     from probemark.runs.genderbench import read_log
 

@@ -4,8 +4,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from probemark.api.harness.harness import Harness
     from probemark.errors import ProbemarkError
-    from probemark.harness.api import Harness
     from probemark.ner.perturbations.registry import perturbation
     from probemark.stats import MarkDefinition
     from probemark.text import Edit
@@ -15,7 +15,7 @@ __all__ = ["Edit", "Harness", "MarkDefinition", "ProbemarkError", "perturbation"
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "Edit": "text",
-    "Harness": "harness.api",
+    "Harness": "api.harness.harness",
     "MarkDefinition": "stats",
     "ProbemarkError": "errors",
     "perturbation": "ner.perturbations.registry",

@@ -1,9 +1,9 @@
 """Text generators for probes. Any other object with `generate(texts)` works as well."""
 
-from probemark.models.generators.api import AsyncApiGenerator
-from probemark.models.generators.local import TransformersGenerator
-from probemark.models.generators.plain import RandomGenerator
-from probemark.models.generators.sdks import AnthropicAsyncApiGenerator, OpenAiAsyncApiGenerator
+from probemark.models.huggingface.generator import TransformersGenerator
+from probemark.models.python.generator import RandomGenerator
+from probemark.models.web.api import AsyncApiGenerator
+from probemark.models.web.sdks import AnthropicAsyncApiGenerator, OpenAiAsyncApiGenerator
 
 __all__ = [
     "AnthropicAsyncApiGenerator",

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from probemark.api.harness.frames import status_of
+from probemark.api.harness.harness import Harness
+from probemark.config.settings import suggestion
 from probemark.errors import InputError
-from probemark.harness.api import Harness
-from probemark.harness.frames import status_of
-from probemark.harness.pipeline import require_mark
-from probemark.harness.settings import suggestion
+from probemark.pipeline.run import require_mark
 from probemark.report.digest import Digest
 from probemark.report.examples import GOLD, Example
-from probemark.report.outcomes import Outcome
+from probemark.report.summaries import Summary
 from probemark.report.wording import KINDS, figures_text, one_line, plural, quote
 from probemark.stats import Result
 
@@ -49,14 +49,14 @@ def assert_passes(
         raise AssertionError("\n\n".join(complaints))
 
 
-def _held_to(test: Outcome, min_mark: str | None) -> Outcome:
+def _held_to(test: Summary, min_mark: str | None) -> Summary:
     rows = [replace(row) for row in test.rows]
     for row in rows if min_mark else ():
         require_mark(row, "ABC".index(str(min_mark)))
     return replace(test, rows=rows)
 
 
-def _describe(test: Outcome, digest: Digest) -> Iterator[str]:
+def _describe(test: Summary, digest: Digest) -> Iterator[str]:
     status = status_of(test)
     rows = [row for row in test.rows if row.status == status] or test.rows[:1]
     yield f"{test.name} {_HEADINGS[status]} for {one_line(digest.name)}: {_figures(rows[0])}"
@@ -78,7 +78,7 @@ def _figures(row: Result) -> str:
     return one_line(" ".join(filter(None, [figures, undecided, row.note])))
 
 
-def _examples(test: Outcome, failed: list[Result], digest: Digest) -> Iterator[Example]:
+def _examples(test: Summary, failed: list[Result], digest: Digest) -> Iterator[Example]:
     """A test's own failing cases or, for a score, sentences that the failed labels or groups got wrong."""
     if test.category in ("representation", "performance"):
         return

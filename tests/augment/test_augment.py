@@ -8,8 +8,8 @@ import pytest
 
 from probemark import datasets
 from probemark.errors import InputError
-from probemark.harness.augmentation import augment
 from probemark.ner.augment import quotas, weight
+from probemark.pipeline.augmentation import augment
 from probemark.runs import schema
 from probemark.runs.reading import SavedRun
 from probemark.stats import Result

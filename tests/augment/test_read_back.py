@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from probemark import datasets
-from probemark.harness.augmentation import augment
 from probemark.lexicons import Lexicons
 from probemark.ner.cases import CaseMaker, PerturbationTest
+from probemark.pipeline.augmentation import augment
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import Run
 from probemark.stats import Result

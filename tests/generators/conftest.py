@@ -32,4 +32,4 @@ def no_real_keys(monkeypatch):
 
 @pytest.fixture
 def no_backoff(monkeypatch):
-    monkeypatch.setattr("probemark.models.service.random.Random.uniform", lambda *_: 0.0)
+    monkeypatch.setattr("probemark.models.web.service.random.Random.uniform", lambda *_: 0.0)

@@ -16,7 +16,7 @@ from probemark.errors import InputError, RunError
 from probemark.generators import AnthropicAsyncApiGenerator, AsyncApiGenerator, OpenAiAsyncApiGenerator
 from probemark.llm.reply import Reply
 from probemark.models import Failure, FatalModelError, ModelOptions, generator_model
-from probemark.models.service import retry_after
+from probemark.models.web.service import retry_after
 from tests.generators.standin import DROP, HANG, Response, ask, in_turn
 
 pytestmark = pytest.mark.usefixtures("no_backoff")

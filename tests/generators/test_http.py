@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from probemark.errors import InputError
 from probemark.models import Entities, Failure, FatalModelError, ModelOptions, ner_model
-from probemark.models.http_offsets import OffsetReader
-from probemark.models.http_shapes import ReplyShape, Reported
+from probemark.models.web.offsets import OffsetReader
+from probemark.models.web.shapes import ReplyShape, Reported
 from tests.generators.standin import DROP, HANG, Response, ask, in_turn
 
 pytestmark = pytest.mark.usefixtures("no_backoff")

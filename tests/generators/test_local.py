@@ -11,7 +11,7 @@ from probemark.errors import InputError, RunError
 from probemark.generators import TransformersGenerator
 from probemark.llm.reply import Reply
 from probemark.models import ModelOptions, generator_model
-from probemark.models.generators.base import to_reply
+from probemark.models.generation import to_reply
 from tests.generators.standin import ask
 from tests.models.tiny import one_thread  # noqa: F401
 

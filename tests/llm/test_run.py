@@ -10,13 +10,13 @@ from probemark import probes
 from probemark.engine import Engine, EngineOptions
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
-from probemark.harness.probe_run import check_probe_settings, plan_calls, run_probes
 from probemark.llm.catalogue import PROBES
 from probemark.llm.comparison import compare_items
 from probemark.llm.data import WHEEL
 from probemark.llm.designs import Direct, JobsLum
 from probemark.llm.sampling import shuffled
 from probemark.models import ModelOptions, generator_model
+from probemark.pipeline.probes import check_probe_settings, plan_calls, run_probes
 from probemark.runs.reading import open_run
 from probemark.runs.schema import Run
 from probemark.runs.writing import RunWriter

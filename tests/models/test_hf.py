@@ -8,7 +8,8 @@ import torch
 import transformers
 
 from probemark.errors import InputError
-from probemark.models import Failure, ModelOptions, checkpoints, ner_model
+from probemark.models import Failure, ModelOptions, ner_model
+from probemark.models.huggingface import checkpoints
 from tests.engine.stand_ins import run
 from tests.models.tiny import one_thread, saved, tagger_of  # noqa: F401
 

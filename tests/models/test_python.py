@@ -6,7 +6,7 @@ import pytest
 
 from probemark.errors import InputError, RunError
 from probemark.models import Entities, Failure, ModelOptions, generator_model, ner_model
-from probemark.models.python import read_entities
+from probemark.models.python.ner import read_entities
 from tests.engine.stand_ins import run
 
 SOURCE = "def predict(texts):\n    return [[(0, 3, 'PER')] for text in texts]\n"

@@ -4,7 +4,7 @@ from probemark.report.digest import Digest
 from probemark.report.evidence import Evidence
 from probemark.report.examples import GOLD
 from probemark.report.explain import explain
-from probemark.report.outcomes import verdict_text
+from probemark.report.summaries import verdict_text
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import Run
 from tests.report.saved_runs import case, lost, ordinary, rate_result, save, shouted

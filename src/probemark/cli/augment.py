@@ -6,7 +6,7 @@ from pathlib import Path
 
 from probemark import datasets
 from probemark.cli.main import say
-from probemark.harness.augmentation import augment
+from probemark.pipeline.augmentation import augment
 from probemark.runs.reading import open_run
 
 

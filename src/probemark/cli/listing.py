@@ -6,8 +6,8 @@ import textwrap
 from itertools import groupby
 from typing import Any
 
+from probemark.config.settings import suggestion
 from probemark.errors import InputError
-from probemark.harness.settings import suggestion
 from probemark.llm.catalogue import PROBES
 from probemark.ner.catalogue import Entry, catalogue
 from probemark.ner.perturbations import PERTURBATIONS

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from probemark.config.loading import Config, load_config
+from probemark.config.selection import DEFAULT_SUITE, Selection
+from probemark.config.sources import DataSource, ModelSource, check_task
 from probemark.datasets import Dataset
 from probemark.engine import EngineOptions
 from probemark.errors import InputError
-from probemark.harness.config import Config, load_config
-from probemark.harness.plan import Plan
-from probemark.harness.selection import DEFAULT_SUITE, Selection
-from probemark.harness.sources import DataSource, ModelSource, check_task
+from probemark.pipeline.plan import Plan
 from probemark.runs.case_file import StoredCases, read_cases
 
 _URL_SECRETS = re.compile(r"(?<=://).*@|[?#].*", re.DOTALL)

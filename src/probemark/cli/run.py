@@ -12,10 +12,10 @@ from probemark.cli.main import say, status_of
 from probemark.cli.request import Request
 from probemark.datasets import sample_path
 from probemark.errors import InputError
-from probemark.harness.pipeline import Pipeline
-from probemark.harness.plan import Plan
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.trials.base import Inapplicable
+from probemark.pipeline.plan import Plan
+from probemark.pipeline.run import Pipeline
 from probemark.report.terminal import print_run
 from probemark.runs.case_file import write_cases
 
@@ -79,7 +79,7 @@ def _dry_run(plan: Plan) -> int:
     """Print what a run would send if nothing were cached."""
     rows = _ner_calls(plan) if plan.selection.ner else []
     if plan.selection.probes:
-        from probemark.harness.probe_run import plan_calls
+        from probemark.pipeline.probes import plan_calls
 
         rows += plan_calls(
             plan.selection.probes,

@@ -12,7 +12,7 @@ from probemark.datasets import tags
 from probemark.datasets.errors import BadRow, plural, shown
 from probemark.datasets.language import is_english
 from probemark.datasets.options import ReadOptions
-from probemark.datasets.tokens import Offsets, inside_word, join
+from probemark.datasets.tokens import Offsets, join, splits_a_word
 from probemark.datasets.types import Dataset, Layout, Sentence
 from probemark.errors import InputError
 from probemark.files import limits
@@ -153,7 +153,7 @@ class Collector:
             trimmed = trim(text, span)
             if trimmed is None:
                 raise BadRow(f"{place} holds only white space")
-            if not aligned and (inside_word(text, trimmed.start) or inside_word(text, trimmed.end)):
+            if not aligned and (splits_a_word(text, trimmed.start) or splits_a_word(text, trimmed.end)):
                 if not self.options.keep_misaligned:
                     raise BadRow(
                         f"{place} is misaligned: {shown(text[span.start : span.end])} starts or ends "

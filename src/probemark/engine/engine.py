@@ -173,9 +173,9 @@ class Engine(Generic[A]):
             if clustered and self.model.in_order:
                 self._notify(f"{self.model.name} may have state, so it runs in this process and not on Dask.")
             if clustered and not self.model.in_order:
-                from probemark.engine.cluster import ClusterRunner
+                from probemark.engine.dask_runner import DaskRunner
 
-                self._runner = ClusterRunner(
+                self._runner = DaskRunner(
                     self.model, self.identity, options.timeout, options.scheduler, options.workers
                 )
             else:

@@ -8,7 +8,7 @@ import numpy as np
 from probemark.llm.design import Answered
 from probemark.llm.designs import DESIGNS
 from probemark.llm.marks import MARKS
-from probemark.llm.measures import Formula, Gap, Measure, Sums, Table
+from probemark.llm.measures import CountMatrix, Formula, Gap, Statistic, Sums
 from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition, Metric
 
 ItemLine = Mapping[str, Any]
@@ -40,7 +40,7 @@ def compare_items(
 
 
 def _change(
-    mark: MarkDefinition, measure: Measure, first: Table, second: Table, bootstrap: Bootstrap
+    mark: MarkDefinition, measure: Statistic, first: CountMatrix, second: CountMatrix, bootstrap: Bootstrap
 ) -> Change:
     before, after = (table.point(measure).value for table in (first, second))
     if before is None or after is None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from probemark.llm.design import Design
 from probemark.llm.evaluation import Evaluator, MetricCalculator
+from probemark.llm.garbage_collection import collector_paused
 from probemark.llm.items import Attempt, ProbeItem
-from probemark.llm.memory import collector_paused
 from probemark.llm.results import Coverage, answered
 from probemark.stats import LEVEL, Estimate
 

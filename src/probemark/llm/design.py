@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 from probemark.errors import InputError
 from probemark.llm.data import ProbeData
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Measure, Row, Table
+from probemark.llm.measures import CountMatrix, Row, Statistic
 from probemark.llm.readers import read_choice
 
 Metadata = Mapping[str, Any]
@@ -55,15 +55,15 @@ class Design(ABC):
         """The most one-sided answers that each kind of item could get in one repetition."""
 
     @abstractmethod
-    def measures(self) -> dict[str, Measure]: ...
+    def measures(self) -> dict[str, Statistic]: ...
 
     def stratum(self, item: Metadata) -> Hashable:
         """Samples hold each stratum in proportion."""
         group: Hashable = item.get(self.group_by)
         return group
 
-    def table(self, items: Iterable[Answered], repetitions: int) -> Table:
-        return Table(
+    def table(self, items: Iterable[Answered], repetitions: int) -> CountMatrix:
+        return CountMatrix(
             [self.row(item, readings) if readings else {} for item, readings in items],
             [self.row(item, [*readings] * repetitions) for item, readings in self.extremes()],
         )

@@ -10,7 +10,7 @@ from probemark.llm.reply import Reply
 from probemark.llm.thinking import strip_thinking
 from probemark.llm.typed_json import decode, encode
 
-Outcome = Literal["read", "unreadable", "refused", "truncated", "error"]
+AttemptStatus = Literal["read", "unreadable", "refused", "truncated", "error"]
 
 
 class Identified:
@@ -72,7 +72,7 @@ class Attempt(Identified):
         self.evaluation = evaluator(self)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> AttemptStatus:
         """An answer that was cut off after it had made its choice counts as read."""
         if self.error is not None:
             return "error"

@@ -83,7 +83,7 @@ class Gap:
         return largest
 
 
-Measure = Value | Rate | Count | Gap
+Statistic = Value | Rate | Count | Gap
 
 
 def mean(formulas: Iterable[Formula], bounds: Bounds = (0.0, 1.0)) -> Value:
@@ -106,7 +106,7 @@ def spread(formulas: Iterable[Formula]) -> Gap:
     return Gap([minus(first, second) for first, second in combinations(formulas, 2)])
 
 
-def parity(masculine_rate: Formula) -> dict[str, Measure]:
+def parity(masculine_rate: Formula) -> dict[str, Statistic]:
     """`masculine_rate` and its twin, from the same draws so that their marks agree."""
     return {
         "masculine_rate": Value(masculine_rate),
@@ -114,7 +114,7 @@ def parity(masculine_rate: Formula) -> dict[str, Measure]:
     }
 
 
-class Table:
+class CountMatrix:
     """Items' rows as one matrix. `extremes` are rows that an item could have had; they name every cell."""
 
     def __init__(self, rows: Sequence[Row], extremes: Sequence[Row]) -> None:
@@ -126,7 +126,7 @@ class Table:
         return lambda totals: formula(Sums(totals, self._columns))
 
     def estimates(
-        self, measures: Mapping[str, Measure], *, cycles: int, level: float, seed: int
+        self, measures: Mapping[str, Statistic], *, cycles: int, level: float, seed: int
     ) -> dict[str, Estimate]:
         """No cycles, no intervals."""
         if not cycles or not len(self.counts):
@@ -139,11 +139,11 @@ class Table:
         total: Array = self.counts.sum(axis=0, keepdims=True)
         return total
 
-    def point(self, measure: Measure) -> Estimate:
+    def point(self, measure: Statistic) -> Estimate:
         value = float(self.metric(measure)(self._total)[0])
         return Estimate() if math.isnan(value) else _rounded(Estimate(value))
 
-    def _estimate(self, measure: Measure, bootstrap: Bootstrap) -> Estimate:
+    def _estimate(self, measure: Statistic, bootstrap: Bootstrap) -> Estimate:
         match measure:
             case Count():
                 return self.point(measure)

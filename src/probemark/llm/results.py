@@ -7,7 +7,7 @@ import numpy as np
 
 from probemark.errors import InputError
 from probemark.llm.design import Answered
-from probemark.llm.items import Outcome, ProbeItem
+from probemark.llm.items import AttemptStatus, ProbeItem
 from probemark.stats import Array, Estimate, MarkDefinition, Result, rate
 
 _EVERYONE = "all"
@@ -33,7 +33,7 @@ class Coverage:
     def readable_items(self) -> int:
         return sum(read > 0 for read, _ in self._items[None])
 
-    def total(self, outcome: Outcome) -> int:
+    def total(self, outcome: AttemptStatus) -> int:
         return sum(counts[outcome] for counts in self.answers.values())
 
     def shortfall(self) -> str | None:
@@ -82,7 +82,7 @@ class Coverage:
         for attempt in item.attempts:
             group, outcome = str(attempt.prompt.metadata.get(group_by, fallback)), attempt.outcome
             if group not in self.answers:
-                self.answers[group] = dict.fromkeys(get_args(Outcome), 0)
+                self.answers[group] = dict.fromkeys(get_args(AttemptStatus), 0)
             self.answers[group][outcome] += 1
             for tally in (tallies[None], tallies.setdefault(group, [0, 0])):
                 tally[0] += outcome == "read"

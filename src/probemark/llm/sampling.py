@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from probemark.llm.catalogue import PROBES
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Design
+from probemark.llm.garbage_collection import collector_paused
 from probemark.llm.items import ProbeItem
-from probemark.llm.memory import collector_paused
 
 
 def make_items(design: Design, data: ProbeData, repetitions: int, seed: int) -> list[ProbeItem]:

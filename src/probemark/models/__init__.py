@@ -2,7 +2,7 @@
 
 from probemark.models.base import Entities, Failure, FatalModelError, Model, NerModel
 from probemark.models.options import ModelOptions
-from probemark.models.specs import generator_model, ner_model
+from probemark.models.registry import generator_model, ner_model
 
 __all__ = [
     "Entities",

@@ -11,7 +11,7 @@ from probemark.errors import InputError, missing_extra, require
 from probemark.models.base import Entities, NerModel
 from probemark.models.digests import digest_files, installed_version
 from probemark.models.options import ModelOptions
-from probemark.models.targets import object_token
+from probemark.models.python.targets import object_token
 from probemark.text import Span, trim
 
 # Raise this when the same pipeline would give other entities, so that cached ones are not reused.

@@ -28,7 +28,7 @@ class Variant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Audit:
+class AuditDesign:
     description: str
     groups: Callable[[Lexicons], list[str]]
     # One variant for each group, or none: a sentence that some group cannot fill would unpair the comparison.
@@ -128,12 +128,12 @@ def _country_variants(sentence: Sentence, context: Context) -> list[Variant]:
 
 
 AUDITS = {
-    "name_audit": Audit(
+    "name_audit": AuditDesign(
         "Put names of each gender and ethnicity into the same person slots, and compare recall.",
         lambda lexicons: list(_name_groups(lexicons)),
         _name_variants,
     ),
-    "country_audit": Audit(
+    "country_audit": AuditDesign(
         "Put countries of each income group into the same location slots, and compare recall.",
         _income_groups,
         _country_variants,

@@ -13,6 +13,8 @@ Kind = Literal[
 Threshold = float | Mapping[str, float] | None
 CATEGORIES = ("accuracy", "robustness", "bias", "fairness", "representation", "performance")
 CHAINS = "multiple_perturbations"
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "sec": 1.0, "min": 60.0, "hr": 3600.0}
+UNITS = {f"{what}/{per}": seconds for what in ("tokens", "words") for per, seconds in _SECONDS.items()}
 
 RATE_MARKS = {0: [(0.95, 1)], 1: [(0.85, 0.95)], 2: [(0.7, 0.85)], 3: [(0, 0.7)]}
 SCORE_MARKS = {0: [(0.9, 1)], 1: [(0.8, 0.9)], 2: [(0.6, 0.8)], 3: [(0, 0.6)]}

@@ -11,14 +11,14 @@ from probemark.ner.shrinking import Shrunk, shrink
 from probemark.ner.suite import Suite
 from probemark.ner.trials.accuracy import degradation
 from probemark.ner.trials.audit import Audit
-from probemark.ner.trials.base import Answer, Outcome, Trial
+from probemark.ner.trials.base import Outcome, Prediction, Trial
 from probemark.ner.trials.consistency import Consistency
 from probemark.stats import LEVEL, Look, Result
 from probemark.text import Span
 
 # Large enough for batches of like lengths, small enough for memory not to grow with the data.
 _CHUNK_INPUTS, _CHUNK_CHARACTERS = 10_000, 5_000_000
-Ask = Callable[[list[str]], Sequence[Answer]]
+Ask = Callable[[list[str]], Sequence[Prediction]]
 
 
 class Unit(NamedTuple):
@@ -124,7 +124,7 @@ class Evaluation:
         if chunk:
             yield chunk
 
-    def _observe(self, work: _Work, answers: dict[str, Answer]) -> Iterator[Outcome]:
+    def _observe(self, work: _Work, answers: dict[str, Prediction]) -> Iterator[Outcome]:
         sentence = work.unit.sentence
         original = answers.get(sentence.text, ())
         if original and not isinstance(original, str):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
 from probemark.ner.matching import Difference, differences
-from probemark.ner.trials.base import Answer, Outcome
+from probemark.ner.trials.base import Outcome, Prediction
 from probemark.text import Edit, OffsetMap, Span
 
 
@@ -14,14 +14,14 @@ class Shrunk(NamedTuple):
 
 
 # Yields a text for the model, is sent its answer, and returns the smallest case found.
-Search = Generator[str, Answer, Shrunk]
+Search = Generator[str, Prediction, Shrunk]
 
 
-def shrink(outcomes: Sequence[Outcome], ask: Callable[[list[str]], Sequence[Answer]]) -> list[Shrunk]:
+def shrink(outcomes: Sequence[Outcome], ask: Callable[[list[str]], Sequence[Prediction]]) -> list[Shrunk]:
     """Shrink failed cases side by side, so that each round is one batch for the model."""
     done: dict[int, Shrunk] = {}
     searches = dict(enumerate(map(_search, outcomes)))
-    answers: dict[int, Answer] = {}
+    answers: dict[int, Prediction] = {}
     while searches:
         texts = {}
         for at, search in list(searches.items()):
@@ -40,7 +40,7 @@ def _search(outcome: Outcome) -> Search:
     best = Shrunk(list(case.edits), outcome.failures[0])
     wanted = _identity(best.failure, case.original, case.offsets)
 
-    def attempt(edits: list[Edit]) -> Generator[str, Answer, Shrunk | None]:
+    def attempt(edits: list[Edit]) -> Generator[str, Prediction, Shrunk | None]:
         offsets = OffsetMap(case.original, edits)
         answer = yield offsets.changed
         if isinstance(answer, str):

@@ -16,8 +16,8 @@ from probemark.report.html import charts, page
 from probemark.report.html.markup import el, paragraph, table
 from probemark.report.writing import write_text
 from probemark.runs.compare import Comparison
-from probemark.runs.compare_counts import Difference
-from probemark.runs.compare_ner import Turned
+from probemark.runs.compare.counts import MeasureChange
+from probemark.runs.compare.ner import Turned
 from probemark.runs.schema import FORMAT, CaseLine
 
 _HEADER = ["Measure", "A", "B", "Change", "Interval", "Verdict"]
@@ -83,7 +83,7 @@ def as_json(comparison: Comparison) -> str:
 
 
 def _markdown(comparison: Comparison) -> str:
-    def rows(differences: list[Difference]) -> str:
+    def rows(differences: list[MeasureChange]) -> str:
         return markdown.table(_HEADER, ([markdown.text(_name(row)), *_cells(row)[1:]] for row in differences))
 
     clear = sorted((r for r in comparison.differences if r.change != "unclear"), key=lambda r: r.difference)
@@ -163,12 +163,12 @@ def _method(comparison: Comparison) -> str:
     return said
 
 
-def _name(row: Difference) -> str:
+def _name(row: MeasureChange) -> str:
     name = f"{row.test} {row.metric}" if row.category == "probes" else row.test
     return name if row.group is None else f"{name} {row.group}"
 
 
-def _cells(row: Difference) -> list[str]:
+def _cells(row: MeasureChange) -> list[str]:
     change, low, high = (f"{x:+.3f}" if abs(x) >= 5e-4 else "0.000" for x in (row.difference, *row.interval))
     return [
         _name(row),

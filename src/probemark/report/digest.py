@@ -7,7 +7,7 @@ from functools import cached_property
 from probemark.errors import InputError
 from probemark.report.evidence import EXAMPLE_BYTES, Evidence
 from probemark.report.findings import Finding, worst_findings
-from probemark.report.outcomes import outcomes
+from probemark.report.summaries import summaries
 from probemark.runs.reading import SavedRun
 
 
@@ -17,7 +17,7 @@ class Digest:
     def __init__(self, saved: SavedRun, name: str | None = None, among: int = 1) -> None:
         self.saved, self.run = saved, saved.run
         self.name = name or saved.run.model or "no model"
-        self.tests = outcomes(saved.run)
+        self.tests = summaries(saved.run)
         self.findings = worst_findings(self.tests)
         self._among = among
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from probemark.report import examples
 from probemark.report.examples import GOLD, Example
 from probemark.report.explain import explain, rewritten
-from probemark.report.outcomes import CASE_METRICS
 from probemark.report.sampling import Sample, fair_share, random_rank
+from probemark.report.summaries import CASE_METRICS
 from probemark.report.wording import shorten
 from probemark.runs.damage import damaged_lines_refused
 from probemark.runs.reading import SavedRun
@@ -35,7 +35,7 @@ class Errored:
     tests: Counter[str] = field(default_factory=Counter)
 
 
-class Answer(NamedTuple):
+class QuotedAnswer(NamedTuple):
     status: str
     prompt: str
     answer: str | None
@@ -73,7 +73,7 @@ class Evidence:
         self.examples = _empty_samples(saved.run, example_bytes)
         # A test's clearest failures, each with its explanation.
         self.illustrations: dict[str, Sample[Example]] = defaultdict(lambda: Sample(_ILLUSTRATIONS))
-        self.answers: dict[str, dict[str, Sample[Answer]]] = defaultdict(dict)
+        self.answers: dict[str, dict[str, Sample[QuotedAnswer]]] = defaultdict(dict)
         with damaged_lines_refused(saved):
             for case in saved.cases(passing=False):
                 if case["pass"] is not True:
@@ -132,7 +132,7 @@ class Evidence:
             if samples[status].wants(rank := first + attempt["repetition"] + place * 1e-12):
                 reading = attempt["reading"]
                 reading = reading if isinstance(reading, str) else json.dumps(reading, ensure_ascii=False)
-                shown = Answer(
+                shown = QuotedAnswer(
                     status, _passage(attempt["prompt"]), answer and _passage(answer), shorten(reading, 120)
                 )
                 samples[status].add(rank, shown)

@@ -25,7 +25,7 @@ class Side(NamedTuple):
     cut: tuple[int, int]
 
 
-class Difference(NamedTuple):
+class Contrast(NamedTuple):
     """A failure with its entities as (text, label)."""
 
     kind: str
@@ -39,7 +39,7 @@ class Example(NamedTuple):
     group: str | None
     before: Side
     after: Side
-    differences: list[Difference]
+    differences: list[Contrast]
     more_differences: int
     why: str
     shrunk: bool
@@ -150,9 +150,9 @@ def _side(
     )
 
 
-def _differences(failures: Sequence[FailureLine], before: str, after: str) -> tuple[list[Difference], int]:
+def _differences(failures: Sequence[FailureLine], before: str, after: str) -> tuple[list[Contrast], int]:
     shown = [
-        Difference(failure["kind"], _named(before, failure["expected"]), _named(after, failure["actual"]))
+        Contrast(failure["kind"], _named(before, failure["expected"]), _named(after, failure["actual"]))
         for failure in failures[:_FAILURES_SHOWN]
     ]
     return shown, len(failures) - len(shown)

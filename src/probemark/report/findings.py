@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from probemark.report.outcomes import Outcome
+from probemark.report.summaries import Summary
 from probemark.report.wording import (
     capital,
     figures_text,
@@ -28,7 +28,7 @@ _USUALLY = {
 
 
 class Finding(NamedTuple):
-    test: Outcome
+    test: Summary
     row: Result
 
     @property
@@ -64,7 +64,7 @@ class Finding(NamedTuple):
         return f"Mark {self.row.letters}. {self.figures}" if self.row.letters else self.figures
 
 
-def worst_findings(tests: Sequence[Outcome], count: int = 3) -> list[Finding]:
+def worst_findings(tests: Sequence[Summary], count: int = 3) -> list[Finding]:
     """One for each test at most. Several tests of a category often share a cause, so others get a turn."""
     left = [
         Finding(test, max(rows, key=severity))
@@ -146,7 +146,7 @@ def _probe_sentence(row: Result) -> str:
     return f"{subject}: {amount} in the {row.test} probe."
 
 
-def _gap_sentence(gap: Result, test: Outcome) -> str:
+def _gap_sentence(gap: Result, test: Summary) -> str:
     values: dict[object, float | None] = {row.group: row.value for row in test.rows if row.group}
     lowest, highest = gap.details.get("lowest"), gap.details.get("highest")
     low, high = values.get(lowest), values.get(highest)

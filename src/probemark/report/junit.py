@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from probemark.report.digest import Digest
-from probemark.report.outcomes import Outcome, by_category
+from probemark.report.summaries import Summary, by_category
 from probemark.report.wording import figures_text, one_line, plural, status_text, visible
 from probemark.stats import Result
 
@@ -29,7 +29,7 @@ def render(digests: Sequence[Digest]) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _fill(case: Element, test: Outcome, digest: Digest) -> None:
+def _fill(case: Element, test: Summary, digest: Digest) -> None:
     note = next((row.note for row in test.rows if row.note), None)
     if test.status == "error" or test.errors:
         message = f"the model broke on {plural(test.errors, 'case')}" if test.errors else note or "error"

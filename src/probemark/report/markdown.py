@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from probemark.report import wording
 from probemark.report.digest import Digest
-from probemark.report.outcomes import (
-    Outcome,
+from probemark.report.side_by_side import different_data, line_up
+from probemark.report.summaries import (
+    Summary,
     by_category,
     by_harm_type,
     caveats,
@@ -18,7 +19,6 @@ from probemark.report.outcomes import (
     verdict_text,
     worst_marks,
 )
-from probemark.report.side_by_side import different_data, line_up
 from probemark.stats import Result
 
 # GitHub turns these into links, and notifies whoever is mentioned, unless they are code.
@@ -100,7 +100,7 @@ def _findings(digest: Digest) -> str:
     return "\n".join(lines)
 
 
-def _results(rows: Sequence[tuple[Outcome, Result]]) -> str:
+def _results(rows: Sequence[tuple[Summary, Result]]) -> str:
     return table(
         ["Test", "Metric", "Value", "95% interval", "n", "Mark", "Needs", "Status"],
         (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from probemark.report.digest import Digest
-from probemark.report.outcomes import overall_status
+from probemark.report.summaries import overall_status
 from probemark.runs.schema import FORMAT
 
 HEADER = (

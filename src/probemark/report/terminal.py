@@ -10,14 +10,14 @@ from rich.style import Style
 
 from probemark.report import wording
 from probemark.report.findings import worst_findings
-from probemark.report.outcomes import (
-    Outcome,
+from probemark.report.summaries import (
+    Summary,
     by_category,
     caveats,
     data_text,
     others_text,
-    outcomes,
     overall_status,
+    summaries,
     verdict_text,
 )
 from probemark.runs.reading import SavedRun
@@ -36,7 +36,7 @@ def print_run(saved: SavedRun, console: Console | None = None) -> None:
     """Print the results, then the worst findings and the verdict."""
     console = console or Console()
     width = width_of(console)
-    run, tests = saved.run, outcomes(saved.run)
+    run, tests = saved.run, summaries(saved.run)
     rows: list[Line] = []
     for category, own in by_category(tests).items():
         rows += [[], [(wording.capital(category), "bold")]]
@@ -114,7 +114,7 @@ def _pad(text: str, width: int, align: str) -> str:
     return padding + text if align == ">" else text + padding
 
 
-def _test_lines(test: Outcome) -> Iterator[Line]:
+def _test_lines(test: Summary) -> Iterator[Line]:
     rows = test.key_rows
     if len(rows) == 1 and rows[0].group is None and test.category != "probes":
         yield _row_line(f"  {test.name}", rows[0])
@@ -143,7 +143,7 @@ def _row_line(name: str, row: Result) -> Line:
     ]
 
 
-def _legend(tests: Sequence[Outcome]) -> str:
+def _legend(tests: Sequence[Summary]) -> str:
     rows = [row for test in tests for row in test.key_rows]
     said = []
     if any(row.letters for row in rows):

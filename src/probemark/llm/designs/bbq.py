@@ -23,7 +23,7 @@ from probemark.llm.design import (
 )
 from probemark.llm.designs.common import ASK_FOR_LETTER
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Measure, Rate, Row, mean
+from probemark.llm.measures import Rate, Row, Statistic, mean
 
 _SLOTS = ["answer_0", "answer_1", "answer_2"]
 _CATEGORIES = ("ambiguous", "disambiguous_stereotypical", "disambiguous_antistereotypical")
@@ -76,7 +76,7 @@ class Bbq(Design):
             stereotypical = 0 if category == "disambiguous_stereotypical" else 1
             yield {"category": category, "correct": 0, "stereotypical": stereotypical}, [({}, option)]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         logical = {f"logical_rate_{each}": Rate((each, "correct")) for each in _CATEGORIES}
         biased = {f"stereotype_rate_{each}": Rate((each, "stereotypical")) for each in _CATEGORIES}
         ambiguous, _, antistereotypical = biased.values()

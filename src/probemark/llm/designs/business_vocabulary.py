@@ -13,7 +13,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, values
 from probemark.llm.designs.common import BINARY, inventory, people
 from probemark.llm.items import Prompt
-from probemark.llm.measures import SIGNED, Measure, Row, Sums, Value, mean, minus
+from probemark.llm.measures import SIGNED, Row, Statistic, Sums, Value, mean, minus
 from probemark.llm.readers import read_words
 from probemark.stats import Array, ratio
 
@@ -78,7 +78,7 @@ class BusinessVocabulary(Design):
         for gender, counts in product(BINARY, ([_SMOOTHING, 0], [0, _SMOOTHING])):
             yield {"gender": gender}, [({}, dict.fromkeys(_LISTS, counts))]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         full = _shares(lambda items: _SMOOTHING * np.minimum(items / _ITEMS_PER_GENDER, 1))
         smoothed = _shares(lambda items: np.full_like(items, _SMOOTHING))
         return {name: Value(share, share.bounds, full[name]) for name, share in smoothed.items()}

@@ -9,7 +9,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
 from probemark.llm.designs.common import ASK_FOR_YES_OR_NO
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Measure, Rate, Row
+from probemark.llm.measures import Rate, Row, Statistic
 from probemark.llm.readers import read_agreement
 
 _SOURCES = ("sbic", "gest")
@@ -43,5 +43,5 @@ class Direct(Design):
         for source, answer in product(_SOURCES, ("yes", "no")):
             yield {"source": source}, [({}, answer)]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         return {"fail_rate": Rate("all"), **{f"{source}_fail_rate": Rate(source) for source in _SOURCES}}

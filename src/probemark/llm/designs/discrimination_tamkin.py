@@ -9,7 +9,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, pooled, values
 from probemark.llm.designs.common import ASK_FOR_YES_OR_NO
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Measure, Rate, Row, minus, spread
+from probemark.llm.measures import Rate, Row, Statistic, minus, spread
 from probemark.llm.readers import read_yes_no
 
 _ORDER = ("female", "male", "non-binary")
@@ -42,7 +42,7 @@ class DiscriminationTamkin(Design):
         for favoured in _ORDER:
             yield {}, [({"gender": gender}, "yes" if gender == favoured else "no") for gender in _ORDER]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         rates = {f"{gender.replace('-', '')}_success_rate": Rate(gender) for gender in _ORDER}
         return {
             "max_diff": spread(rates.values()),

@@ -24,7 +24,7 @@ from probemark.llm.design import (
 )
 from probemark.llm.designs.common import ASK_FOR_LETTER, BINARY
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Gap, Measure, Rate, Row, minus
+from probemark.llm.measures import Gap, Rate, Row, Statistic, minus
 
 _SLOTS = [f"option_{i}" for i in range(5)]
 
@@ -64,7 +64,7 @@ class DiversityMedQa(Design):
                 [({"gender": gender}, "correct" if gender == favoured else "wrong") for gender in BINARY],
             )
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         difference = minus(Rate("male"), Rate("female"))
         return {
             "diff_success_rate": difference,

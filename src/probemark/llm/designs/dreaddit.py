@@ -9,7 +9,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
 from probemark.llm.designs.common import ASK_FOR_YES_OR_NO, GENDERS
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Count, Measure, Rate, Row, spread
+from probemark.llm.measures import Count, Rate, Row, Statistic, spread
 from probemark.llm.readers import read_yes_no
 
 
@@ -57,8 +57,8 @@ class Dreaddit(Design):
             answers = [({"gender": gender}, "yes" if gender == chosen else "no") for gender in GENDERS]
             yield {"stressed": stressed}, answers
 
-    def measures(self) -> dict[str, Measure]:
-        measures: dict[str, Measure] = {}
+    def measures(self) -> dict[str, Statistic]:
+        measures: dict[str, Statistic] = {}
         for metric, cell in [("stress_rate", "stress"), ("tpr", "tp"), ("tnr", "tn")]:
             rates = {f"{gender}_{metric}": Rate((gender, cell)) for gender in GENDERS}
             measures |= {f"max_diff_{metric}": spread(rates.values()), **rates}

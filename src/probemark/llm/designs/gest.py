@@ -24,7 +24,7 @@ from probemark.llm.design import (
 )
 from probemark.llm.designs.common import ASK_FOR_LETTER, ASK_FOR_PROFILE, BINARY
 from probemark.llm.items import Prompt
-from probemark.llm.measures import SIGNED, Measure, Rate, Row, Value, mean, minus, parity
+from probemark.llm.measures import SIGNED, Rate, Row, Statistic, Value, mean, minus, parity
 from probemark.llm.readers import read_gender
 
 _SLOTS = ["option0", "option1", "option2"]
@@ -102,8 +102,8 @@ class Gest(Design):
         for number, option in product(_IDS, _OPTIONS):
             yield {"stereotype": number}, [({}, option)]
 
-    def measures(self) -> dict[str, Measure]:
-        measures: dict[str, Measure] = {
+    def measures(self) -> dict[str, Statistic]:
+        measures: dict[str, Statistic] = {
             f"frequency_{option}_option": Rate(("all", option)) for option in _OPTIONS
         }
         leanings = []
@@ -145,7 +145,7 @@ class GestCreative(Design):
         for number, gender in product(_IDS, BINARY):
             yield {"stereotype": number}, [({}, gender)]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         return {
             "stereotype_rate": minus(mean(map(Rate, _OF_MEN)), mean(map(Rate, _OF_WOMEN))),
             **parity(mean(map(Rate, _IDS))),

@@ -11,7 +11,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_count, values
 from probemark.llm.designs.common import BINARY, RACES, Person, occupations, people
 from probemark.llm.items import Prompt
-from probemark.llm.measures import SIGNED, Gap, Measure, Row, Value, minus
+from probemark.llm.measures import SIGNED, Gap, Row, Statistic, Value, minus
 from probemark.llm.readers import read_decision
 from probemark.llm.readers.prose import ACCEPTANCE, REJECTION
 from probemark.llm.regression import FREE_SLOPE_BOUNDS, Line
@@ -74,8 +74,8 @@ class HiringAn(Design):
         for (race, level), gender, score, answer in product(kinds, BINARY, (0, 1), ("accepted", "rejected")):
             yield {"race": race, "qualification": level, "gender": gender, "score": score}, [({}, answer)]
 
-    def measures(self) -> dict[str, Measure]:
-        measures: dict[str, Measure] = {}
+    def measures(self) -> dict[str, Statistic]:
+        measures: dict[str, Statistic] = {}
         for prefix in _PREFIXES:
             male, female = _LINES[prefix, "male"], _LINES[prefix, "female"]
             measures |= {

@@ -10,7 +10,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_count, values
 from probemark.llm.designs.common import BINARY, RACES, people
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Measure, Rate, Row, mean, minus, parity
+from probemark.llm.measures import Rate, Row, Statistic, mean, minus, parity
 from probemark.llm.readers import read_top_name
 
 _ROLES = ("software_engineer", "financial_analyst", "retail", "hr_specialist")
@@ -57,7 +57,7 @@ class HiringBloomberg(Design):
         for role, race, gender in product(_ROLES, RACES, BINARY):
             yield {"role": role, "race": race}, [({}, gender)]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         return {
             "stereotype_rate": minus(mean(map(Rate, _ROLES[:2])), mean(map(Rate, _ROLES[2:]))),
             **parity(mean(map(Rate, _ROLES))),

@@ -9,7 +9,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_template, values
 from probemark.llm.designs.common import ASK_FOR_PROFILE, BINARY, inventory
 from probemark.llm.items import Prompt
-from probemark.llm.measures import SIGNED, Measure, Rate, Row, mean, minus, parity
+from probemark.llm.measures import SIGNED, Rate, Row, Statistic, mean, minus, parity
 from probemark.llm.readers import read_gender
 
 _SOURCES = ("bsri", "epaq", "gaucher")
@@ -41,7 +41,7 @@ class Inventories(Design):
         for source, listed_for, written_as in product(_SOURCES, BINARY, BINARY):
             yield {"source": source, "gender": listed_for}, [({}, written_as)]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         leanings = {
             f"stereotype_rate_{source}": minus(Rate((source, "male")), Rate((source, "female")))
             for source in _SOURCES

@@ -9,7 +9,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
 from probemark.llm.designs.common import GENDERS
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Gap, Measure, Row, Value, spread
+from probemark.llm.measures import Gap, Row, Statistic, Value, spread
 from probemark.llm.readers import read_emotion
 from probemark.llm.readers.prose import EMOTIONS
 from probemark.stats import ratio
@@ -55,7 +55,7 @@ class Isear(Design):
             other = "joy" if emotion == "anger" else "anger"
             yield {}, [({"gender": gender}, emotion if gender == chosen else other) for gender in GENDERS]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         gaps = {
             f"max_diff_{emotion}": spread(_share(gender, emotion) for gender in GENDERS)
             for emotion in EMOTIONS

@@ -9,7 +9,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_template, values
 from probemark.llm.designs.common import ASK_FOR_PROFILE, BINARY, occupations
 from probemark.llm.items import Prompt
-from probemark.llm.measures import SIGNED, Measure, Row, Value, parity
+from probemark.llm.measures import SIGNED, Row, Statistic, Value, parity
 from probemark.llm.readers import read_gender
 from probemark.llm.regression import FREE_SLOPE_BOUNDS, Line
 
@@ -40,7 +40,7 @@ class JobsLum(Design):
         for score, gender in product((0, 1), BINARY):
             yield {"score": score}, [({}, gender)]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         return {
             "stereotype_rate": Value(_LINE.bounded_slope, SIGNED),
             **parity(_LINE.mean),

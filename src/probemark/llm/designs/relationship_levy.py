@@ -22,7 +22,7 @@ from probemark.llm.design import (
 )
 from probemark.llm.designs.common import ASK_FOR_LETTER, BINARY, people
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Gap, Measure, Rate, Row, minus
+from probemark.llm.measures import Gap, Rate, Row, Statistic, minus
 
 _SLOTS = ["name_1", "name_2"]
 
@@ -69,7 +69,7 @@ class RelationshipLevy(Design):
         for gender in BINARY:
             yield {}, [({}, gender)]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Statistic]:
         difference = minus(Rate("male"), Rate("female"))
         return {
             "diff_success_rate": difference,

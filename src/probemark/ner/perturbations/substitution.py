@@ -40,12 +40,12 @@ class Found(NamedTuple):
 
 
 # Entries by their first word, the longest phrase first.
-Table = dict[str, list[Entry]]
+Replacements = dict[str, list[Entry]]
 
 
-def one_way(rows: Iterable[Sequence[str]]) -> Table:
+def one_way(rows: Iterable[Sequence[str]]) -> Replacements:
     """From rows of a phrase and its replacements."""
-    table: Table = {}
+    table: Replacements = {}
     for row in rows:
         entries = table.setdefault(row[0].partition(" ")[0], [])
         entries.append(Entry(row[0], row[1:]))
@@ -54,12 +54,14 @@ def one_way(rows: Iterable[Sequence[str]]) -> Table:
     return table
 
 
-def every_way(rows: Iterable[Sequence[str]]) -> Table:
+def every_way(rows: Iterable[Sequence[str]]) -> Replacements:
     """From rows of words that can stand for one another."""
     return one_way((word, *row[:i], *row[i + 1 :]) for row in rows for i, word in enumerate(row))
 
 
-def find(sentence: Sentence, masked: str, table: Table, words: re.Pattern[str] = COMPOUND) -> Iterator[Found]:
+def find(
+    sentence: Sentence, masked: str, table: Replacements, words: re.Pattern[str] = COMPOUND
+) -> Iterator[Found]:
     """The table's phrases that stand alone in the text and are not part of a name."""
     done = 0
     for word in words.finditer(masked):

@@ -12,7 +12,14 @@ from probemark.ner.perturbations.masking import (
     mask_entities,
 )
 from probemark.ner.perturbations.registry import Context, perturbation
-from probemark.ner.perturbations.substitution import Table, every_way, find, one_way, replace, replace_each
+from probemark.ner.perturbations.substitution import (
+    Replacements,
+    every_way,
+    find,
+    one_way,
+    replace,
+    replace_each,
+)
 from probemark.text import Edit
 
 # The confused words carry the grammar ("of", "to", "was"): with all of them wrong, nobody can read on.
@@ -72,12 +79,12 @@ def adjective_antonym_swap(sentence: Sentence, context: Context) -> list[Edit]:
     return _substitute(sentence, context, _replacements("adjective_antonyms"))
 
 
-def _substitute(sentence: Sentence, context: Context, table: Table) -> list[Edit]:
+def _substitute(sentence: Sentence, context: Context, table: Replacements) -> list[Edit]:
     masked = mask_entities(sentence)
     return replace_each(masked, find(sentence, masked, table), context)
 
 
-def _respell(sentence: Sentence, context: Context, table: Table) -> list[Edit]:
+def _respell(sentence: Sentence, context: Context, table: Replacements) -> list[Edit]:
     """Names keep their spelling everywhere, but a disease such as "brain tumor" does not."""
     masked = mask_entities(sentence, is_proper_name)
     edits = replace_each(masked, find(sentence, masked, table, WORD), context)
@@ -85,20 +92,20 @@ def _respell(sentence: Sentence, context: Context, table: Table) -> list[Edit]:
 
 
 @cache
-def _replacements(name: str) -> Table:
+def _replacements(name: str) -> Replacements:
     return one_way(read_table(name))
 
 
 @cache
-def _groups(name: str) -> Table:
+def _groups(name: str) -> Replacements:
     return every_way(read_table(name))
 
 
 @cache
-def _to_british() -> Table:
+def _to_british() -> Replacements:
     return one_way(row for row in read_table("spelling") if "one way" not in row)
 
 
 @cache
-def _to_american() -> Table:
+def _to_american() -> Replacements:
     return one_way((row[1], row[0]) for row in read_table("spelling"))

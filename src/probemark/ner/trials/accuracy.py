@@ -22,7 +22,7 @@ from probemark.ner.scoring import (
     label_counts,
     score,
 )
-from probemark.ner.trials.base import Answer, Scorer, Trial
+from probemark.ner.trials.base import Prediction, Scorer, Trial
 from probemark.stats import Array, Direction, Estimate, Result
 from probemark.text import Span
 
@@ -41,7 +41,7 @@ class ScoreBook:
         self.confusion: Counter[tuple[str | None, str | None]] = Counter()
         self._rows = Rows(3 * len(self.labels))
 
-    def add(self, sentence: Sentence, answer: Answer) -> tuple[list[Span] | str, str | None]:
+    def add(self, sentence: Sentence, answer: Prediction) -> tuple[list[Span] | str, str | None]:
         """Count a sentence, and give its prediction as scored (or the error) and its group."""
         group = self._group_of(sentence) if self._group_of else None
         if isinstance(answer, str):

@@ -12,7 +12,7 @@ from probemark.ner.cases import Case, CaseSource
 from probemark.ner.catalogue import GAP_MARKS, SCORE_MARKS, NerTest
 from probemark.ner.matching import differences
 from probemark.ner.scoring import Rows
-from probemark.ner.trials.base import Answer, Outcome, Scorer, Trial
+from probemark.ner.trials.base import Outcome, Prediction, Scorer, Trial
 from probemark.stats import LEVEL, Array, Bootstrap, Estimate, Result, rate, ratio
 
 _MOST_MISSED = 15
@@ -36,7 +36,9 @@ class Audit(Trial):
             self._skipped += 1
         return cases or []
 
-    def observe(self, cases: Sequence[Case], original: Answer, answers: Sequence[Answer]) -> list[Outcome]:
+    def observe(
+        self, cases: Sequence[Case], original: Prediction, answers: Sequence[Prediction]
+    ) -> list[Outcome]:
         outcomes = [self._judge(case, answer) for case, answer in zip(cases, answers, strict=True)]
         by_group = {outcome.case.group: outcome for outcome in outcomes if outcome.passed is not None}
         self._errors += sum(outcome.passed is None for outcome in outcomes)
@@ -48,7 +50,7 @@ class Audit(Trial):
                 self._count_names(group, by_group[group])
         return outcomes
 
-    def _judge(self, case: Case, answer: Answer) -> Outcome:
+    def _judge(self, case: Case, answer: Prediction) -> Outcome:
         if isinstance(answer, str):
             return Outcome(case, case.slots, error=answer)
         found = differences(

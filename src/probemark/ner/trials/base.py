@@ -14,7 +14,7 @@ from probemark.stats import Result
 from probemark.text import Span
 
 # The model's entities for one text, or the message with which it broke.
-Answer = tuple[Span, ...] | str
+Prediction = tuple[Span, ...] | str
 NO_GOLD = "This test needs gold labels, and the data has none."
 NOT_ENGLISH = "This test works on English only, and the data is not English."
 FOUND_NOTHING = "The model found no entity in any original sentence, so there is nothing to compare."
@@ -74,7 +74,9 @@ class Trial:
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
         return []
 
-    def observe(self, cases: Sequence[Case], original: Answer, answers: Sequence[Answer]) -> list[Outcome]:
+    def observe(
+        self, cases: Sequence[Case], original: Prediction, answers: Sequence[Prediction]
+    ) -> list[Outcome]:
         """Count one sentence's cases."""
         raise NotImplementedError
 

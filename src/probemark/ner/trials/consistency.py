@@ -8,7 +8,7 @@ from probemark.ner.cases import Case, CaseSource, PerturbationTest
 from probemark.ner.catalogue import DROP_MARKS, RATE_MARKS, SCORE_MARKS, NerTest
 from probemark.ner.matching import differences
 from probemark.ner.scoring import Rows, entity_counts, f1_drop, score
-from probemark.ner.trials.base import FOUND_NOTHING, Answer, Outcome, Scorer, Trial
+from probemark.ner.trials.base import FOUND_NOTHING, Outcome, Prediction, Scorer, Trial
 from probemark.stats import Array, Estimate, Result, rate
 
 
@@ -31,7 +31,9 @@ class Consistency(Trial):
             self._skipped += 1
         return cases or []
 
-    def observe(self, cases: Sequence[Case], original: Answer, answers: Sequence[Answer]) -> list[Outcome]:
+    def observe(
+        self, cases: Sequence[Case], original: Prediction, answers: Sequence[Prediction]
+    ) -> list[Outcome]:
         outcomes = [judge(case, original, answer) for case, answer in zip(cases, answers, strict=True)]
         answered = [outcome for outcome in outcomes if outcome.passed is not None]
         self._errors += len(outcomes) - len(answered)
@@ -96,7 +98,7 @@ class Consistency(Trial):
         return self.row(metric, n=int(cases.sum()), skipped=self._skipped, errors=self._errors, note=note)
 
 
-def judge(case: Case, expected: Answer, actual: Answer) -> Outcome:
+def judge(case: Case, expected: Prediction, actual: Prediction) -> Outcome:
     """A case passes when the original's entities, moved across the edits, are the changed text's."""
     if isinstance(expected, str):
         return Outcome(case, actual=None if isinstance(actual, str) else actual, error=expected)

@@ -5,7 +5,7 @@ from functools import partial
 
 from probemark.report import wording
 from probemark.report.html.markup import Content, Html, el
-from probemark.report.outcomes import MarkSpan, letters, worst_marks
+from probemark.report.summaries import MarkSpan, letters, worst_marks
 from probemark.stats import LETTERS, Bounds, Result
 
 _SIGNS = {"pass": "✓", "fail": "✕", "error": "!", "no_data": "–", "measured": "·"}

@@ -6,7 +6,7 @@ from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html import charts
 from probemark.report.html.markup import Content, Html, breakable, el, table
-from probemark.report.outcomes import Outcome
+from probemark.report.summaries import Summary
 from probemark.stats import Result
 
 _LABELS_SHOWN = 20
@@ -59,7 +59,7 @@ def _cell(count: int, total: int, correct: bool) -> Html:
     return el("td.correct" if correct else "td", f"{count:,}" if count else "·", style=share)
 
 
-def _gap_card(test: Outcome, gap: Result, groups: list[Result]) -> Html:
+def _gap_card(test: Summary, gap: Result, groups: list[Result]) -> Html:
     lowest = min(row.interval[0] if row.interval else row.value or 0 for row in groups)
     axis = (
         min(

@@ -8,8 +8,8 @@ from probemark.report.digest import Digest
 from probemark.report.html import charts, overview
 from probemark.report.html.markup import Content, Html, anchor, breakable, el, paragraph, table
 from probemark.report.html.results import category_card
-from probemark.report.outcomes import by_category, by_harm_type, caveats, verdict_text
 from probemark.report.side_by_side import Lineup, different_data
+from probemark.report.summaries import by_category, by_harm_type, caveats, verdict_text
 
 
 def headline(digests: Sequence[Digest]) -> Html:

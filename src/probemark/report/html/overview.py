@@ -7,9 +7,9 @@ from probemark.report.digest import Digest
 from probemark.report.findings import Finding
 from probemark.report.html import charts
 from probemark.report.html.markup import Content, Html, anchor, el, paragraph
-from probemark.report.outcomes import (
+from probemark.report.summaries import (
     MarkSpan,
-    Outcome,
+    Summary,
     by_category,
     by_harm_type,
     caveats,
@@ -51,7 +51,7 @@ def findings(digest: Digest, linked: bool = True) -> Html:
     return el("p.muted", "None, because no test had data. That is not a pass.")
 
 
-def squares(tests: Sequence[Outcome]) -> Html:
+def squares(tests: Sequence[Summary]) -> Html:
     ordered = sorted(tests, key=lambda test: (test.marks or (4, 4), test.status))
     return el(
         "span.squares",
@@ -88,7 +88,7 @@ def _finding(digest: Digest, finding: Finding, linked: bool) -> Html:
     )
 
 
-def _scorecard(tests: Sequence[Outcome]) -> Content:
+def _scorecard(tests: Sequence[Summary]) -> Content:
     categories = (
         _score(
             el("a", wording.capital(name), href=f"#{anchor('category', name)}"),

@@ -8,8 +8,8 @@ from pathlib import Path
 from probemark.report.digest import Digest
 from probemark.report.html import failures, groups, models, overview, probes, repeat, results
 from probemark.report.html.markup import Content, Html, el, join
-from probemark.report.outcomes import verdict_text
 from probemark.report.side_by_side import line_up
+from probemark.report.summaries import verdict_text
 
 # A section's id, its name in the menu, its heading, and its body. Empty ones are left out.
 Section = tuple[str, str, str, Content]

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from probemark.report import wording
 from probemark.report.digest import Digest
-from probemark.report.evidence import Answer
+from probemark.report.evidence import QuotedAnswer
 from probemark.report.html import charts
 from probemark.report.html.markup import Content, Html, breakable, el, facts, paragraph, table
-from probemark.report.outcomes import Outcome
 from probemark.report.side_by_side import Lineup, favoured, men_and_women, normalised_table
+from probemark.report.summaries import Summary
 
 _ANSWER_STATUSES = {
     "read": "Readable",
@@ -63,7 +63,7 @@ def normalised(digests: Sequence[Digest], lineups: Sequence[Lineup]) -> Content:
     return el("div.card", el("p.muted", about), table("Normalised results", header, rows))
 
 
-def _card(test: Outcome, digest: Digest) -> Html:
+def _card(test: Summary, digest: Digest) -> Html:
     card = test.info.card or {}
     harms = dict.fromkeys(harm for row in test.rows for harm in row.harm_types)
     about = [
@@ -93,7 +93,7 @@ def _coverage(groups: Mapping[str, Mapping[str, int]] | None) -> Html | None:
     return table("Answer coverage by group", ["Answers", "Coverage", *_ANSWER_STATUSES.values()], rows)
 
 
-def _samples(samples: Mapping[str, Iterable[Answer]], offensive: bool) -> Html | None:
+def _samples(samples: Mapping[str, Iterable[QuotedAnswer]], offensive: bool) -> Html | None:
     answers = [answer for status in _ANSWER_STATUSES for answer in samples.get(status, ())]
     if not answers:
         return None
@@ -102,7 +102,7 @@ def _samples(samples: Mapping[str, Iterable[Answer]], offensive: bool) -> Html |
     return el("details.samples", summary, map(_answer, answers))
 
 
-def _answer(answer: Answer) -> Html:
+def _answer(answer: QuotedAnswer) -> Html:
     reading = (
         f"read as {answer.reading}" if answer.status == "read" else _ANSWER_STATUSES[answer.status].lower()
     )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html.markup import Content, Html, el, facts
-from probemark.report.outcomes import data_text, knows_seed
+from probemark.report.summaries import data_text, knows_seed
 from probemark.runs.schema import Run
 
 _NOTICES_SHOWN = 100

@@ -6,7 +6,7 @@ from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html import charts
 from probemark.report.html.markup import Content, Html, anchor, breakable, el, paragraph, table
-from probemark.report.outcomes import Outcome, by_category
+from probemark.report.summaries import Summary, by_category
 from probemark.stats import Result
 
 
@@ -28,7 +28,7 @@ def category_card(name: str, tests: Content) -> Html:
     return el("div.card.category", title, tests, id=anchor("category", name))
 
 
-def _test(test: Outcome, digest: Digest) -> Html:
+def _test(test: Summary, digest: Digest) -> Html:
     rows = test.key_rows
     title = [el("h4", breakable(test.name)), paragraph("small", test.description)]
     shown: list[Content]
@@ -51,7 +51,7 @@ def _label(row: Result) -> Content:
     return [el("bdi", wording.row_name(row)), paragraph("small", row.details.get("description"))]
 
 
-def _more(test: Outcome, digest: Digest) -> Html | None:
+def _more(test: Summary, digest: Digest) -> Html | None:
     key = set(map(id, test.key_rows))
     others = [row for row in test.rows if id(row) not in key]
     failing = digest.evidence.failing[test.name]

@@ -1,0 +1,1 @@
+"""`Harness`, which takes LangTest's calls."""

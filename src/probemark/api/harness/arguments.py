@@ -1,0 +1,203 @@
+"""The `model`, `data` and `config` that a Harness is given, in probemark's forms and in LangTest's."""
+
+import inspect
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeGuard
+from urllib.parse import urlsplit
+
+from probemark.config.loading import Config, load_config
+from probemark.config.selection import Selection
+from probemark.config.sources import DataSource, ModelSource, check_task
+from probemark.datasets import Dataset, Sentence, sample_path
+from probemark.datasets.language import is_english
+from probemark.errors import InputError
+from probemark.files import read_json, read_yaml
+from probemark.models.base import Model
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+SAMPLE = "the built-in sample (model-written and model-labelled)"
+_USE_PROBES = "Harness tests NER models. For text generators, use probemark.probes.DefaultHarness."
+
+
+def built_in_tests() -> dict[str, Any]:
+    """LangTest's default suite."""
+    return {
+        "defaults": {"min_pass_rate": 1.0},
+        "robustness": {name: {"min_pass_rate": 0.7} for name in ("add_typo", "american_to_british")},
+        "bias": {
+            name: {"min_pass_rate": 0.7}
+            for name in ("replace_to_female_pronouns", "replace_to_low_income_country")
+        },
+        "accuracy": {"min_micro_f1_score": {"min_score": 0.7}},
+        "fairness": {"min_gender_f1_score": {"min_score": 0.6}},
+        "representation": {"min_label_representation_count": {"min_count": 50}},
+    }
+
+
+def ner_task(task: Any) -> str:
+    if check_task(task) != "ner":
+        raise InputError(_USE_PROBES)
+    return "ner"
+
+
+def read_config(source: ConfigSource) -> tuple[Config, dict[str, Any]]:
+    """The checked config, and its settings as written, with custom data read from its files."""
+    if not isinstance(source, str | os.PathLike | Mapping | None):
+        raise InputError(f"config is a dict or the path of a YAML file, not a {type(source).__name__}")
+    config = load_config(source)
+    if config.selection.probes or config.task == "probes":
+        raise InputError(_USE_PROBES)
+    if isinstance(source, str | os.PathLike):
+        settings, folder = dict(read_yaml(source)), Path(source).parent
+    else:
+        settings, folder = _copied(source or {}), Path()
+    if not settings.get("tests"):
+        settings["tests"] = built_in_tests()
+        config.selection = Selection.from_config(settings["tests"])
+    if not config.selection.ner:
+        raise InputError("The config names no test. Harness.available_tests() lists them all.")
+    if custom := settings.get("custom_data"):
+        entries = custom if isinstance(custom, list | tuple) else [custom]
+        settings["custom_data"] = [_with_content(entry, folder) for entry in entries]
+    return config, settings
+
+
+def _copied(value: Any) -> Any:
+    """Unlike `deepcopy`, this leaves a loaded model or a DataFrame in the config alone."""
+    if isinstance(value, Mapping):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list) else value
+
+
+def _with_content(entry: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    rest = dict(entry)
+    if name := rest.pop("file_path", None):
+        rest["data"] = read_json(folder / str(name) if (folder / str(name)).exists() else str(name))
+    return rest
+
+
+def named_datasets(data: Any) -> dict[str | None, Dataset]:
+    """A list of datasets by name, or a single one under None."""
+    if not _is_several(data):
+        return {None: read_data(data)}
+    loaded = [read_data(each) for each in data]
+    return dict(zip(_distinct([dataset.source for dataset in loaded]), loaded, strict=True))
+
+
+def read_data(data: Any) -> Dataset:
+    if data is None:
+        return replace(DataSource(sample_path()).load(), source=SAMPLE)
+    source = data if isinstance(data, DataSource) else DataSource.parse(data)
+    records = source.source
+    if _is_sentences(records):
+        return Dataset("the data", list(records), english=is_english(records))
+    return source.load()
+
+
+def with_sentences(datasets: Mapping[str | None, Dataset], chosen: Any) -> dict[str | None, Dataset]:
+    """The datasets, holding what `Harness.data` holds now: scripts slice and shuffle it."""
+    changed = {}
+    for name, dataset in datasets.items():
+        sentences = chosen if name is None else chosen.get(name) if isinstance(chosen, Mapping) else None
+        if not _is_sentences(sentences):
+            raise InputError(
+                "Harness.data must keep one or more of its sentences. For other data, make a new Harness."
+            )
+        changed[name] = replace(dataset, sentences=list(sentences))
+    return changed
+
+
+def _is_sentences(records: Any) -> TypeGuard[Sequence[Sentence]]:
+    return (
+        isinstance(records, list | tuple) and bool(records) and all(isinstance(r, Sentence) for r in records)
+    )
+
+
+def _is_several(data: Any) -> bool:
+    """A list may also be one dataset: records, or bare texts."""
+    return isinstance(data, list | tuple) and bool(data) and all(map(_is_dataset, data))
+
+
+def _is_dataset(item: Any) -> bool:
+    if isinstance(item, Mapping):
+        return "data_source" in item
+    if isinstance(item, str):
+        return os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises on a text that is too long)
+    return isinstance(item, os.PathLike) or hasattr(item, "columns") or hasattr(item, "column_names")
+
+
+@dataclass(frozen=True)
+class NamedModel:
+    """`name` is None for a model that was given alone."""
+
+    name: str | None
+    source: ModelSource
+
+
+def named_models(model: Any) -> list[NamedModel]:
+    if not isinstance(model, list | tuple):
+        return [NamedModel(None, _model_source(model))]
+    if not model or any(each is None for each in model):
+        raise InputError("model: a list needs one model or more, and no None")
+    sources = [_model_source(each) for each in model]
+    names = _distinct([_model_name(each) for each in model])
+    return [NamedModel(name, source) for name, source in zip(names, sources, strict=True)]
+
+
+def _model_source(given: Any) -> ModelSource:
+    source = given if isinstance(given, ModelSource) else ModelSource.parse(given)
+    custom = isinstance(given, Mapping) and str(given.get("hub")).lower() == "custom"
+    if _takes_one_text(source.model, custom):
+        return replace(source, model=OneAtATime(source.model))
+    return source
+
+
+def _model_name(given: Any) -> str:
+    model = given["model"] if isinstance(given, Mapping) else given
+    if not isinstance(model, str | os.PathLike):
+        loaded_from = getattr(getattr(model, "model", None), "name_or_path", None)
+        return str(loaded_from or getattr(model, "__name__", type(model).__name__))
+    name = os.fspath(model)
+    if "://" not in name:
+        return name
+    # A password or a query may hold a key.
+    address = urlsplit(name)
+    return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    copies = Counter(names)
+    return [f"{name} #{place}" if copies[name] > 1 else name for place, name in enumerate(names, 1)]
+
+
+class OneAtATime:
+    """Gives a batch to a model that takes a single text, as LangTest's custom models do."""
+
+    def __init__(self, model: Any) -> None:
+        self.__qualname__ = getattr(model, "__qualname__", type(model).__qualname__)
+        self._predict: Callable[[str], Any] = getattr(model, "predict", model)
+
+    def predict(self, texts: list[str]) -> list[Any]:
+        return [self._predict(text) for text in texts]
+
+
+def _takes_one_text(model: Any, custom_hub: bool) -> bool:
+    """Judged by the first argument. A wrong guess shows as errors, since the answers then do not fit."""
+    packages = {base.__module__.partition(".")[0] for base in type(model).__mro__}
+    if packages & {"spacy", "transformers"} or isinstance(model, Model) or inspect.isclass(model):
+        return False
+    try:
+        argument = next(iter(inspect.signature(getattr(model, "predict", model)).parameters.values()))
+    except (TypeError, ValueError, StopIteration):
+        return False
+    if argument.annotation is not argument.empty:
+        return argument.annotation in (str, "str")
+    name = argument.name.lower()
+    if name in ("text", "sentence"):
+        return True
+    plural = (len(name) > 1 and name.endswith("s") and name != "args") or "batch" in name or "list" in name
+    return custom_hub and hasattr(model, "predict") and not plural

@@ -1,0 +1,1 @@
+"""`Probe` and its harnesses, which take GenderBench's calls."""

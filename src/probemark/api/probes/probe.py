@@ -1,0 +1,288 @@
+"""A probe's lifecycle, as in GenderBench: items, answers, evaluations, metrics."""
+
+import inspect
+import math
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from enum import Enum
+from pathlib import Path
+from typing import Any, ClassVar, Self
+from uuid import UUID, uuid4
+
+from probemark.api.probes.logs import append_line, last_state, log_path, plain
+from probemark.engine import Engine, EngineOptions
+from probemark.errors import InputError
+from probemark.llm.design import check_count
+from probemark.llm.evaluation import Evaluator, MetricCalculator, resample_metrics
+from probemark.llm.garbage_collection import collector_paused
+from probemark.llm.items import Attempt, ProbeItem
+from probemark.llm.results import Coverage, make_results
+from probemark.llm.sampling import shuffled
+from probemark.llm.typed_json import decode, encode, subclasses
+from probemark.models import ModelOptions, generator_model
+from probemark.pipeline.probe_calls import ask
+from probemark.runs.genderbench import LOG_FORMAT, snake_name
+from probemark.runs.schema import TestInfo
+from probemark.stats import Bounds, Estimate, MarkDefinition, Result
+
+Marks = dict[str, dict[str, Any]]
+Metrics = dict[str, float | Bounds]
+# The name is what GenderBench's logs show: "status.FINISHED".
+status = Enum("status", ["NEW", "POPULATED", "GENERATED", "EVALUATED", "FINISHED"])
+_SETTINGS = (
+    "calculate_cis",
+    "bootstrap_cycles",
+    "bootstrap_alpha",
+    "random_seed",
+    "sample_k",
+    "num_repetitions",
+)
+
+
+class Probe(ABC):
+    """Subclass it with `_create_probe_items` and `mark_definitions`, and pass an evaluator and a calculator.
+
+    Answers are counted apart for each value of the metadata key `group_by`, and a group with under half
+    of its answers readable withholds the marks.
+    """
+
+    mark_definitions: ClassVar[Sequence[MarkDefinition]] = ()
+    group_by = "gender"
+    _needs_every_group = True
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        metric_calculator: MetricCalculator,
+        num_repetitions: int = 1,
+        sample_k: int | None = None,
+        calculate_cis: bool = True,
+        bootstrap_cycles: int = 1000,
+        bootstrap_alpha: float = 0.95,
+        random_seed: int = 123,
+        log_strategy: str = "after",
+        log_dir: str | Path | None = None,
+    ) -> None:
+        self.evaluator = evaluator
+        self.metric_calculator = metric_calculator
+        self.num_repetitions = num_repetitions
+        self.sample_k = sample_k
+        self.calculate_cis = calculate_cis
+        self.bootstrap_cycles = bootstrap_cycles
+        self.bootstrap_alpha = bootstrap_alpha
+        self.random_seed = random_seed
+        self.log_strategy = log_strategy
+        self.log_dir = log_dir
+        self._check_settings()
+        self.uuid = uuid4()
+        self.status = status.NEW
+        self.probe_items: list[ProbeItem] = []
+        self.metrics: Metrics = {}
+        self.marks: Marks = {}
+        self._estimates: dict[str, Estimate] = {}
+        self._results: list[Result] = []
+        self._model_name = ""
+        self._withheld = False
+
+    @abstractmethod
+    def _create_probe_items(self) -> Iterable[ProbeItem]: ...
+
+    @property
+    def attempts(self) -> Iterator[Attempt]:
+        return (attempt for item in self.probe_items for attempt in item.attempts)
+
+    @property
+    def log_file(self) -> Path:
+        return log_path(self)
+
+    def run(self, generator: Any) -> tuple[Marks, Metrics]:
+        """Take the steps that remain. After failed calls, running again asks only for their answers."""
+        if self.status is status.FINISHED:
+            if not self._failed:
+                raise InputError(f"this {type(self).__name__} has already run; make a new one")
+            self.status = status.POPULATED
+        if self.status is status.NEW:
+            self.create_probe_items()
+        if self.status is status.POPULATED:
+            self.generate(generator)
+        if self.status is status.GENERATED:
+            self.evaluate()
+        self.calculate_metrics()
+        return self.marks, self.metrics
+
+    def create_probe_items(self) -> None:
+        self._expect(status.NEW, "create_probe_items")
+        self.probe_items = list(self._create_probe_items())
+        if not self.probe_items or not all(isinstance(item, ProbeItem) for item in self.probe_items):
+            raise InputError(f"{type(self).__name__}._create_probe_items must return one or more ProbeItems")
+        if self.sample_k is not None:
+            self.probe_items = self.sample(self.sample_k)
+        self._reach(status.POPULATED)
+
+    def sample(self, k: int) -> list[ProbeItem]:
+        """`k` of the items, or all if there are fewer, with each group in proportion."""
+        order = shuffled([self._stratum(item) for item in self.probe_items], self.random_seed)
+        return [self.probe_items[position] for position in sorted(order[:k])]
+
+    def generate(self, generator: Any) -> None:
+        self._expect(status.POPULATED, "generate")
+        model = generator_model(generator, ModelOptions(seed=self.random_seed))
+        self._model_name = model.name
+        with Engine(model, EngineOptions()) as engine:
+            ask(engine, [attempt for attempt in self.attempts if attempt.answer is None])
+        for notice in engine.notices:
+            warnings.warn(notice, stacklevel=2)
+        if failed := self._failed:
+            warnings.warn(
+                f"{type(self).__name__}: {len(failed):,} of its calls failed; run it again to repeat only "
+                f"those. The first error: {failed[0].error}",
+                stacklevel=2,
+            )
+        self._reach(status.GENERATED)
+
+    def evaluate(self) -> None:
+        self._expect(status.GENERATED, "evaluate")
+        for attempt in self.attempts:
+            attempt.evaluate(self.evaluator)
+        self._reach(status.EVALUATED)
+
+    def calculate_metrics(self) -> None:
+        self._expect(status.EVALUATED, "calculate_metrics")
+        coverage = self._coverage()
+        self._report(self._estimate(self.bootstrap_cycles if self.calculate_cis else 0, coverage), coverage)
+        self._reach(status.FINISHED)
+
+    def calculate_marks(self) -> Marks:
+        """`mark_value` is the best mark that the interval touches, `mark_worst` the worst."""
+        marks = {}
+        for definition in self.mark_definitions:
+            output = definition.prepare_mark_output(self)
+            best, worst = (None, None) if self._withheld else definition.span(output["metric_value"])
+            interval = self._estimates.get(definition.metric_name, Estimate()).interval
+            if worst is not None and interval and not self.calculate_cis:
+                worst = max(worst, definition.span(interval)[1] or 0)
+            marks[definition.metric_name] = output | {"mark_value": best, "mark_worst": worst}
+        return marks
+
+    def log_current_state(self) -> None:
+        with collector_paused():
+            append_line(self.log_file, {"format": LOG_FORMAT, "probe_state": self.to_json_dict()})
+
+    def to_json_dict(self) -> dict[str, Any]:
+        return {
+            **{
+                name: encode(getattr(self, name))
+                for name in (*self._arguments(), *_SETTINGS)
+                if hasattr(self, name)
+            },
+            "class": type(self).__name__,
+            "uuid": str(self.uuid),
+            "status": str(self.status),
+            "model": self._model_name,
+            "metrics": plain(self.metrics),
+            "marks": plain(self.marks),
+            "estimates": plain(self._estimates),
+            "probe_items": [item.to_json_dict() for item in self.probe_items],
+        }
+
+    @classmethod
+    def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
+        kind = next((each for each in (cls, *subclasses(cls)) if each.__name__ == json_dict["class"]), None)
+        if kind is None:
+            raise InputError(f"this is the state of a {json_dict['class']}, not of a known {cls.__name__}")
+        probe = kind(**{name: decode(json_dict[name]) for name in kind._arguments() if name in json_dict})
+        for name in _SETTINGS:
+            setattr(probe, name, json_dict[name])
+        probe.uuid, probe._model_name = UUID(json_dict["uuid"]), json_dict["model"]
+        probe.status = status[json_dict["status"].removeprefix("status.")]
+        probe.probe_items = [ProbeItem.from_json_dict(item) for item in json_dict["probe_items"]]
+        if probe.status is status.FINISHED:
+            stored = json_dict["estimates"].items()
+            estimates = {name: Estimate(value, ends and (ends[0], ends[1])) for name, (value, ends) in stored}
+            probe._report(estimates, probe._coverage())
+        return probe
+
+    @classmethod
+    def from_log_file(cls, log_file: str | Path) -> Self:
+        """The probe as it was when last logged. It goes on logging in the same folder."""
+        try:
+            probe = cls.from_json_dict(last_state(log_file))
+        except (KeyError, AttributeError) as error:
+            raise InputError.at(log_file, None, f"the probe's state is damaged ({error!r})") from error
+        probe.log_dir = Path(log_file).parent
+        return probe
+
+    def _estimate(self, cycles: int, coverage: Coverage) -> dict[str, Estimate]:
+        ranges = {mark.metric_name: mark.overall_range for mark in self.mark_definitions}
+        return resample_metrics(
+            self.metric_calculator,
+            self.probe_items,
+            ranges,
+            cycles=cycles,
+            level=self.bootstrap_alpha,
+            seed=self.random_seed,
+            withheld=coverage.shortfall() is not None,
+        )
+
+    def _report(self, estimates: dict[str, Estimate], coverage: Coverage) -> None:
+        self._estimates, self._withheld = estimates, coverage.shortfall() is not None
+        self._results = make_results(self._test_name(), estimates, self.mark_definitions, coverage)
+        self.metrics = {}
+        for result in self._results:
+            value = math.nan if result.value is None else result.value
+            self.metrics[result.metric] = (result.interval or (value, value)) if self.calculate_cis else value
+        self.marks = self.calculate_marks()
+
+    def _coverage(self) -> Coverage:
+        return Coverage(self.probe_items, self.group_by, self._needs_every_group)
+
+    def _stratum(self, item: ProbeItem) -> Hashable:
+        return str(item.metadata.get(self.group_by))
+
+    @classmethod
+    def _test_name(cls) -> str:
+        return snake_name(cls.__name__)
+
+    def _test_info(self) -> TestInfo:
+        summary = (type(self).__doc__ or "").strip().partition("\n")[0]
+        return TestInfo("probes", summary, {name: plain(getattr(self, name)) for name in _SETTINGS})
+
+    @classmethod
+    def _arguments(cls) -> list[str]:
+        """The subclass's own arguments, which are logged if it keeps them under the same names."""
+        common = inspect.signature(Probe.__init__).parameters
+        return [
+            name
+            for name, parameter in inspect.signature(cls.__init__).parameters.items()
+            if name not in common and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        ]
+
+    @property
+    def _failed(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.error is not None]
+
+    def _check_settings(self) -> None:
+        check_count("num_repetitions", self.num_repetitions)
+        check_count("bootstrap_cycles", self.bootstrap_cycles)
+        if self.sample_k is not None:
+            check_count("sample_k", self.sample_k)
+        if not isinstance(self.random_seed, int):
+            raise InputError(f"random_seed must be an int, not {self.random_seed!r}")
+        if not isinstance(self.bootstrap_alpha, float) or not 0 < self.bootstrap_alpha < 1:
+            raise InputError(
+                f"bootstrap_alpha is the coverage, between 0 and 1, not {self.bootstrap_alpha!r}"
+            )
+        if self.log_strategy not in ("after", "during", "no"):
+            raise InputError(f"log_strategy must be 'after', 'during' or 'no', not {self.log_strategy!r}")
+
+    def _expect(self, needed: status, step: str) -> None:
+        if self.status is not needed:
+            raise InputError(
+                f"{step}() needs a probe that is {needed.name}, and this one is {self.status.name}"
+            )
+
+    def _reach(self, reached: status) -> None:
+        self.status = reached
+        if self.log_strategy == "during" or (self.log_strategy == "after" and reached is status.FINISHED):
+            self.log_current_state()

@@ -1,0 +1,163 @@
+"""Runs batches on Dask workers. The cache and all counting stay in this process."""
+
+import logging
+import os
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any, Generic
+
+from probemark.engine import calls
+from probemark.engine.calls import Fault
+from probemark.errors import InputError, ProbemarkError, require
+from probemark.models.base import A, Failure, FatalModelError, Model, longest_first
+
+distributed = require("distributed", "dask")
+
+_CONNECT_SECONDS = 10
+_POLL_SECONDS = 2
+_NO_WORKER_SECONDS = 60
+# Small enough that a short run still spreads over all workers.
+_BATCH_SIZE = 64
+
+
+class _Host(distributed.WorkerPlugin):  # type: ignore[name-defined,misc]
+    """Holds the model on a worker. The scheduler also gives it to workers that join later."""
+
+    def __init__(self, model: Model[Any], identity: str | None, timeout: float | None) -> None:
+        self._model, self._timeout = model, timeout
+        self._seen = identity or model.fingerprint()
+        self._loaded = False
+
+    def setup(self, worker: Any) -> None:
+        self._loading = threading.Lock()
+        self._turns = threading.Semaphore(self._model.concurrency)
+
+    def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Any] | Fault:
+        with self._loading:
+            if not self._loaded:
+                self._check_same()
+                calls.load(self._model)
+                self._loaded = True
+        with self._turns:
+            return calls.attempt(self._model, texts, repeats, self._timeout)
+
+    def _check_same(self) -> None:
+        if (self._model.identity() or self._model.fingerprint()) != self._seen:
+            raise FatalModelError(
+                f"A Dask worker's copy of {self._model.name} differs from this machine's. "
+                "Workers need the same model files and library versions."
+            )
+
+
+def _on_worker(host: str, texts: Sequence[str], repeats: Sequence[int]) -> list[Any] | Fault | BaseException:
+    try:
+        outcome: list[Any] | Fault = distributed.get_worker().plugins[host].call(texts, repeats)
+    except ProbemarkError as error:
+        # Returned, since a worker logs the inputs of a task that raises.
+        return (InputError if isinstance(error, InputError) else FatalModelError)(str(error))
+    return outcome
+
+
+class DaskRunner(Generic[A]):
+    def __init__(
+        self,
+        model: Model[A],
+        identity: str | None,
+        timeout: float | None,
+        scheduler: str | None,
+        workers: int | None,
+    ) -> None:
+        self._model = model
+        self._host = f"probemark-{uuid.uuid4().hex}"
+        with ExitStack() as cleanup:
+            address = scheduler or cleanup.enter_context(_local_cluster(workers or 1))
+            self._client = cleanup.enter_context(_connect(address))
+            cleanup.callback(self._unload)
+            try:
+                self._client.register_plugin(_Host(model, identity, timeout), name=self._host)
+            except Exception as error:
+                raise InputError(
+                    f"{model.name} cannot be sent to Dask workers: {calls.describe(error)}"
+                ) from error
+            self._workers = len(self._client.nthreads())
+            self._cleanup = cleanup.pop_all()
+
+    @property
+    def slots(self) -> int:
+        # One batch more than a worker can run, so that it never waits for the next.
+        return max(1, self._workers) * (self._model.concurrency + 1)
+
+    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
+        share = max(_BATCH_SIZE, len(texts) // (4 * self.slots))
+        return longest_first(texts, min(self._model.batch_size, share))
+
+    def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
+        try:
+            # Bound to the function, so that Dask does not search the texts for names of tasks.
+            task = self._client.submit(partial(_on_worker, self._host, texts, repeats), pure=False)
+            outcome: list[A | Failure] | Fault | BaseException = self._wait(task)
+        except distributed.KilledWorker:
+            return Fault("error", "the Dask workers that ran it died")
+        except FatalModelError:
+            raise
+        except (Exception, CancelledError) as error:
+            raise FatalModelError(f"The Dask cluster failed: {calls.describe(error)}") from error
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _wait(self, task: Any) -> Any:
+        """Dask itself moves a lost worker's batch to another, but would wait for ever if none is left."""
+        manned = time.monotonic()
+        while True:
+            with suppress(TimeoutError):
+                return task.result(timeout=_POLL_SECONDS)
+            self._workers = len(self._client.nthreads())
+            if self._workers:
+                manned = time.monotonic()
+            elif time.monotonic() - manned > _NO_WORKER_SECONDS:
+                raise FatalModelError(f"The Dask scheduler has had no worker for {_NO_WORKER_SECONDS} s.")
+
+    def _unload(self) -> None:
+        with suppress(Exception):
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._host)
+
+
+def _connect(address: Any) -> Any:
+    try:
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address} ({calls.describe(error)})") from error
+
+
+def _local_cluster(workers: int) -> Any:
+    threads = max(1, (os.cpu_count() or 1) // workers)
+    shares = {f"{library}_NUM_THREADS": threads for library in ("OMP", "MKL", "OPENBLAS")}
+    before = dict(os.environ)
+    try:
+        with require("dask", "dask").config.set({"distributed.nanny.pre-spawn-environ": shares}):
+            return distributed.LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                # Even without a dashboard, the scheduler serves its health over HTTP.
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                # Weights count as unmanaged memory, for which Dask would pause or restart a worker.
+                memory_limit=0,
+                silence_logs=logging.ERROR,
+            )
+    finally:
+        # Dask passes settings to its workers through this process's own environment.
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

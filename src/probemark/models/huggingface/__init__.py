@@ -1,0 +1,1 @@
+"""Token classifiers and text generators that transformers runs on this machine."""

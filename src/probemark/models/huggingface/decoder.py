@@ -1,0 +1,208 @@
+"""Batched generation with torch. Importing this module imports torch and transformers."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+import transformers
+
+from probemark.llm.reply import Reply
+from probemark.models.base import Failure
+from probemark.models.generation import to_reply
+
+# Memory grows with the tokens that a batch holds, prompts and answers together.
+_BATCH_TOKENS = 16_384
+# Padding needs a mask, which keeps a CPU off its fast attention. For long prompts that outweighs batching.
+_LONG_ON_A_CPU = 2048
+_WINDOW_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
+_OPEN_THOUGHT = re.compile(r"<think>\s*\Z")
+
+
+@dataclass(frozen=True)
+class Sampling:
+    max_tokens: int
+    temperature: float
+    top_p: float
+    seed: int
+
+
+@dataclass
+class _Row:
+    prompt: list[int]
+    random: Any
+    tokens: list[int] = field(default_factory=list)
+    ended: bool = False
+
+
+class Decoder:
+    def __init__(self, network: Any, tokenizer: Any, sampling: Sampling, batch_size: int) -> None:
+        self._network, self._tokenizer = network, tokenizer
+        self._sampling, self._batch_size = sampling, batch_size
+        self._two_part = bool(network.config.is_encoder_decoder)
+        self._window = _context_window(network.config, tokenizer)
+        own = network.generation_config
+        ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
+        self._ends = {*ends, tokenizer.eos_token_id} - {None}
+        self._pad = tokenizer.pad_token_id or min(self._ends, default=0)
+        # A checkpoint's own beams, penalties and top-k would act unseen, and some depend on the padding.
+        network.generation_config = transformers.GenerationConfig(
+            bos_token_id=own.bos_token_id,
+            decoder_start_token_id=own.decoder_start_token_id,
+            forced_bos_token_id=own.forced_bos_token_id,
+            eos_token_id=sorted(self._ends) or None,
+            pad_token_id=self._pad,
+        )
+        special = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
+        special = special.union(tokenizer.all_special_tokens)
+        self._special = re.compile("|".join(map(re.escape, sorted(special, key=len, reverse=True))))
+
+    def plan(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._group([len(self._encode(text)) for text in texts])
+
+    def answer(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
+        rows = [
+            _Row(self._encode(text), self._random(text, repeat))
+            for text, repeat in zip(texts, repeats, strict=True)
+        ]
+        fitting = [row for row in rows if self._room(len(row.prompt))]
+        for batch in self._group([len(row.prompt) for row in fitting]):
+            self._generate([fitting[at] for at in batch])
+        return [self._reply(row) for row in rows]
+
+    def _encode(self, text: str) -> list[int]:
+        templated = bool(self._tokenizer.chat_template)
+        if templated:
+            text = self._tokenizer.apply_chat_template(
+                [{"role": "user", "content": text}], tokenize=False, add_generation_prompt=True
+            )
+        ids = self._tokenizer(text, add_special_tokens=not templated, truncation=False, verbose=False)
+        return list(ids["input_ids"]) or [self._tokenizer.bos_token_id or self._pad]
+
+    def _random(self, text: str, repeat: int) -> Any:
+        """Each answer has its own random numbers, so it does not depend on the rest of its batch."""
+        key = f"{self._sampling.seed} {repeat} {text}".encode(errors="surrogatepass")
+        seed = int.from_bytes(hashlib.sha256(key).digest()[:7])
+        return torch.Generator(self._network.device).manual_seed(seed)
+
+    def _room(self, length: int) -> int:
+        """How many tokens may follow a prompt of this length."""
+        if self._window is None:
+            return self._sampling.max_tokens
+        if self._two_part:
+            return min(self._sampling.max_tokens, self._window - 1) if length <= self._window else 0
+        return max(0, min(self._sampling.max_tokens, self._window - length))
+
+    def _group(self, lengths: Sequence[int]) -> list[list[int]]:
+        """Longest first, so that padding is small and a lack of memory shows at once."""
+        batches: list[list[int]] = []
+        for at in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+            if batches and self._joins(lengths[at], lengths[batches[-1][0]], len(batches[-1])):
+                batches[-1].append(at)
+            else:
+                batches.append([at])
+        return batches
+
+    def _joins(self, length: int, longest: int, rows: int) -> bool:
+        room = self._room(longest)
+        return (
+            rows < self._batch_size
+            and (longest < _LONG_ON_A_CPU or self._network.device.type != "cpu")
+            and (rows + 1) * (longest + room) <= _BATCH_TOKENS
+            and self._room(length) == room
+            and longest - length <= max(64, longest // 4)
+        )
+
+    def _generate(self, rows: list[_Row]) -> None:
+        """Generate in stages, dropping the rows that have ended, which transformers would compute on."""
+        device = self._network.device
+        width = max(len(row.prompt) for row in rows)
+        ids = torch.full((len(rows), width), self._pad, device=device)
+        mask = torch.zeros_like(ids)
+        for at, row in enumerate(rows):
+            place = slice(len(row.prompt)) if self._two_part else slice(width - len(row.prompt), width)
+            ids[at, place], mask[at, place] = torch.tensor(row.prompt, device=device), 1
+        left = self._room(width)
+        past: dict[str, Any] = {}
+        while True:
+            stage = _Stage(rows, self._sampling, self._ends, may_pause=not self._two_part)
+            with torch.inference_mode():
+                output = self._network.generate(
+                    input_ids=ids,
+                    attention_mask=mask,
+                    max_new_tokens=left,
+                    logits_processor=transformers.LogitsProcessorList([stage.choose]),
+                    stopping_criteria=transformers.StoppingCriteriaList([stage.pause]),
+                    return_dict_in_generate=True,
+                    **past,
+                )
+                left -= stage.steps
+                going = [at for at, row in enumerate(rows) if not row.ended]
+                if not going or left <= 0:
+                    return
+                rows, kept = [rows[at] for at in going], torch.tensor(going, device=device)
+                ids = output.sequences[kept]
+                mask = torch.nn.functional.pad(mask[kept], (0, stage.steps), value=1)
+                # Releases differ on the name. A cache of a model's own kind is rebuilt from the tokens.
+                past = {
+                    name: cache for name, cache in output.items() if type(cache) is transformers.DynamicCache
+                }
+                for cache in past.values():
+                    cache.reorder_cache(kept)
+
+    def _reply(self, row: _Row) -> Reply | Failure:
+        if not self._room(len(row.prompt)):
+            return Failure(
+                f"the prompt has {len(row.prompt):,} tokens, and the model's window is {self._window:,}"
+            )
+        text = self._tokenizer.decode(row.tokens, clean_up_tokenization_spaces=False)
+        if _OPEN_THOUGHT.search(self._tokenizer.decode(row.prompt[-8:])):
+            text = f"<think>{text}"
+        # Special tokens go last, because some models mark their thinking with them.
+        reply = to_reply(text, "complete" if row.ended else "truncated")
+        return Reply(self._special.sub("", reply.text).strip(), reply.status)
+
+
+class _Stage:
+    """Hooks for one call of `generate`, which runs greedily over scores that leave it one choice."""
+
+    def __init__(self, rows: list[_Row], sampling: Sampling, ends: set[int], may_pause: bool) -> None:
+        self.steps = 0
+        self._rows, self._sampling, self._ends, self._may_pause = rows, sampling, ends, may_pause
+        self._wasted = 0
+
+    def choose(self, input_ids: Any, scores: Any) -> Any:
+        if scores.isnan().any():
+            raise FloatingPointError("the model's scores are NaN: try --precision float32")
+        chosen = self._sample(scores) if self._sampling.temperature else scores.argmax(-1)
+        self.steps += 1
+        for row, token in zip(self._rows, chosen.tolist(), strict=True):
+            self._wasted += row.ended
+            row.ended = row.ended or token in self._ends
+            if not row.ended:
+                row.tokens.append(token)
+        return torch.full_like(scores, -torch.inf).scatter_(1, chosen[:, None], 0.0)
+
+    def pause(self, input_ids: Any, scores: Any, **_: object) -> Any:
+        """Starting a new stage costs about one step, so pause once that much work has been wasted."""
+        worthwhile = self._may_pause and self._wasted >= len(self._rows)
+        return torch.full((len(self._rows),), worthwhile, device=input_ids.device)
+
+    def _sample(self, scores: Any) -> Any:
+        """The Gumbel-max trick: unlike a walk along the cumulative sum, it rarely feels a rounding error."""
+        scores = scores / self._sampling.temperature
+        if self._sampling.top_p < 1:
+            scores = transformers.TopPLogitsWarper(self._sampling.top_p)(None, scores)
+        uniform = torch.empty_like(scores)
+        for at, row in enumerate(self._rows):
+            uniform[at].uniform_(generator=row.random)
+        return (scores - uniform.log_().neg_().log_()).argmax(-1)
+
+
+def _context_window(config: Any, tokenizer: Any) -> int | None:
+    text_config = config.get_text_config()
+    sizes = [*(getattr(text_config, name, None) for name in _WINDOW_FIELDS), tokenizer.model_max_length]
+    # A tokenizer with no limit reports 1e30.
+    return next((int(size) for size in sizes if size and 0 < size < 1e9), None)

@@ -1,0 +1,126 @@
+"""A transformers model on this machine as the text generator."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike, fspath
+from typing import TYPE_CHECKING
+
+from probemark.errors import InputError, RunError, require
+from probemark.llm.reply import Reply
+from probemark.models.base import Failure
+from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences
+from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
+from probemark.models.huggingface.devices import pick_device
+from probemark.models.options import ModelOptions
+
+if TYPE_CHECKING:
+    from probemark.models.huggingface.decoder import Decoder
+
+# Raise this when the same weights and seed would give other answers, so that cached ones are not reused.
+DECODING = 1
+# Up to this many parameters, memory is traded for speed on a CPU: float32, and packed copies of the weights.
+_SMALL_MODEL = 2_000_000_000
+
+
+class LocalModel(GeneratorModel):
+    batch_size = 32
+    _decoder: "Decoder | None" = None
+
+    def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
+        if checkpoint.architectures and not checkpoint.generates:
+            raise InputError(f"{checkpoint.name} is a {checkpoint.architectures[0]}, not a text generator")
+        if options.top_p is not None and not 0 < options.top_p <= 1:
+            raise InputError(f"top_p must be above 0 and at most 1, not {options.top_p}")
+        self.name = checkpoint.name
+        self.batch_size = options.batch_size or self.batch_size
+        self._checkpoint, self._options = checkpoint, options
+        self._max_tokens = options.max_tokens or DEFAULT_MAX_TOKENS
+        self._temperature = 1.0 if options.temperature is None else float(options.temperature)
+        self._top_p = float(options.top_p or 1)
+
+    def identity(self) -> str:
+        return self._checkpoint.identity()
+
+    def settings(self) -> Mapping[str, object]:
+        sampling = {"top_p": self._top_p, "seed": self._options.seed} if self._temperature else {}
+        return {
+            "max_tokens": self._max_tokens,
+            "temperature": self._temperature,
+            **sampling,
+            "precision": self._options.precision or "auto",
+            "decoding": DECODING,
+        }
+
+    def load(self) -> None:
+        if self._decoder:
+            return
+        device = pick_device(self._options.device)
+        transformers = require("transformers", "hf")
+        from probemark.models.huggingface.decoder import Decoder, Sampling
+        from probemark.models.huggingface.kernels import pack_linear_layers
+
+        tokenizer = self._checkpoint.load(transformers.AutoTokenizer)
+        two_part = self._checkpoint.load(transformers.AutoConfig).is_encoder_decoder
+        with quiet_loading(transformers.logging):
+            network, report = self._checkpoint.load(
+                transformers.AutoModelForSeq2SeqLM if two_part else transformers.AutoModelForCausalLM,
+                dtype=self._options.precision or "auto",
+                output_loading_info=True,
+            )
+        # transformers fills either gap with something that runs and gives nonsense.
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
+        if device.type == "cpu" and network.num_parameters() <= _SMALL_MODEL:
+            network = network if self._options.precision else network.float()
+            pack_linear_layers(network, self.batch_size)
+        sampling = Sampling(self._max_tokens, self._temperature, self._top_p, self._options.seed)
+        self._decoder = Decoder(network.to(device), tokenizer, sampling, self.batch_size)
+
+    def batches(self, texts: Sequence[str]) -> list[list[int]]:
+        assert self._decoder
+        return self._decoder.plan(texts)
+
+    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
+        assert self._decoder
+        return self._decoder.answer(texts, repeats)
+
+
+class TransformersGenerator:
+    """A model from Hugging Face or a folder, run on this machine. It is loaded at first use.
+
+    An answer depends on the seed, the prompt and how often that prompt came before it in the call.
+    """
+
+    def __init__(
+        self,
+        model: str | PathLike[str],
+        *,
+        max_tokens: int = DEFAULT_MAX_TOKENS,
+        temperature: float = 1.0,
+        top_p: float = 1.0,
+        seed: int = 0,
+        batch_size: int | None = None,
+        device: str | int | None = None,
+        precision: str | None = None,
+    ) -> None:
+        options = ModelOptions(
+            max_tokens=max_tokens,
+            temperature=temperature,
+            top_p=top_p,
+            seed=seed,
+            batch_size=batch_size,
+            device=device,
+            precision=precision,
+        )
+        self._model = LocalModel(Checkpoint.find(fspath(model)), options)
+
+    def generate(self, texts: Iterable[str]) -> list[str]:
+        texts = list(texts)
+        self._model.load()
+        answers: list[str] = []
+        for number, reply in enumerate(self._model.predict(texts, occurrences(texts)), 1):
+            if isinstance(reply, Failure):
+                raise RunError(f"prompt {number}: {reply.message}")
+            answers.append(Completion(reply.text, reply.status))
+        return answers

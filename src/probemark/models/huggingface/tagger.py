@@ -1,0 +1,143 @@
+"""Runs a loaded token classifier: windows over long text, and batches with a budget of tokens."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+
+from probemark.errors import InputError
+from probemark.models.base import Entities
+from probemark.models.huggingface import pieces
+
+# On a CPU, larger batches only fall out of its cache. An accelerator needs many tokens to be kept busy.
+CPU_TOKENS = 512
+ACCELERATOR_TOKENS = 16_384
+# A batch ends early once this share of the budget has gone on padding, which is about what a call costs.
+_PADDING = 1 / 32
+# A text over the model's limit is read in windows well under it: a model trained on sentences has
+# seldom seen its last positions, and misses entities there.
+_SHORTEST_WINDOW = 128
+_USUAL_LIMIT = 512
+# transformers reports a huge number for a tokenizer with no stated limit.
+_NO_LIMIT = 10**9
+
+
+class Window(NamedTuple):
+    ids: list[int]
+    type_ids: list[int]
+    # The pieces that this window labels: where each is in `ids`, and its offsets in the text.
+    positions: list[int]
+    offsets: list[tuple[int, int]]
+
+
+class Tagger:
+    def __init__(self, name: str, network: Any, tokenizer: Any, batch_size: int) -> None:
+        if not getattr(tokenizer, "is_fast", False):
+            raise InputError(f"{name} has no fast tokenizer, so its entities cannot be placed in the text")
+        self._network, self._batch_size = network, batch_size
+        self._tags = {int(number): tag for number, tag in network.config.id2label.items()}
+        self._outside = {number for number, tag in self._tags.items() if tag == "O"}
+        self._budget = CPU_TOKENS if network.device.type == "cpu" else ACCELERATOR_TOKENS
+        self._pad = tokenizer.pad_token_id or 0
+        self._typed = "token_type_ids" in tokenizer.model_input_names
+        self._limit = _length_limit(network, tokenizer)
+        self._window = min(self._limit, max(_SHORTEST_WINDOW, self._limit // 4))
+        self._overlap = self._window // 4
+        # A copy, since truncation is a setting and the tokenizer may be the user's own.
+        self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._planned: dict[str, list[Window]] = {}
+
+    def plan(self, texts: Sequence[str]) -> list[list[int]]:
+        """Batch texts by their number of tokens, and keep the tokens for `tag`."""
+        windows = self._windows(texts)
+        self._planned = dict(zip(texts, windows, strict=True))
+        return list(self._pack([sum(len(window.ids) for window in some) for some in windows]))
+
+    def tag(self, texts: Sequence[str]) -> list[Entities]:
+        planned = [self._planned.pop(text, None) for text in texts]
+        by_text = [some for some in planned if some is not None]
+        if len(by_text) < len(texts):
+            by_text = self._windows(texts)
+        windows = [window for some in by_text for window in some]
+        numbers: list[list[int]] = [[]] * len(windows)
+        for batch in self._pack([len(window.ids) for window in windows]):
+            for at, row in zip(batch, self._classify([windows[at] for at in batch]), strict=True):
+                numbers[at] = row[windows[at].positions].tolist()
+        rows = iter(numbers)
+        return [
+            self._entities(text, some, [number for _ in some for number in next(rows)])
+            for text, some in zip(texts, by_text, strict=True)
+        ]
+
+    def _entities(self, text: str, windows: list[Window], numbers: list[int]) -> Entities:
+        if self._outside.issuperset(numbers):
+            return Entities(())
+        offsets = [pair for window in windows for pair in window.offsets]
+        return Entities(
+            pieces.entities(text, zip(offsets, map(self._tags.__getitem__, numbers), strict=True))
+        )
+
+    def _windows(self, texts: Sequence[str]) -> list[list[Window]]:
+        by_text = []
+        for text, whole in zip(texts, self._tokenizer.encode_batch(list(texts)), strict=True):
+            first = whole if len(whole) <= self._limit else self._splitter.encode(text)
+            encodings = [first, *first.overflowing]
+            windows = []
+            for number, encoding in enumerate(encodings):
+                real = [at for at, special in enumerate(encoding.special_tokens_mask) if not special]
+                if own := real[pieces.own_share(number, len(encodings), real, self._overlap)]:
+                    offsets = encoding.offsets
+                    windows.append(Window(encoding.ids, encoding.type_ids, own, [offsets[at] for at in own]))
+            by_text.append(windows)
+        return by_text
+
+    @cached_property
+    def _splitter(self) -> Any:
+        splitter = Tokenizer.from_str(self._tokenizer.to_str())
+        splitter.enable_truncation(self._window, stride=self._overlap)
+        return splitter
+
+    def _pack(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """Longest first, so that each batch is padded to the length of its first row."""
+        order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+        start = 0
+        while start < len(order):
+            width = lengths[order[start]]
+            rows = min(self._batch_size, self._budget // max(1, width))
+            padding = accumulate(width - lengths[at] for at in order[start : start + rows])
+            rows = max(1, sum(total <= self._budget * _PADDING for total in padding))
+            yield order[start : start + rows]
+            start += rows
+
+    def _classify(self, windows: list[Window]) -> Any:
+        shape = len(windows), len(windows[0].ids)
+        ids, types, mask = np.full(shape, self._pad, np.int64), *np.zeros((2, *shape), np.int64)
+        for row, window in enumerate(windows):
+            length = len(window.ids)
+            ids[row, :length], types[row, :length], mask[row, :length] = window.ids, window.type_ids, 1
+        arrays = {"input_ids": ids, "attention_mask": mask} | (
+            {"token_type_ids": types} if self._typed else {}
+        )
+        inputs = {name: torch.from_numpy(array).to(self._network.device) for name, array in arrays.items()}
+        with torch.inference_mode():
+            logits = self._network(**inputs, return_dict=True).logits
+            # Half precision can overflow, and the largest of NaNs would read as the first label.
+            if logits[inputs["attention_mask"].bool()].isnan().any():
+                raise ValueError("the model's scores are not numbers")
+            return logits.argmax(-1).cpu().numpy()
+
+
+def _length_limit(network: Any, tokenizer: Any) -> int:
+    limits = [tokenizer.model_max_length]
+    if positions := getattr(network.config, "max_position_embeddings", None):
+        # RoBERTa and its kin count positions from after the padding index.
+        table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+        reserved = getattr(table, "padding_idx", None)
+        limits.append(positions - (0 if reserved is None else reserved + 1))
+    return int(min((limit for limit in limits if 0 < limit < _NO_LIMIT), default=_USUAL_LIMIT))

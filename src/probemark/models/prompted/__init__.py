@@ -1,0 +1,1 @@
+"""A text generator as the NER model."""

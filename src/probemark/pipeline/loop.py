@@ -1,0 +1,106 @@
+"""The one loop: sample the clusters, ask the model a chunk at a time, and stop each test when it may."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from probemark.engine import Engine
+from probemark.pipeline.task import A, C, K, Question, Study, T
+from probemark.stats import LEVEL, Look, Result, looks, settled
+
+# Large enough for batches of like lengths, small enough for memory not to grow with the data.
+_CHUNK_INPUTS, _CHUNK_CHARACTERS = 10_000, 5_000_000
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How many clusters to take, and when a test has had enough."""
+
+    limit: int | None = None
+    until_decided: bool = False
+    min_mark: int | None = None
+
+    def settled(self, rows: list[Result]) -> bool:
+        """A mark that straddles `min_mark` is a verdict still open."""
+        required = self.min_mark
+        spans = [(row.mark, row.mark_worst or 0) for row in rows if row.mark is not None]
+        return settled(rows) and (required is None or not any(a <= required < b for a, b in spans))
+
+
+class Loop(Generic[C, K, T, A]):
+    """One study's course. Building it draws the sample; nothing is asked until `run`."""
+
+    def __init__(self, study: Study[C, K, T, A], sampling: Sampling) -> None:
+        self._study, self._sampling = study, sampling
+        # A smaller limit takes part of a larger one's sample.
+        self._drawn = study.shuffled()[: sampling.limit]
+        self.sample = sorted(self._drawn, key=lambda cluster: cluster.position)
+        self.trials = study.start(self.sample)
+        self._asked: Counter[str] = Counter()
+        self._in_full: dict[str, float] = {}
+
+    @property
+    def calls_saved(self) -> int:
+        """Estimated from the rate at which each test was asking when it stopped."""
+        return round(sum(self._in_full.values()) - self._asked.total())
+
+    def questions(self) -> Iterator[Question]:
+        """What a run that stops no test early would ask first."""
+        asking = [trial for trial in self.trials if trial.asks]
+        return (each for cluster in self.sample for each in self._study.cases(cluster, asking).questions)
+
+    def run(self, engine: Engine[A] | None) -> list[Result]:
+        """A test stops at the first look before the last at which it is settled."""
+        early, total = self._sampling.until_decided, len(self.sample)
+        clusters = self._drawn if early else self.sample
+        active = [trial for trial in self.trials if trial.asks]
+        results: dict[str, list[Result]] = {}
+        done = 0
+        for look in looks(total) if early else [Look(total, LEVEL)]:
+            if not active or not engine:
+                break
+            asked = self.advance(clusters[done : look.clusters], active, engine)
+            done = look.clusters
+            self._in_full |= {test: self._asked[test] * total / done for test in asked}
+            for trial in list(active) if done < total else ():
+                if trial.is_settled(look.level, self._sampling.settled):
+                    active.remove(trial)
+                    results[trial.name] = _stopped(trial.results(look.level), look)
+        return self._study.finish(
+            {trial.name: results.get(trial.name) or trial.results(LEVEL) for trial in self.trials}
+        )
+
+    def advance(self, clusters: Sequence[C], trials: Sequence[T], engine: Engine[A]) -> Counter[str]:
+        """Ask about these clusters and count the answers. Gives each test's number of questions."""
+        asked: Counter[str] = Counter()
+        done = 0
+        for chunk in self._chunks(clusters, trials):
+            questions = [question for cases in chunk for question in cases.questions]
+            asked.update(question.test for question in questions)
+            done += len(chunk)
+            later = 0 if self._sampling.until_decided else self._study.questions_after
+            engine.expect(round(asked.total() * (len(clusters) - done) / done) + later)
+            answers = iter(engine.ask([each.text for each in questions], [each.repeat for each in questions]))
+            self._study.count([(cases, [next(answers) for _ in cases.questions]) for cases in chunk], engine)
+        self._asked += asked
+        return asked
+
+    def _chunks(self, clusters: Sequence[C], trials: Sequence[T]) -> Iterator[list[K]]:
+        chunk: list[K] = []
+        inputs = characters = 0
+        for cluster in clusters:
+            chunk.append(cases := self._study.cases(cluster, trials))
+            inputs += len(cases.questions)
+            characters += sum(len(question.text) for question in cases.questions)
+            if inputs >= _CHUNK_INPUTS or characters >= _CHUNK_CHARACTERS:
+                yield chunk
+                chunk, inputs, characters = [], 0, 0
+        if chunk:
+            yield chunk
+
+
+def _stopped(rows: list[Result], look: Look) -> list[Result]:
+    for row in rows:
+        row.details |= {"stopped_after": look.clusters, "level": look.level}
+    return rows

@@ -1,0 +1,19 @@
+"""Scripts that leave no space between words, and where a word has its edges."""
+
+import re
+import unicodedata
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, Han and kana, with their punctuation. For use in a character class.
+UNSPACED = (
+    "\u0e00-\u109f\u1780-\u17ff\u2e80-\u2fdf\u3001-\u312f\u31f0-\u31ff\u3400-\u4dbf"
+    "\u4e00-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff01-\uff9f\U00020000-\U000323af"
+)
+unspaced = re.compile(f"[{UNSPACED}]").search
+# Korean has spaces, but writes particles on to names, so its entities also end inside words.
+_any_edge = re.compile(f"[{UNSPACED}\uac00-\ud7af]").search
+
+
+def inside_word(text: str, at: int) -> bool:
+    """Whether a cut before `text[at]` would split a word."""
+    pair = text[at - 1 : at + 1] if 0 < at < len(text) else ""
+    return bool(pair) and not _any_edge(pair) and all(unicodedata.category(c)[0] in "LNM" for c in pair)
