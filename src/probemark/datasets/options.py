@@ -31,6 +31,8 @@ class ReadOptions:
     doc_wise: bool = False
     skip_bad_rows: bool = False
     keep_misaligned: bool = False
+    raw_text: bool = False
+    offsets: str | None = None
 
     def __post_init__(self) -> None:
         if self.format:

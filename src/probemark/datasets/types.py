@@ -8,13 +8,17 @@ from probemark.text import Span
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """One text. `entities` is None when it has no gold labels, and `tokens` when it came untokenised."""
+    """One text. `entities` is None when it has no gold labels, and `tokens` when it came untokenised.
+
+    Entities are sorted, and may nest or overlap. `document` numbers the documents that a file marks.
+    """
 
     text: str
     entities: tuple[Span, ...] | None = None
     tokens: tuple[tuple[int, int], ...] | None = None
     line: int = 0
     group: str | None = None
+    document: int | None = None
 
 
 @dataclass
@@ -48,6 +52,13 @@ class Dataset:
     skipped_rows: int = 0
     english: bool = True
     layout: Layout = field(default_factory=Layout)
+    # An ISO 639-1 code, or "und" for a language that is not English and is otherwise unknown.
+    language: str = "en"
+
+    def __post_init__(self) -> None:
+        if not self.english and self.language == "en":
+            self.language = "und"
+        self.english = self.language == "en"
 
     @property
     def labels(self) -> list[str]:

@@ -1,12 +1,13 @@
 """JSON and YAML, with limits, and with a repeated key refused instead of overwritten."""
 
 import json
+import warnings
 from typing import Any
 
 from probemark.errors import InputError
 from probemark.files import limits
 from probemark.files.paths import StrPath
-from probemark.files.text import read_text
+from probemark.files.text import Notify, read_text
 
 
 class JsonError(ValueError):
@@ -15,8 +16,8 @@ class JsonError(ValueError):
         self.line = line
 
 
-def read_json(path: StrPath) -> Any:
-    return parse_json(read_text(path), path)
+def read_json(path: StrPath, notify: Notify = warnings.warn) -> Any:
+    return parse_json(read_text(path, notify=notify), path)
 
 
 def parse_json(text: str, source: StrPath, line: int | None = None) -> Any:
@@ -87,8 +88,8 @@ def _too_deep(value: Any) -> bool:
     return bool(level)
 
 
-def read_yaml(path: StrPath) -> Any:
+def read_yaml(path: StrPath, notify: Notify = warnings.warn) -> Any:
     """Plain data only. An empty file gives None."""
     from probemark.files.yaml_loader import parse_yaml
 
-    return parse_yaml(read_text(path), path)
+    return parse_yaml(read_text(path, notify=notify), path)

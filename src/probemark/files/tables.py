@@ -1,6 +1,7 @@
 """Tables in CSV, TSV and xlsx files. A cell that looks like a formula stays text."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 from probemark.errors import InputError
 from probemark.files.delimited import Row, column_key, guess_delimiter, split_rows
 from probemark.files.paths import StrPath, atomic_write
-from probemark.files.text import check_line_lengths, decode, read_bytes, unix_newlines
+from probemark.files.text import Notify, check_line_lengths, decode, read_bytes, unix_newlines
 from probemark.files.workbooks import read_sheets, write_sheet
 
 __all__ = ["Row", "Table", "csv_line", "find_header", "protect", "read_table", "unprotect", "write_table"]
@@ -54,7 +55,7 @@ def first_full_row(rows: Sequence[Row]) -> int | None:
     return next(index for index, size in enumerate(sizes) if size >= usual[0][0]) if usual else None
 
 
-def read_table(path: StrPath, columns: Collection[str] = ()) -> Table:
+def read_table(path: StrPath, columns: Collection[str] = (), notify: Notify = warnings.warn) -> Table:
     """Header names come back in snake case. Expected `columns` help to find the header and delimiter."""
     data = read_bytes(path)
     names = {column_key(name) for name in columns}

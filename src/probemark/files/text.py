@@ -5,8 +5,9 @@ import difflib
 import gzip
 import io
 import re
+import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -31,7 +32,10 @@ _GARBLED = re.compile(
 )
 
 
-def read_text(path: StrPath, encoding: str | None = None) -> str:
+Notify = Callable[[str], None]
+
+
+def read_text(path: StrPath, encoding: str | None = None, notify: Notify = warnings.warn) -> str:
     """A file's text, uncompressed, with no byte-order mark and with \\n for every line ending."""
     return unix_newlines(decode(read_bytes(path), path, encoding)[0])
 
