@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from probemark.llm.reply import Reply
+from probemark.llm.reply import Reply, Status
 from probemark.llm.thinking import strip_thinking
 from probemark.models.base import Model
 
 DEFAULT_MAX_TOKENS = 300
-Status = Literal["complete", "truncated", "refused"]
+SHORT_TOKENS = 16
 
 
 class Completion(str):
@@ -45,7 +45,21 @@ def occurrences(texts: Iterable[str]) -> list[int]:
     return counts
 
 
+def short(repeat: int) -> int:
+    """The repeat number that asks for the first SHORT_TOKENS of that sample. Being negative, it has cache
+    entries of its own.
+    """
+    return ~repeat
+
+
+def can_shorten(model: Model[Any]) -> bool:
+    """Whether a `short` repeat number saves anything. Other models would just answer in full again."""
+    return isinstance(model, GeneratorModel) and model.limits_tokens
+
+
 class GeneratorModel(Model[Reply]):
+    limits_tokens = False
+
     def encode(self, answer: Reply) -> object:
         return [answer.text, answer.status]
 

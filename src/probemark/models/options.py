@@ -8,6 +8,7 @@ from probemark.errors import InputError
 _CHOICES = {
     "precision": ("float32", "bfloat16", "float16"),
     "max_tokens_field": ("max_tokens", "max_completion_tokens"),
+    "aggregation": ("simple", "first", "average", "max"),
     "offsets": ("characters", "utf16", "bytes"),
 }
 
@@ -23,19 +24,23 @@ class ModelOptions:
     timeout: float | None = None
     concurrency: int | None = None
     retries: int | None = None
+    aggregation: str | None = None
 
     # Generators
-    base_url: str | None = None
+    base_url: str | None = field(default=None, repr=False)
+    system_prompt: str | None = None
+    short_answers: bool = False
     max_tokens: int | None = None
     max_tokens_field: str | None = None
     temperature: float | None = None
     top_p: float | None = None
     reasoning_effort: str | None = None
-    seed: int = 0
+    # None unless the user gave one, since some services refuse the field.
+    seed: int | None = None
     entity_types: tuple[str, ...] = ()
 
-    # NER services
-    request_field: str | None = None
+    # Web services
+    request_field: str | None = field(default=None, repr=False)
     reply_field: str | None = None
     entity_fields: Mapping[str, str] | None = None
     headers: Mapping[str, str] | None = field(default=None, repr=False)

@@ -35,13 +35,13 @@ class LocalModel(GeneratorModel):
         self._checkpoint, self._options = checkpoint, options
         self._max_tokens = options.max_tokens or DEFAULT_MAX_TOKENS
         self._temperature = 1.0 if options.temperature is None else float(options.temperature)
-        self._top_p = float(options.top_p or 1)
+        self._top_p, self._seed = float(options.top_p or 1), options.seed or 0
 
     def identity(self) -> str:
         return self._checkpoint.identity()
 
     def settings(self) -> Mapping[str, object]:
-        sampling = {"top_p": self._top_p, "seed": self._options.seed} if self._temperature else {}
+        sampling = {"top_p": self._top_p, "seed": self._seed} if self._temperature else {}
         return {
             "max_tokens": self._max_tokens,
             "temperature": self._temperature,
@@ -74,7 +74,7 @@ class LocalModel(GeneratorModel):
         if device.type == "cpu" and network.num_parameters() <= _SMALL_MODEL:
             network = network if self._options.precision else network.float()
             pack_linear_layers(network, self.batch_size)
-        sampling = Sampling(self._max_tokens, self._temperature, self._top_p, self._options.seed)
+        sampling = Sampling(self._max_tokens, self._temperature, self._top_p, self._seed)
         self._decoder = Decoder(network.to(device), tokenizer, sampling, self.batch_size)
 
     def batches(self, texts: Sequence[str]) -> list[list[int]]:

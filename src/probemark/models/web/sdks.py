@@ -5,7 +5,8 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 from probemark.errors import InputError, require
-from probemark.models.generation import Completion, Status
+from probemark.llm.reply import Status
+from probemark.models.generation import Completion
 from probemark.models.web.api import AsyncApiGenerator
 from probemark.models.web.service import CONNECT_TIMEOUT, Address, ServiceError, header_value
 
