@@ -173,7 +173,7 @@ def test_a_hub_id_goes_to_load_dataset(monkeypatch):
 )
 def test_a_missing_file_is_not_looked_for_on_the_hub(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("probemark.datasets.arrow.read_hub", None)
+    monkeypatch.setattr("probemark.datasets.formats.huggingface.read_hub", None)
     with pytest.raises(InputError, match="no such file"):
         load(name)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import openpyxl
 import pytest
@@ -55,7 +56,7 @@ def test_two_sheets_with_labels_need_a_choice(read):
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("Москва", "cp1251"), ("東京都庁", "shift_jis"), ("北京大学", "gbk"), ("Wrocław", "cp1250")],
+    [("Москва", "cp1251"), ("東京都庁", "shift_jis"), ("北京大学", "gbk")],
 )
 def test_another_code_page_is_not_taken_for_windows_1252(read, word, encoding):
     data = f"{word} B-LOC\n. O\n".encode(encoding)
@@ -67,3 +68,8 @@ def test_another_code_page_is_not_taken_for_windows_1252(read, word, encoding):
 def test_a_stray_byte_in_utf8_is_not_a_reason_to_garble_the_rest(read):
     with pytest.raises(InputError, match=r"line 3.*UTF-8"):
         read("Zoë B-PER\nMüller I-PER\n".encode() + b"caf\xe9 O\n")
+
+
+def test_windows_1252_is_announced_with_a_word_to_check(read):
+    (notice,) = read("Wrocław B-LOC\n. O\n".encode("cp1250")).notices
+    assert re.search("data.conll: .*Windows-1252.*Wroc³aw.*--encoding", notice)

@@ -26,8 +26,10 @@ def saved(tmp_path):
 @pytest.mark.parametrize("form", SAVED)
 def test_configs_and_dictionaries_as_people_save_them(saved, form):
     expected = {"names": ["Zoë", "it’s"]}
-    assert read_yaml(saved(SAVED[form]("names:\n  - Zoë\n  - it’s\n"))) == expected
-    assert read_json(saved(SAVED[form]('{\n"names": ["Zoë", "it’s"]\n}\n'))) == expected
+    notices = []
+    assert read_yaml(saved(SAVED[form]("names:\n  - Zoë\n  - it’s\n")), notices.append) == expected
+    assert read_json(saved(SAVED[form]('{\n"names": ["Zoë", "it’s"]\n}\n')), notices.append) == expected
+    assert ["Windows-1252" in notice for notice in notices] == [True, True] * (form == "cp1252")
 
 
 def test_yaml_anchors_merges_and_pasted_indentation(saved):

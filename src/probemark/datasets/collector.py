@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
 from typing import cast
@@ -14,7 +15,7 @@ from probemark.datasets.language import is_english
 from probemark.datasets.options import ReadOptions
 from probemark.datasets.tokens import Offsets, join, splits_a_word
 from probemark.datasets.types import Dataset, Layout, Sentence
-from probemark.errors import InputError
+from probemark.errors import InputError, ProbemarkError
 from probemark.files import limits
 from probemark.text import Span, trim
 
@@ -56,6 +57,26 @@ class Collector:
         self._bad_count += 1
         if len(self._bad) < _LISTED:
             self._bad.append((line, str(cause)))
+
+    @contextmanager
+    def row(self, line: int) -> Iterator[None]:
+        """A BadRow raised inside is noted, and reading goes on."""
+        try:
+            yield
+        except BadRow as cause:
+            self.bad(line, cause)
+
+    @contextmanager
+    def library(self, what: str) -> Iterator[None]:
+        """spaCy, pyarrow, datasets and the hub's client raise dozens of classes for bad input."""
+        try:
+            yield
+        except (ProbemarkError, MemoryError):
+            raise
+        except Exception as error:
+            raise self.error(
+                f"{what}: {' '.join(str(error).split())[:300] or type(error).__name__}"
+            ) from None
 
     def remark(self, line: int, what: str, count: int = 1) -> None:
         """Count something that the user should hear of once, with the first few places."""
@@ -179,7 +200,7 @@ class Collector:
         sentences = self._documents() if self.options.doc_wise else self.sentences
         english = is_english(sentences, self.options.language)
         self.detected["language"] = self.options.language or ("English" if english else "not English")
-        notices = [f"{self.source}: {notice}" for notice in self.notices]
+        notices = [f"{self.source}: {notice.removeprefix(f'{self.source}: ')}" for notice in self.notices]
         return Dataset(self.source, sentences, self.detected, notices, self._bad_count, english, self.layout)
 
     def _places(self, lines: Sequence[int], most: int) -> str:

@@ -2,36 +2,28 @@
 
 import gc
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from probemark.datasets import arrow, docbin
 from probemark.datasets.collector import Collector
-from probemark.datasets.json_files import unpack
-from probemark.datasets.options import ReadOptions
-from probemark.datasets.records import read_records
-from probemark.datasets.tables import read_workbook
-from probemark.datasets.text_formats import read_any_text
+from probemark.datasets.formats import docbin, huggingface, parquet
+from probemark.datasets.formats.detection import read_any_text
+from probemark.datasets.formats.json_files import unpack
+from probemark.datasets.formats.tables import read_workbook
+from probemark.datasets.options import DELIMITERS, ReadOptions
+from probemark.datasets.shapes.records import read_records
 from probemark.datasets.types import Dataset
-from probemark.errors import InputError
 from probemark.files.paths import StrPath
-from probemark.files.text import decode, missing_file, read_bytes
+from probemark.files.text import decode, read_bytes
 
 _GUESS_ALL = ReadOptions()
-_HUB_ID = re.compile(r"[A-Za-z0-9][\w\-]*/[A-Za-z0-9][\w\-]*(?:\.\d[\w\-]*)*", re.ASCII)
-_USUAL_FOLDERS = ("data", "dataset", "datasets", "corpus", "test", "tests", "input", "tmp", "shared")
 _UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "this is an old or password-protected Office file. Save it as xlsx or CSV.",
-    b"\x80\x04\x95": "pickles can run code, so they are not read. Save it as Parquet or JSON Lines.",
-    b"\x80\x05\x95": "pickles can run code, so they are not read. Save it as Parquet or JSON Lines.",
-    b"BZh91AY": "of compressed files, only gzip is read. Unpack it.",
-    b"\xfd7zXZ": "of compressed files, only gzip is read. Unpack it.",
-    b"\x28\xb5\x2f\xfd": "of compressed files, only gzip is read. Unpack it.",
+    (b"\xd0\xcf\x11\xe0",): "this is an old or password-protected Office file. Save it as xlsx or CSV.",
+    (b"\x80\x04\x95", b"\x80\x05\x95"): "pickles can run code, so they are not read. Save it as Parquet.",
+    (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "of compressed files, only gzip is read. Unpack it.",
 }
-_DELIMITER_NAMES = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon", "|": "pipe"}
 
 
 def load(source: StrPath, options: ReadOptions = _GUESS_ALL) -> Dataset:
@@ -40,9 +32,9 @@ def load(source: StrPath, options: ReadOptions = _GUESS_ALL) -> Dataset:
     path = Path(source).expanduser()
     with _building(out):
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            _read_folder(path, out)
-        elif not os.path.lexists(path) and isinstance(source, str) and _is_hub_id(source, options):
-            arrow.read_hub(source.removeprefix("hf:"), out)
+            huggingface.read_folder(path, out)
+        elif not os.path.lexists(path) and isinstance(source, str) and huggingface.is_hub_id(source, options):
+            huggingface.read_hub(source.removeprefix("hf:"), out)
         else:
             read_content(read_bytes(source), out)
         return out.finish()
@@ -54,7 +46,7 @@ def from_records(records: Any, options: ReadOptions = _GUESS_ALL) -> Dataset:
     out.unit = "record"
     with _building(out):
         if type(records).__module__.partition(".")[0] == "datasets" and hasattr(records, "with_format"):
-            arrow.read_loaded(records, out)
+            huggingface.read_loaded(records, out)
             return out.finish()
         if hasattr(records, "columns") and hasattr(records, "to_dict"):
             records = records.astype(object).where(records.notna(), None).to_dict("records")
@@ -87,44 +79,13 @@ def _building(out: Collector) -> Iterator[None]:
             gc.enable()
 
 
-def _is_hub_id(source: str, options: ReadOptions) -> bool:
-    """`owner/name` with no extension, where `owner` is not a folder. Anything else must be asked for."""
-    if options.format == "huggingface" or source.startswith("hf:"):
-        return True
-    if "://" in source:
-        raise InputError(f"{source}: addresses are not read. Download the file first.")
-    if re.fullmatch(r"[\w\-]+", source):
-        if options.split or options.subset:
-            return True
-        raise InputError(f"{missing_file(source)} (for a dataset on the Hugging Face hub, write OWNER/NAME)")
-    owner = source.partition("/")[0]
-    return bool(_HUB_ID.fullmatch(source)) and owner not in _USUAL_FOLDERS and not os.path.lexists(owner)
-
-
-def _read_folder(folder: Path, out: Collector) -> None:
-    if (folder / "state.json").is_file() or (folder / "dataset_dict.json").is_file():
-        arrow.read_saved(folder, out)
-    elif (folder / f"{folder.resolve().name}.py").is_file():
-        raise out.error(
-            "this dataset needs a loading script, which is never run. Use a Parquet copy or a local file."
-        )
-    elif (
-        out.options.format == "huggingface"
-        or any(folder.glob("*/*.parquet"))
-        or any(folder.glob("*.parquet"))
-    ):
-        arrow.read_hub(str(folder), out)
-    else:
-        raise out.error("this is a folder, and no saved Hugging Face dataset. Name a file in it.")
-
-
 def read_content(data: bytes, out: Collector) -> None:
     """Read a file's bytes in whatever format they have."""
     kind = out.options.format
     if kind == "xlsx" or data.startswith(b"PK\x03\x04"):
         read_workbook(data, out)
     elif kind == "parquet" or data.startswith(b"PAR1\x15"):
-        arrow.read_parquet(data, out)
+        parquet.read_parquet(data, out)
     elif kind == "spacy" or docbin.looks_like_docbin(data):
         docbin.read_docbin(data, out)
     elif cause := next((cause for mark, cause in _UNREADABLE.items() if data.startswith(mark)), None):
@@ -133,11 +94,11 @@ def read_content(data: bytes, out: Collector) -> None:
         suffix = Path(out.source.lower().removesuffix(".gz")).suffix
         if suffix in (".parquet", ".spacy") and kind is None:
             raise out.error(f"this is not a {suffix} file, or it is damaged. Name its --format.")
-        text, encoding = decode(data, out.source, out.options.encoding)
+        text, encoding = decode(data, out.source, out.options.encoding, out.notices.append)
         del data
-        if encoding == "cp1252" and not out.options.encoding:
-            out.notices.append("It is not UTF-8, and was read as Windows-1252. See --encoding.")
         out.detected.update(format="", encoding=encoding)
         read_any_text(text, suffix, out)
         if delimiter := out.layout.delimiter:
-            out.detected["delimiter"] = _DELIMITER_NAMES.get(delimiter, delimiter)
+            out.detected["delimiter"] = {mark: name for name, mark in DELIMITERS.items()}.get(
+                delimiter, delimiter
+            )

@@ -8,7 +8,7 @@ from probemark.errors import InputError
 
 FORMATS = ("conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet", "spacy", "text", "huggingface")
 _FORMAT_ALIASES = {"txt": "text", "docbin": "spacy", "hf": "huggingface", "iob": "conll", "excel": "xlsx"}
-_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+DELIMITERS = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class ReadOptions:
             if self.format not in FORMATS:
                 raise InputError(f"--format: {name!r} is not one of {', '.join(FORMATS)}")
         if self.delimiter:
-            delimiter = _DELIMITERS.get(self.delimiter.lower(), self.delimiter)
+            delimiter = DELIMITERS.get(self.delimiter.lower(), self.delimiter)
             if len(delimiter) != 1 or delimiter in '"\r\n':
                 raise InputError("--delimiter: give one character, or tab, space, comma, semicolon or pipe")
             self._set("delimiter", delimiter)

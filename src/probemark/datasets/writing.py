@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from probemark.datasets import cells, tags
-from probemark.datasets.conll import SourceRows
-from probemark.datasets.docbin import docbin_bytes
-from probemark.datasets.text_formats import CONLL_SUFFIXES
+from probemark.datasets import tags
+from probemark.datasets.columns import cells
+from probemark.datasets.formats.conll import SourceRows
+from probemark.datasets.formats.detection import CONLL_SUFFIXES
+from probemark.datasets.formats.docbin import docbin_bytes
 from probemark.datasets.tokens import tokenise
 from probemark.datasets.types import Dataset, Layout, Sentence
 from probemark.errors import InputError, require

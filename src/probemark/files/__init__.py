@@ -2,12 +2,10 @@
 
 from probemark.files.paths import atomic_write, cache_dir
 from probemark.files.structured import parse_json, read_json, read_yaml
-from probemark.files.tables import Row, Table, read_table, write_table
+from probemark.files.tables import read_table, write_table
 from probemark.files.text import read_text
 
 __all__ = [
-    "Row",
-    "Table",
     "atomic_write",
     "cache_dir",
     "parse_json",

@@ -33,7 +33,10 @@ def column_key(name: str) -> str:
 
 
 def guess_delimiter(text: str, names: Collection[str] = ()) -> str:
-    """The delimiter that shows most of the expected column names, then the one giving the evenest rows."""
+    """The delimiter that shows most of the expected column names, then the one giving the evenest rows.
+
+    csv.Sniffer is misled by title rows and list cells, and it and CleverCSV both split a lone column.
+    """
     if hint := _EXCEL_HINT.match(text):
         return hint[1]
     sample = unix_newlines(text[:_SAMPLE])
@@ -47,11 +50,8 @@ def guess_delimiter(text: str, names: Collection[str] = ()) -> str:
         if known and len(header) == 1:
             return known, False, delimiter == ","
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        return (
-            known,
-            bool(known),
-            max(widths.values(), default=0) / max(len(rows), 1) or (delimiter == ",") / 1000,
-        )
+        evenness = max(widths.values(), default=0) / max(len(rows), 1)
+        return known, bool(known), evenness or (delimiter == ",") / 1000
 
     return max(_DELIMITERS, key=score)
 

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections import Counter
 from typing import Any
 
 from probemark.errors import InputError
@@ -69,11 +70,8 @@ def _json_cause(text: str, error: json.JSONDecodeError) -> str:
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        seen = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise JsonError(f"the key {key[:60]!r} appears twice")
-            seen.add(key)
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise JsonError(f"the key {key[:60]!r} appears twice")
     return mapping
 
 

@@ -14,8 +14,6 @@ from probemark.files.paths import StrPath, atomic_write
 from probemark.files.text import Notify, check_line_lengths, decode, read_bytes, unix_newlines
 from probemark.files.workbooks import read_sheets, write_sheet
 
-__all__ = ["Row", "Table", "csv_line", "find_header", "protect", "read_table", "unprotect", "write_table"]
-
 # Leading apostrophes count, so that text which already has one survives the round trip.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 
@@ -63,7 +61,7 @@ def read_table(path: StrPath, columns: Collection[str] = (), notify: Notify = wa
         sheets = list(read_sheets(data, path).values()) or [[]]
         rows = next((sheet for sheet in sheets if find_header(sheet, names) is not None), sheets[0])
     else:
-        text, _ = decode(data, path)
+        text, _ = decode(data, path, notify=notify)
         check_line_lengths(unix_newlines(text), path)
         rows = split_rows(text, guess_delimiter(text, names), path)
         rows = [Row(line, [unprotect(cell) for cell in cells]) for line, cells in rows]
@@ -87,7 +85,7 @@ def read_table(path: StrPath, columns: Collection[str] = (), notify: Notify = wa
 
 
 def csv_line(cells: Iterable[str], delimiter: str) -> str:
-    """Unlike the csv module, quotes every delimiter that a spreadsheet might split at, and a lone \\r."""
+    """csv.writer leaves bare a lone \\r, an outer blank and other delimiters, which would not read back."""
     quoted = ('"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell for cell in cells)
     return delimiter.join(quoted) + "\n"
 

@@ -15,29 +15,16 @@ from probemark.errors import InputError
 from probemark.files import limits
 from probemark.files.paths import StrPath
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_SAMPLE = 2**20
-# What other code pages look like when read as Windows-1252: runs of accented letters and signs, a sign
-# inside a word, or an accented capital after a small letter.
-_GARBLED = re.compile(
-    r"[^\x00-\x7f\xa0]{4,}|[\xa2-\xaa\xac-\xbe][\xc0-\xff]{2}|[ƒ‚ˆ‰][^\x00-\x7f]"
-    r"|[a-z][¡£¥¨ª¯±³¶¸¹º¼¾¿ƒ†‡ˆ‰‹›˜][a-z]|[a-z][À-ÖØ-ÞŠŒŽŸ]"
-)
-
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_ADVICE = "Save the file as UTF-8, or name a data file's encoding with --encoding."
 
 Notify = Callable[[str], None]
 
 
 def read_text(path: StrPath, encoding: str | None = None, notify: Notify = warnings.warn) -> str:
     """A file's text, uncompressed, with no byte-order mark and with \\n for every line ending."""
-    return unix_newlines(decode(read_bytes(path), path, encoding)[0])
+    return unix_newlines(decode(read_bytes(path), path, encoding, notify)[0])
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -61,7 +48,7 @@ def read_bytes(path: StrPath) -> bytes:
 
 def _within_limit(stream: io.BufferedIOBase, path: StrPath) -> bytes:
     content = io.BytesIO()
-    while block := stream.read(_SAMPLE):
+    while block := stream.read(2**20):
         content.write(block)
         if content.tell() > limits.FILE_BYTES:
             raise InputError.at(path, None, limits.TOO_BIG)
@@ -79,61 +66,47 @@ def missing_file(path: StrPath) -> InputError:
     return InputError.at(path, None, f"no such file{hint}")
 
 
-def decode(data: bytes, source: StrPath, encoding: str | None = None) -> tuple[str, str]:
+def decode(
+    data: bytes, source: StrPath, encoding: str | None = None, notify: Notify = warnings.warn
+) -> tuple[str, str]:
     """The text and the name of its encoding. A byte-order mark outranks `encoding`."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), encoding) or _wide(data)
-    if encoding is None and b"\0" in data.rstrip(b"\0"):
-        raise InputError.at(source, None, "this is not a text file: it holds zero bytes")
+    if not encoding or data.startswith(_BYTE_ORDER_MARKS):
+        encoding = _encoding_of(data, source, notify)
     try:
-        text = data.decode(encoding or "utf-8")
+        text = data.decode(encoding)
     except LookupError:
         raise InputError(f"--encoding: {encoding!r} is not a known text encoding") from None
     except UnicodeError as error:
-        if encoding:
-            raise _undecodable(data, source, encoding, getattr(error, "start", 0)) from None
-        text, encoding = _windows_1252(data, source, getattr(error, "start", 0)), "cp1252"
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError.at(source, line, f"this line is not {encoding.upper()}. {_ADVICE}") from None
     # Joined files keep a mark at each seam, and DOS tools end a file with Ctrl-Z.
     text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\0\x1a")
     # A file copied from a chat or a README may keep its code fence.
     if (fence := re.match(r"```\w*(?=[\r\n])", text)) and text.rstrip().endswith("```"):
         text = text.rstrip()[fence.end() : -3]
-    return text, encoding or "utf-8"
+    return text, encoding
 
 
-def _wide(data: bytes) -> str | None:
-    """UTF-16 with no byte-order mark, which has a zero beside each space, digit and newline."""
-    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
-    if len(data) % 2 or max(even, odd) <= max(4 * min(even, odd), len(data[:4096]) // 40):
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
-
-
-def _windows_1252(data: bytes, source: StrPath, first_bad: int) -> str:
-    """Nearly any bytes decode as Windows-1252, so the result must also look like Western text."""
-    sample = data[max(0, first_bad - _SAMPLE) : first_bad + _SAMPLE]
-    as_utf8 = sample.decode("utf-8", "replace")
-    broken = as_utf8.count("\ufffd")
-    sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - broken
-    western = sample.decode("cp1252", "replace")
-    garbled = sum(map(len, _GARBLED.findall(western)))
-    if sound * 10 <= broken and garbled * 5 <= broken:
-        try:
-            return data.decode("cp1252")
-        except UnicodeDecodeError:
-            pass
-    if sound >= broken:
-        line = data.count(b"\n", 0, first_bad) + 1
-        raise InputError.at(source, line, "the file is UTF-8, but this line is not. Save it again as UTF-8.")
-    raise _undecodable(data, source, "UTF-8 or Windows-1252", first_bad)
-
-
-def _undecodable(data: bytes, source: StrPath, tried: str, position: int) -> InputError:
+def _encoding_of(data: bytes, source: StrPath, notify: Notify) -> str:
+    if data.startswith(_BYTE_ORDER_MARKS[1:]) or 40 * data.rstrip(b"\0").count(0) > len(data):
+        candidates = _WIDE
+    elif not (stray := len(data) - len(sound := data.decode("utf-8", "ignore").encode())):
+        return "utf-8"
+    elif len(sound) - len(sound.decode("ascii", "ignore")) >= 2 * stray:
+        return "utf-8"  # with a stray byte, for which the library would garble every accent as Windows-1252
+    else:
+        candidates = ["cp1252"]
     import charset_normalizer
 
-    guess = charset_normalizer.from_bytes(data[:_SAMPLE]).best()
-    hint = f" (perhaps {guess.encoding})" if guess else ""
-    cause = f"the text is not {tried}. Save the file as UTF-8, or name its encoding with --encoding{hint}."
-    return InputError.at(source, data.count(b"\n", 0, position) + 1, cause)
+    # At the default threshold, a short column of tokens is too noisy for the library to accept as text.
+    found = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=0.35).best()
+    if found is None and candidates is _WIDE:
+        raise InputError.at(source, None, "this is not a text file: it holds zero bytes")
+    if found and found.encoding == "cp1252":
+        words = re.finditer(r"[A-Za-z]{0,20}[^\x00-\x7f]\w{0,20}", str(found))
+        word = next((match[0] for match in words), "")
+        notify(f"{source}: It is not Unicode, and was read as Windows-1252 ({word!r}). {_ADVICE}")
+    return found.encoding.replace("_", "-") if found else "utf-8"
 
 
 def unix_newlines(text: str) -> str:

@@ -1,6 +1,8 @@
 """Safe YAML. A module of its own, so that only those who read YAML pay for importing it."""
 
 import re
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import yaml
@@ -45,69 +47,54 @@ def _syntax_error(text: str, source: StrPath, error: yaml.MarkedYAMLError) -> In
     return InputError.at(source, line, f"not valid YAML: {str(error.problem or error.context)[:200]}")
 
 
-class _Collection:
-    """A list or mapping that has been opened and not yet closed."""
+@dataclass
+class _Node:
+    """What a value would expand to. `keys` holds those of a mapping that is still open."""
 
-    def __init__(self, anchor: str | None, is_mapping: bool) -> None:
-        self.anchor = anchor
-        self.is_mapping = is_mapping
-        self.keys: set[str] = set()
-        self.children = 0
-        self.size = 1
-        self.height = 1
-
-    def add(self, size: int, height: int) -> None:
-        self.children += 1
-        self.size += size
-        self.height = max(self.height, height + 1)
-
-    def note_key(self, event: yaml.ScalarEvent) -> None:
-        if self.is_mapping and self.children % 2 == 0 and event.value != "<<":
-            if event.value in self.keys:
-                raise ValueError(f"the key {event.value[:60]!r} appears twice")
-            self.keys.add(event.value)
-
-
-class _Checker:
-    """Measures what the document would expand to from its events, before anything is built."""
-
-    def __init__(self) -> None:
-        self.open = [_Collection(None, is_mapping=False)]
-        self.anchors: dict[str | None, tuple[int, int]] = {}
-        self.aliased = 0
-
-    def see(self, event: yaml.Event) -> None:
-        height = 0
-        if isinstance(event, yaml.CollectionStartEvent):
-            self.open.append(_Collection(event.anchor, isinstance(event, yaml.MappingStartEvent)))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            closed = self.open.pop()
-            self.anchors[closed.anchor] = closed.size, closed.height
-            self.open[-1].add(closed.size, closed.height)
-        elif isinstance(event, yaml.ScalarEvent):
-            self.open[-1].note_key(event)
-            size = 1 + len(event.value) // 100
-            self.anchors[event.anchor] = size, 0
-            self.open[-1].add(size, 0)
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise ValueError(
-                    f"the alias *{event.anchor} names no finished anchor. Quote it if it is text."
-                )
-            size, height = self.anchors[event.anchor]
-            self.open[-1].add(size, height)
-            self.aliased += size
-        if self.aliased > limits.YAML_ALIASED_VALUES:
-            raise ValueError(f"its aliases expand past the limit of {limits.YAML_ALIASED_VALUES:,} values")
-        if len(self.open) - 1 + height > limits.NESTING:
-            raise ValueError(limits.TOO_DEEP)
+    anchor: str | None = None
+    keys: set[str] | None = None
+    size: int = 1
+    height: int = 1
+    children: int = 0
 
 
 def _check_events(text: str, source: StrPath) -> None:
-    checker = _Checker()
+    """Measure the document from its events, before anything is built. PyYAML lets a key repeat."""
+    parents, aliased = [_Node()], 0
+    anchors: dict[str | None, _Node] = {}
     for event in yaml.parse(text, _Loader):
-        try:
-            checker.see(event)
-        except ValueError as error:
-            line = event.start_mark.line + 1 if event.start_mark else None
-            raise InputError.at(source, line, str(error)) from None
+        refused = partial(InputError.at, source, event.start_mark.line + 1 if event.start_mark else None)
+        if isinstance(event, yaml.CollectionStartEvent):
+            parents.append(_Node(event.anchor, set() if isinstance(event, yaml.MappingStartEvent) else None))
+            if len(parents) - 1 > limits.NESTING:
+                raise refused(limits.TOO_DEEP)
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            node = parents.pop()
+        elif isinstance(event, yaml.ScalarEvent):
+            node = _Node(event.anchor, size=1 + len(event.value) // 100, height=0)
+            if _is_repeated_key(event.value, parents[-1]):
+                raise refused(f"the key {event.value[:60]!r} appears twice")
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise refused(f"the alias *{event.anchor} names no finished anchor. Quote it if it is text.")
+            node = anchors[event.anchor]
+            aliased += node.size
+        else:
+            continue
+        if aliased > limits.YAML_ALIASED_VALUES:
+            raise refused(f"its aliases expand past the limit of {limits.YAML_ALIASED_VALUES:,} values")
+        if len(parents) - 1 + node.height > limits.NESTING:
+            raise refused(limits.TOO_DEEP)
+        anchors[node.anchor], parent = node, parents[-1]
+        parent.children += 1
+        parent.size += node.size
+        parent.height = max(parent.height, node.height + 1)
+
+
+def _is_repeated_key(value: str, parent: _Node) -> bool:
+    if parent.keys is None or parent.children % 2 or value == "<<":
+        return False
+    repeated = value in parent.keys
+    parent.keys.add(value)
+    return repeated

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from probemark.datasets.columns.tag_columns import is_integer, is_tag
 from probemark.datasets.errors import BadRow, shown
-from probemark.datasets.tag_columns import is_integer, is_tag
 from probemark.files import limits
 from probemark.files.structured import JsonError, load_json
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from probemark.datasets import cells, names
 from probemark.datasets.collector import Collector
+from probemark.datasets.columns import cells, names
+from probemark.datasets.columns.record_columns import Field
+from probemark.datasets.columns.tag_columns import is_tag
 from probemark.datasets.errors import plural, shown
-from probemark.datasets.record_columns import Field
-from probemark.datasets.records import is_token_table, read_records
-from probemark.datasets.tag_columns import is_tag
-from probemark.datasets.token_rows import MOST_COLUMNS, read_token_rows
+from probemark.datasets.shapes.records import is_token_table, read_records
+from probemark.datasets.shapes.token_rows import MOST_COLUMNS, read_token_rows
 from probemark.files.delimited import Row, column_key, guess_delimiter, split_rows
 from probemark.files.tables import find_header, first_full_row, unprotect
 from probemark.files.workbooks import read_sheets

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from probemark.datasets import names
 from probemark.datasets.collector import Collector
-from probemark.datasets.tag_columns import Kind, is_integer, kind_of, outermost
+from probemark.datasets.columns import names
+from probemark.datasets.columns.tag_columns import Kind, is_integer, kind_of, outermost
 from probemark.files.delimited import column_key
 
 Column = Sequence[str]

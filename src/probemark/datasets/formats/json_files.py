@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from probemark.datasets import names
 from probemark.datasets.collector import Collector
-from probemark.datasets.records import read_records
+from probemark.datasets.columns import names
+from probemark.datasets.shapes.records import read_records
 from probemark.files.delimited import column_key
 from probemark.files.structured import JsonError, load_json, next_json
 from probemark.files.text import check_line_lengths, lines

@@ -5,10 +5,10 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
-from probemark.datasets import annotations, cells, names
 from probemark.datasets.collector import Collector
+from probemark.datasets.columns import cells, names, spans
+from probemark.datasets.columns.tag_columns import is_tag, kind_of, outermost
 from probemark.datasets.errors import BadRow, shown
-from probemark.datasets.tag_columns import is_tag, kind_of, outermost
 from probemark.files.delimited import column_key
 
 _SAMPLE_SIZE = 200_000
@@ -36,7 +36,7 @@ class Field:
         self.sample: list[Any] = []
         for value in values:
             with suppress(BadRow):
-                self.sample.append(annotations.unwrap(self.parse(value)))
+                self.sample.append(spans.unwrap(self.parse(value)))
         self.lists = [value for value in self.sample if isinstance(value, list | tuple)]
         self.strings = [value for value in self.sample if isinstance(value, str) and value.strip()]
         self.is_list = bool(self.lists) and len(self.lists) >= len(self.strings)
@@ -48,7 +48,7 @@ class Field:
 
     def _kind(self) -> str:
         inner = [item for value in self.lists for item in value]
-        if inner and 2 * sum(map(annotations.is_span, inner)) >= len(inner):
+        if inner and 2 * sum(map(spans.is_span, inner)) >= len(inner):
             return "spans"
         if inner and isinstance(inner[0], dict | list | tuple):
             return "objects"

@@ -2,10 +2,10 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from probemark.datasets.collector import Collector
-from probemark.datasets.errors import BadRow
 from probemark.datasets.tokens import tokenise
 from probemark.datasets.types import Sentence
 from probemark.errors import require
@@ -24,29 +24,17 @@ def read_docbin(data: bytes, out: Collector) -> None:
     out.set_format("spacy")
     out.unit = "document"
     out.layout.shape = "spans"
-    _check_size(data, out)
     require("spacy", "spacy")
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
-    try:
+    with out.library("this is not a spaCy DocBin, or it is damaged"):
+        inflate, starts = zlib.decompressobj().decompress, range(0, len(data), 2**14)
+        sizes = accumulate(len(inflate(data[start : start + 2**14])) for start in starts)
+        if any(size > limits.FILE_BYTES for size in sizes):
+            raise out.error(limits.TOO_BIG)
         docs = list(DocBin().from_bytes(data).get_docs(Vocab()))
-    except MemoryError:
-        raise
-    except Exception:  # spaCy lets out whatever zlib, msgpack or NumPy raise
-        raise out.error("this is not a spaCy DocBin, or it is damaged") from None
     read_docs(docs, out)
-
-
-def _check_size(data: bytes, out: Collector) -> None:
-    inflater, size = zlib.decompressobj(), 0
-    try:
-        for start in range(0, len(data), 2**14):
-            size += len(inflater.decompress(data[start : start + 2**14]))
-            if size > limits.FILE_BYTES:
-                raise out.error(limits.TOO_BIG)
-    except zlib.error:
-        raise out.error("this is not a spaCy DocBin, or it is damaged") from None
 
 
 def read_docs(docs: Sequence[Any], out: Collector) -> None:
@@ -62,10 +50,8 @@ def read_docs(docs: Sequence[Any], out: Collector) -> None:
             out.remark(number, "Documents with unannotated tokens, read as having no gold labels")
             spans = None
         tokens = tuple((token.idx, token.idx + len(token)) for token in doc if not token.is_space)
-        try:
+        with out.row(number):
             out.add_text(number, doc.text, spans, tokens=tokenise(doc.text, (), tokens, pretokenised=False))
-        except BadRow as cause:
-            out.bad(number, cause)
 
 
 def docbin_bytes(sentences: Sequence[Sentence], pretokenised: bool) -> bytes:

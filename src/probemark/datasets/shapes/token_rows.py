@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
-from probemark.datasets import token_columns
 from probemark.datasets.collector import TOO_LONG, Collector
+from probemark.datasets.columns import token_columns
+from probemark.datasets.columns.tag_columns import TagReader, is_tag
+from probemark.datasets.columns.token_columns import EXTRA_NODE, TokenColumns
 from probemark.datasets.errors import BadRow, plural, shown
-from probemark.datasets.tag_columns import TagReader, is_tag
-from probemark.datasets.token_columns import EXTRA_NODE, TokenColumns
 from probemark.files import limits
 
 Cells = list[str]
@@ -68,14 +68,7 @@ def read_token_rows(
 
 
 class _Parser:
-    def __init__(
-        self,
-        columns: TokenColumns,
-        reader: TagReader | None,
-        out: Collector,
-        *,
-        spaced: bool,
-    ) -> None:
+    def __init__(self, columns: TokenColumns, reader: TagReader | None, out: Collector, spaced: bool) -> None:
         self.columns = columns
         self.reader = reader
         self.out = out
@@ -208,10 +201,8 @@ class _Parser:
 
     def _end_sentence(self) -> None:
         if self.tokens and not self.spoiled:
-            try:
+            with self.out.row(self.line):
                 self.out.add_tokens(self.line, self.tokens, self.tags if self.reader else None, self.group)
-            except BadRow as cause:
-                self.out.bad(self.line, cause)
         if self.tokens:
             self.group = None
         self.tokens.clear()

@@ -8,16 +8,8 @@ from probemark.files.delimited import column_key
 
 TOKENS = ("tokens", "token", "words", "word", "form", "tokenized_text", "orth")
 TEXT = (
-    "text",
-    "sentence",
-    "sentences",
-    "sample",
-    "texts",
-    "content",
-    "full_text",
-    "document",
-    "tweet",
-    "data",
+    *("text", "sentence", "sentences", "sample", "texts"),
+    *("content", "full_text", "document", "tweet", "data"),
 )
 NER_TAGS = ("ner_tags", "ner_tag", "ner", "ner_labels", "ner_label", "ne", "gold", "gold_tags", "gold_labels")
 TAGS = (

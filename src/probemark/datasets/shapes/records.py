@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from probemark.datasets import annotations, cells, names, record_columns
-from probemark.datasets.annotations import Record
 from probemark.datasets.collector import TOO_LONG, Collector
+from probemark.datasets.columns import cells, names, record_columns
+from probemark.datasets.columns.record_columns import Field
+from probemark.datasets.columns.spans import keys_of, read_spans
+from probemark.datasets.columns.tag_columns import TagReader, is_tag
 from probemark.datasets.errors import BadRow, shown
-from probemark.datasets.record_columns import Field
-from probemark.datasets.tag_columns import TagReader, is_tag
-from probemark.datasets.token_rows import MOST_COLUMNS, read_token_rows
+from probemark.datasets.shapes.exports import Record, flatten
+from probemark.datasets.shapes.token_rows import MOST_COLUMNS, read_token_rows
 from probemark.datasets.tokens import join
 from probemark.files import limits
 from probemark.files.delimited import column_key
@@ -41,10 +42,8 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
     fields = [Field(name, [record.get(name) for _, record in head]) for name in header]
     reader = _Reader(fields, tag_names or {}, out)
     for line, record in records:
-        try:
+        with out.row(line):
             reader.read(line, record)
-        except BadRow as cause:
-            out.bad(line, cause)
 
 
 def _has_labels(record: Record) -> bool:
@@ -53,11 +52,9 @@ def _has_labels(record: Record) -> bool:
 
 def _flat(items: Iterable[tuple[int, Any]], out: Collector) -> Iterator[tuple[int, Record]]:
     for line, item in items:
-        try:
-            if (record := annotations.flatten(line, item, out)) is not None:
+        with out.row(line):
+            if (record := flatten(line, item, out)) is not None:
                 yield line, record
-        except BadRow as cause:
-            out.bad(line, cause)
 
 
 def _cell(value: Any) -> str:
@@ -113,13 +110,13 @@ class _Reader:
         layout = self.out.layout
         layout.shape = "spans"
         items = [item for value in tags.lists for item in value]
-        layout.span_keys = annotations.keys_of(items[0]) if items else None
+        layout.span_keys = keys_of(items[0]) if items else None
         if self.text.is_list:
             ends: list[bool] = []
             empty = 0
             for tokens, value in zip(self.text.sample, tags.sample, strict=False):
                 try:
-                    spans = annotations.read_spans(value, None)
+                    spans = read_spans(value, None)
                     ends += [span.end <= len(tokens) for span in spans]
                     empty += sum(span.start == span.end for span in spans)
                 except (BadRow, TypeError):
@@ -202,7 +199,7 @@ class _Reader:
             self._add_spans(line, join(words)[0] if words else "", labels, group)
 
     def _entities(self, line: int, labels: Any, text: str | None) -> list[Span]:
-        spans = annotations.read_spans(labels, text)
+        spans = read_spans(labels, text)
         entities = [span for span in spans if span.label != "O"]
         if len(entities) < len(spans):
             self.out.remark(line, "Spans labelled O, read as no entity", len(spans) - len(entities))

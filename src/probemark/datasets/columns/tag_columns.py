@@ -88,11 +88,8 @@ class TagReader:
 
     def __init__(self, sample: Sequence[str], names: Sequence[str] | None, source: str) -> None:
         kind = kind_of(sample)
-        if (
-            kind == "ids"
-            and names is None
-            and not {int(float(v)) for v in sample if is_integer(v)} <= {-1, -100}
-        ):
+        numbers = {int(float(value)) for value in sample if is_integer(value)}
+        if kind == "ids" and names is None and numbers - set(_UNLABELLED_IDS):
             cause = "the tags are numbers. Give their names in order, as in --tag-names O,B-PER,I-PER"
             raise InputError.at(source, None, cause)
         self.names = names

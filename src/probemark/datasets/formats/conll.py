@@ -5,10 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 
-from probemark.datasets import names
 from probemark.datasets.collector import Collector
-from probemark.datasets.tag_columns import is_tag, kind_of
-from probemark.datasets.token_rows import MOST_COLUMNS, SAMPLE_ROWS, Cells, read_token_rows, sample_columns
+from probemark.datasets.columns import names
+from probemark.datasets.columns.tag_columns import is_tag, kind_of
+from probemark.datasets.shapes.token_rows import (
+    MOST_COLUMNS,
+    SAMPLE_ROWS,
+    Cells,
+    read_token_rows,
+    sample_columns,
+)
 from probemark.datasets.types import Layout
 from probemark.files.delimited import column_key
 from probemark.files.text import lines

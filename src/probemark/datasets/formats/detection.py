@@ -3,12 +3,12 @@
 import re
 from itertools import islice
 
-from probemark.datasets import names
 from probemark.datasets.collector import Collector
-from probemark.datasets.conll import looks_like_conll, read_conll
-from probemark.datasets.json_files import looks_like_json, read_json_text
-from probemark.datasets.tables import read_delimited
-from probemark.datasets.tag_columns import is_tag
+from probemark.datasets.columns import names
+from probemark.datasets.columns.tag_columns import is_tag
+from probemark.datasets.formats.conll import looks_like_conll, read_conll
+from probemark.datasets.formats.json_files import looks_like_json, read_json_text
+from probemark.datasets.formats.tables import read_delimited
 from probemark.files.delimited import column_key, guess_delimiter
 from probemark.files.text import check_line_lengths, lines, unix_newlines
 

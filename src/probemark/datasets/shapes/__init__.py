@@ -1,0 +1,1 @@
+"""From rows or records to sentences."""
