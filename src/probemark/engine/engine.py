@@ -32,6 +32,8 @@ class EngineOptions:
     progress: bool = False
     # Where to keep the answers of a model with no identity. The caller vouches that it is the same model.
     checkpoint: Path | None = None
+    # Ask again where an earlier release cached an answer without its confidences.
+    whole_answers: bool = False
 
     def __post_init__(self) -> None:
         if self.scheduler and self.workers is not None:
@@ -130,8 +132,12 @@ class Engine(Generic[A]):
         stored = self._cache.get([key for key in keys if key not in self._failures])
         # One parse for all of them is several times faster than one each.
         values = json.loads(b"[" + b",".join(stored.values()) + b"]")
-        answers: dict[bytes, A | Failure] = dict(zip(stored, map(self.model.decode, values), strict=True))
-        reused = self._count_new(stored)
+        answers: dict[bytes, A | Failure] = {
+            key: self.model.decode(value)
+            for key, value in zip(stored, values, strict=True)
+            if not (self._options.whole_answers and self.model.is_partial(value))
+        }
+        reused = self._count_new(answers)
         self.cached += reused
         if reused and self._cache.unfinished:
             self._notify(

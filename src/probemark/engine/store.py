@@ -90,7 +90,7 @@ class Store:
     def put(self, answers: Iterable[tuple[bytes, bytes]]) -> None:
         rows = [(key, answer, zlib.crc32(key + answer)) for key, answer in answers]
         with self._db:
-            self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?)", rows)
+            self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
 
     def close(self) -> None:
         with contextlib.suppress(sqlite3.Error):

@@ -1,5 +1,6 @@
 """What the engine needs from a model."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,10 +15,21 @@ Task = Literal["ner", "probes"]
 
 @dataclass(frozen=True, slots=True)
 class Entities:
-    """An NER model's answer. `invented` holds mentions that a generator named but the text lacks."""
+    """An NER model's answer. `invented` holds mentions that a generator named but the text lacks.
+
+    Spans may nest or overlap. `confidences` has an item for each span, or is empty if none has one.
+    """
 
     spans: tuple[Span, ...]
     invented: tuple[str, ...] = ()
+    confidences: tuple[float | None, ...] = ()
+
+    @classmethod
+    def of(cls, found: Iterable[tuple[Span, float | None]]) -> "Entities":
+        """From spans with their confidences, in any order. A span found twice keeps the higher one."""
+        best = dict(sorted(found, key=lambda pair: (pair[0], math.inf if pair[1] is None else pair[1])))
+        rated = any(confidence is not None for confidence in best.values())
+        return cls(tuple(best), confidences=tuple(best.values()) if rated else ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +54,13 @@ class Model(ABC, Generic[A]):
     in_order: bool = False
     # A model that times out and retries by itself is not timed by the engine.
     own_timeout: bool = False
+    # Whether asking again may give another answer. Only a back end that knows better says no.
+    random: bool = True
+
+    @property
+    def cache_name(self) -> str:
+        """Part of the cache key, so an adapter that is renamed must go on giving its old name."""
+        return type(self).__name__
 
     def identity(self) -> str | None:
         """What pins the answers down (a revision, a hash of weights, an address), if it can be seen."""
@@ -76,6 +95,10 @@ class Model(ABC, Generic[A]):
     @abstractmethod
     def decode(self, stored: object) -> A: ...
 
+    def is_partial(self, stored: object) -> bool:
+        """Whether an earlier release stored this answer, and kept less of it than is kept now."""
+        return False
+
 
 class NerModel(Model[Entities]):
     def labels(self) -> frozenset[str] | None:
@@ -83,11 +106,15 @@ class NerModel(Model[Entities]):
         return None
 
     def encode(self, answer: Entities) -> object:
-        return [answer.spans, answer.invented]
+        return [answer.spans, answer.invented, answer.confidences]
 
     def decode(self, stored: object) -> Entities:
-        spans, invented = cast("list[Any]", stored)
-        return Entities(tuple(map(Span._make, spans)), tuple(invented))
+        spans, *rest = cast("list[Any]", stored)
+        return Entities(tuple(map(Span._make, spans)), *map(tuple, rest))
+
+    def is_partial(self, stored: object) -> bool:
+        spans, _, *confidences = cast("list[Any]", stored)
+        return bool(spans) and not confidences
 
 
 def longest_first(texts: Sequence[str], size: int) -> list[list[int]]:

@@ -44,6 +44,7 @@ class _Window(NamedTuple):
 
 
 class SpacyNer(NerModel):
+    random = False
     _nlp: Any
 
     def __init__(self, name: str, options: ModelOptions) -> None:

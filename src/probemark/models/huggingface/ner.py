@@ -20,6 +20,7 @@ DECODING = 4
 
 
 class TransformersNer(NerModel):
+    random = False
     _tagger: "Tagger"
 
     def __init__(self, name: str, heads: list[str], tags: Iterable[str], options: ModelOptions) -> None:
