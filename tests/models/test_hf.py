@@ -9,7 +9,6 @@ import transformers
 
 from probemark.errors import InputError
 from probemark.models import Failure, ModelOptions, ner_model
-from probemark.models.huggingface import checkpoints
 from tests.engine.stand_ins import run
 from tests.models.tiny import one_thread, saved, tagger_of  # noqa: F401
 
@@ -155,15 +154,9 @@ def test_a_hub_model_is_pinned_to_its_cached_revision_without_importing_a_back_e
         "import sys; from probemark.engine import Engine; from probemark.models import ner_model\n"
         f"with Engine(ner_model('hf:some/tagger@{COMMIT}')) as engine: engine.ask(['Ann'])\n"
         "print(engine.sent, sorted(engine.model.labels()),"
-        " {'torch', 'transformers', 'huggingface_hub'} & set(sys.modules))"
+        " {'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0 ['LOC', 'PER'] set()\n"
-
-
-def test_the_hub_cache_is_where_the_library_keeps_it():
-    from huggingface_hub import constants
-
-    assert str(checkpoints.hub_cache()) == constants.HF_HUB_CACHE
 
 
 def test_a_loaded_pipeline_is_known_by_its_weights_and_left_as_it_was():

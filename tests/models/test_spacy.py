@@ -80,3 +80,9 @@ def test_entities_equal_those_of_the_whole_published_pipeline():
         for off in ([], [name for name in nlp.pipe_names if name != "ner"])
     )
     assert spans("spacy:en_core_web_sm", *texts) == whole != unparsed
+
+
+def test_the_cache_knows_a_pipeline_as_the_first_release_did(tmp_path):
+    ruler().to_disk(tmp_path)
+    keys = [(m.cache_name, m.settings()) for m in map(ner_model, (f"spacy:{tmp_path}", ruler()))]
+    assert keys == [("SavedSpacyNer", {"decoding": 1}), ("LoadedSpacyNer", {"decoding": 1})]

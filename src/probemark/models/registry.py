@@ -1,18 +1,54 @@
-"""From a model spec, or an object in memory, to its adapter."""
+"""From a model spec, or an object in memory, to its adapter.
+
+A back end is one module and one row of `BACK_ENDS`. The module defines those of these that it can serve:
+
+    ner(spec, options)          generator(spec, options)          loaded_ner(model, options)
+
+Another package adds a scheme through an entry point, and needs no change here.
+"""
 
 import os
-from typing import Any
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from probemark.errors import InputError
-from probemark.llm.reply import Reply
 from probemark.models.base import Model, NerModel
 from probemark.models.options import ModelOptions
 
-_KINDS = ("hf", "spacy", "python", "http", "https", "openai", "anthropic")
-_FORMS = (
-    "hf:NAME_OR_DIR, spacy:NAME_OR_DIR, python:FILE.py:FUNCTION, an http(s):// URL, "
-    "openai:MODEL or anthropic:MODEL"
-)
+if TYPE_CHECKING:
+    from probemark.llm.reply import Reply
+
+
+@dataclass(frozen=True)
+class BackEnd:
+    module: str
+    # What follows the scheme, as the help shows it.
+    target: str
+    # LangTest's name for it.
+    hub: str | None = None
+    # Whether the target may be a path.
+    local: bool = False
+    # A run records their versions. The first is the package whose objects `loaded_ner` takes.
+    packages: tuple[str, ...] = ()
+
+    def find(self, function: str) -> Any:
+        return getattr(import_module(self.module, __package__), function, None)
+
+
+BACK_ENDS = {
+    "hf": BackEnd(".huggingface.specs", "NAME_OR_DIR", "huggingface", True, ("transformers", "torch")),
+    "spacy": BackEnd(".spacy", "NAME_OR_DIR", "spacy", True, ("spacy",)),
+    "python": BackEnd(".python.specs", "FILE.py:FUNCTION", "custom", True),
+    "http": BackEnd(".web.specs", "//URL"),
+    "https": BackEnd(".web.specs", "//URL"),
+    "openai": BackEnd(".web.specs", "MODEL", "openai", packages=("openai",)),
+    "anthropic": BackEnd(".web.specs", "MODEL", "anthropic", packages=("anthropic",)),
+}
+FORMS = ", ".join(f"{scheme}:{back_end.target}" for scheme, back_end in BACK_ENDS.items())
+# What each of LangTest's hubs puts before a model's name. A URL is a spec as it stands.
+HUB_PREFIXES = {each.hub: f"{scheme}:" for scheme, each in BACK_ENDS.items() if each.hub} | {"web": ""}
 
 
 def ner_model(spec: object, options: ModelOptions | None = None) -> NerModel:
@@ -20,83 +56,62 @@ def ner_model(spec: object, options: ModelOptions | None = None) -> NerModel:
     options = options or ModelOptions()
     if isinstance(spec, NerModel):
         return spec
-    model = _named_ner(os.fspath(spec), options) if isinstance(spec, str | os.PathLike) else None
-    return _checked(model or _ner_object(spec, options), options)
+    model: NerModel
+    if isinstance(spec, str | os.PathLike):
+        spec = os.fspath(spec)
+        model = _back_end(spec).find("ner")(spec, options)
+    else:
+        model = (back_end_of_object(spec) or BACK_ENDS["python"]).find("loaded_ner")(spec, options)
+    if options.precision and options.precision not in model.settings().values():
+        raise InputError(f"{model.name}: precision applies only to hf: models. Leave it out")
+    return model
 
 
-def generator_model(spec: object, options: ModelOptions | None = None) -> Model[Reply]:
-    """Check the spec and build its adapter. Nothing is loaded."""
-    from probemark.models.generators import build
-
-    options = options or ModelOptions()
-    if isinstance(spec, str) and _split(spec)[0] in ("spacy", "http", "https"):
+def generator_model(spec: object, options: ModelOptions | None = None) -> "Model[Reply]":
+    """The adapter for a spec, a function, or an object with `generate(texts)`. Nothing is loaded."""
+    back_end = _back_end(spec) if isinstance(spec, str) else BACK_ENDS["python"]
+    if not (build := back_end.find("generator")):
         raise InputError(
             "Probes need a text generator: hf:NAME_OR_DIR, python:FILE.py:FUNCTION, anthropic:MODEL, "
             "or openai:MODEL with --base-url for a server of your own"
         )
-    return build(spec, options)
-
-
-def _split(spec: str) -> tuple[str, str]:
-    kind, _, target = spec.partition(":")
-    if kind not in _KINDS or not target.strip():
-        # What follows a scheme may hold a password.
-        shown = f"{kind}://..." if target.startswith("//") else spec
-        raise InputError(f"{shown!r} is not a model spec. Use {_FORMS}")
-    return kind, target
-
-
-def _named_ner(spec: str, options: ModelOptions) -> NerModel:
-    kind, target = _split(spec)
-    if kind == "hf":
-        from probemark.models.huggingface.checkpoints import Checkpoint
-        from probemark.models.huggingface.ner import SavedTransformersNer
-
-        checkpoint = Checkpoint.find(target)
-        if not checkpoint.generates:
-            return SavedTransformersNer(checkpoint, options)
-    elif kind == "spacy":
-        from probemark.models.spacy import SavedSpacyNer
-
-        return SavedSpacyNer(target, options)
-    elif kind == "python":
-        from probemark.models.python.ner import PythonNer
-        from probemark.models.python.targets import find_target
-
-        return PythonNer(find_target(spec), options)
-    elif kind in ("http", "https"):
-        from probemark.models.web.ner import HttpNer
-
-        return HttpNer(spec, options)
-    return _prompted(spec, options)
-
-
-def _ner_object(model: Any, options: ModelOptions) -> NerModel:
-    # Classes are told by their module's name, since isinstance would import the back end.
-    packages = {base.__module__.partition(".")[0] for base in type(model).__mro__}
-    if "spacy" in packages and hasattr(model, "pipe_names"):
-        from probemark.models.spacy import LoadedSpacyNer
-
-        return LoadedSpacyNer(model, options)
-    if "transformers" in packages:
-        from probemark.models.huggingface.ner import LoadedTransformersNer
-
-        return LoadedTransformersNer(model, options)
-    if isinstance(model, Model) or (hasattr(model, "generate") and not hasattr(model, "predict")):
-        return _prompted(model, options)
-    from probemark.models.python.ner import PythonNer
-    from probemark.models.python.targets import ObjectTarget
-
-    return PythonNer(ObjectTarget(model), options)
-
-
-def _prompted(spec: object, options: ModelOptions) -> NerModel:
-    from probemark.models.prompted.ner import PromptedNer
-
-    return PromptedNer(spec, options)
-
-
-def _checked(model: NerModel, options: ModelOptions) -> NerModel:
-    if options.precision and options.precision not in model.settings().values():
-        raise InputError(f"{model.name}: precision applies only to hf: models. Leave it out")
+    model: Model[Reply] = build(spec, options or ModelOptions())
     return model
+
+
+def back_end_of_object(model: object) -> BackEnd | None:
+    """The back end whose library made this object. Told by name, since isinstance would import them all."""
+    made_by = {base.__module__.partition(".")[0] for base in type(model).__mro__}
+    matching = (each for each in BACK_ENDS.values() if each.packages and each.packages[0] in made_by)
+    return next((each for each in matching if each.find("loaded_ner")), None)
+
+
+def packages_of(name: str) -> tuple[str, ...]:
+    """The packages that run the model of this name."""
+    back_end = BACK_ENDS.get(name.partition(":")[0])
+    return back_end.packages if back_end else ()
+
+
+def beside(spec: str, folder: Path) -> str:
+    """The spec with its path taken from `folder`, if it names something there."""
+    scheme, _, target = spec.partition(":")
+    path = target.rpartition(":")[0] or target
+    local = scheme in BACK_ENDS and BACK_ENDS[scheme].local
+    if local and path and folder != Path() and os.path.exists(folder / path):  # noqa: PTH110 (long names)
+        return f"{scheme}:{folder / target}"
+    return spec
+
+
+def _back_end(spec: str) -> BackEnd:
+    scheme, _, target = spec.partition(":")
+    if target.strip() and scheme in BACK_ENDS:
+        return BACK_ENDS[scheme]
+    from probemark.models.python.targets import added_schemes
+
+    added = added_schemes()
+    if target.strip() and scheme in added:
+        return BACK_ENDS["python"]
+    # What follows a scheme may hold a password.
+    shown = f"{scheme}://..." if target.startswith("//") else spec
+    forms = FORMS + "".join(f", {name}:NAME" for name in sorted(added.keys() - BACK_ENDS.keys()))
+    raise InputError(f"{shown!r} is not a model spec. Use one of {forms}")

@@ -91,8 +91,9 @@ class SpacyNer(NerModel):
 class SavedSpacyNer(SpacyNer):
     """An installed package or a folder. spaCy itself is not imported until an answer is needed."""
 
-    def __init__(self, target: str, options: ModelOptions) -> None:
-        super().__init__(f"spacy:{target}", options)
+    def __init__(self, spec: str, options: ModelOptions) -> None:
+        super().__init__(spec, options)
+        target = spec.removeprefix("spacy:")
         self._device = options.device
         self._package = _package_folder(target)
         self._folder = self._package or Path(target).expanduser().absolute()
@@ -145,6 +146,9 @@ class LoadedSpacyNer(SpacyNer):
 
     def labels(self) -> frozenset[str] | None:
         return _labels(self._nlp.pipe_names, self._nlp.pipe_labels)
+
+
+ner, loaded_ner = SavedSpacyNer, LoadedSpacyNer
 
 
 def unused_components(nlp: Any) -> list[str]:

@@ -14,7 +14,6 @@ from probemark.errors import InputError, RunError, require
 from probemark.models.digests import digest_files, installed_version
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_COMMIT = re.compile(r"[0-9a-f]{40}")
 _GENERATOR_HEADS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 # A trainer leaves these beside the weights. They are large and change no answer.
 _TRAINING_STATE = re.compile(r"optimizer\.|scheduler\.|rng_state|events\.out\.|\.")
@@ -38,8 +37,7 @@ class Checkpoint:
         repository, _, revision = target.partition("@")
         if not _HUB_NAME.fullmatch(repository) or os.path.exists(folder):  # noqa: PTH110
             raise InputError.at(target, None, "neither a model's folder nor a Hugging Face model name")
-        revision = revision or "main"
-        snapshot = _cached_snapshot(repository, revision) or _fetch_snapshot(repository, revision)
+        snapshot = _snapshot(repository, revision or "main")
         return cls(f"hf:{target}", repository, snapshot.name, _read_config(snapshot, target))
 
     @property
@@ -87,27 +85,14 @@ def quiet_loading(logging: Any) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def hub_cache() -> Path:
-    """The folder that huggingface_hub documents, found without the time that importing it takes."""
-    home = os.environ.get("HF_HOME") or f"{os.environ.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
-    folder = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
-    return Path(os.path.expandvars(folder)).expanduser()
-
-
-def _cached_snapshot(repository: str, revision: str) -> Path | None:
-    folder = hub_cache() / f"models--{repository.replace('/', '--')}"
-    try:
-        commit = revision if _COMMIT.fullmatch(revision) else (folder / "refs" / revision).read_text().strip()
-        snapshot = folder / "snapshots" / commit
-        return snapshot if _COMMIT.fullmatch(commit) and (snapshot / "config.json").is_file() else None
-    except (OSError, ValueError):
-        return None
-
-
-def _fetch_snapshot(repository: str, revision: str) -> Path:
+def _snapshot(repository: str, revision: str) -> Path:
+    """A model that is already downloaded stays at that revision, with no request."""
     hub = require("huggingface_hub", "hf")
     try:
-        return Path(hub.hf_hub_download(repository, "config.json", revision=revision)).parent
+        config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
+        if not isinstance(config, str):
+            config = hub.hf_hub_download(repository, "config.json", revision=revision)
+        return Path(config).parent
     except Exception as error:
         cause = error.__cause__ or error
         status = getattr(getattr(cause, "response", None), "status_code", None)

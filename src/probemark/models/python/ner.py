@@ -44,7 +44,7 @@ class PythonNer(NerModel):
         model = self._target.load()
         if inspect.isclass(model):
             model = model()
-        if hasattr(model, "generate") and not hasattr(model, "predict"):
+        if only_generates(model):
             self._prompt(model)
         else:
             self._function = self._function_of(model)
@@ -86,6 +86,10 @@ class PythonNer(NerModel):
         prompted.load()
         self._prompted = prompted
         return prompted
+
+
+def only_generates(model: object) -> bool:
+    return hasattr(model, "generate") and not hasattr(model, "predict")
 
 
 def read_entities(text: str, answer: Any) -> Entities | Failure:

@@ -4,11 +4,13 @@ import ast
 import importlib
 import importlib.util
 import os
+import pkgutil
 import sys
 import uuid
 import weakref
 from abc import ABC, abstractmethod
 from functools import reduce
+from importlib import metadata
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -68,12 +70,31 @@ class SourceTarget(Target):
             raise InputError.at(self._path, None, f"defines no {self._attribute!r}") from None
 
 
-def find_target(spec: str) -> SourceTarget:
+class FactoryTarget(Target):
+    """`SCHEME:NAME`, for which another package's entry point names the function that makes the model."""
+
+    def __init__(self, spec: str, factory: str) -> None:
+        self.name, self._factory = spec, factory
+
+    def fingerprint(self) -> str:
+        return f"{self._factory} {self.name}"
+
+    def load(self) -> Any:
+        return pkgutil.resolve_name(self._factory)(self.name.partition(":")[2])
+
+
+def added_schemes() -> dict[str, str]:
+    return {entry.name: entry.value for entry in metadata.entry_points(group="probemark.models")}
+
+
+def find_target(spec: str) -> Target:
     """Locate `python:FILE.py:NAME` or `python:MODULE:NAME` without running it.
 
     Without a name the module itself is the model, through its `predict` or `generate`.
     """
-    rest = spec.removeprefix("python:")
+    scheme, _, rest = spec.partition(":")
+    if scheme != "python":
+        return FactoryTarget(spec, added_schemes()[scheme])
     source, _, attribute = rest.rpartition(":")
     if not source or not attribute.replace(".", "_").isidentifier() or attribute.endswith(".py"):
         source, attribute = rest, ""

@@ -1,0 +1,42 @@
+"""The specs `http:`, `https:`, `openai:` and `anthropic:`."""
+
+from probemark.errors import InputError
+from probemark.llm.reply import Reply
+from probemark.models.base import Model, NerModel
+from probemark.models.generation import DEFAULT_MAX_TOKENS
+from probemark.models.options import ModelOptions
+from probemark.models.prompted.ner import PromptedNer
+from probemark.models.web.api import DEFAULT_TIMEOUT, ApiModel
+from probemark.models.web.ner import HttpNer
+from probemark.models.web.sdks import AnthropicAsyncApiGenerator, OpenAiAsyncApiGenerator, SdkGenerator
+
+DEFAULT_CONCURRENCY = 4
+DEFAULT_RETRIES = 5
+_SDKS: dict[str, type[SdkGenerator]] = {
+    "openai": OpenAiAsyncApiGenerator,
+    "anthropic": AnthropicAsyncApiGenerator,
+}
+
+
+def ner(spec: str, options: ModelOptions) -> NerModel:
+    return (PromptedNer if spec.partition(":")[0] in _SDKS else HttpNer)(spec, options)
+
+
+def generator(spec: str, options: ModelOptions) -> Model[Reply]:
+    kind, _, target = spec.partition(":")
+    if kind not in _SDKS:
+        raise InputError("Probes need a text generator: use openai:MODEL with --base-url for your own server")
+    extra = {"reasoning_effort": options.reasoning_effort, "max_tokens_field": options.max_tokens_field}
+    client = _SDKS[kind](
+        target,
+        base_url=options.base_url,
+        max_concurrent_tasks=options.concurrency or DEFAULT_CONCURRENCY,
+        max_tokens=options.max_tokens or DEFAULT_MAX_TOKENS,
+        temperature=options.temperature,
+        top_p=options.top_p,
+        retry_count=1 + (DEFAULT_RETRIES if options.retries is None else options.retries),
+        retry_delay=0.5,
+        timeout=options.timeout or DEFAULT_TIMEOUT,
+        **(extra if kind == "openai" else {}),
+    )
+    return ApiModel(client)
