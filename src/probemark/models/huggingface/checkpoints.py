@@ -57,6 +57,19 @@ class Checkpoint:
             weights = digest_files(folder, filter(Path.is_file, files))
         return f"{weights} transformers=={installed_version('transformers')}"
 
+    def load_whole(self, auto_class: Any, precision: str | None) -> tuple[Any, Any]:
+        """The network and its tokenizer."""
+        transformers = require("transformers", "hf")
+        with quiet_loading(transformers.logging):
+            tokenizer = self.load(transformers.AutoTokenizer)
+            network, report = self.load(auto_class, dtype=precision or "auto", output_loading_info=True)
+        # transformers fills either gap with something that runs and gives nonsense.
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
+        return network, tokenizer
+
     def load(self, auto_class: Any, **arguments: object) -> Any:
         """Call `from_pretrained` on exactly this revision."""
         try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from probemark.errors import InputError, require
 from probemark.models.base import Entities, NerModel
-from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
+from probemark.models.huggingface.checkpoints import Checkpoint
 from probemark.models.huggingface.devices import pick_device
 from probemark.models.huggingface.pieces import entity_types
 from probemark.models.options import ModelOptions
@@ -67,18 +67,9 @@ class SavedTransformersNer(TransformersNer):
         from probemark.models.huggingface.kernels import pack_linear_layers
         from probemark.models.huggingface.tagger import CPU_TOKENS, Tagger
 
-        with quiet_loading(transformers.logging):
-            tokenizer = self._checkpoint.load(transformers.AutoTokenizer)
-            network, report = self._checkpoint.load(
-                transformers.AutoModelForTokenClassification,
-                dtype=self._options.precision or "auto",
-                output_loading_info=True,
-            )
-        # transformers fills either gap with something that runs and gives nonsense.
-        if missing := sorted(report["missing_keys"]):
-            raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
+        network, tokenizer = self._checkpoint.load_whole(
+            transformers.AutoModelForTokenClassification, self._options.precision
+        )
         pack_linear_layers(network.to(device), CPU_TOKENS)
         self._tagger = Tagger(self.name, network, tokenizer, self.batch_size)
 
