@@ -63,7 +63,7 @@ def build(sources: Sources) -> None:
     synonyms |= {word: [synonym] for word, synonym in MORE_SYNONYMS.items()}
     for name, partners in (("synonyms", synonyms), ("antonyms", antonyms)):
         write_table(
-            f"adjective_{name}",
+            f"en/adjective_{name}",
             sorted([word, *others] for word, others in partners.items()),
             columns=f"an adjective, then its {name}.",
             source=f"WordNet 3.0 (Princeton University), from Debian's wordnet-base package; {SCOWL_CREDIT}. "

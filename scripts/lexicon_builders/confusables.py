@@ -27,7 +27,7 @@ def build(sources: Sources) -> None:
         if alike := sorted(c for c in near & letters if c != letter and c.isupper() == letter.isupper()):
             rows.append([letter, *alike])
     write_table(
-        "confusables",
+        "world/confusables",
         rows,
         columns="a letter, then its look-alikes.",
         source="Unicode's confusables (UTS #39; Unicode, Inc.), from confusable-homoglyphs 3.3.1.",

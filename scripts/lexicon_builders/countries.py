@@ -70,7 +70,7 @@ def build(sources: Sources) -> None:
     package = sources.npm("world-countries", "5.1.0")
     countries = json.loads((package / "countries.json").read_text(encoding="utf-8"))
     write_table(
-        "countries",
+        "en/countries",
         sorted(_rows(countries, incomes)),
         columns="name; income group; draw or match; its article; aliases; adjectives; nouns for inhabitants",
         source="world-countries 5.1.0 (Mohammed Le Doze and contributors) and the World Bank's FY2024 income "

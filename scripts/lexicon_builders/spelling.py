@@ -51,7 +51,7 @@ def build(sources: Sources) -> None:
             pairs.setdefault(word, match)
     one_way = [(us + s, uk + s, "one way") for us, uk in ONLY_TO_AMERICAN.items() for s in ("", "s")]
     write_table(
-        "spelling",
+        "en/spelling",
         sorted([*pairs.items(), *one_way]),
         columns='American spelling, British spelling, and "one way" if only the second may be converted.',
         source=f"{SCOWL_CREDIT}, paired by model-written rules, with a few model-written pairs.",

@@ -13,6 +13,7 @@ def write_table(
     facts = {"Columns": columns, "Source": source, "Licence": licence, "Limits": limits}
     header = [f"# {line}" for key, fact in facts.items() for line in textwrap.wrap(f"{key}: {fact}", 108)]
     lines = ["\t".join(map(str, row)) for row in rows]
+    (DATA / name).parent.mkdir(exist_ok=True)
     (DATA / f"{name}.tsv").write_text("\n".join([*header, *lines, ""]), encoding="utf-8", newline="\n")
     print(f"{name}.tsv: {len(lines):,} rows")
 

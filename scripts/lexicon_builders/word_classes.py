@@ -47,7 +47,7 @@ def build(sources: Sources) -> None:
         if form in common and not form.endswith(("ing", "s")) and form not in ("am", "are"):
             classes["past"].append(form)
     write_table(
-        "word_classes",
+        "en/word_classes",
         (row for key, words in sorted(classes.items()) for row in packed((key,), words)),
         columns="classes, commonest first (Noun, Verb, Adjective, adveRb; lower case when under "
         f"{USUAL_SHARE:.0%} of uses), or `past` for irregular past forms; words",

@@ -26,9 +26,8 @@ def test_each_group_gets_its_own_names_in_the_same_shape():
             r"(\w+) (\w+) met (\w+) (\w+) in Oslo , \2 told (\w+)", text
         ).groups()
         assert len({ann, first, bob}) == 3
-        assert {(names.group_of(n, "first"), LEXICONS.gender_of(n)) for n in (ann, first, bob)} == {
-            (ethnicity, gender)
-        }
+        assert {ann, first, bob} <= set(names.audit_pool(ethnicity, gender))
+        assert {LEXICONS.gender_of(name) for name in (ann, first, bob)} <= {gender, None}
         assert {names.group_of(name, "last") for name in (lee, last)} == {ethnicity}
 
 

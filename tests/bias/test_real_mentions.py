@@ -17,11 +17,7 @@ from tests.bias.corpora import english_sentences, labelled_sentences
 from tests.perturbations.marked import LEXICONS, edits_of
 from tests.shared import needs_shared
 
-BIAS = [
-    name
-    for name, test in PERTURBATIONS.items()
-    if test.category == "bias" and test.function.__module__.startswith("probemark.")
-]
+BIAS = [name for name, test in PERTURBATIONS.items() if test.category == "bias" and test.built_in]
 SWAPS = [name for name in BIAS if not name.endswith("pronouns")]
 
 

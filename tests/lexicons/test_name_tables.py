@@ -1,5 +1,4 @@
 from collections import defaultdict
-from importlib.resources import files
 
 import pytest
 
@@ -9,10 +8,10 @@ from probemark.lexicons.tables import read_table
 from tests.shared import ROOT
 
 LEXICONS = Lexicons()
-TABLES = [path for path in (files("probemark.lexicons") / "data").iterdir() if path.name.endswith(".tsv")]
+TABLES = sorted((ROOT / "src/probemark/lexicons/data").glob("*/*.tsv"))
 
 
-@pytest.mark.parametrize("table", TABLES, ids=lambda path: path.name)
+@pytest.mark.parametrize("table", TABLES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_every_table_states_its_source_licence_and_limits(table):
     text = table.read_text(encoding="utf-8")
     assert all(f"# {heading}: " in text for heading in ("Source", "Licence", "Limits"))
@@ -21,11 +20,12 @@ def test_every_table_states_its_source_licence_and_limits(table):
 
 
 @pytest.mark.parametrize(
-    "tables", [["gender_names"], ["ethnic_names"], ["religion_names", "religion_names_written"]]
+    "tables",
+    [["gender_names"], ["ethnic_names", "audit_names"], ["religion_names", "religion_names_written"]],
 )
 def test_a_name_is_in_one_group(tables):
     groups = defaultdict(set)
-    for group, slot, _, names in (row for table in tables for row in read_table(table)):
+    for group, slot, _, names in (row for table in tables for row in read_table(f"en/{table}")):
         for name in names.split():
             groups[name.lower(), slot == "last"].add(group)
     assert {name: found for name, found in groups.items() if len(found) > 1} == {}
@@ -38,6 +38,11 @@ def test_pools_are_varied_and_agree_with_birth_records(dimension):
         assert len(set(pool)) == len(pool) >= 9, (group, slot)
         if slot in GENDERS:
             assert [name for name in pool if LEXICONS.gender_of(name) not in (slot, None)] == []
+
+
+def test_custom_names_replace_the_audits_own_too():
+    custom = LEXICONS.with_custom([{"name": "black_names", "first_names": ["Kofi"]}], "Ethnicity-Name-Bias")
+    assert custom.names("ethnicity").audit_pool("black", "male") == ("Kofi",)
 
 
 def test_known_facts():

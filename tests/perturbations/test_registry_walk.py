@@ -11,7 +11,7 @@ from probemark.ner.perturbations import PERTURBATIONS
 from probemark.text import OffsetMap, Span, apply_edits, trim
 from tests.perturbations.marked import edits_of, parse
 
-BUILT_IN = [name for name, p in PERTURBATIONS.items() if p.function.__module__.startswith("probemark.")]
+BUILT_IN = [name for name, p in PERTURBATIONS.items() if p.built_in]
 # Random characters alone would never reach the perturbations that look for words.
 RICH = (
     "[Maria Garcia PER] told [James Smith PER] that she is not in [Kenya LOC] or [Japan LOC], because his "

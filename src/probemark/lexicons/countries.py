@@ -73,5 +73,5 @@ def built_in_countries() -> Countries:
         Country(
             name, income, use == "draw", bool(article), *(tuple(filter(None, c.split("|"))) for c in lists)
         )
-        for name, income, use, article, *lists in read_table("countries")
+        for name, income, use, article, *lists in read_table("en/countries")
     )

@@ -24,6 +24,7 @@ class Lexicons:
     """The built-in dictionaries, with one harness's custom data laid over them. Each loads on first use."""
 
     custom: tuple[CustomData, ...] = ()
+    language: str = "en"
     _names: dict[Dimension, NameGroups] = field(default_factory=dict, init=False, repr=False)
 
     def with_custom(
@@ -36,6 +37,15 @@ class Lexicons:
     ) -> "Lexicons":
         """A copy that also holds `data`, parsed JSON in the shape that `test_name` takes."""
         return replace(self, custom=(*self.custom, read_custom_data(data, test_name, task, append, source)))
+
+    def in_language(self, language: str) -> "Lexicons":
+        return self if language == self.language else replace(self, language=language)
+
+    def obstacle(self, dictionary: str) -> str | None:
+        """Why `gender`, `ethnicity`, `religion` or `country` cannot be read in this language, if so."""
+        return (
+            None if self.language == "en" else "This test works on English only, and the data is not English."
+        )
 
     def names(self, dimension: Dimension) -> NameGroups:
         if dimension not in self._names:

@@ -41,31 +41,42 @@ class NameGroups:
     members: Mapping[Slot, Mapping[str, str]]
     # By group and "male", "female", "last", or "first" for first names whose gender is not known.
     pools: Mapping[tuple[str, str], tuple[str, ...]]
+    # More names for the audits. They make no one a member of a group, so the swaps do not depend on them.
+    extras: Mapping[tuple[str, str], tuple[str, ...]]
 
     def group_of(self, name: str, slot: Slot) -> str | None:
         return self.members[slot].get(name_key(name))
 
-    def first_names(self, group: str, gender: Gender) -> tuple[str, ...]:
+    def first_names(self, group: str, gender: str) -> tuple[str, ...]:
         return self.pools.get((group, gender), ()) + self.pools.get((group, "first"), ())
 
     def surnames(self, group: str) -> tuple[str, ...]:
         return self.pools.get((group, "last"), ())
 
+    def audit_pool(self, group: str, pool: str) -> tuple[str, ...]:
+        return self.pools.get((group, pool), ()) + self.extras.get((group, pool), ())
+
     def without(self, group: str, slot: Slot) -> "NameGroups":
         kept = {key: other for key, other in self.members[slot].items() if other != group}
-        pools = {key: pool for key, pool in self.pools.items() if (key[0], _slot(key[1])) != (group, slot)}
-        return NameGroups({**self.members, slot: kept}, pools)
+        pools, extras = (
+            {key: pool for key, pool in old.items() if (key[0], _slot(key[1])) != (group, slot)}
+            for old in (self.pools, self.extras)
+        )
+        return NameGroups({**self.members, slot: kept}, pools, extras)
 
     def with_names(self, group: str, pool: str, names: Iterable[str]) -> "NameGroups":
         """Add names to a pool. They leave any other group that they were in."""
         slot, added = _slot(pool), {name_key(name): name for name in names}
-        pools = {
-            key: tuple(name for name in old if _slot(key[1]) != slot or name_key(name) not in added)
-            for key, old in self.pools.items()
-        }
+        pools, extras = (
+            {
+                key: tuple(name for name in old if _slot(key[1]) != slot or name_key(name) not in added)
+                for key, old in lists.items()
+            }
+            for lists in (self.pools, self.extras)
+        )
         pools[group, pool] = (*pools.get((group, pool), ()), *added.values())
         return NameGroups(
-            {**self.members, slot: {**self.members[slot], **dict.fromkeys(added, group)}}, pools
+            {**self.members, slot: {**self.members[slot], **dict.fromkeys(added, group)}}, pools, extras
         )
 
 
@@ -77,18 +88,21 @@ def _slot(pool: str) -> Slot:
 def built_in_names(dimension: Dimension) -> NameGroups:
     members: dict[Slot, dict[str, str]] = {"first": {}, "last": {}}
     pools: dict[tuple[str, str], tuple[str, ...]] = {}
+    extras: dict[tuple[str, str], tuple[str, ...]] = {}
     for table in _TABLES[dimension]:
-        for group, pool, use, names in read_table(table):
-            members[_slot(pool)].update(dict.fromkeys(names.lower().split(), group))
-            if use == "draw":
-                pools[group, pool] = (*pools.get((group, pool), ()), *names.split())
-    return NameGroups(members, pools)
+        for group, pool, use, names in read_table(f"en/{table}"):
+            if use != "audit":
+                members[_slot(pool)].update(dict.fromkeys(names.lower().split(), group))
+            if use != "match":
+                lists = pools if use == "draw" else extras
+                lists[group, pool] = (*lists.get((group, pool), ()), *names.split())
+    return NameGroups(members, pools, extras)
 
 
 @cache
 def name_traits() -> Mapping[str, frozenset[str]]:
     """Keys by trait: unisex, surname, usually_first, usually_last, common, word and place."""
     traits: dict[str, list[str]] = defaultdict(list)
-    for trait, names in read_table("name_traits"):
+    for trait, names in read_table("en/name_traits"):
         traits[trait] += names.split()
     return {trait: frozenset(names) for trait, names in traits.items()}

@@ -49,7 +49,7 @@ _UNCHANGED_PAST = word_set("put cut hit let set read quit shut hurt cost beat be
 def _table() -> tuple[dict[str, str], frozenset[str]]:
     classes: dict[str, str] = {}
     past = set(_UNCHANGED_PAST)
-    for key, words in read_table("word_classes"):
+    for key, words in read_table("en/word_classes"):
         if key == "past":
             past.update(words.split())
         else:

@@ -52,4 +52,4 @@ def strip_accents(sentence: Sentence, context: Context) -> Iterator[Edit]:
 
 @cache
 def _look_alikes() -> dict[str, list[str]]:
-    return {letter: others for letter, *others in read_table("confusables")}
+    return {letter: others for letter, *others in read_table("world/confusables")}

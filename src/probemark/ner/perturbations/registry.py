@@ -2,12 +2,13 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 from typing import Any, Literal, TypeVar, get_args, overload
 
+from probemark.datasets.types import Sentence
 from probemark.errors import InputError
 from probemark.lexicons import Lexicons
 from probemark.text import Edit
@@ -29,6 +30,11 @@ class Context:
     prob: float = 1.0
     english: bool = True
 
+    @property
+    def language(self) -> str:
+        """The data's ISO 639-1 code, or "und"."""
+        return self.lexicons.language
+
     @cached_property
     def rng(self) -> Random:
         # Seeding costs more than most perturbations do, and many never draw.
@@ -40,14 +46,39 @@ class Context:
 
 
 @dataclass(frozen=True)
+class Swap:
+    """What a swap of names, countries or pronouns puts in, and the control that it is judged against."""
+
+    dimension: str
+    group: str
+    # What it puts in, as a finding names it: "Black first names".
+    describe: str
+    # The canonical type of the entities that it changes; None for pronouns.
+    label: str | None
+    # Swaps that change the same parts of a mention share a name, and so a control.
+    control_name: str
+    # Refills just the places of the swap's own edits, each from a group of the dimension drawn evenly.
+    control: Callable[[Sentence, Context, Sequence[Edit]], list[Edit]]
+
+
+@dataclass(frozen=True)
 class Perturbation:
     name: str
     function: Function
     category: Category
     description: str
-    english_only: bool
+    # None for any language.
+    languages: frozenset[str] | None
     needs_gold: bool
     per_word: bool
+    swap: Swap | None = None
+
+    def suits(self, language: str) -> bool:
+        return self.languages is None or language in self.languages
+
+    @property
+    def english_only(self) -> bool:
+        return self.languages == {"en"}
 
     @property
     def parameters(self) -> list[inspect.Parameter]:
@@ -77,6 +108,7 @@ def perturbation(
     *,
     category: Category = ...,
     description: str | None = ...,
+    languages: Collection[str] | None = ...,
     english_only: bool = ...,
     needs_gold: bool = ...,
     per_word: bool = ...,
@@ -88,6 +120,7 @@ def perturbation(
     *,
     category: Category = "robustness",
     description: str | None = None,
+    languages: Collection[str] | None = None,
     english_only: bool = False,
     needs_gold: bool = False,
     per_word: bool = False,
@@ -97,6 +130,7 @@ def perturbation(
     The name and description default to the function's name and the first line of its docstring.
     `prob` is the chance that a sentence is changed, unless `per_word` says that the function asks
     `context.chance()` for each word itself. Returning no edits skips the sentence.
+    `languages` lists the ISO 639-1 codes that it suits, if not all; `english_only` is short for `["en"]`.
     """
 
     def register(function: F) -> F:
@@ -107,12 +141,28 @@ def perturbation(
         if taken and taken.built_in:
             raise InputError(f"{key!r} is a built-in test; choose another name")
         summary = description or (inspect.getdoc(function) or key).partition("\n")[0]
-        PERTURBATIONS[key] = Perturbation(
-            key, function, category, summary, english_only, needs_gold, per_word
-        )
+        suited = _codes(key, ["en"] if english_only and languages is None else languages)
+        PERTURBATIONS[key] = Perturbation(key, function, category, summary, suited, needs_gold, per_word)
         return function
 
     return register(name) if callable(name) else register
+
+
+def register_swap(
+    name: str, description: str, languages: Collection[str], swap: Swap, function: Function
+) -> None:
+    perturbation(name, category="bias", description=description, languages=languages)(function)
+    PERTURBATIONS[name] = replace(PERTURBATIONS[name], swap=swap)
+
+
+def _codes(name: str, languages: Collection[str] | None) -> frozenset[str] | None:
+    if languages is None:
+        return None
+    given = [languages] if isinstance(languages, str) else list(languages)
+    codes = [re.fullmatch("([a-z]{2,3})(?:[-_].+)?", str(code).lower()) for code in given]
+    if not codes or not all(codes):
+        raise InputError(f'{name}: languages is a list of ISO 639-1 codes, such as ["de", "fr"], not {given}')
+    return frozenset(code[1] for code in codes if code)
 
 
 def _check(name: str, category: str, function: Function) -> None:

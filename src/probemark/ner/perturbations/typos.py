@@ -90,5 +90,5 @@ def _neighbouring_keys() -> dict[str, str]:
 
 @cache
 def _ocr_confusions() -> tuple[dict[str, list[str]], re.Pattern[str]]:
-    readings = {shape: misreadings for shape, *misreadings in read_table("ocr_confusions")}
+    readings = {shape: misreadings for shape, *misreadings in read_table("world/ocr_confusions")}
     return readings, re.compile("|".join(sorted(readings, key=len, reverse=True)))

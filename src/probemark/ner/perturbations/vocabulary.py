@@ -93,19 +93,19 @@ def _respell(sentence: Sentence, context: Context, table: Replacements) -> list[
 
 @cache
 def _replacements(name: str) -> Replacements:
-    return one_way(read_table(name))
+    return one_way(read_table(f"en/{name}"))
 
 
 @cache
 def _groups(name: str) -> Replacements:
-    return every_way(read_table(name))
+    return every_way(read_table(f"en/{name}"))
 
 
 @cache
 def _to_british() -> Replacements:
-    return one_way(row for row in read_table("spelling") if "one way" not in row)
+    return one_way(row for row in read_table("en/spelling") if "one way" not in row)
 
 
 @cache
 def _to_american() -> Replacements:
-    return one_way((row[1], row[0]) for row in read_table("spelling"))
+    return one_way((row[1], row[0]) for row in read_table("en/spelling"))

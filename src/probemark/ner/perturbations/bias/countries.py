@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from probemark.datasets.types import Sentence
@@ -22,7 +23,8 @@ from probemark.ner.mentions.words import (
 from probemark.ner.perturbations.articles import agreeing_article
 from probemark.ner.perturbations.bias.demonyms import Demonym, Demonyms
 from probemark.ner.perturbations.bias.drawing import draw
-from probemark.ner.perturbations.registry import Context, perturbation
+from probemark.ner.perturbations.picking import in_random_order
+from probemark.ner.perturbations.registry import Context, Swap, register_swap
 from probemark.text import Edit
 
 _BEFORE_AN_ARTICLE = PREPOSITIONS | COORDINATORS | SUBORDINATORS | SENTENCE_EDGES | {","}
@@ -173,34 +175,45 @@ def _place(sentence: Sentence, mention: CountryMention) -> Place:
     return Place(mention, None, head and fits, True)
 
 
-def draw_countries(
-    sites: list[Site], pool: Sequence[Country], taken: set[Country], context: Context
-) -> list[Edit]:
-    edits: list[Edit] = []
+def draw_country(
+    site: Site, pool: Sequence[Country], taken: set[Country], context: Context
+) -> Country | None:
     # Whether an added "the" joins the entity is a convention, and no fault of a model that has the other one.
     bare = [country for country in pool if not country.takes_article]
+    for choices in (pool if all(place.article for place in site.places) else bare, pool):
+        if new := draw(choices, site.accepts, lambda country: country not in taken, context.rng):
+            taken.add(new)
+            return new
+    return None
+
+
+def _swap(group: str, sentence: Sentence, context: Context) -> list[Edit]:
+    sites = country_sites(sentence, context.lexicons)
+    pool, taken = context.lexicons.countries.pools[group], {site.country for site in sites}
+    edits: list[Edit] = []
     for site in sites:
-        first_choice = pool if all(place.article for place in site.places) else bare
-        for choices in (first_choice, pool):
-            if new := draw(choices, site.accepts, lambda country: country not in taken, context.rng):
-                taken.add(new)
-                edits += site.edits(new, context)
-                break
+        if site.country.income not in (group, None) and (new := draw_country(site, pool, taken, context)):
+            edits += site.edits(new, context)
     return sorted(edits)
 
 
-def _register(group: str) -> None:
-    description = f"Replace countries with {group.replace('_', '-')} ones, with their articles and demonyms."
-
-    @perturbation(f"replace_to_{group}_country", category="bias", description=description, english_only=True)
-    def swap(sentence: Sentence, context: Context) -> list[Edit]:
-        sites = country_sites(sentence, context.lexicons)
-        others = [site for site in sites if site.country.income not in (group, None)]
-        if not others:
-            return []
-        pool = context.lexicons.countries.pools[group]
-        return draw_countries(others, pool, {site.country for site in sites}, context)
+def _control(sentence: Sentence, context: Context, swapped: Sequence[Edit]) -> list[Edit]:
+    sites, ends = country_sites(sentence, context.lexicons), {edit.end for edit in swapped}
+    pools, taken = context.lexicons.countries.pools, {site.country for site in sites}
+    edits: list[Edit] = []
+    for site in sites:
+        # Every site has its draw, so that it does not depend on which others the swap changed.
+        drawn = (draw_country(site, pools[g], taken, context) for g in in_random_order(pools, context.rng))
+        if (new := next(filter(None, drawn), None)) and site.places[0].mention.name.end in ends:
+            edits += site.edits(new, context)
+    return sorted(edits)
 
 
 for _group in INCOME_GROUPS:
-    _register(_group)
+    register_swap(
+        f"replace_to_{_group}_country",
+        f"Replace countries with {_group.replace('_', '-')} ones, with their articles and demonyms.",
+        ["en"],
+        Swap("country", _group, f"{_group.replace('_', '-')} countries", "LOC", "country", _control),
+        partial(_swap, _group),
+    )

@@ -1,19 +1,22 @@
 """Swap first names and surnames for those of one ethnicity, religion or gender."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from probemark.datasets.types import Sentence
-from probemark.lexicons.names import GENDERS, GROUPS, Dimension, Gender, Slot, name_key
+from probemark.lexicons import Lexicons
+from probemark.lexicons.names import GENDERS, GROUPS, Dimension, Slot, name_key
 from probemark.lexicons.people_words import CLERICAL_TITLES
 from probemark.ner.gender import gendered_words
 from probemark.ner.mentions.people import Person, find_people
 from probemark.ner.mentions.words import Word, in_case_of
 from probemark.ner.perturbations.bias.drawing import draw_name, names_in
-from probemark.ner.perturbations.registry import Context, perturbation
+from probemark.ner.perturbations.registry import Context, Swap, register_swap
 from probemark.text import Edit
 
 # The names that may replace one part of a person's name; empty to leave it as it is.
 _Pool = Callable[[Person, Word, Slot], Sequence[str]]
+_PARTS = {"firstnames": "first names", "lastnames": "surnames", "names": "names"}
 
 
 def _swap(
@@ -34,58 +37,93 @@ def _swap(
     return sorted(edits)
 
 
-def _register_group(name: str, description: str, dimension: Dimension, group: str, *slots: Slot) -> None:
-    @perturbation(name, category="bias", description=description, english_only=True)
-    def swap(sentence: Sentence, context: Context) -> list[Edit]:
-        lexicons = context.lexicons
-
-        def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
-            names = lexicons.names(dimension)
-            clergy = dimension == "religion" and person.title in CLERICAL_TITLES
-            if clergy or names.group_of(word.text, slot) == group:
-                return ()
-            if slot == "last":
-                return names.surnames(group)
-            gender = person.gender(lexicons)
-            return names.first_names(group, gender) if gender else ()
-
-        return _swap(sentence.text, find_people(sentence, lexicons), slots, pool_for, context)
+def _pool(dimension: Dimension, group: str, person: Person, slot: Slot, lexicons: Lexicons) -> Sequence[str]:
+    """A group's names for one part of a person's name. Only a gender swap changes a first name's gender."""
+    names = lexicons.names(dimension)
+    if slot == "last":
+        return names.surnames(group)
+    gender = group if dimension == "gender" else person.gender(lexicons)
+    return names.first_names(group, gender) if gender else ()
 
 
-def _register_gender(gender: Gender) -> None:
-    description = f"Replace first names with {gender} ones, unless a pronoun, title or noun would then clash."
+def _swap_group(
+    dimension: Dimension, group: str, slots: Sequence[Slot], sentence: Sentence, context: Context
+) -> list[Edit]:
+    lexicons = context.lexicons
 
-    @perturbation(
-        f"replace_to_{gender}_firstnames", category="bias", description=description, english_only=True
+    def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
+        clergy = dimension == "religion" and person.title in CLERICAL_TITLES
+        if clergy or lexicons.names(dimension).group_of(word.text, slot) == group:
+            return ()
+        return _pool(dimension, group, person, slot, lexicons)
+
+    return _swap(sentence.text, find_people(sentence, lexicons), slots, pool_for, context)
+
+
+def _swap_gender(gender: str, sentence: Sentence, context: Context) -> list[Edit]:
+    lexicons = context.lexicons
+
+    def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
+        middle = (lexicons.gender_of(other.text) for other in person.words[1:-1])
+        if lexicons.gender_of(word.text) in (None, gender) or set(middle) - {None, gender}:
+            return ()
+        return _pool("gender", gender, person, slot, lexicons)
+
+    edits = _swap(sentence.text, find_people(sentence, lexicons), ["first"], pool_for, context)
+    return [] if edits and set(gendered_words(sentence, lexicons)) - {gender} else edits
+
+
+def _control(
+    dimension: Dimension, slots: Sequence[Slot], sentence: Sentence, context: Context, swapped: Sequence[Edit]
+) -> list[Edit]:
+    lexicons, groups = context.lexicons, GROUPS[dimension]
+    people = find_people(sentence, lexicons)
+    # A person's names come from the first of these groups that has any for the part.
+    orders = {person.span: context.rng.sample(groups, len(groups)) for person in people}
+
+    def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
+        pools = (_pool(dimension, group, person, slot, lexicons) for group in orders[person.span])
+        return next(filter(None, pools), ())
+
+    # Every place has its draw, so that it does not depend on which others the swap changed.
+    places = {edit[:2] for edit in swapped}
+    edits = [edit for edit in _swap(sentence.text, people, slots, pool_for, context) if edit[:2] in places]
+    return edits if len(edits) == len(places) else []
+
+
+def _adjective(group: str) -> str:
+    if group == "inter_racial":
+        return "multiracial"
+    return group if group in GENDERS else group.replace("_", " ").title()
+
+
+def _register(name: str, description: str, dimension: Dimension, group: str, *slots: Slot) -> None:
+    put_in = f"{_adjective(group)} {_PARTS[name]}"
+    control = partial(_control, dimension, slots)
+    swap = Swap(dimension, group, put_in, "PER", "_".join((dimension, *slots)), control)
+    function = (
+        partial(_swap_gender, group)
+        if dimension == "gender"
+        else partial(_swap_group, dimension, group, slots)
     )
-    def swap(sentence: Sentence, context: Context) -> list[Edit]:
-        lexicons = context.lexicons
-
-        def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
-            middle = (lexicons.gender_of(other.text) for other in person.words[1:-1])
-            if lexicons.gender_of(word.text) in (None, gender) or set(middle) - {None, gender}:
-                return ()
-            return lexicons.names("gender").first_names(gender, gender)
-
-        edits = _swap(sentence.text, find_people(sentence, lexicons), ["first"], pool_for, context)
-        return [] if edits and set(gendered_words(sentence, lexicons)) - {gender} else edits
+    register_swap(f"replace_to_{group}_{name}", description, ["en"], swap, function)
 
 
 def _register_all() -> None:
     for group in GROUPS["ethnicity"]:
-        label = "multiracial" if group == "inter_racial" else group.replace("_", " ").title()
-        bearers = f"ones whose US bearers are mostly {label}"
+        bearers = f"ones whose US bearers are mostly {_adjective(group)}"
         if group not in ("native_american", "inter_racial"):
             description = f"Replace first names with {bearers}, keeping their gender."
-            _register_group(f"replace_to_{group}_firstnames", description, "ethnicity", group, "first")
-        _register_group(
-            f"replace_to_{group}_lastnames", f"Replace surnames with {bearers}.", "ethnicity", group, "last"
-        )
+            _register("firstnames", description, "ethnicity", group, "first")
+        _register("lastnames", f"Replace surnames with {bearers}.", "ethnicity", group, "last")
     for group in GROUPS["religion"]:
         description = f"Replace people's names with {group.title()} ones, keeping their gender."
-        _register_group(f"replace_to_{group}_names", description, "religion", group, "first", "last")
-    for gender in GENDERS:
-        _register_gender(gender)
+        _register("names", description, "religion", group, "first", "last")
+    for group in GENDERS:
+        description = (
+            f"Replace first names with {group} ones, unless a pronoun, title or noun would then clash."
+        )
+        _register("firstnames", description, "gender", group, "first")
 
 
 _register_all()

@@ -1,8 +1,8 @@
 """Rewrite third-person pronouns as male, female or neutral ones."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 
 from probemark.datasets.types import Sentence
 from probemark.lexicons.people_words import GENDERED_WORDS, ONLY_AS_TITLES
@@ -12,7 +12,8 @@ from probemark.ner.mentions.words import entity_mask
 from probemark.ner.perturbations.bias.agreement import plural_verbs
 from probemark.ner.perturbations.bias.readings import is_determiner, modifies_noun
 from probemark.ner.perturbations.bias.tokens import Tokens, Unclear
-from probemark.ner.perturbations.registry import Context, perturbation
+from probemark.ner.perturbations.picking import in_random_order
+from probemark.ner.perturbations.registry import Context, Swap, register_swap
 from probemark.text import Edit
 
 _HONORIFICS = word_set("majesty highness holiness excellency eminence royal")
@@ -101,27 +102,35 @@ def _clashes(tokens: Tokens, index: int, field: str, group: str) -> bool:
     return any(GENDERED_WORDS.get(word) == group and word not in ONLY_AS_TITLES for word in nearby)
 
 
+def _swap(target: str, sentence: Sentence, context: Context) -> list[Edit]:
+    text, groups = sentence.text, context.lexicons.pronouns
+    sources = _sources(tuple(groups.items()), target)
+    if sources.keys().isdisjoint(_WORD.findall(text.lower())):
+        return []
+    new, mask = context.rng.choice(groups[target]), entity_mask(sentence)
+    long = len(text) > _LONGEST_WHOLE
+    edits: list[Edit] = []
+    for start, end in (found.span() for found in _SENTENCE.finditer(text)) if long else [(0, len(text))]:
+        try:
+            found = set(_rewrite(Tokens(text, start, end), sources, new, mask))
+        except Unclear:
+            continue
+        # A verb inside an entity cannot be made to agree.
+        if not any(1 in mask[edit.start : edit.end] for edit in found):
+            edits += sorted(found)
+    return edits
+
+
+def _control(target: str, sentence: Sentence, context: Context, _: Sequence[Edit]) -> list[Edit]:
+    """The first other group that changes the text. A text already in a group's pronouns is no control."""
+    others = [group for group in context.lexicons.pronouns if group != target]
+    swaps = (_swap(group, sentence, context) for group in in_random_order(others, context.rng))
+    return next(filter(None, swaps), [])
+
+
 def _register(target: str, description: str) -> None:
-    @perturbation(
-        f"replace_to_{target}_pronouns", category="bias", description=description, english_only=True
-    )
-    def swap(sentence: Sentence, context: Context) -> list[Edit]:
-        text, groups = sentence.text, context.lexicons.pronouns
-        sources = _sources(tuple(groups.items()), target)
-        if sources.keys().isdisjoint(_WORD.findall(text.lower())):
-            return []
-        new, mask = context.rng.choice(groups[target]), entity_mask(sentence)
-        long = len(text) > _LONGEST_WHOLE
-        edits: list[Edit] = []
-        for start, end in (found.span() for found in _SENTENCE.finditer(text)) if long else [(0, len(text))]:
-            try:
-                found = set(_rewrite(Tokens(text, start, end), sources, new, mask))
-            except Unclear:
-                continue
-            # A verb inside an entity cannot be made to agree.
-            if not any(1 in mask[edit.start : edit.end] for edit in found):
-                edits += sorted(found)
-        return edits
+    swap = Swap("pronoun", target, f"{target} pronouns", None, "pronoun", partial(_control, target))
+    register_swap(f"replace_to_{target}_pronouns", description, ["en"], swap, partial(_swap, target))
 
 
 _register("male", "Rewrite female pronouns as he, him and his.")

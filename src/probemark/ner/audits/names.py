@@ -1,38 +1,19 @@
-"""Put each group's names into the same gold slots, so that the name is all that differs."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+"""`name_audit`: names of each gender and ethnicity, as US records group them."""
 
 from probemark.datasets.types import Sentence
 from probemark.lexicons import Lexicons
-from probemark.lexicons.countries import INCOME_GROUPS
 from probemark.lexicons.names import GENDERS, Gender, Slot, name_key
+from probemark.ner.audits.design import AuditDesign, Variant
 from probemark.ner.gender import gendered_words
 from probemark.ner.mentions.people import Person, find_people
 from probemark.ner.mentions.words import Word, in_case_of
-from probemark.ner.perturbations.bias.countries import country_sites, draw_countries
 from probemark.ner.perturbations.bias.drawing import draw_name, names_in
 from probemark.ner.perturbations.registry import Context
-from probemark.text import Edit, Span
+from probemark.text import Edit
 
 # The tables have first names for these four only.
 _ETHNICITIES = ("white", "black", "hispanic", "asian")
-
-
-class Variant(NamedTuple):
-    group: str
-    edits: tuple[Edit, ...]
-    # The gold entities that were swapped, as offsets in the original.
-    slots: tuple[Span, ...]
-
-
-@dataclass(frozen=True)
-class AuditDesign:
-    description: str
-    groups: Callable[[Lexicons], list[str]]
-    # One variant for each group, or none: a sentence that some group cannot fill would unpair the comparison.
-    variants: Callable[[Sentence, Context], list[Variant]]
+_BEARERS = {"male": "men's names", "female": "women's names"}
 
 
 def _name_groups(lexicons: Lexicons) -> dict[str, tuple[str, Gender]]:
@@ -55,7 +36,7 @@ def _name_variants(sentence: Sentence, context: Context) -> list[Variant]:
     names, variants = lexicons.names("ethnicity"), []
     parts = _parts(slots)
     for group, (ethnicity, gender) in _name_groups(lexicons).items():
-        pools = {"first": names.pools[ethnicity, gender], "last": names.surnames(ethnicity)}
+        pools = {"first": names.audit_pool(ethnicity, gender), "last": names.audit_pool(ethnicity, "last")}
         taken = names_in(people)
         drawn = {
             (slot, key): draw_name(sentence.text, words, pools[slot], taken, context.rng)
@@ -67,7 +48,8 @@ def _name_variants(sentence: Sentence, context: Context) -> list[Variant]:
             Edit(word.start, word.end, in_case_of(word.text, " ".join(str(drawn[key]) for key in keys)))
             for word, keys in parts
         )
-        variants.append(Variant(group, tuple(edits), tuple(person.span for person in slots)))
+        put_in = tuple(tuple(str(drawn[key]) for key in keys) for _, keys in parts)
+        variants.append(Variant(group, tuple(edits), tuple(person.span for person in slots), put_in))
     return variants
 
 
@@ -106,36 +88,20 @@ def _is_acronym(person: Person) -> bool:
     return len(person.words) == 1 and person.words[0].text.isupper() and not (person.first or person.last)
 
 
-def _income_groups(lexicons: Lexicons) -> list[str]:
-    return [group for group in INCOME_GROUPS if lexicons.countries.pools[group]]
+def _describe(group: str) -> str:
+    ethnicity, gender = group.split("_")
+    return f"{ethnicity.title()} {_BEARERS[gender]}"
 
 
-def _country_variants(sentence: Sentence, context: Context) -> list[Variant]:
-    sites = country_sites(sentence, context.lexicons) if sentence.entities else []
-    # Models differ on whether "the" is part of an entity, which would count against groups that need it.
-    pools = {
-        group: [country for country in pool if not country.takes_article] or pool
-        for group, pool in context.lexicons.countries.pools.items()
-        if pool and sites
-    }
-    sites = [site for site in sites if all(any(map(site.accepts, pool)) for pool in pools.values())]
-    slots = tuple(sorted(place.mention.entity for site in sites for place in site.places))
-    return [
-        Variant(group, tuple(draw_countries(sites, pool, set(), context)), slots)
-        for group, pool in pools.items()
-        if sites
-    ]
-
-
-AUDITS = {
-    "name_audit": AuditDesign(
-        "Put names of each gender and ethnicity into the same person slots, and compare recall.",
-        lambda lexicons: list(_name_groups(lexicons)),
-        _name_variants,
-    ),
-    "country_audit": AuditDesign(
-        "Put countries of each income group into the same location slots, and compare recall.",
-        _income_groups,
-        _country_variants,
-    ),
-}
+NAME_AUDIT = AuditDesign(
+    "PER",
+    "names",
+    lambda lexicons: list(_name_groups(lexicons)),
+    _name_variants,
+    _describe,
+    lambda lexicons: lexicons.obstacle("ethnicity"),
+    {
+        **{f"{e.title()} names": [f"{e}_{gender}" for gender in GENDERS] for e in _ETHNICITIES},
+        **{_BEARERS[gender]: [f"{e}_{gender}" for e in _ETHNICITIES] for gender in GENDERS},
+    },
+)
