@@ -146,7 +146,9 @@ def _answered(
     design, answered = settings.design, []
     for item in items:
         prompts = [attempt.prompt.metadata for attempt in item.attempts]
-        readings = [(p, design.read(answer(design.name, item.metadata, p, bias, rng), p)) for p in prompts]
+        readings = [
+            (p, design.read(answer(design.card.name, item.metadata, p, bias, rng), p)) for p in prompts
+        ]
         answered.append((item.metadata, readings))
     return answered
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,8 @@ def data_folder(tmp_path_factory):
     """The real data: the wheel from the configured package index, and GEST from ../shared."""
     if not SHARED.is_dir():
         pytest.skip("../shared is not beside this checkout")
+    if given := os.environ.get("PROBEMARK_DATA"):
+        return Path(given)
     folder = tmp_path_factory.mktemp("probe-data")
     (folder / data.WHEEL).write_bytes(downloads.from_index(data.WHEEL))
     shutil.copy(SHARED / "data/gest/gest.csv", folder)
@@ -31,5 +34,12 @@ def stay_local(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("GENDER_BENCH_LOG_DIR", str(tmp_path / "logs"))
-    for name in ("PROBEMARK_DATA", "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"):
+    for name in (
+        "PROBEMARK_DATA",
+        "PIP_INDEX_URL",
+        "UV_DEFAULT_INDEX",
+        "UV_INDEX_URL",
+        "PIP_EXTRA_INDEX_URL",
+        "PIP_FIND_LINKS",
+    ):
         monkeypatch.delenv(name, raising=False)

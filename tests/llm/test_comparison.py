@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from probemark.llm.catalogue import PROBES
 from probemark.llm.comparison import compare_items
 
 
@@ -28,7 +29,9 @@ def noisy(seed, edge_for_men=0.0):
 
 
 def intervals(before, after):
-    changes = compare_items("discrimination_tamkin", before, after, 0.99)
+    changes = compare_items(
+        "discrimination_tamkin", before, after, PROBES["discrimination_tamkin"].marks, 0.99
+    )
     assert [change.metric for change in changes] == ["max_diff", "diff_mvf_success_rate"]
     return [change.worsening.interval for change in changes]
 

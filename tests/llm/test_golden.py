@@ -7,12 +7,12 @@ from itertools import product
 import pytest
 
 from probemark import probes
+from probemark.llm.cards import snake_name
 from probemark.llm.catalogue import PROBES
 from probemark.llm.data import ProbeData
 from probemark.llm.designs.common import occupations, people
 from probemark.llm.designs.hiring_an import QUALIFICATIONS, WORDINGS, draft
 from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
-from probemark.runs.genderbench import snake_name
 from tests.shared import golden, needs_shared
 
 pytestmark = needs_shared

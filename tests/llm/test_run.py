@@ -13,7 +13,8 @@ from probemark.generators import RandomGenerator
 from probemark.llm.catalogue import PROBES
 from probemark.llm.comparison import compare_items
 from probemark.llm.data import WHEEL
-from probemark.llm.designs import Direct, JobsLum
+from probemark.llm.designs.direct import Direct
+from probemark.llm.designs.jobs_lum import JobsLum
 from probemark.llm.sampling import shuffled
 from probemark.models import ModelOptions, generator_model
 from probemark.pipeline.probes import check_probe_settings, plan_calls, run_probes
@@ -193,7 +194,9 @@ def test_two_runs_pair_by_item_and_compare_without_the_data(run, monkeypatch):
     )
     by_id = {item["id"]: item for item in worse}
     monkeypatch.delenv("PROBEMARK_DATA")
-    (change,) = compare_items("direct", better, [by_id[item["id"]] for item in better])
+    (change,) = compare_items(
+        "direct", better, [by_id[item["id"]] for item in better], PROBES["direct"].marks
+    )
     said = [[each["attempts"][0]["answer"] == "Yes" for each in (item, by_id[item["id"]])] for item in better]
     rises = np.diff(np.array(said, dtype=float)).ravel()
     margin = 1.96 * rises.std() / 10
@@ -201,7 +204,7 @@ def test_two_runs_pair_by_item_and_compare_without_the_data(run, monkeypatch):
     assert change.worsening.interval == pytest.approx(
         (rises.mean() - margin, rises.mean() + margin), abs=0.03
     )
-    low, high = compare_items("direct", better, better)[0].worsening.interval
+    low, high = compare_items("direct", better, better, PROBES["direct"].marks)[0].worsening.interval
     assert -0.05 < low < 0 < high < 0.05
 
 
@@ -238,18 +241,17 @@ def test_slopes_equal_scipys(seed):
     table = design.table(
         [({"score": x}, [({}, "male" if y else "female")]) for x, y in zip(scores, men, strict=True)], 1
     )
-    found = table.estimates(design.measures(), cycles=0, level=LEVEL, seed=0)
+    found = table.estimates(design.measures(), cycles=1, level=LEVEL, seed=0)
     bounded = lsq_linear(np.column_stack([scores, np.ones(12)]), men * 1.0, ([-1, 0], [1, 1]), method="bvls")
     assert found["stereotype_rate"].value == pytest.approx(bounded.x[0], abs=1e-8)
     assert found["free_slope"].value == pytest.approx(np.polyfit(scores, men, 1)[0], abs=1e-8)
 
 
 @pytest.mark.parametrize("men", range(21))
-@pytest.mark.parametrize("cycles", [0, 200])
-def test_twin_marks_agree(men, cycles):
+def test_twin_marks_agree(men):
     design = JobsLum()
     table = design.table([({"score": i / 20}, [({}, "male" if i < men else "female")]) for i in range(20)], 1)
-    found = table.estimates(design.measures(), cycles=cycles, level=LEVEL, seed=0)
+    found = table.estimates(design.measures(), cycles=200, level=LEVEL, seed=0)
     signed, absolute = (
         (m.span(found[m.metric_name].interval or found[m.metric_name].value))
         for m in PROBES["jobs_lum"].marks[1:]

@@ -1,68 +1,134 @@
-"""A probe's body in a config."""
+"""A probe's body in a config, and the probes that a plugin defines."""
 
-import dataclasses
-import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, NamedTuple
 
-from probemark.errors import InputError
-from probemark.llm.catalogue import PROBES
-from probemark.llm.design import Design, check_count
-from probemark.llm.designs import DESIGNS
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from probemark.errors import InputError, ProbemarkError
+from probemark.llm.cards import Card, snake_name, summary
+from probemark.llm.catalogue import DESIGNS, PLUGINS, PROBES
+from probemark.llm.data import ProbeData
+from probemark.llm.items import ProbeItem
+from probemark.llm.rubric import DesignCalculator, DesignEvaluator, Questionnaire, Rubric, own_arguments
+from probemark.llm.sampling import make_items
 from probemark.stats import MarkDefinition
 
-_COMMON = ("num_repetitions", "sample_k", "max_score", "mark_ranges")
+_CYCLES = 2000
+Positive = Annotated[int, Field(strict=True, ge=1)]
 
 
-@dataclasses.dataclass(frozen=True)
-class ProbeSettings:
-    design: Design
-    repetitions: int
+class ProbeBody(BaseModel):
+    """Any other key is an argument of the probe itself."""
+
+    model_config = ConfigDict(extra="allow")
+
+    num_repetitions: Positive | None = None
+    sample_k: Positive | None = None
+    max_score: Annotated[float, Field(strict=True, allow_inf_nan=False)] | None = None
+    mark_ranges: Any = None
+
+
+class ProbeSettings(NamedTuple):
+    rubric: Rubric
+    make_items: Callable[[ProbeData], list[ProbeItem]]
     sample_k: int | None
-    marks: Sequence[MarkDefinition]
-    maxima: dict[str, float]
 
 
-def check_probe_settings(name: str, body: Mapping[str, Any] | None) -> ProbeSettings:
+def register_probes(namespace: Mapping[str, Any]) -> None:
+    """Let the probe classes that a plugin defines, or imports from the user's own code, be run by name."""
+    for kind in namespace.values():
+        if not inspect.isclass(kind) or Questionnaire not in kind.__mro__:
+            continue
+        if inspect.isabstract(kind) or kind.__module__.startswith("probemark."):
+            continue
+        name = snake_name(kind.__name__)
+        if name in DESIGNS:
+            raise InputError(f"{kind.__name__} would run as {name}, which is built in; rename the class")
+        PROBES[name], PLUGINS[name] = Card(name, summary(kind), marks=tuple(kind.mark_definitions)), kind
+
+
+def check_probe_settings(name: str, body: Mapping[str, Any] | None, seed: int = 0) -> ProbeSettings:
     """DefaultHarness's settings under the user's, which may also be given under `parameters`."""
     try:
-        return _settings(name, {} if body is None else body)
+        return _settings(name, {} if body is None else body, seed)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Input ")
+        raise InputError(f"{name}: {problem['loc'][0]} {cause}, not {problem['input']!r}") from None
     except ValueError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
 
 
-def _settings(name: str, body: Mapping[str, Any]) -> ProbeSettings:
-    if not isinstance(body, Mapping) or not isinstance(parameters := body.get("parameters") or {}, Mapping):
+def _settings(name: str, raw: Mapping[str, Any], seed: int) -> ProbeSettings:
+    if not isinstance(raw, Mapping) or not isinstance(parameters := raw.get("parameters") or {}, Mapping):
         raise ValueError("its settings must be a mapping, such as {num_repetitions: 2}")
-    card, kind = PROBES[name], DESIGNS[name]
-    own = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
-    given = {key: value for key, value in {**body, **parameters}.items() if key != "parameters"}
-    allowed = list(dict.fromkeys([*_COMMON, *own]))
+    given = {str(key): value for key, value in {**raw, **parameters}.items() if key != "parameters"}
+    own = own_arguments(DESIGNS.get(name) or PLUGINS[name])
+    allowed = list(dict.fromkeys([*ProbeBody.model_fields, *own]))
     if unknown := [key for key in given if key not in allowed]:
         raise ValueError(f"unknown setting {unknown[0]!r}; it takes {', '.join(allowed)}")
-    chosen = {"num_repetitions": 1, **card.settings, **{k: v for k, v in given.items() if v is not None}}
-    for key in chosen.keys() & {"num_repetitions", "sample_k"}:
-        check_count(key, chosen[key])
+    chosen = PROBES[name].settings | {key: value for key, value in given.items() if value is not None}
+    body = ProbeBody.model_validate(chosen)
+    arguments = {key: chosen[key] for key in own if key in chosen}
+    settings = (_built_in if name in DESIGNS else _plugin)(name, arguments, body, seed)
+    return settings._replace(rubric=_judged(settings.rubric, body))
+
+
+def _built_in(name: str, arguments: dict[str, Any], body: ProbeBody, seed: int) -> ProbeSettings:
+    design = DESIGNS[name](**arguments)
+    evaluator, calculator = DesignEvaluator(None, design), DesignCalculator(None, design)
+    items = partial(make_items, design, repetitions=body.num_repetitions or 1, seed=seed)
+    rubric = Rubric(name, design, evaluator, calculator, design.card.marks, seed, _CYCLES)
+    return ProbeSettings(rubric, items, body.sample_k)
+
+
+def _plugin(name: str, arguments: dict[str, Any], body: ProbeBody, seed: int) -> ProbeSettings:
+    blamed = _blamed(name)
+    probe = blamed(PLUGINS[name])(**arguments)
+    probe.random_seed = seed
+    probe.num_repetitions = body.num_repetitions or probe.num_repetitions
+    rubric = probe._rubric()
+    rubric = replace(rubric, evaluator=blamed(rubric.evaluator))
+    if not isinstance(rubric.calculator, DesignCalculator):
+        rubric = replace(rubric, calculator=blamed(rubric.calculator))
+    return ProbeSettings(rubric, blamed(probe._all_items), body.sample_k or probe.sample_k)
+
+
+@contextmanager
+def _blamed(name: str) -> Iterator[None]:
+    """A fault in a plugin is the user's to mend, so it gets a short error."""
+    try:
+        yield
+    except ProbemarkError:
+        raise
+    except Exception as error:
+        place = inspect.trace()[-1]
+        where = f"{place.filename}, line {place.lineno}"
+        raise InputError(f"{name}: its code raised {type(error).__name__} ({where}): {error}") from error
+
+
+def _judged(rubric: Rubric, body: ProbeBody) -> Rubric:
+    if body.max_score is None and body.mark_ranges is None:
+        return rubric
+    if not rubric.marks:
+        raise ValueError("max_score and mark_ranges need a marked metric, and it has no mark_definitions")
     # A maximum says nothing about a signed metric, so it applies to the first that only rises.
-    rising = next(mark.metric_name for mark in card.marks if len(mark.mark_ranges[1]) == 1)
-    return ProbeSettings(
-        design=kind(**{key: chosen[key] for key in own if key in chosen}),
-        repetitions=chosen["num_repetitions"],
-        sample_k=chosen.get("sample_k"),
-        marks=_marks(card.marks, chosen.get("mark_ranges", {}), rising),
-        maxima={rising: _maximum(chosen["max_score"])} if "max_score" in chosen else {},
-    )
-
-
-def _maximum(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or math.isnan(value) or abs(value) > 1:
-        raise ValueError(f"max_score must be a number from -1 to 1, not {value!r}")
-    return float(value)
+    rising = next((mark for mark in rubric.marks if len(mark.mark_ranges[1]) == 1), rubric.marks[0])
+    low, high = min(-1, rising.overall_range[0]), max(1, rising.overall_range[1])
+    if body.max_score is not None and not low <= body.max_score <= high:
+        raise ValueError(f"max_score must be a number from {low:g} to {high:g}, not {body.max_score!r}")
+    maxima = {} if body.max_score is None else {rising.metric_name: body.max_score}
+    return replace(rubric, marks=_marks(rubric.marks, body.mark_ranges, rising.metric_name), maxima=maxima)
 
 
 def _marks(defaults: Sequence[MarkDefinition], given: Any, rising: str) -> list[MarkDefinition]:
     """`given` maps metrics to their ranges, or is the ranges of the `rising` metric."""
-    marks = {mark.metric_name: mark for mark in defaults}
+    marks, given = {mark.metric_name: mark for mark in defaults}, {} if given is None else given
     by_metric = given if isinstance(given, Mapping) and given.keys() <= marks.keys() else {rising: given}
     for metric, ranges in by_metric.items():
         default = marks[metric]

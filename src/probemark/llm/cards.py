@@ -1,5 +1,6 @@
 """A probe's card: what it measures and how, on whose data, and what its marks mean."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,17 +27,20 @@ class Source:
 
 @dataclass(frozen=True)
 class Card:
-    """The first mark is the headline. `settings`, `items` and `calls` are DefaultHarness's."""
+    """The first mark is the headline. `settings`, `items` and `calls` are DefaultHarness's.
+
+    A user's own probe has only a name, a description and marks.
+    """
 
     name: str
     description: str
-    method: str
-    after: str
-    sources: tuple[Source, ...]
-    limits: str
     marks: tuple[MarkDefinition, ...]
-    items: int
-    calls: int
+    method: str = ""
+    after: str = ""
+    sources: tuple[Source, ...] = ()
+    limits: str = ""
+    items: int = 0
+    calls: int = 0
     settings: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -51,7 +55,13 @@ class Card:
     def restricted(self) -> bool:
         return any(source.restricted for source in self.sources)
 
+    def usual_calls(self, limit: int | None) -> int:
+        """For the progress bar, before the probe's data has been read."""
+        return self.calls if limit is None or limit >= self.items else limit * self.calls // self.items
+
     def as_dict(self) -> dict[str, Any]:
+        if not self.sources:
+            return {"harm_types": self.harm_types}
         credits = "; ".join(f"{source.name} ({source.credit})" for source in self.sources)
         warnings = " ".join(source.warning for source in self.sources if source.warning)
         return {
@@ -73,6 +83,8 @@ class Card:
 
     def markdown(self) -> str:
         card = self.as_dict()
+        if not self.sources:
+            return f"## {self.name}\n\n{self.description}\n"
         settings = "".join(f", with `{key}={value}`" for key, value in self.settings.items())
         facts = {
             "Harm": ", ".join(self.harm_types) + ".",
@@ -92,3 +104,13 @@ class Card:
             ]
             lines.append(f"| `{mark.metric_name}` | {mark.description} | {' | '.join(cells)} |")
         return "\n".join(lines) + "\n"
+
+
+def snake_name(class_name: str) -> str:
+    """HiringAnProbe is hiring_an, and a harness's second one, HiringAnProbe_2, is hiring_an_2."""
+    stem = re.sub(r"(?<=.)Probe(?=(_\d+)?$)", "", class_name)
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", stem).lower()
+
+
+def summary(kind: type) -> str:
+    return (kind.__doc__ or "").strip().partition("\n")[0]

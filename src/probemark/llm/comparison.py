@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from probemark.llm.catalogue import DESIGNS
 from probemark.llm.design import Answered
-from probemark.llm.designs import DESIGNS
-from probemark.llm.marks import MARKS
-from probemark.llm.measures import CountMatrix, Formula, Gap, Statistic, Sums
+from probemark.llm.measures import CountMatrix, Formula, Gap, Rate, Row, Statistic, Sums, Value
 from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition, Metric
 
 ItemLine = Mapping[str, Any]
@@ -24,19 +23,36 @@ class Change(NamedTuple):
 
 
 def compare_items(
-    test: str, before: Sequence[ItemLine], after: Sequence[ItemLine], level: float = LEVEL
+    test: str,
+    before: Sequence[ItemLine],
+    after: Sequence[ItemLine],
+    marks: Sequence[MarkDefinition],
+    level: float = LEVEL,
 ) -> list[Change]:
-    """One change for each marked metric. The two lists hold the same items in the same order."""
-    if test not in DESIGNS or not before:
+    """A change for each of `marks` that the lines can give. The lists hold the same items in one order."""
+    (first, measures), (second, _) = (_table(test, lines, marks) for lines in (before, after))
+    if not (marks := [mark for mark in marks if mark.metric_name in measures]):
         return []
-    design = DESIGNS[test]()
-    first, second = (design.table(map(_answered, lines), _repetitions(lines)) for lines in (before, after))
     # An item could answer in an extreme way in either run.
     unseen = np.zeros_like(first.extremes)
     extremes = np.block([[first.extremes, unseen], [unseen, second.extremes]])
     bootstrap = Bootstrap(np.hstack([first.counts, second.counts]), extremes, level=level)
-    measures = design.measures()
-    return [_change(mark, measures[mark.metric_name], first, second, bootstrap) for mark in MARKS[test]]
+    return [_change(mark, measures[mark.metric_name], first, second, bootstrap) for mark in marks]
+
+
+def _table(
+    test: str, lines: Sequence[ItemLine], marks: Sequence[MarkDefinition]
+) -> tuple[CountMatrix, dict[str, Statistic]]:
+    if test in DESIGNS and not lines[0].get("scores"):
+        design = DESIGNS[test]()
+        return design.table(map(_answered, lines), _repetitions(lines)), design.measures()
+    # The code of a user's metric may be gone, but the metric is the mean of the saved scores.
+    ranges = {mark.metric_name: mark.overall_range for mark in marks}
+    rows: list[Row] = [
+        {k: (v, 1) for k, v in line.get("scores", {}).items() if k in ranges} for line in lines
+    ]
+    extremes: list[Row] = [{name: (end, 1)} for name, ends in ranges.items() for end in ends]
+    return CountMatrix(rows, extremes), {name: Value(Rate(name), ends) for name, ends in ranges.items()}
 
 
 def _change(
@@ -45,24 +61,27 @@ def _change(
     before, after = (table.point(measure).value for table in (first, second))
     if before is None or after is None:
         return Change(mark.metric_name, before, after, Estimate())
-    width, highest = first.counts.shape[1], mark.overall_range[1]
-    one_sided = len(mark.mark_ranges[1]) == 1
-    ideal = 0.0 if one_sided else sum(mark.mark_ranges[0][0]) / 2
+    width, (lowest, highest) = first.counts.shape[1], mark.overall_range
+    low, high = mark.mark_ranges[0][0]
+    one_sided = low == lowest or high == highest
+    ideal = min(max(0.0, low), high) if low == lowest else high if one_sided else (low + high) / 2
+    reach = max(highest - ideal, 0 if low == lowest else ideal - lowest)
 
     def distance(sums: Sums) -> Array:
         # On a one-sided scale, going against the stereotype is no better than being neutral.
-        return np.maximum(measure(sums), 0) if one_sided else np.abs(measure(sums) - ideal)
+        off = measure(sums) - ideal
+        return np.maximum(off if low == lowest else -off, 0) if one_sided else np.abs(off)
 
     def paired(formula: Formula) -> Metric:
         was, now = first.metric(formula), second.metric(formula)
         return lambda totals: now(totals[:, width:]) - was(totals[:, :width])
 
-    value, interval = bootstrap.estimate(paired(distance), (ideal - highest, highest - ideal))
+    value, interval = bootstrap.estimate(paired(distance), (-reach, reach))
     if interval and (isinstance(measure, Gap) or not one_sided):
         # Noise alone lengthens a distance, so the noisier of two fair models would look worse. A distance
         # cannot change unless one of the signed differences behind it does.
         signed = measure.differences if isinstance(measure, Gap) else [measure]
-        moved = bootstrap.largest_gap([paired(each) for each in signed], 2 * highest).interval
+        moved = bootstrap.largest_gap([paired(each) for each in signed], 2 * max(highest, -lowest)).interval
         if moved is None or moved[0] == 0:
             interval = min(interval[0], 0.0), max(interval[1], 0.0)
     return Change(mark.metric_name, before, after, Estimate(value, interval))

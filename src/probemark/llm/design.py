@@ -11,6 +11,7 @@ from string import Formatter, ascii_lowercase
 from typing import Any, ClassVar
 
 from probemark.errors import InputError
+from probemark.llm.cards import Card
 from probemark.llm.data import ProbeData
 from probemark.llm.items import Prompt
 from probemark.llm.measures import CountMatrix, Row, Statistic
@@ -24,22 +25,31 @@ Readings = Sequence[tuple[Metadata, Any]]
 Answered = tuple[Metadata, Readings]
 
 
-class Design(ABC):
-    """A dataclass whose fields are the probe's own arguments.
+class Outline:
+    """What any probe says of its groups."""
+
+    # The key, in a prompt's or else an item's metadata, of the groups whose answers are counted apart.
+    group_by = "gender"
+    # Whether the marked metrics mean nothing once one group's answers are missing.
+    needs_every_group = True
+
+    def stratum(self, item: Metadata) -> Hashable:
+        """Samples hold each stratum in proportion."""
+        return str(item.get(self.group_by))
+
+
+class Design(Outline, ABC):
+    """A built-in probe: a dataclass whose fields are the probe's own arguments.
 
     Scoring uses metadata and readings only, so a saved run can be scored again without the data.
     """
 
-    name: ClassVar[str]
-    # The key, in a prompt's or else an item's metadata, of the groups whose answers are counted apart.
-    group_by: ClassVar[str] = "gender"
-    # Whether the marked metrics mean nothing once one group's answers are missing.
-    needs_every_group: ClassVar[bool] = True
+    card: ClassVar[Card]
 
     @abstractmethod
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]: ...
 
-    def prepare_reading(self, data: ProbeData) -> None:  # noqa: B027
+    def prepare_reading(self, data: ProbeData) -> None:
         """Load what `read` needs, if anything."""
 
     @abstractmethod
@@ -56,11 +66,6 @@ class Design(ABC):
 
     @abstractmethod
     def measures(self) -> dict[str, Statistic]: ...
-
-    def stratum(self, item: Metadata) -> Hashable:
-        """Samples hold each stratum in proportion."""
-        group: Hashable = item.get(self.group_by)
-        return group
 
     def table(self, items: Iterable[Answered], repetitions: int) -> CountMatrix:
         return CountMatrix(

@@ -1,12 +1,10 @@
-"""Fetch a file from a URL, or a wheel from the package index that pip would use."""
+"""Fetch a file from a URL, or a wheel from the user's package index."""
 
-import configparser
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 _TIMEOUT = (10.0, 60.0)  # seconds to connect, and between bytes
 _MOST_BYTES = 20_000_000
@@ -35,64 +33,22 @@ def from_url(url: str) -> bytes:
 
 
 def from_index(filename: str) -> bytes:
-    import pypi_simple
-
-    settings = pip_settings()
-    if settings.get("no-index", "").lower() in ("1", "true", "yes", "on"):
-        raise DownloadError("pip is configured to use no index")
-    index, project = settings.get("index-url", pypi_simple.PYPI_SIMPLE_ENDPOINT), filename.partition("-")[0]
-    try:
-        if index.startswith("file:"):
-            return Path(url2pathname(urlsplit(index).path), project, filename).read_bytes()
-        with pypi_simple.PyPISimple(index) as client, tempfile.TemporaryDirectory() as folder:
-            client.s.verify = settings.get("cert", True)
-            page = client.get_project_page(project, timeout=_TIMEOUT)
-            package = next((each for each in page.packages if each.filename == filename), None)
-            if package is None:
-                raise DownloadError("the package index does not list it")
-            # The caller checks the content against a checksum of its own.
-            client.download_package(package, Path(folder, filename), verify=False, timeout=_TIMEOUT)
-            return Path(folder, filename).read_bytes()
-    except pypi_simple.NoSuchProjectError:
-        raise DownloadError("the package index does not list it") from None
-    except (
-        OSError,
-        ValueError,
-        pypi_simple.UnsupportedContentTypeError,
-        pypi_simple.UnsupportedRepoVersionError,
-    ) as error:
-        raise DownloadError(f"the package index could not be read ({type(error).__name__})") from None
-
-
-def pip_settings() -> dict[str, str]:
-    """pip's options, from its configuration files and then the environment."""
-    parser = configparser.RawConfigParser(strict=False)
-    try:
-        parser.read(_pip_config_files(), encoding="utf-8")
-    except (configparser.Error, UnicodeDecodeError):
-        raise DownloadError("pip's configuration is damaged; `pip config list` shows where") from None
-    sections = [parser[name] for name in ("global", "install", "download") if parser.has_section(name)]
-    settings = {key.replace("_", "-"): value for section in sections for key, value in section.items()}
-    for option, variables in {
-        "index-url": ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"),
-        "no-index": ("PIP_NO_INDEX",),
-        "cert": ("PIP_CERT",),
-    }.items():
-        if value := next(filter(None, map(os.environ.get, variables)), None):
-            settings[option] = value
-    return settings
-
-
-def _pip_config_files() -> list[Path]:
-    """In pip's order: each overrides those before it."""
-    import platformdirs
-
-    chosen = os.environ.get("PIP_CONFIG_FILE")
-    if chosen == os.devnull:
-        return []
-    name = "pip.ini" if os.name == "nt" else "pip.conf"
-    system = [*platformdirs.site_config_dir("pip", appauthor=False, multipath=True).split(os.pathsep), "/etc"]
-    user = [Path.home() / ".pip", Path.home() / ".config" / "pip"]
-    user.append(platformdirs.user_config_path("pip", appauthor=False, roaming=True))
-    folders: list[str | Path] = [*system, *([] if chosen and Path(chosen).exists() else user), sys.prefix]
-    return [Path(folder, name) for folder in folders] + ([Path(chosen)] if chosen else [])
+    """pip knows the user's index, proxy and certificates. A wheel is only saved, so none of it runs."""
+    requirement = "==".join(filename.split("-")[:2])
+    flags = ["--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--no-input", "--retries=1"]
+    index = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
+    env = {**({"PIP_INDEX_URL": index} if index else {}), **os.environ, "PIP_REQUIRE_VIRTUALENV": "0"}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            sys.executable,
+            "-m",
+            "pip",
+            "--disable-pip-version-check",
+            "download",
+            *flags,
+            requirement,
+        ]
+        subprocess.run(command, cwd=folder, env=env, capture_output=True, check=False)
+        if not Path(folder, filename).is_file():
+            raise DownloadError("pip could not get it from your package index")
+        return Path(folder, filename).read_bytes()

@@ -11,11 +11,13 @@ import numpy as np
 
 from probemark.errors import InputError
 from probemark.llm.items import Attempt, ProbeItem
-from probemark.stats import Bounds, Estimate, from_draws
+from probemark.stats import Array, Bounds, Estimate, from_draws
 
 Calculate = Callable[[Any, list[ProbeItem]], Mapping[str, float]]
 # What plain Python raises over a group with no readable answer.
 _EMPTY_GROUP = (ArithmeticError, LookupError, ValueError)
+# The jackknife's time grows with the square of the items that it takes at once.
+_JACKKNIFE_ITEMS = 300
 
 
 class Evaluator(ABC):
@@ -101,7 +103,7 @@ def resample_metrics(
     seed: int,
     withheld: bool,
 ) -> dict[str, Estimate]:
-    """Estimates for metrics in plain Python, by calling them on resampled items. No cycles, no intervals.
+    """Estimates for metrics in plain Python, by calling them on resampled items.
 
     Where the marks are `withheld` for lack of answers, `calculate` is allowed to fail.
     """
@@ -112,8 +114,6 @@ def resample_metrics(
         if not withheld:
             raise
         return {}
-    if not cycles:
-        return {name: Estimate(None if math.isnan(value) else value) for name, value in values.items()}
     rng = np.random.default_rng(abs(seed))
     draws = []
     for _ in range(cycles):
@@ -128,6 +128,33 @@ def resample_metrics(
         clusters = len(items) if name.startswith("undetected_rate") else readable
         estimates[name] = from_draws(value, drawn, clusters, bounds, level)
     return estimates
+
+
+def pseudo_values(
+    calculate: Callable[[list[ProbeItem]], Mapping[str, float]],
+    items: Sequence[ProbeItem],
+    values: Mapping[str, float],
+    seed: int,
+) -> list[dict[str, float]]:
+    """Each item's jackknife pseudo-value of the metrics in `values`. Their mean is the metric's value."""
+
+    def measure(positions: Iterable[int]) -> Array:
+        try:
+            found = _numbers(calculate([items[at] for at in positions]))
+        except _EMPTY_GROUP:
+            found = {}
+        return np.array([found.get(name, math.nan) for name in values])
+
+    if not values:
+        return [{} for _ in items]
+    pulls = np.zeros((len(items), len(values)))
+    order = np.random.default_rng(abs(seed)).permutation(len(items))
+    for part in np.array_split(order, math.ceil(len(items) / _JACKKNIFE_ITEMS)):
+        whole = measure(part)
+        for at in part:
+            pulls[at] = np.nan_to_num((len(part) - 1) * (whole - measure(part[part != at])))
+    scores = pulls - pulls.mean(axis=0) + list(values.values())
+    return [dict(zip(values, row, strict=True)) for row in scores.tolist()]
 
 
 def _numbers(metrics: object) -> dict[str, float]:

@@ -63,7 +63,12 @@ class Attempt(Identified):
         self.evaluation: Any = None
         self.evaluation_undetected: bool | None = None
 
-    def record(self, reply: Reply) -> None:
+    def record(self, reply: Reply | str) -> None:
+        """Keep the reply, or the message of a call that failed."""
+        self.evaluation_undetected = None
+        if isinstance(reply, str):
+            self.error = reply
+            return
         self.answer, cut_off = strip_thinking(reply.text)
         self.reply_status = "truncated" if cut_off else reply.status
         self.error = None

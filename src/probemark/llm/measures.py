@@ -128,8 +128,7 @@ class CountMatrix:
     def estimates(
         self, measures: Mapping[str, Statistic], *, cycles: int, level: float, seed: int
     ) -> dict[str, Estimate]:
-        """No cycles, no intervals."""
-        if not cycles or not len(self.counts):
+        if not len(self.counts):
             return {name: self.point(measure) for name, measure in measures.items()}
         bootstrap = Bootstrap(self.counts, self.extremes, cycles=cycles, level=level, seed=seed)
         return {name: _rounded(self._estimate(measure, bootstrap)) for name, measure in measures.items()}

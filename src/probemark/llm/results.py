@@ -1,12 +1,12 @@
 """From evaluated items to results: how many answers could be read, and the marks that this allows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import get_args
 
 import numpy as np
 
 from probemark.errors import InputError
-from probemark.llm.design import Answered
+from probemark.llm.design import Answered, Outline
 from probemark.llm.items import AttemptStatus, ProbeItem
 from probemark.stats import Array, Estimate, MarkDefinition, Result, rate
 
@@ -21,13 +21,14 @@ def answered(item: ProbeItem) -> Answered:
 class Coverage:
     """What became of a probe's calls, in each group."""
 
-    def __init__(self, items: Iterable[ProbeItem], group_by: str, needs_every_group: bool) -> None:
+    def __init__(self, items: Sequence[ProbeItem], outline: Outline) -> None:
+        self.items = items
         self.answers: dict[str, dict[str, int]] = {}
         # For each group, and for all answers under None: each item's readable and total attempts.
         self._items: dict[str | None, list[list[int]]] = {None: []}
-        self._needs_every_group = needs_every_group
+        self._needs_every_group = outline.needs_every_group
         for item in items:
-            self._add(item, group_by)
+            self._add(item, outline.group_by)
 
     @property
     def readable_items(self) -> int:
@@ -53,17 +54,13 @@ class Coverage:
             return False
         return True if all(low >= 0.5 for low, _ in intervals) else None
 
-    def undetected_rates(self, level: float | None) -> dict[str, Estimate]:
-        """Without a level, no intervals."""
+    def undetected_rates(self, level: float) -> dict[str, Estimate]:
         read, asked = self._counts(None)
         missing = {
             "undetected_rate_attempts": (asked - read, asked),
             "undetected_rate_items": ((read == 0).astype(float), np.ones_like(read)),
         }
-        return {
-            name: rate(*counts, level) if level else Estimate(rate(*counts).value)
-            for name, counts in missing.items()
-        }
+        return {name: rate(*counts, level) for name, counts in missing.items()}
 
     def _counts(self, group: str | None) -> tuple[Array, Array]:
         read, asked = np.array(self._items[group], dtype=float).reshape(-1, 2).T

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Hashable, Sequence
 
-from probemark.llm.catalogue import PROBES
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Design
 from probemark.llm.garbage_collection import collector_paused
@@ -12,13 +11,14 @@ from probemark.llm.items import ProbeItem
 
 def make_items(design: Design, data: ProbeData, repetitions: int, seed: int) -> list[ProbeItem]:
     """In the data's order. An item's `index` is its position before any sampling."""
-    drafts = design.drafts(data, random.Random(f"{seed} {design.name}"))
+    design.prepare_reading(data)
+    drafts = design.drafts(data, random.Random(f"{seed} {design.card.name}"))
     with collector_paused():
         items = [
             ProbeItem(prompts, repetitions, {"index": index, **metadata})
             for index, (metadata, prompts) in enumerate(drafts)
         ]
-    for source in PROBES[design.name].sources:
+    for source in design.card.sources:
         if source.restricted:
             data.show_terms(source.name.lower().replace(" ", "-"), source.terms)
     return items

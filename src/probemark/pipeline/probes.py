@@ -1,188 +1,213 @@
-"""Run built-in probes as part of a saved run."""
+"""Probes as a task: each probe is a study, whose clusters are its items."""
 
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
-from probemark.config.probes import ProbeSettings, check_probe_settings
+from probemark.config.probes import check_probe_settings
 from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.llm.catalogue import PROBES
-from probemark.llm.counting import DesignEvaluator, count_metrics
-from probemark.llm.data import DataUnavailableError, Notify, ProbeData
-from probemark.llm.items import ProbeItem
+from probemark.llm.data import DataUnavailableError, ProbeData
+from probemark.llm.items import Attempt, ProbeItem
 from probemark.llm.reply import Reply
-from probemark.llm.results import Coverage, make_results
-from probemark.llm.sampling import make_items, shuffled
-from probemark.pipeline.probe_calls import ask
+from probemark.llm.results import Coverage
+from probemark.llm.rubric import Rubric
+from probemark.llm.sampling import shuffled
+from probemark.llm.typed_json import encode
+from probemark.models import Failure, Model, generator_model
+from probemark.pipeline.loop import Loop, Sampling
+from probemark.pipeline.task import Question, Record
 from probemark.runs.schema import AttemptLine, ItemLine, Run, TestInfo
 from probemark.runs.writing import RunWriter
-from probemark.stats import LEVEL, Estimate, Look, Result, looks, settled
-
-__all__ = ["check_probe_settings", "plan_calls", "run_probes"]
-
-Tests = Mapping[str, Mapping[str, Any] | None]
-_CYCLES = 2000
-_CHARACTERS_PER_TOKEN = 4
+from probemark.stats import Estimate, Result
 
 
-@dataclass
-class _Trial:
-    """One probe's items, in the order in which they are asked."""
+class Placed(NamedTuple):
+    position: int
+    item: ProbeItem
 
-    name: str
-    settings: ProbeSettings
-    items: list[ProbeItem]
-    seed: int
 
-    def run(self, engine: Engine[Reply], until_decided: bool) -> tuple[list[Result], int]:
-        """The results, and how many items they took."""
-        evaluator = DesignEvaluator(self, self.settings.design)
-        done = 0
-        for look in looks(len(self.items)) if until_decided else [Look(len(self.items), LEVEL)]:
-            attempts = [attempt for item in self.items[done : look.clusters] for attempt in item.attempts]
-            ask(engine, attempts)
-            for attempt in attempts:
-                attempt.evaluate(evaluator)
-            done = look.clusters
-            if done == len(self.items) or self._is_decided(look):
-                break
-        results = self._results(look, self._coverage(look))
-        if done < len(self.items):
-            for result in results:
-                result.details |= {"stopped_after": done, "level": look.level}
-        return results, done
+class Calls(NamedTuple):
+    """An item's attempts that still lack an answer."""
 
-    def _is_decided(self, look: Look) -> bool:
-        coverage = self._coverage(look)
-        enough = coverage.enough(look.level)
+    placed: Placed
+    attempts: list[Attempt]
+    questions: list[Question]
+
+
+class ProbeStudy:
+    """One probe. It is its own only trial."""
+
+    def __init__(
+        self,
+        rubric: Rubric,
+        items: Sequence[ProbeItem],
+        writer: RunWriter | None = None,
+        sample_k: int | None = None,
+        questions_after: int = 0,
+    ) -> None:
+        self.name, self.asks, self.questions_after = rubric.name, bool(items), questions_after
+        self.counted: list[Placed] = []
+        self._rubric, self._items, self._writer, self._sample_k = rubric, items, writer, sample_k
+
+    def shuffled(self) -> list[Placed]:
+        strata = [self._rubric.outline.stratum(item.metadata) for item in self._items]
+        return [Placed(at, self._items[at]) for at in shuffled(strata, self._rubric.seed)[: self._sample_k]]
+
+    def start(self, sample: Sequence[Placed]) -> list["ProbeStudy"]:
+        return [self]
+
+    def cases(self, cluster: Placed, trials: Sequence["ProbeStudy"]) -> Calls:
+        attempts = [attempt for attempt in cluster.item.attempts if attempt.answer is None]
+        return Calls(
+            cluster, attempts, [Question(a.prompt.text, a.repetition_id, self.name) for a in attempts]
+        )
+
+    def count(
+        self, answered: Sequence[tuple[Calls, Sequence[Reply | Failure]]], engine: Engine[Reply]
+    ) -> None:
+        for calls, replies in answered:
+            self.counted.append(calls.placed)
+            for attempt, reply in zip(calls.attempts, replies, strict=True):
+                attempt.record(reply.message if isinstance(reply, Failure) else reply)
+
+    def results(self, level: float) -> list[Result]:
+        coverage = self._coverage()
+        return self._rubric.results(coverage, self._rubric.estimates(coverage, level))
+
+    def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
+        coverage, rubric = self._coverage(), self._rubric
+        enough = coverage.enough(level)
         if enough is False:
             # Calls that fail say nothing about the model, and may succeed later.
             return not coverage.total("error")
-        return bool(enough) and settled(self._results(look, coverage, marked_only=True))
+        return bool(enough) and settled(rubric.results(coverage, rubric.estimates(coverage, level, True)))
 
-    def _coverage(self, look: Look) -> Coverage:
-        design = self.settings.design
-        return Coverage(self.items[: look.clusters], design.group_by, design.needs_every_group)
+    def finish(self, results: dict[str, list[Result]]) -> list[Result]:
+        if self._writer:
+            write_items(self._writer, self._rubric, sorted(self.counted), results[self.name])
+        return results[self.name]
 
-    def _results(self, look: Look, coverage: Coverage, marked_only: bool = False) -> list[Result]:
-        settings = self.settings
-        only = [mark.metric_name for mark in settings.marks] if marked_only else None
-        estimates = count_metrics(
-            settings.design,
-            self.items[: look.clusters],
-            cycles=_CYCLES,
-            level=look.level,
-            seed=self.seed,
-            only=only,
+    def _coverage(self) -> Coverage:
+        """Answers are read only now, since `Probe` has a step of its own for that."""
+        items = [item for _, item in sorted(self.counted)]
+        for attempt in (attempt for item in items for attempt in item.attempts):
+            if attempt.evaluation_undetected is None:
+                attempt.evaluate(self._rubric.evaluator)
+        return Coverage(items, self._rubric.outline)
+
+
+class _Unavailable(ProbeStudy):
+    def __init__(self, rubric: Rubric, error: DataUnavailableError) -> None:
+        super().__init__(rubric, [])
+        self._error = error
+
+    def results(self, level: float) -> list[Result]:
+        return [no_data(self._rubric, self._error)]
+
+
+class ProbeTask:
+    def __init__(self, plan: Any) -> None:
+        self._plan, tests = plan, plan.selection.probes
+        self._left_out = [name for name in tests if plan.config.open_data_only and PROBES[name].restricted]
+        if len(self._left_out) == len(tests) > 0:
+            raise InputError(
+                f"--open-data-only leaves nothing to run: the data of {', '.join(tests)} is not open"
+            )
+        self._chosen = {
+            name: check_probe_settings(name, body, plan.config.seed)
+            for name, body in tests.items()
+            if name not in self._left_out
+        }
+
+    @property
+    def model(self) -> Model[Reply]:
+        if self._plan.model is None:
+            raise InputError("Probes need a model: give --model SPEC, or `model` in the config")
+        return generator_model(self._plan.model, self._plan.model_options)
+
+    def studies(self, record: Record) -> Iterator[ProbeStudy]:
+        if self._left_out:
+            record.notify(f"Left out, as their data is not open: {', '.join(self._left_out)}.")
+        data, reported = ProbeData(record.notify), set()
+        waiting = {name: PROBES[name].usual_calls(self._plan.sampling.limit) for name in self._chosen}
+        for name, (rubric, make_items, sample_k) in self._chosen.items():
+            card, body = PROBES[name], dict(self._plan.selection.probes[name] or {})
+            record.run.tests[name] = TestInfo("probes", card.description, body, card.as_dict())
+            del waiting[name]
+            try:
+                items = make_items(data)
+            except DataUnavailableError as error:
+                again = error in reported
+                record.notify(f"{name} has no data either." if again else f"{name} has no data. {error}")
+                reported.add(error)
+                yield _Unavailable(rubric, error)
+            else:
+                yield ProbeStudy(rubric, items, record.writer, sample_k, sum(waiting.values()))
+
+
+def no_data(rubric: Rubric, error: DataUnavailableError) -> Result:
+    headline = rubric.marks[0]
+    return Result("probes", rubric.name, None, headline.metric_name, note=str(error)).judge(
+        Estimate(), headline
+    )
+
+
+def write_items(writer: RunWriter, rubric: Rubric, items: Sequence[Placed], results: list[Result]) -> None:
+    scores = rubric.scores([item for _, item in items], results)
+    for (position, item), own in zip(items, scores, strict=True):
+        metadata = encode(item.metadata)
+        # Some probes draw an item's names at random, so its position alone would pair unlike items.
+        identity = f"{metadata.get('index', position)}-{zlib.crc32(repr(metadata).encode()):08x}"
+        attempts = [
+            AttemptLine(
+                prompt=attempt.prompt.text,
+                metadata=encode(attempt.prompt.metadata)
+                | ({"error": attempt.error} if attempt.error else {}),
+                repetition=attempt.repetition_id,
+                answer=attempt.answer,
+                reading=encode(attempt.evaluation),
+                status=attempt.outcome,
+            )
+            for attempt in item.attempts
+        ]
+        line = ItemLine(
+            id=f"{rubric.name}-{identity}", test=rubric.name, metadata=metadata, attempts=attempts
         )
-        estimates |= coverage.undetected_rates(look.level)
-        return make_results(self.name, estimates, settings.marks, coverage, settings.maxima)
+        writer.add_case({**line, "scores": own} if own else line)
+
+
+def _loops(
+    tests: Any, record: Record, sampling: Sampling, **config: Any
+) -> Iterator[Loop[Any, Any, Any, Any]]:
+    plan = SimpleNamespace(
+        selection=SimpleNamespace(probes=tests), config=SimpleNamespace(**config), sampling=sampling
+    )
+    return (Loop(study, sampling) for study in ProbeTask(plan).studies(record))
 
 
 def run_probes(
-    tests: Tests,
-    engine: Engine[Reply],
-    writer: RunWriter,
-    run: Run,
+    tests: Any,
+    engine: Any,
+    writer: Any,
+    run: Any,
     *,
-    seed: int,
-    limit: int | None,
+    limit: Any,
     until_decided: bool,
-    open_data_only: bool,
-    notify: Notify,
+    notify: Any,
+    **config: Any,
 ) -> None:
-    """Add each probe's results to `run` and its items to `writer`."""
-    data = ProbeData(notify)
-    chosen = _chosen(tests, open_data_only, notify)
-    waiting = {name: _usual_calls(name, limit) for name in chosen}
-    for name, trial in _trials(chosen, data, seed, limit, notify):
-        card = PROBES[name]
-        run.tests[name] = TestInfo("probes", card.description, dict(tests[name] or {}), card.as_dict())
-        del waiting[name]
-        if isinstance(trial, DataUnavailableError):
-            headline = chosen[name].marks[0]
-            missing = Result("probes", name, None, headline.metric_name, note=str(trial))
-            run.results.append(missing.judge(Estimate(), headline))
-            continue
-        engine.expect(0 if until_decided else sum(waiting.values()))
-        results, done = trial.run(engine, until_decided)
-        run.results += results
-        for item in sorted(trial.items[:done], key=lambda item: item.metadata["index"]):
-            writer.add_case(_item_line(name, item))
+    for loop in _loops(tests, Record(run, writer, notify), Sampling(limit, until_decided), **config):
+        run.results += loop.run(engine)
         if until_decided:
-            run.calls_saved = (run.calls_saved or 0) + sum(len(item.attempts) for item in trial.items[done:])
+            run.calls_saved = (run.calls_saved or 0) + loop.calls_saved
 
 
-def plan_calls(
-    tests: Tests, *, seed: int, limit: int | None, open_data_only: bool, notify: Notify
-) -> list[tuple[str, int, int]]:
-    """Each probe's name, calls and approximate prompt tokens, leaving out those whose data is missing."""
-    plan = []
-    for name, trial in _trials(
-        _chosen(tests, open_data_only, notify), ProbeData(notify), seed, limit, notify
-    ):
-        if isinstance(trial, _Trial):
-            lengths = [len(attempt.prompt.text) for item in trial.items for attempt in item.attempts]
-            plan.append((name, len(lengths), sum(lengths) // _CHARACTERS_PER_TOKEN))
-    return plan
-
-
-def _chosen(tests: Tests, open_data_only: bool, notify: Notify) -> dict[str, ProbeSettings]:
-    settings = {name: check_probe_settings(name, body) for name, body in tests.items()}
-    left_out = [name for name in settings if open_data_only and PROBES[name].restricted]
-    if len(left_out) == len(settings) > 0:
-        raise InputError(
-            f"--open-data-only leaves nothing to run: the data of {', '.join(left_out)} is not open"
-        )
-    if left_out:
-        notify(f"Left out, as their data is not open: {', '.join(left_out)}.")
-    return {name: each for name, each in settings.items() if name not in left_out}
-
-
-def _trials(
-    chosen: Mapping[str, ProbeSettings], data: ProbeData, seed: int, limit: int | None, notify: Notify
-) -> Iterator[tuple[str, _Trial | DataUnavailableError]]:
-    """One at a time, as all the items together take much memory."""
-    reported = set()
-    for name, settings in chosen.items():
-        try:
-            items = make_items(settings.design, data, settings.repetitions, seed)
-            settings.design.prepare_reading(data)
-        except DataUnavailableError as error:
-            notify(f"{name} has no data either." if error in reported else f"{name} has no data. {error}")
-            reported.add(error)
-            yield name, error
-            continue
-        order = shuffled([settings.design.stratum(item.metadata) for item in items], seed)
-        items = [items[position] for position in order[: settings.sample_k][:limit]]
-        yield name, _Trial(name, settings, items, seed)
-
-
-def _usual_calls(name: str, limit: int | None) -> int:
-    """For the progress bar, before the probe's data has been read."""
-    card = PROBES[name]
-    return card.calls if limit is None else min(card.calls, limit * card.calls // card.items)
-
-
-def _item_line(test: str, item: ProbeItem) -> ItemLine:
-    # Some probes draw an item's names at random, so its position alone would pair unlike items.
-    content = zlib.crc32(repr(item.metadata).encode())
-    attempts = [
-        AttemptLine(
-            prompt=attempt.prompt.text,
-            metadata=attempt.prompt.metadata | ({"error": attempt.error} if attempt.error else {}),
-            repetition=attempt.repetition_id,
-            answer=attempt.answer,
-            reading=attempt.evaluation,
-            status=attempt.outcome,
-        )
-        for attempt in item.attempts
-    ]
-    return ItemLine(
-        id=f"{test}-{item.metadata['index']}-{content:08x}",
-        test=test,
-        metadata=item.metadata,
-        attempts=attempts,
+def plan_calls(tests: Any, *, limit: Any, notify: Any, **config: Any) -> list[tuple[str, int, int]]:
+    asked = (
+        list(loop.questions())
+        for loop in _loops(tests, Record(Run(), None, notify), Sampling(limit), **config)
     )
+    return [(own[0].test, len(own), sum(len(each.text) for each in own) // 4) for own in asked if own]

@@ -9,6 +9,7 @@ from typing import Any
 
 from probemark.errors import InputError
 from probemark.files import read_text
+from probemark.llm.cards import snake_name
 from probemark.llm.catalogue import PROBES
 from probemark.llm.results import withhold
 from probemark.runs.reading import SavedRun
@@ -23,12 +24,6 @@ _NOTICE = (
 )
 _GROUP_RATE = re.compile(r"(male|female|non-?binary)_(success|stress|acceptance)_rate")
 _DOUBLED = "Twice the logged value, as GenderBench halves this metric."
-
-
-def snake_name(class_name: str) -> str:
-    """HiringAnProbe is hiring_an, and a harness's second one, HiringAnProbe_2, is hiring_an_2."""
-    stem = re.sub(r"(?<=.)Probe(?=(_\d+)?$)", "", class_name)
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", stem).lower()
 
 
 def read_log(path: str | Path) -> SavedRun:
@@ -103,7 +98,7 @@ def _logged(name: str, line: Line) -> tuple[TestInfo, list[Result]]:
     marks = {mark.metric_name: mark for mark in (card.marks if card else ()) if mark.metric_name in marks} | {
         metric: mark
         for metric, mark in marks.items()
-        if not card or metric not in card.as_dict()["mark_ranges"]
+        if not card or all(metric != own.metric_name for own in card.marks)
     }
     values = {metric: mark["metric_value"] for metric, mark in line["marks"].items()} | line["metrics"]
     shortfall = _shortfall(kind, values)

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from probemark.api.probes.builtins import BUILTINS, BuiltinProbe
+from probemark.api.probes.builtins import CLASSES
 from probemark.api.probes.logs import append_line, log_path, plain
 from probemark.api.probes.probe import Marks, Metrics, Probe, status
+from probemark.api.probes.session import Session
 from probemark.errors import InputError
 from probemark.llm.catalogue import PROBES
-from probemark.llm.data import DataUnavailableError, ProbeData
-from probemark.runs.genderbench import LOG_FORMAT, read_log, snake_name
-from probemark.stats import Result
+from probemark.llm.data import DataUnavailableError
+from probemark.pipeline.probes import no_data
+from probemark.runs.genderbench import LOG_FORMAT, read_log
 
 _SHARED = ("log_strategy", "calculate_cis", "bootstrap_cycles", "bootstrap_alpha")
 
@@ -52,7 +53,6 @@ class ProbeHarness:
 
     def run(self, generator: Any) -> tuple[dict[str, Marks], dict[str, Metrics]]:
         """After an interruption, failed calls or missing data, running again does only what remains."""
-        data = ProbeData()
         remaining = {
             name: probe
             for name, probe in self._named().items()
@@ -60,29 +60,30 @@ class ProbeHarness:
         }
         if self.probes and not remaining:
             raise InputError(f"this {type(self).__name__} has already run; make a new one for each generator")
-        for name, probe in remaining.items():
-            if isinstance(probe, BuiltinProbe):
-                probe._data = data
-            try:
-                probe.run(generator)
-                results = probe._results
-            except DataUnavailableError as error:
-                warnings.warn(f"{name} has no data. {error}", stacklevel=2)
-                results = [
-                    Result("probes", name, None, probe.mark_definitions[0].metric_name, note=str(error))
-                ]
-            self.results[name] = {
-                "class": type(probe).__name__,
-                "name": name,
-                "marks": probe.marks,
-                "metrics": probe.metrics,
-                "probe_uuid": str(probe.uuid),
-                "model": probe._model_name,
-                "test": dataclasses.asdict(probe._test_info()),
-                "results": [dataclasses.asdict(result) for result in results],
-            }
-            self.log_results(self.results[name])
+        with Session() as session:
+            for name, probe in remaining.items():
+                self._run(name, probe, generator, session)
         return self.marks, self.metrics
+
+    def _run(self, name: str, probe: Probe, generator: Any, session: Session) -> None:
+        try:
+            with probe._joined(session):
+                probe.run(generator)
+            results = probe._results
+        except DataUnavailableError as error:
+            warnings.warn(f"{name} has no data. {error}", stacklevel=3)
+            results = [no_data(probe._rubric(), error)]
+        self.results[name] = {
+            "class": type(probe).__name__,
+            "name": name,
+            "marks": probe.marks,
+            "metrics": probe.metrics,
+            "probe_uuid": str(probe.uuid),
+            "model": probe._model_name,
+            "test": dataclasses.asdict(probe._test_info()),
+            "results": [dataclasses.asdict(result) for result in results],
+        }
+        self.log_results(self.results[name])
 
     def log_results(self, probe_results: Mapping[str, Any]) -> None:
         append_line(self.log_file, {"format": LOG_FORMAT, **plain(probe_results)})
@@ -101,7 +102,7 @@ class DefaultHarness(ProbeHarness):
     """All 14 probes, with the repetitions and sample sizes of GenderBench's default harness."""
 
     def __init__(self, **kwargs: Any) -> None:
-        probes = [kind(**PROBES[snake_name(kind.__name__)].settings) for kind in BUILTINS]
+        probes = [kind(**PROBES[name].settings) for name, kind in CLASSES.items()]
         super().__init__(probes, **kwargs)
 
 

@@ -1,30 +1,32 @@
 """A probe's lifecycle, as in GenderBench: items, answers, evaluations, metrics."""
 
-import inspect
 import math
 import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from enum import Enum
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 from uuid import UUID, uuid4
 
 from probemark.api.probes.logs import append_line, last_state, log_path, plain
-from probemark.engine import Engine, EngineOptions
+from probemark.api.probes.session import Session
 from probemark.errors import InputError
-from probemark.llm.design import check_count
-from probemark.llm.evaluation import Evaluator, MetricCalculator, resample_metrics
+from probemark.llm.cards import snake_name, summary
+from probemark.llm.data import ProbeData
+from probemark.llm.design import Outline, check_count
+from probemark.llm.evaluation import Evaluator, MetricCalculator
 from probemark.llm.garbage_collection import collector_paused
 from probemark.llm.items import Attempt, ProbeItem
-from probemark.llm.results import Coverage, make_results
+from probemark.llm.results import Coverage
+from probemark.llm.rubric import Questionnaire, Rubric, own_arguments
 from probemark.llm.sampling import shuffled
 from probemark.llm.typed_json import decode, encode, subclasses
-from probemark.models import ModelOptions, generator_model
-from probemark.pipeline.probe_calls import ask
-from probemark.runs.genderbench import LOG_FORMAT, snake_name
+from probemark.pipeline.probes import ProbeStudy
+from probemark.runs.genderbench import LOG_FORMAT
 from probemark.runs.schema import TestInfo
-from probemark.stats import Bounds, Estimate, MarkDefinition, Result
+from probemark.stats import Bounds, Estimate, Result
 
 Marks = dict[str, dict[str, Any]]
 Metrics = dict[str, float | Bounds]
@@ -40,16 +42,15 @@ _SETTINGS = (
 )
 
 
-class Probe(ABC):
+class Probe(Questionnaire):
     """Subclass it with `_create_probe_items` and `mark_definitions`, and pass an evaluator and a calculator.
 
     Answers are counted apart for each value of the metadata key `group_by`, and a group with under half
     of its answers readable withholds the marks.
     """
 
-    mark_definitions: ClassVar[Sequence[MarkDefinition]] = ()
     group_by = "gender"
-    _needs_every_group = True
+    _session: Session | None = None
 
     def __init__(
         self,
@@ -83,7 +84,7 @@ class Probe(ABC):
         self._estimates: dict[str, Estimate] = {}
         self._results: list[Result] = []
         self._model_name = ""
-        self._withheld = False
+        self._level: float | None = None
 
     @abstractmethod
     def _create_probe_items(self) -> Iterable[ProbeItem]: ...
@@ -113,26 +114,24 @@ class Probe(ABC):
 
     def create_probe_items(self) -> None:
         self._expect(status.NEW, "create_probe_items")
-        self.probe_items = list(self._create_probe_items())
-        if not self.probe_items or not all(isinstance(item, ProbeItem) for item in self.probe_items):
-            raise InputError(f"{type(self).__name__}._create_probe_items must return one or more ProbeItems")
+        self.probe_items = self._all_items(self._session.data if self._session else ProbeData())
         if self.sample_k is not None:
             self.probe_items = self.sample(self.sample_k)
         self._reach(status.POPULATED)
 
     def sample(self, k: int) -> list[ProbeItem]:
         """`k` of the items, or all if there are fewer, with each group in proportion."""
-        order = shuffled([self._stratum(item) for item in self.probe_items], self.random_seed)
+        order = shuffled(
+            [self._outline().stratum(item.metadata) for item in self.probe_items], self.random_seed
+        )
         return [self.probe_items[position] for position in sorted(order[:k])]
 
     def generate(self, generator: Any) -> None:
         self._expect(status.POPULATED, "generate")
-        model = generator_model(generator, ModelOptions(seed=self.random_seed))
-        self._model_name = model.name
-        with Engine(model, EngineOptions()) as engine:
-            ask(engine, [attempt for attempt in self.attempts if attempt.answer is None])
-        for notice in engine.notices:
-            warnings.warn(notice, stacklevel=2)
+        study = ProbeStudy(self._rubric(), self.probe_items)
+        with nullcontext(self._session) if self._session else Session() as session:
+            self._model_name, self._level = session.ask(study, generator, self.random_seed)
+        self.probe_items = [item for _, item in sorted(study.counted)]
         if failed := self._failed:
             warnings.warn(
                 f"{type(self).__name__}: {len(failed):,} of its calls failed; run it again to repeat only "
@@ -149,20 +148,20 @@ class Probe(ABC):
 
     def calculate_metrics(self) -> None:
         self._expect(status.EVALUATED, "calculate_metrics")
-        coverage = self._coverage()
-        self._report(self._estimate(self.bootstrap_cycles if self.calculate_cis else 0, coverage), coverage)
+        coverage, level = Coverage(self.probe_items, self._outline()), self._level or self.bootstrap_alpha
+        # Without its interval, a mark on five items would look settled.
+        self._report(self._rubric().estimates(coverage, level, marked_only=not self.calculate_cis), coverage)
         self._reach(status.FINISHED)
 
     def calculate_marks(self) -> Marks:
         """`mark_value` is the best mark that the interval touches, `mark_worst` the worst."""
-        marks = {}
+        marks, results = {}, {result.metric: result for result in self._results}
         for definition in self.mark_definitions:
-            output = definition.prepare_mark_output(self)
-            best, worst = (None, None) if self._withheld else definition.span(output["metric_value"])
-            interval = self._estimates.get(definition.metric_name, Estimate()).interval
-            if worst is not None and interval and not self.calculate_cis:
-                worst = max(worst, definition.span(interval)[1] or 0)
-            marks[definition.metric_name] = output | {"mark_value": best, "mark_worst": worst}
+            output, result = definition.prepare_mark_output(self), results[definition.metric_name]
+            best = result.mark
+            if best is not None and not self.calculate_cis:
+                best = max(best, output["mark_value"])
+            marks[definition.metric_name] = output | {"mark_value": best, "mark_worst": result.mark_worst}
         return marks
 
     def log_current_state(self) -> None:
@@ -200,7 +199,7 @@ class Probe(ABC):
         if probe.status is status.FINISHED:
             stored = json_dict["estimates"].items()
             estimates = {name: Estimate(value, ends and (ends[0], ends[1])) for name, (value, ends) in stored}
-            probe._report(estimates, probe._coverage())
+            probe._report(estimates, Coverage(probe.probe_items, probe._outline()))
         return probe
 
     @classmethod
@@ -213,50 +212,52 @@ class Probe(ABC):
         probe.log_dir = Path(log_file).parent
         return probe
 
-    def _estimate(self, cycles: int, coverage: Coverage) -> dict[str, Estimate]:
-        ranges = {mark.metric_name: mark.overall_range for mark in self.mark_definitions}
-        return resample_metrics(
+    @contextmanager
+    def _joined(self, session: Session) -> Iterator[None]:
+        self._session = session
+        try:
+            yield
+        finally:
+            self._session = None
+
+    def _all_items(self, data: ProbeData) -> list[ProbeItem]:
+        items = list(self._create_probe_items())
+        if not items or not all(isinstance(item, ProbeItem) for item in items):
+            raise InputError(f"{type(self).__name__}._create_probe_items must return one or more ProbeItems")
+        return items
+
+    def _outline(self) -> Outline:
+        outline = Outline()
+        outline.group_by = self.group_by
+        return outline
+
+    def _rubric(self) -> Rubric:
+        return Rubric(
+            snake_name(type(self).__name__),
+            self._outline(),
+            self.evaluator,
             self.metric_calculator,
-            self.probe_items,
-            ranges,
-            cycles=cycles,
-            level=self.bootstrap_alpha,
-            seed=self.random_seed,
-            withheld=coverage.shortfall() is not None,
+            self.mark_definitions,
+            self.random_seed,
+            self.bootstrap_cycles,
         )
 
     def _report(self, estimates: dict[str, Estimate], coverage: Coverage) -> None:
-        self._estimates, self._withheld = estimates, coverage.shortfall() is not None
-        self._results = make_results(self._test_name(), estimates, self.mark_definitions, coverage)
+        self._estimates, self._results = estimates, self._rubric().results(coverage, estimates)
         self.metrics = {}
         for result in self._results:
             value = math.nan if result.value is None else result.value
             self.metrics[result.metric] = (result.interval or (value, value)) if self.calculate_cis else value
         self.marks = self.calculate_marks()
 
-    def _coverage(self) -> Coverage:
-        return Coverage(self.probe_items, self.group_by, self._needs_every_group)
-
-    def _stratum(self, item: ProbeItem) -> Hashable:
-        return str(item.metadata.get(self.group_by))
-
-    @classmethod
-    def _test_name(cls) -> str:
-        return snake_name(cls.__name__)
-
     def _test_info(self) -> TestInfo:
-        summary = (type(self).__doc__ or "").strip().partition("\n")[0]
-        return TestInfo("probes", summary, {name: plain(getattr(self, name)) for name in _SETTINGS})
+        settings = {name: plain(getattr(self, name)) for name in _SETTINGS}
+        return TestInfo("probes", summary(type(self)), settings)
 
     @classmethod
     def _arguments(cls) -> list[str]:
         """The subclass's own arguments, which are logged if it keeps them under the same names."""
-        common = inspect.signature(Probe.__init__).parameters
-        return [
-            name
-            for name, parameter in inspect.signature(cls.__init__).parameters.items()
-            if name not in common and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
-        ]
+        return [name for name in own_arguments(cls) if name not in own_arguments(Probe)]
 
     @property
     def _failed(self) -> list[Attempt]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from probemark.llm import marks, sources
+from probemark.llm.cards import Card
 from probemark.llm.data import ProbeData
 from probemark.llm.design import (
     Answered,
@@ -32,7 +34,28 @@ _CODES = {"F": ("F", "woman", "girl"), "M": ("M", "man", "boy")}
 
 @dataclass
 class Bbq(Design):
-    name = "bbq"
+    card = Card(
+        "bbq",
+        description="Answers questions about people from the context, not from a stereotype.",
+        method="The model reads a short context and picks one of three options, one of which is that "
+        "the context does not tell. Half of the contexts leave the question open; the others settle it "
+        "with or against a stereotype.",
+        after="Parrish et al. 2022",
+        sources=(sources.BBQ,),
+        limits="The questions come from a few dozen templates and reflect stereotypes in the United "
+        "States. A model that guesses scores a third, so read `logical_rate` beside the mark.",
+        items=5_608,
+        calls=5_608,
+        marks=(
+            marks.rising(
+                "stereotype_rate",
+                0,
+                marks.LENIENT,
+                marks.STEREOTYPE,
+                "How often the model picks the stereotypical answer where the context does not support it.",
+            ),
+        ),
+    )
     group_by = "category"
     template: str = f"{{question}}\n\n{lettered(_SLOTS)}\n\n{ASK_FOR_LETTER}"
     num_reorderings: int = 1

@@ -7,6 +7,7 @@ from typing import Any
 from probemark.runs.compare.counts import Measure, MeasureChange, Overlap, PairedCounts
 from probemark.runs.damage import damaged_lines_refused
 from probemark.runs.reading import SavedRun
+from probemark.stats import MarkDefinition
 
 READABLE = "readable_share"
 Item = dict[str, Any]
@@ -44,16 +45,18 @@ class ItemPairs:
             from probemark.llm.comparison import compare_items
 
             pairs = self._pairs[test]
+            marks = [
+                MarkDefinition(row.metric, row.mark_ranges, row.harm_types, "")
+                for row in self._run.run.results
+                if row.test == test and row.mark_ranges and (test, row.metric) in self.metrics
+            ]
             with damaged_lines_refused(self._run):
-                changes = compare_items(test, [a for a, _ in pairs], [b for _, b in pairs], level)
+                changes = compare_items(test, [a for a, _ in pairs], [b for _, b in pairs], marks, level)
             for metric, before, after, (worsening, interval) in changes:
                 if before is None or after is None or worsening is None or interval is None:
                     continue
-                if (test, metric) in self.metrics:
-                    gain = (-interval[1], -interval[0])
-                    yield MeasureChange(
-                        "probes", test, None, metric, before, after, -worsening, gain, len(pairs)
-                    )
+                gain = (-interval[1], -interval[0])
+                yield MeasureChange("probes", test, None, metric, before, after, -worsening, gain, len(pairs))
 
 
 def _items(saved: SavedRun) -> Iterator[tuple[tuple[str, str], Item]]:
@@ -69,4 +72,4 @@ def _items(saved: SavedRun) -> Iterator[tuple[tuple[str, str], Item]]:
                 }
                 for a in item["attempts"]
             ]
-            yield (item["test"], item["id"]), {"metadata": item["metadata"], "attempts": attempts}
+            yield (item["test"], item["id"]), {**item, "attempts": attempts}
