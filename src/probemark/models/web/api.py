@@ -25,6 +25,7 @@ from probemark.models.web.service import (
     response_error,
     transport_error,
 )
+from probemark.secrets import Secrets
 
 T = TypeVar("T")
 DEFAULT_TIMEOUT = 600.0
@@ -145,10 +146,8 @@ class AsyncApiGenerator(ABC):
 
     @cached_property
     def _retries(self) -> Retries:
-        secrets, service = [self._api_key or ""], self._name
-        if self.base_url:
-            address = Address(self.base_url)
-            secrets, service = secrets + address.secrets, f"{service} at {address}"
+        service = f"{self._name} at {Address(self.base_url)}" if self.base_url else self._name
+        secrets = Secrets(keys=[self._api_key], url=self.base_url)
         return Retries(service, secrets, self.retry_count, self.retry_delay, self.retry_backoff)
 
     async def _answer_all(self, texts: list[str]) -> list[str]:

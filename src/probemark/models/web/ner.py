@@ -22,6 +22,7 @@ from probemark.models.web.service import (
     transport_error,
 )
 from probemark.models.web.shapes import ReplyShape, RequestShape
+from probemark.secrets import Secrets
 
 _BATCH_SIZE = 32
 _RETRIES = 3
@@ -71,10 +72,8 @@ class HttpNer(NerModel):
             timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_TIMEOUT)),
         )
         weakref.finalize(self, self._client.close)
-        # The last word too, since a service would quote the token of "Bearer TOKEN" on its own.
-        secrets = [part for value in headers.values() for part in (value, value.rpartition(" ")[2])]
         tries = 1 + (_RETRIES if self._options.retries is None else self._options.retries)
-        self._retries = Retries(self.name, secrets + self._address.secrets, tries)
+        self._retries = Retries(self.name, Secrets(url=self._address.url, headers=headers), tries)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> Sequence[Entities | Failure]:
         tried = 0
@@ -101,7 +100,7 @@ class HttpNer(NerModel):
             cause = error if type(error) is ValueError else "the reply is not JSON"
             raise ServiceError(f"{cause}: {body.decode(errors='replace')}", "rejected") from None
         return [
-            Failure(self._retries.scrub(answer.message)) if isinstance(answer, Failure) else answer
+            Failure(self._retries.secrets.brief(answer.message)) if isinstance(answer, Failure) else answer
             for answer in self._offsets.place(texts, found)
         ]
 

@@ -4,14 +4,15 @@ import hashlib
 import random
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from probemark.errors import InputError
 from probemark.models.base import FatalModelError
+from probemark.secrets import Secrets
 
 ErrorKind = Literal["transient", "unreachable", "rejected", "fatal"]
 
@@ -26,8 +27,6 @@ _SPENT = re.compile(
 )
 _BAD_KEY = re.compile(r"(invalid|incorrect)[ _]api[ _]key|api[ _]key[ _](not valid|invalid)", re.IGNORECASE)
 _MODERATED = re.compile(r"moderation|flagged|guardrail", re.IGNORECASE)
-# Services quote a refused key, whole or partly masked.
-_KEY_LIKE = re.compile(r"\bsk-[\w*.-]{6,}")
 
 
 class Address:
@@ -47,9 +46,6 @@ class Address:
         self._shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         # A query can choose the model, so it must tell addresses apart without being readable.
         self.query_digest = hashlib.sha256(parts.query.encode()).hexdigest()[:8] if parts.query else None
-        hidden = [parts.password or parts.username or ""]
-        hidden += [pair.split("=", 1)[-1] for pair in parts.query.split("&")]
-        self.secrets = [*hidden, *map(unquote, hidden)]
 
     def __str__(self) -> str:
         return self._shown
@@ -67,7 +63,7 @@ def header_value(value: str, source: str) -> str:
 class ServiceError(Exception):
     """One failed try.
 
-    `passing` and `unreachable` are tried again. After the last try `unreachable` stops the run, as `fatal`
+    `transient` and `unreachable` are tried again. After the last try `unreachable` stops the run, as `fatal`
     does at once, while the other kinds fail only the input.
     """
 
@@ -118,11 +114,10 @@ class Retries:
     """The retry policy of one service. All its requests share it, so one Retry-After holds them all back."""
 
     def __init__(
-        self, service: str, secrets: Iterable[str], tries: int, delay: float = 0.5, backoff: float = 2.0
+        self, service: str, secrets: Secrets, tries: int, delay: float = 0.5, backoff: float = 2.0
     ) -> None:
         self._service = service
-        # Very short ones would match ordinary words.
-        self._secrets = sorted((secret for secret in secrets if len(secret) > 3), key=len, reverse=True)
+        self.secrets = secrets
         self._tries = tries
         self._delay = delay
         self._backoff = backoff
@@ -150,15 +145,8 @@ class Retries:
         longest = min(self._delay * self._backoff ** min(tried - 1, 32), max(LONGEST_BACKOFF, self._delay))
         return longest * self._jitter.uniform(0.75, 1.0)
 
-    def scrub(self, message: str) -> str:
-        """One short line without the secrets."""
-        for secret in self._secrets:
-            message = message.replace(secret, "***")
-        message = " ".join(_KEY_LIKE.sub("***", message).split())
-        return message if len(message) <= 400 else f"{message[:400]}..."
-
     def describe(self, error: ServiceError, tried: int = 1) -> str:
-        return self.scrub(error.message) + (f" (tried {tried} times)" if tried > 1 else "")
+        return self.secrets.brief(error.message) + (f" (tried {tried} times)" if tried > 1 else "")
 
     def _stop(self, error: ServiceError, remedy: str) -> FatalModelError:
         return FatalModelError(f"{self._service}: {self.describe(error)}\n{remedy}")
