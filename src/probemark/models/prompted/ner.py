@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from probemark.llm.reply import Reply
 from probemark.models.base import Entities, Failure, NerModel
-from probemark.models.generators import build
 from probemark.models.options import ModelOptions
 from probemark.models.prompted.entity_json import read_mentions
 from probemark.models.prompted.mentions import locate
+from probemark.models.registry import generator_model
 
 # Raise this when the same answer would give other entities, so that cached ones are not reused.
 READING = 1
@@ -48,7 +48,7 @@ class PromptedNer(NerModel):
         # Sampling noise would count as a lack of robustness. APIs are left alone: some refuse a temperature.
         if options.temperature is None and isinstance(generator, str) and generator.startswith("hf:"):
             options = replace(options, temperature=0)
-        self._generator = model = build(generator, options)
+        self._generator = model = generator_model(generator, options)
         self.name, self.batch_size, self.concurrency = model.name, model.batch_size, model.concurrency
         # `in_order` is not passed on: every test must see the same entities for one original.
         self.own_timeout = model.own_timeout
