@@ -1,6 +1,7 @@
 """Intervals, marks and verdicts."""
 
 from probemark.stats.bootstrap import Array, Bootstrap, Metric, from_draws, ratio
+from probemark.stats.clusters import by_document
 from probemark.stats.estimate import LEVEL, Bounds, Estimate
 from probemark.stats.marks import LETTERS, MarkDefinition
 from probemark.stats.rates import f1_score, rate, wilson
@@ -20,6 +21,7 @@ __all__ = [
     "Metric",
     "Result",
     "Status",
+    "by_document",
     "f1_score",
     "from_draws",
     "looks",

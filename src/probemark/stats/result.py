@@ -76,6 +76,21 @@ class Result:
         self.decided = meets[1] == meets[2]
         return self
 
+    def judge_gap(self, estimate: Estimate, marks: MarkDefinition, threshold: float | None) -> "Result":
+        """A gap fails only when it is shown: past the limit, with chance ruled out by its interval.
+
+        With no threshold, `details["shown"]` goes by the edge of mark A.
+        """
+        self.judge(estimate, marks, threshold, "max")
+        if self.value is None or self.interval is None:
+            return self
+        past = self.status == "fail" or (threshold is None and marks.calculate_mark(self.value) != 0)
+        self.details["shown"] = past and self.interval[0] > _ROUNDING
+        if self.status == "fail" and not self.details["shown"]:
+            self.status, self.decided = "pass", False
+            self.note = "The value is past the limit, but chance alone could have put it there."
+        return self
+
 
 def verdict(results: Iterable[Result]) -> Status:
     """The status of a whole test: it passes only if every group with data does."""
