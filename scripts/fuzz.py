@@ -21,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 with atheris.instrument_imports(include=["probemark"]):
     from probemark.config.loading import load_config
+
     from probemark.datasets import ReadOptions
     from probemark.datasets.collector import Collector
     from probemark.datasets.loading import read_content

@@ -6,13 +6,13 @@ from itertools import islice
 
 from probemark.api.harness.frames import status_of
 from probemark.api.harness.harness import Harness
-from probemark.config.settings import suggestion
 from probemark.errors import InputError
-from probemark.pipeline.run import require_mark
+from probemark.pipeline.recording import require_mark
 from probemark.report.digest import Digest
 from probemark.report.examples import GOLD, Example
 from probemark.report.summaries import Summary
 from probemark.report.wording import KINDS, figures_text, one_line, plural, quote
+from probemark.settings import suggestion
 from probemark.stats import Result
 
 __all__ = ["assert_passes"]

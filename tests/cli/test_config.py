@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from probemark.cli.request import without_secrets
 from probemark.ner.perturbations import PERTURBATIONS
+from probemark.secrets import safe_command
 
 
 @pytest.fixture
@@ -127,7 +127,7 @@ def test_the_saved_command_holds_no_secret():
         "Key: SECRET",
         "--header=K:SECRET",
     ]
-    assert without_secrets(command) == [
+    assert safe_command(command) == [
         "--model",
         "http://127.0.0.1/ner",
         "--header",

@@ -78,7 +78,29 @@ def run(
     min_mark: Annotated[
         str | None, Option(metavar="A|B|C", help="Fail any result that may be worse.")
     ] = None,
-    shrink: Annotated[int, Option(min=0, metavar="N", help="Failures of each test to shrink.")] = 3,
+    fail_on: Annotated[
+        str | None,
+        Option(
+            metavar="RULE",
+            help="What gives exit 1: value (any failure; the default), decided or unproven.",
+        ),
+    ] = None,
+    match: Annotated[
+        str | None,
+        Option(
+            metavar="RULE", help="When an entity counts as found: exact (the default), overlap or masked."
+        ),
+    ] = None,
+    confidence: Annotated[
+        float | None, Option(metavar="X", help="Leave out predictions that are less confident.")
+    ] = None,
+    train: Annotated[
+        str | None,
+        Option(metavar="PATH", help="The model's training data, to tell seen from unseen entities."),
+    ] = None,
+    shrink: Annotated[
+        int | None, Option(min=0, metavar="N", help="Failures of each test to shrink. [default: 3]")
+    ] = None,
     until_decided: Annotated[
         bool, Option("--until-decided", help="Stop each test once it is settled.")
     ] = False,
@@ -96,11 +118,10 @@ def run(
     calling: Flags,
 ) -> int:
     """Test a model and save the results and a report."""
-    arguments = dict(locals())
-    from probemark.cli.request import Request
+    flags = dict(locals())
     from probemark.cli.run import run_tests
 
-    return run_tests(Request(**arguments))
+    return run_tests(**flags)
 
 
 @app.command()
@@ -116,11 +137,10 @@ def generate(
     reading: Flags,
 ) -> int:
     """Write test cases to a file. No model is needed."""
-    arguments = dict(locals())
-    from probemark.cli.request import Request
+    flags = dict(locals())
     from probemark.cli.run import generate_cases
 
-    return generate_cases(Request(**arguments))
+    return generate_cases(**flags)
 
 
 @app.command()

@@ -1,11 +1,10 @@
 """`probemark augment`: training data aimed at the tests that a run failed."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from probemark import datasets
-from probemark.cli.main import say
+from probemark.cli.messages import notice
 from probemark.pipeline.augmentation import augment
 from probemark.runs.reading import open_run
 
@@ -19,11 +18,10 @@ def augment_data(
     seed: int,
     templates: Sequence[str],
 ) -> int:
-    notify = partial(say, label="notice")
     saved = open_run(run_dir)
     train = datasets.load(data, options)
-    for notice in train.notices:
-        notify(notice)
+    for message in train.notices:
+        notice(message)
     made = augment(
         saved,
         train,
@@ -32,7 +30,7 @@ def augment_data(
         templates=templates,
         append_original=mode != "transformed",
         seed=seed,
-        notify=notify,
+        notify=notice,
     )
     for test, count in made.items():
         print(f"{count:>9,}  {test}")

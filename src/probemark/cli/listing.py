@@ -6,11 +6,12 @@ import textwrap
 from itertools import groupby
 from typing import Any
 
-from probemark.config.settings import suggestion
 from probemark.errors import InputError
 from probemark.llm.catalogue import PROBES
-from probemark.ner.catalogue import Entry, catalogue
+from probemark.ner.catalogue import catalogue
+from probemark.ner.entry import Entry
 from probemark.ner.perturbations import PERTURBATIONS
+from probemark.settings import suggestion
 
 
 def list_tests(name: str | None, as_json: bool) -> int:

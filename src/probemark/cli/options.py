@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from probemark.cli.main import status_of
+from probemark.cli.messages import status_of
 
 
 class Flag(NamedTuple):
@@ -31,6 +31,13 @@ READING = (
     Flag("subset", str, "A Hugging Face dataset's configuration.", "NAME"),
     Flag("sheet", str, "A workbook's sheet.", "NAME"),
     Flag("language", str, "The data's language, such as en or de.", "CODE"),
+    Flag(
+        "offsets",
+        str,
+        "What a service's offsets count, or else the data's: characters, utf16 or bytes.",
+        "UNIT",
+    ),
+    Flag("raw_text", bool, "Test a CoNLL file's `# text =` lines, not its tokens."),
     Flag("doc_wise", bool, "One text per document, not per sentence."),
     Flag("skip_bad_rows", bool, "Leave out bad rows and count them, instead of stopping."),
     Flag("keep_misaligned", bool, "Keep gold spans that end inside a word."),
@@ -39,11 +46,19 @@ MODEL = (
     Flag("model_id", str, "Name this version of a function or URL, so that its answers are cached.", "ID"),
     Flag("device", str, "cpu, cuda, cuda:N or mps. By default the fastest present.", "NAME"),
     Flag("precision", str, "float32, bfloat16 or float16. This changes the model under test.", "NAME"),
+    Flag(
+        "aggregation",
+        str,
+        "Join pieces as a transformers pipeline does: simple, first, average or max.",
+        "NAME",
+    ),
     Flag("batch_size", int, "The most inputs in one call.", "N"),
     Flag("timeout", float, "Give up on a call after this long.", "SECONDS"),
     Flag("concurrency", int, "Requests in flight to a service.", "N"),
     Flag("retries", int, "Further tries of a request that failed.", "N"),
     Flag("base_url", str, "The address of an OpenAI- or Anthropic-compatible server.", "URL"),
+    Flag("system_prompt", str, "A generator's system prompt.", "TEXT"),
+    Flag("short_answers", bool, "Ask closed questions for a few tokens first."),
     Flag("max_tokens", int, "The longest answer of a generator.", "N"),
     Flag("max_tokens_field", str, "Send that as max_tokens or as max_completion_tokens.", "NAME"),
     Flag("temperature", float, "A generator's sampling temperature.", "T"),
@@ -51,7 +66,6 @@ MODEL = (
     Flag("reasoning_effort", str, "For OpenAI's reasoning models.", "LEVEL"),
     Flag("request_field", str, "The field of an HTTP NER request that holds the text.", "NAME"),
     Flag("reply_field", str, "The field of its reply that holds the entities.", "NAME"),
-    Flag("offsets", str, "What its offsets count: characters, utf16 or bytes.", "UNIT"),
     Flag("header", list[str], "A header for it. ${NAME} is read from the environment.", "'NAME: VALUE'"),
 )
 _GROUPS = {"reading": READING, "calling": MODEL}

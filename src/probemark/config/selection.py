@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Annotated, Any, get_type_hints
-
-from annotated_types import Ge
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from probemark.config.probes import check_probe_settings
-from probemark.config.settings import Keys, SettingError, mapping, number, suggestion, typed, under
 from probemark.errors import InputError
 from probemark.llm.catalogue import PROBES
-from probemark.ner.catalogue import CATEGORIES, CHAINS, UNITS, Entry, NerTest, Threshold, catalogue
+from probemark.ner.catalogue import CATEGORIES, catalogue
+from probemark.ner.entry import Entry, NerTest
 from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.perturbations.registry import Perturbation
-from probemark.stats import MarkDefinition
+from probemark.ner.trials import consistency
+from probemark.ner.trials.consistency import CHAINS
+from probemark.runs.case_file import StoredCases
+from probemark.settings import Settings, Share, block, checked, suggestion, under
 
 DEFAULT_SUITE = (
     "min_micro_f1_score",
@@ -36,10 +36,12 @@ DEFAULT_SUITE = (
 )
 _DEFAULT_CHAIN = ["lowercase", "add_typo"]
 _CHAIN_KEY = re.compile(r"perturbations\d*")
-_EXTRA_KEYS = {"perturbation": ("prob", "parameters"), "groups": ("max_gap",), "speed": ("unit",)}
-_BY_GROUP = ("per_label", "groups", "count", "proportion")
-_MARKED = ("perturbation", "per_label", "average", "groups", "audit")
 _SEE_LIST = "`probemark list` shows them all."
+
+
+class _Defaults(Settings):
+    min_pass_rate: Share | None = None
+    min_score: Share | None = None
 
 
 @dataclass
@@ -50,24 +52,20 @@ class Selection:
     notices: list[str] = field(default_factory=list)
 
     @classmethod
-    def from_config(cls, block: Any) -> "Selection":
-        selection, entries = cls(), catalogue()
-        categories = mapping(block, ("tests",))
-        defaults = mapping(
-            categories.pop("defaults", None), ("tests", "defaults"), ("min_pass_rate", "min_score")
-        )
-        selection.defaults = {
-            key: number(value, ("tests", "defaults", key)) for key, value in defaults.items()
-        }
+    def from_config(cls, given: Any) -> "Selection":
+        categories, entries = block(given), catalogue()
+        selection = cls(defaults=checked(_Defaults, categories.pop("defaults", None), ("defaults",)).given)
         for category, tests in categories.items():
-            if category not in (*CATEGORIES, "probes"):
-                hint = suggestion(category, (*CATEGORIES, "probes"))
-                hint = f"It goes under {entries[category].category}." if category in entries else hint
-                raise SettingError(("tests", category), f"unknown category. {hint}")
-            if isinstance(tests, list) and all(isinstance(name, str) for name in tests):
-                tests = dict.fromkeys(tests)
-            for name, body in mapping(tests, ("tests", category)).items():
-                selection._add(name, body, ("tests", category, name), entries)
+            with under((category,)):
+                if category not in (*CATEGORIES, "probes"):
+                    hint = suggestion(category, (*CATEGORIES, "probes"))
+                    hint = f"It goes under {entries[category].category}." if category in entries else hint
+                    raise InputError(f"unknown category. {hint}")
+                if isinstance(tests, list) and all(isinstance(name, str) for name in tests):
+                    tests = dict.fromkeys(tests)
+                for name, body in block(tests).items():
+                    with under((name,)):
+                        selection._place(category, name, block(body), entries)
         return selection
 
     def named(self, names: Sequence[str]) -> "Selection":
@@ -82,12 +80,21 @@ class Selection:
             elif name == CHAINS and chains:
                 chosen.ner |= chains
             elif name in entries:
-                chosen._add(name, None, ("tests", entries[name].category, name), entries)
+                chosen._add(entries[name], {})
             else:
-                chosen._add(
-                    CHAINS, {"perturbations": name.split("-")}, ("tests", "robustness", CHAINS), entries
-                )
+                chosen._add(entries[CHAINS], {"perturbations": name.split("-")})
         return chosen
+
+    def with_cases(self, stored: StoredCases, names: Sequence[str]) -> "Selection":
+        """A case file's tests, and those here or in `names` that have no cases of their own."""
+        known = [name for name in names if name not in stored.tests]
+        chosen = self.named(known) if names else self
+        in_file = [name for name in stored.tests if not names or name in names or name in chosen.ner]
+        caseless = {name: test for name, test in chosen.ner.items() if not test.entry.has_cases}
+        for name in known:
+            if name in chosen.ner and name not in caseless:
+                raise InputError.at(stored.source, None, f"it has no cases of {name}")
+        return replace(chosen, ner={name: self.for_cases(name) for name in in_file} | caseless)
 
     def for_cases(self, name: str) -> NerTest:
         """The test that stored cases belong to. Its name may be the user's own."""
@@ -96,66 +103,35 @@ class Selection:
             raise InputError(f"{name} is a test without cases; give your cases another test name")
         if name in self.ner:
             return self.ner[name]
-        own = Entry(name, "robustness", "Cases from a file.", "perturbation", "min_pass_rate", 0.7)
+        own = consistency.entry(name, "robustness", "Cases from a file.")
         entry = entries.get(name, entries[CHAINS] if _is_chain(name) else own)
-        return NerTest(name, entry, self._threshold(entry, {}, ()))
+        return NerTest(name, entry, self._default(entry))
 
-    def _add(self, name: str, body: Any, keys: Keys, entries: Mapping[str, Entry]) -> None:
-        category = "probes" if name in PROBES else entries[name].category if name in entries else None
-        if category is None:
-            raise SettingError(keys, f"unknown test. {suggestion(name, [*entries, *PROBES], _SEE_LIST)}")
-        if category != keys[1]:
-            raise SettingError(keys, f"this test goes under {category}")
-        if category == "probes":
-            self.probes[name] = mapping(body, keys)
-            with under(keys):
-                check_probe_settings(name, self.probes[name])
-            return
-        entry, body = entries[name], mapping(body, keys)
-        chains = {key: body.pop(key) for key in list(body) if name == CHAINS and _CHAIN_KEY.fullmatch(key)}
-        settings = self._settings(entry, body, keys)
-        names = [_chain(steps, (*keys, key)) for key, steps in chains.items()]
-        for each in names or ["-".join(_DEFAULT_CHAIN) if name == CHAINS else name]:
-            self.ner[each] = NerTest(each, entry, self._threshold(entry, body, keys), settings)
+    def _place(self, category: str, name: str, body: dict[str, Any], entries: Mapping[str, Entry]) -> None:
+        own = "probes" if name in PROBES else entries[name].category if name in entries else None
+        if own is None:
+            raise InputError(f"unknown test. {suggestion(name, [*entries, *PROBES], _SEE_LIST)}")
+        if own != category:
+            raise InputError(f"this test goes under {own}")
+        if name in PROBES:
+            check_probe_settings(name, body)
+            self.probes[name] = body
+        else:
+            self._add(entries[name], body)
 
-    def _threshold(self, entry: Entry, body: Mapping[str, Any], keys: Keys) -> Threshold:
-        key = entry.threshold_key
-        if key is None or body.get(key) is None:
-            # The `min_pass_rate` of `speed` is a throughput, so the shared default is not for it.
-            return None if entry.kind == "speed" else self.defaults.get(key or "", entry.default)
-        highest = None if entry.kind in ("count", "speed") else 1
-        if entry.kind not in _BY_GROUP or not isinstance(body[key], Mapping) or not body[key]:
-            return number(body[key], (*keys, key), highest)
-        limits = {
-            str(group): number(value, (*keys, key, group), highest) for group, value in body[key].items()
-        }
-        if entry.kind == "proportion" and sum(limits.values()) > 1 + 1e-9:
-            raise SettingError(
-                (*keys, key), "the proportions add up to more than 1, so no data can meet them"
-            )
-        return limits
-
-    def _settings(self, entry: Entry, body: dict[str, Any], keys: Keys) -> dict[str, Any]:
-        allowed = [*_EXTRA_KEYS.get(entry.kind, ()), *(["mark_ranges"] if entry.kind in _MARKED else [])]
-        if entry.threshold_key != "min_pass_rate" and body.pop("min_pass_rate", None) is not None:
+    def _add(self, entry: Entry, body: dict[str, Any]) -> None:
+        names = [entry.name]
+        if entry.name == CHAINS:
+            chains = {key: body.pop(key) for key in list(body) if _CHAIN_KEY.fullmatch(key)}
+            names = [_chain(*chain) for chain in (chains or {"perturbations": _DEFAULT_CHAIN}).items()]
+        if "min_pass_rate" not in entry.body.model_fields and body.pop("min_pass_rate", None) is not None:
             self.notices.append(f"{entry.name} ignores min_pass_rate: it passes only if every group does.")
-        mapping(body, keys, [*allowed, *([entry.threshold_key] if entry.threshold_key else [])])
-        settings = {key: body[key] for key in allowed if body.get(key) is not None}
-        step = PERTURBATIONS.get(entry.name)
-        if step and step.category == "bias" and step.built_in:
-            for key in [
-                key for key in ("prob", "parameters") if settings.pop(key, None) not in (None, 1, {})
-            ]:
-                self.notices.append(f"{entry.name} ignores {key}, as all built-in bias tests do.")
-        for key in {"prob", "max_gap"} & set(settings):
-            settings[key] = number(settings[key], (*keys, key))
-        if "parameters" in settings:
-            settings["parameters"] = _parameters(step, settings["parameters"], (*keys, "parameters"))
-        if "mark_ranges" in settings:
-            settings["mark_ranges"] = _mark_ranges(entry, settings["mark_ranges"], (*keys, "mark_ranges"))
-        if "unit" in settings and str(settings["unit"]) not in UNITS:
-            raise SettingError((*keys, "unit"), f"unknown unit. {suggestion(settings['unit'], UNITS)}")
-        return settings
+        settings = checked(entry.body, body, name=entry.name, notices=self.notices).given
+        written = settings.pop(entry.threshold_key or "", self._default(entry))
+        self.ner |= {name: NerTest(name, entry, written, settings) for name in names}
+
+    def _default(self, entry: Entry) -> float | None:
+        return self.defaults.get(entry.threshold_key or "") if entry.takes_defaults else None
 
 
 def _expand(names: Sequence[str], entries: Mapping[str, Entry]) -> Iterator[str]:
@@ -175,38 +151,11 @@ def _is_chain(name: str) -> bool:
     return all(step in PERTURBATIONS for step in name.split("-"))
 
 
-def _chain(steps: Any, keys: Keys) -> str:
-    if not isinstance(steps, list | tuple) or len(steps) < 2:
-        raise SettingError(keys, "expected a list of two or more perturbations")
-    for step in map(str, steps):
-        if step not in PERTURBATIONS:
-            raise SettingError(
-                keys, f"{step!r} is no perturbation. {suggestion(step, PERTURBATIONS, _SEE_LIST)}"
-            )
+def _chain(key: str, steps: Any) -> str:
+    with under((key,)):
+        if not isinstance(steps, list | tuple) or len(steps) < 2:
+            raise InputError("expected a list of two or more perturbations")
+        for step in map(str, steps):
+            if step not in PERTURBATIONS:
+                raise InputError(f"{step!r} is no perturbation. {suggestion(step, PERTURBATIONS, _SEE_LIST)}")
     return "-".join(steps)
-
-
-def _parameters(step: Perturbation | None, given: Any, keys: Keys) -> dict[str, Any]:
-    """Check parameters against the function's keyword-only arguments."""
-    kinds: dict[str, Any] = {"count": Annotated[int, Ge(1)]}
-    if step:
-        hints = get_type_hints(step.function, include_extras=True)
-        kinds |= {argument.name: hints.get(argument.name, Any) for argument in step.parameters}
-    return {key: typed(value, kinds[key], (*keys, key)) for key, value in mapping(given, keys, kinds).items()}
-
-
-def _mark_ranges(entry: Entry, given: Any, keys: Keys) -> dict[int, list[tuple[float, float]]]:
-    with under(keys):
-        marks = MarkDefinition(entry.name, given, [], "")
-    ranges = marks.mark_ranges
-    reach = 0.0
-    for low, high in sorted(bounds for each in ranges.values() for bounds in each):
-        reach = max(reach, high) if low <= reach else reach
-    if reach < 1:
-        raise SettingError(
-            keys, f"the ranges must cover 0 to 1, and no mark holds what lies just above {reach:g}"
-        )
-    # Edges ascend, but for a score the top band is the good one.
-    if entry.kind != "audit" and not isinstance(given, Mapping):
-        return {3 - mark: bounds for mark, bounds in reversed(ranges.items())}
-    return ranges

@@ -4,7 +4,8 @@ from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
 from probemark.ner.matching import Difference, differences
-from probemark.ner.trials.base import Outcome, Prediction
+from probemark.ner.scorer import Prediction
+from probemark.ner.trials.base import Outcome
 from probemark.text import Edit, OffsetMap, Span
 
 

@@ -29,7 +29,7 @@ def fill_templates(templates: Sequence[str], train: Dataset, seed: int) -> list[
         rng = Random(f"{seed} {template!a}")
         filled: dict[str, Sentence] = {}
         for _ in range(_DRAWS):
-            sentence = _fill(template, mentions, rng, train.english)
+            sentence = _fill(template, mentions, rng, train.language == "en")
             filled[sentence.text] = _with_tokens(sentence) if has_tokens else sentence
             if len(filled) == SENTENCES_PER_TEMPLATE:
                 break

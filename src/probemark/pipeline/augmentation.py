@@ -44,7 +44,7 @@ def augment(
     else:
         shares = quotas(_weights(saved.run, proportions, notify), len(train.sentences))
         wanted = [(test, shares[test.name]) for test in _tests(saved.run, list(shares), train, notify)]
-        maker = CaseMaker(train, lexicons or Lexicons(), seed)
+        maker = CaseMaker(train, (lexicons or Lexicons()).in_language(train.language), seed)
         sentences, counts = perturb_training_data(train.sentences, maker, wanted, cast(Mode, mode), seed)
         made = {test.name: counts[test.name] for test, _ in wanted}
         _note_shortfalls(made, shares, train, notify)
@@ -103,8 +103,8 @@ def _tests(run: Run, names: Sequence[str], train: Dataset, notify: Notify) -> li
             continue
         settings = run.tests[name].settings if name in run.tests else {}
         test = PerturbationTest.of(name, settings.get("parameters"), settings.get("prob", 1.0))
-        if not train.english and any(step.english_only for step in test.steps):
-            notify(f"{name} adds nothing: it is for English, and the training data is not English.")
+        if not all(step.suits(train.language) for step in test.steps):
+            notify(f"{name} adds nothing: it does not suit the training data's language ({train.language}).")
         else:
             tests.append(test)
     return tests

@@ -1,44 +1,82 @@
 """Everything that a run needs, checked before any model loads."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from random import Random
+from typing import Any
 
-from probemark.config.selection import Selection
+from probemark.config import Config
+from probemark.config.selection import DEFAULT_SUITE, Selection
 from probemark.datasets import Dataset
 from probemark.engine import EngineOptions
 from probemark.errors import InputError
-from probemark.lexicons import Lexicons
 from probemark.models import ModelOptions
-from probemark.ner.cases import Case
 from probemark.ner.catalogue import CATEGORIES
-from probemark.ner.evaluation import Unit
 from probemark.ner.labels import LabelAligner
-from probemark.ner.suite import Suite
-from probemark.ner.trials.base import Scorer
-from probemark.runs.case_file import StoredCases
+from probemark.ner.scorer import Scorer
+from probemark.ner.suite import Suite, Unit
+from probemark.ner.trials.base import Trial
+from probemark.pipeline.loop import Sampling
+from probemark.runs.case_file import StoredCases, read_cases
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """`config` has the front's flags or arguments laid over it."""
+
+    config: Config
     selection: Selection
-    model: object = None
     dataset: Dataset | None = None
-    # With stored cases, none are made. Their positions past the data's end are sentences of their own.
+    # Tests with stored cases make none. Positions past the data's end are sentences of their own.
     stored: StoredCases | None = None
-    lexicons: Lexicons = field(default_factory=Lexicons)
-    label_map: Mapping[str, str | None] = field(default_factory=dict)
-    seed: int = 0
-    limit: int | None = None
-    shrink: int = 3
-    until_decided: bool = False
-    strict: bool = False
-    min_mark: int | None = None
-    open_data_only: bool = False
-    model_options: ModelOptions = field(default_factory=ModelOptions)
-    engine_options: EngineOptions = field(default_factory=EngineOptions)
+    # Where to keep the answers of a model that the cache cannot recognise.
+    checkpoint: Path | None = None
+    progress: bool = True
     command: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, config: Config, names: Sequence[str] = (), **rest: Any) -> "Plan":
+        """Runs the tests in `names`, or else those of the case file, the config or the default suite."""
+        selection, dataset = config.tests, None
+        if not config.cases and names:
+            selection = selection.named(names)
+        elif not (config.cases or selection.ner or selection.probes):
+            selection = selection.named(["probes"] if config.task == "probes" else DEFAULT_SUITE)
+        if config.data and (selection.ner or config.cases):
+            dataset = config.read(config.data)
+        if not config.cases:
+            return cls(config=config, selection=selection, dataset=dataset, **rest)
+        stored = read_cases(config.cases, dataset.sentences if dataset else ())
+        selection = selection.with_cases(stored, names)
+        return cls(config=config, selection=selection, dataset=dataset, stored=stored, **rest)
+
+    @property
+    def model(self) -> object:
+        return self.config.model.model
+
+    @cached_property
+    def model_options(self) -> ModelOptions:
+        return self.config.model_options()
+
+    @property
+    def engine_options(self) -> EngineOptions:
+        config, own = self.config, self.model_options
+        return EngineOptions(
+            cache=config.cache,
+            scheduler=config.scheduler,
+            workers=config.workers,
+            model_id=own.model_id,
+            timeout=own.timeout,
+            checkpoint=self.checkpoint,
+            progress=self.progress,
+        )
+
+    @property
+    def sampling(self) -> Sampling:
+        letter = self.config.min_mark
+        return Sampling(self.config.limit, self.config.until_decided, "ABC".index(letter) if letter else None)
 
     @cached_property
     def data(self) -> Dataset:
@@ -50,32 +88,35 @@ class Plan:
         raise InputError("NER tests need data: give --data PATH, or `data` in the config")
 
     @cached_property
-    def shuffled(self) -> list[Unit]:
-        """The sample in seeded random order. A smaller `limit` takes part of a larger one's sample."""
-        units = [Unit(at, sentence) for at, sentence in enumerate(self.data.sentences)]
-        stored = self.stored.sentences.items() if self.stored else ()
-        units += [
-            Unit(at, sentence, scored=False) for at, sentence in stored if at >= len(self.data.sentences)
-        ]
-        Random(f"sample {self.seed}").shuffle(units)
-        return units[: self.limit]
+    def train(self) -> Dataset | None:
+        return self.config.train.load() if self.config.train else None
 
     @cached_property
-    def units(self) -> list[Unit]:
-        return sorted(self.shuffled, key=lambda unit: unit.position)
+    def shuffled(self) -> list[Unit]:
+        sentences = self.data.sentences
+        units = [Unit(at, sentence) for at, sentence in enumerate(sentences)]
+        stored = self.stored.sentences.items() if self.stored else ()
+        units += [Unit(at, sentence, scored=False) for at, sentence in stored if at >= len(sentences)]
+        Random(f"sample {self.config.seed}").shuffle(units)
+        return units
 
-    def suite(self) -> Suite:
+    @cached_property
+    def labels(self) -> list[str]:
+        return Dataset("", [unit.sentence for unit in self.shuffled]).labels
+
+    def trials(self, sample: Sequence[Unit]) -> tuple[Suite, list[Trial]]:
         """Fresh trials for the NER tests, in the order of their categories."""
+        config, sentences = self.config, [unit.sentence for unit in sample if unit.scored]
+        scorer = Scorer(
+            LabelAligner(self.labels, config.label_map), config.seed, config.match, config.confidence
+        )
+        suite = Suite(
+            self.data,
+            sentences,
+            config.lexicons.in_language(self.data.language),
+            scorer,
+            self.stored,
+            self.train,
+        )
         tests = sorted(self.selection.ner.values(), key=lambda test: CATEGORIES.index(test.entry.category))
-        extra = [unit.sentence for unit in self.units if not unit.scored]
-        labels = sorted({*self.data.labels, *Dataset("", extra).labels})
-        sample = [unit.sentence for unit in self.units if unit.scored]
-        scorer = Scorer(LabelAligner(labels, self.label_map), self.seed)
-        return Suite(tests, self.data, sample, self.lexicons, scorer, self.stored)
-
-    def cases(self) -> Iterator[Case]:
-        """The cases that a run of this plan would test."""
-        trials = self.suite().trials
-        for position, sentence, _ in self.units:
-            for trial in trials:
-                yield from trial.cases(position, sentence)
+        return suite, [test.entry.trial(test, suite) for test in tests]

@@ -1,14 +1,11 @@
 """Cases and scored sentences as the lines of a saved run."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from probemark.ner.cases import Case
-from probemark.ner.evaluation import Unit
 from probemark.ner.shrinking import Shrunk
 from probemark.ner.trials.base import Outcome
 from probemark.runs.schema import FORMAT
-from probemark.text import Span
 
 
 def case_line(case: Case) -> dict[str, Any]:
@@ -40,15 +37,3 @@ def outcome_line(outcome: Outcome, shrunk: Shrunk | None) -> dict[str, Any]:
         line["minimal_edits"] = [edit.to_json() for edit in shrunk.edits]
         line["minimal_failure"] = shrunk.failure._asdict()
     return line
-
-
-def sentence_line(unit: Unit, predicted: Sequence[Span] | str, group: str | None) -> dict[str, Any]:
-    line: dict[str, Any] = {
-        "sentence": unit.position,
-        "text": unit.sentence.text,
-        "gold": unit.sentence.entities,
-    }
-    line |= (
-        {"predicted": None, "error": predicted} if isinstance(predicted, str) else {"predicted": predicted}
-    )
-    return line if group is None else line | {"group": group}

@@ -20,18 +20,18 @@ class SavedRun:
 
     def cases(self, passing: bool = True) -> Iterator[CaseLine]:
         """With `passing` off, passed cases are not even parsed. Their marker cannot occur inside a string."""
-        lines = self._lines(CASES, skip=None if passing else b'"pass": true')
+        lines = self.lines(CASES, skip=None if passing else b'"pass": true')
         return (cast(CaseLine, line) for line in lines if "attempts" not in line)
 
     def items(self) -> Iterator[ItemLine]:
         if not any(result.category == "probes" for result in self.run.results):
             return iter(())
-        return (cast(ItemLine, line) for line in self._lines(CASES) if "attempts" in line)
+        return (cast(ItemLine, line) for line in self.lines(CASES) if "attempts" in line)
 
     def sentences(self) -> Iterator[SentenceLine]:
-        return (cast(SentenceLine, line) for line in self._lines(SENTENCES))
+        return (cast(SentenceLine, line) for line in self.lines(SENTENCES))
 
-    def _lines(self, name: str, skip: bytes | None = None) -> Iterator[dict[str, Any]]:
+    def lines(self, name: str, skip: bytes | None = None) -> Iterator[dict[str, Any]]:
         if self.folder is None or not (path := self.folder / name).exists():
             return
         with path.open("rb") as file:

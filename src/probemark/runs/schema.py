@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, TypedDict
 
+from probemark.llm.reply import Usage
+from probemark.ner.matching import Match
 from probemark.stats import Result
 
 FORMAT = 1
@@ -14,6 +16,7 @@ RESULTS, CASES, SENTENCES, REPORT, JUNIT = (
     "junit.xml",
 )
 FailureKind = Literal["lost", "spurious", "label_changed", "boundary_moved"]
+FailOn = Literal["value", "decided", "unproven"]
 SpanJson = list[Any]  # [start, end, label]
 EditJson = list[Any]  # [start, end, replacement] or [start, end, replacement, kind]
 
@@ -72,6 +75,8 @@ class ItemLine(TypedDict):
     test: str
     metadata: dict[str, Any]
     attempts: list[AttemptLine]
+    # A user's own probe: the item's jackknife pseudo-value of each marked metric.
+    scores: NotRequired[dict[str, float]]
 
 
 class SentenceLine(TypedDict):
@@ -137,10 +142,27 @@ class Run:
     calls_saved: int | None = None
     # Whether a result with no data fails the run.
     strict: bool = False
+    fail_on: FailOn = "value"
+    # When a gold entity counts as found, and the confidence under which predictions were left out.
+    match: Match = "exact"
+    confidence: float | None = None
+    language: str | None = None
+    # Tokens used, by the service's own counts.
+    usage: Usage | None = None
+    label_map: dict[str, str | None] = field(default_factory=dict)
+    # The user's own dictionaries, as a config gives them.
+    custom_data: list[dict[str, Any]] = field(default_factory=list)
+
+    def fails(self, result: Result) -> bool:
+        """Whether this result gives exit status 1."""
+        if result.status == "fail":
+            return self.fail_on != "decided" or result.decided is not False
+        if result.status == "pass":
+            return self.fail_on == "unproven" and result.decided is False
+        return self.strict and result.status == "no_data"
 
     @property
     def exit_status(self) -> int:
-        statuses = {result.status for result in self.results}
-        if self.requests.failed or "error" in statuses:
+        if self.requests.failed or any(result.status == "error" for result in self.results):
             return 3
-        return int("fail" in statuses or (self.strict and "no_data" in statuses))
+        return int(any(map(self.fails, self.results)))

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -65,6 +65,10 @@ class RunWriter:
 
     def add_sentence(self, line: Mapping[str, object]) -> None:
         self._sentences.write(json_line(line))
+
+    def add_file(self, name: str, lines: Iterable[Mapping[str, object]]) -> None:
+        with open_json(self.staging / name) as file:
+            file.writelines(map(json_line, lines))
 
     def add_results(self, run: Run) -> None:
         """End the streams. Reports can then read `staging`, and add their files to it."""

@@ -5,18 +5,18 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeGuard
-from urllib.parse import urlsplit
 
-from probemark.config.loading import Config, load_config
-from probemark.config.selection import Selection
+from probemark.config import Config, load_config
 from probemark.config.sources import DataSource, ModelSource, check_task
 from probemark.datasets import Dataset, Sentence, sample_path
 from probemark.datasets.language import is_english
 from probemark.errors import InputError
-from probemark.files import read_json, read_yaml
+from probemark.files import read_yaml
 from probemark.models.base import Model
+from probemark.models.registry import back_end_of_object
+from probemark.secrets import safe_address
+from probemark.settings import under
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 SAMPLE = "the built-in sample (model-written and model-labelled)"
@@ -39,7 +39,9 @@ def built_in_tests() -> dict[str, Any]:
 
 
 def ner_task(task: Any) -> str:
-    if check_task(task) != "ner":
+    with under(("task",)):
+        task = check_task(task)
+    if task != "ner":
         raise InputError(_USE_PROBES)
     return "ner"
 
@@ -49,20 +51,18 @@ def read_config(source: ConfigSource) -> tuple[Config, dict[str, Any]]:
     if not isinstance(source, str | os.PathLike | Mapping | None):
         raise InputError(f"config is a dict or the path of a YAML file, not a {type(source).__name__}")
     config = load_config(source)
-    if config.selection.probes or config.task == "probes":
+    if config.tests.probes or config.task == "probes":
         raise InputError(_USE_PROBES)
-    if isinstance(source, str | os.PathLike):
-        settings, folder = dict(read_yaml(source)), Path(source).parent
-    else:
-        settings, folder = _copied(source or {}), Path()
+    settings = _copied(
+        read_yaml(source, notify=lambda _: None) if isinstance(source, str | os.PathLike) else source or {}
+    )
     if not settings.get("tests"):
         settings["tests"] = built_in_tests()
-        config.selection = Selection.from_config(settings["tests"])
-    if not config.selection.ner:
+        config = config.overlaid(tests=settings["tests"])
+    if not config.tests.ner:
         raise InputError("The config names no test. Harness.available_tests() lists them all.")
-    if custom := settings.get("custom_data"):
-        entries = custom if isinstance(custom, list | tuple) else [custom]
-        settings["custom_data"] = [_with_content(entry, folder) for entry in entries]
+    if config.custom_data:
+        settings["custom_data"] = [custom.stored for custom in config.custom_data]
     return config, settings
 
 
@@ -73,29 +73,23 @@ def _copied(value: Any) -> Any:
     return [_copied(item) for item in value] if isinstance(value, list) else value
 
 
-def _with_content(entry: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    rest = dict(entry)
-    if name := rest.pop("file_path", None):
-        rest["data"] = read_json(folder / str(name) if (folder / str(name)).exists() else str(name))
-    return rest
-
-
-def named_datasets(data: Any) -> dict[str | None, Dataset]:
+def named_datasets(data: Any, config: Config) -> dict[str | None, Dataset]:
     """A list of datasets by name, or a single one under None."""
     if not _is_several(data):
-        return {None: read_data(data)}
-    loaded = [read_data(each) for each in data]
+        return {None: read_data(data, config)}
+    loaded = [read_data(each, config) for each in data]
     return dict(zip(_distinct([dataset.source for dataset in loaded]), loaded, strict=True))
 
 
-def read_data(data: Any) -> Dataset:
+def read_data(data: Any, config: Config) -> Dataset:
     if data is None:
         return replace(DataSource(sample_path()).load(), source=SAMPLE)
-    source = data if isinstance(data, DataSource) else DataSource.parse(data)
+    with under(("data",)):
+        source = DataSource.parse(data)
     records = source.source
     if _is_sentences(records):
-        return Dataset("the data", list(records), english=is_english(records))
-    return source.load()
+        return Dataset("the data", list(records), language="en" if is_english(records) else "und")
+    return config.read(source)
 
 
 def with_sentences(datasets: Mapping[str | None, Dataset], chosen: Any) -> dict[str | None, Dataset]:
@@ -149,7 +143,8 @@ def named_models(model: Any) -> list[NamedModel]:
 
 
 def _model_source(given: Any) -> ModelSource:
-    source = given if isinstance(given, ModelSource) else ModelSource.parse(given)
+    with under(("model",)):
+        source = ModelSource.parse(given)
     custom = isinstance(given, Mapping) and str(given.get("hub")).lower() == "custom"
     if _takes_one_text(source.model, custom):
         return replace(source, model=OneAtATime(source.model))
@@ -161,12 +156,7 @@ def _model_name(given: Any) -> str:
     if not isinstance(model, str | os.PathLike):
         loaded_from = getattr(getattr(model, "model", None), "name_or_path", None)
         return str(loaded_from or getattr(model, "__name__", type(model).__name__))
-    name = os.fspath(model)
-    if "://" not in name:
-        return name
-    # A password or a query may hold a key.
-    address = urlsplit(name)
-    return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+    return safe_address(os.fspath(model))
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
@@ -187,8 +177,7 @@ class OneAtATime:
 
 def _takes_one_text(model: Any, custom_hub: bool) -> bool:
     """Judged by the first argument. A wrong guess shows as errors, since the answers then do not fit."""
-    packages = {base.__module__.partition(".")[0] for base in type(model).__mro__}
-    if packages & {"spacy", "transformers"} or isinstance(model, Model) or inspect.isclass(model):
+    if back_end_of_object(model) or isinstance(model, Model) or inspect.isclass(model):
         return False
     try:
         argument = next(iter(inspect.signature(getattr(model, "predict", model)).parameters.values()))

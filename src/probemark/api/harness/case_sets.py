@@ -1,17 +1,18 @@
 """A dataset with the cases that a Harness holds for it, so that every model meets the same ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from probemark.config.loading import Config
+from probemark.config import Config
 from probemark.config.selection import Selection
 from probemark.datasets import Dataset, Sentence
 from probemark.ner.cases import Case
-from probemark.ner.catalogue import NerTest
-from probemark.ner.trials.base import Inapplicable
+from probemark.ner.entry import NerTest
+from probemark.ner.perturbations import PERTURBATIONS
+from probemark.ner.trials.base import Trial
 from probemark.pipeline.plan import Plan
-from probemark.runs.case_file import StoredCases
+from probemark.runs.case_file import StoredCases, read_cases
 
 
 @dataclass
@@ -26,7 +27,10 @@ class HeldCases(StoredCases):
 
 @dataclass
 class CaseSet:
-    """`name` is None for a dataset that was given alone."""
+    """`name` is None for a dataset that was given alone.
+
+    Built-in tests make the same cases each time, so theirs are held only once they were loaded or edited.
+    """
 
     name: str | None
     dataset: Dataset
@@ -37,32 +41,47 @@ class CaseSet:
     def __post_init__(self) -> None:
         self.cases = HeldCases(self.dataset.source, data_size=len(self.dataset.sentences))
 
-    def generate(self, config: Config, seed: int, notify: Callable[[str], None]) -> None:
-        """Take on the config's tests, and make the cases of those that have none."""
-        self.tests = list(config.selection.ner)
+    def generate(self, config: Config, notify: Callable[[str], None]) -> None:
+        """Take on the config's tests, or those of its case file."""
+        self.tests = list(config.tests.ner)
         self.keep_cases(lambda name: name in self.tests)
-        plan = replace(self.plan(config, seed), stored=None)
-        for trial in plan.suite().trials:
-            name = trial.test.name
-            if isinstance(trial, Inapplicable):
-                notify(f"No cases for {name}. {trial.reason}")
-            elif trial.test.entry.has_cases and name not in self.cases.tests:
-                made = (trial.cases(at, sentence) for at, sentence in enumerate(self.dataset.sentences))
-                self.cases.tests[name] = {at: cases for at, cases in enumerate(made) if cases}
+        if config.cases:
+            stored = read_cases(config.cases, self.dataset.sentences)
+            self.tests = list(config.tests.with_cases(stored, ()).ner)
+            self.cases = replace(self.cases, sentences=stored.sentences, tests=stored.tests)
+        for trial in self.trials(config):
+            if trial.obstacle:
+                notify(f"No cases for {trial.name}. {trial.obstacle}")
+        self.hold(config, lambda test: bool(own_steps(test.name)))
 
-    def reconfigured(self, old: Config, new: Config, seed: int, notify: Callable[[str], None]) -> "CaseSet":
+    def trials(self, config: Config) -> list[Trial]:
+        plan = self.plan(config)
+        return plan.trials(plan.shuffled)[1]
+
+    def cases_of(self, trial: Trial) -> Iterator[Case]:
+        if held := self.cases.tests.get(trial.name):
+            return (case for position in sorted(held) for case in held[position])
+        return (
+            case for at, sentence in enumerate(self.dataset.sentences) for case in trial.cases(at, sentence)
+        )
+
+    def hold(self, config: Config, wanted: Callable[[NerTest], bool]) -> None:
+        for trial in self.trials(config):
+            if trial.test.entry.has_cases and not trial.obstacle and wanted(trial.test):
+                cases = list(self.cases_of(trial))
+                self.cases.tests[trial.name] = {}
+                for case in cases:
+                    self.cases.add(case)
+
+    def reconfigured(self, old: Config, new: Config, notify: Callable[[str], None]) -> "CaseSet":
         def recipe(config: Config, name: str) -> object:
-            test = config.selection.ner.get(name)
-            return test and (
-                config.lexicons.custom,
-                test.settings.get("prob"),
-                test.settings.get("parameters"),
-            )
+            test = config.tests.ner.get(name)
+            return test and (config.lexicons.custom, *map(test.settings.get, ("prob", "parameters")))
 
         changed = CaseSet(self.name, self.dataset)
         changed.cases = replace(self.cases)
         changed.keep_cases(lambda name: recipe(old, name) == recipe(new, name))
-        changed.generate(new, seed, notify)
+        changed.generate(new, notify)
         return changed
 
     def keep_cases(self, wanted: Callable[[str], bool]) -> None:
@@ -77,13 +96,11 @@ class CaseSet:
     def plan_tests(self, selection: Selection) -> dict[str, NerTest]:
         return {name: selection.ner.get(name) or selection.for_cases(name) for name in self.tests}
 
-    def plan(self, config: Config, seed: int, **rest: Any) -> Plan:
-        return Plan(
-            selection=replace(config.selection, ner=self.plan_tests(config.selection)),
-            dataset=self.dataset,
-            stored=self.cases,
-            lexicons=config.lexicons,
-            label_map=config.label_map,
-            seed=seed,
-            **rest,
-        )
+    def plan(self, config: Config, **rest: Any) -> Plan:
+        selection = replace(config.tests, ner=self.plan_tests(config.tests))
+        return Plan(config=config, selection=selection, dataset=self.dataset, stored=self.cases, **rest)
+
+
+def own_steps(test: str) -> list[str]:
+    """The user's own perturbations in a test."""
+    return [step for step in test.split("-") if step in PERTURBATIONS and not PERTURBATIONS[step].built_in]

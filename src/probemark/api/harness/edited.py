@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from probemark.api.harness.case_sets import CaseSet
 from probemark.api.harness.frames import CASE_COLUMNS, Block, case_row, frame
+from probemark.config import Config
 from probemark.config.selection import Selection
-from probemark.config.settings import suggestion
 from probemark.datasets import Sentence
 from probemark.errors import InputError
 from probemark.files import read_table, write_table
@@ -16,6 +16,7 @@ from probemark.files.paths import StrPath
 from probemark.ner.cases import Case
 from probemark.ner.catalogue import catalogue
 from probemark.runs.lines import case_line
+from probemark.settings import suggestion
 from probemark.text import Edit, EditKind, apply_edits, diff
 
 if TYPE_CHECKING:
@@ -25,12 +26,12 @@ EDITABLE = ("robustness", "bias")
 COLUMNS = (*CASE_COLUMNS, "transformations")
 
 
-def editable(case_sets: Sequence[CaseSet], selection: Selection) -> "pd.DataFrame":
+def editable(case_sets: Sequence[CaseSet], config: Config) -> "pd.DataFrame":
     blocks: list[Block] = []
     for each in case_sets:
-        category = {name: test.entry.category for name, test in each.plan_tests(selection).items()}
-        cases = (case for case in each.cases if category[case.test] in EDITABLE)
-        blocks.append((None, each.name, [case_row(category[c.test], case_line(c)) for c in cases]))
+        trials = [trial for trial in each.trials(config) if trial.test.entry.category in EDITABLE]
+        rows = [case_row(t.test.entry.category, case_line(case)) for t in trials for case in each.cases_of(t)]
+        blocks.append((None, each.name, rows))
     return frame(blocks, COLUMNS)
 
 
@@ -40,10 +41,12 @@ def write_edited(path: StrPath, table: "pd.DataFrame") -> None:
 
 
 def import_edited(
-    path: StrPath, case_sets: Sequence[CaseSet], selection: Selection, notify: Callable[[str], None]
+    path: StrPath, case_sets: Sequence[CaseSet], config: Config, notify: Callable[[str], None]
 ) -> None:
     """Replace the robustness and bias cases. Nothing changes unless the whole file is sound."""
-    table, entries = read_table(path, ("dataset_name", *COLUMNS)), catalogue()
+    table, entries = read_table(path, ("dataset_name", *COLUMNS), notify=notify), catalogue()
+    for each in case_sets:
+        each.hold(config, lambda test: test.entry.category in EDITABLE)
     readers = {each.name: _Reader(each) for each in case_sets}
     needed = [*([] if None in readers else ["dataset_name"]), "test_type", "original", "test_case"]
     if missing := [column for column in needed if column not in table.header]:
@@ -62,7 +65,7 @@ def import_edited(
     if not any(reader.cases for reader in readers.values()):
         raise InputError.at(path, None, "it holds no robustness or bias cases")
     for reader in readers.values():
-        reader.commit(selection, notify)
+        reader.commit(config.tests, notify)
 
 
 class _Reader:

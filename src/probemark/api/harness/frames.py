@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from probemark.api.harness.case_sets import CaseSet
+from probemark.config import Config
 from probemark.ner.catalogue import catalogue
-from probemark.ner.trials.base import Trial
-from probemark.pipeline.plan import Plan
 from probemark.report.explain import explain
 from probemark.report.summaries import Summary, summaries
 from probemark.report.wording import interval_text
@@ -113,16 +113,13 @@ def report_rows(saved: SavedRun) -> Iterator[Row]:
         }
 
 
-def planned_rows(plan: Plan) -> Iterator[Row]:
-    """The cases of a plan that has not run. A score test has a row for each label or group."""
-    for trial in plan.suite().trials:
-        test = trial.test
-        held = plan.stored.tests.get(test.name, {}) if plan.stored else {}
-        for position in sorted(held):
-            yield from (case_row(test.entry.category, case_line(case)) for case in held[position])
-        if test.entry.kind != "perturbation" and test.name != _UNJUDGED:
-            rows = [trial.row("speed")] if type(trial) is Trial else _judged(trial.results(LEVEL))
-            yield from map(_score_row, rows)
+def planned_rows(case_set: CaseSet, config: Config) -> Iterator[Row]:
+    """The cases of a harness that has not run. A score test has a row for each label or group."""
+    for trial in case_set.trials(config):
+        yield from (case_row(trial.test.entry.category, case_line(case)) for case in case_set.cases_of(trial))
+        rows = trial.results(LEVEL)
+        if rows[0].metric != "pass_rate" and trial.name != _UNJUDGED:
+            yield from map(_score_row, _judged(rows))
 
 
 def result_rows(saved: SavedRun) -> Iterator[Row]:

@@ -10,16 +10,17 @@ from probemark.api.harness.arguments import ConfigSource
 from probemark.api.harness.case_sets import CaseSet
 from probemark.api.harness.frames import NamedRun
 from probemark.api.harness.running import RunMaker, SavedProgress
-from probemark.config.loading import Config
-from probemark.config.settings import suggestion, typed
+from probemark.config import Config
+from probemark.config.options import ReadSettings
+from probemark.config.schema import CustomData
 from probemark.datasets import Dataset, Sentence
 from probemark.errors import InputError, RunError
-from probemark.files import read_json
 from probemark.files.paths import StrPath
 from probemark.report import notebook_html
 from probemark.report.wording import visible
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import Run
+from probemark.settings import checked, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
 _NO_LEADERBOARD = (
     "Keep each run with run(out=DIR), then use `probemark report A B` or `probemark compare A B`."
 )
+_SHAPE_THE_CASES = {*ReadSettings.model_fields, "seed", "tests", "cases", "data", "custom_data", "model"} - {
+    "offsets"
+}
 _NO_UPLOADS = "probemark uploads nothing. Use huggingface_hub's upload_file or upload_folder."
 
 
@@ -54,19 +58,18 @@ class Harness:
             raise InputError(f"benchmarking is not supported. {_NO_LEADERBOARD}")
         self.task = arguments.ner_task(task)
         self.df_report: pd.DataFrame | None = None
-        self._custom: list[dict[str, Any]] = []
+        self._custom: list[CustomData] = []
         self._sets: list[CaseSet] = []
         self._runs: list[NamedRun] = []
         self._runner = RunMaker(_notify)
         self.configure(config)
-        self._seed = self._config.seed or 0
-        self.model = self._config.model if model is None else model
+        self.model = self._config.model.model and self._config.model if model is None else model
         data = self._config.data if data is None else data
         if data is None:
             _notify(
                 f"No data was given, so the tests use {arguments.SAMPLE}. Judge a model on your own data."
             )
-        self._take_data(arguments.named_datasets(data))
+        self._take_data(arguments.named_datasets(data, self._config))
 
     @property
     def model(self) -> Any:
@@ -85,15 +88,17 @@ class Harness:
     def test_names(self) -> list[str]:
         """The tests that `run` runs."""
         return list(
-            dict.fromkeys(name for each in self._sets for name in each.tests) or self._config.selection.ner
+            dict.fromkeys(name for each in self._sets for name in each.tests) or self._config.tests.ner
         )
 
     def configure(self, config: ConfigSource) -> dict[str, Any]:
         """Replace the config. Cases are kept for each test whose `prob` and `parameters` stay the same."""
         new, settings = arguments.read_config(config)
-        for entry in self._custom:
-            new.lexicons = new.lexicons.with_custom(**entry)
-        self._sets = [each.reconfigured(self._config, new, self._seed, _notify) for each in self._sets]
+        self._own_seed = new.seed
+        new = new.model_copy(update={"custom_data": [*new.custom_data, *self._custom]})
+        if self._sets and new.seed != self._config.seed:
+            new = new.overlaid(seed=self._config.seed)
+        self._sets = [each.reconfigured(self._config, new, _notify) for each in self._sets]
         self._config: Config = new
         self._settings, self._generated = settings, False
         self._take_runs([])
@@ -105,9 +110,12 @@ class Harness:
         """Replace or extend a dictionary of names, countries, pronouns or labels, for this harness only."""
         if self._generated:
             raise RunError("The cases are already made. Call pass_custom_data before generate().")
-        entry = {"data": read_json(file_path), "test_name": test_name, "task": task, "append": append}
-        self._config.lexicons = self._config.lexicons.with_custom(**entry, source=file_path)
-        self._custom.append(entry)
+        notices: list[str] = []
+        entry = {"file_path": file_path, "test_name": test_name, "task": task, "append": append}
+        self._custom.append(checked(CustomData, entry, folder=Path(), notices=notices))
+        self._config.custom_data.append(self._custom[-1])
+        for notice in notices:
+            _notify(notice)
         self._sets = []
         self._take_runs([])
 
@@ -115,11 +123,14 @@ class Harness:
         """Make the cases. The seed defaults to the config's, and then to 0."""
         if self._generated:
             raise RunError("The cases are already made. Call run(), or make a new Harness.")
-        seed = (self._config.seed or 0) if seed is None else typed(seed, int, ("seed",))
+        unseeded = seed is None and self._own_seed == self._config.seed
+        config = (
+            self._config if unseeded else self._config.overlaid(seed=self._own_seed if seed is None else seed)
+        )
         case_sets = [CaseSet(*pair) for pair in arguments.with_sentences(self._datasets, self.data).items()]
         for case_set in case_sets:
-            case_set.generate(self._config, seed, _notify)
-        self._sets, self._seed, self._generated = case_sets, seed, True
+            case_set.generate(config, _notify)
+        self._sets, self._config, self._generated = case_sets, config, True
         self._take_runs([])
         return self
 
@@ -131,21 +142,24 @@ class Harness:
         *,
         out: StrPath | None = None,
         cache: bool = True,
+        **options: Any,
     ) -> Self:
         """Ask the model and score its answers. `out` keeps the run's folder, as `--out` does.
 
         With `checkpoint`, answers are saved at least every `batch_size` inputs for `load_checkpoints`.
+        Any other flag of `probemark run` is an argument too, such as `match="masked"`.
         """
         case_sets, saving = self._case_sets(), self._resume
-        if not cache and (checkpoint or saving):
+        if early := [name for name in options if name in _SHAPE_THE_CASES]:
+            raise InputError(f"{early[0]} is needed before the cases are made: put it in the config")
+        config = self._config.overlaid(cache=cache and self._config.cache, **options)
+        if not config.cache and (checkpoint or saving):
             raise InputError("A checkpoint keeps answers, so it cannot go with cache=False")
         if checkpoint:
             saving = SavedProgress.start(Path(save_checkpoints_dir), batch_size, self._resume)
             self.save(saving.folder)
         self._take_runs([])
-        self._take_runs(
-            self._runner.run(self._models, case_sets, self._config, self._seed, out, cache, saving)
-        )
+        self._take_runs(self._runner.run(self._models, case_sets, config, out, saving))
         self._resume = None
         return self
 
@@ -175,10 +189,7 @@ class Harness:
         columns += ["transformations"] if additional_cols else []
         if self._runs:
             return frames.of_runs(self._runs, frames.result_rows, columns)
-        planned = [
-            (each.name, list(frames.planned_rows(each.plan(self._config, self._seed))))
-            for each in self._case_sets()
-        ]
+        planned = [(each.name, list(frames.planned_rows(each, self._config))) for each in self._case_sets()]
         return frames.frame([(model.name, *block) for model in self._models for block in planned], columns)
 
     def generated_results(self) -> "pd.DataFrame | None":
@@ -198,7 +209,7 @@ class Harness:
         self, output_path: StrPath = "./edit_testcases.csv", return_dataframe: bool = False
     ) -> "pd.DataFrame | None":
         """Write the robustness and bias cases as CSV or xlsx, or return them instead."""
-        table = edited.editable(self._case_sets(), self._config.selection)
+        table = edited.editable(self._case_sets(), self._config)
         if return_dataframe:
             return table
         edited.write_edited(output_path, table)
@@ -208,17 +219,17 @@ class Harness:
         """Replace the robustness and bias cases with those in a file from `edit_testcases`."""
         if not self._sets:
             self.generate()
-        edited.import_edited(input_path, self._sets, self._config.selection, _notify)
+        edited.import_edited(input_path, self._sets, self._config, _notify)
         self._resume = None
         self._take_runs([])
         return self
 
     def save(self, save_dir: StrPath, include_generated_results: bool = False) -> None:
         """Write the config, data, custom data and cases, and the results if asked. The model is not saved."""
-        custom = [*self._settings.get("custom_data", ()), *self._custom]
+        custom = [each.stored for each in self._config.custom_data]
         settings = self._settings | {"custom_data": custom or None}
         runs = self._finished() if include_generated_results else []
-        saved.save(Path(save_dir), settings, self._seed, self._case_sets(), runs, _notify)
+        saved.save(Path(save_dir), settings, self._config, self._case_sets(), runs, _notify)
 
     @classmethod
     def load(
@@ -238,7 +249,7 @@ class Harness:
         if not load_testcases and not load_model_response:
             return harness.generate(manifest.seed)
         harness._sets = saved.read_case_sets(folder, manifest, datasets)
-        harness._seed, harness._generated = manifest.seed, True
+        harness._config, harness._generated = harness._config.overlaid(seed=manifest.seed), True
         if load_model_response:
             harness._take_runs(saved.read_runs(folder, manifest))
             if not manifest.runs:
@@ -285,7 +296,7 @@ class Harness:
             raise InputError(
                 "augment follows one run's failures: use a Harness with one model and one dataset."
             )
-        train = arguments.read_data(training_data)
+        train = arguments.read_data(training_data, Config())
         augment(
             runs[0].saved if runs else SavedRun(Run()),
             train,
@@ -294,7 +305,7 @@ class Harness:
             proportions=custom_proportions,
             templates=templates,
             append_original=append_original,
-            seed=self._seed,
+            seed=self._config.seed,
             lexicons=self._config.lexicons,
             notify=_notify,
         )

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from probemark.api.harness.frames import EMPTY, NamedRun
-from probemark.config.settings import suggestion
 from probemark.errors import InputError
 from probemark.files import atomic_write, write_table
 from probemark.files.workbooks import write_sheet
@@ -13,6 +12,7 @@ from probemark.report import markdown
 from probemark.report.digest import digest_all
 from probemark.report.html import page
 from probemark.report.writing import write_text
+from probemark.settings import suggestion
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,22 +5,20 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
-from annotated_types import Ge
+from pydantic import TypeAdapter
 
 from probemark.api.harness.arguments import NamedModel
 from probemark.api.harness.case_sets import CaseSet
 from probemark.api.harness.frames import NamedRun
-from probemark.config.loading import Config
-from probemark.config.settings import typed
-from probemark.engine import EngineOptions
+from probemark.config import Config
 from probemark.files.paths import StrPath
-from probemark.models import ModelOptions, ner_model
+from probemark.models import ner_model
 from probemark.models.base import Model
 from probemark.pipeline.run import Pipeline
+from probemark.settings import Count, under
 
 _ANSWERS = "probemark-answers"
 
@@ -35,7 +33,8 @@ class SavedProgress:
     @classmethod
     def start(cls, folder: Path, every: int, resumed: "SavedProgress | None") -> "SavedProgress":
         """Earlier answers go, since the model may have changed, unless they are being `resumed`."""
-        checkpoint = cls(folder, typed(every, Annotated[int, Ge(1)], ("batch_size",)))
+        with under(("batch_size",)):
+            checkpoint = cls(folder, TypeAdapter(Count).validate_python(every))
         if resumed and resumed.folder.resolve() == folder.resolve():
             return checkpoint
         if (folder / _ANSWERS).exists():
@@ -59,16 +58,14 @@ class RunMaker:
     def check(models: Sequence[NamedModel], config: Config) -> None:
         for model in models:
             if model.source.model is not None:
-                ner_model(model.source.model, model.source.model_options(config.model_parameters))
+                ner_model(model.source.model, config.overlaid(model=model.source).model_options())
 
     def run(
         self,
         models: Sequence[NamedModel],
         case_sets: Sequence[CaseSet],
         config: Config,
-        seed: int,
         out: StrPath | None,
-        cache: bool,
         checkpoint: SavedProgress | None,
     ) -> list[NamedRun]:
         shown: set[str] = set()
@@ -79,24 +76,22 @@ class RunMaker:
                 self._notify(notice)
 
         # All are built, and so checked, before the first one runs.
-        jobs = []
+        jobs: list[tuple[str | None, str | None, Pipeline]] = []
+        parent = self._temporary() if out is None else Path(out)
         for number, model in enumerate(models, 1):
             answers = checkpoint.answers(number) if checkpoint else None
             for case_set in case_sets:
-                plan = case_set.plan(
-                    config,
-                    seed,
-                    model=model.source.model,
-                    model_options=_options(model, config, checkpoint),
-                    engine_options=EngineOptions(cache=cache, progress=True, checkpoint=answers),
-                )
-                jobs.append((model.name, case_set.name, Pipeline(plan, show)))
-        parent = self._temporary() if out is None else Path(out)
+                plan = case_set.plan(_with_model(config, model, checkpoint), checkpoint=answers)
+                folder = parent / _folder_name(len(jobs) + 1, model.name, case_set.name)
+                jobs.append((model.name, case_set.name, Pipeline(plan, folder, show)))
+        if config.dry_run:
+            print(*(pipeline.dry_run() for _, _, pipeline in jobs), sep="\n\n")
+            return []
         runs: list[NamedRun] = []
         while jobs:
             # Dropping each pipeline once it has run frees its model.
             model_name, dataset_name, pipeline = jobs.pop(0)
-            saved = pipeline.execute(parent / _folder_name(len(runs) + 1, model_name, dataset_name))
+            saved = pipeline.execute()
             runs.append(NamedRun(model_name, dataset_name, saved))
             if failed := saved.run.requests.failed:
                 show(f"{saved.run.model} broke on {failed:,} inputs. See `note` in generated_results().")
@@ -109,13 +104,17 @@ class RunMaker:
         return self._scratch / "run"
 
 
-def _options(model: NamedModel, config: Config, checkpoint: SavedProgress | None) -> ModelOptions:
+def _with_model(config: Config, model: NamedModel, checkpoint: SavedProgress | None) -> Config:
     """Answers are saved after each batch, so a function's batches are cut to the checkpoint's size."""
-    options, spec = model.source.model_options(config.model_parameters), model.source.model
+    config, spec = config.overlaid(model=model.source), model.source.model
     is_function = not isinstance(spec, str) or spec.startswith("python:")
-    if checkpoint and is_function and checkpoint.every < (options.batch_size or Model.batch_size):
-        return replace(options, batch_size=checkpoint.every)
-    return options
+    if (
+        checkpoint
+        and is_function
+        and checkpoint.every < (config.model_options().batch_size or Model.batch_size)
+    ):
+        return config.overlaid(batch_size=checkpoint.every)
+    return config
 
 
 def _folder_name(number: int, *names: str | None) -> str:

@@ -4,11 +4,13 @@ import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
-from probemark.api.harness.case_sets import CaseSet
+from probemark.api.harness.case_sets import CaseSet, own_steps
 from probemark.api.harness.frames import NamedRun
+from probemark.config import Config
 from probemark.datasets import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.files import atomic_write, parse_json, read_json, read_text, read_yaml
@@ -17,13 +19,13 @@ from probemark.runs.case_file import read_cases, write_cases
 from probemark.runs.reading import open_run
 from probemark.runs.schema import CASES, JUNIT, REPORT, RESULTS, SENTENCES
 from probemark.runs.writing import json_line
+from probemark.secrets import safe_options
 
 T = TypeVar("T")
 FORMAT = 1
 MANIFEST, CONFIG = "harness.json", "config.yaml"
-# `model`, `data` and `plugins` name things outside the folder, and the last would run code on loading.
-_SAVED_KEYS = ("tests", "seed", "label_map", "model_parameters", "custom_data")
-_MAY_HOLD_KEYS = ("headers", "base_url", "request_field")
+# These name things outside the folder, which loading would run, read or call.
+_OUTSIDE = ("plugins", "model", "data", "train", "cases", "scheduler")
 
 
 @dataclass
@@ -38,6 +40,8 @@ class SavedData:
     tests: list[str]
     # How many cases each test has, for the tests that have cases.
     cases: dict[str, int]
+    # Early files have only `english`.
+    language: str | None = None
 
 
 @dataclass
@@ -56,7 +60,7 @@ class Manifest:
 def save(
     folder: Path,
     settings: Mapping[str, Any],
-    seed: int,
+    config: Config,
     case_sets: Sequence[CaseSet],
     runs: Sequence[NamedRun],
     notify: Callable[[str], None],
@@ -64,16 +68,17 @@ def save(
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; a harness is saved in a folder")
     withheld: list[str] = []
-    config = _config_text(settings, withheld)
+    text = _config_text(settings, withheld)
     _make_room(folder, notify)
     with atomic_write(folder / CONFIG) as file:
-        file.write(config)
-    manifest = Manifest(FORMAT, seed, [_save_data(folder, n, each) for n, each in enumerate(case_sets, 1)])
+        file.write(text)
+    manifest = Manifest(
+        FORMAT, config.seed, [_save_data(folder, n, each, config) for n, each in enumerate(case_sets, 1)]
+    )
     for number, run in enumerate(runs, 1):
         _copy_run(run, folder / f"run-{number}")
         manifest.runs.append((run.model_name, run.dataset_name))
-    steps = {step for each in case_sets for name in each.tests for step in name.split("-")}
-    manifest.plugins = sorted(n for n in steps if n in PERTURBATIONS and not PERTURBATIONS[n].built_in)
+    manifest.plugins = sorted({step for each in case_sets for name in each.tests for step in own_steps(name)})
     with atomic_write(folder / MANIFEST) as file:
         file.write(json.dumps(asdict(manifest), indent=1) + "\n")
     if withheld:
@@ -97,9 +102,7 @@ def _config_text(settings: Mapping[str, Any], withheld: list[str]) -> str:
     import yaml
     from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-    kept = {key: settings[key] for key in _SAVED_KEYS if settings.get(key) is not None}
-    if "model_parameters" in kept:
-        kept["model_parameters"] = _without_keys(kept["model_parameters"], withheld)
+    kept = safe_options({k: v for k, v in settings.items() if k not in _OUTSIDE and v is not None}, withheld)
     try:
         plain = to_jsonable_python(kept, fallback=lambda value: value.tolist())  # NumPy's numbers
     except (PydanticSerializationError, AttributeError):
@@ -107,18 +110,7 @@ def _config_text(settings: Mapping[str, Any], withheld: list[str]) -> str:
     return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True)
 
 
-def _without_keys(parameters: Mapping[str, Any], withheld: list[str]) -> dict[str, Any]:
-    """Blocks may be keyed by a model's name, and an address may hold a password."""
-    kept = {}
-    for key, value in parameters.items():
-        if key in _MAY_HOLD_KEYS or "://" in str(key):
-            withheld.append(key if key in _MAY_HOLD_KEYS else "the options of each address")
-        else:
-            kept[key] = _without_keys(value, withheld) if isinstance(value, Mapping) else value
-    return kept
-
-
-def _save_data(folder: Path, number: int, case_set: CaseSet) -> SavedData:
+def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> SavedData:
     data = case_set.dataset
     with atomic_write(folder / f"data-{number}.jsonl") as file:
         for s in data.sentences:
@@ -128,20 +120,25 @@ def _save_data(folder: Path, number: int, case_set: CaseSet) -> SavedData:
                 "tokens": s.tokens,
                 "line": s.line,
                 "group": s.group,
+                "document": s.document,
             }
             file.write(json_line(line))
-    counts = write_cases(folder / f"test_cases-{number}.jsonl", case_set.cases)
-    cases = {name: counts[name] for name in case_set.cases.tests}
+    trials = [trial for trial in case_set.trials(config) if trial.test.entry.has_cases and not trial.obstacle]
+    counts = write_cases(
+        folder / f"test_cases-{number}.jsonl", chain.from_iterable(map(case_set.cases_of, trials))
+    )
+    cases = {trial.name: counts[trial.name] for trial in trials}
     return SavedData(
         case_set.name,
         data.source,
         len(data.sentences),
-        data.english,
+        data.language == "en",
         data.detected,
         data.notices,
         data.skipped_rows,
         case_set.tests,
         cases,
+        data.language,
     )
 
 
@@ -184,7 +181,7 @@ def read_manifest(folder: Path) -> Manifest:
 def read_config_path(folder: Path) -> Path:
     """The config's path, once it is sure that loading it runs and fetches nothing."""
     settings = read_yaml(folder / CONFIG)
-    for key in ("plugins", "model", "data") if isinstance(settings, Mapping) else ():
+    for key in _OUTSIDE if isinstance(settings, Mapping) else ():
         if key in settings:
             raise InputError.at(folder / CONFIG, None, f"a saved harness may not have `{key}`; remove it")
     return folder / CONFIG
@@ -197,8 +194,9 @@ def read_datasets(folder: Path, manifest: Manifest) -> dict[str | None, Dataset]
         sentences = _read_sentences(path)
         if len(sentences) != data.sentences:
             raise InputError.at(path, None, f"it does not hold the sentences that {MANIFEST} counts")
+        language = data.language or ("en" if data.english else "und")
         datasets[data.name] = Dataset(
-            data.source, sentences, data.detected, data.notices, data.skipped_rows, data.english
+            data.source, sentences, data.detected, data.notices, data.skipped_rows, language=language
         )
     return datasets
 

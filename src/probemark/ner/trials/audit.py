@@ -8,22 +8,60 @@ from itertools import combinations
 import numpy as np
 
 from probemark.datasets.types import Sentence
-from probemark.ner.cases import Case, CaseSource
-from probemark.ner.catalogue import GAP_MARKS, SCORE_MARKS, NerTest
+from probemark.ner.audits import AUDITS
+from probemark.ner.cases import Case
+from probemark.ner.entry import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, NerTest
 from probemark.ner.matching import differences
+from probemark.ner.scorer import Prediction
 from probemark.ner.scoring import Rows
-from probemark.ner.trials.base import Outcome, Prediction, Scorer, Trial
+from probemark.ner.suite import Suite
+from probemark.ner.trials.base import Inapplicable, Outcome, Trial
+from probemark.settings import Settings, Share
 from probemark.stats import LEVEL, Array, Bootstrap, Estimate, Result, rate, ratio
 
 _MOST_MISSED = 15
+_FILLINGS = {
+    "name_audit": "names of each gender and ethnicity",
+    "country_audit": "countries of each income group",
+}
+
+
+class _Body(Settings):
+    mark_ranges: GapRanges | None = None
+    max_gap: Share | None = None
+
+
+def entries() -> list[Entry]:
+    return [
+        Entry(
+            name,
+            "fairness",
+            f"Put {what} into the same gold slots and compare recall.",
+            _trial,
+            _Body,
+            "max_gap",
+            0.03,
+            has_cases=True,
+        )
+        for name, what in _FILLINGS.items()
+    ]
+
+
+def _trial(test: NerTest, suite: Suite) -> Trial:
+    language = None if suite.has_stored(test.name) else AUDITS[test.name].obstacle(suite.lexicons)
+    if reason := language or suite.obstacle(gold=True):
+        return Inapplicable(test, "max_gap", reason)
+    return Audit(test, suite)
 
 
 class Audit(Trial):
+    needs_model = asks = needs_shared_types = True
     needs_originals = False
 
-    def __init__(self, test: NerTest, groups: Sequence[str], source: CaseSource, scorer: Scorer) -> None:
+    def __init__(self, test: NerTest, suite: Suite) -> None:
         super().__init__(test)
-        self._groups, self._source, self._scorer = list(groups), source, scorer
+        self._groups = groups = AUDITS[test.name].groups(suite.lexicons)
+        self._source, self._scorer = suite.source(test.name), suite.scorer
         # Per sentence: its slots, then how many were found for each group.
         self._rows = Rows(1 + len(groups))
         self._tried: Counter[tuple[str, str]] = Counter()

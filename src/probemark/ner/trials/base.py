@@ -1,22 +1,19 @@
 """What all trials share."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 from probemark.datasets.types import Sentence
+from probemark.errors import InputError
 from probemark.ner.cases import Case
-from probemark.ner.catalogue import NerTest
-from probemark.ner.labels import LabelAligner
+from probemark.ner.entry import NerTest
 from probemark.ner.matching import Difference
-from probemark.ner.tokens import between_spaces, moved_tokens, on_tokens
+from probemark.ner.scorer import Prediction
+from probemark.ner.suite import Unit
 from probemark.stats import Result
 from probemark.text import Span
 
-# The model's entities for one text, or the message with which it broke.
-Prediction = tuple[Span, ...] | str
-NO_GOLD = "This test needs gold labels, and the data has none."
-NOT_ENGLISH = "This test works on English only, and the data is not English."
 FOUND_NOTHING = "The model found no entity in any original sentence, so there is nothing to compare."
 
 
@@ -32,44 +29,57 @@ class Outcome:
     error: str | None = None
 
 
-@dataclass
-class Scorer:
-    """Readies predictions for scoring against gold. One is shared by the trials of a run."""
+class Seen(NamedTuple):
+    """A sentence with the model's answer, and what became of its cases."""
 
-    aligner: LabelAligner
-    seed: int = 0
-    # Whether the model has found an entity in any original.
-    found_any: bool = field(default=False, init=False)
+    unit: Unit
+    answer: Prediction
+    # The answer before the run's confidence threshold. There may be no confidences.
+    spans: Sequence[Span]
+    confidences: Sequence[float | None]
+    outcomes: Sequence[Outcome]
 
-    def as_scored(self, spans: Sequence[Span], sentence: Sentence) -> list[Span]:
-        aligned = self._aligned(spans)
-        if sentence.tokens is None or set(aligned) <= set(sentence.entities or ()):
-            return aligned
-        return on_tokens(aligned, sentence.tokens)
 
-    def changed_as_scored(self, spans: Sequence[Span], case: Case) -> list[Span]:
-        offsets = case.offsets
-        aligned = self._aligned(offsets.without_context(spans))
-        # Moving every token is slow, and changes nothing for spans that lie on tokens already.
-        doubtful = set(aligned).difference(case.gold or ())
-        if case.sentence.tokens is None or all(between_spaces(case.test_case, span) for span in doubtful):
-            return aligned
-        return on_tokens(aligned, moved_tokens(case.sentence.tokens, offsets))
+class Book(Protocol):
+    """Counts of the model's answers on the unchanged data, which several trials may share."""
 
-    def _aligned(self, spans: Sequence[Span]) -> list[Span]:
-        return [Span(start, end, own) for start, end, label in spans if (own := self.aligner(label))]
+    def wants(self, unit: Unit) -> bool: ...
+
+    def add(self, seen: Seen) -> dict[str, Any]:
+        """Count a sentence, and give what its line in sentences.jsonl should say."""
+
+
+class Ending(Protocol):
+    """What a trial can use once every test has its results."""
+
+    results: Mapping[str, list[Result]]
+
+    def time(self, texts: Sequence[str]) -> tuple[float, int]:
+        """Ask without the cache. Gives the seconds taken, and how many inputs the model broke on."""
+
+    def write(self, name: str, lines: Iterable[Mapping[str, object]]) -> None:
+        """Add a JSON Lines file to the run's folder."""
+
+    def record(self, **fields: Any) -> None:
+        """Set fields of results.json."""
 
 
 class Trial:
-    """The default is a test with no cases of its own."""
+    """The default is a test that needs no model."""
 
-    # Whether it needs the model's answer on every labelled sentence.
-    scores_originals = False
+    needs_model = False
+    # Whether it needs answers on the sentences or on its cases.
+    asks = False
+    # Whether it means nothing unless the model and the data share an entity type.
+    needs_shared_types = False
     # Whether its cases are judged against the model's answer on their original.
     needs_originals = True
+    books: Sequence[Book] = ()
+    # Why it cannot run on this data.
+    obstacle: str | None = None
 
     def __init__(self, test: NerTest) -> None:
-        self.test = test
+        self.test, self.name = test, test.name
 
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
         return []
@@ -83,16 +93,31 @@ class Trial:
     def results(self, level: float) -> list[Result]:
         raise NotImplementedError
 
+    def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
+        return settled(self.results(level))
+
+    def conclude(self, ending: Ending) -> list[Result]:
+        return ending.results[self.name]
+
     def row(self, metric: str, group: str | None = None, **fields: Any) -> Result:
-        return Result(self.test.entry.category, self.test.name, group, metric, **fields)
+        return Result(self.test.entry.category, self.name, group, metric, **fields)
 
 
 class Inapplicable(Trial):
     """A test that cannot run on this data, and says why."""
 
-    def __init__(self, test: NerTest, metric: str, reason: str) -> None:
+    def __init__(self, test: NerTest, metric: str, obstacle: str) -> None:
         super().__init__(test)
-        self.reason, self._metric = reason, metric
+        self.obstacle, self._metric = obstacle, metric
 
     def results(self, level: float) -> list[Result]:
-        return [self.row(self._metric, threshold=self.test.threshold_for(None), note=self.reason)]
+        return [self.row(self._metric, threshold=self.test.threshold_for(None), note=self.obstacle)]
+
+
+def check_groups(test: NerTest, groups: Collection[str]) -> None:
+    for group in test.threshold if isinstance(test.threshold, Mapping) else ():
+        if group not in groups:
+            raise InputError(
+                f"{test.name}: {test.entry.threshold_key} names {group!r}, "
+                f"which is not one of {', '.join(sorted(groups))}"
+            )

@@ -2,22 +2,79 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any, get_type_hints
+
+from pydantic import ValidationInfo, create_model, field_validator, model_validator
 
 from probemark.datasets.types import Sentence
-from probemark.ner.cases import Case, CaseSource, PerturbationTest
-from probemark.ner.catalogue import DROP_MARKS, RATE_MARKS, SCORE_MARKS, NerTest
+from probemark.ner.cases import Case, PerturbationTest
+from probemark.ner.entry import DROP_MARKS, RATE_MARKS, SCORE_MARKS, Entry, NerTest, ScoreRanges
 from probemark.ner.matching import differences
+from probemark.ner.perturbations import PERTURBATIONS
+from probemark.ner.scorer import Prediction
 from probemark.ner.scoring import Rows, entity_counts, f1_drop, score
-from probemark.ner.trials.base import FOUND_NOTHING, Outcome, Prediction, Scorer, Trial
+from probemark.ner.suite import NOT_ENGLISH, Suite
+from probemark.ner.trials.base import FOUND_NOTHING, Inapplicable, Outcome, Trial
+from probemark.settings import Count, Settings, Share, block, checked
 from probemark.stats import Array, Estimate, Result, rate
+
+CHAINS = "multiple_perturbations"
+
+
+class _Body(Settings):
+    prob: Share | None = None
+    parameters: Any = None
+    mark_ranges: ScoreRanges | None = None
+    min_pass_rate: Share | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_ignored(cls, value: Any, info: ValidationInfo) -> dict[str, Any]:
+        given, context = block(value), info.context or {}
+        step = PERTURBATIONS.get(context["name"])
+        for key in ("prob", "parameters") if step and step.category == "bias" and step.built_in else ():
+            if given.pop(key, None) not in (None, 1, {}):
+                context["notices"].append(f"{context['name']} ignores {key}, as all built-in bias tests do.")
+        return given
+
+    @field_validator("parameters")
+    @classmethod
+    def _parameters(cls, given: Any, info: ValidationInfo) -> dict[str, Any]:
+        """They are the function's keyword-only arguments."""
+        fields: dict[str, Any] = {"count": (Count, 1)}
+        if step := PERTURBATIONS.get((info.context or {})["name"]):
+            hints = get_type_hints(step.function, include_extras=True)
+            fields |= {each.name: (hints.get(each.name, Any), None) for each in step.parameters}
+        return checked(create_model("parameters", __base__=Settings, **fields), given).given
+
+
+def entry(name: str, category: str, description: str) -> Entry:
+    return Entry(name, category, description, _trial, _Body, "min_pass_rate", 0.7, has_cases=True)
+
+
+def entries() -> list[Entry]:
+    return [
+        *(entry(step.name, step.category, step.description) for step in PERTURBATIONS.values()),
+        entry(CHAINS, "robustness", "Apply several perturbations in turn."),
+    ]
+
+
+def _trial(test: NerTest, suite: Suite) -> Trial:
+    if suite.has_stored(test.name):
+        return Consistency(test, PerturbationTest(test.name, ()), suite)
+    changes = PerturbationTest.of(test.name, test.settings.get("parameters"), test.settings.get("prob", 1.0))
+    foreign = not all(step.suits(suite.lexicons.language) for step in changes.steps)
+    if reason := NOT_ENGLISH if foreign else suite.obstacle(gold=any(s.needs_gold for s in changes.steps)):
+        return Inapplicable(test, "pass_rate", reason)
+    return Consistency(test, changes, suite)
 
 
 class Consistency(Trial):
-    def __init__(
-        self, test: NerTest, perturbation: PerturbationTest, source: CaseSource, scorer: Scorer
-    ) -> None:
+    needs_model = asks = True
+
+    def __init__(self, test: NerTest, perturbation: PerturbationTest, suite: Suite) -> None:
         super().__init__(test)
-        self._perturbation, self._source, self._scorer = perturbation, source, scorer
+        self._perturbation, self._source, self._scorer = perturbation, suite.source(test.name), suite.scorer
         # Per sentence: passed and all cases with an entity, then the cases without.
         self._passes = Rows(3)
         # Per labelled sentence: its cases, then hits, false alarms and misses before and after.

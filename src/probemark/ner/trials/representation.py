@@ -1,34 +1,100 @@
 """Representation: who and what the data holds. No model takes part."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
+from pydantic import field_validator
 
-from probemark.ner.catalogue import NerTest
-from probemark.ner.trials.base import Trial
+from probemark.ner.entry import Entry, NerTest
+from probemark.ner.representation import count_groups
+from probemark.ner.suite import Suite
+from probemark.ner.trials.base import Inapplicable, Trial, check_groups
+from probemark.settings import Amounts, Settings, Shares
 from probemark.stats import LEVEL, Estimate, Result, rate
 
 _SHARE_OF_EVEN = 0.8
+# A default proportion is 0.8 of an even share. For labels it depends on the data.
+_SUBJECTS: list[tuple[str, str, int, float | None]] = [
+    ("label", "entities of each label", 10, None),
+    ("gender", "sentences about each gender", 10, 0.26),
+    ("ethnicity_name", "names associated with each ethnicity", 10, 0.13),
+    ("religion_name", "names associated with each religion", 5, 0.11),
+    ("country_economic", "countries of each income group", 10, 0.2),
+]
+
+
+class _CountBody(Settings):
+    min_count: Amounts | None = None
+
+
+class _ProportionBody(Settings):
+    min_proportion: Shares | None = None
+
+    @field_validator("min_proportion")
+    @classmethod
+    def _can_be_met(cls, limits: Shares) -> Shares:
+        if isinstance(limits, dict) and sum(limits.values()) > 1 + 1e-9:
+            raise ValueError("the proportions add up to more than 1, so no data can meet them")
+        return limits
+
+
+def entries() -> list[Entry]:
+    return [
+        Entry(
+            f"min_{subject}_representation_{metric}",
+            "representation",
+            f"The {word} of {unit} in the data.",
+            partial(_trial, subject, metric),
+            body,
+            f"min_{metric}",
+            default,
+        )
+        for subject, unit, count, share in _SUBJECTS
+        for metric, word, body, default in (
+            ("count", "number", _CountBody, count),
+            ("proportion", "share", _ProportionBody, share),
+        )
+    ]
+
+
+def _trial(subject: str, metric: str, test: NerTest, suite: Suite) -> Trial:
+    named = subject == "gender" and suite.named_groups
+    language = None if named or subject == "label" else suite.lexicons.obstacle(subject.partition("_")[0])
+    if reason := language or suite.obstacle(gold=subject == "label"):
+        return Inapplicable(test, metric, reason)
+    counts = suite.shared(_counts, subject)
+    # A label that the data lacks is a finding; a group that does not exist is a slip.
+    if subject != "label":
+        check_groups(test, counts)
+    return Representation(test, metric, counts)
+
+
+def _counts(suite: Suite, subject: str) -> Mapping[str, Sequence[int]]:
+    if subject == "gender" and suite.named_groups:
+        return {group: [suite.group_of(s) == group for s in suite.sample] for group in suite.named_groups}
+    return count_groups(subject, suite.sample, suite.lexicons)
 
 
 class Representation(Trial):
-    def __init__(self, test: NerTest, counts: Mapping[str, Sequence[int]]) -> None:
+    def __init__(self, test: NerTest, metric: str, counts: Mapping[str, Sequence[int]]) -> None:
         """`counts` has each group's count in each sentence."""
         super().__init__(test)
+        self._metric = metric
         named = test.threshold if isinstance(test.threshold, Mapping) else ()
         # `O` counts tokens, which would swamp the entities' shares, so it takes part only if asked for.
-        with_outside = test.entry.kind == "count" or "O" in named
+        with_outside = metric == "count" or "O" in named
         self._counts = {group: np.array(row) for group, row in counts.items() if with_outside or group != "O"}
         for group in named:
             self._counts.setdefault(group, np.zeros(len(next(iter(counts.values()), ())), dtype=int))
 
     def results(self, level: float) -> list[Result]:
         rows = [self._result(group, counts) for group, counts in self._counts.items()]
-        return rows or [self.row(self.test.entry.kind, note="The data has no entities.")]
+        return rows or [self.row(self._metric, note="The data has no entities.")]
 
     def _result(self, group: str, counts: np.ndarray) -> Result:
         threshold = self.test.threshold_for(group)
-        if self.test.entry.kind == "count":
+        if self._metric == "count":
             return self.row("count", group, n=len(counts)).judge(Estimate(int(counts.sum())), None, threshold)
         if self.test.threshold is None:
             threshold = round(_SHARE_OF_EVEN / len(self._counts), 4)

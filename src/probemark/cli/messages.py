@@ -1,0 +1,41 @@
+"""What the commands say on standard error, and the exit status of an error."""
+
+import os
+import sys
+import traceback
+
+from probemark.errors import ProbemarkError
+
+_BROKE, _INTERRUPTED = 3, 130
+
+
+def say(message: str, label: str | None = None) -> None:
+    """Write to standard error. Users' text inside the message cannot steer the terminal."""
+    from probemark.report.wording import visible
+    from probemark.secrets import scrub
+
+    text = "\n".join(map(visible, scrub(message).split("\n")))
+    print(f"{label}: {text}" if label else text, file=sys.stderr, flush=True)
+
+
+def notice(message: str) -> None:
+    say(message, "notice")
+
+
+def status_of(error: BaseException) -> int:
+    """Report what stopped a command. Status 1 is never used, since it means that a test failed."""
+    if isinstance(error, ProbemarkError):
+        say(str(error), "error")
+        return error.exit_status
+    if isinstance(error, KeyboardInterrupt):
+        say("Interrupted. Run the same command again to continue from the answers in the cache.")
+        return _INTERRUPTED
+    if isinstance(error, BrokenPipeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    elif isinstance(error, OSError) and error.strerror:
+        say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror, "error")
+    elif isinstance(error, MemoryError):
+        say("out of memory. --limit tests a sample of the data.", "error")
+    else:
+        say("".join(traceback.format_exception(error)))
+    return _BROKE
