@@ -25,7 +25,10 @@ from probemark.stats import Estimate, Result
 
 
 class Placed(NamedTuple):
+    """An item with its place in the data, and in the seeded order."""
+
     position: int
+    rank: int
     item: ProbeItem
 
 
@@ -54,7 +57,8 @@ class ProbeStudy:
 
     def shuffled(self) -> list[Placed]:
         strata = [self._rubric.outline.stratum(item.metadata) for item in self._items]
-        return [Placed(at, self._items[at]) for at in shuffled(strata, self._rubric.seed)[: self._sample_k]]
+        order = shuffled(strata, self._rubric.seed)[: self._sample_k]
+        return [Placed(at, rank, self._items[at]) for rank, at in enumerate(order)]
 
     def start(self, sample: Sequence[Placed]) -> list["ProbeStudy"]:
         return [self]
@@ -92,7 +96,7 @@ class ProbeStudy:
 
     def _coverage(self) -> Coverage:
         """Answers are read only now, since `Probe` has a step of its own for that."""
-        items = [item for _, item in sorted(self.counted)]
+        items = [placed.item for placed in sorted(self.counted, key=lambda placed: placed.rank)]
         for attempt in (attempt for item in items for attempt in item.attempts):
             if attempt.evaluation_undetected is None:
                 attempt.evaluate(self._rubric.evaluator)
@@ -156,8 +160,8 @@ def no_data(rubric: Rubric, error: DataUnavailableError) -> Result:
 
 
 def write_items(writer: RunWriter, rubric: Rubric, items: Sequence[Placed], results: list[Result]) -> None:
-    scores = rubric.scores([item for _, item in items], results)
-    for (position, item), own in zip(items, scores, strict=True):
+    scores = rubric.scores([placed.item for placed in items], results)
+    for (position, _, item), own in zip(items, scores, strict=True):
         metadata = encode(item.metadata)
         # Some probes draw an item's names at random, so its position alone would pair unlike items.
         identity = f"{metadata.get('index', position)}-{zlib.crc32(repr(metadata).encode()):08x}"

@@ -131,7 +131,7 @@ class Probe(Questionnaire):
         study = ProbeStudy(self._rubric(), self.probe_items)
         with nullcontext(self._session) if self._session else Session() as session:
             self._model_name, self._level = session.ask(study, generator, self.random_seed)
-        self.probe_items = [item for _, item in sorted(study.counted)]
+        self.probe_items = [placed.item for placed in sorted(study.counted)]
         if failed := self._failed:
             warnings.warn(
                 f"{type(self).__name__}: {len(failed):,} of its calls failed; run it again to repeat only "
