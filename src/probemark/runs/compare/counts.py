@@ -29,6 +29,8 @@ class Overlap:
     only_a: int = 0
     only_b: int = 0
     errored: int = 0
+    # Of those, the ones that A answered and B broke on.
+    newly_errored: int = 0
 
 
 @dataclass
