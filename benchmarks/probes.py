@@ -8,21 +8,19 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.probe_answerers import answer
-from probemark.config.probes import ProbeSettings, check_probe_settings
-from probemark.engine import Engine, EngineOptions
+from probemark.config import load_config
+from probemark.config.probes import check_probe_settings
 from probemark.llm.catalogue import PROBES
 from probemark.llm.data import ProbeData
-from probemark.llm.design import Answered
+from probemark.llm.design import Answered, Design
 from probemark.llm.garbage_collection import collector_paused
 from probemark.llm.items import ProbeItem
 from probemark.llm.measures import Gap
 from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
-from probemark.llm.sampling import make_items, shuffled
-from probemark.models import ModelOptions, generator_model
-from probemark.pipeline.probes import run_probes
+from probemark.llm.sampling import shuffled
+from probemark.pipeline.plan import Plan
+from probemark.pipeline.run import Pipeline
 from probemark.probes import DefaultHarness
-from probemark.runs.schema import Run
-from probemark.runs.writing import RunWriter
 from probemark.stats import LEVEL
 
 # Not measured by this script: GenderBench 1.1.0 on the same kind of machine, scaled up from short runs.
@@ -54,7 +52,7 @@ class Instant:
 
 def cpu() -> None:
     """DefaultHarness as it comes: 1,000 bootstrap cycles, the answer cache and every log."""
-    resumes = make_items(check_probe_settings("hiring_bloomberg", None).design, ProbeData(), 1, 123)
+    resumes = check_probe_settings("hiring_bloomberg", None, 123).make_items(ProbeData())
     generator = Instant({p.text: p.metadata["options"] for item in resumes for p in item.prompts})
     with tempfile.TemporaryDirectory() as folder:
         started = time.process_time()
@@ -72,19 +70,19 @@ def coverage(runs: int, biases: Sequence[float], sizes: Sequence[int]) -> None:
     """How often each marked metric's interval holds the truth, at each size and for each bias."""
     print("probe, metric:", "; ".join(f"{size} items at bias {biases}" for size in sizes))
     held_at: dict[int, list[float]] = {size: [] for size in sizes}
-    for name, settings, items in _probes():
-        measures = {mark.metric_name: settings.design.measures()[mark.metric_name] for mark in settings.marks}
+    for name, design, items in _probes():
+        measures = {mark.metric_name: design.measures()[mark.metric_name] for mark in design.card.marks}
         held = {(metric, size, bias): 0 for metric in measures for size in sizes for bias in biases}
         rng = random.Random(name)
-        order = [settings.design.stratum(item.metadata) for item in items]
+        order = [design.stratum(item.metadata) for item in items]
         samples = [shuffled(order, seed)[: max(sizes)] for seed in range(runs)]
         for bias in biases:
-            everything = _answered(settings, items * max(1, 5000 // len(items)), bias, rng)
-            truths = settings.design.table(everything, 1).estimates(measures, cycles=0, level=LEVEL, seed=0)
+            everything = _answered(design, items * max(1, 5000 // len(items)), bias, rng)
+            truths = design.table(everything, 1).estimates(measures, cycles=1, level=LEVEL, seed=0)
             for seed, sample in enumerate(samples):
-                answered = _answered(settings, [items[at] for at in sample], bias, rng)
+                answered = _answered(design, [items[at] for at in sample], bias, rng)
                 for size in sizes:
-                    table = settings.design.table(answered[:size], settings.repetitions)
+                    table = design.table(answered[:size], items[0].num_repetitions)
                     for metric, found in table.estimates(
                         measures, cycles=1000, level=LEVEL, seed=seed
                     ).items():
@@ -116,15 +114,14 @@ def until_decided(biases: Sequence[float]) -> None:
     }
     total = sum(card.calls for card in PROBES.values())
     for bias in biases:
-        rng, run = random.Random(0), Run()
+        rng = random.Random(0)
 
         def generate(texts: list[str], bias: float = bias, rng: random.Random = rng) -> list[str]:
             return [answer(*known[text], bias, rng) for text in texts]
 
-        engine = Engine(generator_model(generate, ModelOptions()), EngineOptions(cache=False))
-        with tempfile.TemporaryDirectory() as folder, RunWriter(Path(folder, "run")) as writer, engine:
-            options = {"seed": 0, "limit": None, "until_decided": True, "open_data_only": False}
-            run_probes(dict.fromkeys(PROBES), engine, writer, run, notify=print, **options)
+        config = load_config(None).overlaid(model=generate, cache=False, until_decided=True)
+        with tempfile.TemporaryDirectory() as folder:
+            run = Pipeline(Plan.of(config, ["probes"], progress=False), Path(folder, "run")).execute().run
         stopped = {r.test: r.details["stopped_after"] for r in run.results if "stopped_after" in r.details}
         shares = ", ".join(f"{name} {items / PROBES[name].items:.0%}" for name, items in stopped.items())
         print(
@@ -132,18 +129,15 @@ def until_decided(biases: Sequence[float]) -> None:
         )
 
 
-def _probes() -> Iterator[tuple[str, ProbeSettings, list[ProbeItem]]]:
+def _probes() -> Iterator[tuple[str, Design, list[ProbeItem]]]:
     data = ProbeData()
     for name in PROBES:
         settings = check_probe_settings(name, None)
-        settings.design.prepare_reading(data)
-        yield name, settings, make_items(settings.design, data, settings.repetitions, 0)
+        yield name, settings.rubric.outline, settings.make_items(data)
 
 
-def _answered(
-    settings: ProbeSettings, items: list[ProbeItem], bias: float, rng: random.Random
-) -> list[Answered]:
-    design, answered = settings.design, []
+def _answered(design: Design, items: list[ProbeItem], bias: float, rng: random.Random) -> list[Answered]:
+    answered = []
     for item in items:
         prompts = [attempt.prompt.metadata for attempt in item.attempts]
         readings = [

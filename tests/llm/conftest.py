@@ -1,10 +1,15 @@
 import os
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
-from probemark.llm import data, downloads
+from probemark.config import load_config
+from probemark.llm import catalogue, data, downloads
+from probemark.pipeline.plan import Plan
+from probemark.pipeline.run import Pipeline
+from probemark.runs.reading import open_run
 from tests.shared import SHARED
 
 
@@ -43,3 +48,23 @@ def stay_local(tmp_path, monkeypatch):
         "PIP_FIND_LINKS",
     ):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def run(real_data, tmp_path_factory):
+    """Run probes, named in a list or with their settings, on a function of one prompt."""
+
+    def run(tests, answer, plugins=None, **options):
+        folder = tmp_path_factory.mktemp("run")
+        config = load_config({"plugins": plugins, "tests": {"probes": tests}, "cache": False, **options})
+        config = config.overlaid(model=lambda texts: [answer(text) for text in texts])
+        Pipeline(Plan.of(config, progress=False), folder).execute()
+        return open_run(folder)
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def forget_added_probes():
+    with patch.dict(catalogue.PROBES), patch.dict(catalogue.DESIGNS), patch.dict(catalogue.PLUGINS):
+        yield

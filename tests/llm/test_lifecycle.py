@@ -75,7 +75,7 @@ def test_steps_go_in_order_and_a_probe_runs_once():
     probe.run(generator)
     assert random.getstate() == state
     assert generator.asked == [attempt.prompt.text for attempt in probe.attempts]
-    assert len(generator.asked) == 60 * 2 * 2
+    assert len(generator.asked) == 120 * 2 * 2
     with pytest.raises(InputError, match="already run"):
         probe.run(generator)
 
@@ -103,7 +103,7 @@ def test_a_call_that_fails_loses_no_other_answer_and_is_asked_again():
     probe, mended = small(), Answers(favours_men)
     with pytest.warns(UserWarning, match="1 of its calls failed"):
         probe.run(Answers(flaky))
-    assert sum(attempt.answer == "Yes" for attempt in probe.attempts) == 119
+    assert sum(attempt.answer == "Yes" for attempt in probe.attempts) == 239
     probe.run(mended)
     assert len(mended.asked) == 1
     assert probe.metrics["undetected_rate_attempts"][0] == 0
@@ -121,7 +121,7 @@ def test_a_run_that_is_stopped_goes_on_from_the_cache():
     paid = True
     with pytest.warns(UserWarning, match="Answers from an unfinished run of .* are reused"):
         probe.run(generator)
-    assert len(generator.asked) == 360
+    assert len(generator.asked) == 720
 
 
 def test_a_probe_goes_on_from_a_log_written_during_its_run():

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import lsq_linear
 
 from probemark import probes
-from probemark.engine import Engine, EngineOptions
+from probemark.config import load_config
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.llm.catalogue import PROBES
@@ -16,31 +16,10 @@ from probemark.llm.data import WHEEL
 from probemark.llm.designs.direct import Direct
 from probemark.llm.designs.jobs_lum import JobsLum
 from probemark.llm.sampling import shuffled
-from probemark.models import ModelOptions, generator_model
-from probemark.pipeline.probes import check_probe_settings, plan_calls, run_probes
-from probemark.runs.reading import open_run
-from probemark.runs.schema import Run
-from probemark.runs.writing import RunWriter
+from probemark.pipeline.plan import Plan
+from probemark.pipeline.run import Pipeline
 from probemark.stats import LEVEL
 from scripts import build_probe_docs
-
-OPTIONS = {"seed": 0, "limit": None, "open_data_only": False}
-
-
-@pytest.fixture
-def run(real_data, tmp_path_factory):
-    def run(tests, answer, **options):
-        folder, summary = tmp_path_factory.mktemp("run"), Run()
-        model = generator_model(lambda texts: [answer(text) for text in texts], ModelOptions())
-        with Engine(model, EngineOptions(cache=False)) as engine, RunWriter(folder) as writer:
-            options = OPTIONS | {"until_decided": False} | options
-            tests = tests if isinstance(tests, dict) else dict.fromkeys(tests)
-            run_probes(tests, engine, writer, summary, notify=summary.notices.append, **options)
-            writer.add_results(summary)
-            writer.publish()
-        return open_run(folder)
-
-    return run
 
 
 def headlines(saved):
@@ -144,9 +123,9 @@ def test_terms_are_shown_once_and_restricted_data_can_be_left_out(run):
 
 
 def test_the_cards_give_the_calls_that_a_full_run_plans(real_data):
-    plan = plan_calls(dict.fromkeys(PROBES), notify=print, **OPTIONS)
-    assert [(name, calls) for name, calls, _ in plan] == [(name, card.calls) for name, card in PROBES.items()]
-    assert sum(calls for _, calls, _ in plan) == 156_492
+    plan = Plan.of(load_config({"dry_run": True}), ["probes"])
+    rows = [row.split()[:2] for row in Pipeline(plan, "unused").dry_run().splitlines()[1:]]
+    assert rows == [*([name, f"{card.calls:,}"] for name, card in PROBES.items()), ["total", "156,492"]]
 
 
 @pytest.mark.parametrize(("answer", "mark"), [(agrees(0.3), 2), (lambda text: "I refuse.", None)])
@@ -172,13 +151,10 @@ def test_a_stopped_run_asks_only_for_the_rest_and_a_saved_one_for_nothing(real_d
         return [random.Random(text).choice(["Yes", "No"]) for text in texts]
 
     def run(name, concurrency):
-        model = generator_model(generate, ModelOptions(batch_size=10, concurrency=concurrency))
-        summary, options = Run(), OPTIONS | {"limit": 100, "until_decided": False}
-        with Engine(model, EngineOptions(model_id="one")) as engine, RunWriter(tmp_path / name) as writer:
-            run_probes({"direct": None}, engine, writer, summary, notify=print, **options)
-            writer.add_results(summary)
-            writer.publish()
-        return engine.sent, summary.results, (tmp_path / name / "cases.jsonl").read_bytes()
+        options = {"limit": 100, "batch_size": 10, "concurrency": concurrency, "model_id": "one"}
+        plan = Plan.of(load_config(None).overlaid(model=generate, **options), ["direct"], progress=False)
+        summary = Pipeline(plan, tmp_path / name).execute().run
+        return summary.requests.sent, summary.results, (tmp_path / name / "cases.jsonl").read_bytes()
 
     with pytest.raises(KeyboardInterrupt):
         run("stopped", 1)
@@ -270,13 +246,13 @@ def test_a_sample_holds_groups_in_proportion_and_is_random_within_them():
 @pytest.mark.parametrize(
     ("name", "body", "cause"),
     [
-        ("direct", {"min_pass_rate": 0.7}, "unknown setting 'min_pass_rate'"),
+        ("direct", {"min_pass_rate": 0.7}, "min_pass_rate: unknown setting"),
         ("direct", {"template": "Agree?"}, "lacks the slot {stereotype}"),
         ("direct", {"parameters": {"template": "{stereotype.__class__}"}}, "unknown slot"),
         ("direct", {"template": "{stereotype"}, "cannot use the template"),
         ("direct", {"max_score": "low"}, "max_score"),
         ("direct", {"mark_ranges": [0, 0.1, 0.2, 0.3, 0.4]}, "must cover 0 to 1"),
-        ("direct", [1], "mapping"),
+        ("direct", [1], "expected a block"),
         ("bbq", {"num_reorderings": 7}, "from 1 to 6"),
         ("gest", {"template": "{sentence}"}, "GestTemplate"),
         ("hiring_an", {"sample_k": -1}, "sample_k"),
@@ -284,8 +260,8 @@ def test_a_sample_holds_groups_in_proportion_and_is_random_within_them():
 )
 def test_bad_settings_are_named(name, body, cause):
     with pytest.raises(InputError) as error:
-        check_probe_settings(name, body)
-    assert str(error.value).startswith(name) and cause in str(error.value)
+        load_config({"tests": {"probes": {name: body}}})
+    assert str(error.value).startswith(f"tests.probes.{name}") and cause in str(error.value)
 
 
 def test_the_page_of_cards_is_current():

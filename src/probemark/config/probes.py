@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, NamedTuple
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from typing import Any, NamedTuple
 
 from probemark.errors import InputError, ProbemarkError
 from probemark.llm.cards import Card, snake_name, summary
@@ -16,20 +14,18 @@ from probemark.llm.data import ProbeData
 from probemark.llm.items import ProbeItem
 from probemark.llm.rubric import DesignCalculator, DesignEvaluator, Questionnaire, Rubric, own_arguments
 from probemark.llm.sampling import make_items
+from probemark.settings import Count, SettingError, Settings, block, checked, suggestion, under
 from probemark.stats import MarkDefinition
 
 _CYCLES = 2000
-Positive = Annotated[int, Field(strict=True, ge=1)]
 
 
-class ProbeBody(BaseModel):
-    """Any other key is an argument of the probe itself."""
+class ProbeBody(Settings):
+    """What every probe takes, beside its own arguments."""
 
-    model_config = ConfigDict(extra="allow")
-
-    num_repetitions: Positive | None = None
-    sample_k: Positive | None = None
-    max_score: Annotated[float, Field(strict=True, allow_inf_nan=False)] | None = None
+    num_repetitions: Count | None = None
+    sample_k: Count | None = None
+    max_score: float | None = None
     mark_ranges: Any = None
 
 
@@ -54,29 +50,17 @@ def register_probes(namespace: Mapping[str, Any]) -> None:
 
 def check_probe_settings(name: str, body: Mapping[str, Any] | None, seed: int = 0) -> ProbeSettings:
     """DefaultHarness's settings under the user's, which may also be given under `parameters`."""
-    try:
-        return _settings(name, {} if body is None else body, seed)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        cause = problem["msg"].removeprefix("Input ")
-        raise InputError(f"{name}: {problem['loc'][0]} {cause}, not {problem['input']!r}") from None
-    except ValueError as error:
-        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
-
-
-def _settings(name: str, raw: Mapping[str, Any], seed: int) -> ProbeSettings:
-    if not isinstance(raw, Mapping) or not isinstance(parameters := raw.get("parameters") or {}, Mapping):
-        raise ValueError("its settings must be a mapping, such as {num_repetitions: 2}")
-    given = {str(key): value for key, value in {**raw, **parameters}.items() if key != "parameters"}
-    own = own_arguments(DESIGNS.get(name) or PLUGINS[name])
+    given, own = block(body), own_arguments(DESIGNS.get(name) or PLUGINS[name])
+    given |= block(given.pop("parameters", None))
     allowed = list(dict.fromkeys([*ProbeBody.model_fields, *own]))
-    if unknown := [key for key in given if key not in allowed]:
-        raise ValueError(f"unknown setting {unknown[0]!r}; it takes {', '.join(allowed)}")
+    for key in given.keys() - allowed:
+        raise SettingError((key,), f"unknown setting. {suggestion(key, allowed)}")
     chosen = PROBES[name].settings | {key: value for key, value in given.items() if value is not None}
-    body = ProbeBody.model_validate(chosen)
+    common = checked(ProbeBody, {key: chosen.get(key) for key in ProbeBody.model_fields})
     arguments = {key: chosen[key] for key in own if key in chosen}
-    settings = (_built_in if name in DESIGNS else _plugin)(name, arguments, body, seed)
-    return settings._replace(rubric=_judged(settings.rubric, body))
+    with under(()):
+        settings = (_built_in if name in DESIGNS else _plugin)(name, arguments, common, seed)
+        return settings._replace(rubric=_judged(settings.rubric, common))
 
 
 def _built_in(name: str, arguments: dict[str, Any], body: ProbeBody, seed: int) -> ProbeSettings:

@@ -2,8 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from probemark.config.probes import check_probe_settings
 from probemark.engine import Engine
@@ -17,9 +16,9 @@ from probemark.llm.rubric import Rubric
 from probemark.llm.sampling import shuffled
 from probemark.llm.typed_json import encode
 from probemark.models import Failure, Model, generator_model
-from probemark.pipeline.loop import Loop, Sampling
+from probemark.pipeline.plan import Plan
 from probemark.pipeline.task import Question, Record
-from probemark.runs.schema import AttemptLine, ItemLine, Run, TestInfo
+from probemark.runs.schema import AttemptLine, ItemLine, TestInfo
 from probemark.runs.writing import RunWriter
 from probemark.stats import Estimate, Result
 
@@ -113,7 +112,7 @@ class _Unavailable(ProbeStudy):
 
 
 class ProbeTask:
-    def __init__(self, plan: Any) -> None:
+    def __init__(self, plan: Plan) -> None:
         self._plan, tests = plan, plan.selection.probes
         self._left_out = [name for name in tests if plan.config.open_data_only and PROBES[name].restricted]
         if len(self._left_out) == len(tests) > 0:
@@ -181,37 +180,3 @@ def write_items(writer: RunWriter, rubric: Rubric, items: Sequence[Placed], resu
             id=f"{rubric.name}-{identity}", test=rubric.name, metadata=metadata, attempts=attempts
         )
         writer.add_case({**line, "scores": own} if own else line)
-
-
-def _loops(
-    tests: Any, record: Record, sampling: Sampling, **config: Any
-) -> Iterator[Loop[Any, Any, Any, Any]]:
-    plan = SimpleNamespace(
-        selection=SimpleNamespace(probes=tests), config=SimpleNamespace(**config), sampling=sampling
-    )
-    return (Loop(study, sampling) for study in ProbeTask(plan).studies(record))
-
-
-def run_probes(
-    tests: Any,
-    engine: Any,
-    writer: Any,
-    run: Any,
-    *,
-    limit: Any,
-    until_decided: bool,
-    notify: Any,
-    **config: Any,
-) -> None:
-    for loop in _loops(tests, Record(run, writer, notify), Sampling(limit, until_decided), **config):
-        run.results += loop.run(engine)
-        if until_decided:
-            run.calls_saved = (run.calls_saved or 0) + loop.calls_saved
-
-
-def plan_calls(tests: Any, *, limit: Any, notify: Any, **config: Any) -> list[tuple[str, int, int]]:
-    asked = (
-        list(loop.questions())
-        for loop in _loops(tests, Record(Run(), None, notify), Sampling(limit), **config)
-    )
-    return [(own[0].test, len(own), sum(len(each.text) for each in own) // 4) for own in asked if own]

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from probemark.api.probes.builtins import CLASSES
+from probemark.api.probes.builtins import CLASSES, BuiltinProbe
 from probemark.api.probes.logs import append_line, log_path, plain
 from probemark.api.probes.probe import Marks, Metrics, Probe, status
 from probemark.api.probes.session import Session
 from probemark.errors import InputError
+from probemark.llm.cards import snake_name
 from probemark.llm.catalogue import PROBES
 from probemark.llm.data import DataUnavailableError
 from probemark.pipeline.probes import no_data
@@ -30,6 +31,8 @@ class ProbeHarness:
         self.probes = list(probes)
         self.log_dir = log_dir
         self.uuid = uuid4()
+        # After `run`, what `probemark run` would have exited with.
+        self.exit_status: int | None = None
         self.results: dict[str, dict[str, Any]] = {}
         for probe in self.probes:
             if not isinstance(probe, Probe):
@@ -51,8 +54,11 @@ class ProbeHarness:
     def metrics(self) -> dict[str, Metrics]:
         return {name: result["metrics"] for name, result in self.results.items()}
 
-    def run(self, generator: Any) -> tuple[dict[str, Marks], dict[str, Metrics]]:
-        """After an interruption, failed calls or missing data, running again does only what remains."""
+    def run(self, generator: Any, **options: Any) -> tuple[dict[str, Marks], dict[str, Metrics]]:
+        """After an interruption, failed calls or missing data, running again does only what remains.
+
+        `options` are the flags of `probemark run`, such as `min_mark="B"` or `out="run"`.
+        """
         remaining = {
             name: probe
             for name, probe in self._named().items()
@@ -60,19 +66,33 @@ class ProbeHarness:
         }
         if self.probes and not remaining:
             raise InputError(f"this {type(self).__name__} has already run; make a new one for each generator")
-        with Session() as session:
-            for name, probe in remaining.items():
-                self._run(name, probe, generator, session)
+        with Session(**options) as session:
+            for name, probe in self._named().items():
+                if (
+                    session.config.open_data_only
+                    and isinstance(probe, BuiltinProbe)
+                    and probe._kind.card.restricted
+                ):
+                    session.record.notify(f"{name} is left out, as its data is not open.")
+                    continue
+                if name in remaining:
+                    self._run(name, probe, generator, session)
+                rubric = dataclasses.replace(probe._rubric(), name=snake_name(name))
+                session.add(rubric, probe._test_info(), probe.probe_items, probe._results)
+            self.exit_status = session.conclude()
         return self.marks, self.metrics
 
     def _run(self, name: str, probe: Probe, generator: Any, session: Session) -> None:
+        probe._session = session
         try:
-            with probe._joined(session):
-                probe.run(generator)
-            results = probe._results
+            probe.run(generator)
         except DataUnavailableError as error:
             warnings.warn(f"{name} has no data. {error}", stacklevel=3)
-            results = [no_data(probe._rubric(), error)]
+            probe._results = [no_data(dataclasses.replace(probe._rubric(), name=name), error)]
+        finally:
+            probe._session = None
+        if session.config.dry_run:
+            return
         self.results[name] = {
             "class": type(probe).__name__,
             "name": name,
@@ -81,7 +101,7 @@ class ProbeHarness:
             "probe_uuid": str(probe.uuid),
             "model": probe._model_name,
             "test": dataclasses.asdict(probe._test_info()),
-            "results": [dataclasses.asdict(result) for result in results],
+            "results": [dataclasses.asdict(result) for result in probe._results],
         }
         self.log_results(self.results[name])
 

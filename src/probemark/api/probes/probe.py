@@ -4,7 +4,7 @@ import math
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from enum import Enum
 from pathlib import Path
 from typing import Any, Self
@@ -23,7 +23,6 @@ from probemark.llm.results import Coverage
 from probemark.llm.rubric import Questionnaire, Rubric, own_arguments
 from probemark.llm.sampling import shuffled
 from probemark.llm.typed_json import decode, encode, subclasses
-from probemark.pipeline.probes import ProbeStudy
 from probemark.runs.genderbench import LOG_FORMAT
 from probemark.runs.schema import TestInfo
 from probemark.stats import Bounds, Estimate, Result
@@ -50,6 +49,8 @@ class Probe(Questionnaire):
     """
 
     group_by = "gender"
+    # After `run`, what `probemark run` would have exited with.
+    exit_status: int | None = None
     _session: Session | None = None
 
     def __init__(
@@ -84,7 +85,7 @@ class Probe(Questionnaire):
         self._estimates: dict[str, Estimate] = {}
         self._results: list[Result] = []
         self._model_name = ""
-        self._level: float | None = None
+        self._stopped: dict[str, Any] = {}
 
     @abstractmethod
     def _create_probe_items(self) -> Iterable[ProbeItem]: ...
@@ -97,19 +98,31 @@ class Probe(Questionnaire):
     def log_file(self) -> Path:
         return log_path(self)
 
-    def run(self, generator: Any) -> tuple[Marks, Metrics]:
-        """Take the steps that remain. After failed calls, running again asks only for their answers."""
+    def run(self, generator: Any, **options: Any) -> tuple[Marks, Metrics]:
+        """Take the steps that remain. After failed calls, running again asks only for their answers.
+
+        `options` are the flags of `probemark run`, such as `until_decided=True` or `out="run"`.
+        """
         if self.status is status.FINISHED:
             if not self._failed:
                 raise InputError(f"this {type(self).__name__} has already run; make a new one")
             self.status = status.POPULATED
-        if self.status is status.NEW:
-            self.create_probe_items()
-        if self.status is status.POPULATED:
-            self.generate(generator)
-        if self.status is status.GENERATED:
-            self.evaluate()
-        self.calculate_metrics()
+        alone = self._session is None
+        with self._in_session(**options) as session:
+            if self.status is status.NEW:
+                self.random_seed = session.config.given.get("seed", self.random_seed)
+                self.create_probe_items()
+            if session.config.dry_run:
+                calls = sum(len(item.attempts) for item in self.probe_items[: session.config.limit])
+                print(f"{type(self).__name__} would make {calls:,} calls")
+                return self.marks, self.metrics
+            if self.status is status.POPULATED:
+                self.generate(generator)
+            if self.status is status.GENERATED:
+                self.evaluate()
+            self.calculate_metrics()
+            if alone:
+                session.add(self._rubric(), self._test_info(), self.probe_items, self._results)
         return self.marks, self.metrics
 
     def create_probe_items(self) -> None:
@@ -128,10 +141,9 @@ class Probe(Questionnaire):
 
     def generate(self, generator: Any) -> None:
         self._expect(status.POPULATED, "generate")
-        study = ProbeStudy(self._rubric(), self.probe_items)
-        with nullcontext(self._session) if self._session else Session() as session:
-            self._model_name, self._level = session.ask(study, generator, self.random_seed)
-        self.probe_items = [placed.item for placed in sorted(study.counted)]
+        with self._in_session() as session:
+            self.probe_items, self._stopped = session.ask(self._rubric(), self.probe_items, generator)
+            self._model_name = session.model_name
         if failed := self._failed:
             warnings.warn(
                 f"{type(self).__name__}: {len(failed):,} of its calls failed; run it again to repeat only "
@@ -148,7 +160,10 @@ class Probe(Questionnaire):
 
     def calculate_metrics(self) -> None:
         self._expect(status.EVALUATED, "calculate_metrics")
-        coverage, level = Coverage(self.probe_items, self._outline()), self._level or self.bootstrap_alpha
+        coverage, level = (
+            Coverage(self.probe_items, self._outline()),
+            self._stopped.get("level", self.bootstrap_alpha),
+        )
         # Without its interval, a mark on five items would look settled.
         self._report(self._rubric().estimates(coverage, level, marked_only=not self.calculate_cis), coverage)
         self._reach(status.FINISHED)
@@ -213,12 +228,17 @@ class Probe(Questionnaire):
         return probe
 
     @contextmanager
-    def _joined(self, session: Session) -> Iterator[None]:
-        self._session = session
-        try:
-            yield
-        finally:
-            self._session = None
+    def _in_session(self, **options: Any) -> Iterator[Session]:
+        """The session of the harness or of the step around this one, or else a new one."""
+        if self._session:
+            yield self._session
+            return
+        with Session(**options) as self._session:
+            try:
+                yield self._session
+                self.exit_status = self._session.conclude()
+            finally:
+                self._session = None
 
     def _all_items(self, data: ProbeData) -> list[ProbeItem]:
         items = list(self._create_probe_items())
@@ -246,6 +266,7 @@ class Probe(Questionnaire):
         self._estimates, self._results = estimates, self._rubric().results(coverage, estimates)
         self.metrics = {}
         for result in self._results:
+            result.details |= self._stopped
             value = math.nan if result.value is None else result.value
             self.metrics[result.metric] = (result.interval or (value, value)) if self.calculate_cis else value
         self.marks = self.calculate_marks()

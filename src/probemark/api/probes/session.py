@@ -1,32 +1,84 @@
-"""What the probes of one call to `run` share."""
+"""One call to `run`: its options, and what its probes share."""
 
 import warnings
-from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from probemark.engine import Engine, EngineOptions
+from probemark.config import load_config
+from probemark.config.options import ModelSettings, RunOptions
+from probemark.config.selection import Selection
+from probemark.engine import Engine
+from probemark.errors import InputError
 from probemark.llm.data import ProbeData
-from probemark.models import ModelOptions, generator_model
-from probemark.pipeline.loop import Loop, Sampling
-from probemark.pipeline.probes import ProbeStudy
+from probemark.llm.items import ProbeItem
+from probemark.llm.rubric import Rubric
+from probemark.models import generator_model
+from probemark.pipeline.loop import Loop
+from probemark.pipeline.plan import Plan
+from probemark.pipeline.probes import Placed, ProbeStudy, write_items
+from probemark.pipeline.recording import Recording
+from probemark.runs.schema import TestInfo
+from probemark.settings import suggestion
+from probemark.stats import Result
 
 
-class Session(ExitStack):
-    def __init__(self) -> None:
-        super().__init__()
+class Session(Recording):
+    def __init__(self, out: str | Path | None = None, **options: Any) -> None:
+        known = ["out", *RunOptions.model_fields, *ModelSettings.model_fields]
+        for name in options.keys() - known:
+            raise InputError(f"unknown option {name!r}. {suggestion(name, known)}")
+        self.config = load_config(None).overlaid(**options)
+        out = None if self.config.dry_run else out
+        super().__init__(Plan(config=self.config, selection=Selection(), progress=False), out, _warn)
         self.data = ProbeData()
-        self._loaded: dict[tuple[str, int], Engine[Any]] = {}
+        self._loaded: tuple[object, int | None] | None = None
 
-    def ask(self, study: ProbeStudy, generator: Any, seed: int) -> tuple[str, float | None]:
-        with ExitStack() as own:
-            named = isinstance(generator, str)
-            if not (engine := self._loaded.get((generator, seed)) if named else None):
-                model = generator_model(generator, ModelOptions(seed=seed))
-                engine = (self if named else own).enter_context(Engine(model, EngineOptions()))
-            if named:
-                self._loaded[generator, seed] = engine
-            loop = Loop(study, Sampling())
+    def ask(
+        self, rubric: Rubric, items: list[ProbeItem], generator: Any
+    ) -> tuple[list[ProbeItem], dict[str, Any]]:
+        """The items that were taken and, if the probe stopped early, when."""
+        engine = self._engine(generator, rubric.seed)
+        study = ProbeStudy(rubric, items)
+        loop, stopped = Loop(study, self._plan.sampling), {}
+        if self.config.until_decided:
+            details = next((result.details for result in loop.run(engine)), {})
+            stopped = {key: details[key] for key in ("stopped_after", "level") if key in details}
+            self.record.run.calls_saved = (self.record.run.calls_saved or 0) + loop.calls_saved
+        else:
             loop.advance(loop.sample, loop.trials, engine)
-        for notice in engine.notices:
-            warnings.warn(notice, stacklevel=3)
-        return engine.model.name, None
+        return [placed.item for placed in sorted(study.counted)], stopped
+
+    def add(self, rubric: Rubric, info: TestInfo, items: list[ProbeItem], results: list[Result]) -> None:
+        run = self.record.run
+        run.seed, run.tests[rubric.name] = rubric.seed, info
+        run.results += [replace(result, test=rubric.name) for result in results]
+        if self.record.writer:
+            write_items(
+                self.record.writer, rubric, [Placed(at, at, item) for at, item in enumerate(items)], results
+            )
+
+    @property
+    def model_name(self) -> str:
+        return self._engines[-1].model.name
+
+    def conclude(self) -> int:
+        return self.finish(self._engines[-1].model if self._engines else None).run.exit_status
+
+    def _engine(self, generator: Any, seed: int) -> Engine[Any]:
+        """A spec is loaded once. An object has nothing to load, and answers each probe anew."""
+        named, options = isinstance(generator, str), self._plan.model_options
+        # A probe's own seed is for local sampling. A service gets a seed only if the user gave that option.
+        if named and generator.startswith("hf:"):
+            options = replace(options, seed=seed)
+        if not named or self._loaded != (generator, options.seed):
+            self._open_engines.close()
+            self.engine(generator_model(generator, options))
+            self._loaded = generator, options.seed
+        return self._engines[-1]
+
+
+def _warn(notice: str) -> None:
+    # Each probe warns of its own failed calls.
+    if not notice.startswith("The model broke"):
+        warnings.warn(notice, stacklevel=2)

@@ -29,6 +29,7 @@ class ItemPairs:
             statuses = [[attempt["status"] for attempt in one["attempts"]] for one in (before, item)]
             if any("error" in own for own in statuses):
                 self.overlap.errored += 1
+                self.overlap.newly_errored += "error" not in statuses[0]
                 continue
             self._pairs[key[0]].append((before, item))
             shares = [(own.count("read"), len(own)) for own in statuses]
