@@ -49,8 +49,14 @@ CaseLine = TypedDict(
         # None when the model broke on the case. True when neither answer has an entity.
         "pass": bool | None,
         "failures": NotRequired[list[FailureLine]],
+        "effect": NotRequired[Literal["broke", "fixed", "neutral"]],
+        "language": NotRequired[str],
+        "document": NotRequired[int],
         "group": NotRequired[str],
         "slots": NotRequired[list[SpanJson]],
+        # For each slot, the names that fill it and their traits, such as a gender and a country.
+        "names": NotRequired[list[list[str]]],
+        "facets": NotRequired[list[dict[str, str]]],
         "error": NotRequired[str],
         "minimal_edits": NotRequired[list[EditJson]],
         # The failure that `minimal_edits` still shows; its `actual` is in the text that they make.
@@ -79,6 +85,10 @@ class ItemLine(TypedDict):
     scores: NotRequired[dict[str, float]]
 
 
+class MistakeLine(FailureLine):
+    patterns: NotRequired[list[str]]
+
+
 class SentenceLine(TypedDict):
     """A sentence scored against gold. `predicted` is as scored: labels mapped, on the data's tokens."""
 
@@ -88,6 +98,14 @@ class SentenceLine(TypedDict):
     predicted: list[SpanJson] | None
     group: NotRequired[str]
     error: NotRequired[str]
+    document: NotRequired[int]
+    # The slices of each gold entity, where one is missed.
+    slices: NotRequired[list[list[str]]]
+    mistakes: NotRequired[list[MistakeLine]]
+    leaks: NotRequired[list[SpanJson]]
+    # The model's own spans that scoring moved to the edges of tokens, or left out.
+    stretched: NotRequired[list[SpanJson]]
+    dropped: NotRequired[list[SpanJson]]
 
 
 @dataclass
@@ -152,6 +170,10 @@ class Run:
     label_map: dict[str, str | None] = field(default_factory=dict)
     # The user's own dictionaries, as a config gives them.
     custom_data: list[dict[str, Any]] = field(default_factory=list)
+    # The flags and config keys that were set, less secrets: with `tests` and `seed`, what repeats the run.
+    options: dict[str, Any] = field(default_factory=dict)
+    # Of each JSON Lines file that the run wrote.
+    checksums: dict[str, str] = field(default_factory=dict)
 
     def fails(self, result: Result) -> bool:
         """Whether this result gives exit status 1."""
