@@ -8,7 +8,7 @@ from seqeval.metrics import f1_score
 
 from probemark.datasets.tags import decode
 from probemark.ner.labels import LabelAligner
-from probemark.ner.matching import mistakes
+from probemark.ner.matching import mistakes, tally
 from probemark.ner.scoring import average_f1, label_counts, score
 from probemark.ner.tokens import on_tokens, split_on_spaces
 from probemark.text import Span
@@ -21,8 +21,9 @@ SCORES = ("precision", "recall", "f1")
 def count(gold_tags, predicted_tags, scheme=None):
     gold, predicted = ([decode(tags, scheme) for tags in side] for side in (gold_tags, predicted_tags))
     labels = sorted({span.label for spans in gold + predicted for span in spans})
-    rows = [label_counts(wanted, found, labels) for wanted, found in zip(gold, predicted, strict=True)]
-    return labels, np.array(rows, dtype=float).reshape(len(rows), len(labels), 3)
+    columns = {label: at for at, label in enumerate(labels)}
+    rows = [label_counts(tally(*pair, "", "exact"), columns) for pair in zip(gold, predicted, strict=True)]
+    return labels, np.array(rows, dtype=float).reshape(len(rows), len(labels) + 1, 3)
 
 
 def assert_scores(case, reference, scheme=None):
@@ -32,8 +33,10 @@ def assert_scores(case, reference, scheme=None):
         assert [average_f1(counts, average).value for average in ("micro", "macro", "weighted")] == [None] * 3
         return
     for name in SCORES:
-        assert score(counts.sum(axis=1), name).value == pytest.approx(reference["micro"][name], abs=1e-6)
-        ours = [score(counts[:, at], name).value for at in range(len(labels))]
+        # Where a score is undefined, seqeval gives 0.
+        micro = score(counts.sum(axis=1), name).value or 0
+        assert micro == pytest.approx(reference["micro"][name], abs=1e-6)
+        ours = [score(counts[:, at], name).value or 0 for at in range(len(labels))]
         assert ours == pytest.approx(
             [row[name] for _, row in sorted(reference["per_type"].items())], abs=1e-6
         )

@@ -52,6 +52,10 @@ class LabelAligner:
         candidates += [own for own in self.data_labels if canonical(own) == canonical(label)]
         return next(iter(candidates), None)
 
+    def is_dropped(self, label: str) -> bool:
+        """Whether the user's label_map says to ignore this type."""
+        return self._label_map.get(label, label) is None
+
     def mismatch(self) -> str | None:
         """The complaint to make when the model has labels and none of them is the data's."""
         if not self._seen or not self.data_labels or any(self._seen.values()):
@@ -62,8 +66,8 @@ class LabelAligner:
             "Match them with label_map in the config."
         )
 
-    def notices(self) -> list[str]:
-        seen = sorted(self._seen.items()) if self.data_labels else []
+    def notices(self, *, types_matter: bool = True) -> list[str]:
+        seen = sorted(self._seen.items()) if self.data_labels and types_matter else []
         renamed = [f"{label} as {own}" for label, own in seen if own not in (label, None)]
         left_out = [label for label, own in seen if own is None]
         notices = []

@@ -20,12 +20,27 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return parts
 
 
+def overlapping(spans: Iterable[Span]) -> set[Span]:
+    """Those that overlap another."""
+    found: set[Span] = set()
+    longest = None
+    for span in sorted(set(spans)):
+        if longest and span.start < longest.end:
+            found |= {longest, span}
+        longest = span if not longest or span.end > longest.end else longest
+    return found
+
+
 class Mask:
     """A text with spans blacked out, whatever their types."""
 
     def __init__(self, text: str, spans: Iterable[Span]) -> None:
         self.text, self.parts = text, merged(spans)
         self._ends = [part.end for part in self.parts]
+
+    def touches(self, span: Span) -> bool:
+        at = bisect_right(self._ends, span.start)
+        return at < len(self.parts) and self.parts[at].start < span.end
 
     def size(self, start: int, end: int) -> int:
         """The letters and digits in a stretch, hidden or not."""

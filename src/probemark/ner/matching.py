@@ -29,6 +29,13 @@ class Tally(NamedTuple):
     false_alarms: list[Span]
     misses: list[Span]
 
+    @classmethod
+    def of(cls, gold: Iterable[Span], wrong: Sequence[Difference]) -> "Tally":
+        """Wrong edges or a wrong type are both a miss and a false alarm."""
+        misses = dict.fromkeys(each.expected for each in wrong if each.expected)
+        hits = [span for span in dict.fromkeys(gold) if span not in misses]
+        return cls(hits, [each.actual for each in wrong if each.actual], list(misses))
+
     @property
     def counts(self) -> tuple[int, int, int]:
         return len(self.hits), len(self.false_alarms), len(self.misses)
@@ -54,11 +61,7 @@ def mistakes(
 
 
 def tally(gold: Collection[Span], predicted: Iterable[Span], text: str, match: Match) -> Tally:
-    """Wrong edges or a wrong type are both a miss and a false alarm."""
-    wrong = mistakes(gold, predicted, text, match)
-    misses = dict.fromkeys(each.expected for each in wrong if each.expected)
-    hits = [span for span in dict.fromkeys(gold) if span not in misses]
-    return Tally(hits, [each.actual for each in wrong if each.actual], list(misses))
+    return Tally.of(gold, mistakes(gold, predicted, text, match))
 
 
 def _unmatched(

@@ -1,13 +1,14 @@
-"""Entity-level precision, recall and F1, equal to seqeval's, with intervals over sentences."""
+"""Entity-level precision, recall and F1, equal to seqeval's, with intervals over sentences or documents."""
 
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Literal
 
 import numpy as np
 
+from probemark.ner.matching import Tally
 from probemark.stats import LEVEL, Array, Bootstrap, Estimate, f1_score, rate, ratio
 from probemark.text import Span
 
@@ -37,24 +38,21 @@ def entity_counts(gold: Collection[Span], predicted: Collection[Span]) -> tuple[
     return hits, len(found) - hits, len(wanted) - hits
 
 
-def label_counts(gold: Collection[Span], predicted: Collection[Span], labels: Sequence[str]) -> list[int]:
-    """Hits, false alarms and misses for each label in turn."""
-    row = [0] * (3 * len(labels))
-    wanted, found = set(gold), set(predicted)
-    for column, spans in enumerate((wanted & found, found - wanted, wanted - found)):
+def label_counts(counted: Tally, columns: Mapping[str, int]) -> list[int]:
+    """Hits, false alarms and misses for each label in turn, and lastly for any other label."""
+    row = [0] * (3 * (len(columns) + 1))
+    for kind, spans in enumerate(counted):
         for span in spans:
-            row[3 * labels.index(span.label) + column] += 1
+            row[3 * columns.get(span.label, len(columns)) + kind] += 1
     return row
 
 
 def score(counts: Array, name: Score, level: float = LEVEL) -> Estimate:
-    """One score from a (sentences, 3) matrix of hits, false alarms and misses."""
+    """One score from a (clusters, 3) matrix of hits, false alarms and misses. It may be undefined."""
     hits, false_alarms, misses = counts.T
     if name == "f1":
         return f1_score(hits, false_alarms + misses, level)
-    wrong, other = (false_alarms, misses) if name == "precision" else (misses, false_alarms)
-    # With nothing to divide by seqeval scores 0, and the other kind of mistake is the evidence for it.
-    return rate(hits, hits + wrong if (hits + wrong).any() else other, level)
+    return rate(hits, hits + (false_alarms if name == "precision" else misses), level)
 
 
 def average_f1(counts: Array, average: Average, level: float = LEVEL, seed: int = 0) -> Estimate:

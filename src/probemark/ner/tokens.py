@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
+from probemark.ner.masks import Mask, overlapping
 from probemark.text import OffsetMap, Span
 
 Tokens = Sequence[tuple[int, int]]
@@ -18,8 +19,24 @@ def between_spaces(text: str, span: Span) -> bool:
     return not (text[max(0, span.start - 1) : span.start] + text[span.end : span.end + 1]).strip()
 
 
-def on_tokens(spans: Iterable[Span], tokens: Tokens) -> list[Span]:
-    """Give each token the label of its first piece, as scoring a token classifier does."""
+def starts_no_token(span: Span, tokens: Tokens) -> bool:
+    return bisect_left(tokens, (span.start,)) == bisect_left(tokens, (span.end,))
+
+
+def on_tokens(spans: Sequence[Span], tokens: Tokens, *, any_piece: bool = False) -> list[Span]:
+    """Give each token the label of its first piece, as scoring a token classifier does.
+
+    Later pieces are dropped. A span that overlaps another is no piece, and stays as it is; with
+    `any_piece`, so does one in a token that has no label.
+    """
+    projected = _by_first_piece(spans, tokens)
+    if inner := [span for span in spans if starts_no_token(span, tokens)]:
+        nested, labelled = overlapping(spans), Mask("", projected)
+        projected += [span for span in inner if span in nested or (any_piece and not labelled.touches(span))]
+    return sorted(set(projected))
+
+
+def _by_first_piece(spans: Iterable[Span], tokens: Tokens) -> list[Span]:
     projected: list[Span] = []
     for start, end, label in sorted(spans):
         first, after = bisect_left(tokens, (start,)), bisect_left(tokens, (end,))

@@ -1,20 +1,23 @@
 """Accuracy: the model's entities on the unchanged data, against gold."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from probemark.ner.entry import SCORE_MARKS, Entry, NerTest, ScoreRanges
-from probemark.ner.matching import mistakes
-from probemark.ner.scoring import Average, Rows, Score, average_f1, label_counts, score
-from probemark.ner.suite import Suite, Unit
-from probemark.ner.trials.base import Ending, Inapplicable, Seen, Trial, check_groups
+from probemark.ner.scoring import Average, Score, average_f1, score
+from probemark.ner.suite import Suite
+from probemark.ner.trials.base import Ending, Inapplicable, Trial, check_groups
+from probemark.ner.trials.books import CurveBook, ScoreBook
 from probemark.settings import Settings, Share, Shares
 from probemark.stats import Array, Estimate, Result
 
 NOTHING_TO_SCORE = "There is nothing to score: no gold entity and no predicted one."
+_UNDEFINED = {
+    "precision": "The model predicted no {}, so precision is undefined.",
+    "recall": "The sentences tested hold no gold {}, so recall is undefined.",
+}
+__all__ = ["NOTHING_TO_SCORE", "ScoreBook", "Scored", "entries", "for_labels"]
 _SCORES: dict[Score, str] = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 _AVERAGES: dict[Average, str] = {
     "micro": "F1 over all entities.",
@@ -67,44 +70,22 @@ def _averaged(average: Average, test: NerTest, suite: Suite) -> Trial:
 def _per_label(name: Score, test: NerTest, suite: Suite) -> Trial:
     if reason := suite.obstacle(gold=True):
         return Inapplicable(test, name, reason)
+    return PerLabel(for_labels(test, suite), suite, name)
+
+
+def for_labels(test: NerTest, suite: Suite) -> NerTest:
+    """The test with its limits for single labels under the data's names."""
+    if not isinstance(test.written, Mapping):
+        return test
     aligner = suite.scorer.aligner
-    if isinstance(test.written, Mapping):
-        test = replace(test, written={aligner.in_data(key) or key: x for key, x in test.written.items()})
+    limits = {aligner.in_data(key) or key: limit for key, limit in test.written.items()}
+    # LangTest scores tokens, so its configs give the tag for "no entity" a limit too.
+    if "O" not in aligner.data_labels and limits.pop("O", None) is not None:
+        key = test.entry.threshold_key
+        suite.notices.append(f"{test.name}: {key} for O is ignored, since only entities are scored.")
+    test = replace(test, written=limits)
     check_groups(test, aligner.data_labels)
-    return PerLabel(test, suite, name)
-
-
-class ScoreBook:
-    """Each labelled sentence's counts, kept once for all the tests that slice them."""
-
-    def __init__(self, suite: Suite) -> None:
-        self.scorer, self.labels, self.errors = suite.scorer, suite.scorer.aligner.data_labels, 0
-        self.confusion: Counter[tuple[str | None, str | None]] = Counter()
-        self._rows = Rows(3 * len(self.labels))
-
-    def wants(self, unit: Unit) -> bool:
-        return unit.scored and unit.sentence.entities is not None
-
-    def add(self, seen: Seen) -> dict[str, Any]:
-        sentence, answer = seen.unit.sentence, seen.answer
-        if isinstance(answer, str):
-            self.errors += 1
-            return {"predicted": None, "error": answer}
-        gold, predicted = sentence.entities or (), self.scorer.as_scored(answer, sentence)
-        self._rows.add(label_counts(gold, predicted, self.labels))
-        self.confusion.update((span.label, span.label) for span in set(gold).intersection(predicted))
-        for _, wanted, found in mistakes(gold, predicted):
-            if wanted and found and wanted[:2] == found[:2]:
-                self.confusion[wanted.label, found.label] += 1
-                continue
-            # Wrong edges are a miss and a false alarm, so the diagonal holds only what scores as right.
-            self.confusion.update([(wanted.label, None)] if wanted else [])
-            self.confusion.update([(None, found.label)] if found else [])
-        return {"predicted": predicted}
-
-    def counts(self) -> Array:
-        """Shape (sentences, labels, 3)."""
-        return self._rows.matrix().reshape(-1, len(self.labels), 3)
+    return test
 
 
 class Scored(Trial):
@@ -112,18 +93,21 @@ class Scored(Trial):
 
     def __init__(self, test: NerTest, suite: Suite) -> None:
         super().__init__(test)
-        self.book = suite.shared(ScoreBook)
+        self.book, self._notices = suite.shared(ScoreBook), suite.notices
         self.books = (self.book,)
 
     def conclude(self, ending: Ending) -> list[Result]:
         ending.record(confusion=[(*pair, n) for pair, n in sorted(self.book.confusion.items(), key=str)])
+        self._notices += [notice for notice in self.book.notices() if notice not in self._notices]
         return super().conclude(ending)
 
     def _score_row(self, metric: str, group: str | None, counts: Array, estimate: Estimate) -> Result:
         hits, false_alarms, misses = (int(total) for total in counts.sum(axis=0))
-        row = self.row(metric, group, n=len(counts), errors=self.book.errors)
-        row.details = {"hits": hits, "false_alarms": false_alarms, "misses": misses}
-        row.note = NOTHING_TO_SCORE if estimate.value is None and not row.errors else None
+        row = self.row(metric, group, n=len(self.book.documents), errors=self.book.errors)
+        entities = hits + (false_alarms if metric == "precision" else misses)
+        row.details = {"hits": hits, "false_alarms": false_alarms, "misses": misses, "entities": entities}
+        if estimate.value is None and not row.errors:
+            row.note = _UNDEFINED[metric].format(group) if counts.any() else NOTHING_TO_SCORE
         return row.judge(estimate, self.test.marks(SCORE_MARKS), self.test.threshold_for(group))
 
 
@@ -133,7 +117,7 @@ class PerLabel(Scored):
         self._score = name
 
     def results(self, level: float) -> list[Result]:
-        name, counts = self._score, self.book.counts()
+        name, counts = self._score, self.book.clusters()
         return [
             self._score_row(name, label, counts[:, at], score(counts[:, at], name, level))
             for at, label in enumerate(self.book.labels)
@@ -144,11 +128,21 @@ class Averaged(Scored):
     def __init__(self, test: NerTest, suite: Suite, average: Average) -> None:
         super().__init__(test, suite)
         self._average = average
+        # A redactor's curve is of leaks, and belongs to that test.
+        self._curve = CurveBook(suite) if average == "micro" and suite.scorer.match != "masked" else None
+        self.books = (self.book, self._curve) if self._curve else (self.book,)
 
     def results(self, level: float) -> list[Result]:
-        average, counts = self._average, self.book.counts()
-        estimate = average_f1(counts, average, level, self.book.scorer.seed)
-        return [self._score_row(f"{average}_f1", None, counts.sum(axis=1), estimate)]
+        average, counts = self._average, self.book.clusters()
+        scored = counts if average == "micro" else counts[:, :-1]
+        estimate = average_f1(scored, average, level, self.book.scorer.seed)
+        return [self._score_row(f"{average}_f1", None, scored.sum(axis=1), estimate)]
+
+    def conclude(self, ending: Ending) -> list[Result]:
+        rows = super().conclude(ending)
+        if self._curve and self._curve.rated:
+            rows[0].details["curve"] = self._curve.points()
+        return rows
 
 
 class Degradation(Trial):
