@@ -1,10 +1,19 @@
 """Every NER test. Each module of trials declares its own."""
 
 from probemark.ner.entry import Entry
-from probemark.ner.trials import accuracy, audit, consistency, fairness, representation, speed
+from probemark.ner.trials import (
+    accuracy,
+    audit,
+    consistency,
+    diagnosis,
+    fairness,
+    leaks,
+    representation,
+    speed,
+)
 
 CATEGORIES = ("accuracy", "robustness", "bias", "fairness", "representation", "performance")
-_MODULES = (accuracy, consistency, fairness, audit, representation, speed)
+_MODULES = (leaks, accuracy, diagnosis, consistency, fairness, audit, representation, speed)
 
 
 def catalogue() -> dict[str, Entry]:
