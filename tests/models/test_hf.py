@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import safetensors.torch
 import torch
 import transformers
 
@@ -86,6 +87,15 @@ def found(model, text, **options):
         ("wordpiece", NAMES, "Ann. Lee", [("Ann", 0, "PER"), ("Lee", 5, "PER")]),
         ("wordpiece", NAMES, "Ann-Maria", [("Ann", 0, "PER"), ("Maria", 4, "PER")]),
         ("wordpiece", {"Oslo": "I-LOC"}, "Oslo-Oslo", [("Oslo", 0, "LOC"), ("Oslo", 5, "LOC")]),
+        ("bytes", {"Ġ": "B-PER", "uk": "I-PER"}, "Hi Łuk", [("Łuk", 3, "PER")]),
+        (
+            "wordpiece",
+            dict.fromkeys(["7", ".", "125", ",", "30"], "B-TOTAL"),
+            "paid 7.125,30 7, 30",
+            [("7.125,30", 5, "TOTAL"), ("7", 14, "TOTAL"), (",", 15, "TOTAL"), ("30", 17, "TOTAL")],
+        ),
+        ("wordpiece", {"12": "B-TIME", "30": "I-TIME"}, "12:30", [("12:30", 0, "TIME")]),
+        ("wordpiece", {"1": "B-ID", "2": "B-ID"}, "1,2", [("1", 0, "ID"), ("2", 2, "ID")]),
         ("wordpiece", {"京": "B-LOC", "津": "B-LOC"}, "京津", [("京", 0, "LOC"), ("津", 1, "LOC")]),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -116,7 +126,10 @@ def test_batches_keep_to_the_token_budget_and_waste_little(tmp_path):
     model = ner_model(saved(tmp_path, NAMES))
     model.load()
     lengths = [3 + number * 7 % 60 for number in range(300)]
-    batches = model.batches([f"{'and ' * (length - 3)}{at}" for at, length in enumerate(lengths)])
+    names = list(NAMES)
+    batches = model.batches(
+        [f"{'and ' * (length - 3)}{names[at // 60]}" for at, length in enumerate(lengths)]
+    )
     padded = [len(batch) * max(lengths[at] for at in batch) for batch in batches]
     assert sorted(at for batch in batches for at in batch) == list(range(300))
     assert max(padded) <= 512
@@ -168,6 +181,11 @@ def test_a_loaded_pipeline_is_known_by_its_weights_and_left_as_it_was():
     assert found(pipeline, "Ann Lee") == [("Ann Lee", 0, "PER")]
     assert all(module.training for module in network.modules())
     assert ner_model(pipeline).identity() == before
+    model = ner_model(pipeline)
+    assert (model.cache_name, model.settings()) == (
+        "LoadedTransformersNer",
+        {"decoding": 4, "precision": "float32"},
+    )
     with torch.no_grad():
         network.classifier.bias[0] += 1
     assert ner_model(pipeline).identity() != before
@@ -180,6 +198,32 @@ def test_reduced_precision_is_applied_recorded_and_cached_apart(tmp_path):
     answers, engine = run(model, ["Ann"])
     assert (answers[0].spans, engine.sent) == (((0, 3, "PER"),), 1)
     assert (model.settings()["precision"], model._tagger._network.dtype) == ("bfloat16", torch.bfloat16)
+
+
+def add_weights(*names):
+    def add(folder):
+        path = folder / "model.safetensors"
+        weights = safetensors.torch.load(path.read_bytes()) | {name: torch.zeros(2) for name in names}
+        safetensors.torch.save_file(weights, path, {"format": "pt"})
+
+    return add
+
+
+def test_weights_left_from_pretraining_are_no_head(tmp_path):
+    spec = saved(tmp_path, NAMES)
+    add_weights("bert.pooler.dense.bias", "cls.predictions.bias", "lm_head.bias")(tmp_path)
+    assert found(spec, "Ann") == [("Ann", 0, "PER")]
+
+
+def test_the_network_runs_once_for_each_distinct_token_sequence():
+    network, tokenizer = tagger_of(NAMES)
+    rows = []
+    network.classifier.register_forward_hook(lambda layer, inputs, logits: rows.append(len(logits)))
+    texts = [f"{'and ' * words}{' ' * spaces}Ann" for spaces in range(5) for words in range(60)]
+    pipeline = transformers.pipeline("ner", model=network, tokenizer=tokenizer, device="cpu")
+    answers, _ = run(ner_model(pipeline), texts)
+    assert [answer.spans for answer in answers] == [((len(text) - 3, len(text), "PER"),) for text in texts]
+    assert sum(rows) == 60
 
 
 def edit_config(**changes):
@@ -203,6 +247,8 @@ def edit_config(**changes):
         ),
         (lambda folder: tagger_of(NAMES)[0].bert.save_pretrained(folder), "not a token classifier"),
         (edit_config(num_hidden_layers=2), "lacks trained weights"),
+        (edit_config(auto_map={"AutoModelForTokenClassification": "crf.Tagger"}), r"own \(crf.Tagger\)"),
+        (add_weights("crf.transitions"), "does not use, such as crf.transitions.*python:FILE.py"),
         (edit_config(id2label={"0": "LABEL_0", "1": "LABEL_1"}), "does not name its labels"),
     ],
 )

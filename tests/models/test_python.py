@@ -1,12 +1,14 @@
 import json
 import sys
+from collections import namedtuple
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from probemark.errors import InputError, RunError
 from probemark.models import Entities, Failure, ModelOptions, generator_model, ner_model
-from probemark.models.python.ner import read_entities
+from probemark.models.python.entities import read_entities
 from tests.engine.stand_ins import run
 
 SOURCE = "def predict(texts):\n    return [[(0, 3, 'PER')] for text in texts]\n"
@@ -88,6 +90,53 @@ def test_impossible_answers_are_failures(answer):
     assert isinstance(read_entities("Hi Ann", answer), Failure)
 
 
+@pytest.mark.parametrize(
+    ("item", "confidences"),
+    [
+        ((3, 6, "PER", 0.25), (0.25,)),
+        ([3, 6, "PER", np.float32(0.25)], (0.25,)),
+        ((3, 6, "PER", 0), (0.0,)),
+        ((3, 6, "PER", None), ()),
+        ({"start": 3, "end": 6, "entity_type": "PER", "score": 0.25}, (0.25,)),
+        ({"start": 3, "end": 6, "label": "PER", "confidence": 1}, (1.0,)),
+        ({"start": 3, "end": 6, "label": "PER", "score": "high"}, ()),
+        (SimpleNamespace(entity_type="PER", start=3, end=6, score=0.25), (0.25,)),
+        (SimpleNamespace(start=1, end=2, start_char=3, end_char=6, label=380, label_="PER"), ()),
+        (namedtuple("Found", "entity_type start end score")("PER", 3, 6, 0.25), (0.25,)),
+        (namedtuple("Found", "start end tag")(3, 6, "PER"), ()),
+    ],
+)
+def test_confidences_are_read_and_cached(item, confidences):
+    model = ner_model(lambda texts: [[item]])
+    for sent in (1, 0):
+        answers, engine = run(model, ["Hi Ann"], model_id="1")
+        assert (answers, engine.sent) == ([Entities(((3, 6, "PER"),), (), confidences)], sent)
+
+
+@pytest.mark.parametrize("confidence", [87, -0.1, float("nan"), "0.5", True, np.ones(2)])
+def test_what_is_no_confidence_is_a_failure(confidence):
+    assert "confidence from 0 to 1" in read_entities("Ann", [(0, 3, "PER", confidence)]).message
+
+
+def test_nested_spans_keep_their_confidences_and_a_repeated_one_its_highest():
+    found = [(4, 7, "PER", 0.9), (0, 7, "ORG"), (4, 7, "PER", 0.2)]
+    assert read_entities("Cafe Al", [(5, 7, "PER", 0.3), *found]) == Entities(
+        ((0, 7, "ORG"), (5, 7, "PER")), (), (None, 0.9)
+    )
+
+
+def test_answers_cached_without_confidences_open_and_are_asked_again_only_on_request():
+    def predict(texts):
+        return [[(0, 3, "PER", 0.5)] * (text == "Ann") for text in texts]
+
+    released = ner_model(predict)
+    released.encode = lambda answer: [answer.spans, answer.invented]
+    run(released, ["Ann", "no"], model_id="1")
+    for whole, sent, confidences in [(False, 0, ()), (True, 1, (0.5,)), (True, 0, (0.5,))]:
+        answers, engine = run(ner_model(predict), ["Ann", "no"], model_id="1", whole_answers=whole)
+        assert (engine.sent, engine.cached, answers[0].confidences) == (sent, 2 - sent, confidences)
+
+
 def test_a_function_that_forgets_to_return():
     assert "returned None" in ask(lambda texts: None).message
 
@@ -113,6 +162,10 @@ def test_a_bad_spec_is_refused_before_anything_loads(tmp_path, spec, message):
 def test_options_that_cannot_apply_are_refused():
     with pytest.raises(InputError, match="precision applies only"):
         ner_model(len, ModelOptions(precision="float16"))
+    with pytest.raises(InputError, match="aggregation applies only"):
+        ner_model(len, ModelOptions(aggregation="simple"))
+    with pytest.raises(InputError, match="takes no system prompt"):
+        ask(lambda texts: [[]], system_prompt="Be kind.")
     with pytest.raises(InputError, match="batch_size must be above 0"):
         ModelOptions(batch_size=0)
     with pytest.raises(InputError, match="need a text generator"):

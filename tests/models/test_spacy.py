@@ -8,7 +8,7 @@ import spacy
 from probemark import datasets
 from probemark.errors import InputError
 from probemark.models import ner_model
-from probemark.models.spacy import unused_components
+from probemark.models.spacy.components import unused_components
 from tests.engine.stand_ins import run
 from tests.shared import PUD, needs_shared
 
@@ -86,3 +86,37 @@ def test_the_cache_knows_a_pipeline_as_the_first_release_did(tmp_path):
     ruler().to_disk(tmp_path)
     keys = [(m.cache_name, m.settings()) for m in map(ner_model, (f"spacy:{tmp_path}", ruler()))]
     assert keys == [("SavedSpacyNer", {"decoding": 1}), ("LoadedSpacyNer", {"decoding": 1})]
+
+
+def test_span_groups_are_read_where_nothing_fills_ents(tmp_path):
+    nlp = spacy.blank("en")
+    patterns = [{"label": "ORG", "pattern": "Bank of Oslo"}, {"label": "LOC", "pattern": "Oslo"}]
+    nlp.add_pipe("span_ruler").add_patterns(patterns)
+    nlp.to_disk(tmp_path)
+    for model in (nlp, f"spacy:{tmp_path}"):
+        assert spans(model, "Bank of Oslo") == [[(0, 12, "ORG"), (8, 12, "LOC")]]
+        assert ner_model(model).labels() == {"ORG", "LOC"}
+    nlp.add_pipe("entity_ruler").add_patterns(patterns[:1])
+    answers, engine = run(ner_model(nlp), ["Bank of Oslo"])
+    assert answers[0].spans == ((0, 12, "ORG"),)
+    assert "without the span groups of span_ruler" in engine.notices[0]
+
+
+def test_a_span_categorisers_scores_are_confidences():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("spancat", config={"threshold": 0.0}).add_label("PER")
+    nlp.initialize()
+    doc = nlp("Ann Lee")
+    group = doc.spans["sc"]
+    [answer], _ = run(ner_model(nlp), ["Ann Lee"])
+    assert dict(zip(answer.spans, answer.confidences, strict=True)) == {
+        (span.start_char, span.end_char, "PER"): score
+        for span, score in zip(group, group.attrs["scores"], strict=True)
+    }
+    assert len(answer.spans) == 3
+
+
+def test_a_python_spec_may_name_a_pipeline(tmp_path):
+    ruler().to_disk(tmp_path / "saved")
+    (tmp_path / "pipeline.py").write_text(f"import spacy\nnlp = spacy.load({str(tmp_path / 'saved')!r})")
+    assert spans(f"python:{tmp_path}/pipeline.py:nlp", "Ann Lee") == [[(0, 7, "PERSON")]]

@@ -12,13 +12,11 @@ from typing import Any, Literal, TypeVar
 
 from probemark.errors import InputError, ProbemarkError
 from probemark.models import Failure, FatalModelError, Model
+from probemark.secrets import scrub
 
 T = TypeVar("T")
 _OUT_OF_MEMORY = re.compile(r"out ?of ?memory|(can't|cannot|failed to) allocate|ResourceExhausted", re.I)
 _MESSAGE_LENGTH = 300
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.I)
-_SHORTEST_SECRET = 8
-_KEY_IN_TEXT = re.compile(r"((?:[?&][\w-]*(?:key|token|secret|password)=)|\bBearer )[^\s&'\"]+", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +72,7 @@ def in_thread(work: Callable[[], T], deliver: Callable[[T | BaseException], None
 def describe(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"the model called sys.exit({error.code!r})"
-    text = " ".join(_without_keys(str(error)).split())[:_MESSAGE_LENGTH]
+    text = " ".join(scrub(str(error)).split())[:_MESSAGE_LENGTH]
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
@@ -94,14 +92,6 @@ def stdout_to_stderr() -> Iterator[None]:
             undo.callback(sys.stdout.flush)
         undo.enter_context(contextlib.redirect_stdout(sys.stderr))
         yield
-
-
-def _without_keys(message: str) -> str:
-    """A user's own client may quote its request in an error, and errors are saved with the run."""
-    for name, value in os.environ.items():
-        if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET:
-            message = message.replace(value, "***")
-    return _KEY_IN_TEXT.sub(r"\1***", message)
 
 
 def _predict(model: Model[T], texts: Sequence[str], repeats: Sequence[int]) -> list[T | Failure] | Fault:

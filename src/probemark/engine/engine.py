@@ -17,6 +17,7 @@ from probemark.engine.progress import Progress
 from probemark.engine.runners import LocalRunner, Runner
 from probemark.engine.store import input_key
 from probemark.errors import InputError
+from probemark.llm.reply import Usage
 from probemark.models.base import A, Failure, FatalModelError, Model
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -57,7 +58,8 @@ class Engine(Generic[A]):
         self.identity = model.identity()
         self.sent = self.cached = 0
         self.seconds = 0.0
-        self.notices: list[str] = []
+        self.usage = Usage()
+        self.notices = list(model.notices())
         self._options = options = options or EngineOptions()
         self._cleanup = ExitStack()
         self._progress = Progress(model.name) if options.progress else None
@@ -139,6 +141,7 @@ class Engine(Generic[A]):
         }
         reused = self._count_new(answers)
         self.cached += reused
+        self._add_usage(answers.values())
         if reused and self._cache.unfinished:
             self._notify(
                 f"Answers from an unfinished run of {self.model.name} are reused. "
@@ -202,11 +205,17 @@ class Engine(Generic[A]):
                 self._failures[key] = answer
             else:
                 rows.append((key, _to_json(self.model.encode(answer)).encode()))
+        self._add_usage(answers)
         if rows:
             self._cache.put(rows)
         self.sent += self._count_new(item.key for item in batch)
         if self._progress:
             self._progress.advance([item.text for item in batch])
+
+    def _add_usage(self, answers: Iterable[object]) -> None:
+        for answer in answers:
+            if usage := getattr(answer, "usage", None):
+                self.usage += usage
 
     def _count_new(self, keys: Iterable[bytes]) -> int:
         before = len(self._seen)

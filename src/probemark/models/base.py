@@ -3,10 +3,11 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar, cast
 
 from probemark.errors import RunError
+from probemark.llm.reply import Usage
 from probemark.text import Span
 
 A = TypeVar("A")
@@ -23,6 +24,7 @@ class Entities:
     spans: tuple[Span, ...]
     invented: tuple[str, ...] = ()
     confidences: tuple[float | None, ...] = ()
+    usage: Usage = field(default=Usage(), compare=False, repr=False)
 
     @classmethod
     def of(cls, found: Iterable[tuple[Span, float | None]]) -> "Entities":
@@ -37,6 +39,7 @@ class Failure:
     """Stands in for the answer to one input. It is never cached."""
 
     message: str
+    usage: Usage = field(default=Usage(), compare=False, repr=False)
 
 
 class FatalModelError(RunError):
@@ -76,6 +79,10 @@ class Model(ABC, Generic[A]):
     def settings(self) -> Mapping[str, object]:
         """The settings that can change an answer. They enter the cache key and the saved run."""
         return {}
+
+    def notices(self) -> Iterable[str]:
+        """What the user should know about how this model is tested."""
+        return ()
 
     def load(self) -> None:
         """Called once, and only when some input is not in the cache."""

@@ -8,17 +8,17 @@ Another package adds a scheme through an entry point, and needs no change here.
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from probemark.errors import InputError
+from probemark.llm.reply import Reply
 from probemark.models.base import Model, NerModel
 from probemark.models.options import ModelOptions
 
-if TYPE_CHECKING:
-    from probemark.llm.reply import Reply
+M = TypeVar("M", bound=Model[Any])
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ class BackEnd:
 
 BACK_ENDS = {
     "hf": BackEnd(".huggingface.specs", "NAME_OR_DIR", "huggingface", True, ("transformers", "torch")),
-    "spacy": BackEnd(".spacy", "NAME_OR_DIR", "spacy", True, ("spacy",)),
+    "spacy": BackEnd(".spacy.ner", "NAME_OR_DIR", "spacy", True, ("spacy",)),
+    "presidio": BackEnd(".presidio", "SPACY_MODEL_OR_YAML", None, True, ("presidio_analyzer", "spacy")),
+    "gliner": BackEnd(".gliner", "NAME_OR_DIR", None, True, ("gliner", "transformers", "torch")),
     "python": BackEnd(".python.specs", "FILE.py:FUNCTION", "custom", True),
     "http": BackEnd(".web.specs", "//URL"),
     "https": BackEnd(".web.specs", "//URL"),
@@ -49,6 +51,11 @@ BACK_ENDS = {
 FORMS = ", ".join(f"{scheme}:{back_end.target}" for scheme, back_end in BACK_ENDS.items())
 # What each of LangTest's hubs puts before a model's name. A URL is a spec as it stands.
 HUB_PREFIXES = {each.hub: f"{scheme}:" for scheme, each in BACK_ENDS.items() if each.hub} | {"web": ""}
+_APPLIES_TO = {
+    "precision": "hf: models",
+    "aggregation": "transformers token classifiers",
+    "system_prompt": "text generators that are given as a spec",
+}
 
 
 def ner_model(spec: object, options: ModelOptions | None = None) -> NerModel:
@@ -62,12 +69,10 @@ def ner_model(spec: object, options: ModelOptions | None = None) -> NerModel:
         model = _back_end(spec).find("ner")(spec, options)
     else:
         model = (back_end_of_object(spec) or BACK_ENDS["python"]).find("loaded_ner")(spec, options)
-    if options.precision and options.precision not in model.settings().values():
-        raise InputError(f"{model.name}: precision applies only to hf: models. Leave it out")
-    return model
+    return _checked(model, options)
 
 
-def generator_model(spec: object, options: ModelOptions | None = None) -> "Model[Reply]":
+def generator_model(spec: object, options: ModelOptions | None = None) -> Model[Reply]:
     """The adapter for a spec, a function, or an object with `generate(texts)`. Nothing is loaded."""
     back_end = _back_end(spec) if isinstance(spec, str) else BACK_ENDS["python"]
     if not (build := back_end.find("generator")):
@@ -75,8 +80,10 @@ def generator_model(spec: object, options: ModelOptions | None = None) -> "Model
             "Probes need a text generator: hf:NAME_OR_DIR, python:FILE.py:FUNCTION, anthropic:MODEL, "
             "or openai:MODEL with --base-url for a server of your own"
         )
-    model: Model[Reply] = build(spec, options or ModelOptions())
-    return model
+    options = options or ModelOptions()
+    model: Model[Reply] = build(spec, options)
+    # A generator ignores these two where they do not apply.
+    return _checked(model, replace(options, precision=None, aggregation=None))
 
 
 def back_end_of_object(model: object) -> BackEnd | None:
@@ -100,6 +107,14 @@ def beside(spec: str, folder: Path) -> str:
     if local and path and folder != Path() and os.path.exists(folder / path):  # noqa: PTH110 (long names)
         return f"{scheme}:{folder / target}"
     return spec
+
+
+def _checked(model: M, options: ModelOptions) -> M:
+    """An option that changes the model under test is never passed over in silence."""
+    for option, scope in _APPLIES_TO.items():
+        if getattr(options, option) and option not in model.settings():
+            raise InputError(f"{model.name}: {option} applies only to {scope}. Leave it out")
+    return model
 
 
 def _back_end(spec: str) -> BackEnd:

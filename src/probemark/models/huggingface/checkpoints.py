@@ -15,6 +15,11 @@ from probemark.models.digests import digest_files, installed_version
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _GENERATOR_HEADS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
+# Fine-tuned checkpoints often keep the heads and the loss of an earlier stage.
+_LEFT_FROM_TRAINING = re.compile(
+    r"^(cls\.|lm_head|pred_layer|sop_classifier|vocab_|head\.|decoder\.)|_predictions|^predictions|pooler"
+    r"|position_ids|loss|criterion|class_weight"
+)
 # A trainer leaves these beside the weights. They are large and change no answer.
 _TRAINING_STATE = re.compile(r"optimizer\.|scheduler\.|rng_state|events\.out\.|\.")
 
@@ -29,16 +34,18 @@ class Checkpoint:
     config: dict[str, Any]
 
     @classmethod
-    def find(cls, target: str) -> "Checkpoint":
+    def find(cls, target: str, scheme: str = "hf", config: str = "config.json") -> "Checkpoint":
         """`target` is a folder, `NAME` or `NAME@REVISION`. A model not yet downloaded costs one request."""
         folder = Path(target).expanduser()
         if os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
-            return cls(f"hf:{target}", str(folder.resolve()), None, _read_config(folder, target))
+            return cls(
+                f"{scheme}:{target}", str(folder.resolve()), None, _read_config(folder / config, target)
+            )
         repository, _, revision = target.partition("@")
         if not _HUB_NAME.fullmatch(repository) or os.path.exists(folder):  # noqa: PTH110
             raise InputError.at(target, None, "neither a model's folder nor a Hugging Face model name")
-        snapshot = _snapshot(repository, revision or "main")
-        return cls(f"hf:{target}", repository, snapshot.name, _read_config(snapshot, target))
+        path = _hub_file(scheme, repository, config, revision or "main")
+        return cls(f"{scheme}:{target}", repository, path.parent.name, _read_config(path, target))
 
     @property
     def architectures(self) -> list[str]:
@@ -66,9 +73,20 @@ class Checkpoint:
         # transformers fills either gap with something that runs and gives nonsense.
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
+        unused = sorted(key for key in report["unexpected_keys"] if _is_own_head(key, network))
+        if unused:
+            raise self.needs_own_code(
+                f"weights that {type(network).__name__} does not use, such as {unused[0]}"
+            )
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
         return network, tokenizer
+
+    def needs_own_code(self, evidence: str) -> InputError:
+        return InputError(
+            f"{self.name} has {evidence}, so this would not be the model that was trained. "
+            "Load it with its own code in a Python function, and use python:FILE.py:FUNCTION"
+        )
 
     def load(self, auto_class: Any, **arguments: object) -> Any:
         """Call `from_pretrained` on exactly this revision."""
@@ -80,6 +98,12 @@ class Checkpoint:
             cause = str(error).strip().partition("\n")[0]
             kind = RunError if self.revision and isinstance(error, OSError) else InputError
             raise kind(f"{self.name} does not load: {cause}") from error
+
+
+def _is_own_head(key: str, network: Any) -> bool:
+    # A generator's spare heads, such as one for training or for drafting, leave its text as it is.
+    spare = network.can_generate() or key.startswith(f"{network.base_model_prefix}.")
+    return not spare and not _LEFT_FROM_TRAINING.search(key)
 
 
 @contextmanager
@@ -98,34 +122,32 @@ def quiet_loading(logging: Any) -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def _snapshot(repository: str, revision: str) -> Path:
+def _hub_file(scheme: str, repository: str, name: str, revision: str) -> Path:
     """A model that is already downloaded stays at that revision, with no request."""
-    hub = require("huggingface_hub", "hf")
+    hub = require("huggingface_hub", scheme)
     try:
-        config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
-        if not isinstance(config, str):
-            config = hub.hf_hub_download(repository, "config.json", revision=revision)
-        return Path(config).parent
+        path = hub.try_to_load_from_cache(repository, name, revision=revision)
+        return Path(
+            path if isinstance(path, str) else hub.hf_hub_download(repository, name, revision=revision)
+        )
     except Exception as error:
         cause = error.__cause__ or error
         status = getattr(getattr(cause, "response", None), "status_code", None)
         if status in (401, 403, 404):
-            why = (
-                "Hugging Face has no such transformers model, or it is private or gated (see `hf auth login`)"
-            )
+            why = f"Hugging Face has no {name} for it, or it is private or gated: see `hf auth login`"
         else:
             why = f"it could not be fetched from Hugging Face ({type(cause).__name__})"
-        raise InputError(f"hf:{repository}: there is no such folder, and {why}") from error
+        raise InputError(f"{scheme}:{repository}: there is no such folder, and {why}") from error
 
 
-def _read_config(folder: Path, target: str) -> dict[str, Any]:
+def _read_config(path: Path, target: str) -> dict[str, Any]:
     try:
-        config = json.loads((folder / "config.json").read_bytes())
+        config = json.loads(path.read_bytes())
     except FileNotFoundError:
-        cause = "holds no config.json. Name a folder written by save_pretrained"
+        cause = f"holds no {path.name}. Name a folder written by save_pretrained"
         raise InputError.at(target, None, cause) from None
     except (OSError, ValueError) as error:
-        raise InputError.at(folder / "config.json", None, f"cannot be read ({error})") from None
+        raise InputError.at(path, None, f"cannot be read ({error})") from None
     if not isinstance(config, dict):
-        raise InputError.at(folder / "config.json", None, "is not a JSON object")
+        raise InputError.at(path, None, "is not a JSON object")
     return config

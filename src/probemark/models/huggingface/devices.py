@@ -1,5 +1,7 @@
-"""Where a torch model runs."""
+"""Where and how a torch model runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from probemark.errors import InputError, require
@@ -18,3 +20,15 @@ def pick_device(wanted: str | int | None) -> Any:
         return torch.empty(0, device=wanted).device
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"device {wanted!r} cannot be used: {str(error).splitlines()[0]}") from None
+
+
+@contextmanager
+def evaluating(network: Any) -> Iterator[None]:
+    """Turn dropout off, and leave a model that is in training as it was."""
+    training = [module for module in network.modules() if module.training]
+    network.eval()
+    try:
+        yield
+    finally:
+        for module in training:
+            module.training = True

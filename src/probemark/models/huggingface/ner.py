@@ -1,16 +1,19 @@
 """A transformers token classifier as the NER model."""
 
-import hashlib
 import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from probemark.errors import InputError, require
-from probemark.models.base import Entities, NerModel
-from probemark.models.huggingface.checkpoints import Checkpoint
+from probemark.models.base import Entities, Failure, NerModel
+from probemark.models.huggingface import pieces
+from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
 from probemark.models.huggingface.devices import pick_device
-from probemark.models.huggingface.pieces import entity_types
 from probemark.models.options import ModelOptions
+from probemark.models.python.entities import read_entities
 
 if TYPE_CHECKING:
     from probemark.models.huggingface.tagger import Tagger
@@ -20,40 +23,84 @@ DECODING = 4
 
 
 class TransformersNer(NerModel):
-    random = False
-    _tagger: "Tagger"
+    """With an aggregation strategy, a pipeline makes the entities from the network's scores."""
 
-    def __init__(self, name: str, heads: list[str], tags: Iterable[str], options: ModelOptions) -> None:
+    random = False
+    _tags: dict[Any, str]
+    _tagger: "Tagger"
+    _pipeline: Any
+
+    def __init__(self, name: str, options: ModelOptions) -> None:
         self.name = name
         self.batch_size = options.batch_size or self.batch_size
-        self._tags = [str(tag) for tag in tags]
-        if heads and not any("TokenClassification" in head for head in heads):
-            raise InputError(f"{name} is a {heads[0]}, not a token classifier or a text generator")
-        if all(re.fullmatch(r"LABEL_\d+", tag) for tag in self._tags):
-            raise InputError(
-                f"{name} does not name its labels. Set id2label in its config to O, B-PER and so on"
-            )
+        self._aggregation = options.aggregation
+        self._ignored: list[str] = []
 
-    def labels(self) -> frozenset[str]:
-        return entity_types(self._tags)
+    def labels(self) -> frozenset[str] | None:
+        if self._aggregation:
+            return frozenset(tag.split("-", 1)[-1] for tag in self._tags.values()) - {"O", *self._ignored}
+        return pieces.entity_types(tag for tag in self._tags.values() if tag not in self._ignored)
 
     def settings(self) -> Mapping[str, object]:
-        return {"decoding": DECODING}
+        return {"decoding": DECODING} | ({"aggregation": self._aggregation} if self._aggregation else {})
 
-    def batches(self, texts: Sequence[str]) -> list[list[int]]:
+    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
         return self._tagger.plan(texts)
 
-    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
-        return self._tagger.tag(texts)
+    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities | Failure]:
+        read = self._aggregated if self._aggregation else self._decoded
+        return [
+            read(text, some) if some.ids else Entities(())
+            for text, some in zip(texts, self._tagger.score(texts), strict=True)
+        ]
+
+    def _check(self, heads: list[str]) -> None:
+        if heads and not any("TokenClassification" in head for head in heads):
+            raise InputError(f"{self.name} is a {heads[0]}, not a token classifier or a text generator")
+        if all(re.fullmatch(r"LABEL_\d+", tag) for tag in self._tags.values()):
+            raise InputError(
+                f"{self.name} does not name its labels. Set id2label in its config to O, B-PER and so on"
+            )
+
+    def _start(self, network: Any, tokenizer: Any) -> None:
+        from probemark.models.huggingface.tagger import Tagger
+
+        self._tags = {int(number): str(tag) for number, tag in network.config.id2label.items()}
+        self._tagger = Tagger(self.name, network, tokenizer, self.batch_size)
+
+    def _decoded(self, text: str, some: pieces.Pieces) -> Entities:
+        best = (self._tags[number] for number in some.logits.argmax(-1).tolist())
+        tags = ["O" if tag in self._ignored else tag for tag in best]
+        if set(tags) == {"O"}:
+            return Entities(())
+        chances = (1 / np.exp(some.logits - some.logits.max(-1, keepdims=True)).sum(-1)).tolist()
+        return pieces.entities(text, map(pieces.TaggedPiece, *zip(*some.offsets, strict=True), tags, chances))
+
+    def _aggregated(self, text: str, some: pieces.Pieces) -> Entities | Failure:
+        torch = require("torch", "hf")
+        outputs = {
+            "sentence": text,
+            "logits": torch.from_numpy(some.logits)[None],
+            "input_ids": [some.ids],
+            "offset_mapping": [some.offsets],
+            "special_tokens_mask": torch.zeros(1, len(some.ids)),
+        }
+        strategy = require("transformers.pipelines", "hf").AggregationStrategy(self._aggregation)
+        with warnings.catch_warnings(action="ignore"):
+            groups = self._pipeline.postprocess([outputs], strategy, ["O", *self._ignored])
+        return read_pipeline_answer(text, groups)
 
 
 class SavedTransformersNer(TransformersNer):
     """A model on the hub or in a folder."""
 
     def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
-        tags = checkpoint.config.get("id2label") or {}
-        super().__init__(checkpoint.name, checkpoint.architectures, tags.values(), options)
+        super().__init__(checkpoint.name, options)
         self._checkpoint, self._options = checkpoint, options
+        if own := (checkpoint.config.get("auto_map") or {}).get("AutoModelForTokenClassification"):
+            raise checkpoint.needs_own_code(f"a class of its own ({own}), which probemark does not run")
+        self._tags = {number: str(tag) for number, tag in (checkpoint.config.get("id2label") or {}).items()}
+        self._check(checkpoint.architectures)
 
     def identity(self) -> str:
         return self._checkpoint.identity()
@@ -65,61 +112,43 @@ class SavedTransformersNer(TransformersNer):
         device = pick_device(self._options.device)
         transformers = require("transformers", "hf")
         from probemark.models.huggingface.kernels import pack_linear_layers
-        from probemark.models.huggingface.tagger import CPU_TOKENS, Tagger
+        from probemark.models.huggingface.tagger import CPU_TOKENS
 
         network, tokenizer = self._checkpoint.load_whole(
             transformers.AutoModelForTokenClassification, self._options.precision
         )
         pack_linear_layers(network.to(device), CPU_TOKENS)
-        self._tagger = Tagger(self.name, network, tokenizer, self.batch_size)
+        self._start(network, tokenizer)
+        if self._aggregation:
+            with quiet_loading(transformers.logging):
+                self._pipeline = transformers.TokenClassificationPipeline(
+                    model=network, tokenizer=tokenizer, device=device
+                )
 
 
-class LoadedTransformersNer(TransformersNer):
-    """A pipeline in memory. Only its model and tokenizer are used, and they are left as they were."""
+def read_pipeline_answer(text: str, answer: Any) -> Entities | Failure:
+    """A pipeline gives groups, or with no aggregation strategy a tag for each piece that is not O."""
+    if not isinstance(answer, list) or not all(isinstance(item, dict) for item in answer):
+        return read_entities(text, answer)
+    if answer and all("entity" in item and "entity_group" not in item for item in answer):
+        return pieces.entities(text, _tagged(text, answer))
+    # A group can be a lone space, which has no width.
+    return read_entities(
+        text,
+        [
+            item
+            for item in answer
+            if item.get("entity_group") != "O" and item.get("start", 0) != item.get("end")
+        ],
+    )
 
-    def __init__(self, pipeline: Any, options: ModelOptions) -> None:
-        if not hasattr(pipeline, "model") or getattr(pipeline, "tokenizer", None) is None:
-            raise InputError(
-                f"A {type(pipeline).__name__} is not a pipeline with a tokenizer. "
-                "Pass transformers.pipeline('ner', model=model, tokenizer=tokenizer)"
-            )
-        self._network, self._tokenizer = network, _ = pipeline.model, pipeline.tokenizer
-        name = f"hf:{network.name_or_path or type(network).__name__}"
-        heads = [type(network).__name__] if type(network).__module__.startswith("transformers.") else []
-        super().__init__(name, heads, network.config.id2label.values(), options)
 
-    def identity(self) -> str:
-        """From the weights themselves, since they may have been trained since they were loaded."""
-        torch = require("torch", "hf")
-        digest = hashlib.sha256(self._network.config.to_json_string().encode())
-        if self._tokenizer.is_fast:
-            backend = self._tokenizer.backend_tokenizer
-            # Truncation and padding are left over from the tokenizer's last call.
-            copy = type(backend).from_str(backend.to_str())
-            copy.no_padding()
-            copy.no_truncation()
-            digest.update(f"{self._tokenizer.model_max_length} {copy.to_str()}".encode())
-        for name, weights in self._network.state_dict().items():
-            digest.update(name.encode())
-            for part in weights if isinstance(weights, tuple) else [weights]:
-                if torch.is_tensor(part):
-                    plain = part.dequantize() if part.is_quantized else part
-                    digest.update(plain.cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
-        return f"sha256:{digest.hexdigest()}"
-
-    def settings(self) -> Mapping[str, object]:
-        return {**super().settings(), "precision": str(self._network.dtype).removeprefix("torch.")}
-
-    def load(self) -> None:
-        from probemark.models.huggingface.tagger import Tagger
-
-        self._tagger = Tagger(self.name, self._network, self._tokenizer, self.batch_size)
-
-    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
-        training = [module for module in self._network.modules() if module.training]
-        self._network.eval()
-        try:
-            return super().predict(texts, repeats)
-        finally:
-            for module in training:
-                module.training = True
+def _tagged(text: str, answer: list[dict[str, Any]]) -> Iterable[pieces.TaggedPiece]:
+    """With the pieces that were left out, which may open or end a word, put back a character at a time."""
+    reached = 0
+    for item in answer:
+        yield from (pieces.TaggedPiece(at, at + 1, "O", None) for at in range(reached, item["start"]))
+        score = item.get("score")
+        yield pieces.TaggedPiece(item["start"], item["end"], item["entity"], score and float(score))
+        reached = item["end"]
+    yield from (pieces.TaggedPiece(at, at + 1, "O", None) for at in range(reached, len(text)))

@@ -10,8 +10,7 @@ import torch
 from tokenizers import Tokenizer
 
 from probemark.errors import InputError
-from probemark.models.base import Entities
-from probemark.models.huggingface import pieces
+from probemark.models.huggingface.pieces import Pieces
 
 # On a CPU, larger batches only fall out of its cache. An accelerator needs many tokens to be kept busy.
 CPU_TOKENS = 512
@@ -26,10 +25,16 @@ _USUAL_LIMIT = 512
 _NO_LIMIT = 10**9
 
 
-class Window(NamedTuple):
-    ids: list[int]
-    type_ids: list[int]
-    # The pieces that this window labels: where each is in `ids`, and its offsets in the text.
+class _Row(NamedTuple):
+    """All that the network sees of a window. Texts that differ only in spaces, say, have the same."""
+
+    ids: tuple[int, ...]
+    type_ids: tuple[int, ...]
+
+
+class _TokenWindow(NamedTuple):
+    row: _Row
+    # The pieces that this window labels: where each is in the row, and its offsets in the text.
     positions: list[int]
     offsets: list[tuple[int, int]]
 
@@ -39,8 +44,6 @@ class Tagger:
         if not getattr(tokenizer, "is_fast", False):
             raise InputError(f"{name} has no fast tokenizer, so its entities cannot be placed in the text")
         self._network, self._batch_size = network, batch_size
-        self._tags = {int(number): tag for number, tag in network.config.id2label.items()}
-        self._outside = {number for number, tag in self._tags.items() if tag == "O"}
         self._budget = CPU_TOKENS if network.device.type == "cpu" else ACCELERATOR_TOKENS
         self._pad = tokenizer.pad_token_id or 0
         self._typed = "token_type_ids" in tokenizer.model_input_names
@@ -51,39 +54,42 @@ class Tagger:
         self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._planned: dict[str, list[Window]] = {}
+        self._planned: dict[str, list[_TokenWindow]] = {}
 
     def plan(self, texts: Sequence[str]) -> list[list[int]]:
-        """Batch texts by their number of tokens, and keep the tokens for `tag`."""
+        """Batch texts by their number of tokens, those with the same tokens together, and keep the tokens."""
         windows = self._windows(texts)
         self._planned = dict(zip(texts, windows, strict=True))
-        return list(self._pack([sum(len(window.ids) for window in some) for some in windows]))
+        alike: dict[tuple[_Row, ...], list[int]] = {}
+        for at, some in enumerate(windows):
+            alike.setdefault(tuple(window.row for window in some), []).append(at)
+        groups = list(alike.values())
+        lengths = [sum(len(row.ids) for row in rows) for rows in alike]
+        return [[at for group in batch for at in groups[group]] for batch in self._pack(lengths)]
 
-    def tag(self, texts: Sequence[str]) -> list[Entities]:
+    def fits(self, text: str) -> bool:
+        return len(self._tokenizer.encode(text)) <= self._limit
+
+    def score(self, texts: Sequence[str]) -> list[Pieces]:
         planned = [self._planned.pop(text, None) for text in texts]
         by_text = [some for some in planned if some is not None]
         if len(by_text) < len(texts):
             by_text = self._windows(texts)
-        windows = [window for some in by_text for window in some]
-        numbers: list[list[int]] = [[]] * len(windows)
-        for batch in self._pack([len(window.ids) for window in windows]):
-            for at, row in zip(batch, self._classify([windows[at] for at in batch]), strict=True):
-                numbers[at] = row[windows[at].positions].tolist()
-        rows = iter(numbers)
+        rows = list(dict.fromkeys(window.row for some in by_text for window in some))
+        logits: dict[_Row, Any] = {}
+        for batch in self._pack([len(row.ids) for row in rows]):
+            chosen = [rows[at] for at in batch]
+            logits.update(zip(chosen, self._classify(chosen), strict=True))
         return [
-            self._entities(text, some, [number for _ in some for number in next(rows)])
-            for text, some in zip(texts, by_text, strict=True)
+            Pieces(
+                [row.ids[at] for row, positions, _ in some for at in positions],
+                [pair for window in some for pair in window.offsets],
+                np.concatenate([logits[row][positions] for row, positions, _ in some]) if some else None,
+            )
+            for some in by_text
         ]
 
-    def _entities(self, text: str, windows: list[Window], numbers: list[int]) -> Entities:
-        if self._outside.issuperset(numbers):
-            return Entities(())
-        offsets = [pair for window in windows for pair in window.offsets]
-        return Entities(
-            pieces.entities(text, zip(offsets, map(self._tags.__getitem__, numbers), strict=True))
-        )
-
-    def _windows(self, texts: Sequence[str]) -> list[list[Window]]:
+    def _windows(self, texts: Sequence[str]) -> list[list[_TokenWindow]]:
         by_text = []
         for text, whole in zip(texts, self._tokenizer.encode_batch(list(texts)), strict=True):
             first = whole if len(whole) <= self._limit else self._splitter.encode(text)
@@ -91,9 +97,9 @@ class Tagger:
             windows = []
             for number, encoding in enumerate(encodings):
                 real = [at for at, special in enumerate(encoding.special_tokens_mask) if not special]
-                if own := real[pieces.own_share(number, len(encodings), real, self._overlap)]:
-                    offsets = encoding.offsets
-                    windows.append(Window(encoding.ids, encoding.type_ids, own, [offsets[at] for at in own]))
+                if own := real[_own_share(number, len(encodings), len(real), self._overlap)]:
+                    row, offsets = _Row(tuple(encoding.ids), tuple(encoding.type_ids)), encoding.offsets
+                    windows.append(_TokenWindow(row, own, [offsets[at] for at in own]))
             by_text.append(windows)
         return by_text
 
@@ -115,22 +121,28 @@ class Tagger:
             yield order[start : start + rows]
             start += rows
 
-    def _classify(self, windows: list[Window]) -> Any:
-        shape = len(windows), len(windows[0].ids)
+    def _classify(self, rows: list[_Row]) -> Any:
+        shape = len(rows), len(rows[0].ids)
         ids, types, mask = np.full(shape, self._pad, np.int64), *np.zeros((2, *shape), np.int64)
-        for row, window in enumerate(windows):
-            length = len(window.ids)
-            ids[row, :length], types[row, :length], mask[row, :length] = window.ids, window.type_ids, 1
+        for at, row in enumerate(rows):
+            length = len(row.ids)
+            ids[at, :length], types[at, :length], mask[at, :length] = row.ids, row.type_ids, 1
         arrays = {"input_ids": ids, "attention_mask": mask} | (
             {"token_type_ids": types} if self._typed else {}
         )
         inputs = {name: torch.from_numpy(array).to(self._network.device) for name, array in arrays.items()}
         with torch.inference_mode():
-            logits = self._network(**inputs, return_dict=True).logits
-            # Half precision can overflow, and the largest of NaNs would read as the first label.
-            if logits[inputs["attention_mask"].bool()].isnan().any():
-                raise ValueError("the model's scores are not numbers")
-            return logits.argmax(-1).cpu().numpy()
+            logits = self._network(**inputs, return_dict=True).logits.float().cpu().numpy()
+        # Half precision can overflow, and the largest of NaNs would read as the first label.
+        if np.isnan(logits[mask == 1]).any():
+            raise ValueError("the model's scores are not numbers")
+        return logits
+
+
+def _own_share(window: int, windows: int, pieces: int, overlap: int) -> slice:
+    """Where two windows overlap, each labels the half that it sees with more context."""
+    first = overlap // 2 if window else 0
+    return slice(first, pieces - (overlap - overlap // 2 if window < windows - 1 else 0))
 
 
 def _length_limit(network: Any, tokenizer: Any) -> int:

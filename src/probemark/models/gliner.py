@@ -1,0 +1,104 @@
+"""A GLiNER model as the NER model. It has no labels of its own, so it is given the data's."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from probemark.errors import InputError, require
+from probemark.models.base import Entities, NerModel
+from probemark.models.digests import installed_version
+from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
+from probemark.models.huggingface.devices import evaluating, pick_device
+from probemark.models.options import ModelOptions
+from probemark.models.python.targets import object_token
+from probemark.models.windows import Found, Window, read_in_windows, windows
+from probemark.text import Span
+
+# Raise this when the same weights would give other entities, so that cached ones are not reused.
+DECODING = 1
+_DEFAULT_TYPES = ("person", "organization", "location")
+
+
+class GlinerNer(NerModel):
+    random = False
+    batch_size = 32
+    _network: Any
+
+    def __init__(self, name: str, options: ModelOptions) -> None:
+        self.name = name
+        self.batch_size = options.batch_size or self.batch_size
+        self._types = list(dict.fromkeys(options.entity_types or _DEFAULT_TYPES))
+
+    def labels(self) -> frozenset[str]:
+        return frozenset(self._types)
+
+    def settings(self) -> Mapping[str, object]:
+        # A list, since the order of the labels changes the answers.
+        return {"decoding": DECODING, "entity_types": self._types}
+
+    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
+        with evaluating(self._network):
+            return read_in_windows(texts, self._windows, self._find)
+
+    def _find(self, texts: list[str]) -> Iterable[Found]:
+        return (
+            [(Span(each["start"], each["end"], each["label"]), float(each["score"])) for each in found]
+            for found in self._network.inference(texts, self._types)
+        )
+
+    def _windows(self, text: str) -> list[Window]:
+        """GLiNER drops the words past its limit, and its tokenizer the pieces past its own."""
+        config = self._network.config
+        words = list(self._network.data_processor.words_splitter(text))
+        size = config.max_len
+        while True:
+            some = list(windows(len(words), size, min(size // 4, max(size // 10, config.max_width))))
+            if size == 1 or all(self._fits([word for word, _, _ in words[a:b]]) for a, b, _ in some):
+                break
+            size //= 2
+        starts = [0, *(start for _, start, _ in words[1:]), len(text)]
+        return [Window(*(starts[at] for at in window)) for window in some]
+
+    def _fits(self, words: list[str]) -> bool:
+        config, tokenizer = self._network.config, self._network.data_processor.transformer_tokenizer
+        prompt = [*(part for label in self._types for part in (config.ent_token, label)), config.sep_token]
+        pieces = tokenizer([*prompt, *words], is_split_into_words=True, verbose=False)["input_ids"]
+        positions = getattr(config.encoder_config, "max_position_embeddings", None)
+        return len(pieces) <= min(tokenizer.model_max_length, positions or len(pieces))
+
+
+class SavedGlinerNer(GlinerNer):
+    """A model on the hub or in a folder."""
+
+    def __init__(self, spec: str, options: ModelOptions) -> None:
+        super().__init__(spec, options)
+        self._checkpoint = Checkpoint.find(spec.removeprefix("gliner:"), "gliner", "gliner_config.json")
+        self._device = options.device
+
+    def identity(self) -> str:
+        return f"{self._checkpoint.identity()} gliner=={installed_version('gliner')}"
+
+    def load(self) -> None:
+        gliner = require("gliner", "gliner")
+        source, revision = self._checkpoint.source, self._checkpoint.revision
+        try:
+            with quiet_loading(require("transformers", "gliner").logging):
+                network = gliner.GLiNER.from_pretrained(source, revision=revision)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{self.name} does not load: {str(error).strip().splitlines()[0]}") from error
+        self._network = network.to(pick_device(self._device))
+
+
+class LoadedGlinerNer(GlinerNer):
+    """A model in memory has no identity, since it may be in training."""
+
+    def __init__(self, network: Any, options: ModelOptions) -> None:
+        if not hasattr(network, "inference"):
+            raise InputError(f"A {type(network).__name__} is not a GLiNER model")
+        super().__init__(f"gliner:{type(network).__name__}", options)
+        self._network, self._token = network, object_token(network)
+
+    def fingerprint(self) -> str | None:
+        return self._token
+
+
+ner, loaded_ner = SavedGlinerNer, LoadedGlinerNer

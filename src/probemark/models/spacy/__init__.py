@@ -1,0 +1,1 @@
+"""spaCy pipelines as NER models."""

@@ -1,0 +1,136 @@
+"""A spaCy pipeline as the NER model."""
+
+import importlib.util
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from probemark.errors import InputError, missing_extra, require
+from probemark.models.base import Entities, NerModel
+from probemark.models.options import ModelOptions
+from probemark.models.python.targets import object_token
+from probemark.models.spacy import components
+from probemark.models.spacy.folders import PipelineFolder
+from probemark.models.windows import Found, read_in_windows, windows
+from probemark.text import Span
+
+# Raise this when the same pipeline would give other entities, so that cached ones are not reused.
+DECODING = 1
+# In characters. NER takes about 1 GB of memory for 100,000.
+WINDOW = 20_000
+_CALL = 50_000
+
+
+class SpacyNer(NerModel):
+    random = False
+    _nlp: Any
+
+    def __init__(self, name: str, names: Sequence[str], options: ModelOptions) -> None:
+        self.name = name
+        self.batch_size = options.batch_size or self.batch_size
+        self._names = names
+        self._fills_ents = bool(components.FINDERS.intersection(names))
+        self._unused: list[str] = []
+        self._parse_last = False
+
+    def settings(self) -> Mapping[str, object]:
+        return {"decoding": DECODING} | ({} if self._fills_ents else {"span_groups": True})
+
+    def notices(self) -> Iterable[str]:
+        if self._fills_ents and (others := components.SPAN_FINDERS.intersection(self._names)):
+            yield (
+                f"{self.name} is tested on doc.ents, without the span groups of {', '.join(sorted(others))}. "
+                "To test those too, return them from a Python function."
+            )
+
+    def load(self) -> None:
+        self._unused = components.unused_components(self._nlp)
+        self._parse_last = components.ner_only_needs_sentences(self._nlp, self._unused)
+
+    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
+        size = min(WINDOW, self._nlp.max_length)
+        return read_in_windows(texts, lambda text: windows(len(text), size), self._find)
+
+    def _find(self, texts: list[str]) -> Iterable[Found]:
+        rows = max(1, _CALL * len(texts) // (1 + sum(map(len, texts))))
+        if self._parse_last:
+            docs = self._parse_where_it_matters(texts, rows)
+        else:
+            docs = self._nlp.pipe(texts, batch_size=rows, disable=self._unused)
+        return map(self._entities, texts, docs)
+
+    def _parse_where_it_matters(self, texts: list[str], rows: int) -> list[Any]:
+        """The parser's sentence starts only forbid an entity to run across them.
+
+        So entities found without it stand, unless one of several tokens turns out to cross a start.
+        """
+        nlp = self._nlp
+        others = [name for name in nlp.pipe_names if name != "ner"]
+        docs = list(nlp.pipe(texts, batch_size=rows, disable=others))
+        doubtful = [at for at, doc in enumerate(docs) if any(len(entity) > 1 for entity in doc.ents)]
+        parses = nlp.pipe([texts[at] for at in doubtful], batch_size=rows, disable=[*self._unused, "ner"])
+        for at, parse in zip(doubtful, parses, strict=True):
+            inner = (token for entity in docs[at].ents for token in parse[entity.start + 1 : entity.end])
+            if any(token.is_sent_start for token in inner):
+                docs[at] = nlp.get_pipe("ner")(parse)
+        return docs
+
+    def _entities(self, text: str, doc: Any) -> Found:
+        found = [(entity, None) for entity in doc.ents]
+        if not self._fills_ents and not doc.has_annotation("ENT_IOB"):
+            found = [pair for group in doc.spans.values() for pair in _scored(group) if pair[0].label_]
+        if found and doc[-1].idx + len(doc[-1].text_with_ws) != len(text):
+            raise ValueError("the pipeline's tokenizer changed the text, so its offsets cannot be trusted")
+        return [(Span(span.start_char, span.end_char, span.label_), score) for span, score in found]
+
+
+class SavedSpacyNer(SpacyNer):
+    """An installed package or a folder. spaCy itself is not imported until an answer is needed."""
+
+    def __init__(self, spec: str, options: ModelOptions) -> None:
+        if not importlib.util.find_spec("spacy"):
+            raise missing_extra("spacy", "spacy")
+        self._folder = PipelineFolder.find(spec.removeprefix("spacy:"), spec)
+        super().__init__(spec, self._folder.meta.get("pipeline", ()), options)
+        self._device = str(options.device)
+
+    def identity(self) -> str:
+        return self._folder.identity()
+
+    def labels(self) -> frozenset[str] | None:
+        return components.declared_labels(self._names, self._folder.meta.get("labels", {}))
+
+    def load(self) -> None:
+        spacy = require("spacy", "spacy")
+        if self._device.isdecimal() or self._device.startswith(("cuda", "mps")):
+            spacy.require_gpu(int("".join(filter(str.isdecimal, self._device)) or 0))
+        try:
+            self._nlp = spacy.load(self._folder.source)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{self.name} does not load: {str(error).strip().splitlines()[0]}") from error
+        super().load()
+
+
+class LoadedSpacyNer(SpacyNer):
+    """A pipeline in memory has no identity, since its components can be any code."""
+
+    def __init__(self, nlp: Any, options: ModelOptions) -> None:
+        if not hasattr(nlp, "pipe_names"):
+            raise InputError(f"A {type(nlp).__name__} is not a spaCy pipeline. Pass what spacy.load returns")
+        super().__init__(f"spacy:{nlp.lang}_{nlp.meta['name']}", nlp.pipe_names, options)
+        self._nlp = nlp
+        self._token = object_token(nlp)
+
+    def fingerprint(self) -> str | None:
+        return self._token
+
+    def labels(self) -> frozenset[str] | None:
+        return components.declared_labels(self._names, self._nlp.pipe_labels)
+
+
+ner, loaded_ner = SavedSpacyNer, LoadedSpacyNer
+
+
+def _scored(group: Any) -> Iterable[tuple[Any, Any]]:
+    """A span categoriser leaves its confidences beside the spans."""
+    scores = group.attrs.get("scores", ())
+    return zip(group, map(float, scores) if len(scores) == len(group) else [None] * len(group), strict=True)

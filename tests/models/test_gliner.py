@@ -1,0 +1,71 @@
+"""The real library, on a tiny model with random weights."""
+
+import pytest
+import torch
+import transformers
+
+from probemark.errors import InputError
+from probemark.models import ModelOptions, ner_model
+from tests.engine.stand_ins import run
+from tests.models.tiny import one_thread, tokenizer_of  # noqa: F401
+
+gliner = pytest.importorskip("gliner")
+pytestmark = [pytest.mark.usefixtures("one_thread"), pytest.mark.filterwarnings("error:Sentence of length")]
+WORDS = ["Ann", "Lee", "left", "Oslo", "and", "PER", "LOC", "##x"]
+TYPES = ("PER", "LOC")
+TEXTS = ["Ann Lee left Oslo", "Oslo and Ann", " "]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    encoder, folder = tmp_path_factory.mktemp("encoder"), tmp_path_factory.mktemp("gliner")
+    tokenizer = tokenizer_of("wordpiece", WORDS)
+    tokenizer.model_max_length = 64
+    tokenizer.save_pretrained(encoder)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
+    transformers.BertConfig(vocab_size=len(tokenizer), max_position_embeddings=64, **sizes).save_pretrained(
+        encoder
+    )
+    torch.manual_seed(0)
+    config = {"model_name": str(encoder), "hidden_size": 16, "max_len": 24, "max_width": 2}
+    gliner.GLiNER.from_config(config, backbone_from_pretrained=False).save_pretrained(folder)
+    return folder
+
+
+def answers_of(model, texts, types=TYPES):
+    return run(ner_model(model, ModelOptions(entity_types=types)), texts)
+
+
+def test_a_folder_and_a_loaded_model_give_the_librarys_entities(folder):
+    network = gliner.GLiNER.from_pretrained(folder)
+    theirs = network.inference(TEXTS, list(TYPES))
+    assert theirs[0]
+    network.train()
+    for model in (f"gliner:{folder}", network):
+        for answer, found in zip(answers_of(model, TEXTS)[0], theirs, strict=True):
+            assert list(answer.spans) == [(each["start"], each["end"], each["label"]) for each in found]
+            assert answer.confidences == pytest.approx([each["score"] for each in found], abs=1e-5)
+    assert network.training
+
+
+def test_other_labels_or_another_order_are_asked_anew(folder):
+    orders = (TYPES, TYPES, TYPES[::-1])
+    assert [answers_of(f"gliner:{folder}", TEXTS, types)[1].sent for types in orders] == [3, 0, 3]
+
+
+@pytest.mark.parametrize("word", ["Ann", "Annxxxxx"], ids=["many words", "many pieces"])
+def test_no_part_of_a_long_text_goes_unread(folder, word):
+    network = gliner.GLiNER.from_pretrained(folder)
+    inference = network.inference
+    network.inference = lambda texts, labels: inference(texts, labels, threshold=0)
+    text = " ".join([word] * 100)
+    [answer], _ = answers_of(network, [text])
+    edges = [0, *(edge for start, end, _ in answer.spans for edge in (start, end)), len(text)]
+    # Random weights pair words up differently in two windows, so a seam may fall on a word of no pair.
+    assert edges == sorted(edges)
+    assert max(len(text[a:b].split()) for a, b in zip(edges[::2], edges[1::2], strict=True)) <= 1
+
+
+def test_another_kind_of_folder_is_bad_input(tmp_path):
+    with pytest.raises(InputError, match=r"holds no gliner_config\.json"):
+        ner_model(f"gliner:{tmp_path}")

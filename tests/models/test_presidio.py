@@ -1,0 +1,98 @@
+import importlib.util
+import json
+
+import pytest
+import spacy
+import yaml
+
+from probemark.errors import InputError
+from probemark.models import ner_model
+from tests.engine.stand_ins import run
+from tests.shared import SHARED, golden, needs_shared
+
+presidio = pytest.importorskip("presidio_analyzer")
+TEXT = "Ann Lee, ann@example.org, badge B-1234"
+FOUND = {(0, 7, "PERSON"): 0.85, (9, 24, "EMAIL_ADDRESS"): 1.0, (13, 24, "URL"): 0.5}
+BADGES = {
+    "name": "Badges",
+    "type": "custom",
+    "supported_language": "en",
+    "supported_entity": "BADGE",
+    "patterns": [{"name": "badge", "regex": r"B-\d{4}", "score": 0.6}],
+}
+
+
+@pytest.fixture(autouse=True)
+def no_request(monkeypatch):
+    monkeypatch.setattr("requests.Session.request", lambda *arguments, **options: pytest.fail("a request"))
+
+
+@pytest.fixture(scope="module")
+def pipeline(tmp_path_factory):
+    nlp, folder = spacy.blank("en"), tmp_path_factory.mktemp("pipeline")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PERSON", "pattern": "Ann Lee"}])
+    nlp.to_disk(folder)
+    return folder
+
+
+def nlp_config(name):
+    return {"nlp_engine_name": "spacy", "models": [{"lang_code": "en", "model_name": str(name)}]}
+
+
+def found(model):
+    [answer], _ = run(ner_model(model), [TEXT])
+    return dict(zip(answer.spans, answer.confidences, strict=True))
+
+
+def test_a_spacy_pipeline_gets_the_default_recognizers(pipeline):
+    assert found(f"presidio:{pipeline}").items() >= FOUND.items()
+    assert run(ner_model(f"presidio:{pipeline}"), [TEXT])[1].sent == 0
+
+
+def test_a_configuration_file_is_followed_and_its_edits_are_seen(pipeline, tmp_path):
+    def write(config):
+        (tmp_path / "analyzer.yaml").write_text(yaml.safe_dump(config))
+        return f"presidio:{tmp_path}/analyzer.yaml"
+
+    config = {"nlp_configuration": nlp_config(pipeline), "recognizer_registry": {"recognizers": [BADGES]}}
+    assert found(write(config)) == {(0, 7, "PERSON"): 0.85, (32, 38, "BADGE"): 0.6}
+    assert found(write(config | {"default_score_threshold": 0.7})) == {(0, 7, "PERSON"): 0.85}
+    assert found(write(nlp_config(pipeline))).items() >= FOUND.items()
+
+
+def test_a_loaded_analyzer_and_a_subclass_of_one(pipeline):
+    class Allowing(presidio.AnalyzerEngine):
+        def analyze(self, text, language):
+            return super().analyze(text, language, allow_list=["Ann Lee"])
+
+    engine = presidio.nlp_engine.NlpEngineProvider(nlp_configuration=nlp_config(pipeline)).create_engine()
+    stock = found(presidio.AnalyzerEngine(nlp_engine=engine))
+    assert stock.items() >= FOUND.items()
+    assert stock.keys() - found(Allowing(nlp_engine=engine)).keys() == {(0, 7, "PERSON")}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("recognizers: [", r"analyzer\.yaml, line"),
+        ("tests: {}", "is no Presidio configuration"),
+        ("nlp_engine_name: spacy", "needs nlp_engine_name, and models"),
+        (json.dumps(nlp_config("en_core_web_xxl")), "needs en_core_web_xxl.*spacy download"),
+    ],
+)
+def test_a_bad_configuration_is_refused_and_not_replaced_by_the_default(tmp_path, content, message):
+    (tmp_path / "analyzer.yaml").write_text(content)
+    with pytest.raises(InputError, match=message):
+        ner_model(f"presidio:{tmp_path}/analyzer.yaml")
+
+
+@needs_shared
+@pytest.mark.real_model
+@pytest.mark.skipif(not importlib.util.find_spec("en_core_web_sm"), reason="en_core_web_sm is not installed")
+def test_answers_equal_those_recorded_from_presidio_itself():
+    records = json.loads((SHARED / "data/presidio_synth/synth_dataset_v2.json").read_bytes())[:100]
+    recorded = golden("presidio_leaks")["answers"][:100]
+    answers, _ = run(ner_model("presidio:en_core_web_sm"), [record["full_text"] for record in records])
+    for answer, theirs in zip(answers, recorded, strict=True):
+        assert list(answer.spans) == [tuple(each[:3]) for each in sorted(theirs)]
+        assert answer.confidences == pytest.approx([each[3] for each in sorted(theirs)])
