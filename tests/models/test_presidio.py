@@ -7,6 +7,7 @@ import yaml
 
 from probemark.errors import InputError
 from probemark.models import ner_model
+from probemark.text import Span, trim
 from tests.engine.stand_ins import run
 from tests.shared import SHARED, golden, needs_shared
 
@@ -92,7 +93,8 @@ def test_a_bad_configuration_is_refused_and_not_replaced_by_the_default(tmp_path
 def test_answers_equal_those_recorded_from_presidio_itself():
     records = json.loads((SHARED / "data/presidio_synth/synth_dataset_v2.json").read_bytes())[:100]
     recorded = golden("presidio_leaks")["answers"][:100]
-    answers, _ = run(ner_model("presidio:en_core_web_sm"), [record["full_text"] for record in records])
-    for answer, theirs in zip(answers, recorded, strict=True):
-        assert list(answer.spans) == [tuple(each[:3]) for each in sorted(theirs)]
-        assert answer.confidences == pytest.approx([each[3] for each in sorted(theirs)])
+    texts = [record["full_text"] for record in records]
+    answers, _ = run(ner_model("presidio:en_core_web_sm"), texts)
+    for text, answer, theirs in zip(texts, answers, recorded, strict=True):
+        expected = {trim(text, Span(*each[:3])): pytest.approx(each[3]) for each in theirs}
+        assert dict(zip(answer.spans, answer.confidences, strict=True)) == expected

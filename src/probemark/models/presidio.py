@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import json
 import logging
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -164,11 +165,12 @@ def _offline_extractor() -> Any:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Presidio warns of each recognizer that is for another language."""
+    """Presidio warns of each recognizer that is for another language, and of each default that it takes."""
     logger = logging.getLogger("presidio-analyzer")
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        yield
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            yield
     finally:
         logger.setLevel(level)
