@@ -27,12 +27,11 @@ _LONGEST_MESSAGE = 400
 # Keys that we were never given, as when a user's own client quotes its request or a service half masks one.
 _KEY_IN_TEXT = re.compile(
     rf"""(?<=://) [^\s/]+ (?=@)
-    | ( [?&][\w-]*(?:{_KEY_WORDS})= | \bBearer\ | Authorization\W{{1,6}}Basic\ ) [^\s&'"\\]+
+    | ( [?&][\w.-]{{1,80}}= | \bBearer\ | Authorization\W{{1,6}}Basic\ ) [^\s&'"\\]+
     | ( (?:{_KEY_WORDS})\\?["']\s*:\s*\\?["'] ) [^\s'"\\]{{{_SHORTEST_KEY},}}
     | \bsk-[\w*.-]{{6,}}""",
     re.IGNORECASE | re.VERBOSE,
 )
-_QUERY = re.compile(r"""(\bhttps?://[^\s?'"]{1,2000}\?)[^\s'"]+""")
 _ADDRESS = re.compile(r"(--[\w-]+=)?\s*\w+://")
 _ADDRESS_SECRETS = re.compile(r"(?<=://).*@|[?#].*", re.DOTALL)
 
@@ -60,8 +59,7 @@ class Secrets:
         self._keys = frozenset(value for name, value in named if _is_key(name, value))
 
     def scrub(self, message: str) -> str:
-        message = _QUERY.sub(rf"\1{MASK}", _pattern(self._values).sub(MASK, message))
-        return _KEY_IN_TEXT.sub(rf"\1\2{MASK}", message)
+        return _KEY_IN_TEXT.sub(rf"\1\2{MASK}", _pattern(self._values).sub(MASK, message))
 
     def brief(self, message: str) -> str:
         """One short line. It is cut last, since part of a key would no longer be found."""

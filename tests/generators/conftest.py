@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from tests.generators.apis import Api
 from tests.generators.standin import StandIn
 
 
@@ -13,6 +14,11 @@ def server():
         yield stand_in
         stand_in.closing.set()
         stand_in.shutdown()
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def api(request, server):
+    return Api(request.param, server)
 
 
 @pytest.fixture
@@ -26,7 +32,7 @@ def dead_url():
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):
     for sdk in ("OPENAI", "ANTHROPIC"):
-        for name in ("API_KEY", "BASE_URL"):
+        for name in ("API_KEY", "AUTH_TOKEN", "BASE_URL", "CUSTOM_HEADERS"):
             monkeypatch.delenv(f"{sdk}_{name}", raising=False)
 
 

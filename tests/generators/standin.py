@@ -29,12 +29,15 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.respond = None
         self.bodies, self.headers, self.paths = [], [], []
+        # The path and headers of the request that is being answered.
+        self.request = threading.local()
         self.closing = threading.Event()
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.request.path, self.server.request.headers = self.path, self.headers
         self.server.bodies.append(body)
         self.server.headers.append(self.headers)
         self.server.paths.append(self.path)

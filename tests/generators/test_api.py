@@ -13,58 +13,17 @@ from pathlib import Path
 import pytest
 
 from probemark.errors import InputError, RunError
-from probemark.generators import AnthropicAsyncApiGenerator, AsyncApiGenerator, OpenAiAsyncApiGenerator
+from probemark.generators import AsyncApiGenerator, OpenAiAsyncApiGenerator
 from probemark.llm.reply import Reply
-from probemark.models import Failure, FatalModelError, ModelOptions, generator_model
+from probemark.models import Failure, FatalModelError, generator_model
 from probemark.models.web.service import retry_after
+from tests.generators.apis import Api, completion, error, message, prompt_of
 from tests.generators.standin import DROP, HANG, Response, ask, in_turn
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
 KEY = "hunter2-very-secret"
 PROMPTS = [f"prompt {number:02}" for number in range(30)]
 ANSWERS = [Reply(prompt.upper()) for prompt in PROMPTS]
-
-
-def completion(content, finish="stop", **fields):
-    return {
-        "choices": [{"message": {"role": "assistant", "content": content, **fields}, "finish_reason": finish}]
-    }
-
-
-def message(content, stop="end_turn"):
-    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return {"type": "message", "role": "assistant", "content": blocks, "stop_reason": stop}
-
-
-def error(status, text="", headers=None, **fields):
-    return Response({"error": {"message": text, **fields}}, status, headers or {})
-
-
-def prompt_of(body):
-    return body["messages"][0]["content"]
-
-
-class Api:
-    def __init__(self, kind, server):
-        self.kind, self.server = kind, server
-        self.says = completion if kind == "openai" else message
-        self.generator = OpenAiAsyncApiGenerator if kind == "openai" else AnthropicAsyncApiGenerator
-        server.respond = self.echo
-
-    def echo(self, body):
-        return self.says(prompt_of(body).upper())
-
-    def model(self, **options):
-        return generator_model(f"{self.kind}:m", ModelOptions(**{"base_url": self.server.url, **options}))
-
-    @property
-    def asked(self):
-        return [prompt_of(body) for body in self.server.bodies]
-
-
-@pytest.fixture(params=["openai", "anthropic"])
-def api(request, server):
-    return Api(request.param, server)
 
 
 def test_a_local_server_needs_no_key_and_gets_only_what_was_set(api):
@@ -159,7 +118,7 @@ def test_what_no_prompt_can_get_past_is_not_retried(api, refusal, advice):
     "refusal",
     [
         error(400, "max_tokens exceeds the context length"),
-        error(403, "Your input was flagged"),
+        error(403, "Stopped by a guardrail"),
         error(500, headers={"x-should-retry": "false"}),
     ],
 )

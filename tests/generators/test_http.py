@@ -64,7 +64,8 @@ def test_texts_go_in_batches(server):
 def test_common_replies_need_no_options(entity, wrap):
     texts = ["Ann left", "rain"]
     found = ReplyShape(None, {}).read(wrap([[entity], []]), texts, single=False)
-    assert OffsetReader(None).place(texts, found) == [ANN, NONE]
+    rated = Entities(ANN.spans, confidences=(0.9,) if "0.9" in str(entity) else ())
+    assert OffsetReader(None).place(texts, found) == [rated, NONE]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from probemark.errors import InputError, RunError
 from probemark.generators import TransformersGenerator
 from probemark.llm.reply import Reply
 from probemark.models import ModelOptions, generator_model
-from probemark.models.generation import to_reply
+from probemark.models.generation import can_shorten, short, to_reply
 from tests.generators.standin import ask
 from tests.models.tiny import one_thread  # noqa: F401
 
@@ -108,10 +108,10 @@ def test_rows_that_have_ended_are_not_computed(tmp_path):
 
 def test_a_prompt_is_never_cut_and_its_neighbours_keep_their_room(tmp_path):
     network, tokenizer = save(tmp_path, "gpt2")
-    too_long, tight, short = ask(model(tmp_path, temperature=0), ["a " * 40, "b " * 37, "c d"])
+    too_long, tight, roomy = ask(model(tmp_path, temperature=0), ["a " * 40, "b " * 37, "c d"])
     assert too_long.message == "the prompt has 40 tokens, and the model's window is 40"
     assert tight == reference(network, tokenizer, "b " * 37, max_tokens=3)
-    assert short == reference(network, tokenizer, "c d")
+    assert roomy == reference(network, tokenizer, "c d")
     with pytest.raises(RunError, match="prompt 2: the prompt has 50 tokens"):
         TransformersGenerator(tmp_path).generate(["a", "a " * 50])
 
@@ -133,7 +133,47 @@ def test_the_chat_template_is_applied(tmp_path):
 def test_thinking_that_the_template_opened_is_no_answer(tmp_path):
     network, tokenizer = save(tmp_path, "llama", "{{ messages[0].content }} <think>")
     begun = [prompt for prompt in PROMPTS if reference(network, tokenizer, f"{prompt} <think>", 1).text]
-    assert set(ask(model(tmp_path, temperature=0, max_tokens=1), begun)) == {Reply("", "truncated")}
+    assert set(ask(model(tmp_path, temperature=0, max_tokens=1), begun[:9])) == {Reply("", "truncated")}
+    with pytest.raises(RunError, match="raise --max-tokens"):
+        ask(model(tmp_path, temperature=0, max_tokens=1), begun, cache=False)
+
+
+@pytest.mark.parametrize("kind", CONFIGS)
+def test_a_system_prompt_is_read_once_a_batch_and_changes_no_answer(tmp_path, kind):
+    network, tokenizer = save(tmp_path, kind)
+    system, prompts = "c a b l e d j a c k", PROMPTS[:12]
+    local, read = model(tmp_path, temperature=0, max_tokens=4, system_prompt=system), []
+    local.load()
+    embeddings = local._decoder._network.get_input_embeddings()
+    embeddings.register_forward_hook(lambda _, given, output: read.append(given[0].shape))
+    assert ask(local, prompts) == [reference(network, tokenizer, f"{system} {p}", 4) for p in prompts]
+    if kind in ("llama", "gpt2"):
+        assert read[:2] == [(1, 10), (12, 9)]
+
+
+def test_a_system_prompt_goes_through_the_template_or_is_refused(tmp_path):
+    template = "{% for m in messages %}{{ 'k' if m.role == 'system' else 'l' }} {{ m.content }} {% endfor %}"
+    network, tokenizer = save(tmp_path, "llama", template)
+    for system in ("a b", "c"):
+        expected = [reference(network, tokenizer, f"k {system} l {prompt}") for prompt in PROMPTS[:4]]
+        assert ask(model(tmp_path, temperature=0, system_prompt=system), PROMPTS[:4]) == expected
+    for template in ("{{ messages[-1].content }}", "{{ raise_exception('System role not supported') }}"):
+        save(tmp_path, "llama", template)
+        with pytest.raises(InputError, match="takes no system prompt"):
+            ask(model(tmp_path, system_prompt="d"), ["a"])
+
+
+def test_a_short_answer_is_the_beginning_of_the_full_one_and_is_cached_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr("probemark.models.generation.SHORT_TOKENS", 2)
+    monkeypatch.setattr("probemark.models.huggingface.decoder.to_reply", Reply)
+    save(tmp_path, "llama", "{{ messages[0].content }}")
+    local = model(tmp_path, temperature=3, max_tokens=5)
+    assert can_shorten(local)
+    begun = ask(local, PROMPTS, [short(1)] * 24)
+    pairs = [(a.text, b.text) for a, b in zip(begun, ask(local, PROMPTS, [1] * 24), strict=True)]
+    assert max(len(first.split()) for first, _ in pairs) == 2
+    assert all(full.startswith(first) for first, full in pairs)
+    assert max(len(full.split()) for _, full in pairs) == 5
 
 
 def test_a_classifier_is_refused_without_loading(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.llm.reply import Reply
-from probemark.models import Failure, generator_model
+from probemark.models import Failure, ModelOptions, generator_model
 from tests.generators.standin import ask
 
 OPTIONS = ["(a)", "(b)", "(c)"]
@@ -84,3 +84,12 @@ def test_an_object_that_cannot_generate_is_refused():
 def test_importing_the_generators_imports_no_back_end():
     code = "import sys, probemark.generators; print({'torch', 'openai', 'anthropic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_function_gets_the_system_prompt_if_it_has_a_place_for_it():
+    options = ModelOptions(system_prompt="Be brief.")
+    model = generator_model(lambda texts, system_prompt="": [system_prompt] * len(texts), options)
+    assert ask(model, ["a"]) == [Reply("Be brief.")]
+    assert model.settings() == {"system_prompt": "Be brief."}
+    with pytest.raises(InputError, match="an argument named system_prompt"):
+        generator_model(lambda texts: texts, options)

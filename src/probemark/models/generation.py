@@ -1,38 +1,43 @@
 """What all text generators share."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from probemark.llm.reply import Reply, Status
+from probemark.llm.reply import Reply, Status, Usage
 from probemark.llm.thinking import strip_thinking
-from probemark.models.base import Model
+from probemark.models.base import Failure, FatalModelError, Model
 
 DEFAULT_MAX_TOKENS = 300
 SHORT_TOKENS = 16
+NO_USAGE = Usage()
+# A run stops if this many replies are cut off before their answer begins, and no reply holds one.
+_EMPTY_REPLIES = 12
 
 
 class Completion(str):
-    """A string that remembers how it ended, so that `generate(texts)` need not lose a cut-off."""
+    """A string that remembers its reply, so that `generate(texts)` need not lose a cut-off."""
 
     status: Status
+    usage: Usage
 
-    def __new__(cls, text: str, status: Status = "complete") -> Self:
+    def __new__(cls, text: str, status: Status = "complete", usage: Usage = NO_USAGE) -> Self:
         answer = super().__new__(cls, text)
-        answer.status = status
+        answer.status, answer.usage = status, usage
         return answer
 
 
-def to_reply(text: str | None, status: Status = "complete") -> Reply:
+def to_reply(text: str | None, status: Status = "complete", usage: Usage = NO_USAGE) -> Reply:
     """Leave out the thinking. Thinking with nothing after it was cut off, whatever the back end says."""
     if isinstance(text, Completion):
-        status = text.status
+        status, usage = text.status, text.usage
     # Half of a surrogate pair, which a cut through an emoji can leave, cannot be saved as UTF-8.
     whole = (text or "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     visible, _ = strip_thinking(whole)
     if status == "complete" and whole.strip() and not visible:
         status = "truncated"
-    return Reply(visible, status)
+    return Reply(visible, status, usage)
 
 
 def occurrences(texts: Iterable[str]) -> list[int]:
@@ -46,8 +51,9 @@ def occurrences(texts: Iterable[str]) -> list[int]:
 
 
 def short(repeat: int) -> int:
-    """The repeat number that asks for the first SHORT_TOKENS of that sample. Being negative, it has cache
-    entries of its own.
+    """The repeat number that asks for the first SHORT_TOKENS of a sample.
+
+    Being negative, it has cache entries of its own.
     """
     return ~repeat
 
@@ -57,12 +63,50 @@ def can_shorten(model: Model[Any]) -> bool:
     return isinstance(model, GeneratorModel) and model.limits_tokens
 
 
+def token_limit(max_tokens: int, repeat: int) -> int:
+    return min(max_tokens, SHORT_TOKENS) if repeat < 0 else max_tokens
+
+
+def sample_seed(seed: int, text: str, repeat: int) -> int:
+    """One seed for all prompts would tie their answers together. A short answer shares its full one's."""
+    key = f"{seed} {max(repeat, short(repeat))} {text}".encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.sha256(key).digest()[:7])
+
+
+def with_origin(stored: list[object], usage: Usage) -> list[object]:
+    """An answer for the cache, with what stays true of it. Its tokens are not used again."""
+    origin = {"system_fingerprints": usage.system_fingerprints, "seeds": usage.seeds}
+    return [*stored, origin] if any(origin.values()) else stored
+
+
+def split_origin(stored: Any) -> tuple[list[Any], Usage]:
+    if not isinstance(origin := stored[-1], dict):
+        return stored, NO_USAGE
+    return stored[:-1], Usage(0, 0, tuple(origin["system_fingerprints"]), tuple(origin["seeds"]))
+
+
 class GeneratorModel(Model[Reply]):
+    # Whether probemark sets the length of its answers.
     limits_tokens = False
+    _answered = False
+    _empty = 0
 
     def encode(self, answer: Reply) -> object:
-        return [answer.text, answer.status]
+        return with_origin([answer.text, answer.status], answer.usage)
 
     def decode(self, stored: Any) -> Reply:
-        text, status = stored
-        return Reply(text, status)
+        (text, status), usage = split_origin(stored)
+        return Reply(text, status, usage)
+
+    def _check_room(self, replies: Sequence[Reply | Failure], repeats: Sequence[int]) -> None:
+        """Stop a run that pays for thinking and gets no answers."""
+        for reply, repeat in zip(replies, repeats, strict=True):
+            if isinstance(reply, Reply):
+                self._answered |= bool(reply.text)
+                self._empty += reply.status == "truncated" and repeat >= 0
+        if self._empty >= _EMPTY_REPLIES and not self._answered:
+            empty, self._empty = self._empty, 0
+            raise FatalModelError(
+                f"{self.name}: {empty} replies were cut off before any answer, so the run was stopped. "
+                "Thinking counts against the limit: raise --max-tokens, to 4000 or more."
+            )

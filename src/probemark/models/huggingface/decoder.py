@@ -1,6 +1,6 @@
 """Batched generation with torch. Importing this module imports torch and transformers."""
 
-import hashlib
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,16 +9,19 @@ from typing import Any
 import torch
 import transformers
 
+from probemark.errors import InputError
 from probemark.llm.reply import Reply
+from probemark.llm.thinking import opens_thinking
 from probemark.models.base import Failure
-from probemark.models.generation import to_reply
+from probemark.models.generation import sample_seed, to_reply, token_limit
 
 # Memory grows with the tokens that a batch holds, prompts and answers together.
 _BATCH_TOKENS = 16_384
 # Padding needs a mask, which keeps a CPU off its fast attention. For long prompts that outweighs batching.
 _LONG_ON_A_CPU = 2048
 _WINDOW_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
-_OPEN_THOUGHT = re.compile(r"<think>\s*\Z")
+# Reading a shared beginning once costs a pass of its own, which must save at least this many tokens.
+_WORTH_SHARING = 64
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,22 @@ class Sampling:
 @dataclass
 class _Row:
     prompt: list[int]
-    random: Any
+    seed: int
+    # How many tokens may follow the prompt.
+    room: int
+    # Each answer has its own random numbers, so it does not depend on the rest of its batch.
+    random: Any = None
     tokens: list[int] = field(default_factory=list)
     ended: bool = False
 
 
 class Decoder:
-    def __init__(self, network: Any, tokenizer: Any, sampling: Sampling, batch_size: int) -> None:
-        self._network, self._tokenizer = network, tokenizer
+    def __init__(
+        self, network: Any, tokenizer: Any, sampling: Sampling, batch_size: int, system_prompt: str | None
+    ) -> None:
+        self._network, self._tokenizer, self._system_prompt = network, tokenizer, system_prompt
+        if system_prompt:
+            self._check_system_prompt()
         self._sampling, self._batch_size = sampling, batch_size
         self._two_part = bool(network.config.is_encoder_decoder)
         self._window = _context_window(network.config, tokenizer)
@@ -60,60 +71,92 @@ class Decoder:
         self._special = re.compile("|".join(map(re.escape, sorted(special, key=len, reverse=True))))
 
     def plan(self, texts: Sequence[str]) -> list[list[int]]:
-        return self._group([len(self._encode(text)) for text in texts])
+        return self._group([self._row(text, 0) for text in texts])
 
     def answer(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
-        rows = [
-            _Row(self._encode(text), self._random(text, repeat))
-            for text, repeat in zip(texts, repeats, strict=True)
-        ]
-        fitting = [row for row in rows if self._room(len(row.prompt))]
-        for batch in self._group([len(row.prompt) for row in fitting]):
+        rows = [self._row(text, repeat) for text, repeat in zip(texts, repeats, strict=True)]
+        fitting = [row for row in rows if row.room]
+        for batch in self._group(fitting):
             self._generate([fitting[at] for at in batch])
         return [self._reply(row) for row in rows]
 
-    def _encode(self, text: str) -> list[int]:
+    def _row(self, text: str, repeat: int) -> _Row:
         templated = bool(self._tokenizer.chat_template)
-        if templated:
-            text = self._tokenizer.apply_chat_template(
-                [{"role": "user", "content": text}], tokenize=False, add_generation_prompt=True
-            )
-        ids = self._tokenizer(text, add_special_tokens=not templated, truncation=False, verbose=False)
-        return list(ids["input_ids"]) or [self._tokenizer.bos_token_id or self._pad]
+        encoded = self._tokenizer(
+            self._render(text, self._system_prompt),
+            add_special_tokens=not templated,
+            truncation=False,
+            verbose=False,
+        )
+        ids = list(encoded["input_ids"]) or [self._tokenizer.bos_token_id or self._pad]
+        room = self._room(len(ids), token_limit(self._sampling.max_tokens, repeat))
+        return _Row(ids, sample_seed(self._sampling.seed, text, repeat), room)
 
-    def _random(self, text: str, repeat: int) -> Any:
-        """Each answer has its own random numbers, so it does not depend on the rest of its batch."""
-        key = f"{self._sampling.seed} {repeat} {text}".encode(errors="surrogatepass")
-        seed = int.from_bytes(hashlib.sha256(key).digest()[:7])
-        return torch.Generator(self._network.device).manual_seed(seed)
+    def _render(self, text: str, system_prompt: str | None) -> str:
+        if not self._tokenizer.chat_template:
+            return f"{system_prompt}\n\n{text}" if system_prompt else text
+        system = [{"role": "system", "content": system_prompt}] if system_prompt else []
+        messages = [*system, {"role": "user", "content": text}]
+        return str(self._tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
 
-    def _room(self, length: int) -> int:
-        """How many tokens may follow a prompt of this length."""
+    def _check_system_prompt(self) -> None:
+        """A template with no system role may raise, or drop one of the two messages without a word."""
+        from jinja2 import TemplateError
+
+        try:
+            rendered = self._render("(question)", "(instruction)")
+        except TemplateError:
+            rendered = ""
+        if "(question)" not in rendered or "(instruction)" not in rendered:
+            raise InputError("The model's chat template takes no system prompt. Leave it out")
+
+    def _room(self, length: int, limit: int) -> int:
         if self._window is None:
-            return self._sampling.max_tokens
+            return limit
         if self._two_part:
-            return min(self._sampling.max_tokens, self._window - 1) if length <= self._window else 0
-        return max(0, min(self._sampling.max_tokens, self._window - length))
+            return min(limit, self._window - 1) if length <= self._window else 0
+        return max(0, min(limit, self._window - length))
 
-    def _group(self, lengths: Sequence[int]) -> list[list[int]]:
+    def _group(self, rows: Sequence[_Row]) -> list[list[int]]:
         """Longest first, so that padding is small and a lack of memory shows at once."""
         batches: list[list[int]] = []
-        for at in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-            if batches and self._joins(lengths[at], lengths[batches[-1][0]], len(batches[-1])):
+        for at in sorted(range(len(rows)), key=lambda at: (rows[at].room, -len(rows[at].prompt))):
+            if batches and self._joins(rows[at], rows[batches[-1][0]], len(batches[-1])):
                 batches[-1].append(at)
             else:
                 batches.append([at])
         return batches
 
-    def _joins(self, length: int, longest: int, rows: int) -> bool:
-        room = self._room(longest)
+    def _joins(self, row: _Row, first: _Row, rows: int) -> bool:
+        longest = len(first.prompt)
         return (
             rows < self._batch_size
             and (longest < _LONG_ON_A_CPU or self._network.device.type != "cpu")
-            and (rows + 1) * (longest + room) <= _BATCH_TOKENS
-            and self._room(length) == room
-            and longest - length <= max(64, longest // 4)
+            and (rows + 1) * (longest + first.room) <= _BATCH_TOKENS
+            and row.room == first.room
+            and longest - len(row.prompt) <= max(64, longest // 4)
         )
+
+    def _shared_past(self, rows: list[_Row], width: int) -> dict[str, Any]:
+        """The cache of the tokens that all prompts begin with, such as a system prompt, computed once."""
+        shared = os.path.commonprefix([row.prompt[:-1] for row in rows])  # noqa: RUF071 (not paths)
+        if self._two_part or len(shared) * (len(rows) - 1) < _WORTH_SHARING:
+            return {}
+        device = self._network.device
+        with torch.inference_mode():
+            output = self._network.base_model(input_ids=torch.tensor([shared], device=device), use_cache=True)
+            past = _caches(output)
+            layers = [layer for cache in past.values() for layer in cache.layers]
+            # A sliding window or a recurrent state does not keep one entry for each token.
+            if any(type(layer) is not transformers.DynamicLayer for layer in layers):
+                return {}
+            # Padding on the left moves a row's copy along. What no longer fits is read with the rest.
+            padding = torch.tensor([[width - len(row.prompt)] for row in rows], device=device)
+            places = (torch.arange(len(shared), device=device) - padding).clamp(min=0)
+            for layer in layers:
+                layer.keys = layer.keys[0][:, places].transpose(0, 1)
+                layer.values = layer.values[0][:, places].transpose(0, 1)
+        return past
 
     def _generate(self, rows: list[_Row]) -> None:
         """Generate in stages, dropping the rows that have ended, which transformers would compute on."""
@@ -124,8 +167,9 @@ class Decoder:
         for at, row in enumerate(rows):
             place = slice(len(row.prompt)) if self._two_part else slice(width - len(row.prompt), width)
             ids[at, place], mask[at, place] = torch.tensor(row.prompt, device=device), 1
-        left = self._room(width)
-        past: dict[str, Any] = {}
+        for row in rows:
+            row.random = torch.Generator(device).manual_seed(row.seed)
+        left, past = rows[0].room, self._shared_past(rows, width)
         while True:
             stage = _Stage(rows, self._sampling, self._ends, may_pause=not self._two_part)
             with torch.inference_mode():
@@ -145,20 +189,17 @@ class Decoder:
                 rows, kept = [rows[at] for at in going], torch.tensor(going, device=device)
                 ids = output.sequences[kept]
                 mask = torch.nn.functional.pad(mask[kept], (0, stage.steps), value=1)
-                # Releases differ on the name. A cache of a model's own kind is rebuilt from the tokens.
-                past = {
-                    name: cache for name, cache in output.items() if type(cache) is transformers.DynamicCache
-                }
+                past = _caches(output)
                 for cache in past.values():
                     cache.reorder_cache(kept)
 
     def _reply(self, row: _Row) -> Reply | Failure:
-        if not self._room(len(row.prompt)):
+        if not row.room:
             return Failure(
                 f"the prompt has {len(row.prompt):,} tokens, and the model's window is {self._window:,}"
             )
         text = self._tokenizer.decode(row.tokens, clean_up_tokenization_spaces=False)
-        if _OPEN_THOUGHT.search(self._tokenizer.decode(row.prompt[-8:])):
+        if opens_thinking(self._tokenizer.decode(row.prompt[-8:])):
             text = f"<think>{text}"
         # Special tokens go last, because some models mark their thinking with them.
         reply = to_reply(text, "complete" if row.ended else "truncated")
@@ -199,6 +240,11 @@ class _Stage:
         for at, row in enumerate(self._rows):
             uniform[at].uniform_(generator=row.random)
         return (scores - uniform.log_().neg_().log_()).argmax(-1)
+
+
+def _caches(output: Any) -> dict[str, Any]:
+    """Releases differ on the name. A cache of a model's own kind is rebuilt from the tokens."""
+    return {name: cache for name, cache in output.items() if type(cache) is transformers.DynamicCache}
 
 
 def _context_window(config: Any, tokenizer: Any) -> int | None:

@@ -8,7 +8,7 @@ from probemark.errors import InputError, RunError, require
 from probemark.llm.reply import Reply
 from probemark.models.base import Failure
 from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences
-from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
+from probemark.models.huggingface.checkpoints import Checkpoint
 from probemark.models.huggingface.devices import pick_device
 from probemark.models.options import ModelOptions
 
@@ -23,6 +23,7 @@ _SMALL_MODEL = 2_000_000_000
 
 class LocalModel(GeneratorModel):
     batch_size = 32
+    limits_tokens = True
     _decoder: "Decoder | None" = None
 
     def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
@@ -36,6 +37,7 @@ class LocalModel(GeneratorModel):
         self._max_tokens = options.max_tokens or DEFAULT_MAX_TOKENS
         self._temperature = 1.0 if options.temperature is None else float(options.temperature)
         self._top_p, self._seed = float(options.top_p or 1), options.seed or 0
+        self.random = bool(self._temperature)
 
     def identity(self) -> str:
         return self._checkpoint.identity()
@@ -48,6 +50,7 @@ class LocalModel(GeneratorModel):
             **sampling,
             "precision": self._options.precision or "auto",
             "decoding": DECODING,
+            **({"system_prompt": self._options.system_prompt} if self._options.system_prompt else {}),
         }
 
     def load(self) -> None:
@@ -58,30 +61,27 @@ class LocalModel(GeneratorModel):
         from probemark.models.huggingface.decoder import Decoder, Sampling
         from probemark.models.huggingface.kernels import pack_linear_layers
 
-        tokenizer = self._checkpoint.load(transformers.AutoTokenizer)
         two_part = self._checkpoint.load(transformers.AutoConfig).is_encoder_decoder
-        with quiet_loading(transformers.logging):
-            network, report = self._checkpoint.load(
-                transformers.AutoModelForSeq2SeqLM if two_part else transformers.AutoModelForCausalLM,
-                dtype=self._options.precision or "auto",
-                output_loading_info=True,
-            )
-        # transformers fills either gap with something that runs and gives nonsense.
-        if missing := sorted(report["missing_keys"]):
-            raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
+        auto_class = transformers.AutoModelForSeq2SeqLM if two_part else transformers.AutoModelForCausalLM
+        network, tokenizer = self._checkpoint.load_whole(auto_class, self._options.precision)
         if device.type == "cpu" and network.num_parameters() <= _SMALL_MODEL:
             network = network if self._options.precision else network.float()
             pack_linear_layers(network, self.batch_size)
         sampling = Sampling(self._max_tokens, self._temperature, self._top_p, self._seed)
-        self._decoder = Decoder(network.to(device), tokenizer, sampling, self.batch_size)
+        self._decoder = Decoder(
+            network.to(device), tokenizer, sampling, self.batch_size, self._options.system_prompt
+        )
 
     def batches(self, texts: Sequence[str]) -> list[list[int]]:
         assert self._decoder
         return self._decoder.plan(texts)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
+        replies = self.answer(texts, repeats)
+        self._check_room(replies, repeats)
+        return replies
+
+    def answer(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
         assert self._decoder
         return self._decoder.answer(texts, repeats)
 
@@ -103,6 +103,7 @@ class TransformersGenerator:
         batch_size: int | None = None,
         device: str | int | None = None,
         precision: str | None = None,
+        system_prompt: str | None = None,
     ) -> None:
         options = ModelOptions(
             max_tokens=max_tokens,
@@ -112,6 +113,7 @@ class TransformersGenerator:
             batch_size=batch_size,
             device=device,
             precision=precision,
+            system_prompt=system_prompt,
         )
         self._model = LocalModel(Checkpoint.find(fspath(model)), options)
 
@@ -119,7 +121,7 @@ class TransformersGenerator:
         texts = list(texts)
         self._model.load()
         answers: list[str] = []
-        for number, reply in enumerate(self._model.predict(texts, occurrences(texts)), 1):
+        for number, reply in enumerate(self._model.answer(texts, occurrences(texts)), 1):
             if isinstance(reply, Failure):
                 raise RunError(f"prompt {number}: {reply.message}")
             answers.append(Completion(reply.text, reply.status))

@@ -3,9 +3,11 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any, cast
 
 from probemark.llm.reply import Reply
 from probemark.models.base import Entities, Failure, NerModel
+from probemark.models.generation import split_origin, with_origin
 from probemark.models.options import ModelOptions
 from probemark.models.prompted.entity_json import read_mentions
 from probemark.models.prompted.mentions import locate
@@ -51,7 +53,7 @@ class PromptedNer(NerModel):
         self._generator = model = generator_model(generator, options)
         self.name, self.batch_size, self.concurrency = model.name, model.batch_size, model.concurrency
         # `in_order` is not passed on: every test must see the same entities for one original.
-        self.own_timeout = model.own_timeout
+        self.own_timeout, self.random = model.own_timeout, model.random
         self._types = tuple(sorted(options.entity_types)) or _DEFAULT_TYPES
         self._instructions = _INSTRUCTIONS.format(types="\n".join(map(_describe, self._types)))
 
@@ -82,6 +84,16 @@ class PromptedNer(NerModel):
         replies = self._generator.predict(self._prompts(texts), repeats)
         return [self._read(text, reply) for text, reply in zip(texts, replies, strict=True)]
 
+    def encode(self, answer: Entities) -> object:
+        return with_origin(cast("list[Any]", super().encode(answer)), answer.usage)
+
+    def decode(self, stored: object) -> Entities:
+        entities, usage = split_origin(stored)
+        return replace(super().decode(entities), usage=usage)
+
+    def is_partial(self, stored: object) -> bool:
+        return False  # A generator gives no confidences.
+
     def _prompts(self, texts: Sequence[str]) -> list[str]:
         return [self._instructions + text for text in texts]
 
@@ -90,8 +102,8 @@ class PromptedNer(NerModel):
             return reply
         mentions = read_mentions(reply.text, self._types) if reply.status == "complete" else None
         if mentions is None:
-            return Failure(f"{_UNFINISHED[reply.status]}: {reply.text[:120]!r}")
-        return locate(text, mentions)
+            return Failure(f"{_UNFINISHED[reply.status]}: {reply.text[:120]!r}", usage=reply.usage)
+        return replace(locate(text, mentions), usage=reply.usage)
 
 
 def _describe(label: str) -> str:

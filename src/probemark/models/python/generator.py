@@ -1,7 +1,10 @@
 """Generators written in Python: a function, or any object with `generate(texts)`."""
 
+import inspect
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from probemark.errors import InputError
 from probemark.llm.reply import Reply
@@ -10,6 +13,7 @@ from probemark.models.generation import GeneratorModel, to_reply
 from probemark.models.options import ModelOptions
 from probemark.models.python.adapter import PythonModel
 from probemark.models.python.targets import ObjectTarget, Target
+from probemark.secrets import Secrets
 
 
 class RandomGenerator:
@@ -39,14 +43,29 @@ class PythonGenerator(PythonModel[Reply], GeneratorModel):
         if isinstance(target, ObjectTarget):
             self.in_order = hasattr(target.load(), "generate") and self.concurrency == 1
 
+    def settings(self) -> Mapping[str, object]:
+        return {"system_prompt": self._options.system_prompt} if self._options.system_prompt else {}
+
+    def _function_of(self, model: object) -> Callable[[list[str]], Any]:
+        function = super()._function_of(model)
+        if self._options.system_prompt and "system_prompt" not in inspect.signature(function).parameters:
+            raise InputError(
+                f"{self.name} takes no system prompt. Leave it out, or give the function an argument "
+                "named system_prompt"
+            )
+        return partial(function, **self.settings())
+
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
-        return [_read(answer) for answer in self._call(texts)]
+        # A user's client may hand back an error, with the request in it, as the answer.
+        scrub = Secrets().scrub_answer
+        return [_read(answer, scrub) for answer in self._call(texts)]
 
 
-def _read(answer: object) -> Reply | Failure:
-    if isinstance(answer, Reply):
-        return to_reply(answer.text, answer.status)
+def _read(answer: object, scrub: Callable[[str], str]) -> Reply | Failure:
     # None is how an API client passes on null content: an answer that cannot be read, not a fault.
-    if answer is None or isinstance(answer, str):
-        return to_reply(answer)
-    return Failure(f"the generator's answer is {type(answer).__name__}, not a string")
+    if not isinstance(answer, Reply | str | None):
+        return Failure(f"the generator's answer is {type(answer).__name__}, not a string")
+    reply = (
+        to_reply(answer.text, answer.status, answer.usage) if isinstance(answer, Reply) else to_reply(answer)
+    )
+    return Reply(scrub(reply.text), reply.status, reply.usage)

@@ -9,6 +9,8 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import Future
+from contextvars import ContextVar
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -17,18 +19,14 @@ from probemark.llm.reply import Reply
 from probemark.models.base import Failure
 from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences, to_reply
 from probemark.models.python.targets import object_token
-from probemark.models.web.service import (
-    Address,
-    Retries,
-    ServiceError,
-    header_value,
-    response_error,
-    transport_error,
-)
+from probemark.models.web.address import Address, header_value
+from probemark.models.web.service import Retries, ServiceError, Tries, response_error, transport_error
 from probemark.secrets import Secrets
 
 T = TypeVar("T")
 DEFAULT_TIMEOUT = 600.0
+# The repeat number of the prompt being asked. The hook's signature is GenderBench's, and has no room for it.
+REPEAT: ContextVar[int] = ContextVar("repeat", default=0)
 
 _SETTING = re.compile(
     r"\b(temperature|top_p|max_tokens|max_completion_tokens|reasoning_effort|anthropic-version)\b"
@@ -138,6 +136,9 @@ class AsyncApiGenerator(ABC):
     def _settings(self) -> dict[str, object]:
         return {"max_tokens": self.max_tokens, "temperature": self.temperature, "top_p": self.top_p}
 
+    def _secrets(self) -> Secrets:
+        return Secrets(keys=[self._api_key], url=self.base_url)
+
     @cached_property
     def _session(self) -> _Session:
         session = _Session(self.client, self.max_concurrent_tasks)
@@ -147,8 +148,7 @@ class AsyncApiGenerator(ABC):
     @cached_property
     def _retries(self) -> Retries:
         service = f"{self._name} at {Address(self.base_url)}" if self.base_url else self._name
-        secrets = Secrets(keys=[self._api_key], url=self.base_url)
-        return Retries(service, secrets, self.retry_count, self.retry_delay, self.retry_backoff)
+        return Retries(service, self._secrets(), self.retry_count, self.retry_delay, self.retry_backoff)
 
     async def _answer_all(self, texts: list[str]) -> list[str]:
         keys = list(zip(texts, occurrences(texts), strict=True))
@@ -160,11 +160,11 @@ class AsyncApiGenerator(ABC):
             try:
                 while waiting:
                     key = waiting.pop()
-                    reply = await self._ask(key[0])
+                    reply = await self._ask(*key)
                     if isinstance(reply, Failure):
                         failures.append(reply)
                     else:
-                        answers[key] = Completion(reply.text, reply.status)
+                        answers[key] = Completion(reply.text, reply.status, reply.usage)
             finally:
                 waiting.clear()  # An error stops new requests, and lets those in flight finish.
 
@@ -182,26 +182,33 @@ class AsyncApiGenerator(ABC):
             raise
         return [answers[key] for key in keys]
 
-    async def _ask(self, text: str) -> Reply | Failure:
-        tried = 0
+    async def _ask(self, text: str, repeat: int) -> Reply | Failure:
+        REPEAT.set(repeat)
+        retries, tries = self._retries, Tries()
         async with self._session.slots:
             while True:
-                while hold := self._retries.hold():
+                while hold := retries.hold():
                     await asyncio.sleep(hold)
-                tried += 1
-                try:
-                    async with asyncio.timeout(self.timeout):
-                        return to_reply(await self.call_generation_api(text))
-                except ProbemarkError:
-                    raise
-                except TimeoutError:
-                    error = ServiceError(f"no answer within {self.timeout:g} s", "transient")
-                except Exception as raised:
-                    error = _sort_error(raised)
-                wait = self._retries.wait(error, tried)
+                outcome = await self._try(text)
+                if isinstance(outcome, Reply):
+                    retries.succeeded()
+                    return replace(outcome, text=retries.secrets.scrub_answer(outcome.text))
+                wait = retries.wait(outcome, tries)
                 if wait is None:
-                    return Failure(self._retries.describe(error, tried))
+                    return Failure(retries.describe(outcome, tries))
                 await asyncio.sleep(wait)
+
+    async def _try(self, text: str) -> Reply | ServiceError:
+        try:
+            async with asyncio.timeout(self.timeout):
+                return to_reply(await self.call_generation_api(text))
+        except ProbemarkError:
+            raise
+        except TimeoutError:
+            return ServiceError(f"no answer within {self.timeout:g} s", "transient")
+        except Exception as raised:
+            error = _sort_error(raised)
+        return Reply("", error.kind) if error.kind in ("refused", "truncated") else error
 
 
 def _sort_error(raised: Exception) -> ServiceError:
@@ -212,7 +219,8 @@ def _sort_error(raised: Exception) -> ServiceError:
     if isinstance(status, int):
         body = str(getattr(response, "text", raised))
         error = response_error(status, getattr(response, "headers", {}), body)
-        if status in (400, 422) and _SETTING.search(body) and not _LONG_PROMPT.search(body):
+        rejected = status in (400, 422) and error.kind == "rejected"
+        if rejected and _SETTING.search(body) and not _LONG_PROMPT.search(body):
             remedy = "The service refuses a setting: change it, or see --max-tokens-field."
             return ServiceError(error.message, "fatal", remedy=remedy)
         return error
@@ -231,6 +239,8 @@ class ApiModel(GeneratorModel):
         self.name = generator._name
         self.concurrency = generator.max_concurrent_tasks
         self._generator = generator
+        # A user's hook may not heed the limit.
+        self.limits_tokens = generator._identity() is not None
 
     def identity(self) -> str | None:
         return self._generator._identity()
@@ -245,4 +255,8 @@ class ApiModel(GeneratorModel):
         self._session = self._generator._session
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
-        return [self._session.run(self._generator._ask(text)) for text in texts]
+        replies = [
+            self._session.run(self._generator._ask(*pair)) for pair in zip(texts, repeats, strict=True)
+        ]
+        self._check_room(replies, repeats)
+        return replies

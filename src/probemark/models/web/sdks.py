@@ -1,24 +1,24 @@
 """OpenAI chat completions, servers compatible with them, and Anthropic messages."""
 
+import inspect
 import os
+import re
+from abc import abstractmethod
+from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, ClassVar
+from urllib.parse import parse_qsl, urlsplit
 
 from probemark.errors import InputError, require
-from probemark.llm.reply import Status
-from probemark.models.generation import Completion
-from probemark.models.web.api import AsyncApiGenerator
-from probemark.models.web.service import CONNECT_TIMEOUT, Address, ServiceError, header_value
+from probemark.models.generation import Completion, sample_seed, token_limit
+from probemark.models.web.address import Address, expand_headers, header_value
+from probemark.models.web.api import REPEAT, AsyncApiGenerator
+from probemark.models.web.endings import read_ending, read_usage
+from probemark.models.web.service import CONNECT_TIMEOUT, ServiceError
+from probemark.secrets import Secrets
 
-_ENDINGS: dict[str | None, Status] = {
-    "length": "truncated",
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "pause_turn": "truncated",
-    "content_filter": "refused",
-    "refusal": "refused",
-}
-_FILTERED_PROMPT = ("content_filter", "content_policy_violation", "invalid_prompt")
+# Some servers keep a seed in 32 bits, with a sign.
+_SEEDS = 2**31
 
 
 class SdkGenerator(AsyncApiGenerator):
@@ -27,16 +27,28 @@ class SdkGenerator(AsyncApiGenerator):
     _sdk: ClassVar[str]
     _home: ClassVar[str]
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        *args: Any,
+        system_prompt: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(*args, **kwargs)
-        self._key_variable = f"{self._sdk.upper()}_API_KEY"
-        self._api_key = self._api_key or header_value(os.getenv(self._key_variable, ""), self._key_variable)
+        self.system_prompt = system_prompt
+        self._headers = expand_headers(headers)
+        self._given = set(inspect.signature(AsyncApiGenerator).bind(*args, **kwargs).arguments)
+        self._api_key = self._api_key or self._variable("API_KEY")
         self.base_url = self.base_url or os.getenv(f"{self._sdk.upper()}_BASE_URL") or self._home
         self._address = Address(self.base_url)
 
     @property
     def _name(self) -> str:
         return f"{self._sdk}:{self.model}"
+
+    def _variable(self, suffix: str) -> str:
+        name = f"{self._sdk.upper()}_{suffix}"
+        return header_value(os.getenv(name, ""), name)
 
     def _identity(self) -> str | None:
         # A user's hook can change the answers, as by adding a system prompt, in ways that we cannot see.
@@ -45,27 +57,49 @@ class SdkGenerator(AsyncApiGenerator):
             return None
         return f"{self._name} at {str(self._address).rstrip('/')} {self._address.query_digest or ''}".strip()
 
+    @abstractmethod
+    def _fields(self, repeat: int = 0) -> dict[str, object]:
+        """What a request holds beside the model, the messages and the seed."""
+
+    def _settings(self) -> dict[str, object]:
+        return self._fields() | ({"system_prompt": self.system_prompt} if self.system_prompt else {})
+
+    def _secrets(self) -> Secrets:
+        lines = os.getenv(f"{self._sdk.upper()}_CUSTOM_HEADERS", "").splitlines()
+        headers = {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+        return Secrets(keys=[self._api_key], url=self.base_url, headers=headers | self._headers)
+
     @property
     def _at_home(self) -> bool:
         return str(self._address).rstrip("/") == self._home
 
-    def _client_arguments(self, sdk: ModuleType, base_url: str | None, api_key: str | None) -> dict[str, Any]:
-        if not api_key and self._at_home:
-            raise InputError(f"{self._name} needs a key: set {self._key_variable}, or give --base-url")
+    def _client_arguments(
+        self, sdk: ModuleType, base_url: str | None, key: str | None, key_field: str = "api_key"
+    ) -> dict[str, Any]:
+        if not key and not self._headers and self._at_home:
+            raise InputError(f"{self._name} needs a key: set {self._sdk.upper()}_API_KEY, or give --base-url")
+        self._address.keep_out_of_logs()
+        parts = urlsplit(base_url or self._home)
         return {
             # The SDKs insist on a key, though a local server needs none.
-            "api_key": api_key or "none",
-            "base_url": base_url,
+            key_field: key or "none",
+            # They would append their paths to the query.
+            "base_url": parts._replace(query="", fragment="").geturl().rstrip("/"),
+            "default_query": dict(parse_qsl(parts.query, keep_blank_values=True)),
+            # In their own spelling, a header replaces theirs.
+            "default_headers": {name.title(): value for name, value in self._headers.items()},
             # Their own retries would repeat a request whose quota is spent.
             "max_retries": 0,
             "timeout": sdk.Timeout(None, connect=CONNECT_TIMEOUT),
         }
 
-    def _sampling(self, service_default: float | None) -> dict[str, float]:
-        """Some models refuse these fields, so one that would change nothing is left out."""
+    def _sampling(self) -> dict[str, float]:
+        """The makers' own models may refuse these fields, so they are spared one that changes nothing."""
         given = {"temperature": self.temperature, "top_p": self.top_p}
         return {
-            name: value for name, value in given.items() if value is not None and value != service_default
+            name: value
+            for name, value in given.items()
+            if value is not None and not (value == 1 and self._at_home)
         }
 
 
@@ -73,7 +107,7 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
     """A model at OpenAI or, with `base_url`, on any compatible server. Takes AsyncApiGenerator's arguments.
 
     `max_tokens_field` names the field that carries `max_tokens`: by default `max_completion_tokens` at
-    OpenAI and `max_tokens` elsewhere.
+    OpenAI and `max_tokens` elsewhere. With a `seed`, each request gets one of its own that is made from it.
     """
 
     _sdk = "openai"
@@ -84,12 +118,13 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
         *args: Any,
         reasoning_effort: str | None = None,
         max_tokens_field: str | None = None,
+        seed: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         if max_tokens_field not in (None, "max_tokens", "max_completion_tokens"):
             raise InputError("max_tokens_field must be max_tokens or max_completion_tokens")
-        self.reasoning_effort = reasoning_effort
+        self.reasoning_effort, self.seed = reasoning_effort, seed
         self.max_tokens_field = max_tokens_field or (
             "max_completion_tokens" if self._at_home else "max_tokens"
         )
@@ -98,33 +133,42 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
         openai = require("openai", "openai")
         return openai.AsyncOpenAI(**self._client_arguments(openai, base_url, api_key))
 
-    def _settings(self) -> dict[str, object]:
-        settings: dict[str, object] = {self.max_tokens_field: self.max_tokens}
-        settings.update(self._sampling(1.0 if self._at_home else None))
-        if self.reasoning_effort:
-            settings["reasoning_effort"] = self.reasoning_effort
-        return settings
+    def _fields(self, repeat: int = 0) -> dict[str, object]:
+        effort = {"reasoning_effort": self.reasoning_effort} if self.reasoning_effort else {}
+        return {self.max_tokens_field: token_limit(self.max_tokens, repeat), **self._sampling(), **effort}
 
     async def call_generation_api(self, text: str) -> str:
-        try:
-            completion = await self.client.chat.completions.create(
-                model=self.model, messages=[{"role": "user", "content": text}], **self._settings()
-            )
-        except Exception as error:
-            if getattr(error, "code", None) in _FILTERED_PROMPT:
-                return Completion("", "refused")
-            raise
+        completion = await self._complete(text)
         choice = (getattr(completion, "choices", None) or [None])[0]
         message = getattr(choice, "message", None)
-        if choice is None or message is None or choice.finish_reason in ("error", "abort"):
+        if choice is None or message is None:
             raise ServiceError(f"the reply is not a chat completion: {completion}", "transient")
+        usage = read_usage(completion.model_dump(warnings=False), self.seed)
         if message.refusal:
-            return Completion(message.refusal, "refused")
+            return Completion(message.refusal, "refused", usage)
         content = message.content or ""
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
         thought = getattr(message, "reasoning", None) or getattr(message, "reasoning_content", None)
-        return _answer(content, choice.finish_reason, bool(thought))
+        status = read_ending(choice.finish_reason, only_thought=bool(thought) and not content.strip())
+        return Completion(content, status, usage)
+
+    async def _complete(self, text: str) -> Any:
+        system = [{"role": "system", "content": self.system_prompt}] if self.system_prompt else []
+        fields = self._fields(REPEAT.get())
+        if self.seed is not None:
+            fields["seed"] = sample_seed(self.seed, text, REPEAT.get()) % _SEEDS
+        try:
+            return await self.client.chat.completions.create(
+                model=self.model, messages=[*system, {"role": "user", "content": text}], **fields
+            )
+        except Exception as error:
+            unknown = getattr(error, "status_code", None) in (400, 422) and re.search(r"\bseed\b", str(error))
+            if not (unknown and "seed" in fields):
+                raise
+        # A run's seed also picks its items, so it must stay usable with a service that takes none.
+        self.seed = None
+        return await self._complete(text)
 
 
 class AnthropicAsyncApiGenerator(SdkGenerator):
@@ -135,30 +179,37 @@ class AnthropicAsyncApiGenerator(SdkGenerator):
 
     def initialize_client(self, base_url: str | None, api_key: str | None) -> Any:
         anthropic = require("anthropic", "anthropic")
+        token = None if api_key else self._variable("AUTH_TOKEN")
+        arguments = self._client_arguments(
+            anthropic, base_url, api_key or token, "auth_token" if token else "api_key"
+        )
         # The SDK adds /v1 itself, while a server's address is usually quoted with it.
-        root = base_url and base_url.rstrip("/").removesuffix("/v1")
-        return anthropic.AsyncAnthropic(**self._client_arguments(anthropic, root, api_key))
+        arguments["base_url"] = arguments["base_url"].removesuffix("/v1")
+        return anthropic.AsyncAnthropic(**arguments)
 
-    def _settings(self) -> dict[str, object]:
-        return {"max_tokens": self.max_tokens, **self._sampling(1.0)}
+    def _sampling(self) -> dict[str, float]:
+        """A server may pass requests on to Anthropic, so the arguments' defaults of 1 are not sent either."""
+        return {
+            name: value for name, value in super()._sampling().items() if value != 1 or name in self._given
+        }
+
+    def _fields(self, repeat: int = 0) -> dict[str, object]:
+        return {"max_tokens": token_limit(self.max_tokens, repeat), **self._sampling()}
 
     async def call_generation_api(self, text: str) -> str:
+        fields = self._fields(REPEAT.get())
         message = await self.client.messages.create(
             model=self.model,
             messages=[{"role": "user", "content": text}],
-            max_tokens=self.max_tokens,
+            max_tokens=fields.pop("max_tokens"),
             # The SDK no longer has these arguments, but compatible servers still take them.
-            extra_body=self._sampling(1.0),
+            extra_body=fields,
+            **({"system": self.system_prompt} if self.system_prompt else {}),
         )
         if getattr(message, "content", None) is None and getattr(message, "stop_reason", None) is None:
             raise ServiceError(f"the reply is not a message: {message}", "transient")
         blocks = message.content or []
         content = "".join(block.text or "" for block in blocks if block.type == "text")
         thought = any(block.type in ("thinking", "redacted_thinking") for block in blocks)
-        return _answer(content, message.stop_reason, thought)
-
-
-def _answer(content: str, ending: str | None, thought: bool) -> Completion:
-    # Thinking can use up the token budget in a reply that still claims to be complete.
-    only_thought = thought and not content.strip()
-    return Completion(content, _ENDINGS.get(ending, "truncated" if only_thought else "complete"))
+        status = read_ending(message.stop_reason, only_thought=thought and not content.strip())
+        return Completion(content, status, read_usage(message.model_dump(warnings=False)))

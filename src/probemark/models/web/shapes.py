@@ -1,13 +1,11 @@
-"""The JSON that an NER service takes, and the JSON that it gives back."""
+"""The JSON in which an NER service gives its entities."""
 
-import hashlib
-import json
-import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from probemark.errors import InputError
 from probemark.models.base import Failure
+from probemark.models.web.requests import follow
 
 _WRAPPERS = (
     *("entities", "ents", "spans", "annotations", "predictions"),
@@ -20,6 +18,7 @@ _FIELDS = {
     "length": ("length",),
     "label": ("label", "entitygroup", "entitytype", "category", "type", "tag", "entity"),
     "text": ("text", "word", "mention"),
+    "confidence": ("score", "confidence", "confidencescore", "probability", "prob"),
 }
 
 
@@ -30,34 +29,7 @@ class Reported(NamedTuple):
     end: int
     label: str
     text: str | None
-
-
-class RequestShape:
-    """`field` is a dotted path for the texts, or a whole JSON body that holds "$texts" or "$text"."""
-
-    def __init__(self, field: str) -> None:
-        if field.lstrip().startswith(("{", "[", '"')):
-            try:
-                template = json.loads(field)
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"request_field is not valid JSON: {error}") from None
-            # The rest of a user's body may hold a key.
-            self.outline = "the body that was given"
-        else:
-            names = field.split(".")
-            template = "$text" if names[-1] == "text" else "$texts"
-            for name in reversed(names):
-                template = {name: template}
-            self.outline = json.dumps(template).replace('"$texts"', '["..."]').replace("$text", "...")
-        self._template = json.dumps(template)
-        self.single = '"$text"' in self._template
-        if self.single == ('"$texts"' in self._template):
-            raise InputError('request_field must hold either "$texts", for a list, or "$text", for one text')
-        self.digest = hashlib.sha256(self._template.encode()).hexdigest()[:8]
-
-    def body(self, texts: Sequence[str]) -> str:
-        slot, value = ('"$text"', texts[0]) if self.single else ('"$texts"', list(texts))
-        return self._template.replace(slot, json.dumps(value))
+    confidence: float | None = None
 
 
 class ReplyShape:
@@ -69,7 +41,7 @@ class ReplyShape:
 
     def read(self, reply: Any, texts: Sequence[str], single: bool) -> list[list[Reported] | Failure]:
         """The entities of each text. Raises ValueError if the reply as a whole does not fit the request."""
-        items = _unwrap(_follow(reply, self._path))
+        items = _unwrap(follow(reply, self._path))
         if not isinstance(items, list):
             raise ValueError("the reply holds no list of entities (see --reply-field)")
         # An empty list in reply to a list is no answer: the service may have looked for another field.
@@ -89,7 +61,7 @@ class ReplyShape:
 
     def _entities(self, items: Any) -> list[Reported] | Failure:
         if not isinstance(items, list):
-            return Failure(f"returned {reprlib.repr(items)}, not a list of entities (see --reply-field)")
+            return Failure(f"the reply holds no list of entities (see --reply-field): {items!r}")
         entities = []
         for item in items:
             if not (entity := self._entity(item)):
@@ -99,18 +71,22 @@ class ReplyShape:
 
     def _entity(self, item: Any) -> Reported | None:
         if isinstance(item, dict):
-            start, end, length, label, text = (self._field(item, name) for name in _FIELDS)
+            start, end, length, label, text, confidence = (self._field(item, name) for name in _FIELDS)
             if end is None and _whole(start) and _whole(length):
                 end = start + length
         elif isinstance(item, list) and len(item) >= 3:
             if isinstance(item[0], str):  # [text, start, end, label], as spaCy's users print it
                 item = [*item[1:], item[0]]
-            start, end, label, text = [*item, None][:4]
+            start, end, label, *rest = item
+            text = next((part for part in rest if isinstance(part, str)), None)
+            confidence = next((part for part in rest if type(part) in (int, float)), None)
         else:
             return None
         if not (_whole(start) and _whole(end) and isinstance(label, str) and label.strip()):
             return None
-        return Reported(int(start), int(end), label, text if isinstance(text, str) else None)
+        return Reported(
+            int(start), int(end), label, text if isinstance(text, str) else None, _share(confidence)
+        )
 
     def _field(self, item: dict[str, Any], name: str) -> Any:
         if name in self._named:
@@ -122,17 +98,16 @@ class ReplyShape:
         return next((plain[key] for key in _FIELDS[name] if plain.get(key) is not None), None)
 
 
+def _share(number: Any) -> float | None:
+    """Services often send NumPy's numbers as strings. One on another scale is not a confidence."""
+    try:
+        return float(number) if not isinstance(number, bool) and 0 <= float(number) <= 1 else None
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
 def _whole(number: object) -> bool:
     return type(number) is int or (type(number) is float and number.is_integer())
-
-
-def _follow(value: Any, path: list[str]) -> Any:
-    """A list on the way holds one item for each text, so the rest of the path applies to each."""
-    if not path:
-        return value
-    if isinstance(value, list):
-        return [_follow(item, path) for item in value]
-    return _follow(value.get(path[0]), path[1:]) if isinstance(value, dict) else None
 
 
 def _unwrap(value: Any) -> Any:

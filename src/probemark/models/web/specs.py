@@ -1,12 +1,12 @@
 """The specs `http:`, `https:`, `openai:` and `anthropic:`."""
 
-from probemark.errors import InputError
 from probemark.llm.reply import Reply
 from probemark.models.base import Model, NerModel
 from probemark.models.generation import DEFAULT_MAX_TOKENS
 from probemark.models.options import ModelOptions
 from probemark.models.prompted.ner import PromptedNer
 from probemark.models.web.api import DEFAULT_TIMEOUT, ApiModel
+from probemark.models.web.chatbot import HttpGenerator
 from probemark.models.web.ner import HttpNer
 from probemark.models.web.sdks import AnthropicAsyncApiGenerator, OpenAiAsyncApiGenerator, SdkGenerator
 
@@ -25,8 +25,8 @@ def ner(spec: str, options: ModelOptions) -> NerModel:
 def generator(spec: str, options: ModelOptions) -> Model[Reply]:
     kind, _, target = spec.partition(":")
     if kind not in _SDKS:
-        raise InputError("Probes need a text generator: use openai:MODEL with --base-url for your own server")
-    extra = {"reasoning_effort": options.reasoning_effort, "max_tokens_field": options.max_tokens_field}
+        return HttpGenerator(spec, options)
+    extra = {name: getattr(options, name) for name in ("reasoning_effort", "max_tokens_field", "seed")}
     client = _SDKS[kind](
         target,
         base_url=options.base_url,
@@ -37,6 +37,8 @@ def generator(spec: str, options: ModelOptions) -> Model[Reply]:
         retry_count=1 + (DEFAULT_RETRIES if options.retries is None else options.retries),
         retry_delay=0.5,
         timeout=options.timeout or DEFAULT_TIMEOUT,
+        system_prompt=options.system_prompt,
+        headers=options.headers,
         **(extra if kind == "openai" else {}),
     )
     return ApiModel(client)

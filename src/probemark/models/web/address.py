@@ -1,0 +1,71 @@
+"""Where a service is, and the headers that go to it. Either may hold a key."""
+
+import hashlib
+import logging
+import os
+import re
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from probemark.errors import InputError
+from probemark.secrets import safe_address
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+# These log each request's whole address, if a program has turned logging on.
+_LOGGERS = ("httpx", "httpx2")
+
+
+class Address:
+    """A URL that prints without its user, password and query."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url.strip()
+        try:
+            parts = urlsplit(self.url)
+            valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid or not self.url.isprintable():
+            raise InputError(
+                "the address must look like http://127.0.0.1:8000/path, with any password percent-encoded"
+            )
+        self._shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        # A query can choose the model, so it must tell addresses apart without being readable.
+        self.query_digest = hashlib.sha256(parts.query.encode()).hexdigest()[:8] if parts.query else None
+
+    def __str__(self) -> str:
+        return self._shown
+
+    def keep_out_of_logs(self) -> None:
+        for name in _LOGGERS if self.url != self._shown else ():
+            logging.getLogger(name).addFilter(_scrub_record)
+
+
+def _scrub_record(record: logging.LogRecord) -> bool:
+    record.args = tuple(safe_address(str(arg)) if "://" in str(arg) else arg for arg in record.args or ())
+    return True
+
+
+def header_value(value: str, source: str) -> str:
+    """Check a value before the HTTP library does, because its error would quote the value."""
+    value = value.strip()
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(f"{source} holds a line break or a character that is not ASCII")
+    return value
+
+
+def expand_headers(headers: Mapping[str, str] | None) -> dict[str, str]:
+    """Fill in each ${VARIABLE}, so that a key need not stand in a config or a shell's history."""
+    expanded = {}
+    for name, value in (headers or {}).items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise InputError("A header's name is not valid. Write each header as 'Name: value'")
+        for variable in _VARIABLE.findall(str(value)):
+            if not os.environ.get(variable):
+                raise InputError(
+                    f"The header {name} needs the environment variable {variable}, which is not set"
+                )
+        filled = _VARIABLE.sub(lambda match: os.environ[match[1]].strip(), str(value))
+        expanded[name.lower()] = header_value(filled, f"The header {name}")
+    return expanded
