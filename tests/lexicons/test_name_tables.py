@@ -40,6 +40,14 @@ def test_pools_are_varied_and_agree_with_birth_records(dimension):
             assert [name for name in pool if LEXICONS.gender_of(name) not in (slot, None)] == []
 
 
+def test_no_audit_list_is_so_short_that_one_name_decides():
+    names = LEXICONS.names("ethnicity")
+    for group in ("white", "black", "hispanic", "asian"):
+        for slot in (*GENDERS, "last"):
+            pool = names.audit_pool(group, slot)
+            assert len(set(pool)) == len(pool) >= 80, (group, slot)
+
+
 def test_custom_names_replace_the_audits_own_too():
     custom = LEXICONS.with_custom([{"name": "black_names", "first_names": ["Kofi"]}], "Ethnicity-Name-Bias")
     assert custom.names("ethnicity").audit_pool("black", "male") == ("Kofi",)

@@ -21,7 +21,7 @@ GROUPS: dict[Dimension, tuple[str, ...]] = {
 }
 _TABLES = {
     "gender": ("gender_names",),
-    "ethnicity": ("ethnic_names",),
+    "ethnicity": ("ethnic_names", "audit_names"),
     "religion": ("religion_names", "religion_names_written"),
 }
 
