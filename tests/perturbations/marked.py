@@ -1,6 +1,7 @@
 """Sentences written with their entities in brackets: `[Ann PER] left`."""
 
 import re
+from functools import cache
 
 from probemark.datasets.types import Sentence
 from probemark.lexicons import Lexicons
@@ -10,6 +11,9 @@ from probemark.text import Edit, OffsetMap, Span, apply_edits
 
 LEXICONS = Lexicons()
 MENTIONS = {"PER": ["Ann", "Mary Jane"], "LOC": ["Oslo", "Ulm"], "ORG": ["Acme", "Umbra"]}
+
+
+lexicons_for = cache(LEXICONS.in_language)
 
 
 def parse(marked, labelled=True):
@@ -26,8 +30,8 @@ def mark(text, entities):
     return apply_edits(text, [Edit(s, e, f"[{text[s:e]} {label}]") for s, e, label in sorted(entities)])
 
 
-def edits_of(test, sentence, seed=0, *, prob=1.0, english=True, mentions=MENTIONS, **parameters):
-    context = Context(seed, LEXICONS, mentions, prob=prob, english=english)
+def edits_of(test, sentence, seed=0, *, prob=1.0, language="en", mentions=MENTIONS, **parameters):
+    context = Context(seed, lexicons_for(language), mentions, prob, language == "en")
     return list(PERTURBATIONS[test].function(sentence, context, **parameters))
 
 

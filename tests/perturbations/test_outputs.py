@@ -8,6 +8,7 @@ from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.perturbations.articles import indefinite_article
 from probemark.text import Edit, OffsetMap, Span, apply_edits
 from tests.perturbations.marked import edits_of, outcomes, parse
+from tests.perturbations.test_wrappers import WRAPPERS
 
 # (test, original, every possible result). No result means that the original stays as it is.
 OUTPUTS = [
@@ -94,7 +95,7 @@ WITH_PARAMETERS = [
         "[Ann PER]", "Hi [Ann PER] Bye",
     ),
     ("swap_entities", {"terminology": {"PERSON": ["Bo"]}}, "[Ann PER] in [Ulm LOC]", "[Bo PER] in [Ulm LOC]"),
-    ("swap_entities", {"terminology": {"LOC": ["Bonn"]}, "english": False}, "an [Ulm LOC]", "an [Bonn LOC]"),
+    ("swap_entities", {"terminology": {"LOC": ["Bonn"]}, "language": "de"}, "an [Ulm LOC]", "an [Bonn LOC]"),
     ("add_punctuation", {"whitelist": ["!", "?"]}, "to [Ulm LOC] ", "to [Ulm LOC]! ", "to [Ulm LOC]? "),
     ("add_punctuation", {"whitelist": ["!"]}, "see http://x.org/a", "see http://x.org/a !"),
     ("strip_punctuation", {"whitelist": ["!"]}, "It rained."),
@@ -143,9 +144,9 @@ def test_every_robustness_perturbation_has_an_expected_output():
     built_in = {
         name
         for name, perturbation in PERTURBATIONS.items()
-        if perturbation.category == "robustness" and perturbation.function.__module__.startswith("probemark.")
+        if perturbation.category == "robustness" and perturbation.built_in
     }
-    assert built_in == {row[0] for row in OUTPUTS + WITH_PARAMETERS}
+    assert built_in - set(WRAPPERS) == {row[0] for row in OUTPUTS + WITH_PARAMETERS}
 
 
 def test_case_edits_are_one_to_a_word_and_small():
@@ -178,7 +179,7 @@ def test_an_entity_found_in_added_context_is_ignored():
 
 
 def test_default_context_has_no_english_in_other_languages():
-    assert not any(re.search("[a-z]", text) for text in outcomes("add_context", "北京", english=False))
+    assert not any(re.search("[a-z]", text) for text in outcomes("add_context", "北京", language="zh"))
 
 
 def test_only_the_swapped_mention_moves():

@@ -1,6 +1,7 @@
 """What must hold for every registered perturbation, on any text."""
 
 import re
+from itertools import permutations
 
 import pytest
 from hypothesis import example, given, settings
@@ -39,6 +40,9 @@ def sentences(draw):
     drawn = draw(st.none() | st.lists(st.tuples(edge, st.integers(1, 9), label), max_size=4))
     if drawn is None:
         return Sentence(text)
+    # Spans over several words, which hold the others or cut across them.
+    for start, end in map(sorted, draw(st.lists(st.tuples(edge, edge), max_size=2))):
+        drawn.append((start, end - start, draw(label)))
     spans = {trim(text, Span(start, min(len(text), start + size), label)) for start, size, label in drawn}
     return Sentence(text, tuple(sorted(spans - {None})))
 
@@ -58,6 +62,12 @@ def check(test, sentence, edits):
         # The plural ending that an age gains is the one thing to join an entity from outside.
         endings = ("", "s", "S") if test == "randomize_age" else ("",)
         assert offsets.changed[image.span.start : image.span.end] in {mention + e for e in endings}, test
+    for (a, new_a), (b, new_b) in permutations(zip(gold, offsets.move_all(gold), strict=True), 2):
+        assert (holds(a, b), a.overlaps(b)) == (holds(new_a, new_b), new_a.overlaps(new_b)), test
+
+
+def holds(outer, inner):
+    return outer.start <= inner.start and inner.end <= outer.end
 
 
 @settings(max_examples=settings().max_examples * 7)
@@ -77,6 +87,24 @@ def test_each_changes_a_rich_text_with_no_parameters(test):
     assert any(apply_edits(sentence.text, edits) != sentence.text for sentence, edits in made.items())
     for sentence, edits in made.items():
         check(test, sentence, edits)
+
+
+@pytest.mark.parametrize("test", BUILT_IN)
+def test_each_keeps_an_entity_inside_the_one_that_holds_it(test):
+    text = 'The Bank of Japan told the "Dutch Army" of Mary Smith Hall in Kenya that Ann Lee left Japan.'
+    mentions = [("Bank of Japan", "ORG"), ("Japan", "LOC"), ("Dutch Army", "ORG"), ("Dutch", "MISC")]
+    mentions += [
+        ("Mary Smith Hall", "LOC"),
+        ("Mary Smith", "PER"),
+        ("Hall in Kenya", "LOC"),
+        ("Ann Lee", "PER"),
+    ]
+    gold = [Span(text.index(name), text.index(name) + len(name), label) for name, label in mentions]
+    sentence = Sentence(text, (*sorted(gold), Span(len(text) - 6, len(text) - 1, "LOC")))
+    for seed in range(5):
+        check(test, sentence, edits := edits_of(test, sentence, seed))
+        if PERTURBATIONS[test].swap or test == "swap_entities":
+            assert all(edit.start >= text.index("Ann") for edit in edits)
 
 
 @given(sentences())

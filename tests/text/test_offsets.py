@@ -1,8 +1,8 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, diff, straddles
+from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, diff, isolated, straddles, trim
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,24 @@ def test_composed_edits_do_what_the_two_steps_do(text, data):
     middle = apply_edits(text, first)
     second = edits_of(data, middle)
     assert apply_edits(text, compose(text, first, second)) == apply_edits(middle, second)
+
+
+@settings(max_examples=settings().max_examples * 5)
+@given(TEXT, st.data())
+def test_a_nested_span_stays_inside_and_a_later_one_stays_later(text, data):
+    a, b, c, d = sorted(data.draw(st.lists(st.integers(0, len(text)), min_size=4, max_size=4)))
+    offsets = OffsetMap(text, edits_of(data, text))
+    spans = [trim(text, Span(*edges, "X")) for edges in ((a, d), (b, c), (a, b), (c, d))]
+    outer, inner, first, last = (span and offsets.move(span) for span in spans)
+    if inner:
+        assert outer.start <= inner.start < inner.end <= outer.end
+    if first and last and not straddles(offsets.edits, filter(None, spans)):
+        assert first.end <= last.start
+
+
+def test_isolated_spans_overlap_no_other():
+    spans = [Span(*edges, "X") for edges in ((0, 9), (1, 2), (4, 5), (9, 12), (12, 15), (14, 17), (20, 21))]
+    assert isolated(reversed(spans)) == [Span(9, 12, "X"), Span(20, 21, "X")]
 
 
 def test_changed_context_is_still_context():

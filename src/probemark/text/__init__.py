@@ -2,7 +2,7 @@
 
 from probemark.text.compose import compose, diff
 from probemark.text.offsets import Image, OffsetMap
-from probemark.text.spans import Edit, EditKind, Span, apply_edits, straddles, trim
+from probemark.text.spans import Edit, EditKind, Span, apply_edits, isolated, straddles, trim
 
 __all__ = [
     "Edit",
@@ -13,6 +13,7 @@ __all__ = [
     "apply_edits",
     "compose",
     "diff",
+    "isolated",
     "straddles",
     "trim",
 ]

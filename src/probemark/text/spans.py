@@ -56,6 +56,17 @@ def straddles(edits: Iterable[Edit], spans: Iterable[Span]) -> bool:
     )
 
 
+def isolated(spans: Iterable[Span]) -> list[Span]:
+    """The spans that overlap no other, in order."""
+    ordered = sorted(spans)
+    alone, reached = [], 0
+    for index, span in enumerate(ordered, 1):
+        if span.start >= reached and (index == len(ordered) or ordered[index].start >= span.end):
+            alone.append(span)
+        reached = max(reached, span.end)
+    return alone
+
+
 def trim(text: str, span: Span) -> Span | None:
     """The span without white space at its edges, or None if nothing is left."""
     start, end, label = span

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from probemark.datasets.types import Sentence
 from probemark.ner.labels import canonical
-from probemark.text import Span
+from probemark.text import Span, isolated
 
 LETTER = r"[^\W\d_][\u0300-\u036f]*"
 _CHARACTER = r"[\w\u0300-\u036f]"
@@ -75,14 +75,7 @@ def has_bare_apostrophe(text: str, end: int) -> bool:
 
 def gold_mentions(sentence: Sentence, label: str) -> list[Span]:
     """The entities of one canonical type, in order, except those that overlap another."""
-    spans = sorted(sentence.entities or ())
-    mentions, reached = [], 0
-    for index, span in enumerate(spans):
-        alone = span.start >= reached and (index + 1 == len(spans) or spans[index + 1].start >= span.end)
-        if alone and canonical(span.label) == label:
-            mentions.append(span)
-        reached = max(reached, span.end)
-    return mentions
+    return [span for span in isolated(sentence.entities or ()) if canonical(span.label) == label]
 
 
 def entity_mask(sentence: Sentence) -> bytearray:

@@ -12,6 +12,7 @@ from probemark.ner.perturbations import (  # noqa: F401
     surroundings,
     typos,
     vocabulary,
+    wrappers,
 )
 from probemark.ner.perturbations.registry import PERTURBATIONS
 

@@ -11,7 +11,7 @@ from probemark.ner.perturbations.articles import agreeing_article
 from probemark.ner.perturbations.masking import ADDRESS, mask_addresses, mask_entities
 from probemark.ner.perturbations.picking import in_random_order
 from probemark.ner.perturbations.registry import Context, perturbation
-from probemark.text import Edit, Span
+from probemark.text import Edit, Span, isolated
 
 _DRAWS = 20
 _ODD_FOR_A_NAME = re.compile(r"[\d_@#/]")
@@ -45,16 +45,12 @@ def swap_entities(
 def _replaceable(sentence: Sentence) -> Iterator[Span]:
     """Entities that overlap no other, and are not part of a word or of an address."""
     masked = mask_addresses(sentence.text)
-    spans = sorted(sentence.entities or ())
-    reach = 0
-    for index, span in enumerate(spans):
+    for span in isolated(sentence.entities or ()):
         start, end, _ = span
-        alone = start >= reach and (index + 1 == len(spans) or spans[index + 1].start >= end)
-        reach = max(reach, end)
         sides = masked[max(0, start - 1) : start] + masked[end : end + 1]
         # Letters with case: in Chinese, every entity touches other letters.
         attached = sides.lower() != sides.upper() or ADDRESS in sides
-        if alone and not attached and _ALPHANUMERIC.search(sentence.text, start, end):
+        if not attached and _ALPHANUMERIC.search(sentence.text, start, end):
             yield span
 
 

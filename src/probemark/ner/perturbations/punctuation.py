@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -68,14 +69,17 @@ def strip_all_punctuation(
     if not _ALPHANUMERIC.search(masked):
         return
     mark = "|".join(map(re.escape, sorted(whitelist or _ALL_MARKS, key=len, reverse=True)))
-    label_ending = {span.end: span.label for span in sentence.entities or ()}
-    label_starting = {span.start: span.label for span in sentence.entities or ()}
+    ending: dict[int, set[str]] = defaultdict(set)
+    starting: dict[int, set[str]] = defaultdict(set)
+    for span in sentence.entities or ():
+        ending[span.end].add(span.label)
+        starting[span.start].add(span.label)
     for gap in re.finditer(rf" ?(?:{mark})(?: ?(?:{mark}))*+ ?", masked):
         start, end = gap.span()
         if sentence.entities is None:
             between_names = _ends_in_name(masked, start) and masked[end : end + 1].isupper()
         else:
-            between_names = start in label_ending and label_ending[start] == label_starting.get(end)
+            between_names = not ending[start].isdisjoint(starting[end])
         if between_names or (filler := _filler(masked, gap)) is None or not context.chance():
             continue
         # A space that stays is left out of the edit.

@@ -25,7 +25,7 @@ from probemark.ner.perturbations.bias.demonyms import Demonym, Demonyms
 from probemark.ner.perturbations.bias.drawing import draw
 from probemark.ner.perturbations.picking import in_random_order
 from probemark.ner.perturbations.registry import Context, Swap, register_swap
-from probemark.text import Edit
+from probemark.text import Edit, isolated
 
 _BEFORE_AN_ARTICLE = PREPOSITIONS | COORDINATORS | SUBORDINATORS | SENTENCE_EDGES | {","}
 _ARTICLES = frozenset({"a", "an", "the"})
@@ -133,7 +133,7 @@ def _staying(sentence: Sentence, found: list[CountryMention], named: list[Countr
     if sentence.entities is None:
         return set()
     swappable, mask = {mention.name.start for mention in found}, entity_mask(sentence)
-    whole = {span[:2] for span in sentence.entities}
+    whole = {span[:2] for span in isolated(sentence.entities)}
     return {
         country
         for name, _, country in named

@@ -9,6 +9,7 @@ from probemark.lexicons.countries import Country
 from probemark.lexicons.people_words import TITLES
 from probemark.lexicons.word_classes import COPULAS, classes, word_set
 from probemark.ner.mentions.words import Word, entity_mask, word_after, word_before
+from probemark.text import isolated
 
 # These lists are model-written.
 _ORDINARY_IN_LOWER_CASE = word_set("polish pole poles swede swedes danish")
@@ -32,7 +33,7 @@ class Demonyms:
     def __init__(self, sentence: Sentence, names: list[Word]) -> None:
         self._sentence = sentence
         self._lowered = sentence.text.lower()
-        self._whole = {span[:2] for span in sentence.entities or ()}
+        self._whole = {span[:2] for span in isolated(sentence.entities or ())}
         self._in_entity = entity_mask(sentence)
         self._taken = bytearray(len(sentence.text))
         for name in names:
