@@ -23,5 +23,7 @@ $(BIN)/python:
 .venv/.hf .venv/.dev: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing probemark[$*] into .venv; the first time takes a few minutes."
 	$(INSTALL) '.[$*]'
+	@# GLiNER asks for an older transformers than the tests use, and works with this one.
+	$(if $(filter dev,$*),$(BIN)/python -m pip install --quiet --no-deps gliner==0.2.29)
 	@$(BIN)/python -m compileall -q src
 	@touch $@

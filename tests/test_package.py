@@ -22,7 +22,8 @@ def imported(stderr):
 
 
 def test_the_public_names():
-    assert probemark.__all__ == ["Edit", "Harness", "MarkDefinition", "ProbemarkError", "perturbation"]
+    names = "Edit Harness MarkDefinition ProbemarkError compare entity_slice perturbation"
+    assert probemark.__all__ == names.split()
     assert all(getattr(probemark, name) for name in probemark.__all__)
 
 

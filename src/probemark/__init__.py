@@ -4,13 +4,15 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from probemark.api.comparison import compare
     from probemark.api.harness.harness import Harness
     from probemark.errors import ProbemarkError
+    from probemark.ner.diagnosis.slices import entity_slice
     from probemark.ner.perturbations.registry import perturbation
     from probemark.stats import MarkDefinition
     from probemark.text import Edit
 
-__all__ = ["Edit", "Harness", "MarkDefinition", "ProbemarkError", "perturbation"]
+__all__ = ["Edit", "Harness", "MarkDefinition", "ProbemarkError", "compare", "entity_slice", "perturbation"]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -18,6 +20,8 @@ _HOMES = {
     "Harness": "api.harness.harness",
     "MarkDefinition": "stats",
     "ProbemarkError": "errors",
+    "compare": "api.comparison",
+    "entity_slice": "ner.diagnosis.slices",
     "perturbation": "ner.perturbations.registry",
 }
 # LangTest's other exports, and what to use in their place.

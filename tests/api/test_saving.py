@@ -156,5 +156,5 @@ def test_a_checkpoint_never_answers_for_another_model(tmp_path):
     assert passes(harness.run(True, 2, tmp_path)) == "0%"
     model.answer = any_case
     assert passes(harness.run(True, 2, tmp_path)) == "100%"
-    assert passes(Harness.load_checkpoints("ner", nothing, tmp_path).run()) == "-"
+    assert passes(Harness.load_checkpoints("ner", nothing, tmp_path).run()) is None
     assert json.loads((tmp_path / "harness.json").read_text())["format"] == 1

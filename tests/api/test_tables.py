@@ -72,7 +72,7 @@ def test_a_model_that_finds_nothing_passes_nowhere():
     harness = finished(nothing, **tests)
     assert not harness.report()["pass"].any()
     assert not harness.generated_results()["pass"].any()
-    assert row(harness.report(), "uppercase")["pass_rate"] == "-"
+    assert row(harness.report(), "uppercase")["pass_rate"] is None
 
 
 def test_a_test_with_errors_does_not_pass(capsys):
@@ -147,7 +147,7 @@ def test_every_format_is_written_whatever_the_extension(tmp_path):
     for table in [*tables, pd.read_csv(tmp_path / "csv"), pd.read_csv(tmp_path / "text")]:
         assert (
             table[REPORT[1:]].fillna("-").to_numpy().tolist()
-            == harness.report()[REPORT[1:]].to_numpy().tolist()
+            == harness.report()[REPORT[1:]].fillna("-").to_numpy().tolist()
         )
     assert json.loads((tmp_path / "dict").read_text())["value"] == {"0": 0, "1": None}
     assert "ANN LEE" in (tmp_path / "html").read_text(encoding="utf-8")

@@ -120,10 +120,10 @@ def test_nothing_failed(augmented, train):
 
 
 def test_tests_that_can_add_nothing_say_why(augmented, train):
-    train.english = False
+    train.language = "de"
     _, rows, notices = augmented(run_with(add_tabs=0.1, my_own=0.1, add_slangs=0.1))
     assert len(rows) == 20
-    for why in ("cannot hold a change of white space", "my_own adds nothing", "is not English"):
+    for why in ("cannot hold a change of white space", "my_own adds nothing", "does not suit the language"):
         assert why in notices
 
 
@@ -163,7 +163,7 @@ def test_bad_arguments(augmented, options, message):
 
 
 def test_the_training_file_is_not_overwritten(train):
-    with pytest.raises(InputError, match="training data itself"):
+    with pytest.raises(InputError, match="is an input"):
         augment(run_with(uppercase=0.1), train, train.source, notify=print)
 
 

@@ -63,7 +63,8 @@ def run(
         str | None,
         Option(
             metavar="SPEC",
-            help="hf:NAME, spacy:NAME, python:FILE.py:FUNCTION, a URL, openai:NAME or anthropic:NAME.",
+            help="hf:NAME, spacy:NAME, presidio:NAME, gliner:NAME, python:FILE.py:FUNCTION, a URL, "
+            "openai:NAME or anthropic:NAME.",
         ),
     ] = None,
     data: Data = None,
@@ -107,7 +108,10 @@ def run(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run the model on this Dask cluster.")
     ] = None,
-    workers: Annotated[int | None, Option(min=1, metavar="N", help="Start a local Dask cluster.")] = None,
+    workers: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Processes for the model. spaCy and Presidio take every core."),
+    ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print the calls and tokens needed, and stop.")
     ] = False,
@@ -188,11 +192,20 @@ def compare(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the comparison to this file.")
     ] = None,
+    tolerance: Annotated[
+        float | None, Option(metavar="X", help="Allow a measure to be this much worse. [default: 0]")
+    ] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="MEASURE,...", help="Judge only these tests, metrics or categories.")
+    ] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="Take tolerance and only from this config.")
+    ] = None,
 ) -> int:
     """Say whether run B is really worse than run A."""
     from probemark.cli.compare import compare_runs
 
-    return compare_runs(a, b, as_json, out)
+    return compare_runs(a, b, as_json, out, config, tolerance=tolerance, only=only or None)
 
 
 @app.command()

@@ -2,22 +2,25 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
-from probemark.cli.report import refuse_to_overwrite
+from probemark.api.comparison import compare
+from probemark.cli.config import config_with_flags
 from probemark.report import comparison as output
-from probemark.runs.compare import compare
-from probemark.runs.reading import open_run
 
 
-def compare_runs(a: str | Path, b: str | Path, as_json: bool = False, out: str | Path | None = None) -> int:
-    runs = [open_run(a), open_run(b)]
-    if out is not None:
-        refuse_to_overwrite(runs, Path(out))
-    comparison = compare(*runs)
-    if out is not None:
-        output.write_comparison(comparison, Path(out))
+def compare_runs(
+    a: str | Path,
+    b: str | Path,
+    as_json: bool = False,
+    out: str | Path | None = None,
+    config: Path | None = None,
+    **flags: Any,
+) -> int:
+    options = config_with_flags(config, flags)
+    comparison = compare(a, b, tolerance=options.tolerance, only=options.only, out=out)
     if as_json:
         sys.stdout.write(output.as_json(comparison))
     else:
         output.print_comparison(comparison)
-    return 1 if comparison.regressions else 0
+    return comparison.exit_status

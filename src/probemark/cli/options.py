@@ -18,7 +18,7 @@ class Flag(NamedTuple):
 
 
 READING = (
-    Flag("format", str, "conll, csv, tsv, xlsx, json, jsonl, parquet, spacy, text or huggingface.", "NAME"),
+    Flag("format", str, "Such as conll, csv, jsonl, brat, pubtator, text or huggingface.", "NAME"),
     Flag("encoding", str, "The text encoding, such as cp1251.", "NAME"),
     Flag("delimiter", str, "What separates columns: a character, tab or space.", "CHAR"),
     Flag("text_column", str, "The column of tokens or text, by name or by number from 1.", "COLUMN"),
@@ -64,9 +64,14 @@ MODEL = (
     Flag("temperature", float, "A generator's sampling temperature.", "T"),
     Flag("top_p", float, "A generator's nucleus sampling mass.", "P"),
     Flag("reasoning_effort", str, "For OpenAI's reasoning models.", "LEVEL"),
-    Flag("request_field", str, "The field of an HTTP NER request that holds the text.", "NAME"),
-    Flag("reply_field", str, "The field of its reply that holds the entities.", "NAME"),
-    Flag("header", list[str], "A header for it. ${NAME} is read from the environment.", "'NAME: VALUE'"),
+    Flag("request_field", str, "The field of an HTTP request that holds the text.", "NAME"),
+    Flag("reply_field", str, "The field of its reply that holds the entities or the answer.", "NAME"),
+    Flag(
+        "header",
+        list[str],
+        "A header for any service. ${NAME} is read from the environment.",
+        "'NAME: VALUE'",
+    ),
 )
 _GROUPS = {"reading": READING, "calling": MODEL}
 

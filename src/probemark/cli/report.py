@@ -5,13 +5,14 @@ from pathlib import Path
 
 from probemark.errors import InputError
 from probemark.report import write_report
+from probemark.runs.ownership import check_file
 from probemark.runs.reading import SavedRun, open_run
 from probemark.runs.schema import CASES, RESULTS, SENTENCES
 
 
 def make_report(paths: Sequence[str | Path], out: str | Path) -> int:
     runs = [open_run_or_log(Path(path)) for path in paths]
-    refuse_to_overwrite(runs, Path(out))
+    check_file(Path(out), map(Path, paths))
     write_report(runs, out)
     return 0
 
@@ -26,8 +27,3 @@ def open_run_or_log(path: Path) -> SavedRun:
     from probemark.runs.genderbench import read_log
 
     return read_log(path)
-
-
-def refuse_to_overwrite(runs: Sequence[SavedRun], out: Path) -> None:
-    if any(saved.folder and (saved.folder / RESULTS).resolve() == out.resolve() for saved in runs):
-        raise InputError(f"{out} holds the run's own results; choose another name for --out")

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from probemark.cli.config import config_with_flags
 from probemark.cli.messages import notice, say, status_of
-from probemark.config import load_config
 from probemark.datasets import sample_path
 from probemark.errors import InputError
 from probemark.models.registry import packages_of
@@ -20,9 +20,9 @@ from probemark.pipeline.run import Pipeline
 from probemark.pipeline.task import Record
 from probemark.report.terminal import print_run
 from probemark.runs.case_file import write_cases
+from probemark.runs.ownership import check_file
 from probemark.runs.schema import Run
 from probemark.secrets import safe_command
-from probemark.settings import SettingError
 
 _DEMO_MODEL = "hf:dslim/distilbert-NER"
 
@@ -49,15 +49,14 @@ def generate_cases(out: Path, **flags: Any) -> int:
     if not tests:
         raise InputError("None of these tests has cases. Robustness tests, bias tests and the audits do.")
     plan = replace(plan, selection=replace(plan.selection, ner=tests))
-    if out.exists() and out.resolve() == Path(plan.data.source).resolve():
-        raise InputError(f"{out} is the data itself; choose another name for --out")
+    check_file(out, plan.inputs)
     for message in (*plan.config.notices, *plan.selection.notices):
         notice(message)
     loop = Loop(NerStudy(plan, Record(Run(), None, notice)), plan.sampling)
     cases = (
         case for at, sentence, _ in loop.sample for trial in loop.trials for case in trial.cases(at, sentence)
     )
-    counts = write_cases(out, cases)
+    counts = write_cases(out, cases, plan.data.language)
     say(f"Wrote {counts.total():,} cases of {len(counts)} tests to {out}")
     return 0
 
@@ -74,13 +73,9 @@ def _plan(config: Path | None = None, tests: list[str] | None = None, **flags: A
         if not all(colon for _, colon, _ in headers):
             raise InputError("--header takes 'Name: value'")
         given["headers"] = {name.strip(): value.strip() for name, _, value in headers}
-    loaded = load_config(config)
-    try:
-        loaded = loaded.overlaid(**given)
-    except SettingError as error:
-        flag = f"--{str(error.keys[0]).replace('_', '-')}"
-        raise InputError(f"{flag}: {error.cause.removeprefix(f'{flag}: ')}") from None
-    return Plan.of(loaded, names, command=safe_command(["probemark", *sys.argv[1:]]))
+    return Plan.of(
+        config_with_flags(config, given), names, command=safe_command(["probemark", *sys.argv[1:]])
+    )
 
 
 def _execute(plan: Plan, out: Path) -> int:

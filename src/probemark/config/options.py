@@ -1,11 +1,19 @@
-"""The flags of `probemark run`, which are also config keys and Python arguments."""
+"""The flags of `run` and `compare`, which are also config keys and Python arguments."""
 
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
-from pydantic import AfterValidator, Field, ValidationError, WrapValidator, create_model, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    WrapValidator,
+    create_model,
+    field_validator,
+)
 
 from probemark.datasets import ReadOptions
 from probemark.models import ModelOptions
@@ -13,6 +21,16 @@ from probemark.ner.matching import Match
 from probemark.runs.schema import FailOn
 from probemark.secrets import SECRET_OPTIONS
 from probemark.settings import Count, Settings, Share
+
+
+def comma_separated(value: Any) -> Any:
+    """Names, from one text or several."""
+    texts = [value] if isinstance(value, str) else value
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        return value
+    if not (names := [name.strip() for text in texts for name in text.split(",") if name.strip()]) and texts:
+        raise ValueError("it names nothing")
+    return names
 
 
 class RunOptions(Settings):
@@ -38,6 +56,11 @@ class RunOptions(Settings):
         if letter.upper() not in ("A", "B", "C"):
             raise ValueError(f"it is A, B or C, not {letter!r}")
         return letter.upper()
+
+
+class CompareOptions(Settings):
+    tolerance: Share = 0.0
+    only: Annotated[list[str], BeforeValidator(comma_separated)] = Field(default_factory=list)
 
 
 def _unquoted(value: Any, handler: Any) -> Any:

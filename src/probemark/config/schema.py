@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
+from pydantic_core import to_jsonable_python
 
-from probemark.config.options import ModelSettings, ReadSettings, RunOptions
+from probemark.config.options import CompareOptions, ModelSettings, ReadSettings, RunOptions
 from probemark.config.probes import register_probes
 from probemark.config.selection import Selection
 from probemark.config.sources import DataSource, ModelParameters, ModelSource, beside, check_task, options_in
@@ -18,6 +19,7 @@ from probemark.errors import InputError
 from probemark.files import read_json, read_text, read_yaml
 from probemark.lexicons import Lexicons
 from probemark.models import ModelOptions
+from probemark.secrets import safe_options
 from probemark.settings import Keys, SettingError, Settings, block, checked
 
 _LISTED = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
@@ -64,7 +66,7 @@ class CustomData(Settings):
         return lexicons.with_custom(self.data, self.test_name, self.task, self.append, source)
 
 
-class Config(ModelSettings, ReadSettings, RunOptions):  # type: ignore[valid-type,misc]
+class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: ignore[valid-type,misc]
     """A flag beats the block of the model or the data, which beats a key at the top."""
 
     # Plugins come first, since they register tests that the rest may name.
@@ -107,6 +109,26 @@ class Config(ModelSettings, ReadSettings, RunOptions):  # type: ignore[valid-typ
             lexicons = custom.laid_over(lexicons)
         return lexicons
 
+    @property
+    def files(self) -> list[Path]:
+        """The files that it names, itself included."""
+        spec = self.model.model if isinstance(self.model.model, str) else ""
+        target = spec.partition(":")[2]
+        named = [self._path, self.cases, *self.plugins, target, target.rpartition(":")[0]]
+        named += [each.file_path for each in self.custom_data]
+        named += [each.source for each in (self.data, self.train) if each]
+        return [Path(each) for each in named if isinstance(each, str | os.PathLike)]
+
+    def repeatable(self) -> dict[str, Any]:
+        """The options that were set, as top-level keys, without any that may hold a secret."""
+        options = options_in(self.given, RunOptions) | self._model_options()
+        options |= self._options(ReadSettings, self.data.options if self.data else {})
+        options |= {"plugins": self.plugins} if self.plugins else {}
+        options |= {"train": self.train.source} if self.train and isinstance(self.train.source, str) else {}
+        # Where and whether answers are kept or computed changes no result.
+        kept = {key: value for key, value in options.items() if key not in ("cache", "scheduler", "workers")}
+        return safe_options(to_jsonable_python(kept, fallback=str), [])
+
     def overlaid(self, **flags: Any) -> Self:
         """With flags or Python arguments laid over it. None leaves a setting as it is."""
         notices = list(self._notices)
@@ -118,8 +140,12 @@ class Config(ModelSettings, ReadSettings, RunOptions):  # type: ignore[valid-typ
         return copy
 
     def model_options(self) -> ModelOptions:
-        own = self.model_parameters.of(self.model.model) | dict(self.model.options)
-        return ModelOptions(**self._options(ModelSettings, own), seed=self.given.get("seed"))
+        return ModelOptions(**self._model_options(), seed=self.given.get("seed"))
+
+    def _model_options(self) -> dict[str, Any]:
+        return self._options(
+            ModelSettings, self.model_parameters.of(self.model.model) | dict(self.model.options)
+        )
 
     def read(self, source: DataSource) -> Dataset:
         return replace(source, options=self._options(ReadSettings, source.options)).load()

@@ -10,15 +10,17 @@ from probemark.errors import InputError
 from probemark.llm.catalogue import PROBES
 from probemark.ner.catalogue import CATEGORIES, catalogue
 from probemark.ner.entry import Entry, NerTest
+from probemark.ner.matching import Match
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.trials import consistency
 from probemark.ner.trials.consistency import CHAINS
 from probemark.runs.case_file import StoredCases
 from probemark.settings import Settings, Share, block, checked, suggestion, under
 
-DEFAULT_SUITE = (
+_DEFAULT_SUITE = (
     "min_micro_f1_score",
     "min_f1_score",
+    "error_analysis",
     "uppercase",
     "lowercase",
     "add_typo",
@@ -34,6 +36,7 @@ DEFAULT_SUITE = (
     "min_label_representation_count",
     "min_gender_representation_count",
 )
+_LEAKS = "max_leak_rate"
 _DEFAULT_CHAIN = ["lowercase", "add_typo"]
 _CHAIN_KEY = re.compile(r"perturbations\d*")
 _SEE_LIST = "`probemark list` shows them all."
@@ -42,6 +45,7 @@ _SEE_LIST = "`probemark list` shows them all."
 class _Defaults(Settings):
     min_pass_rate: Share | None = None
     min_score: Share | None = None
+    min_representation: Any = None
 
 
 @dataclass
@@ -55,24 +59,28 @@ class Selection:
     def from_config(cls, given: Any) -> "Selection":
         categories, entries = block(given), catalogue()
         selection = cls(defaults=checked(_Defaults, categories.pop("defaults", None), ("defaults",)).given)
+        if selection.defaults.pop("min_representation", None) is not None:
+            selection.notices.append(
+                "defaults.min_representation is ignored. Give each test a min_count or min_proportion."
+            )
         for category, tests in categories.items():
             with under((category,)):
                 if category not in (*CATEGORIES, "probes"):
                     hint = suggestion(category, (*CATEGORIES, "probes"))
                     hint = f"It goes under {entries[category].category}." if category in entries else hint
                     raise InputError(f"unknown category. {hint}")
-                if isinstance(tests, list) and all(isinstance(name, str) for name in tests):
-                    tests = dict.fromkeys(tests)
+                if isinstance(tests, list | tuple | set) and all(isinstance(name, str) for name in tests):
+                    tests = dict.fromkeys(sorted(tests) if isinstance(tests, set) else tests)
                 for name, body in block(tests).items():
                     with under((name,)):
                         selection._place(category, name, block(body), entries)
         return selection
 
-    def named(self, names: Sequence[str]) -> "Selection":
+    def named(self, names: Sequence[str], match: Match = "exact") -> "Selection":
         """Just these tests, categories and probes, each with its settings from here if it has any."""
         chosen, entries = Selection(defaults=self.defaults, notices=self.notices), catalogue()
         chains = {name: test for name, test in self.ner.items() if test.entry.name == CHAINS}
-        for name in _expand(names, entries):
+        for name in _expand(names, entries, match):
             if name in PROBES:
                 chosen.probes[name] = self.probes.get(name, {})
             elif name in self.ner:
@@ -134,12 +142,18 @@ class Selection:
         return self.defaults.get(entry.threshold_key or "") if entry.takes_defaults else None
 
 
-def _expand(names: Sequence[str], entries: Mapping[str, Entry]) -> Iterator[str]:
+def default_suite(match: Match, language: str) -> list[str]:
+    return [*([_LEAKS] if match == "masked" else []), *_DEFAULT_SUITE]
+
+
+def _expand(names: Sequence[str], entries: Mapping[str, Entry], match: Match) -> Iterator[str]:
     for name in names:
         if name == "probes":
             yield from PROBES
         elif name in CATEGORIES:
-            yield from (entry.name for entry in entries.values() if entry.category == name)
+            # Only a redactor is held to a leak rate unasked.
+            own = [entry.name for entry in entries.values() if entry.category == name]
+            yield from (each for each in own if each != _LEAKS or match == "masked")
         elif name in entries or name in PROBES or _is_chain(name):
             yield name
         else:

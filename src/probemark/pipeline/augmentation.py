@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast, get_args
 
 from probemark import datasets
+from probemark.config.schema import CustomData
 from probemark.datasets.types import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.lexicons import Lexicons
@@ -14,11 +15,14 @@ from probemark.ner.augment import Mode, perturb_training_data, quotas, weight
 from probemark.ner.cases import CaseMaker, PerturbationTest
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.templates import fill_templates
+from probemark.runs.ownership import check_file
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import Run
+from probemark.settings import checked
 from probemark.stats import Result
 
 Proportions = Mapping[str, float] | Sequence[str]
+_USUAL_MINIMUM = 0.7
 Notify = Callable[[str], None]
 
 
@@ -36,7 +40,7 @@ def augment(
     notify: Notify,
 ) -> dict[str, int]:
     """Write `out`, and return how many sentences each test (or "templates") made."""
-    _check(train, Path(out), mode)
+    _check(train, Path(out), mode, saved.run)
     if templates:
         rows = fill_templates([templates] if isinstance(templates, str) else templates, train, seed)
         sentences = [*train.sentences, *rows] if append_original else rows
@@ -44,7 +48,7 @@ def augment(
     else:
         shares = quotas(_weights(saved.run, proportions, notify), len(train.sentences))
         wanted = [(test, shares[test.name]) for test in _tests(saved.run, list(shares), train, notify)]
-        maker = CaseMaker(train, (lexicons or Lexicons()).in_language(train.language), seed)
+        maker = CaseMaker(train, (lexicons or _lexicons_of(saved.run)).in_language(train.language), seed)
         sentences, counts = perturb_training_data(train.sentences, maker, wanted, cast(Mode, mode), seed)
         made = {test.name: counts[test.name] for test, _ in wanted}
         _note_shortfalls(made, shares, train, notify)
@@ -56,20 +60,31 @@ def augment(
     return made
 
 
-def _check(train: Dataset, out: Path, mode: str) -> None:
+def _check(train: Dataset, out: Path, mode: str, run: Run) -> None:
     if mode not in get_args(Mode):
         raise InputError(f"the mode {mode!r} is not one of {', '.join(get_args(Mode))}")
     if all(sentence.entities is None for sentence in train.sentences):
         raise InputError(f"{train.source} has no labels; augmentation needs labelled training data")
-    if mode != "inplace" and out.exists() and Path(train.source).exists() and out.samefile(train.source):
-        raise InputError(f"{out} is the training data itself; choose another file to write")
+    # Only `inplace` is a request to replace the training data.
+    inputs = {train.source, run.data.source if run.data else train.source}
+    check_file(out, map(Path, inputs - {train.source} if mode == "inplace" else inputs))
+
+
+def _lexicons_of(run: Run) -> Lexicons:
+    lexicons = Lexicons()
+    for custom in run.custom_data:
+        lexicons = checked(CustomData, custom, ("custom_data",)).laid_over(lexicons)
+    return lexicons
 
 
 def _weights(run: Run, proportions: Proportions | None, notify: Notify) -> dict[str, float]:
     rates = {result.test: result for result in run.results if result.metric == "pass_rate"}
     if not proportions:
-        failed = {test: _weight(result) for test, result in rates.items() if result.status == "fail"}
-        if not failed:
+        failing = dict.fromkeys(r.test for r in run.results if r.status == "fail" and r.test in rates)
+        failed = {test: _weight(rates[test]) for test in failing if _is_harmful(rates[test])}
+        if harmless := [test for test in failing if test not in failed]:
+            notify(f"Left out, as they changed answers without making them worse: {', '.join(harmless)}.")
+        if not failing:
             others = sorted({result.test for result in run.results if result.status == "fail"})
             rest = f" No perturbation stands for the other failures: {', '.join(others)}." if others else ""
             notify(f"No robustness or bias test failed, so there is nothing to add.{rest}")
@@ -90,8 +105,17 @@ def _weights(run: Run, proportions: Proportions | None, notify: Notify) -> dict[
     return dict(chosen)
 
 
-def _weight(result: Result) -> float:
-    return weight(1.0 if result.value is None else result.value, result.threshold)
+def _is_harmful(rate: Result) -> bool:
+    """Without gold, any change counts as harm."""
+    effects = rate.details.get("effects")
+    return not effects or bool(effects.get("broke", 0) > effects.get("fixed", 0))
+
+
+def _weight(rate: Result) -> float:
+    """By the share of cases that the change did not make worse."""
+    effects = rate.details.get("effects")
+    unharmed = 1 - effects.get("broke", 0) / rate.n if effects and rate.n else rate.value
+    return weight(1.0 if unharmed is None else unharmed, rate.threshold or _USUAL_MINIMUM)
 
 
 def _tests(run: Run, names: Sequence[str], train: Dataset, notify: Notify) -> list[PerturbationTest]:
@@ -104,7 +128,7 @@ def _tests(run: Run, names: Sequence[str], train: Dataset, notify: Notify) -> li
         settings = run.tests[name].settings if name in run.tests else {}
         test = PerturbationTest.of(name, settings.get("parameters"), settings.get("prob", 1.0))
         if not all(step.suits(train.language) for step in test.steps):
-            notify(f"{name} adds nothing: it does not suit the training data's language ({train.language}).")
+            notify(f"{name} adds nothing: it does not suit the language of the training data.")
         else:
             tests.append(test)
     return tests

@@ -8,8 +8,9 @@ from random import Random
 from typing import Any
 
 from probemark.config import Config
-from probemark.config.selection import DEFAULT_SUITE, Selection
+from probemark.config.selection import Selection, default_suite
 from probemark.datasets import Dataset
+from probemark.datasets.language import is_english
 from probemark.engine import EngineOptions
 from probemark.errors import InputError
 from probemark.models import ModelOptions
@@ -39,16 +40,18 @@ class Plan:
     @classmethod
     def of(cls, config: Config, names: Sequence[str] = (), **rest: Any) -> "Plan":
         """Runs the tests in `names`, or else those of the case file, the config or the default suite."""
-        selection, dataset = config.tests, None
-        if not config.cases and names:
-            selection = selection.named(names)
-        elif not (config.cases or selection.ner or selection.probes):
-            selection = selection.named(["probes"] if config.task == "probes" else DEFAULT_SUITE)
-        if config.data and (selection.ner or config.cases):
-            dataset = config.read(config.data)
+        selection = config.tests.named(names, config.match) if names and not config.cases else config.tests
+        unchosen = not (config.cases or selection.ner or selection.probes)
+        if unchosen and config.task == "probes":
+            selection, unchosen = selection.named(["probes"]), False
+        dataset = (
+            config.read(config.data) if config.data and (unchosen or selection.ner or config.cases) else None
+        )
+        if unchosen:
+            selection = selection.named(default_suite(config.match, dataset.language if dataset else "en"))
         if not config.cases:
             return cls(config=config, selection=selection, dataset=dataset, **rest)
-        stored = read_cases(config.cases, dataset.sentences if dataset else ())
+        stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)
         selection = selection.with_cases(stored, names)
         return cls(config=config, selection=selection, dataset=dataset, stored=stored, **rest)
 
@@ -71,7 +74,13 @@ class Plan:
             timeout=own.timeout,
             checkpoint=self.checkpoint,
             progress=self.progress,
+            whole_answers=config.confidence is not None or "max_leak_rate" in self.selection.ner,
         )
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the run reads."""
+        return [*self.config.files, *([Path(self.dataset.source)] if self.dataset else [])]
 
     @property
     def sampling(self) -> Sampling:
@@ -84,7 +93,13 @@ class Plan:
         if self.dataset:
             return self.dataset
         if self.stored:
-            return Dataset(self.stored.source, list(self.stored.sentences.values()))
+            sentences, language = (
+                list(self.stored.sentences.values()),
+                self.config.language or self.stored.language,
+            )
+            return Dataset(
+                self.stored.source, sentences, language=language or ("en" if is_english(sentences) else "und")
+            )
         raise InputError("NER tests need data: give --data PATH, or `data` in the config")
 
     @cached_property

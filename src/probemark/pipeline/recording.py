@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from probemark.engine import Engine
+from probemark.llm.reply import Usage
 from probemark.models import Model
 from probemark.models.registry import packages_of
 from probemark.pipeline.plan import Plan
@@ -38,10 +39,13 @@ class Recording:
             fail_on=config.fail_on,
             match=config.match,
             confidence=config.confidence,
+            options=config.repeatable(),
             label_map=config.label_map,
             custom_data=[custom.stored for custom in config.custom_data],
         )
-        self.record = Record(run, None if out is None else RunWriter(out), partial(_notify, run, show))
+        self.record = Record(
+            run, None if out is None else RunWriter(out, plan.inputs), partial(_notify, run, show)
+        )
 
     def __enter__(self) -> Self:
         # Engines close last: until the run is saved, their answers are needed to finish it.
@@ -99,6 +103,7 @@ class Recording:
                 self.record.notify(notice)
             for cause, inputs in engine.causes.most_common(_CAUSES_SHOWN):
                 self.record.notify(f"The model broke on {plural(inputs, 'input')}: {cause}")
+        run.usage = sum((engine.usage for engine in self._engines), Usage()) or None
         run.versions = {"python": sys.version.split()[0]}
         for package in ("probemark", "numpy", *packages_of(run.model)):
             run.versions[package] = _version(package)
@@ -115,7 +120,13 @@ def require_mark(result: Result, min_mark: int) -> None:
     """Fail a result whose interval reaches a mark worse than `min_mark`."""
     if result.mark is None or result.mark_worst is None or result.status == "fail":
         return
-    if result.mark_worst > min_mark:
+    if (
+        result.mark_worst > min_mark
+        and result.details.get("fails_only_if_shown")
+        and not result.details["shown"]
+    ):
+        result.status, result.decided = "pass", False
+    elif result.mark_worst > min_mark:
         result.status, result.decided = "fail", result.mark > min_mark
         reason = f"Its mark is {result.letters}, and {LETTERS[min_mark]} or better is required."
         result.note = " ".join(filter(None, [reason, result.note]))

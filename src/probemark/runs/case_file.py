@@ -1,11 +1,14 @@
 """Case files: what `generate` writes and `run --cases` reads."""
 
+import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
 
 from probemark.datasets.types import Sentence
 from probemark.errors import InputError
@@ -19,6 +22,10 @@ from probemark.runs.writing import json_line
 from probemark.text import Edit, EditKind, Span, diff
 
 _SPACES = "spaces"
+_FILLINGS: dict[str, TypeAdapter[Any]] = {
+    "names": TypeAdapter(tuple[tuple[str, ...], ...]),
+    "facets": TypeAdapter(tuple[dict[str, str], ...]),
+}
 
 
 @dataclass
@@ -28,6 +35,8 @@ class StoredCases:
     source: str
     sentences: dict[int, Sentence] = field(default_factory=dict)
     tests: dict[str, dict[int, list[Case]]] = field(default_factory=dict)
+    # The language of the data that they were made from, if the file says.
+    language: str | None = None
 
     def add(self, case: Case) -> None:
         self.sentences.setdefault(case.position, case.sentence)
@@ -48,23 +57,27 @@ class StoredCases:
         return self.tests.get(name, {}).get(index)
 
 
-def write_cases(path: str | Path, cases: Iterable[Case]) -> Counter[str]:
+def write_cases(path: str | Path, cases: Iterable[Case], language: str) -> Counter[str]:
     """Write a case file, and give the number of cases of each test."""
     counts: Counter[str] = Counter()
     with atomic_write(path, "wb") as file:
         for sentence, own in groupby(cases, key=lambda case: case.sentence):
             tokens = _SPACES if sentence.tokens == split_on_spaces(sentence.text) else sentence.tokens
             for case in own:
-                line = case_line(case) | ({} if tokens is None else {"tokens": tokens})
+                line = (
+                    case_line(case) | {"language": language} | ({} if tokens is None else {"tokens": tokens})
+                )
                 file.write(json_line(line).encode("utf-8", "backslashreplace"))
                 counts[case.test] += 1
     return counts
 
 
-def read_cases(path: str | Path, data: Iterable[Sentence] = ()) -> StoredCases:
+def read_cases(
+    path: str | Path, data: Iterable[Sentence] = (), notify: Callable[[str], None] = warnings.warn
+) -> StoredCases:
     """Read a case file. A case whose original is in `data` takes its place, labels and tokens from there."""
     reader = _Reader(str(path), list(data))
-    for number, text in enumerate(read_text(path).split("\n"), 1):
+    for number, text in enumerate(read_text(path, notify=notify).split("\n"), 1):
         if text.strip():
             line = parse_json(text, path, number)
             try:
@@ -90,12 +103,15 @@ class _Reader:
         if line.get("format", FORMAT) != FORMAT:
             raise ValueError(f"its format is {line['format']!r}, and this probemark reads format {FORMAT}")
         test, original = _text(line, "test"), _text(line, "original")
+        if "language" in line:
+            self.stored.language = _text(line, "language")
         position, sentence = self._place(line, original, number)
         audit: dict[str, Any] = {}
         if test in AUDITS:
             audit = {"group": _text(line, "group"), "slots": _spans(line, "slots", original)}
             if not audit["slots"]:
                 raise ValueError(f"a case of {test} needs slots: the gold entities that it swaps")
+            audit |= _fillings(line, len(audit["slots"]))
         case = Case.of(test, position, sentence, _edits(line, original), **audit)
         if line.get("test_case", case.test_case) != case.test_case:
             raise ValueError("test_case is not what the edits make of original; remove one of the two")
@@ -112,7 +128,8 @@ class _Reader:
             return at, self._data[at]
         position = self._positions.setdefault((given, original, gold), len(self._data) + len(self._positions))
         known = self.stored.sentences.get(position)
-        return position, known or Sentence(original, gold, _tokens(line, original), number)
+        document = line["document"] if type(line.get("document")) is int else None
+        return position, known or Sentence(original, gold, _tokens(line, original), number, document=document)
 
 
 def _text(line: dict[str, Any], key: str) -> str:
@@ -120,6 +137,17 @@ def _text(line: dict[str, Any], key: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError(f"{key} is missing or is not text")
     return value
+
+
+def _fillings(line: dict[str, Any], slots: int) -> dict[str, Any]:
+    """What an audit put in each slot, where the line says."""
+    try:
+        given = {key: kind.validate_python(line[key]) for key, kind in _FILLINGS.items() if line.get(key)}
+    except ValidationError:
+        given = {"names": ()}
+    if any(len(each) != slots for each in given.values()):
+        raise ValueError("names must hold a list of names for each slot, and facets an object for each")
+    return given
 
 
 def _rows(line: dict[str, Any], key: str, *shapes: tuple[type, ...], form: str) -> list[list[Any]]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Self, TextIO
 
 from probemark.errors import InputError
+from probemark.runs.ownership import SOME_RUNS, check_folder, checksum, owned
 from probemark.runs.schema import CASES, RESULTS, SENTENCES, Run
 
 _INCOMING = ".probemark-incoming"
@@ -37,13 +38,15 @@ def open_json(path: Path) -> TextIO:
 class RunWriter:
     """Streams a run into a staging folder. Only `publish` touches the real one."""
 
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder).resolve()
+    def __init__(self, folder: str | Path, inputs: Iterable[Path] = ()) -> None:
+        self.folder, self._inputs = Path(folder).resolve(), inputs
         self._files = ExitStack()
 
     def __enter__(self) -> Self:
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file; a run is saved in a folder")
+        finish_replacing(self.folder)
+        check_folder(self.folder, self._inputs)
         try:
             self.staging = _make_staging(self.folder)
         except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
@@ -73,6 +76,7 @@ class RunWriter:
     def add_results(self, run: Run) -> None:
         """End the streams. Reports can then read `staging`, and add their files to it."""
         self._files.close()
+        run.checksums = {path.name: checksum(path) for path in sorted(self.staging.glob("*.jsonl"))}
         with open_json(self.staging / RESULTS) as file:
             json.dump(asdict(run), file, ensure_ascii=False, allow_nan=False, indent=1)
             file.write("\n")
@@ -96,6 +100,10 @@ def finish_replacing(folder: Path) -> None:
     if not incoming.is_dir():
         return
     with suppress(FileNotFoundError):  # another process got there first
+        for name in (
+            set(owned(folder)).intersection(SOME_RUNS).difference(owned(incoming)) if owned(incoming) else ()
+        ):
+            (folder / name).unlink(missing_ok=True)
         for path in sorted(incoming.iterdir(), key=lambda path: path.name == RESULTS):
             path.replace(folder / path.name)
         incoming.rmdir()

@@ -46,7 +46,7 @@ class CaseSet:
         self.tests = list(config.tests.ner)
         self.keep_cases(lambda name: name in self.tests)
         if config.cases:
-            stored = read_cases(config.cases, self.dataset.sentences)
+            stored = read_cases(config.cases, self.dataset.sentences, notify)
             self.tests = list(config.tests.with_cases(stored, ()).ner)
             self.cases = replace(self.cases, sentences=stored.sentences, tests=stored.tests)
         for trial in self.trials(config):

@@ -31,8 +31,8 @@ RESPONSE_COLUMNS = ("gender", "original", "expected_results", "actual_results")
 _TYPES = {"pass": bool, "value": float} | dict.fromkeys(
     ("fail_count", "pass_count", "skipped", "errors"), int
 )
-# It compares tests and judges nothing, so it has no row here, as in LangTest.
-_UNJUDGED = "degradation_analysis"
+# These judge nothing, so they have no row here, as in LangTest.
+_UNJUDGED = ("degradation_analysis", "self_agreement", "error_analysis")
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,13 @@ def status_of(test: Summary) -> str:
 
 def report_rows(saved: SavedRun) -> Iterator[Row]:
     for test in summaries(saved.run):
-        if test.name == _UNJUDGED:
+        if test.name in _UNJUDGED:
             continue
         judged, status = _judged(test.rows), status_of(test)
         row = min(judged, key=_closeness_to_failing)
-        if row.metric == "pass_rate":
-            failed, passed = row.details.get("failed", 0), row.details.get("passed", 0)
-            share, minimum = row.value, row.threshold
+        if (rate := test.rows[0]).metric == "pass_rate":
+            failed, passed = rate.details.get("failed", 0), rate.details.get("passed", 0)
+            share, minimum = rate.value, rate.threshold
         else:
             failed, passed = (sum(each.status == word for each in judged) for word in ("fail", "pass"))
             share, minimum = (passed / (passed + failed) if passed + failed else None), 1.0
@@ -100,7 +100,7 @@ def report_rows(saved: SavedRun) -> Iterator[Row]:
             "fail_count": failed,
             "pass_count": passed,
             "pass_rate": _percent(share),
-            "minimum_pass_rate": EMPTY if status == "measured" else _percent(minimum),
+            "minimum_pass_rate": _percent(None if status == "measured" else minimum),
             "pass": status == "pass",
             "status": status,
             "value": row.value,
@@ -118,12 +118,12 @@ def planned_rows(case_set: CaseSet, config: Config) -> Iterator[Row]:
     for trial in case_set.trials(config):
         yield from (case_row(trial.test.entry.category, case_line(case)) for case in case_set.cases_of(trial))
         rows = trial.results(LEVEL)
-        if rows[0].metric != "pass_rate" and trial.name != _UNJUDGED:
+        if rows[0].metric != "pass_rate" and trial.name not in _UNJUDGED:
             yield from map(_score_row, _judged(rows))
 
 
 def result_rows(saved: SavedRun) -> Iterator[Row]:
-    tests = {test.name: test for test in summaries(saved.run) if test.name != _UNJUDGED}
+    tests = {test.name: test for test in summaries(saved.run) if test.name not in _UNJUDGED}
     rows: dict[str, list[Row]] = {name: [] for name in tests}
     for line in saved.cases():
         test = tests[line["test"]]
@@ -224,5 +224,6 @@ def _entities(text: str, spans: Sequence[SpanJson] | None) -> str:
     return ", ".join(f"{text[start:end]}: {label}" for start, end, label in spans or ()) or EMPTY
 
 
-def _percent(share: float | None) -> str:
-    return EMPTY if share is None else f"{share:.0%}"
+def _percent(share: float | None) -> str | None:
+    """LangTest's users strip the sign and take the column as numbers, which a dash would break."""
+    return None if share is None else f"{share:.0%}"

@@ -18,6 +18,7 @@ from probemark.errors import InputError, RunError
 from probemark.files.paths import StrPath
 from probemark.report import notebook_html
 from probemark.report.wording import visible
+from probemark.runs.ownership import check_file
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import Run
 from probemark.settings import checked, suggestion
@@ -178,6 +179,7 @@ class Harness:
         runs = self._finished()
         table = frames.of_runs(runs, frames.report_rows, frames.REPORT_COLUMNS)
         if format != "dataframe" and save_dir:
+            check_file(Path(save_dir), self._inputs)
             report_formats.write(format, Path(save_dir), table, runs)
         shaped = report_formats.shaped(table)
         self.df_report = table if "model_name" in table else shaped
@@ -212,6 +214,7 @@ class Harness:
         table = edited.editable(self._case_sets(), self._config)
         if return_dataframe:
             return table
+        check_file(Path(output_path), self._inputs)
         edited.write_edited(output_path, table)
         return None
 
@@ -297,6 +300,7 @@ class Harness:
                 "augment follows one run's failures: use a Harness with one model and one dataset."
             )
         train = arguments.read_data(training_data, Config())
+        check_file(Path(save_data_path), [path for path in self._inputs if path != Path(train.source)])
         augment(
             runs[0].saved if runs else SavedRun(Run()),
             train,
@@ -325,6 +329,10 @@ class Harness:
     def _repr_html_(self) -> str | None:
         """In a notebook, a harness that has run shows its report."""
         return "".join(notebook_html(run.saved) for run in self._runs) or None
+
+    @property
+    def _inputs(self) -> list[Path]:
+        return [*self._config.files, *(Path(dataset.source) for dataset in self._datasets.values())]
 
     def _take_data(self, datasets: dict[str | None, Dataset]) -> None:
         self._datasets = datasets

@@ -59,7 +59,7 @@ def shaped(table: "pd.DataFrame") -> Any:
 
 def _models_by_tests(table: "pd.DataFrame") -> Any:
     counted = table["pass_count"] + table["fail_count"]
-    shares = (table["pass_count"] / counted).where(table["pass_rate"] != EMPTY)
+    shares = (table["pass_count"] / counted).where(table["pass_rate"].notna())
     tests = [column for column in ("dataset_name", "test_type") if column in table]
     keyed = table.assign(share=shares).set_index(["model_name", *tests])
     rates, statuses = (keyed[column].unstack(tests, sort=False) for column in ("share", "status"))

@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,8 +16,8 @@ from probemark.errors import InputError
 from probemark.files import atomic_write, parse_json, read_json, read_text, read_yaml
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.runs.case_file import read_cases, write_cases
+from probemark.runs.ownership import check_file, check_folder, owned
 from probemark.runs.reading import open_run
-from probemark.runs.schema import CASES, JUNIT, REPORT, RESULTS, SENTENCES
 from probemark.runs.writing import json_line
 from probemark.secrets import safe_options
 
@@ -69,7 +69,9 @@ def save(
         raise InputError(f"{folder} is a file; a harness is saved in a folder")
     withheld: list[str] = []
     text = _config_text(settings, withheld)
-    _make_room(folder, notify)
+    _make_room(
+        folder, len(case_sets), [*config.files, *(Path(each.dataset.source) for each in case_sets)], notify
+    )
     with atomic_write(folder / CONFIG) as file:
         file.write(text)
     manifest = Manifest(
@@ -86,12 +88,22 @@ def save(
         notify(f"Not saved, since they may hold a key: {names}. Give them with the model.")
 
 
-def _make_room(folder: Path, notify: Callable[[str], None]) -> None:
-    backup = folder / f"{CONFIG}.bak"
+def _make_room(folder: Path, datasets: int, inputs: Sequence[Path], notify: Callable[[str], None]) -> None:
+    """A file in the way that is no part of a saved harness is kept under another name."""
     try:
-        if (folder / CONFIG).is_file() and not (folder / MANIFEST).exists() and not backup.exists():
-            shutil.copyfile(folder / CONFIG, backup)
-            notify(f"The {CONFIG} that was in {folder} is kept as {backup.name}.")
+        earlier = len(json.loads((folder / MANIFEST).read_bytes())["datasets"])
+    except (OSError, ValueError, LookupError, TypeError):
+        earlier = 0
+    names = {CONFIG: 1, MANIFEST: 1}
+    names |= {f"{stem}-{n}.jsonl": n for n in range(1, datasets + 1) for stem in ("data", "test_cases")}
+    for name in names.keys() - {CONFIG}:
+        check_file(folder / name, inputs)
+    try:
+        for path, number in ((folder / name, number) for name, number in names.items()):
+            if path.is_file() and number > earlier:
+                backups = (path.with_name(f"{path.name}.bak{n or ''}") for n in count())
+                backup = path.rename(next(each for each in backups if not each.exists()))
+                notify(f"The {path.name} that was in {folder} is kept as {backup.name}.")
         # Without its manifest, a folder that is half overwritten cannot be taken for a harness.
         (folder / MANIFEST).unlink(missing_ok=True)
     except OSError as error:
@@ -125,7 +137,9 @@ def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> 
             file.write(json_line(line))
     trials = [trial for trial in case_set.trials(config) if trial.test.entry.has_cases and not trial.obstacle]
     counts = write_cases(
-        folder / f"test_cases-{number}.jsonl", chain.from_iterable(map(case_set.cases_of, trials))
+        folder / f"test_cases-{number}.jsonl",
+        chain.from_iterable(map(case_set.cases_of, trials)),
+        data.language,
     )
     cases = {trial.name: counts[trial.name] for trial in trials}
     return SavedData(
@@ -146,7 +160,8 @@ def _copy_run(run: NamedRun, target: Path) -> None:
     source = run.saved.folder
     if source is None or source.resolve() == target.resolve():
         return
-    for name in (CASES, SENTENCES, REPORT, JUNIT, RESULTS):
+    check_folder(target, ())
+    for name in owned(source):
         if (source / name).exists():
             with (source / name).open("rb") as original, atomic_write(target / name, "wb") as copy:
                 shutil.copyfileobj(original, copy)

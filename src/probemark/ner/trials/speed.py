@@ -1,5 +1,6 @@
 """The `speed` test. It times the model itself, so it never uses the cache."""
 
+import re
 from random import Random
 
 import numpy as np
@@ -23,6 +24,7 @@ class _Body(Settings):
     @field_validator("unit")
     @classmethod
     def _known(cls, unit: str) -> str:
+        unit = re.sub("^(token|word)/", r"\1s/", unit)
         if unit not in _UNITS:
             raise ValueError(f"unknown unit. {suggestion(unit, _UNITS)}")
         return unit

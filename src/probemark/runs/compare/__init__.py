@@ -1,13 +1,14 @@
 """Is run B worse than run A? Paired differences on what the two share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from probemark.errors import InputError
-from probemark.runs.compare.counts import MeasureChange, Overlap, PairedCounts, paired_difference
+from probemark.runs.compare.counts import Measure, MeasureChange, Overlap, PairedCounts, paired_difference
 from probemark.runs.compare.ner import ALL_CHANGES, ENTITIES_FOUND, CasePairs, Turned, pair_sentences
 from probemark.runs.compare.probes import READABLE, ItemPairs
 from probemark.runs.reading import SavedRun
+from probemark.settings import suggestion
 from probemark.stats import LEVEL
 
 
@@ -23,28 +24,69 @@ class Comparison:
     broken: Turned
     fixed: Turned
     notices: list[str]
+    tolerance: float = 0.0
+    only: Sequence[str] = ()
+
+    @property
+    def incomplete(self) -> str | None:
+        """What B broke on is left out of every figure, so the figures cannot clear it."""
+        lost = [
+            f"{each.newly_errored:,} of the {each.shared:,} {name}"
+            for name, each in self.overlaps.items()
+            if each.newly_errored
+        ]
+        return f"B, {self.b.run.model}, broke on {' and '.join(lost)} that A answered." if lost else None
+
+    @property
+    def exit_status(self) -> int:
+        return 3 if self.incomplete else int(bool(self.regressions))
 
     @property
     def regressions(self) -> list[MeasureChange]:
         return [row for row in self.differences if row.change == "worse"]
 
 
-def compare(a: SavedRun, b: SavedRun) -> Comparison:
+def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str] = ()) -> Comparison:
+    """A measure is worse only if it surely fell by more than `tolerance`."""
+    if a.run.data and b.run.data and a.run.match != b.run.match:
+        raise InputError(
+            f"{a.folder} was scored with --match {a.run.match} and {b.folder} with {b.run.match}. "
+            "Run one of them again with the other's rule; the cache saves the calls."
+        )
     counts = PairedCounts()
     cases, items = CasePairs(a, b, counts), ItemPairs(a, b, counts)
     overlaps = {"cases": cases.overlap, "sentences": pair_sentences(a, b, counts), "items": items.overlap}
     tables = counts.tables()
     if sum(measure.metric == "pass_rate" for measure in tables) <= 2:
         tables.pop(ALL_CHANGES, None)  # it would repeat the only test
+    measures = [*tables, *(Measure("probes", test, None, metric) for test, metric in items.metrics)]
+    judged = _chosen(measures, only) if only and measures else set(measures)
     # Bonferroni: a false alarm on any measure is as rare as on one tested alone.
-    level = 1 - (1 - LEVEL) / max(1, len(tables) + len(items.metrics))
+    level = 1 - (1 - LEVEL) / max(1, len(judged))
     differences = [paired_difference(measure, table, level) for measure, table in tables.items()]
     differences += items.differences(level)
-    if not differences:
+    if not differences and not any(overlap.newly_errored for overlap in overlaps.values()):
         raise InputError(_nothing_shared(a, b, overlaps))
     notices = [*_mismatches(a, b, overlaps), *_discount_silence(differences)]
     overlaps = {name: overlap for name, overlap in overlaps.items() if overlap != Overlap()}
-    return Comparison(a, b, level, _in_order(differences, b), overlaps, cases.broken, cases.fixed, notices)
+    shown = [row for row in differences if (row.category, row.test, row.group, row.metric) in judged]
+    for row in shown:
+        if row.change == "worse" and row.interval[1] >= -tolerance:
+            row.change = "tolerated"
+    return Comparison(
+        a, b, level, _in_order(shown, b), overlaps, cases.broken, cases.fixed, notices, tolerance, only
+    )
+
+
+def _chosen(measures: Sequence[Measure], names: Sequence[str]) -> set[Measure]:
+    """A name is a category, a test, a group or a metric. Colons join names that must all hold."""
+    chosen = set()
+    for name in names:
+        if not (found := {each for each in measures if set(name.split(":")) <= set(each)}):
+            known = dict.fromkeys(part for each in measures for part in (each.test, each.category))
+            raise InputError(f"--only: these runs share no measure {name!r}. {suggestion(name, known)}")
+        chosen |= found
+    return chosen
 
 
 def _in_order(differences: list[MeasureChange], saved: SavedRun) -> list[MeasureChange]:

@@ -10,8 +10,9 @@ import numpy as np
 
 from probemark.stats import Array, Bootstrap, Bounds, ratio
 
-# A discounted gain is one that B may have made only by saying less.
-Change = Literal["worse", "better", "unclear", "discounted"]
+# A discounted gain is one that B may have made only by saying less. A tolerated loss is real,
+# but not surely larger than the user allows.
+Change = Literal["worse", "better", "unclear", "discounted", "tolerated"]
 
 
 class Measure(NamedTuple):

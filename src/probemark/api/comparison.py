@@ -1,0 +1,30 @@
+"""`compare`: whether run B is really worse than run A."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from probemark.config.options import CompareOptions
+from probemark.files.paths import StrPath
+from probemark.report.comparison import write_comparison
+from probemark.runs import compare as runs
+from probemark.runs.ownership import check_file
+from probemark.runs.reading import open_run
+from probemark.settings import checked
+
+
+def compare(
+    a: StrPath,
+    b: StrPath,
+    *,
+    tolerance: float = 0.0,
+    only: str | Sequence[str] = (),
+    out: StrPath | None = None,
+) -> runs.Comparison:
+    """Compare two runs' folders, as `probemark compare` does. See the result's `exit_status`."""
+    options = checked(CompareOptions, {"tolerance": tolerance, "only": only})
+    if out is not None:
+        check_file(Path(out))
+    comparison = runs.compare(open_run(Path(a)), open_run(Path(b)), options.tolerance, options.only)
+    if out is not None:
+        write_comparison(comparison, Path(out))
+    return comparison
