@@ -143,7 +143,8 @@ class Selection:
 
 
 def default_suite(match: Match, language: str) -> list[str]:
-    return [*([_LEAKS] if match == "masked" else []), *_DEFAULT_SUITE]
+    names = "name_audit" if language == "en" or "origin_audit" not in catalogue() else "origin_audit"
+    return [*([_LEAKS] if match == "masked" else []), *_DEFAULT_SUITE, names, "country_audit"]
 
 
 def _expand(names: Sequence[str], entries: Mapping[str, Entry], match: Match) -> Iterator[str]:
