@@ -112,7 +112,31 @@ def test_formulas_are_written_as_text(tmp_path):
     assert [cell.data_type for cell in openpyxl.load_workbook(tmp_path / "a.xlsx").active[2]] == list("sssn")
 
 
-CELLS = st.lists(st.sampled_from([*"=+-@'\",;|\t\r\n a\x01é", "_x0041_", "x005F_"]), max_size=5).map("".join)
+def test_control_characters_are_spelt_out(tmp_path):
+    write_table(tmp_path / "a.csv", ["a"], [["\x1b[2J\0\x9b"]])
+    assert (tmp_path / "a.csv").read_text() == "a\n_x001B_[2J_x0000__x009B_\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'test, original, changed\ntypo, Ann left, " Ann, left"\n',
+        'test,original,changed\ntypo, Ann left, " Ann, left"\n',
+        'test,original,changed\ntypo,Ann left," Ann, left"\n',
+    ],
+)
+def test_a_blank_after_each_comma_is_dropped(saved, text):
+    assert read_table(saved(text), ["test"]).rows[0].cells == ["typo", "Ann left", " Ann, left"]
+
+
+def test_a_stray_nul_is_text(saved):
+    text = "test,original,changed\ntypo,Ann left Oslo,Ann\0left Oslo\n"
+    assert read_table(saved(text), ["test"]).rows[0].cells[2] == "Ann\0left Oslo"
+
+
+CELLS = st.lists(
+    st.sampled_from([*"=+-@'\",;|\t\r\n a\x01\0é", "_x001B_", "_x0041_", "x005F_"]), max_size=5
+).map("".join)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])

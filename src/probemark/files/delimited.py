@@ -60,8 +60,8 @@ def split_rows(text: str, delimiter: str, source: StrPath) -> list[Row]:
     """Every row, blank ones included, with the line on which it starts."""
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() :]
-    # Where rows end in a bare \n, a \r in a quoted cell is data and not a converted line ending.
-    if re.match(r"[^\r\n]*\r", text):
+    # Where rows end in \n or \r\n, a line break in a quoted cell is data, which offsets may count.
+    if re.match(r"[^\r\n]*\r(?!\n)", text):
         text = unix_newlines(text)
     previous = csv.field_size_limit(limits.LINE_CHARACTERS)
     try:
@@ -81,16 +81,18 @@ def split_rows(text: str, delimiter: str, source: StrPath) -> list[Row]:
 
 def _quotes_are_text(text: str, delimiter: str) -> bool:
     """Whether the file was written with no quoting, so that a lone " must not swallow the next rows."""
-    rows = (line.split(delimiter) for line in lines(text) if line.strip())
     widths = Counter(line.count(delimiter) + 1 for line in islice(lines(text), 200) if line.strip())
-    width = max(widths, key=lambda found: (widths[found], found), default=1)
+    width = max(widths, key=lambda found: (found > 1, widths[found], found), default=1)
     started = stray = False
-    for cells in rows:
-        started = started or len(cells) >= width
-        if not started:
+    for line in lines(text):
+        size = line.count(delimiter) + 1
+        started = started or size >= width
+        # A short line tells nothing unless it has a quote: it is a comment, or a bad row to report later.
+        if not started or (size <= width and '"' not in line) or (size < width and line.startswith("#")):
             continue
+        cells = line.split(delimiter)
         opened = [cell for cell in cells if cell.startswith('"') and not _QUOTED.fullmatch(cell.rstrip())]
-        if len(cells) != width or (delimiter != "\t" and any(cell != '"' for cell in opened)):
+        if size != width or (delimiter != "\t" and any(cell != '"' for cell in opened)):
             return False
         stray = stray or bool(opened)
     return stray and width > 1
@@ -101,9 +103,9 @@ def _unquote(cell: str) -> str:
 
 
 def _quoted_rows(text: str, delimiter: str, source: StrPath) -> Iterator[Row]:
-    first = next((line for line in islice(lines(text), 30) if delimiter in line), "")
-    padded = f"{delimiter} " in first or f" {delimiter}" in first
-    if padded:
+    # Blanks inside quotes are the common case, and need no work.
+    bare = _QUOTED.sub('"', text)
+    if delimiter != " " and any(sign in bare for sign in (f"{delimiter} ", '" ', ' "')):
         text = _without_padding(text, delimiter)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     line = 1
@@ -119,6 +121,25 @@ def _quoted_rows(text: str, delimiter: str, source: StrPath) -> Iterator[Row]:
 
 
 def _without_padding(text: str, delimiter: str) -> str:
-    """Remove the spaces around quoted cells, which the csv module takes for text or for an error."""
-    edge = f"[^{re.escape(delimiter)}\\n]"
-    return re.sub(f"(?<!{edge}) *+({_QUOTED.pattern}) *+(?!{edge})", r"\1", text)
+    """Remove the blanks around quoted cells, and those of a row that has one after each delimiter.
+
+    The csv module's `skipinitialspace` would also take the blank that one text alone starts with.
+    """
+    mark = re.escape(delimiter)
+    cell = re.compile(f"( *+({_QUOTED.pattern}) *+|[^{mark}\\r\\n]*+)({mark}|\\r\\n?|\\n|\\Z)")
+    first = next((line for line in islice(lines(text), 30) if delimiter in line), "")
+    # With two columns, one blank shows nothing unless the header has it too.
+    least = 1 if f"{delimiter} " in _QUOTED.sub("", first) else 2
+    rows: list[str] = []
+    row: list[tuple[str, str | None]] = []
+    for found in cell.finditer(text):
+        row.append((found[1], found[2]))
+        if found[3] != delimiter:
+            later = [raw for raw, _ in row[1:] if raw]
+            spaced = delimiter != "\t" and len(later) >= least and all(raw[0] == " " for raw in later)
+            cells = (
+                quoted or (raw.lstrip(" ") if spaced and n else raw) for n, (raw, quoted) in enumerate(row)
+            )
+            rows.append(delimiter.join(cells) + found[3])
+            row = []
+    return "".join(rows)

@@ -12,10 +12,14 @@ from probemark.errors import InputError
 from probemark.files.delimited import Row, column_key, guess_delimiter, split_rows
 from probemark.files.paths import StrPath, atomic_write
 from probemark.files.text import Notify, check_line_lengths, decode, read_bytes, unix_newlines
-from probemark.files.workbooks import read_sheets, write_sheet
+from probemark.files.workbooks import escape, read_sheets, unescape, write_sheet
 
 # Leading apostrophes count, so that text which already has one survives the round trip.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+# Control characters act on a terminal, and NUL stops many readers. They are spelt as in a workbook: _x001B_.
+_CODES = "00(?:0[0-8BCEF]|[189][0-9A-F]|[57]F)"
+_CONTROL = re.compile(rf"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|_(?=x{_CODES})")
+_ESCAPED = re.compile(f"_x({_CODES})_")
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,10 @@ def read_table(path: StrPath, columns: Collection[str] = (), notify: Notify = wa
     else:
         text, _ = decode(data, path, notify=notify)
         check_line_lengths(unix_newlines(text), path)
+        if re.match(r"[^\r\n]*\r", text):  # `write_table` ends rows in \n, so an editor has changed them all
+            text = unix_newlines(text)
         rows = split_rows(text, guess_delimiter(text, names), path)
-        rows = [Row(line, [unprotect(cell) for cell in cells]) for line, cells in rows]
+        rows = [Row(line, [_from_csv(cell) for cell in cells]) for line, cells in rows]
     start = find_header(rows, names)
     start = first_full_row(rows) if start is None else start
     if start is None:
@@ -108,4 +114,8 @@ def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[ob
 def _csv_cell(value: object) -> str:
     if value is None:
         return ""
-    return str(value) if isinstance(value, int | float) else protect(str(value))
+    return str(value) if isinstance(value, int | float) else protect(escape(str(value), _CONTROL))
+
+
+def _from_csv(cell: str) -> str:
+    return unescape(unprotect(cell), _ESCAPED)

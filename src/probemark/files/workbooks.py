@@ -20,6 +20,14 @@ _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0
 _ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
+def escape(text: str, unwritable: re.Pattern[str]) -> str:
+    return unwritable.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def unescape(text: str, escaped: re.Pattern[str]) -> str:
+    return escaped.sub(lambda found: chr(int(found[1], 16)), text)
+
+
 def read_sheets(data: bytes, source: StrPath) -> dict[str, list[Row]]:
     """The visible sheets that hold anything. A formula gives its saved value."""
     import openpyxl
@@ -60,7 +68,7 @@ def _rows(sheet: Any, source: StrPath) -> list[Row]:
 
 def _as_text(value: object) -> str:
     if isinstance(value, str):
-        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+        return unescape(value, _ESCAPED)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value).removesuffix(" 00:00:00")
@@ -77,7 +85,7 @@ def write_sheet(rows: Iterable[Sequence[object]], target: StrPath) -> bytes:
     def cell(value: object, line: int) -> object:
         if value is None or isinstance(value, int | float):
             return value
-        text = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
+        text = escape(str(value), _UNWRITABLE)
         if len(text) > _MAX_CELL:
             raise InputError.at(
                 target, line, f"an xlsx cell holds {_MAX_CELL:,} characters at most. Use CSV."
