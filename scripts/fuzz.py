@@ -20,11 +20,13 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 with atheris.instrument_imports(include=["probemark"]):
-    from probemark.config.loading import load_config
-
+    from probemark.config import load_config
     from probemark.datasets import ReadOptions
     from probemark.datasets.collector import Collector
+    from probemark.datasets.formats.brat import read_pair
     from probemark.datasets.loading import read_content
+    from probemark.datasets.options import OFFSETS
+    from probemark.datasets.shapes.offsets import add_annotated
     from probemark.errors import InputError
     from probemark.files.text import decode, unix_newlines
     from probemark.files.yaml_loader import parse_yaml
@@ -82,6 +84,14 @@ LOG = """\
 {"fail_rate": {"metric_value": [0.1, 0.2], "description": "d", "harm_types": ["h"], "mark_ranges": \
 {"0": [[0, 0.05]], "1": [[0.05, 0.15]], "2": [[0.15, 0.5]], "3": [[0.5, 1]]}}}}
 """
+BRAT = "😀 Bank of\r\nGhana or Togo\n\n"
+BRAT += "T1\tORG 2 9;11 16\tBank of Ghana\nT2\tX 2 6;20 24\tBank Togo\nR1\tIn A:T1\n"
+TREEBANKS = [
+    b"# newdoc\n# text = Im Zoo!\n1-2\tIm\t_\t_\n1\tIn\t_\tNE=O\n"
+    b"2\tdem\t_\tNE=B-X\n3\tZoo\t_\tA=b|NE=I-X\n4\t!\t_\t_\n",
+    b"#begin document (d)\nd 0 0 New NN * - - - - (GPE* -\nd 0 1 York NN * - - - - *) -\n\n#end document\n",
+    b"[CLS] X\nNa B-PER\n##dia X\n\nA\tB-PER\n \tO\n",
+]
 SCRATCH = Path(tempfile.mkdtemp(prefix="probemark-fuzz-"))
 
 
@@ -93,16 +103,25 @@ def read_data(name: str, file_format: str | None, data: bytes) -> None:
         doc_wise=len(data) % 5 == 0,
         tag_names=forms.NAMES if len(data) % 3 == 0 else None,
         scheme="BIOES" if len(data) % 7 == 0 else None,
+        raw_text=len(data) % 4 > 1,
+        offsets=OFFSETS[len(data) % 23] if len(data) % 23 < len(OFFSETS) else None,
     )
     out = Collector(name, options)
-    read_content(data, out)
+    if file_format == "brat":
+        text, _, listing = data.partition(b"\n\n")
+        out.layout.shape = "spans"
+        with out.row(1):
+            add_annotated([read_pair(1, text, listing, Path(name), out)], out, whole_words=False)
+    else:
+        read_content(data, out)
     for sentence in out.finish().sentences:
         text, spans = sentence.text, sentence.entities or ()
         assert text.strip() and text.encode()
         assert all(
             0 <= a < b <= len(text) and text[a:b] == text[a:b].strip() and label for a, b, label in spans
         )
-        assert all(left.end <= right.start for left, right in pairwise(spans))
+        assert list(spans) == sorted(set(spans))
+        assert all(left[1] <= right[0] for left, right in pairwise(sentence.tokens or ()))
 
 
 def read_config(data: bytes) -> None:
@@ -152,6 +171,9 @@ TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
     "conll": (partial(read_data, "a.conll", "conll"), samples(".conll", ".txt", ".iob2", ".bio")),
     "table": (partial(read_data, "a.csv", "csv"), samples(".csv", ".tsv")),
     "json": (partial(read_data, "a.json", "json"), samples(".json", ".jsonl")),
+    "treebank": (partial(read_data, "a.conllu", "conll"), [*samples(".conllu"), *TREEBANKS]),
+    "brat": (partial(read_data, "a.ann", "brat"), [BRAT.encode()]),
+    "pubtator": (partial(read_data, "a.txt", "pubtator"), samples("pubtator.txt")),
     "detect": (
         partial(read_data, "a.txt", None),
         samples("") + [save(forms.FILES["tabs.txt"]) for save in forms.SAVED.values()],

@@ -32,6 +32,10 @@ def content(dataset):
     ]
 
 
+def entities(dataset):
+    return [(s.text[start:end], label) for s in dataset.sentences for start, end, label in s.entities or ()]
+
+
 def conll(template, before=""):
     blocks = [
         before
@@ -102,6 +106,14 @@ FILES = {
     "no-header-rows.csv": delimited(TABLES["numbered"][1:]),
     "misnamed.txt": delimited(TABLES["python-lists"]),
     "conll-misnamed.csv": conll("{w} {t}"),
+    "misc.conllu": conll(
+        "{i}\t{w}\t_\tNOUN\t_\t_\t0\tdep\t_\tSpaceAfter=No|NE={t}", before="# sent_id = 1\n"
+    ),
+    "pubtator.txt": "\n".join(
+        f"{n}|t|{text}\n{n}|a|\n"
+        + "".join(f"{n}\t{a}\t{b}\t{text[a:b]}\t{label}\t-\n" for a, b, label in spans)
+        for n, (text, spans) in enumerate(CLEAN, 1)
+    ),
     "tags.jsonl": jsonl(RECORDS),
     "lines-misnamed.json": jsonl(RECORDS),
     "tags.json": json.dumps(RECORDS, indent=2, ensure_ascii=False),

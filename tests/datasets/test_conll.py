@@ -10,30 +10,32 @@ from tests.shared import SHARED, needs_shared
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("name", "sentences", "entities", "english"),
+    ("name", "sentences", "entities", "language"),
     [
-        ("uner_english_ewt/en_ewt-ud-dev.iob2", 2001, 966, True),
-        ("uner_english_ewt/en_ewt-ud-test.iob2", 2077, 1088, True),
-        ("uner_english_pud/en_pud-ud-test.iob2", 1000, 1075, True),
-        ("uner_german_pud/de_pud-ud-test.iob2", 1000, 1039, False),
-        ("uner_chinese_pud/zh_pud-ud-test.iob2", 1000, 1139, False),
-        ("wnut17/emerging.test.annotated", 1287, 1079, True),
-        ("wikigold/wikigold.conll.txt", 1696, 3558, True),
-        ("broad_twitter_corpus/f.conll", 2001, 4376, True),
-        ("ncbi_disease/test.tsv", 940, 960, True),
-        ("pronouns.jsonl", 769, 0, True),
-        ("gest/gest.csv", 3565, 0, True),
+        ("uner_english_ewt/en_ewt-ud-dev.iob2", 2001, 966, "en"),
+        ("uner_english_ewt/en_ewt-ud-test.iob2", 2077, 1088, "en"),
+        ("uner_english_pud/en_pud-ud-test.iob2", 1000, 1075, "en"),
+        ("uner_german_pud/de_pud-ud-test.iob2", 1000, 1039, "de"),
+        ("uner_chinese_pud/zh_pud-ud-test.iob2", 1000, 1139, "zh"),
+        ("uner_portuguese_bosque/pt_bosque-ud-test.iob2", 1167, 1215, "pt"),
+        ("presidio_synth/synth_dataset_v2.json", 1500, 2863, "en"),
+        ("wnut17/emerging.test.annotated", 1287, 1079, "en"),
+        ("wikigold/wikigold.conll.txt", 1696, 3558, "en"),
+        ("broad_twitter_corpus/f.conll", 2001, 4376, "en"),
+        ("ncbi_disease/test.tsv", 940, 960, "en"),
+        ("pronouns.jsonl", 769, 0, "en"),
+        ("gest/gest.csv", 3565, 0, "en"),
     ],
 )
-def test_public_corpora_need_no_options(name, sentences, entities, english):
+def test_public_corpora_need_no_options(name, sentences, entities, language):
     dataset = load(SHARED / "data" / name)
     found = sum(len(sentence.entities or ()) for sentence in dataset.sentences)
-    assert (len(dataset.sentences), found, dataset.english) == (sentences, entities, english)
+    assert (len(dataset.sentences), found, dataset.language) == (sentences, entities, language)
 
 
 def test_the_sample_serves_every_category():
     dataset = load(sample_path())
-    assert (dataset.labels, dataset.notices, dataset.english) == (["LOC", "MISC", "ORG", "PER"], [], True)
+    assert (dataset.labels, dataset.notices, dataset.language) == (["LOC", "MISC", "ORG", "PER"], [], "en")
     for pronouns in (r"(?i)\b(he|him|his)\b", r"(?i)\b(she|her)\b"):
         assert sum(bool(re.search(pronouns, sentence.text)) for sentence in dataset.sentences) >= 35
 
@@ -152,11 +154,3 @@ def test_prose_is_not_taken_for_columns(read, text):
 def test_labels_in_an_unknown_layout_are_not_taken_for_prose(read):
     with pytest.raises(InputError, match="--format"):
         read("Ann/B-PER left/O Oslo/B-LOC\nBo/B-PER came/O\n", "data.txt")
-
-
-def test_language(read):
-    german = "Anna wohnt nicht in der Stadt und ist mit dem Zug gefahren.\n"
-    assert not read(german, "a.txt").english
-    assert read(german, "a.txt", language="en-GB").english
-    assert read("Van Halen in Los Angeles\n", "a.txt").english
-    assert not read("Ann left Oslo\n", "a.txt", language="nb").english

@@ -30,8 +30,6 @@ def test_a_misaligned_span_is_listed_or_kept(read):
 @pytest.mark.parametrize(
     ("spans", "cause"),
     [
-        ([[0, 7, "ORG"], [4, 7, "PER"]], "overlap"),
-        ([[0, 3, "PER"], [0, 3, "ORG"]], "overlap"),
         ([[0, 99, "PER"]], "outside"),
         ([[3, 0, "PER"]], "empty"),
         ([[3, 4, "PER"]], "white space"),
@@ -156,28 +154,6 @@ def test_class_label_names_are_read_from_every_form(tmp_path):
         load(tmp_path / "two", ReadOptions(split="dev"))
 
 
-def test_a_hub_id_goes_to_load_dataset(monkeypatch):
-    def load_dataset(name, subset):
-        if name == "someone/scripted":
-            raise RuntimeError("Dataset scripts are no longer supported, but found scripted.py")
-        return {"test": hugging_face()} if (name, subset) == ("someone/corpus", "en") else {}
-
-    monkeypatch.setattr("datasets.load_dataset", load_dataset)
-    assert content(load("someone/corpus", ReadOptions(subset="en"))) == CLEAN
-    with pytest.raises(InputError, match="Parquet copy or a local file"):
-        load("someone/scripted")
-
-
-@pytest.mark.parametrize(
-    "name", ["test.conll", "missing", "data/test", "a/test.iob2", "./a/b", "a/b/c", "/no/such"]
-)
-def test_a_missing_file_is_not_looked_for_on_the_hub(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("probemark.datasets.formats.huggingface.read_hub", None)
-    with pytest.raises(InputError, match="no such file"):
-        load(name)
-
-
 def test_docbin_written_by_spacy(tmp_path):
     import spacy
     from spacy.tokens import DocBin
@@ -225,15 +201,6 @@ def test_labels_that_first_appear_late_are_found():
 def test_numbered_tags_as_numpy_prints_them(read):
     dataset = read("tokens,ner_tags\n['Ann' 'left'],[1 0]\n", "a.csv", tag_names="O,B-PER")
     assert content(dataset) == [("Ann left", [[0, 3, "PER"]])]
-
-
-def test_inclusive_token_ends_are_refused_even_when_bad_rows_are_skipped(read):
-    records = [
-        {"tokenized_text": ["Ann", "Lee", "left"], "ner": [[0, 1, "PER"]]},
-        {"tokenized_text": ["in", "Oslo"], "ner": [[1, 1, "LOC"]]},
-    ]
-    with pytest.raises(InputError, match="inclusive"):
-        read(json.dumps(records), "a.json", skip_bad_rows=True)
 
 
 def test_a_span_labelled_o_is_no_entity(read):

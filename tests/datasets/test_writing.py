@@ -187,3 +187,11 @@ def test_unlabelled_text_stays_unlabelled(read, tmp_path, name):
     dataset = read("Ann left Oslo\nBo came home\n", "in.txt")
     write(tmp_path / name, dataset.sentences, like=dataset)
     assert content(load(tmp_path / name)) == [("Ann left Oslo", None), ("Bo came home", None)]
+
+
+def test_cells_that_start_with_a_sign_stay_text(read, tmp_path):
+    dataset = read(FILES["numbered.csv"], "a.csv")
+    write(tmp_path / "out.csv", [Sentence("+A1 -2+3 -5 - --", ())], like=dataset)
+    cells = [line.split(",")[1] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]]
+    assert cells == ["'+A1", "'-2+3", "-5", "-", "--"]
+    assert load(tmp_path / "out.csv").sentences[0].text == "+A1 -2+3 -5 - --"

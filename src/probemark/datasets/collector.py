@@ -1,19 +1,21 @@
 """Where every reader puts its sentences, its guesses and its bad rows."""
 
 import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, groupby, pairwise
+from operator import attrgetter
 from typing import cast
 
-from probemark.datasets import tags
-from probemark.datasets.errors import BadRow, plural, shown
-from probemark.datasets.language import is_english
+from probemark.datasets import checks, tags
+from probemark.datasets.errors import BadRow, plural
+from probemark.datasets.language import identify, language_code
 from probemark.datasets.options import ReadOptions
-from probemark.datasets.tokens import Offsets, join, splits_a_word
+from probemark.datasets.pieces import joined_pieces
+from probemark.datasets.raw_text import place_tokens
+from probemark.datasets.tokens import Offsets, join, join_spaced
 from probemark.datasets.types import Dataset, Layout, Sentence
 from probemark.errors import InputError, ProbemarkError
 from probemark.files import limits
@@ -34,7 +36,9 @@ class Collector:
         # What a position in this source is called: line, row or record.
         self.unit = "line"
         self.sentences: list[Sentence] = []
-        self._document_starts: set[int] = set()
+        # The number of the document being read, once the file has marked one.
+        self.document: int | None = None
+        self._document_numbers: dict[object, int] = {}
         self._bad: list[tuple[int, str]] = []
         self._bad_count = 0
         self._remarks: Counter[str] = Counter()
@@ -56,7 +60,8 @@ class Collector:
     def bad(self, line: int, cause: object) -> None:
         self._bad_count += 1
         if len(self._bad) < _LISTED:
-            self._bad.append((line, str(cause)))
+            place = getattr(cause, "place", None)
+            self._bad.append((line, f"{place}: {cause}" if place else str(self.error(str(cause), line))))
 
     @contextmanager
     def row(self, line: int) -> Iterator[None]:
@@ -85,37 +90,83 @@ class Collector:
         if len(places) <= 5 and line not in places:
             places.append(line)
 
-    def new_document(self) -> None:
-        self._document_starts.add(len(self.sentences))
+    def new_document(self, name: str | None = None) -> None:
+        """What follows belongs to a new document, or to the one that had this name before."""
+        numbers = self._document_numbers
+        if self.document is None and self.sentences:
+            self.sentences[:] = [replace(sentence, document=0) for sentence in self.sentences]
+            numbers[object()] = 0
+        self.document = numbers.setdefault(name or object(), len(numbers))
 
     def add_tokens(
-        self, line: int, tokens: Sequence[str], labels: Sequence[str | None] | None, group: str | None = None
+        self,
+        line: int,
+        tokens: Sequence[str],
+        labels: Sequence[str | None] | None,
+        group: str | None = None,
+        written: str | None = None,
     ) -> None:
+        """`written` is the text before it was tokenised, where the file has it."""
         if labels is not None and len(labels) != len(tokens):
             raise BadRow(f"{plural(len(tokens), 'token')} but {plural(len(labels), 'tag')}")
+        if self.layout.tokens == "pieces":
+            words = joined_pieces([token.strip() for token in tokens])
+            tokens = [word for _, word in words]
+            labels = labels and [labels[first] for first, _ in words]
         if labels is not None and None in labels:
             self.remark(line, "Sentences with an unlabelled token (tag -1), read as having no gold labels")
             labels = None
         spans = None if labels is None else self._decode(line, cast(Sequence[str], labels))
-        self.add_token_spans(line, tokens, spans, group)
+        self.add_token_spans(line, tokens, spans, group, written)
 
     def add_token_spans(
-        self, line: int, tokens: Sequence[str], spans: Sequence[Span] | None, group: str | None = None
+        self,
+        line: int,
+        tokens: Sequence[str],
+        spans: Sequence[Span] | None,
+        group: str | None = None,
+        written: str | None = None,
     ) -> None:
         words = list(map(str.strip, tokens))
+        has_spaces = self.layout.tokens in ("spaced", "characters")
         if "" in words:
-            self.remark(line, "Blank tokens left out", words.count(""))
+            if not has_spaces:
+                self.remark(line, "Blank tokens left out", words.count(""))
             spans = spans and self._past_blanks(line, words, spans)
             words = list(filter(None, words))
         if not words:
             self.remark(line, "Empty texts left out")
             return
-        text, places = join(words)
-        offsets = tuple(map(self._pairs.setdefault, places, places) if len(text) < 2000 else places)
+        text, places = join_spaced(tokens) if has_spaces else join(words)
+        if "\n" in text and "\n" in "".join(words):
+            self.remark(line, "Sentences with a line break inside a token")
+        if self.options.raw_text:
+            text, places = self._as_written(line, words, spans, written) or (text, places)
         entities = None
         if spans is not None:
             entities = tuple(Span(places[start][0], places[end - 1][1], label) for start, end, label in spans)
-        self._append(Sentence(text, entities, offsets, line, group))
+        if self.options.raw_text:
+            # The parts of a contraction share one place.
+            places = [place for place in dict.fromkeys(places) if place[0] < place[1]]
+            entities = entities and tuple(sorted(set(entities)))
+        offsets = tuple(map(self._pairs.setdefault, places, places) if len(text) < 2000 else places)
+        self._append(Sentence(text, entities, offsets, line, group, self.document))
+
+    def _as_written(
+        self, line: int, words: list[str], spans: Sequence[Span] | None, written: str | None
+    ) -> tuple[str, list[tuple[int, int]]] | None:
+        if not written:
+            self.remark(line, "Sentences with no `# text =` line for --raw-text, read from their tokens")
+            return None
+        places = place_tokens(words, written)
+        if not places or any(
+            a == b for span in spans or () for a, b in (places[span.start], places[span.end - 1])
+        ):
+            self.remark(line, "Sentences whose raw text does not match their tokens, read from the tokens")
+            return None
+        self.layout.raw_text = True
+        self.detected["text"] = "raw"
+        return written, places
 
     def add_text(
         self,
@@ -125,10 +176,10 @@ class Collector:
         group: str | None = None,
         tokens: Offsets | None = None,
     ) -> None:
-        """Add a text as it stands. Given `tokens`, the spans are known to lie on them."""
-        entities = None if spans is None else self._checked(line, text, spans, aligned=tokens is not None)
+        """Add a text as it stands. Its spans are known to lie in it."""
+        entities = None if spans is None else self._trimmed(line, text, spans)
         if text.strip():
-            self._append(Sentence(text, entities, tokens, line, group))
+            self._append(Sentence(text, entities, tokens, line, group, self.document))
         else:
             self.remark(line, "Empty texts left out")
 
@@ -139,8 +190,6 @@ class Collector:
         if not text.isascii() and _SURROGATE.search(text):
             self.remark(sentence.line, "Texts with half a surrogate pair, which was replaced by U+FFFD")
             sentence = replace(sentence, text=_SURROGATE.sub("\ufffd", text))
-        if sentence.entities and len(sentence.entities) > 1:
-            _refuse_overlaps(text, sentence.entities)
         self.sentences.append(sentence)
 
     def _decode(self, line: int, labels: Sequence[str]) -> list[Span]:
@@ -165,22 +214,12 @@ class Collector:
             self.remark(line, "Entities left out for holding only blank tokens", len(moved) - len(kept))
         return kept
 
-    def _checked(self, line: int, text: str, spans: Iterable[Span], aligned: bool) -> tuple[Span, ...]:
+    def _trimmed(self, line: int, text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
         kept = set()
         for span in spans:
-            place = f"span [{span.start}, {span.end})"
-            if not 0 <= span.start < span.end <= len(text):
-                raise BadRow(f"{place} is empty or lies outside the text's {len(text)} characters")
             trimmed = trim(text, span)
             if trimmed is None:
-                raise BadRow(f"{place} holds only white space")
-            if not aligned and (splits_a_word(text, trimmed.start) or splits_a_word(text, trimmed.end)):
-                if not self.options.keep_misaligned:
-                    raise BadRow(
-                        f"{place} is misaligned: {shown(text[span.start : span.end])} starts or ends "
-                        "inside a word (--keep-misaligned keeps it)"
-                    )
-                self.remark(line, "Misaligned spans kept, which start or end inside a word")
+                raise BadRow(f"span [{span.start}, {span.end}) holds only white space")
             if trimmed in kept:
                 self.remark(line, "Repeated spans counted once")
             kept.add(trimmed)
@@ -190,18 +229,27 @@ class Collector:
         self._report_bad_rows()
         if not self.sentences:
             raise self.error("it holds no sentences")
+        for line, what in checks.doubtful_gold(self.sentences):
+            self.remark(line, what)
         for what, count in self._remarks.items():
             self.notices.append(f"{what}: {count:,} ({self._places(self._remark_lines[what], 5)}).")
         labelled = any(sentence.entities is not None for sentence in self.sentences)
         self.detected["labels"] = "gold" if labelled else "none"
-        self._report_look_alike_labels()
+        dataset = Dataset(self.source, self._in_documents(), self.detected, [], self._bad_count, self.layout)
+        self.notices += checks.look_alike_labels(dataset.labels)
+        may_hold_markup = not dataset.labels and self.options.format != "text"
+        if may_hold_markup and (cause := checks.markup_in([sentence.text for sentence in self.sentences])):
+            self.notices.append(f"The text {cause}. Convert it to CoNLL, or the model sees the markup.")
         if labelled and self.layout.shape in ("token rows", "tag lists"):
             self._report_scheme()
-        sentences = self._documents() if self.options.doc_wise else self.sentences
-        english = is_english(sentences, self.options.language)
-        self.detected["language"] = self.options.language or ("English" if english else "not English")
-        notices = [f"{self.source}: {notice.removeprefix(f'{self.source}: ')}" for notice in self.notices]
-        return Dataset(self.source, sentences, self.detected, notices, self._bad_count, english, self.layout)
+        self._report_tokens()
+        given = self.options.language
+        dataset.language = self.detected["language"] = (
+            language_code(given) if given else identify(self.sentences)
+        )
+        named = f"{self.source}: "
+        dataset.notices = [named + notice.removeprefix(named) for notice in self.notices]
+        return dataset
 
     def _places(self, lines: Sequence[int], most: int) -> str:
         listed = ", ".join(map(str, lines[:most])) + (", ..." if len(lines) > most else "")
@@ -216,27 +264,20 @@ class Collector:
             places = self._places([line for line, _ in self._bad], _LISTED - 1)
             self.notices.append(f"Skipped {rows}, each with its sentence ({places}).")
             return
-        listing = [str(self.error(cause, line)) for line, cause in self._bad]
+        listing = [message for _, message in self._bad]
         if self._bad_count > len(listing):
             listing.append(f"... and {self._bad_count - len(listing):,} more.")
         advice = "Fix the file, or pass --skip-bad-rows." if self.sentences else "No sentence could be read."
         raise InputError("\n".join([*listing, f"{rows}. {advice}"]))
 
-    def _report_look_alike_labels(self) -> None:
-        alike = defaultdict(list)
-        found = sorted({span.label for sentence in self.sentences for span in sentence.entities or ()})
-        if tagged := [label for label in found if label.startswith("I-") and f"B-{label[2:]}" in found]:
+    def _report_tokens(self) -> None:
+        if self.layout.tokens != "words":
+            self.detected["tokens"] = self.layout.tokens
+        if self.layout.tokens == "pieces":
             self.notices.append(
-                f"Labels such as {shown(tagged[0])} look like tags, but are read as types: "
-                "each span is one entity."
+                "Its tokens are a tokenizer's word pieces. They are joined into words, each with the tag of "
+                "its first piece. Use the text from before tokenising if you have it (--text-column)."
             )
-        for label in found:
-            alike["".join(filter(str.isalnum, unicodedata.normalize("NFKC", label))).casefold()].append(label)
-        for labels in alike.values():
-            if len(labels) > 1:
-                self.notices.append(
-                    f"Labels {' and '.join(map(shown, labels))} may be one label, spelt two ways."
-                )
 
     def _report_scheme(self) -> None:
         scheme = self.options.scheme or tags.guess_scheme(self._edges, self._touching)
@@ -251,25 +292,24 @@ class Collector:
                 f"--scheme {scheme} applies the strict rule, which drops them."
             )
 
-    def _documents(self) -> list[Sentence]:
-        if not self._document_starts:
+    def _in_documents(self) -> list[Sentence]:
+        count = len({sentence.document for sentence in self.sentences})
+        if not self.options.doc_wise:
+            if count > 1:
+                self.detected["documents"] = f"{count:,}"
+            elif self.document is not None:
+                # A lone mark, such as a -DOCSTART- on the first line, parts nothing.
+                return [replace(sentence, document=None) for sentence in self.sentences]
+            return self.sentences
+        if self.document is None:
             self.notices.append("It marks no documents, so --doc-wise leaves its texts as they are.")
             return self.sentences
-        numbers = accumulate(index in self._document_starts for index in range(len(self.sentences)))
-        grouped = groupby(zip(numbers, self.sentences, strict=True), key=lambda pair: pair[0])
-        documents = [_merged([sentence for _, sentence in pairs]) for _, pairs in grouped]
+        documents = [_merged(list(run)) for _, run in groupby(self.sentences, attrgetter("document"))]
         for document in documents:
             if len(document.text) > limits.TEXT_CHARACTERS:
                 raise self.error(f"the document is {TOO_LONG}", document.line)
         self.detected["unit"] = "document"
         return documents
-
-
-def _refuse_overlaps(text: str, spans: Sequence[Span]) -> None:
-    for left, right in pairwise(spans):
-        if right.start < left.end:
-            one, other = (f"{shown(text[start:end])} [{start}, {end})" for start, end, _ in (left, right))
-            raise BadRow(f"spans {one} and {other} overlap, and only flat entities can be scored")
 
 
 def _merged(sentences: Sequence[Sentence]) -> Sentence:

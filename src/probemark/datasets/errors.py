@@ -4,6 +4,11 @@
 class BadRow(Exception):
     """The message says what is wrong. The collector adds the file and the line."""
 
+    def __init__(self, cause: str, place: str | None = None) -> None:
+        super().__init__(cause)
+        # Where a row's spans stand apart from its text: their file and line.
+        self.place = place
+
 
 def shown(value: object) -> str:
     """A user's value, short and with control characters escaped, for a message."""

@@ -1,40 +1,42 @@
-"""Whether a dataset is English, which decides whether the English-only tests apply."""
+"""The language of a dataset, which decides the tests and tables that suit it."""
 
 import re
 from collections.abc import Sequence
 
+import pycld2
+
 from probemark.datasets.types import Sentence
 
-# Model-written. Common function words, without those that English shares with another language here.
-_ENGLISH = """the and that with this have has had from they you your she his her were are been will would
-not but what when which who there their it its of to for at be by we my our can just how about out up if or"""
-_OTHER = """der das und ist nicht ein eine einen dem den mit von sich auch für
-wird wurde nach bei im zu auf aus ich
-el los las que una por para con del es se su más pero como está y en de la un al
-le les des et est une dans pour qui pas sur au du il elle avec sont à
-di che è non della gli nel sono ha uma não com foi em da dos na é
-het een van niet zijn voor met op och att är som på för det og er til af ikke ja oli että ei
-yang dan dari untuk dengan ini itu ang ng mga sa ya wa kwa katika ve bir bu için ile
-się nie jest że w z je na și în cu az és egy và của là"""
-_WORD = re.compile(r"[^\W\d_]+")
 _NOT_PROSE = re.compile(r"https?://\S+|[@#]\w+")
 _SAMPLE = 1000
+_NAMES = {name.lower(): code for name, code in pycld2.LANGUAGES}
+# CLD2's outdated codes, its Scots (which is what it calls odd English), and usual three-letter codes.
+_CODES = {"iw": "he", "jw": "jv", "sco": "en", "un": "und", "xx": "und", "eng": "en", "deu": "de"}
+_CODES |= {"ger": "de", "spa": "es", "fra": "fr", "fre": "fr", "por": "pt", "zho": "zh", "chi": "zh"}
 
 
-def is_english(sentences: Sequence[Sentence], language: str | None = None) -> bool:
+def language_code(name: str) -> str:
+    """The ISO 639-1 code for `de`, `de-AT` or `German`, or else "und"."""
+    first = re.split(r"[-_ ]", name.strip().lower())[0]
+    code = _NAMES.get(first, first).partition("-")[0]
+    code = _CODES.get(code, code)
+    return code if len(code) == 2 else "und"
+
+
+def identify(sentences: Sequence[Sentence]) -> str:
     """English unless there is evidence against it, so that a list of names counts as English."""
-    if language:
-        return re.split(r"[-_ ]", language.strip().lower())[0] in ("en", "eng", "english")
-    sample = sentences[:: max(1, len(sentences) // _SAMPLE)]
-    words = _WORD.findall(_NOT_PROSE.sub(" ", " ".join(sentence.text[:2000] for sentence in sample)))
-    letters = "".join(words)
+    sample = dict.fromkeys(s.text[:2000] for s in sentences[:: max(1, len(sentences) // _SAMPLE)])
+    text = _NOT_PROSE.sub(" ", " ".join(sample))
+    if not text.isprintable():  # CLD2 refuses control characters
+        text = "".join(char if char.isprintable() else " " for char in text)
+    letters = list(filter(str.isalpha, text[:20_000]))
     if 2 * sum("\u036f" < letter < "\u1e00" or letter > "\u1eff" for letter in letters) > len(letters):
-        return False
-    english_words, other_words = set(_ENGLISH.split()), set(_OTHER.split())
-    english = sum(word.lower() in english_words for word in words)
-    # Capitalised words are left out: Los Angeles and Van Halen are not evidence.
-    other = [word for word in words if word in other_words]
-    if len(set(other)) >= 3 and len(other) > max(english, len(words) / 50):
-        return False
-    accented = sum(word.islower() and not word.isascii() for word in words)
-    return accented < 5 or accented <= english
+        # In another script, even a doubtful guess is better than English.
+        guesses = pycld2.detect(text, isPlainText=True, bestEffort=True)[2]
+        return next((language_code(code) for _, code, *_ in guesses if code != "en"), "und")
+    reliable, _, guesses = pycld2.detect(text, isPlainText=True, hintLanguage="en")
+    return language_code(guesses[0][1]) if reliable else "en"
+
+
+def is_english(sentences: Sequence[Sentence]) -> bool:
+    return identify(sentences) == "en"

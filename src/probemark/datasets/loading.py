@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from probemark.datasets.collector import Collector
-from probemark.datasets.formats import docbin, huggingface, parquet
+from probemark.datasets.formats import brat, docbin, huggingface, parquet
 from probemark.datasets.formats.detection import read_any_text
 from probemark.datasets.formats.json_files import unpack
 from probemark.datasets.formats.tables import read_workbook
@@ -27,11 +27,13 @@ _UNREADABLE = {
 
 
 def load(source: StrPath, options: ReadOptions = _GUESS_ALL) -> Dataset:
-    """Read a file, a saved Hugging Face dataset, or a dataset on the hub."""
+    """Read a file, a brat folder, a saved Hugging Face dataset, or a dataset on the hub."""
     out = Collector(os.fspath(source), options)
     path = Path(source).expanduser()
     with _building(out):
-        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        if files := brat.annotation_files(path, out):
+            brat.read_brat(files, out)
+        elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
             huggingface.read_folder(path, out)
         elif not os.path.lexists(path) and isinstance(source, str) and huggingface.is_hub_id(source, options):
             huggingface.read_hub(source.removeprefix("hf:"), out)

@@ -6,8 +6,13 @@ from dataclasses import dataclass
 from probemark.datasets.tags import scheme_name
 from probemark.errors import InputError
 
-FORMATS = ("conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet", "spacy", "text", "huggingface")
+FORMATS = (
+    *("conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet"),
+    *("spacy", "brat", "pubtator", "text", "huggingface"),
+)
+OFFSETS = ("characters", "utf16", "bytes", "lf", "inclusive", "exclusive")
 _FORMAT_ALIASES = {"txt": "text", "docbin": "spacy", "hf": "huggingface", "iob": "conll", "excel": "xlsx"}
+_FORMAT_ALIASES |= {"conllu": "conll", "ann": "brat"}
 DELIMITERS = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -45,6 +50,10 @@ class ReadOptions:
             if len(delimiter) != 1 or delimiter in '"\r\n':
                 raise InputError("--delimiter: give one character, or tab, space, comma, semicolon or pipe")
             self._set("delimiter", delimiter)
+        if self.offsets:
+            self._set("offsets", self.offsets.strip().lower().replace("-", ""))
+            if self.offsets not in OFFSETS:
+                raise InputError(f"--offsets: {self.offsets!r} is not one of {', '.join(OFFSETS)}")
         if self.scheme:
             self._set("scheme", scheme_name(self.scheme))
         if self.tag_names is not None:

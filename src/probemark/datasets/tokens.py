@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from operator import add
+from typing import Literal
 
+from probemark.datasets.pieces import are_pieces
 from probemark.text import Span
 from probemark.text.scripts import UNSPACED, inside_word, unspaced
 
@@ -41,6 +43,27 @@ def _gaps(tokens: Sequence[str]) -> list[str]:
         return not (unspaced(left) and unspaced(right))
 
     return [" " if spaced(left[-1], right[0]) else "" for left, right in pairwise(tokens)] + [""]
+
+
+def join_spaced(tokens: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
+    """As `join`, where the text's spaces are tokens too. Those get no place, and may have been emptied."""
+    parts = [token.strip() or token or " " for token in tokens]
+    places = zip(parts, pairwise(accumulate(map(len, parts), initial=0)), strict=True)
+    return "".join(parts), [place for part, place in places if part.strip()]
+
+
+def kind_of_tokens(
+    sample: Sequence[str], labels: Iterable[str]
+) -> Literal["words", "spaced", "characters", "pieces"]:
+    """How a file cuts its texts, judged by a run of its tokens and their tags."""
+    if are_pieces(sample, labels):
+        return "pieces"
+    words = [token.strip() for token in sample]
+    blanks = words.count("")
+    if blanks and 10 * sum(len(word) > 1 for word in words) <= len(words):
+        return "characters"
+    edges = (left[-1] + right[0] for left, right in pairwise(words) if left and right)
+    return "spaced" if blanks > 4 * sum(edge.isalnum() and not unspaced(edge) for edge in edges) else "words"
 
 
 def splits_a_word(text: str, at: int) -> bool:

@@ -40,6 +40,15 @@ class Layout:
     # The tool whose records these are, or the keys of a span's start, end and label.
     dialect: str | None = None
     span_keys: tuple[str, str, str] | None = None
+    label_first: bool = False
+    # What a span's offsets count: "characters", "utf16", "bytes" or "tokens".
+    offsets: str = "characters"
+    inclusive_ends: bool = False
+    # "spaced" tokens include the text's spaces, as do "characters". "pieces" are a tokenizer's.
+    tokens: Literal["words", "spaced", "characters", "pieces"] = "words"
+    # The key of tags in CoNLL-U's last column, or the name of a DocBin's span group.
+    tag_key: str | None = None
+    raw_text: bool = False
 
 
 @dataclass
@@ -50,15 +59,13 @@ class Dataset:
     detected: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     skipped_rows: int = 0
-    english: bool = True
     layout: Layout = field(default_factory=Layout)
     # An ISO 639-1 code, or "und" for a language that is not English and is otherwise unknown.
     language: str = "en"
 
-    def __post_init__(self) -> None:
-        if not self.english and self.language == "en":
-            self.language = "und"
-        self.english = self.language == "en"
+    @property
+    def english(self) -> bool:
+        return self.language == "en"
 
     @property
     def labels(self) -> list[str]:

@@ -4,14 +4,21 @@ import gzip
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
 from probemark.datasets import tags
+from probemark.datasets.checks import overlap
 from probemark.datasets.columns import cells
+from probemark.datasets.errors import shown
+from probemark.datasets.formats.brat import write_brat
 from probemark.datasets.formats.conll import SourceRows
 from probemark.datasets.formats.detection import CONLL_SUFFIXES
 from probemark.datasets.formats.docbin import docbin_bytes
+from probemark.datasets.formats.pubtator import pubtator_lines
+from probemark.datasets.formats.treebanks import with_tag
+from probemark.datasets.shapes.offsets import in_unit
 from probemark.datasets.tokens import tokenise
 from probemark.datasets.types import Dataset, Layout, Sentence
 from probemark.errors import InputError, require
@@ -22,8 +29,13 @@ from probemark.files.workbooks import write_sheet
 from probemark.text import Span
 
 _FORMATS = {f".{name}": name for name in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "spacy")}
-_FORMATS |= dict.fromkeys(CONLL_SUFFIXES, "conll") | {".ndjson": "jsonl"}
+_FORMATS |= dict.fromkeys(CONLL_SUFFIXES, "conll") | {
+    ".ndjson": "jsonl",
+    ".pubtator": "pubtator",
+    ".ann": "brat",
+}
 _TABLES = ("csv", "tsv", "xlsx")
+_STAND_OFF = ("brat", "pubtator")
 # What goes in a CoNLL column, such as part of speech, when a sentence no longer has its original tokens.
 _FILLER = "_"
 _BREAKS = str.maketrans("\t\r\n", "   ")
@@ -33,6 +45,9 @@ def write(path: StrPath, sentences: Iterable[Sentence], like: Dataset) -> None:
     """Write in `like`'s format, unless the extension names another. A final .gz compresses."""
     written = [sentence for sentence in sentences if sentence.text.strip()]
     layout = _fitted(_layout(path, like), written, path)
+    if layout.format == "brat":
+        write_brat(Path(path), written)
+        return
     writer = _Writer(layout, like, path)
     with atomic_write(path, "wb") as stream:
         if _suffix(path, "") == ".gz":
@@ -51,16 +66,19 @@ def _layout(path: StrPath, like: Dataset) -> Layout:
     same = "csv" if layout.format == "huggingface" else layout.format
     # A CoNLL file called train.tsv gives a CoNLL file called more.tsv.
     wanted = same if suffix == _suffix(like.source) else _FORMATS.get(suffix, same)
-    if wanted == layout.format and layout.columns:
+    if wanted == layout.format and (layout.columns or layout.tag_key):
         return layout
-    changed = replace(layout, format=wanted, header=True, list_styles={}, dialect=None)
+    changed = replace(layout, format=wanted, header=True, list_styles={}, dialect=None, tag_key=None)
+    changed.offsets, changed.inclusive_ends = "characters", False
+    if wanted in _STAND_OFF or layout.offsets == "tokens":
+        changed.shape, changed.columns = "spans", []
     changed.delimiter = {"csv": ",", "tsv": "\t", "conll": "\t"}.get(wanted)
     # Only Parquet can carry the names of numbered tags.
     changed.tag_names = layout.tag_names if wanted == "parquet" else None
     if wanted == "conll":
         return replace(changed, shape="token rows", header=False, columns=[("1", "text"), ("2", "tags")])
-    if layout.shape == "token rows" or not (layout.header and layout.columns):
-        changed.shape = "tag lists" if layout.shape == "token rows" else layout.shape
+    if changed.shape == "token rows" or not (layout.header and changed.columns):
+        changed.shape = "tag lists" if changed.shape == "token rows" else changed.shape
         first, second = ("tokens", "ner_tags") if changed.shape == "tag lists" else ("text", "spans")
         changed.columns = [(first, "text"), (second, "tags")]
     if wanted in _TABLES and changed.shape != "text":
@@ -77,11 +95,23 @@ def _fitted(layout: Layout, sentences: Sequence[Sentence], path: StrPath) -> Lay
     labels = {span.label for sentence in sentences for span in sentence.entities or ()}
     if not any(labelled):
         layout.columns = [column for column in layout.columns if column[1] != "tags"]
-    elif all(role != "tags" for _, role in layout.columns):
+    elif layout.format != "spacy" and all(role != "tags" for _, role in layout.columns):
         raise InputError.at(path, None, "the data's format has no place for labels. Write .jsonl or .conll.")
     elif not all(labelled) and layout.shape == "spans" and layout.format != "spacy" and not layout.dialect:
         raise InputError.at(path, None, "some sentences have no gold labels, which this format cannot show")
-    if any(" " in label for label in labels) or any(map(_has_spaced_token, sentences)):
+    if nested := next(filter(overlap, sentences), None):
+        if layout.format == "spacy":
+            layout.tag_key = layout.tag_key or "sc"  # where spaCy's span categoriser looks
+        elif layout.shape != "spans":
+            cause = f"one tag a token cannot hold the overlapping entities of {shown(nested.text)}"
+            raise InputError.at(path, None, f"{cause}. Write spans: .jsonl, .csv or .spacy.")
+    if layout.format == "brat" and (spaced := [label for label in labels if " " in label]):
+        raise InputError.at(path, None, f"brat cannot hold the label {shown(min(spaced))}. Write .jsonl.")
+    if (
+        layout.tokens in ("spaced", "characters")
+        or any(" " in label for label in labels)
+        or any(map(_has_spaced_token, sentences))
+    ):
         layout.delimiter = "\t" if layout.delimiter == " " else layout.delimiter
         layout.list_styles = dict.fromkeys(layout.list_styles, "json")
     return layout
@@ -95,11 +125,15 @@ def _has_spaced_token(sentence: Sentence) -> bool:
 class _Writer:
     def __init__(self, layout: Layout, like: Dataset, path: StrPath) -> None:
         self.layout = layout
-        self.pretokenised = like.layout.shape in ("token rows", "tag lists")
+        self.pretokenised = (
+            like.layout.shape in ("token rows", "tag lists") or like.layout.offsets == "tokens"
+        )
         self.source: SourceRows | None = None
         has_other_columns = layout.format == "conll" and not all(role for _, role in layout.columns)
         if has_other_columns and Path(like.source).is_file():
-            self.source = SourceRows(read_text(like.source, like.detected.get("encoding")), layout)
+            self.source = SourceRows(
+                read_text(like.source, like.detected.get("encoding"), lambda _: None), layout
+            )
         self.path = path
         self.header = [name for name, _ in layout.columns]
         self.numbers = {name: number for number, name in enumerate(layout.tag_names or ())}
@@ -107,7 +141,7 @@ class _Writer:
     def write(self, stream: IO[bytes] | gzip.GzipFile, sentences: Sequence[Sentence]) -> None:
         kind = self.layout.format
         if kind == "spacy":
-            stream.write(docbin_bytes(sentences, self.pretokenised))
+            stream.write(docbin_bytes(sentences, self.pretokenised, self.layout.tag_key))
         elif kind == "parquet":
             stream.write(self._parquet(sentences))
         elif kind == "xlsx":
@@ -119,6 +153,8 @@ class _Writer:
         kind, delimiter = self.layout.format, self.layout.delimiter or ","
         if kind == "text":
             yield from (" ".join(sentence.text.splitlines()) + "\n" for sentence in sentences)
+        elif kind == "pubtator":
+            yield from pubtator_lines(sentences)
         elif kind == "conll":
             yield from (delimiter.join(map(str, row)) + "\n" for row in self._table(sentences))
         elif kind in _TABLES:
@@ -148,9 +184,13 @@ class _Writer:
             words, labels = self._tagged(sentence)
             shared = {"sentence": number, "group": sentence.group or ""}
             kept = self.source.sentence(sentence.line, len(words)) if self.source else None
+            if self.layout.raw_text and self.layout.format == "conll":
+                yield [f"# text = {sentence.text.translate(_BREAKS)}"]
             for index, (word, label) in enumerate(zip(words, labels, strict=True), 1):
-                values = {**shared, "index": index, "text": word, "tags": label}
                 others = kept[index - 1] if kept else [_FILLER] * len(roles)
+                values = {**shared, "index": index, "text": word, "tags": label}
+                if self.layout.tag_key is not None:
+                    values["tags"] = with_tag(others[-1], self.layout.tag_key, label)
                 yield [values.get(role, other) for role, other in zip(roles, others, strict=True)]
             if "sentence" not in roles:
                 yield []
@@ -160,22 +200,40 @@ class _Writer:
         if self.layout.shape == "tag lists":
             values["text"], values["tags"] = self._tagged(sentence)
         elif sentence.entities is not None:
-            keys = self.layout.span_keys
-            values["tags"] = [_span(span, keys, sentence.text) for span in sentence.entities]
+            values["text"], values["tags"] = self._spans(sentence)
         for role, style in self.layout.list_styles.items():
             if isinstance(values[role], list):
                 values[role] = cells.format_list(values[role], style)
         return values
 
-    def _tagged(self, sentence: Sentence) -> tuple[list[str], list[Any]]:
-        text, entities = sentence.text, sentence.entities
-        offsets = tokenise(text, entities or (), sentence.tokens, self.pretokenised)
-        words = [text[start:end].translate(_BREAKS) for start, end in offsets]
-        if entities is None:
-            return words, [-1 if self.numbers else "-1"] * len(words)
+    def _spans(self, sentence: Sentence) -> tuple[str | list[str], list[Any]]:
+        layout, text, entities = self.layout, sentence.text, sentence.entities or ()
+        words, counted = self._over_tokens(sentence) if layout.offsets == "tokens" else (None, list(entities))
+        if layout.offsets in ("utf16", "bytes"):
+            offsets = in_unit(text, layout.offsets)
+            counted = [Span(offsets[start], offsets[end], label) for start, end, label in entities]
+        spans = [
+            _span(span._replace(end=span.end - layout.inclusive_ends), layout, text[start:end])
+            for span, (start, end, _) in zip(counted, entities, strict=True)
+        ]
+        return words or text, spans
+
+    def _over_tokens(self, sentence: Sentence) -> tuple[list[str], list[Span]]:
+        text, entities = sentence.text, sentence.entities or ()
+        offsets = tokenise(text, entities, sentence.tokens, self.pretokenised)
+        if self.layout.tokens == "characters":
+            offsets = tuple(pairwise(range(len(text) + 1)))
+        elif self.layout.tokens == "spaced":
+            offsets = tuple(pairwise(sorted({edge for token in offsets for edge in token})))
         starts = {start: position for position, (start, _) in enumerate(offsets)}
         ends = {end: position for position, (_, end) in enumerate(offsets, 1)}
         spans = [Span(starts[start], ends[end], label) for start, end, label in entities]
+        return [text[start:end].translate(_BREAKS) for start, end in offsets], spans
+
+    def _tagged(self, sentence: Sentence) -> tuple[list[str], list[Any]]:
+        words, spans = self._over_tokens(sentence)
+        if sentence.entities is None:
+            return words, [-1 if self.numbers else "-1"] * len(words)
         labels = tags.encode(spans, len(words), self.layout.scheme)
         if self.layout.scheme == "IO" and tags.decode(labels) != spans:
             labels = tags.encode(spans, len(words), "IOB1")  # IO would merge two neighbours
@@ -217,14 +275,10 @@ class _Writer:
         return bytes(sink.getvalue())
 
 
-def _span(span: Span, keys: tuple[str, str, str] | None, text: str) -> Any:
+def _span(span: Span, layout: Layout, quote: str) -> Any:
+    keys = layout.span_keys
     if keys is None:
-        return list(span)
+        return [span.label, span.start, span.end] if layout.label_first else list(span)
     if keys[2] == "labels":  # Label Studio
-        return {
-            keys[0]: span.start,
-            keys[1]: span.end,
-            "text": text[span.start : span.end],
-            "labels": [span.label],
-        }
+        return {keys[0]: span.start, keys[1]: span.end, "text": quote, "labels": [span.label]}
     return dict(zip(keys, span, strict=True))

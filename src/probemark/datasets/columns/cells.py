@@ -12,8 +12,10 @@ from probemark.datasets.errors import BadRow, shown
 from probemark.files import limits
 from probemark.files.structured import JsonError, load_json
 
-# Narrower than for reports: a token such as @ann or -5 is no danger, and must reach a trainer unchanged.
-FORMULA = re.compile(r"'*\s*(?:=.|[+\-@].{0,200}?(?:\w\(|\|.{0,200}!))", re.DOTALL)
+# Narrower than for reports: tokens such as @ann, -5 and -- are no danger, and a trainer needs them unchanged.
+FORMULA = re.compile(
+    r"'*\s*(?:=.|[+\-](?![+\-]*$|\d+(?:[.,]\d+)*$)|@.{0,200}?(?:\w\(|\|.{0,200}!))", re.DOTALL
+)
 
 _ITEM = re.compile(r"""\s*+(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^\s,'"\[\]{}]++))(?:\s*,|\s|$)""")
 _OPENS_LIST = re.compile(r"""\[\s*(?:["'{\[(]|\]$)|\(\s*["'].*["']\s*,""")

@@ -1,5 +1,6 @@
 """The names that columns go by, likeliest first, as `column_key` spells them."""
 
+import re
 from collections.abc import Sequence
 
 from probemark.datasets.collector import Collector
@@ -8,7 +9,7 @@ from probemark.files.delimited import column_key
 
 TOKENS = ("tokens", "token", "words", "word", "form", "tokenized_text", "orth")
 TEXT = (
-    *("text", "sentence", "sentences", "sample", "texts"),
+    *("text", "sentence", "sentences", "sample", "texts", "source_text", "unmasked_text"),
     *("content", "full_text", "document", "tweet", "data"),
 )
 NER_TAGS = ("ner_tags", "ner_tag", "ner", "ner_labels", "ner_label", "ne", "gold", "gold_tags", "gold_labels")
@@ -21,14 +22,27 @@ SENTENCE_ID = (
     *("sentence_#", "sentence#", "sentence_id", "sentenceid", "sent_id", "sentence_idx", "sentence_index"),
     *("sentence_no", "sentence_num", "sentence_number", "sent_no", "sent_idx", "sentence", "sent", "sid"),
 )
-DOCUMENT_ID = ("doc_id", "document_id", "docid", "doc", "document")
+DOCUMENT_ID = ("doc_id", "document_id", "docid", "doc_idx", "doc_key", "article_id", "doc", "document")
 ALL = frozenset((*TOKENS, *TEXT, *TAGS, *SENTENCE_ID)) - {"data", "document", "content"}
 NO_COLUMN = "none"
+_PREDICTION = re.compile(r"(?:^|_)(?:preds?|predict(?:ed|ions?)|suggestions?)(?:_|$)")
 
 
 def find(header: Sequence[str], wanted: Sequence[str]) -> int | None:
     keys = [column_key(name) for name in header]
     return next((keys.index(name) for name in wanted if name in keys), None)
+
+
+def is_prediction(key: str) -> bool:
+    return _PREDICTION.search(key) is not None
+
+
+def without_predictions(header: Sequence[str], found: Sequence[int], out: Collector) -> list[int]:
+    """Of the columns that hold labels, those that a model did not write."""
+    gold = [position for position in found if not is_prediction(column_key(header[position]))]
+    if left := [header[position] for position in found if position not in gold]:
+        out.notices.append(f"Column {listed(left)} holds predictions, which are not gold. See --tag-column.")
+    return gold
 
 
 def wants_no_tags(out: Collector) -> bool:
@@ -43,10 +57,10 @@ def chosen(out: Collector, option: str, header: Sequence[str]) -> int | None:
     name = str(value).strip()
     if name in header:
         return header.index(name)
-    if (found := find(header, [column_key(name)])) is not None:
-        return found
     if name.removeprefix("-").isdecimal() and len(name) < 9 and 0 < abs(int(name)) <= len(header):
         return int(name) - 1 if int(name) > 0 else len(header) + int(name)
+    if (found := find(header, [column_key(name)])) is not None:
+        return found
     raise out.error(f"--{option.replace('_', '-')} {shown(value)} is not a column. It has: {listed(header)}.")
 
 

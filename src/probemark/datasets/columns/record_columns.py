@@ -9,6 +9,7 @@ from probemark.datasets.collector import Collector
 from probemark.datasets.columns import cells, names, spans
 from probemark.datasets.columns.tag_columns import is_tag, kind_of, outermost
 from probemark.datasets.errors import BadRow, shown
+from probemark.datasets.pieces import are_pieces
 from probemark.files.delimited import column_key
 
 _SAMPLE_SIZE = 200_000
@@ -83,23 +84,31 @@ def tag_field(fields: Sequence[Field], numbered: set[str], out: Collector) -> Fi
         text = names.find(header, (*names.TOKENS, "text"))
     free = [field for position, field in enumerate(fields) if position != text and field.kind != "grammar"]
     named = sorted((f for f in free if f.key in names.TAGS), key=lambda field: names.TAGS.index(field.key))
-    found = [
-        field
-        for field in free
-        if field.kind in ("tags", "bare tags", "spans") or (field.name in numbered and field.kind == "ids")
+    labelled = [
+        position
+        for position, field in enumerate(fields)
+        if field in free
+        and (field.kind in ("tags", "bare tags", "spans") or (field.name in numbered and field.kind == "ids"))
     ]
+    found = [fields[position] for position in names.without_predictions(header, labelled, out)]
     if len(fields) > 1 and found:
-        return _one_of(found, out)
+        return _one_of(found, fields, out)
+    free = [field for field in free if not names.is_prediction(field.key)]
     unnamed = [f for f in free if f.kind == "ids" and f.is_list and not f.key.startswith(("pos", "chunk"))]
     candidates = sorted(named, key=lambda field: field.kind == "empty") or unnamed
     return candidates[0] if candidates else None
 
 
-def _one_of(found: list[Field], out: Collector) -> Field:
-    best = [f for f in found if f.key in names.NER_TAGS] or [f for f in found if f.key in names.TAGS] or found
+def _one_of(found: list[Field], fields: Sequence[Field], out: Collector) -> Field:
+    # Spans on the text itself are better than tags on what some model's tokenizer made of it.
+    lists = [field for field in fields if field.is_list and field.kind == "other"]
+    has_words = not lists or any(field.key in names.TOKENS and not are_pieces(field.items) for field in lists)
+    has_text = any(field.kind == "other" and not field.is_list for field in fields)
+    best = [field for field in found if field.kind == "spans" and has_text and not has_words] or found
+    best = [f for f in best if f.key in names.NER_TAGS] or [f for f in best if f.key in names.TAGS] or best
     best = [field for field in best if field.kind != "spans"] or best
     chosen = best[0]
-    if len(best) > 1 and chosen.kind == "spans" and any(field.sample != chosen.sample for field in best):
+    if len(best) > 1 and chosen.kind == "spans" and any(_spans(field) != _spans(chosen) for field in best):
         listing = names.listed([field.name for field in best])
         raise out.error(f"columns {listing} all hold spans. Choose the gold one with --tag-column.")
     if len(best) > 1 and chosen.kind != "spans":
@@ -109,6 +118,25 @@ def _one_of(found: list[Field], out: Collector) -> Field:
         listing = names.listed([field.name for field in found])
         out.notices.append(f"Columns {listing} all hold labels. {chosen.name} is read; see --tag-column.")
     return chosen
+
+
+def _spans(field: Field) -> list[set[tuple[int, int, str]]]:
+    found = []
+    for value in field.sample:
+        with suppress(BadRow):
+            found.append({span[:3] for span in spans.read_spans(value) if span.label != "O"})
+    return found
+
+
+def document_field(fields: Sequence[Field], taken: set[Field | None]) -> Field | None:
+    free = [field for field in fields if field not in taken and not field.is_list and field.kind != "empty"]
+    position = names.find([field.name for field in free], names.DOCUMENT_ID)
+    return None if position is None else free[position]
+
+
+def written_field(fields: Sequence[Field], tokens: Field) -> Field | None:
+    """The text before it was tokenised."""
+    return next((f for f in fields if f is not tokens and f.key in names.TEXT and f.kind == "other"), None)
 
 
 def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> Field:
@@ -125,6 +153,8 @@ def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> F
     likely = [field for field in free if field.kind == "other"]
     if tags and not has_spans:
         likely = [field for field in likely if _lengths(field) == _lengths(tags)] or likely
+    if has_spans:
+        likely = [field for field in likely if not are_pieces(field.items)] or likely
     if len(likely) > 1:
         likely = [field for field in likely if max(_lengths(field), default=0) > 1] or likely
     if not likely:

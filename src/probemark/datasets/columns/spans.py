@@ -1,14 +1,23 @@
 """Character spans, as annotation tools and spaCy write them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from probemark.datasets.errors import BadRow, shown
-from probemark.text import Span
 
 _STARTS = ("start", "start_offset", "startOffset", "start_char", "begin", "start_position", "char_start")
 _ENDS = ("end", "end_offset", "endOffset", "end_char", "stop", "end_position", "char_end")
 _LABELS = ("label", "labels", "type", "entity_type", "entity_group", "tag", "entity")
 _QUOTES = ("text", "entity_value")
+
+
+class Annotation(NamedTuple):
+    """A span as a file gives it, in whatever unit, with the text that it says it covers."""
+
+    start: int
+    end: int
+    label: str
+    quote: str | None = None
+    place: str | None = None
 
 
 def unwrap(value: Any) -> Any:
@@ -23,34 +32,44 @@ def keys_of(item: Any) -> tuple[str, str, str] | None:
     return (start, end, label) if start and end and label else None
 
 
+def positions_of(item: Any) -> tuple[int, int] | None:
+    """Where a list such as [0, 4, "PER"] or ["PER", 0, 4, 0.9] has its start, and its label."""
+    if not isinstance(item, list | tuple) or len(item) not in (3, 4):
+        return None
+    if isinstance(item[0], str) and not item[0].strip().isdecimal() and not isinstance(item[2], str):
+        start = 2 if isinstance(item[1], str) and len(item) == 4 else 1
+        return start, 3 if start == 1 and isinstance(item[-1], str) else start - 1
+    return 0, 2
+
+
 def is_span(item: Any) -> bool:
-    if isinstance(item, list | tuple):
-        return len(item) in (3, 4) and str(item[0]).isdecimal() and isinstance(item[2], str)
+    if at := positions_of(item):
+        return str(item[at[0]]).isdecimal() and isinstance(item[at[1]], str)
     return keys_of(item) is not None
 
 
-def read_spans(value: Any, text: str | None) -> list[Span]:
-    """Where an item quotes its entity and `text` is given, the offsets are checked against the quote."""
+def read_spans(value: Any) -> list[Annotation]:
     value = unwrap(value)
     if not isinstance(value, list | tuple):
         raise BadRow(f"{shown(value)} is not a list of spans")
-    return [_span(item, text) for item in value]
+    return list(map(_annotation, value))
 
 
-def _span(item: Any, text: str | None) -> Span:
+def _annotation(item: Any) -> Annotation:
     if keys := keys_of(item):
         start, end, label = (item[key] for key in keys)
         quote = next((item[key] for key in _QUOTES if isinstance(item.get(key), str)), None)
-    elif isinstance(item, list | tuple) and len(item) in (3, 4):
-        start, end, label, quote = item[0], item[1], item[2], None
+    elif at := positions_of(item):
+        start, end, label, quote = item[at[0]], item[at[0] + 1], item[at[1]], None
     else:
         raise BadRow(f"{shown(item)} is not a span: it needs a start, an end and a label")
-    if isinstance(label, list) and len(label) == 1:
-        label = label[0]
+    return annotation(start, end, label[0] if isinstance(label, list) and len(label) == 1 else label, quote)
+
+
+def annotation(start: Any, end: Any, label: Any, quote: str | None, place: str | None = None) -> Annotation:
     if not isinstance(label, str) or not label.strip() or not label.strip().isprintable():
-        raise BadRow(f"a span needs one label, given by name, not {shown(label)}")
-    span = Span(_offset(start), _offset(end), label.strip())
-    return span if quote is None or text is None else _matching(span, quote, text)
+        raise BadRow(f"a span needs one label, given by name, not {shown(label)}", place)
+    return Annotation(_offset(start), _offset(end), label.strip(), quote, place)
 
 
 def _offset(value: Any) -> int:
@@ -59,16 +78,3 @@ def _offset(value: Any) -> int:
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e12 and not value % 1:
         return int(value)
     raise BadRow(f"the offset {shown(value)} is not a whole number")
-
-
-def _matching(span: Span, quote: str, text: str) -> Span:
-    """Tools that run in a browser count UTF-16 units, in which an emoji is two."""
-    wanted = quote.replace("\\n", "\n").split()
-    if text[span.start : span.end].split() in (wanted, quote.split()):
-        return span
-    units = text.encode("utf-16-le", "surrogatepass")
-    start, end = (len(units[: 2 * edge].decode("utf-16-le", "replace")) for edge in span[:2])
-    if span.start >= 0 and text[start:end].split() == wanted:
-        return Span(start, end, span.label)
-    found = shown(text[span.start : span.end])
-    raise BadRow(f"span [{span.start}, {span.end}) is misaligned: it covers {found}, not {shown(quote)}")

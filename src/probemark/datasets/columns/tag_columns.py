@@ -7,7 +7,9 @@ from functools import lru_cache
 from typing import Literal
 
 from probemark.datasets import tags
+from probemark.datasets.collector import Collector
 from probemark.datasets.errors import BadRow, shown
+from probemark.datasets.pieces import SPECIAL_TOKENS
 from probemark.errors import InputError
 
 Kind = Literal["tags", "bare tags", "ids", "grammar", "other"]
@@ -23,6 +25,7 @@ PRON PROPN PUNCT SCONJ VERB X N V Art Prep Punc Adj Adv Pron Conj Num NE ART APP
 _GRAMMAR = frozenset(_PARTS_OF_SPEECH.split())
 _USUAL_TYPES = frozenset({"PER", "PERSON", "LOC", "LOCATION", "GPE", "ORG", "ORGANIZATION", "MISC"})
 _UNLABELLED_IDS = (-1, -100)
+_PIECE_TAGS = ("X", *SPECIAL_TOKENS)
 
 
 @lru_cache(maxsize=4096)
@@ -44,6 +47,9 @@ def kind_of(values: Sequence[str]) -> Kind:
         return "other"
     inside = Counter({value: n for value, n in counts.items() if value not in ("O", "o", "_", "-")})
     prefixed = Counter({value: n for value, n in inside.items() if is_tag(value)})
+    if any(len(value) > 1 for value in prefixed):
+        # Beside real tags, these mark word pieces and special tokens.
+        inside = Counter({value: n for value, n in inside.items() if value not in _PIECE_TAGS})
     named = Counter({value: n for value, n in inside.items() if any(map(str.isalnum, value))})
     grammar = sum(n for value, n in named.items() if value in _GRAMMAR or tags.split(value)[1] in _CHUNKS)
     if grammar > 0.7 * named.total():
@@ -86,18 +92,20 @@ def outermost(columns: Mapping[str, Sequence[str]], source: str) -> str:
 class TagReader:
     """Turns the cells of one column into tags. None stands for an unlabelled token."""
 
-    def __init__(self, sample: Sequence[str], names: Sequence[str] | None, source: str) -> None:
+    def __init__(self, sample: Sequence[str], names: Sequence[str] | None, out: Collector) -> None:
         kind = kind_of(sample)
         numbers = {int(float(value)) for value in sample if is_integer(value)}
         if kind == "ids" and names is None and numbers - set(_UNLABELLED_IDS):
             cause = "the tags are numbers. Give their names in order, as in --tag-names O,B-PER,I-PER"
-            raise InputError.at(source, None, cause)
+            raise out.error(cause)
         self.names = names
         self.numbered = kind == "ids"
         self.prefixed = kind == "tags"
         # Some corpora write _ or - for O. Beside O, they would mean something else.
         self._outside = () if "O" in sample else ("_", "-")
         self.known: dict[str, str | None] = {"O": "O"}
+        if out.layout.tokens == "pieces":
+            self.known |= dict.fromkeys((*_PIECE_TAGS, "-100"), "O")
 
     def read(self, cell: str) -> str | None:
         if cell not in self.known:
@@ -117,7 +125,8 @@ class TagReader:
             return "O"
         if is_tag(value) or (not self.prefixed and not self.numbered and _TYPE.fullmatch(value)):
             return "O" if value == "o" else value
-        raise BadRow(f"{shown(value)} is not a tag such as O or B-PER")
+        hint = ". It marks word pieces, which must be joined into words" * (value == "X")
+        raise BadRow(f"{shown(value)} is not a tag such as O or B-PER{hint}")
 
     def _named(self, number: int) -> str | None:
         if number in _UNLABELLED_IDS:

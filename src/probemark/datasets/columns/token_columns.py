@@ -85,6 +85,7 @@ def _tag_column(
     free = [position for position in range(len(columns)) if position not in taken]
     named = [position for position in free if column_key(labels[position]) in names.TAGS]
     found = [p for p in free if kinds[p] == "tags"] or [p for p in free if kinds[p] == "bare tags"]
+    found = names.without_predictions(labels, found, out)
     if len(found) == len(columns):
         found = found[1:]  # tokens such as O and B look like tags, but one column has to hold the tokens
     if len(found) > 1:

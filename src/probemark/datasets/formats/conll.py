@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice, takewhile
 
 from probemark.datasets.collector import Collector
 from probemark.datasets.columns import names
 from probemark.datasets.columns.tag_columns import is_tag, kind_of
+from probemark.datasets.formats.treebanks import is_treebank, with_plain_tags
 from probemark.datasets.shapes.token_rows import (
     MOST_COLUMNS,
     SAMPLE_ROWS,
     Cells,
+    Rows,
     read_token_rows,
     sample_columns,
 )
@@ -28,7 +30,11 @@ def _on_spaces(line: str) -> Cells:
     cells = line.split(" ")
     if "\t" in line:
         return _on_runs_of_tabs(line) if "\t" in line.strip() else _on_spaces(line.strip())
-    return cells if "" not in cells else list(filter(None, cells))
+    if "" not in cells:
+        return cells
+    filled = list(filter(None, cells))
+    # In a file of characters, a space is a token too.
+    return [" ", *filled] if line.startswith("  ") and len(filled) == 1 and is_tag(filled[0]) else filled
 
 
 def _on_tabs(line: str) -> Cells:
@@ -71,6 +77,8 @@ def looks_like_conll(text: str, out: Collector) -> bool:
     head = _head(text)
     split, _ = _splitter(head, out.options.delimiter)
     rows = [(0, split(line.rstrip())) for line in head]
+    if is_treebank([cells for _, cells in rows]):
+        return True
     columns = sample_columns(rows)
     filled = sum(bool(line.strip()) and not line.startswith(("#", "-DOCSTART-")) for line in head)
     if not 0 < len(columns) < MOST_COLUMNS or 3 * len(columns[0]) < filled:
@@ -95,7 +103,7 @@ def read_conll(text: str, out: Collector) -> None:
     split, delimiter = _splitter(_head(text), out.options.delimiter)
     out.set_format("conll")
     out.layout.delimiter = delimiter
-    rows: Iterator[tuple[int, Cells]] = enumerate(map(split, lines(text)), 1)
+    rows: Rows = enumerate(map(split, lines(text)), 1)
     header = None
     for number, line in enumerate(islice(lines(text), 30), 1):
         cells = [cell.strip() for cell in split(line.rstrip())]
@@ -104,6 +112,8 @@ def read_conll(text: str, out: Collector) -> None:
         if len({column_key(cell) for cell in cells} & names.expected(out)) > 1 and line[0] != "#":
             header, rows = cells, islice(rows, number, None)
             break
+    if header is None:
+        rows = with_plain_tags(rows, [split(line.rstrip()) for line in _head(text)], out)
     read_token_rows(rows, header, out, spaced=delimiter == " ")
 
 

@@ -3,11 +3,13 @@
 import re
 from itertools import islice
 
+from probemark.datasets.checks import markup_in
 from probemark.datasets.collector import Collector
 from probemark.datasets.columns import names
 from probemark.datasets.columns.tag_columns import is_tag
 from probemark.datasets.formats.conll import looks_like_conll, read_conll
 from probemark.datasets.formats.json_files import looks_like_json, read_json_text
+from probemark.datasets.formats.pubtator import looks_like_pubtator, read_pubtator
 from probemark.datasets.formats.tables import read_delimited
 from probemark.files.delimited import column_key, guess_delimiter
 from probemark.files.text import check_line_lengths, lines, unix_newlines
@@ -18,7 +20,14 @@ _TAG = re.compile(r"(?<![\w-])[BI]-[A-Za-z]{2,}(?![\w-])")
 _UPPER_TAG = re.compile(r"(?<![\w-])[BI]-[A-Z]{3,}\b")
 _OUTSIDE = re.compile(r"""(?:^|[\s,;|/'"\[])O(?=$|[\s,;|'"\]])""", re.MULTILINE)
 _SPAN = re.compile(r"""[\[(]\d+, ?\d+, ?["']""")
-_MARKUP = re.compile(r"\s*(?:<\?xml|<!doctype|<html|%PDF-|\{\\rtf)", re.IGNORECASE)
+_UNREADABLE = {
+    "version https://git-lfs": "this is a Git LFS pointer, not the data. Run: git lfs pull",
+    r"<\?xml|<!doctype|<html|%PDF-|\{\\rtf": (
+        "XML, HTML, PDF and RTF cannot be read. Convert it, or pass --format text."
+    ),
+    "#FORMAT=WebAnno": "WebAnno TSV cannot be read. Export the project as CoNLL 2002.",
+    r"T\d+\t\S+ \d+ \d+[\t;]": "these are brat annotations. Name them NAME.ann, beside NAME.txt.",
+}
 
 
 def read_any_text(raw: str, suffix: str, out: Collector) -> None:
@@ -34,6 +43,8 @@ def read_any_text(raw: str, suffix: str, out: Collector) -> None:
     kind = kind or _guess(text, suffix, out)
     if kind == "conll":
         read_conll(text, out)
+    elif kind == "pubtator":
+        read_pubtator(text, out)
     elif kind == "text":
         _read_lines(text, out)
     else:
@@ -47,10 +58,11 @@ def _is_json(text: str, suffix: str) -> bool:
 
 def _guess(text: str, suffix: str, out: Collector) -> str:
     sample = text[:_SAMPLE]
-    if text.startswith("version https://git-lfs"):
-        raise out.error("this is a Git LFS pointer, not the data. Run: git lfs pull")
-    if _MARKUP.match(sample):
-        raise out.error("XML, HTML, PDF and RTF cannot be read. Convert it, or pass --format text.")
+    for opening, cause in _UNREADABLE.items():
+        if re.match(opening, sample.lstrip(), re.IGNORECASE):
+            raise out.error(cause)
+    if looks_like_pubtator(sample):
+        return "pubtator"
     delimiter = out.options.delimiter or guess_delimiter(sample, names.expected(out))
     if delimiter != " " and _has_header(sample, delimiter, suffix, out):
         return "csv"
@@ -64,6 +76,9 @@ def _guess(text: str, suffix: str, out: Collector) -> str:
         return "csv"
     if suffix in CONLL_SUFFIXES or out.options.tag_column not in (None, names.NO_COLUMN):
         return "conll"
+    # Prose from the web has inline tags too, so those get only a notice.
+    if (cause := markup_in(list(filter(str.strip, lines(sample))))) and "inline XML" not in cause:
+        raise out.error(f"it {cause}. Convert it to CoNLL, or pass --format text.")
     if tagged or suffix in (".json", ".jsonl"):
         raise out.error(
             "it seems to hold labels, but in no layout that can be recognised. "

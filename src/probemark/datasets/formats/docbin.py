@@ -41,7 +41,11 @@ def read_docs(docs: Sequence[Any], out: Collector) -> None:
     """Entities come from `doc.ents`, or from the span group that --tag-column names."""
     key = out.options.tag_column
     groups = sorted({name for doc in docs for name, group in doc.spans.items() if len(group)})
-    if (key and key not in (*groups, "ents")) or (not key and groups and not any(doc.ents for doc in docs)):
+    if not key and groups and not any(doc.ents for doc in docs):
+        key = groups[0] if len(groups) == 1 else "?"
+    if key in groups:
+        out.layout.tag_key = out.detected["tag_column"] = key
+    elif key and key != "ents":
         raise out.error(f"choose the entities with --tag-column, from: {', '.join(['ents', *groups])}")
     for number, doc in enumerate(docs, 1):
         found = doc.spans.get(key, ()) if key in groups else doc.ents
@@ -54,7 +58,7 @@ def read_docs(docs: Sequence[Any], out: Collector) -> None:
             out.add_text(number, doc.text, spans, tokens=tokenise(doc.text, (), tokens, pretokenised=False))
 
 
-def docbin_bytes(sentences: Sequence[Sentence], pretokenised: bool) -> bytes:
+def docbin_bytes(sentences: Sequence[Sentence], pretokenised: bool, span_group: str | None) -> bytes:
     require("spacy", "spacy")
     from spacy.tokens import Doc, DocBin
     from spacy.vocab import Vocab
@@ -63,8 +67,11 @@ def docbin_bytes(sentences: Sequence[Sentence], pretokenised: bool) -> bytes:
     for sentence in sentences:
         words, spaces = zip(*_words(sentence, pretokenised), strict=True)
         doc = Doc(vocab, words=list(words), spaces=list(spaces))
-        if sentence.entities is not None:
-            doc.set_ents([doc.char_span(start, end, label) for start, end, label in sentence.entities])
+        spans = [doc.char_span(start, end, label) for start, end, label in sentence.entities or ()]
+        if span_group:
+            doc.spans[span_group] = spans
+        elif sentence.entities is not None:
+            doc.set_ents(spans)
         docs.add(doc)
     return bytes(docs.to_bytes())
 

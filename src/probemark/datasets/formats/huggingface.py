@@ -13,7 +13,16 @@ from probemark.datasets.shapes.records import read_records
 from probemark.errors import InputError, require
 from probemark.files.text import missing_file
 
-_HUB_ID = re.compile(r"[A-Za-z0-9][\w\-]*/[A-Za-z0-9][\w\-]*(?:\.\d[\w\-]*)*", re.ASCII)
+_HUB_ID = re.compile(r"[A-Za-z0-9][\w\-]*/[A-Za-z0-9][\w\-]*(?:\.\d[\w\-]*)*(?:@[\w\-./]+)?", re.ASCII)
+_PARQUET_COPY = "refs/convert/parquet"
+# Well-known sets that had no owner when most tutorials were written. The hub now wants one.
+_OWNERS = {
+    "conll2002": "eriktks",
+    "conll2003": "eriktks",
+    "ncbi_disease": "ncbi",
+    "wikiann": "unimelb-nlp",
+    "wnut_17": "leondz",
+}
 _USUAL_FOLDERS = ("data", "dataset", "datasets", "corpus", "test", "tests", "input", "tmp", "shared")
 _SCRIPT = "this dataset needs a loading script, which is never run. Use a Parquet copy or a local file."
 
@@ -27,7 +36,8 @@ def is_hub_id(source: str, options: ReadOptions) -> bool:
     if re.fullmatch(r"[\w\-]+", source):
         if options.split or options.subset:
             return True
-        raise InputError(f"{missing_file(source)} (for a dataset on the Hugging Face hub, write OWNER/NAME)")
+        name = f"{_OWNERS[source]}/{source}" if source in _OWNERS else "OWNER/NAME"
+        raise InputError(f"{missing_file(source)} (for a dataset on the Hugging Face hub, write {name})")
     owner = source.partition("/")[0]
     return bool(_HUB_ID.fullmatch(source)) and owner not in _USUAL_FOLDERS and not os.path.lexists(owner)
 
@@ -40,21 +50,44 @@ def read_folder(folder: Path, out: Collector) -> None:
     elif (folder / f"{folder.resolve().name}.py").is_file():
         raise out.error(_SCRIPT)
     elif out.options.format == "huggingface" or [*folder.glob("*.parquet"), *folder.glob("*/*.parquet")]:
-        read_hub(str(folder), out)
+        with out.library("it cannot be loaded as a Hugging Face dataset"):
+            loaded = _load(str(folder), None, out)
+        read_loaded(loaded, out)
     else:
-        raise out.error("this is a folder, and no saved Hugging Face dataset. Name a file in it.")
+        raise out.error(
+            "this is a folder, with no brat files or saved Hugging Face dataset. Name a file in it."
+        )
 
 
-def read_hub(name: str, out: Collector) -> None:
-    """A dataset on the hub, or a folder laid out like one."""
-    with out.library("no such file, and it cannot be loaded as a Hugging Face dataset"):
+def read_hub(source: str, out: Collector) -> None:
+    """`OWNER/NAME`, or `OWNER/NAME@REVISION`."""
+    name, _, revision = source.partition("@")
+    if name in _OWNERS:
+        name = out.detected["dataset"] = f"{_OWNERS[name]}/{name}"
+    advice = "" if "/" in name else " (write OWNER/NAME, as in its address on the hub)"
+    with out.library(f"no such file, and it cannot be loaded as a Hugging Face dataset{advice}"):
         try:
-            loaded = require("datasets", "datasets").load_dataset(name, out.options.subset)
+            loaded = _load(name, revision, out)
         except RuntimeError as error:
-            raise out.error(_SCRIPT) if "scripts are no longer supported" in str(error) else error from None
-    if out.options.subset:
-        out.detected["subset"] = out.options.subset
+            if "scripts are no longer supported" not in str(error):
+                raise
+            if revision:
+                raise out.error(f"{_SCRIPT} The hub's copy is {name}@{_PARQUET_COPY}.") from None
+            with out.library(f"{_SCRIPT} The hub's copy cannot be loaded"):
+                loaded = _load(name, _PARQUET_COPY, out)
     read_loaded(loaded, out)
+
+
+def _load(name: str, revision: str | None, out: Collector) -> Any:
+    load_dataset, subset = require("datasets", "datasets").load_dataset, out.options.subset
+    out.detected |= {key: value for key, value in (("subset", subset), ("revision", revision)) if value}
+    if revision != _PARQUET_COPY:
+        return load_dataset(name, subset, **({"revision": revision} if revision else {}))
+    # The copy has no named subsets, but a folder for each.
+    loaded = load_dataset(name, None, revision=revision, **({"data_dir": subset} if subset else {}))
+    together = "" if subset else " If it has several subsets, all are read unless --subset names one."
+    out.notices.append(f"It is read from the hub's Parquet copy, and no loading script is run.{together}")
+    return loaded
 
 
 def read_loaded(dataset: Any, out: Collector) -> None:

@@ -151,13 +151,19 @@ def _is_spacy_corpus(items: list[Any]) -> bool:
 def _spacy_sentences(documents: list[Any], out: Collector) -> list[Any]:
     """The training format of spaCy 2."""
     try:
-        parts = [part["tokens"] for d in documents for p in d["paragraphs"] for part in p["sentences"]]
+        parts = [
+            (number, part["tokens"])
+            for number, document in enumerate(documents)
+            for p in document["paragraphs"]
+            for part in p["sentences"]
+        ]
         return [
             {
+                "doc_id": number,
                 "tokens": [t["orth"] for t in part],
                 "ner": [-1 if t.get("ner", "-") == "-" else t["ner"] for t in part],
             }
-            for part in parts
+            for number, part in parts
         ]
     except (KeyError, TypeError, AttributeError):
         raise out.error("it has paragraphs, but is not in spaCy's training format") from None

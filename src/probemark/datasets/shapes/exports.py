@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from probemark.datasets.collector import Collector
-from probemark.datasets.columns.spans import unwrap
+from probemark.datasets.columns.spans import keys_of, unwrap
 from probemark.datasets.columns.tag_columns import is_tag
 from probemark.datasets.errors import BadRow, shown
 
 Record = Mapping[str, Any]
+
+_REFUSED = ("reject", "ignore")
 
 
 def flatten(line: int, item: Any, out: Collector) -> Record | None:
@@ -20,7 +22,7 @@ def flatten(line: int, item: Any, out: Collector) -> Record | None:
     if not isinstance(item, Mapping):
         raise BadRow(f"{shown(item)} is not a record")
     record = {str(key): value for key, value in item.items()}
-    if record.get("answer") in ("reject", "ignore"):
+    if record.get("answer") in _REFUSED:
         out.remark(line, "Records left out because their annotator rejected or ignored them")
         return None
     if isinstance(record.get("data"), dict) and {"annotations", "completions", "predictions"} & set(record):
@@ -28,6 +30,11 @@ def flatten(line: int, item: Any, out: Collector) -> Record | None:
     if record.get("answer") == "accept":
         out.layout.dialect = "Prodigy"
         record.setdefault("spans", [])
+    if isinstance(record.get("spans"), list):
+        record["spans"] = _accepted(line, record["spans"], out)
+    if record.get("_view_id") == "ner":
+        what = "Records from Prodigy's accept-or-reject view, whose labels may be partial"
+        out.remark(line, f"{what} (merge them with data-to-spacy, or pass --tag-column none)")
     tokens = record.get("tokens")
     if "text" not in record and isinstance(tokens, list) and tokens and isinstance(tokens[0], dict):
         return {**record, **_from_list(tokens, out)}
@@ -35,6 +42,13 @@ def flatten(line: int, item: Any, out: Collector) -> Record | None:
         if out.options.group_column and isinstance(record.get(key), dict):
             record = {**record[key], **record}
     return record
+
+
+def _accepted(line: int, spans: list[Any], out: Collector) -> list[Any]:
+    kept = [span for span in spans if not isinstance(span, dict) or span.get("answer") not in _REFUSED]
+    if len(kept) < len(spans):
+        out.remark(line, "Spans left out because their annotator rejected them", len(spans) - len(kept))
+    return kept
 
 
 def _from_list(item: list[Any] | tuple[Any, ...], out: Collector) -> Record:
@@ -61,9 +75,15 @@ def _from_label_studio(line: int, task: dict[str, Any], out: Collector) -> Recor
             if not one.get("was_cancelled")
         ]
         done.sort(key=lambda one: not one.get("ground_truth"))
-        results = [
+        regions = [
             [part["value"] for part in one["result"] if "start" in part.get("value", ())] for one in done
         ]
+        # A note, choice or rating on a region repeats its offsets, with no label.
+        results = [list(filter(keys_of, parts)) for parts in regions]
+        if regions and {(one["start"], one.get("end")) for one in regions[0]} - {
+            (one["start"], one.get("end")) for one in results[0]
+        }:
+            out.remark(line, "Tasks with a region that has no label, which is left out")
     except (AttributeError, KeyError, TypeError):
         raise BadRow("these are not Label Studio's annotations") from None
     if any(result != results[0] for result in results):

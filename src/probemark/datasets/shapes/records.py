@@ -7,20 +7,20 @@ from typing import Any
 from probemark.datasets.collector import TOO_LONG, Collector
 from probemark.datasets.columns import cells, names, record_columns
 from probemark.datasets.columns.record_columns import Field
-from probemark.datasets.columns.spans import keys_of, read_spans
+from probemark.datasets.columns.spans import Annotation, keys_of, positions_of, read_spans
 from probemark.datasets.columns.tag_columns import TagReader, is_tag
 from probemark.datasets.errors import BadRow, shown
 from probemark.datasets.shapes.exports import Record, flatten
+from probemark.datasets.shapes.offsets import Annotated, add_annotated
 from probemark.datasets.shapes.token_rows import MOST_COLUMNS, read_token_rows
-from probemark.datasets.tokens import join
+from probemark.datasets.shapes.token_spans import add_over_tokens
+from probemark.datasets.tokens import join, kind_of_tokens
 from probemark.files import limits
 from probemark.files.delimited import column_key
-from probemark.text import Span
 
 TagNames = Mapping[str, Sequence[str]]
 
 _SAMPLE = 500
-_STRAY_SHARE = 0.1
 
 
 def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: TagNames | None = None) -> None:
@@ -44,6 +44,7 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
     for line, record in records:
         with out.row(line):
             reader.read(line, record)
+    reader.finish()
 
 
 def _has_labels(record: Record) -> bool:
@@ -92,8 +93,18 @@ class _Reader:
         self.text = record_columns.text_field(fields, self.tags, out)
         group = names.chosen(out, "group_column", [field.name for field in fields])
         self.group = None if group is None else fields[group]
+        self.document = record_columns.document_field(fields, {self.text, self.tags})
+        self.written = record_columns.written_field(fields, self.text) if out.options.raw_text else None
+        # Beside predictions, a missing label means that nobody has checked the text yet.
+        self.may_be_unlabelled = out.layout.dialect == "Label Studio" or any(
+            names.is_prediction(field.key) for field in fields
+        )
         self.tag_reader: TagReader | None = None
-        self.token_positions = False
+        # The unit of offsets is judged on the whole file, so texts with spans wait here.
+        self.annotated: list[Annotated] = []
+        self.tokens: list[list[str]] = []
+        if self.text.is_list and (self.tags is None or self.tags.kind not in ("spans", "objects")):
+            out.layout.tokens = kind_of_tokens(self.text.items, self.tags.items if self.tags else ())
         if self.tags is None:
             out.layout.shape = "tag lists" if self.text.is_list else "text"
             if len(fields) > 1 and not names.wants_no_tags(out):
@@ -111,28 +122,11 @@ class _Reader:
         layout.shape = "spans"
         items = [item for value in tags.lists for item in value]
         layout.span_keys = keys_of(items[0]) if items else None
-        if self.text.is_list:
-            ends: list[bool] = []
-            empty = 0
-            for tokens, value in zip(self.text.sample, tags.sample, strict=False):
-                try:
-                    spans = read_spans(value, None)
-                    ends += [span.end <= len(tokens) for span in spans]
-                    empty += sum(span.start == span.end for span in spans)
-                except (BadRow, TypeError):
-                    continue
-            self.token_positions = 2 * sum(ends) > len(ends)
-            # As bad rows these could be skipped, and every longer entity would then lose its last token.
-            if self.token_positions and empty > _STRAY_SHARE * len(ends):
-                raise self.out.error(
-                    f"{empty:,} of its first {len(ends):,} spans end where they start, so the ends seem "
-                    "to be inclusive. Ends must be exclusive: add 1 to each."
-                )
-        self.out.detected["offsets"] = f"{'tokens' if self.token_positions else 'characters'}, end exclusive"
+        layout.label_first = bool(items) and positions_of(items[0]) == (1, 0)
 
     def _expect_tags(self, tags: Field, tag_names: Sequence[str] | None) -> None:
         record_columns.refuse_classes(self.text, tags, self.out)
-        self.tag_reader = TagReader([item.strip() for item in tags.items], tag_names, self.out.source)
+        self.tag_reader = TagReader([item.strip() for item in tags.items], tag_names, self.out)
         self.out.layout.shape = "tag lists"
         if self.tag_reader.numbered and tag_names:
             self.out.layout.tag_names = tuple(tag_names)
@@ -159,17 +153,17 @@ class _Reader:
             raise self.out.error(f"the text is {TOO_LONG}", line)
         labels = self.tags.parse(record.get(self.tags.name)) if self.tags else None
         group = _cell(record.get(self.group.name)).strip() or None if self.group else None
-        if self.tags and self.tag_reader:
+        if self.document:
+            self.out.new_document(_cell(record.get(self.document.name)).strip())
+        written = _cell(record.get(self.written.name)) if self.written else None
+        unlabelled = self.tags is None or (labels is None and self.may_be_unlabelled)
+        if self.out.layout.shape == "spans":
+            self._hold(line, text, None if unlabelled else self._annotations(line, labels), group)
+        elif self.tags and self.tag_reader and not unlabelled:
             tags = [self.tag_reader.read(tag) for tag in self.tags.split(labels)]
-            self.out.add_tokens(line, self._tokens(text, len(tags)), tags, group)
-        elif self.tags and (labels is not None or self.out.layout.dialect != "Label Studio"):
-            if labels is None or labels == "":
-                self.out.remark(
-                    line, f"Records with nothing in {shown(self.tags.name)}, read as having no entities"
-                )
-            self._add_spans(line, text, labels or [], group)
+            self.out.add_tokens(line, self._tokens(text, len(tags)), tags, group, written)
         elif isinstance(text, list):
-            self.out.add_tokens(line, text, None, group)
+            self.out.add_tokens(line, text, None, group, written)
         else:
             self.out.add_text(line, text, None, group)
 
@@ -185,22 +179,28 @@ class _Reader:
         # Chinese and Japanese are often tagged by the character.
         return list(text) if len(text) == count and not text.isascii() and len(words) == 1 else words
 
-    def _add_spans(self, line: int, text: str | list[str], labels: Any, group: str | None) -> None:
-        if isinstance(text, str):
-            self.out.add_text(line, text, self._entities(line, labels, text), group)
-        elif self.token_positions:
-            spans = sorted(set(self._entities(line, labels, None)))
-            for start, end, _ in spans:
-                if not 0 <= start < end <= len(text):
-                    raise BadRow(f"span [{start}, {end}) is empty or lies outside the {len(text)} tokens")
-            self.out.add_token_spans(line, text, spans, group)
-        else:
-            words = [word for word in text if word]
-            self._add_spans(line, join(words)[0] if words else "", labels, group)
-
-    def _entities(self, line: int, labels: Any, text: str | None) -> list[Span]:
-        spans = read_spans(labels, text)
-        entities = [span for span in spans if span.label != "O"]
-        if len(entities) < len(spans):
-            self.out.remark(line, "Spans labelled O, read as no entity", len(spans) - len(entities))
+    def _annotations(self, line: int, labels: Any) -> list[Annotation]:
+        if self.tags and (labels is None or labels == ""):
+            what = f"Records with nothing in {shown(self.tags.name)}, read as having no entities"
+            self.out.remark(line, what)
+        found = read_spans(labels or [])
+        entities = [span for span in found if span.label != "O"]
+        if len(entities) < len(found):
+            self.out.remark(line, "Spans labelled O, read as no entity", len(found) - len(entities))
         return entities
+
+    def _hold(
+        self, line: int, text: str | list[str], spans: list[Annotation] | None, group: str | None
+    ) -> None:
+        self.tokens.append(text if isinstance(text, list) else [])
+        if isinstance(text, list):
+            words = [word for word in text if word]
+            text = join(words)[0] if words else ""
+        self.annotated.append(Annotated(line, text, spans, group, self.out.document))
+
+    def finish(self) -> None:
+        if self.out.layout.shape != "spans":
+            return
+        is_gliner = self.text.key == "tokenized_text"
+        if not (self.text.is_list and add_over_tokens(self.annotated, self.tokens, is_gliner, self.out)):
+            add_annotated(self.annotated, self.out)

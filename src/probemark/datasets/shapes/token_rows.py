@@ -10,6 +10,8 @@ from probemark.datasets.columns import token_columns
 from probemark.datasets.columns.tag_columns import TagReader, is_tag
 from probemark.datasets.columns.token_columns import EXTRA_NODE, TokenColumns
 from probemark.datasets.errors import BadRow, plural, shown
+from probemark.datasets.pieces import PIECE
+from probemark.datasets.tokens import kind_of_tokens
 from probemark.files import limits
 
 Cells = list[str]
@@ -19,7 +21,11 @@ DOCSTART = "-DOCSTART-"
 SAMPLE_ROWS = 10_000
 MOST_COLUMNS = 200
 _METADATA = re.compile(r"#+\s*([\w.\-]+(?: id)?)\s*=\s(.*)")
-_NEW_DOCUMENT = re.compile(r"#\s*(?:newdoc|begin document|doc(?:ument)?[_ ]?id)\b")
+_NEW_DOCUMENT = re.compile(
+    r"#\s*(?:\w+:)?(?:newdoc(?: id)?|begin document|doc(?:ument)?[_ ]?id)\b[\s=:]*(.*)"
+)
+_WRITTEN = re.compile(r"#\s*text\s*=\s*(.*)")
+_QUOTE_ADVICE = 'If " is a token here, pass --format conll, or write it as """".'
 _LONG_SENTENCE = 1000
 
 
@@ -27,7 +33,7 @@ def sample_columns(rows: Rows, width: int | None = None) -> list[list[str]]:
     """The token rows of the usual width, as columns."""
     filled = [[cell.strip() for cell in cells] for _, cells in rows if "".join(cells).strip()]
     filled = [cells for cells in filled if DOCSTART not in cells]
-    body = [cells for cells in filled if not cells[0].startswith("#")]
+    body = [cells for cells in filled if not cells[0].startswith("#") or PIECE.match(cells[0])]
     body = body or [cells for cells in filled if is_tag(cells[-1])]
     if width is None:
         # Rows with a tag decide, so that in a short file a row that lost its tag is the bad one.
@@ -52,9 +58,12 @@ def read_token_rows(
     filled = "".join("x" if "".join(cells).strip() else " " for _, cells in head)
     has_breaks = " " in filled.strip()
     chosen = token_columns.choose(columns, header, has_breaks, out)
+    out.layout.tokens = kind_of_tokens(
+        columns[chosen.text], () if chosen.tags is None else columns[chosen.tags]
+    )
     reader = None
     if chosen.tags is not None:
-        reader = TagReader(columns[chosen.tags], out.options.tag_names, out.source)
+        reader = TagReader(columns[chosen.tags], out.options.tag_names, out)
         if reader.numbered and reader.names:
             out.layout.tag_names = tuple(reader.names)
     _Parser(chosen, reader, out, spaced=spaced).parse(chain(head, rows))
@@ -78,6 +87,7 @@ class _Parser:
         self.line = 0
         self.spoiled = False
         self.group: str | None = None
+        self.written: str | None = None
         self.previous: Cells | None = None
         self.document_name = ""
         self.sentence_names: set[str] = set()
@@ -95,6 +105,7 @@ class _Parser:
                 and len(cells) == width
                 and cells[tag] in known
                 and cells[text] != DOCSTART
+                and "\n" not in cells[text]
                 and (index is None or cells[index].isdigit())
                 and len(tokens) < most_tokens
             ):
@@ -120,7 +131,7 @@ class _Parser:
             self._comment(" ".join(cells).strip())
         elif not EXTRA_NODE.fullmatch(self._cell(cells, self.columns.index)):
             self._break_before(line, cells)
-            self._token(line, cells)
+            self._token(line, cells, raw)
 
     @staticmethod
     def _cell(cells: Cells, position: int | None) -> str:
@@ -151,8 +162,11 @@ class _Parser:
         return not words[0].strip("#-=") or len(words) > columns.width or bool(_NEW_DOCUMENT.match(words[0]))
 
     def _comment(self, comment: str) -> None:
-        if not self.tokens and _NEW_DOCUMENT.match(comment):
-            self.out.new_document()
+        if found := _NEW_DOCUMENT.match(comment):
+            self._end_sentence()
+            self.out.new_document(found[1])
+        elif not self.tokens and (found := _WRITTEN.match(comment)):
+            self.written = found[1]
         wanted = self.out.options.group_column
         if wanted and (found := _METADATA.match(comment)) and found[1] == wanted:
             self.group = found[2].strip()
@@ -163,7 +177,7 @@ class _Parser:
         document = self._cell(cells, columns.document)
         if document and document != self.document_name:
             self._end_sentence()
-            self.out.new_document()
+            self.out.new_document(document)
             self.document_name = document
             self.sentence_names.clear()
         # A name after a gap opens a sentence even if the last one had the same name.
@@ -178,7 +192,7 @@ class _Parser:
             if now in ("0", "1") and (before, now) != ("0", "1"):
                 self._end_sentence()
 
-    def _token(self, line: int, cells: Cells) -> None:
+    def _token(self, line: int, cells: Cells, raw: Cells) -> None:
         columns = self.columns
         needed = max(columns.text, columns.tags or 0) + 1
         while len(cells) > columns.width and not cells[-1]:
@@ -190,11 +204,13 @@ class _Parser:
             )
             found = f"{shown(' '.join(cells))} has {plural(len(cells), 'column')}"
             raise BadRow(f"{found} where other rows have {columns.width}.{hint}")
+        if "\n" in cells[columns.text]:
+            raise BadRow(f"the token {shown(cells[columns.text])} holds a line break. {_QUOTE_ADVICE}")
         if self.reader:
             self.tags.append(self.reader.read(self._cell(cells, columns.tags)))
         if not self.tokens:
             self.line = line
-        self.tokens.append(cells[columns.text])
+        self.tokens.append(raw[columns.text])
         self.group = self.group or self._cell(cells, columns.group) or None
         if 2 * len(self.tokens) > limits.TEXT_CHARACTERS:
             raise self.out.error(f"the text is {TOO_LONG}", self.line)
@@ -202,9 +218,11 @@ class _Parser:
     def _end_sentence(self) -> None:
         if self.tokens and not self.spoiled:
             with self.out.row(self.line):
-                self.out.add_tokens(self.line, self.tokens, self.tags if self.reader else None, self.group)
+                self.out.add_tokens(
+                    self.line, self.tokens, self.tags if self.reader else None, self.group, self.written
+                )
         if self.tokens:
-            self.group = None
+            self.group = self.written = None
         self.tokens.clear()
         self.tags.clear()
         self.spoiled = False

@@ -1,0 +1,32 @@
+import pytest
+
+from probemark.datasets import Sentence
+from probemark.datasets.language import identify
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("Anna wohnt nicht in der Stadt und ist mit dem Zug gefahren.", "de"),
+        ("Marie habite à Paris avec son frère.", "fr"),
+        ("El presidente llegó ayer a Madrid para hablar con los ministros de la crisis.", "es"),
+        ("我在北京工作很久", "zh"),
+        ("Иван уехал в Москву", "ru"),
+        ("דוד נסע לירושלים אתמול בערב עם המשפחה שלו", "he"),
+        ("Van Halen in Los Angeles", "en"),
+        ("lol omg @juan_carlos u r sooo l8 #vamos http://t.co/xyz 😂", "en"),
+        ("We saw 北京 today \x00\x1b\x85\ufffe", "en"),
+        ("12 34", "en"),
+    ],
+)
+def test_the_language_is_found(text, code):
+    assert identify([Sentence(text)]) == code
+
+
+@pytest.mark.parametrize(
+    ("given", "code"),
+    [("en-GB", "en"), ("English", "en"), ("pt_BR", "pt"), ("German", "de"), ("zho", "zh"), ("ceb", "und")],
+)
+def test_the_option_outranks_the_text(read, given, code):
+    dataset = read("Marie habite à Paris avec son frère.\n", "a.txt", language=given)
+    assert dataset.language == dataset.detected["language"] == code
