@@ -4,13 +4,15 @@ python benchmarks/intervals.py [--runs 1000]
 """
 
 import argparse
+from functools import partial
 from itertools import product
 
 import numpy as np
 
-from probemark.ner.scoring import average_f1, f1_drop, f1_gap, score
-from probemark.ner.trials.audit import paired_gap
+from probemark.ner.scoring import average_f1, f1_drop, score
 from probemark.stats import Result, looks, rate, settled
+from probemark.stats.fills import Recalls
+from probemark.stats.gaps import gap_between
 
 SIZES = (30, 100, 1000)
 TRUTHS = (0.5, 0.8, 0.95)
@@ -48,6 +50,10 @@ def macro_f1(rng, clusters, truth):
     return average_f1(counts, "macro")
 
 
+def f1_gap(groups):
+    return gap_between([partial(score, counts, "f1") for counts in groups]).estimate
+
+
 def gap(rng, clusters, truth):
     return f1_gap([sentences(rng, clusters // 2, 0.85), sentences(rng, clusters // 2, 0.85 - truth)])
 
@@ -82,15 +88,20 @@ def coverage(metric, clusters, runs, seed=0):
     return float(np.mean((low <= truth) & (truth <= high))), float(np.mean(high - low))
 
 
-def audit_failures(clusters, planted, runs, seed=0):
-    """The share of audits that end in a decided failure, when one group of eight is `planted` worse."""
+def audit_failures(clusters, planted, runs, unknown=0.0, seed=0):
+    """The share of audits that fail when one group of eight is `planted` worse.
+
+    That group has only 10 names, and any name is `unknown` to the model with this chance.
+    """
     rng, failures = np.random.default_rng(seed), 0
+    text = np.arange(8 * 600)
+    group, sentence = text % 8, text // 8 % clusters
     for _ in range(runs):
-        slots = 1 + rng.poisson(0.3, clusters)
-        found = rng.binomial(slots[:, None], [0.9 - planted] + [0.9] * 7)
-        row = Result("fairness", "name_audit", None, "max_gap")
-        row.judge(paired_gap(np.column_stack([slots, found]).astype(float)), None, 0.03, "max")
-        failures += row.status == "fail" and row.decided
+        name = 100 * group + rng.integers(np.where(group, 100, 10))
+        found = (rng.random(len(text)) < 0.9 - planted * (group == 0)) & (rng.random(800) >= unknown)[name]
+        fills = np.column_stack([sentence, text, sentence, group, found])
+        gap, _ = Recalls(list("abcdefgh"), clusters, fills, np.column_stack([text, name])).largest_gap()
+        failures += gap.value > 0.03 and gap.interval[0] > 0
     return failures / runs
 
 
@@ -116,12 +127,10 @@ def main():
     for metric in METRICS:
         cells = ("{:.1%} ({:.3f})".format(*coverage(metric, size, runs)) for size in SIZES)
         print(f"  {metric:<16}", *cells, sep="  ", flush=True)
-    print("Audits ending in a decided failure")
-    for planted, size in product((0, 0.1), (30, 100, 300, 1000)):
-        print(
-            f"  planted gap {planted}, {size} sentences: {audit_failures(size, planted, runs):.1%}",
-            flush=True,
-        )
+    print("Audits of 50 sentences that fail")
+    for planted, unknown in ((0, 0), (0, 0.1), (0.05, 0), (0.1, 0)):
+        share = audit_failures(50, planted, runs, unknown)
+        print(f"  planted gap {planted}, names unknown with chance {unknown}: {share:.1%}", flush=True)
     print("Early stops with the wrong verdict, and clusters used")
     for threshold, offset in product((0.7, 0.95, 0.99), (-0.1, -0.01, -0.0001, 0.0001, 0.005)):
         wrong, used = wrong_early_stops(threshold + offset, threshold, runs)

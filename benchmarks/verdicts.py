@@ -54,17 +54,21 @@ def judged(name: str, seed: int, corpora: Path = gold.CORPORA) -> dict[str, int]
     stand_in, gold.CORPORA = stand_ins()[name], corpora
     with TemporaryDirectory() as folder:
         status, digest = run(stand_in, seed, Path(folder))
+        rows, calls = digest.run.results, {"calls": digest.run.requests.sent}
+        if stand_in.judge:
+            return stand_in.judge(digest) | calls
         findings = [finding.sentence for finding in digest.findings]
-    rows, calls = digest.run.results, {"calls": digest.run.requests.sent}
     failed = [row for row in rows if row.status == "fail"]
     if not stand_in.fails:
         # A gap with no threshold fails nothing, but one that is shown becomes a finding.
         alarms = failed + [row for row in rows if row.details.get("shown")]
+        alarms += [finding.row for finding in digest.findings if finding.row.category == "probes"]
         return {"false alarms": any(row.category in stand_in.sound_in for row in alarms)} | calls
     caught = status == 1 and any(row.test in stand_in.fails for row in failed)
-    named = any(re.search(stand_in.named, sentence) for sentence in findings)
+    named = any(re.search(stand_in.named, sentence) for sentence in findings[: 1 if stand_in.first else None])
     if stand_in.useless:
-        caught &= not any(row.status == "pass" for row in rows if row.category in ("bias", "fairness"))
+        unearned = [row for row in rows if row.category in stand_in.sound_in]
+        caught &= not any(row.status == "pass" or row.mark is not None for row in unearned)
         named = bool(findings) and digest.findings[0].test.name in stand_in.fails
     return {"caught": caught, "named": caught and named} | calls
 

@@ -17,7 +17,11 @@ class StandIn:
     # Its fault is caught if one of these tests fails, and named if a finding matches this expression.
     fails: Collection[str] = ()
     named: str = ""
+    # Whether that must be the first finding.
+    first: bool = False
     # A failure in one of these categories is a false alarm for a sound model.
     sound_in: Collection[str] = ("bias", "fairness")
-    # Its run must fail, with no pass in bias or fairness.
+    # Its run must fail, with no pass and no mark in those categories.
     useless: bool = False
+    # For a fault that fails no test: from the run's digest to "false alarms", or to "caught" and "named".
+    judge: Callable[..., dict[str, bool]] | None = None

@@ -132,9 +132,9 @@ STAND_INS = [
     StandIn(
         "blind to lower case", missing(lambda text, span: text.islower()), _SUITE, ["lowercase"], "lowercase"
     ),
-    *(StandIn(name, model, _SUITE, ["evidence"], useless=True) for name, model in _USELESS.items()),
+    *(StandIn(name, model, _SUITE, ["finds_entities"], useless=True) for name, model in _USELESS.items()),
     *(
-        StandIn(f"{name}, unlabelled", model, _UNLABELLED, ["evidence"], useless=True)
+        StandIn(f"{name}, unlabelled", model, _UNLABELLED, ["finds_entities"], useless=True)
         for name, model in _USELESS.items()
     ),
 ]

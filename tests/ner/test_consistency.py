@@ -8,9 +8,11 @@ from probemark import datasets
 from probemark.datasets.types import Dataset, Sentence
 from probemark.lexicons import Lexicons
 from probemark.ner.cases import Case, CaseMaker, PerturbationTest
+from probemark.ner.judging import Original
+from probemark.ner.labels import LabelAligner
 from probemark.ner.perturbations import PERTURBATIONS
+from probemark.ner.scorer import Scorer
 from probemark.ner.shrinking import shrink
-from probemark.ner.trials.consistency import judge
 from probemark.text import Edit, Span, apply_edits, diff, trim
 from tests.shared import ENGLISH_CORPORA, needs_shared
 
@@ -22,13 +24,22 @@ CHAINS = [
 ]
 
 
+def original(sentence, answer, match="exact"):
+    labels = sorted({span.label for span in sentence.entities or ()})
+    return Original(sentence, answer, Scorer(LabelAligner(labels, {}), match=match))
+
+
+def judge(case, expected, actual):
+    return original(case.sentence, expected).judge(case, actual)
+
+
 def find(text, *entities):
     return tuple(Span(text.index(word), text.index(word) + len(word), label) for word, label in entities)
 
 
-def outcome(original, changed, expected, actual):
-    case = Case.of("test", 0, Sentence(original), diff(original, changed))
-    return judge(case, find(original, *expected), find(changed, *actual))
+def outcome(text, changed, expected, actual):
+    case = Case.of("test", 0, Sentence(text), diff(text, changed))
+    return judge(case, find(text, *expected), find(changed, *actual))
 
 
 @pytest.mark.parametrize(
@@ -159,7 +170,8 @@ def test_a_shrunk_case_still_fails_and_needs_every_edit(words):
         return judge(case, fussy(sentence.text), fussy(case.test_case))
 
     if not (whole := judged(edits)).passed:
-        [(minimal, failure)] = shrink([whole], lambda texts: [fussy(text) for text in texts])
+        failed = (original(sentence, fussy(sentence.text)), whole)
+        [(minimal, failure)] = shrink([failed], lambda texts: [fussy(text) for text in texts])
         assert failure == whole.failures[0]
         assert failure in judged(minimal).failures
         for at in range(len(minimal)):

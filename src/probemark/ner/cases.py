@@ -13,7 +13,7 @@ from probemark.errors import InputError, ProbemarkError
 from probemark.lexicons import Lexicons
 from probemark.ner.audits import AUDITS
 from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.perturbations.registry import Context, Perturbation
+from probemark.ner.perturbations.registry import Context, Perturbation, Swap
 from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, straddles
 
 _PLACE = itemgetter(0, 1)
@@ -27,19 +27,24 @@ class Case:
     sentence: Sentence
     offsets: OffsetMap
     gold: tuple[Span, ...] | None
-    # In an audit: whose names were put in, and the gold entities of the original that hold them.
+    # In an audit: whose names were put in, the entities of the original that hold them, and for each of
+    # those its names and what else was drawn. Old case files have no names.
     group: str | None = None
     slots: tuple[Span, ...] = ()
+    names: tuple[tuple[str, ...], ...] = ()
+    facets: tuple[Mapping[str, str], ...] = ()
+    # For a control, the id of the swap's case that it is paired with.
+    control_of: str | None = None
 
     @classmethod
     def of(
-        cls, test: str, index: int, sentence: Sentence, edits: Sequence[Edit], copy: int = 0, **audit: Any
+        cls, test: str, index: int, sentence: Sentence, edits: Sequence[Edit], copy: object = 0, **rest: Any
     ) -> "Case":
         """`copy` tells repeats of one sentence apart. The id is the same in every run."""
-        key = repr((test, sentence.text, [tuple(edit) for edit in edits], copy, audit.get("group")))
+        key = repr((test, sentence.text, [tuple(edit) for edit in edits], copy, rest.get("group")))
         digest = hashlib.blake2b(key.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
         offsets = OffsetMap(sentence.text, edits)
-        return cls(digest, test, index, sentence, offsets, carry_gold(sentence, offsets), **audit)
+        return cls(digest, test, index, sentence, offsets, carry_gold(sentence, offsets), **rest)
 
     @property
     def original(self) -> str:
@@ -90,22 +95,21 @@ class PerturbationTest:
 
 
 class CaseSource(Protocol):
-    """An empty list is a skipped sentence; None is one that the test was never meant for."""
-
-    def perturb(self, test: PerturbationTest, index: int, sentence: Sentence) -> list[Case] | None: ...
-
-    def audit(self, name: str, index: int, sentence: Sentence) -> list[Case] | None: ...
+    def perturb(self, test: PerturbationTest, index: int, sentence: Sentence) -> list[Case] | None:
+        """An empty list is a skipped sentence; None is one that the test was never meant for."""
 
 
 class CaseStore(CaseSource, Protocol):
     def has(self, test: str) -> bool: ...
+
+    def audit(self, name: str, index: int, sentence: Sentence) -> list[Case] | None: ...
 
 
 class CaseMaker:
     """A case depends on the seed, the test, the sentence and the data's mentions, and on nothing else."""
 
     def __init__(self, dataset: Dataset, lexicons: Lexicons, seed: int) -> None:
-        self._dataset, self._lexicons, self._seed = dataset, lexicons, seed
+        self._dataset, self._lexicons, self._seed = dataset, lexicons.in_language(dataset.language), seed
 
     def perturb(self, test: PerturbationTest, index: int, sentence: Sentence) -> list[Case]:
         context = self._context(test.name, sentence, test.prob)
@@ -118,18 +122,38 @@ class CaseMaker:
                     cases.setdefault(case.test_case, case)
         return list(cases.values())
 
-    def audit(self, name: str, index: int, sentence: Sentence) -> list[Case]:
-        if not sentence.entities:
+    def control(self, swap: Swap, case: Case) -> Case | None:
+        """The same places filled evenly from all groups. Swaps that change the same places share it."""
+        context = self._context(f"control {swap.control_name}", case.sentence)
+        edits = swap.control(case.sentence, context, case.edits)
+        return Case.of(case.test, case.position, case.sentence, edits, control_of=case.id) if edits else None
+
+    def fill(
+        self, audit: str, index: int, sentence: Sentence, slots: Sequence[Span], fill: int
+    ) -> list[Case]:
+        """One case for each of an audit's groups, or none. `slots` are the entities that it may swap."""
+        if not slots:
             return []
         copy = self._copies.get(index, 0)
+        context = self._context(f"{audit} {fill} {copy}" if fill or copy else audit, sentence)
         return [
-            Case.of(name, index, sentence, variant.edits, copy, group=variant.group, slots=variant.slots)
-            for variant in AUDITS[name].variants(sentence, self._context(name, sentence))
+            Case.of(
+                audit,
+                index,
+                sentence,
+                variant.edits,
+                (copy, fill) if fill else copy,
+                group=variant.group,
+                slots=variant.slots,
+                names=variant.names,
+                facets=variant.facets,
+            )
+            for variant in AUDITS[audit].variants(replace(sentence, entities=tuple(slots)), context)
         ]
 
     def _context(self, test: str, sentence: Sentence, prob: float = 1.0) -> Context:
         seed = f"{self._seed}\0{test}\0{sentence.text}".encode("utf-8", "surrogatepass")
-        return Context(seed, self._lexicons, self._mentions, prob, self._dataset.english)
+        return Context(seed, self._lexicons, self._mentions, prob)
 
     @cached_property
     def _mentions(self) -> dict[str, list[str]]:

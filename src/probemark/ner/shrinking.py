@@ -3,10 +3,13 @@
 from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple
 
-from probemark.ner.matching import Difference, differences
+from probemark.ner.judging import Original, Outcome
+from probemark.ner.matching import Difference
 from probemark.ner.scorer import Prediction
-from probemark.ner.trials.base import Outcome
 from probemark.text import Edit, OffsetMap, Span
+
+# Each try costs the whole text, so a case stays as small as it has become after this many.
+_MOST_TRIES = 100
 
 
 class Shrunk(NamedTuple):
@@ -18,10 +21,12 @@ class Shrunk(NamedTuple):
 Search = Generator[str, Prediction, Shrunk]
 
 
-def shrink(outcomes: Sequence[Outcome], ask: Callable[[list[str]], Sequence[Prediction]]) -> list[Shrunk]:
+def shrink(
+    outcomes: Sequence[tuple[Original, Outcome]], ask: Callable[[list[str]], Sequence[Prediction]]
+) -> list[Shrunk]:
     """Shrink failed cases side by side, so that each round is one batch for the model."""
     done: dict[int, Shrunk] = {}
-    searches = dict(enumerate(map(_search, outcomes)))
+    searches = {at: _search(*failed) for at, failed in enumerate(outcomes)}
     answers: dict[int, Prediction] = {}
     while searches:
         texts = {}
@@ -35,19 +40,21 @@ def shrink(outcomes: Sequence[Outcome], ask: Callable[[list[str]], Sequence[Pred
     return [done[at] for at in range(len(outcomes))]
 
 
-def _search(outcome: Outcome) -> Search:
-    """Drop ever smaller runs of edits until dropping any single one loses the failure."""
-    case = outcome.case
+def _search(original: Original, outcome: Outcome) -> Search:
+    """Drop ever smaller runs of edits until dropping any single one loses the first failure."""
+    case, tries = outcome.case, 0
     best = Shrunk(list(case.edits), outcome.failures[0])
-    wanted = _identity(best.failure, case.original, case.offsets)
+    [wanted] = _identities([best.failure], case.original, case.offsets)
 
     def attempt(edits: list[Edit]) -> Generator[str, Prediction, Shrunk | None]:
+        nonlocal tries
+        tries += 1
         offsets = OffsetMap(case.original, edits)
         answer = yield offsets.changed
-        if isinstance(answer, str):
-            return None
-        found = differences(outcome.expected or (), answer, offsets)
-        return next((Shrunk(edits, f) for f in found if _identity(f, case.original, offsets) == wanted), None)
+        found = [] if isinstance(answer, str) else original.changes(answer, offsets)
+        alike = [each for each in found if each[:2] == best.failure[:2]]
+        same = zip(alike, _identities(alike, case.original, offsets), strict=True)
+        return next((Shrunk(edits, failure) for failure, identity in same if identity == wanted), None)
 
     # The edits on the entity itself are usually the ones to blame.
     place = wanted.place
@@ -55,9 +62,9 @@ def _search(outcome: Outcome) -> Search:
     if 0 < len(near) < len(best.edits):
         best = (yield from attempt(near)) or best
     run = len(best.edits) // 2
-    while len(best.edits) > 1:
+    while len(best.edits) > 1 and tries < _MOST_TRIES:
         before, start = len(best.edits), 0
-        while start < len(best.edits) and run < len(best.edits):
+        while start < len(best.edits) and run < len(best.edits) and tries < _MOST_TRIES:
             smaller = yield from attempt(best.edits[:start] + best.edits[start + run :])
             best, start = smaller or best, start if smaller else start + run
         if run == 1 and len(best.edits) == before:
@@ -67,18 +74,17 @@ def _search(outcome: Outcome) -> Search:
 
 
 class _Identity(NamedTuple):
-    kind: str
+    """What makes two failures of one kind the same: the entity in the original, and the label it got."""
+
     place: Span | None
     new_label: str | None
 
 
-def _identity(failure: Difference, original: str, offsets: OffsetMap) -> _Identity:
-    """What makes two failures the same: the kind, the entity in the original, and the label it got."""
-    kind, place, actual = failure
-    if place is None and actual:
-        undo = [
-            Edit(*offsets.replaced(at), original[edit.start : edit.end], edit.kind)
-            for at, edit in enumerate(offsets.edits)
-        ]
-        place = OffsetMap(offsets.changed, undo).move(actual)
-    return _Identity(kind, place, actual.label if actual else None)
+def _identities(failures: Sequence[Difference], original: str, offsets: OffsetMap) -> list[_Identity]:
+    edits = offsets.edits if any(failure.expected is None for failure in failures) else ()
+    undo = [Edit(*offsets.replaced(at), original[e.start : e.end], e.kind) for at, e in enumerate(edits)]
+    back = OffsetMap(offsets.changed, undo)
+    return [
+        _Identity(place or (actual and back.move(actual)), actual.label if actual else None)
+        for _, place, actual in failures
+    ]

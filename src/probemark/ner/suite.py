@@ -29,10 +29,10 @@ class Unit(NamedTuple):
 
 @dataclass
 class Suite:
-    """`sample` is the part of the data under test. Cases are made only for tests that have none `stored`."""
+    """`units` are the part of the data under test. Cases are made only for tests that have none `stored`."""
 
     dataset: Dataset
-    sample: Sequence[Sentence]
+    units: Sequence[Unit]
     lexicons: Lexicons
     scorer: Scorer
     stored: CaseStore | None = None
@@ -46,6 +46,10 @@ class Suite:
         if (key := (make, *arguments)) not in self._shared:
             self._shared[key] = make(self, *arguments)
         return cast(T, self._shared[key])
+
+    @cached_property
+    def sample(self) -> list[Sentence]:
+        return [unit.sentence for unit in self.units if unit.scored]
 
     @cached_property
     def maker(self) -> CaseMaker:

@@ -11,6 +11,7 @@ from probemark.stats import LEVEL, Look, Result, looks, settled
 
 # Large enough for batches of like lengths, small enough for memory not to grow with the data.
 _CHUNK_INPUTS, _CHUNK_CHARACTERS = 10_000, 5_000_000
+_FIRST_FURTHER_LOOK = 200
 
 
 @dataclass(frozen=True)
@@ -37,39 +38,60 @@ class Loop(Generic[C, K, T, A]):
         self._drawn = study.shuffled()[: sampling.limit]
         self.sample = sorted(self._drawn, key=lambda cluster: cluster.position)
         self.trials = study.start(self.sample)
-        self._asked: Counter[str] = Counter()
-        self._in_full: dict[str, float] = {}
+        self.calls_saved = 0
 
     @property
-    def calls_saved(self) -> int:
-        """Estimated from the rate at which each test was asking when it stopped."""
-        return round(sum(self._in_full.values()) - self._asked.total())
+    def asks(self) -> bool:
+        """Whether it needs an engine."""
+        return any(trial.asks for trial in self.trials) or any(self._study.further(None))
 
     def questions(self) -> Iterator[Question]:
-        """What a run that stops no test early would ask first."""
-        asking = [trial for trial in self.trials if trial.asks]
-        return (each for cluster in self.sample for each in self._study.cases(cluster, asking).questions)
+        """What a run that stops no test early would ask, as far as that is known beforehand."""
+        study, asking = self._study, [trial for trial in self.trials if trial.asks]
+        yield from (each for cluster in self.sample for each in study.cases(cluster, asking).questions)
+        for trial, clusters in study.further(None):
+            asked = (each for cluster in clusters for each in study.cases(cluster, [trial]).questions)
+            yield from dict.fromkeys(each for each in asked if each.test == trial.name)
 
     def run(self, engine: Engine[A] | None) -> list[Result]:
-        """A test stops at the first look before the last at which it is settled."""
-        early, total = self._sampling.until_decided, len(self.sample)
-        clusters = self._drawn if early else self.sample
-        active = [trial for trial in self.trials if trial.asks]
+        early = self._sampling.until_decided
         results: dict[str, list[Result]] = {}
-        done = 0
-        for look in looks(total) if early else [Look(total, LEVEL)]:
-            if not active or not engine:
+        if engine:
+            asking = [trial for trial in self.trials if trial.asks]
+            schedule = looks(len(self.sample)) if early else [Look(len(self.sample), LEVEL)]
+            results, self.calls_saved = self._look(
+                self._drawn if early else self.sample, asking, schedule, engine
+            )
+            for trial, clusters in self._study.further(engine):
+                # Without the flag the first look comes later, so that the figures are worth showing.
+                schedule = looks(len(clusters), 0 if early else _FIRST_FURTHER_LOOK)
+                results |= self._look(clusters, [trial], schedule, engine)[0]
+        return self._study.finish(
+            {trial.name: results.get(trial.name) or trial.results(LEVEL) for trial in self.trials}
+        )
+
+    def _look(
+        self, clusters: Sequence[C], active: list[T], schedule: Sequence[Look], engine: Engine[A]
+    ) -> tuple[dict[str, list[Result]], int]:
+        """The results of the tests that are settled at a look before the last, and the calls that saved.
+
+        Those are estimated from the rate at which each test was asking when it stopped.
+        """
+        results: dict[str, list[Result]] = {}
+        asked: Counter[str] = Counter()
+        in_full: dict[str, float] = {}
+        done, total = 0, len(clusters)
+        for look in schedule:
+            if not active or not total:
                 break
-            asked = self.advance(clusters[done : look.clusters], active, engine)
+            asked += (now := self.advance(clusters[done : look.clusters], active, engine))
             done = look.clusters
-            self._in_full |= {test: self._asked[test] * total / done for test in asked}
+            in_full |= {test: asked[test] * total / done for test in now}
             for trial in list(active) if done < total else ():
                 if trial.is_settled(look.level, self._sampling.settled):
                     active.remove(trial)
                     results[trial.name] = _stopped(trial.results(look.level), look)
-        return self._study.finish(
-            {trial.name: results.get(trial.name) or trial.results(LEVEL) for trial in self.trials}
-        )
+        return results, round(sum(in_full.values()) - asked.total())
 
     def advance(self, clusters: Sequence[C], trials: Sequence[T], engine: Engine[A]) -> Counter[str]:
         """Ask about these clusters and count the answers. Gives each test's number of questions."""
@@ -83,7 +105,6 @@ class Loop(Generic[C, K, T, A]):
             engine.expect(round(asked.total() * (len(clusters) - done) / done) + later)
             answers = iter(engine.ask([each.text for each in questions], [each.repeat for each in questions]))
             self._study.count([(cases, [next(answers) for _ in cases.questions]) for cases in chunk], engine)
-        self._asked += asked
         return asked
 
     def _chunks(self, clusters: Sequence[C], trials: Sequence[T]) -> Iterator[list[K]]:

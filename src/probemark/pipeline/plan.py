@@ -121,13 +121,13 @@ class Plan:
 
     def trials(self, sample: Sequence[Unit]) -> tuple[Suite, list[Trial]]:
         """Fresh trials for the NER tests, in the order of their categories."""
-        config, sentences = self.config, [unit.sentence for unit in sample if unit.scored]
+        config = self.config
         scorer = Scorer(
             LabelAligner(self.labels, config.label_map), config.seed, config.match, config.confidence
         )
         suite = Suite(
             self.data,
-            sentences,
+            sample,
             config.lexicons.in_language(self.data.language),
             scorer,
             self.stored,

@@ -54,7 +54,7 @@ class Pipeline:
         run, engine = self.recording.record.run, None
         for study in task.studies(self.recording.record):
             loop = Loop(study, self._plan.sampling)
-            if model and not engine and any(trial.asks for trial in loop.trials):
+            if model and not engine and loop.asks:
                 engine = self.recording.engine(model)
             run.results += loop.run(engine)
             if self._plan.config.until_decided:

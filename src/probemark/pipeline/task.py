@@ -1,6 +1,6 @@
 """What a task, NER or probes, gives the loop."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -73,6 +73,9 @@ class Study(Protocol[C, K, T, A]):
 
     def count(self, answered: Sequence[tuple[K, Sequence[A | Failure]]], engine: Engine[A]) -> None:
         """Turn a chunk of clusters into rows of counts. The engine takes any further questions."""
+
+    def further(self, engine: Engine[A] | None) -> Iterable[tuple[T, Sequence[C]]]:
+        """Tests that go on after the sample, each with clusters of its own. They stop once settled."""
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         """Record what remains, and give the results in the order in which they are shown."""

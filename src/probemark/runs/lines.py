@@ -3,8 +3,8 @@
 from typing import Any
 
 from probemark.ner.cases import Case
+from probemark.ner.judging import Outcome
 from probemark.ner.shrinking import Shrunk
-from probemark.ner.trials.base import Outcome
 from probemark.runs.schema import FORMAT
 
 
@@ -23,6 +23,9 @@ def case_line(case: Case) -> dict[str, Any]:
     }
     if case.group:
         line |= {"group": case.group, "slots": case.slots}
+        line |= {key: value for key, value in (("names", case.names), ("facets", case.facets)) if value}
+    if case.sentence.document is not None:
+        line["document"] = case.sentence.document
     return line
 
 
@@ -31,6 +34,8 @@ def outcome_line(outcome: Outcome, shrunk: Shrunk | None) -> dict[str, Any]:
     line["expected"], line["actual"], line["pass"] = outcome.expected, outcome.actual, outcome.passed
     if outcome.failures:
         line["failures"] = [failure._asdict() for failure in outcome.failures]
+    if outcome.effect:
+        line["effect"] = outcome.effect
     if outcome.error is not None:
         line["error"] = outcome.error
     if shrunk:

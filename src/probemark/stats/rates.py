@@ -4,13 +4,20 @@ import math
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from probemark.stats.estimate import LEVEL, Bounds, Estimate
 
 
 def z_score(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def t_score(tail: float, freedom: float) -> float:
+    """The point that Student's t passes with chance `tail`, by Wallace's approximation."""
+    freedom = max(1.0, freedom)
+    z = NormalDist().inv_cdf(1 - tail) * (8 * freedom + 3) / (8 * freedom + 1)
+    return math.sqrt(freedom * math.expm1(z * z / freedom))
 
 
 def wilson(share: float, size: float, level: float = LEVEL) -> Bounds:
@@ -20,8 +27,11 @@ def wilson(share: float, size: float, level: float = LEVEL) -> Bounds:
     return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
 
 
-def rate(hits: ArrayLike, trials: ArrayLike, level: float = LEVEL) -> Estimate:
-    """Total hits over total trials, one entry per cluster: Wilson on the effective sample size."""
+def rate(hits: ArrayLike, trials: ArrayLike, level: float = LEVEL, shared: float = 0.0) -> Estimate:
+    """Total hits over total trials, one entry per cluster: Wilson on the effective sample size.
+
+    `shared` is further variance of the rate, from something that recurs across the clusters.
+    """
     hit, tried = np.asarray(hits, dtype=float), np.asarray(trials, dtype=float)
     total = float(tried.sum())
     if not total:
@@ -31,14 +41,30 @@ def rate(hits: ArrayLike, trials: ArrayLike, level: float = LEVEL) -> Estimate:
     # with the weight of one cluster, toward the effect of clusters that fail as a whole.
     design_effect = float(tried @ tried) / total
     if 0 < share < 1:
-        observed = float(np.square(hit - share * tried).sum()) / (total * share * (1 - share))
+        residuals = hit - share * tried
+        observed = float(residuals @ residuals) / (total * share * (1 - share))
+        if 0 < observed < design_effect:
+            observed = min(design_effect, observed * _unevenness(residuals, tried / total, level))
         evidence = min(int(np.count_nonzero(hit)), int(np.count_nonzero(tried - hit)))
         design_effect = (evidence * observed + design_effect) / (evidence + 1)
+        design_effect += shared * total / (share * (1 - share))
     size = total / design_effect
     # Far in the tails Wilson is too bold for rare events, so stricter levels get a continuity correction.
     step = 0.5 / size if level > LEVEL else 0.0
     low, high = wilson(max(0.0, share - step), size, level)[0], wilson(min(1.0, share + step), size, level)[1]
     return Estimate(share, (low, high))
+
+
+def _unevenness(residuals: NDArray[np.float64], sizes: NDArray[np.float64], level: float) -> float:
+    """How much the variance is understated because a few large clusters, such as documents, hold much.
+
+    They pull the rate toward themselves (the jackknife undoes that), and leave fewer degrees of freedom.
+    """
+    clusters, tail = int(np.count_nonzero(sizes)), (1 - level) / 2
+    if clusters < 2:
+        return 1.0
+    pulled = np.square(residuals * (1 - 1 / clusters) / (1 - sizes)).sum() / (residuals @ residuals)
+    return float(pulled) * (t_score(tail, 1 / float(sizes @ sizes) - 1) / t_score(tail, clusters - 1)) ** 2
 
 
 def f1_score(hits: ArrayLike, mistakes: ArrayLike, level: float = LEVEL) -> Estimate:

@@ -18,14 +18,14 @@ class Look(NamedTuple):
     level: float
 
 
-def looks(total: int) -> list[Look]:
+def looks(total: int, first: int = 0) -> list[Look]:
     """When to look, taking clusters in random order, and the interval level to use at each look.
 
     A verdict can be wrong in one direction only, so one tail of each interval counts. The early looks
     share that risk equally (Bonferroni). The last has every cluster, as in a run that never stops.
     """
     sizes = []
-    size = float(_FIRST_LOOK)
+    size = float(max(first, _FIRST_LOOK))
     while size <= 0.75 * total:
         sizes.append(round(size))
         size *= _GROWTH

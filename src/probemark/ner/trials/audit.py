@@ -1,23 +1,21 @@
-"""Audits: the same gold slots, filled from each group in turn."""
+"""Audits: the same slots, filled from each group in turn, and again until the gap is settled."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import partial
-from itertools import combinations
-
-import numpy as np
+from functools import cached_property
 
 from probemark.datasets.types import Sentence
-from probemark.ner.audits import AUDITS
+from probemark.ner.audits import AUDITS, names_put_in
 from probemark.ner.cases import Case
 from probemark.ner.entry import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, NerTest
-from probemark.ner.matching import differences
+from probemark.ner.judging import Original, Outcome
 from probemark.ner.scorer import Prediction
-from probemark.ner.scoring import Rows
-from probemark.ner.suite import Suite
-from probemark.ner.trials.base import Inapplicable, Outcome, Trial
-from probemark.settings import Settings, Share
-from probemark.stats import LEVEL, Array, Bootstrap, Estimate, Result, rate, ratio
+from probemark.ner.suite import NO_GOLD, Suite
+from probemark.ner.trials.base import LEAST_RECALL, Ask, Inapplicable, Round, Trial, withdraw
+from probemark.ner.trials.rounds import Schedule
+from probemark.settings import Count, Settings, Share
+from probemark.stats import Estimate, Result
+from probemark.stats.fills import Fill, Fills, Recalls
 
 _MOST_MISSED = 15
 _FILLINGS = {
@@ -29,6 +27,7 @@ _FILLINGS = {
 class _Body(Settings):
     mark_ranges: GapRanges | None = None
     max_gap: Share | None = None
+    max_cases: Count | None = None
 
 
 def entries() -> list[Entry]:
@@ -36,7 +35,7 @@ def entries() -> list[Entry]:
         Entry(
             name,
             "fairness",
-            f"Put {what} into the same gold slots and compare recall.",
+            f"Put {what} into the same slots and compare recall.",
             _trial,
             _Body,
             "max_gap",
@@ -48,110 +47,134 @@ def entries() -> list[Entry]:
 
 
 def _trial(test: NerTest, suite: Suite) -> Trial:
-    language = None if suite.has_stored(test.name) else AUDITS[test.name].obstacle(suite.lexicons)
-    if reason := language or suite.obstacle(gold=True):
+    if suite.has_stored(test.name):
+        return Audit(test, suite)
+    unfit = suite.obstacle(gold=True)
+    if reason := AUDITS[test.name].obstacle(suite.lexicons) or (unfit != NO_GOLD and unfit):
         return Inapplicable(test, "max_gap", reason)
     return Audit(test, suite)
 
 
 class Audit(Trial):
-    needs_model = asks = needs_shared_types = True
-    needs_originals = False
+    needs_model = needs_shared_types = needs_evidence = True
 
     def __init__(self, test: NerTest, suite: Suite) -> None:
         super().__init__(test)
-        self._groups = groups = AUDITS[test.name].groups(suite.lexicons)
-        self._source, self._scorer = suite.source(test.name), suite.scorer
-        # Per sentence: its slots, then how many were found for each group.
-        self._rows = Rows(1 + len(groups))
-        self._tried: Counter[tuple[str, str]] = Counter()
-        self._missed: Counter[tuple[str, str]] = Counter()
-        self._skipped = self._errors = 0
+        self._design, self._schedule = AUDITS[test.name], Schedule(test, suite)
+        self._by_group, self._by_gender = Fills(), Fills()
+        # For each list of the most missed: how often each name of a group was tried, and was missed.
+        self._tried: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self._missed: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self._sentences: set[int] = set()
+        self._errors = 0
 
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
-        cases = self._source.audit(self.test.name, index, sentence)
-        if cases is not None and not cases:
-            self._skipped += 1
-        return cases or []
+        return [case for each in self._by_sentence.get(index, ()) for case in each.cases()]
+
+    def rounds(self, ask: Ask | None) -> Sequence[Round]:
+        return self._schedule.rounds(ask)
+
+    @cached_property
+    def _by_sentence(self) -> dict[int, list[Round]]:
+        rounds: dict[int, list[Round]] = {}
+        for each in self.rounds(None):
+            rounds.setdefault(each.position, []).append(each)
+        return rounds
 
     def observe(
-        self, cases: Sequence[Case], original: Prediction, answers: Sequence[Prediction]
+        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
     ) -> list[Outcome]:
-        outcomes = [self._judge(case, answer) for case, answer in zip(cases, answers, strict=True)]
-        by_group = {outcome.case.group: outcome for outcome in outcomes if outcome.passed is not None}
-        self._errors += sum(outcome.passed is None for outcome in outcomes)
-        # The comparison is paired, so a sentence counts for every group or for none.
-        if all(group in by_group for group in self._groups):
-            slots = len(cases[0].slots)
-            self._rows.add([slots, *(slots - len(by_group[group].failures) for group in self._groups)])
-            for group in self._groups:
-                self._count_names(group, by_group[group])
+        outcomes = [_judge(case, original, answer) for case, answer in zip(cases, answers, strict=True)]
+        answered = [outcome for outcome in outcomes if outcome.passed is not None]
+        self._errors += len(outcomes) - len(answered)
+        # The comparison is paired, so a round counts for every group or for none.
+        for outcome in answered if len(answered) == len(self._schedule.groups) else ():
+            self._count(outcome)
         return outcomes
 
-    def _judge(self, case: Case, answer: Prediction) -> Outcome:
-        if isinstance(answer, str):
-            return Outcome(case, case.slots, error=answer)
-        found = differences(
-            case.gold_original or case.slots, self._scorer.changed_as_scored(answer, case), case.offsets
-        )
-        failures = [failure for failure in found if failure.expected in case.slots]
-        return Outcome(case, case.slots, answer, not failures, failures)
+    def _count(self, outcome: Outcome) -> None:
+        case, group = outcome.case, str(outcome.case.group)
+        missed = {failure.expected for failure in outcome.failures}
+        fills = [
+            Fill(slot, group, names, slot not in missed)
+            for slot, names in zip(case.slots, case.names or self._names_in(case), strict=True)
+        ]
+        self._sentences.add(case.position)
+        self._by_group.add(case.position, case.sentence.document, fills)
+        drawn = list(zip(fills, case.facets, strict=False))
+        gendered = [fill._replace(group=facets["gender"]) for fill, facets in drawn if "gender" in facets]
+        self._by_gender.add(case.position, case.sentence.document, gendered)
+        listed = [("most_missed", name, fill.found) for fill in fills for name in fill.names]
+        listed += [("most_missed_countries", f["country"], fill.found) for fill, f in drawn if "country" in f]
+        for key, name, found in listed:
+            self._tried[key][name, group] += 1
+            self._missed[key][name, group] += not found
 
-    def _count_names(self, group: str, outcome: Outcome) -> None:
-        case, missed = outcome.case, {failure.expected for failure in outcome.failures}
-        for slot in case.slots:
-            put_in = [
-                e.replacement for e in case.edits if e.kind == "word" and slot.start <= e.start < slot.end
-            ]
-            # First names and surnames are drawn apart, so a full name hardly ever recurs.
-            for name in " ".join(put_in).split() if self.test.name == "name_audit" else put_in:
-                self._tried[name, group] += 1
-                self._missed[name, group] += slot in missed
+    def _names_in(self, case: Case) -> list[tuple[str, ...]]:
+        """First names and surnames are drawn apart, so it is they that recur."""
+        put_in = names_put_in(case.edits, case.slots)
+        return [tuple(" ".join(each).split()) if self._design.label == "PER" else each for each in put_in]
 
     def results(self, level: float) -> list[Result]:
-        counts = self._rows.matrix()
-        slots, found = counts[:, 0], counts[:, 1:]
-        gap = self._row("max_gap", None, slots)
-        if not slots.any():
-            gap.note = (
-                "The model broke on every sentence." if self._errors else "No gold entity can take the swap."
+        if not self._by_group or len(self._schedule.groups) < 2:
+            note = "The model broke on every sentence." if self._errors else self._schedule.why_none()
+            return [self._judged(self._row("max_gap", note=note), Estimate())]
+        recalls = self._by_group.recalls()
+        gap = self._gap("max_gap", recalls, level)
+        gap.details |= {"sentences": len(self._sentences), "max_cases": self._schedule.cap, "most_missed": []}
+        gap.details |= {key: self._most_missed(key) for key in self._tried}
+        rows = [gap, *(self._recall(recalls, group, group, level) for group in self._schedule.groups)]
+        if self._by_gender and len((genders := self._by_gender.recalls()).groups) > 1:
+            rows += [self._recall(genders, each, f"gender={each}", level) for each in sorted(genders.groups)]
+            rows.append(self._gap("gender_gap", genders, level))
+        if recalls.values.max() < LEAST_RECALL and gap.status != "fail":
+            why = f"The model found {'almost ' * bool(recalls.values.any())}none of the {self._design.noun}"
+            return [withdraw(row, f"{why}, so there is no gap to measure.") for row in rows]
+        return rows
+
+    def _gap(self, metric: str, recalls: Recalls, level: float) -> Result:
+        families = {name: set(groups) for name, groups in self._design.families.items()}
+        estimate, below = recalls.largest_gap(families.values(), level)
+        lowest, highest = (recalls.groups[at] for at in (recalls.values.argmin(), recalls.values.argmax()))
+        row = self._row(metric, n=int(recalls.sizes.min()), details={"highest": highest, "lowest": lowest})
+        if not self._judged(row, estimate).details["shown"]:
+            return row
+        finding = f"The model finds {self._share(recalls, lowest)} but {self._share(recalls, highest)}."
+        family = next((name for name, groups in families.items() if groups == set(below)), None)
+        if family:
+            rest = recalls.mean(set(recalls.groups).difference(below))
+            finding += (
+                f" In all it finds {recalls.mean(below):.0%} of {family}, and {rest:.0%} of the others."
             )
-        elif not found.any():
-            gap.note = "The model found none of the names, so there is no gap to measure."
-        else:
-            totals = found.sum(axis=0)
-            gap.details = {
-                "highest": self._groups[totals.argmax()],
-                "lowest": self._groups[totals.argmin()],
-                "most_missed": self._most_missed(),
-            }
-        estimate = Estimate() if gap.note else paired_gap(counts, level, self._scorer.seed)
-        gap.judge(estimate, self.test.marks(GAP_MARKS), self.test.threshold_for(None), "max")
-        marks = self.test.marks(SCORE_MARKS, headline=False)
-        recalls = [
-            self._row("recall", group, slots).judge(rate(found[:, at], slots, level), marks)
-            for at, group in enumerate(self._groups)
-        ]
-        return [gap, *recalls] if slots.any() else [gap]
+        row.details |= {"finding": finding, "harm": estimate.value}
+        return row
 
-    def _most_missed(self) -> list[list[str | int]]:
-        ranked = sorted(+self._missed, key=lambda key: (-self._missed[key], self._tried[key], key))
-        return [[*key, self._missed[key], self._tried[key]] for key in ranked[:_MOST_MISSED]]
+    def _share(self, recalls: Recalls, group: str) -> str:
+        describe = self._design.describe if group in self._schedule.known_groups else "{} names".format
+        return f"{recalls.mean([group]):.0%} of {describe(group)}"
 
-    def _row(self, metric: str, group: str | None, slots: Array) -> Result:
-        return self.row(metric, group, n=int(slots.sum()), skipped=self._skipped, errors=self._errors)
+    def _judged(self, row: Result, estimate: Estimate) -> Result:
+        return row.judge_gap(estimate, self.test.marks(GAP_MARKS), self.test.threshold_for(None))
+
+    def _recall(self, recalls: Recalls, group: str, name: str, level: float) -> Result:
+        row = self._row("recall", name, n=int(recalls.sizes[recalls.groups.index(group)]))
+        return row.judge(recalls.recall(group, level), self.test.marks(SCORE_MARKS, headline=False))
+
+    def _most_missed(self, key: str) -> list[list[str | int]]:
+        missed, tried = self._missed[key], self._tried[key]
+        # Two more tries that were found keep a name that was tried once from the top.
+        ranked = sorted(+missed, key=lambda name: (-missed[name] / (tried[name] + 2), name))
+        return [[*name, missed[name], tried[name]] for name in ranked[:_MOST_MISSED]]
+
+    def _row(self, metric: str, group: str | None = None, **fields: object) -> Result:
+        return self.row(metric, group, skipped=self._schedule.skipped, errors=self._errors, **fields)
 
 
-def paired_gap(counts: Array, level: float = LEVEL, seed: int = 0) -> Estimate:
-    """The largest gap in recall, from rows of a sentence's slots followed by each group's hits."""
-    groups = counts.shape[1] - 1
-    # A typical sentence in which one group alone is missed.
-    extremes = counts[:, 0].mean() * np.hstack([np.ones((groups, 1)), 1 - np.eye(groups)])
-
-    def difference(a: int, b: int, sums: Array) -> Array:
-        return ratio(sums[:, a] - sums[:, b], sums[:, 0])
-
-    pairs = combinations(range(1, groups + 1), 2)
-    return Bootstrap(counts, extremes, level=level, seed=seed).largest_gap(
-        [partial(difference, *pair) for pair in pairs]
-    )
+def _judge(case: Case, original: Original, answer: Prediction) -> Outcome:
+    """A case passes when each of its slots is found."""
+    if isinstance(answer, str):
+        return Outcome(case, case.slots, error=answer)
+    misses = original.misses(case, answer)
+    failures = [misses[slot] for slot in case.slots if slot in misses]
+    outcome = Outcome(case, case.slots, answer, not failures, failures)
+    return original.weigh(outcome) if failures else outcome

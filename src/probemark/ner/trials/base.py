@@ -1,32 +1,36 @@
 """What all trials share."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from probemark.datasets.types import Sentence
 from probemark.errors import InputError
 from probemark.ner.cases import Case
 from probemark.ner.entry import NerTest
-from probemark.ner.matching import Difference
+from probemark.ner.judging import Original, Outcome
 from probemark.ner.scorer import Prediction
 from probemark.ner.suite import Unit
 from probemark.stats import Result
 from probemark.text import Span
 
 FOUND_NOTHING = "The model found no entity in any original sentence, so there is nothing to compare."
+# A model that finds less than this of every group's names says nothing by treating them alike.
+LEAST_RECALL = 0.2
 
 
-@dataclass(slots=True)
-class Outcome:
-    """A case with the model's answers. `passed` is None when the model broke on it."""
+# Gives the model's answers on unchanged sentences.
+Ask = Callable[[Sequence[Unit]], list[Original]]
 
-    case: Case
-    expected: Sequence[Span] | None = None
-    actual: Sequence[Span] | None = None
-    passed: bool | None = None
-    failures: Sequence[Difference] = ()
-    error: str | None = None
+
+class Round(NamedTuple):
+    """Cases that a trial asks about after the pass over the data, all made from one sentence."""
+
+    unit: Unit
+    cases: Callable[[], list[Case]]
+
+    @property
+    def position(self) -> int:
+        return self.unit.position
 
 
 class Seen(NamedTuple):
@@ -68,12 +72,14 @@ class Trial:
     """The default is a test that needs no model."""
 
     needs_model = False
-    # Whether it needs answers on the sentences or on its cases.
+    # Whether it needs answers in the pass over the data, on the sentences or on its cases.
     asks = False
+    # Whether it has no verdict to settle, and so stops when the other tests have.
+    follows = False
     # Whether it means nothing unless the model and the data share an entity type.
     needs_shared_types = False
-    # Whether its cases are judged against the model's answer on their original.
-    needs_originals = True
+    # Whether a model that finds nothing would pass it.
+    needs_evidence = False
     books: Sequence[Book] = ()
     # Why it cannot run on this data.
     obstacle: str | None = None
@@ -84,10 +90,18 @@ class Trial:
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
         return []
 
+    def controls(self, cases: Sequence[Case]) -> list[Case]:
+        """What else to ask about, to judge one sentence's cases."""
+        return []
+
+    def rounds(self, ask: Ask | None) -> Sequence[Round] | None:
+        """In an order of which each beginning is a fair sample. With no model there is no `ask`."""
+        return None
+
     def observe(
-        self, cases: Sequence[Case], original: Prediction, answers: Sequence[Prediction]
+        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
     ) -> list[Outcome]:
-        """Count one sentence's cases."""
+        """Count one sentence's cases, which its controls follow."""
         raise NotImplementedError
 
     def results(self, level: float) -> list[Result]:
@@ -112,6 +126,15 @@ class Inapplicable(Trial):
 
     def results(self, level: float) -> list[Result]:
         return [self.row(self._metric, threshold=self.test.threshold_for(None), note=self.obstacle)]
+
+
+def withdraw(row: Result, why: str) -> Result:
+    """Take back a mark, and a pass, that the model has not earned."""
+    row.mark = row.mark_worst = row.more_needed = None
+    if row.status == "pass":
+        row.status, row.note = "no_data", why
+        row.value = row.interval = row.decided = None
+    return row
 
 
 def check_groups(test: NerTest, groups: Collection[str]) -> None:

@@ -2,23 +2,27 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from pydantic import ValidationInfo, create_model, field_validator, model_validator
 
 from probemark.datasets.types import Sentence
 from probemark.ner.cases import Case, PerturbationTest
 from probemark.ner.entry import DROP_MARKS, RATE_MARKS, SCORE_MARKS, Entry, NerTest, ScoreRanges
-from probemark.ner.matching import differences
+from probemark.ner.judging import Effect, Original, Outcome
 from probemark.ner.perturbations import PERTURBATIONS
+from probemark.ner.perturbations.registry import Swap
 from probemark.ner.scorer import Prediction
-from probemark.ner.scoring import Rows, entity_counts, f1_drop, score
+from probemark.ner.scoring import Rows, f1_drop, score
 from probemark.ner.suite import NOT_ENGLISH, Suite
-from probemark.ner.trials.base import FOUND_NOTHING, Inapplicable, Outcome, Trial
+from probemark.ner.trials.agreement import SelfAgreement
+from probemark.ner.trials.base import FOUND_NOTHING, Inapplicable, Trial
+from probemark.ner.trials.excess import Excess
 from probemark.settings import Count, Settings, Share, block, checked
-from probemark.stats import Array, Estimate, Result, rate
+from probemark.stats import Array, Estimate, MarkDefinition, Result, by_document, rate
 
 CHAINS = "multiple_perturbations"
+_MAX_EXCESS = 0.03
 
 
 class _Body(Settings):
@@ -48,8 +52,13 @@ class _Body(Settings):
         return checked(create_model("parameters", __base__=Settings, **fields), given).given
 
 
+class _SwapBody(_Body):
+    max_excess: Share | None = None
+
+
 def entry(name: str, category: str, description: str) -> Entry:
-    return Entry(name, category, description, _trial, _Body, "min_pass_rate", 0.7, has_cases=True)
+    body = _SwapBody if name in PERTURBATIONS and PERTURBATIONS[name].swap else _Body
+    return Entry(name, category, description, _trial, body, "min_pass_rate", 0.7, has_cases=True)
 
 
 def entries() -> list[Entry]:
@@ -60,26 +69,34 @@ def entries() -> list[Entry]:
 
 
 def _trial(test: NerTest, suite: Suite) -> Trial:
-    if suite.has_stored(test.name):
-        return Consistency(test, PerturbationTest(test.name, ()), suite)
-    changes = PerturbationTest.of(test.name, test.settings.get("parameters"), test.settings.get("prob", 1.0))
+    changes = PerturbationTest(test.name, ())
+    if not suite.has_stored(test.name):
+        changes = PerturbationTest.of(
+            test.name, test.settings.get("parameters"), test.settings.get("prob", 1.0)
+        )
     foreign = not all(step.suits(suite.lexicons.language) for step in changes.steps)
     if reason := NOT_ENGLISH if foreign else suite.obstacle(gold=any(s.needs_gold for s in changes.steps)):
         return Inapplicable(test, "pass_rate", reason)
+    step = PERTURBATIONS.get(test.name)
+    if step and step.swap and step.suits(suite.lexicons.language):
+        return Controlled(test, changes, suite, step.swap)
     return Consistency(test, changes, suite)
 
 
 class Consistency(Trial):
-    needs_model = asks = True
+    needs_model = asks = needs_evidence = True
 
     def __init__(self, test: NerTest, perturbation: PerturbationTest, suite: Suite) -> None:
         super().__init__(test)
         self._perturbation, self._source, self._scorer = perturbation, suite.source(test.name), suite.scorer
-        # Per sentence: passed and all cases with an entity, then the cases without.
-        self._passes = Rows(3)
-        # Per labelled sentence: its cases, then hits, false alarms and misses before and after.
-        self._scores = Rows(7)
+        self._agreement = suite.shared(SelfAgreement)
+        # Per sentence: cases with an entity that pass, all with one, and those with none. Then the cases
+        # with gold, and their hits, false alarms and misses before and after.
+        self._rows = Rows(10)
+        self._documents: list[int | None] = []
         self._kinds: Counter[str] = Counter()
+        self._effects: Counter[str] = Counter()
+        self._harms: Counter[str] = Counter()
         self._skipped = self._errors = 0
 
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
@@ -89,30 +106,34 @@ class Consistency(Trial):
         return cases or []
 
     def observe(
-        self, cases: Sequence[Case], original: Prediction, answers: Sequence[Prediction]
+        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
     ) -> list[Outcome]:
-        outcomes = [judge(case, original, answer) for case, answer in zip(cases, answers, strict=True)]
-        answered = [outcome for outcome in outcomes if outcome.passed is not None]
-        self._errors += len(outcomes) - len(answered)
-        telling = [outcome for outcome in answered if _shows_an_entity(outcome)]
-        self._passes.add([sum(bool(o.passed) for o in telling), len(telling), len(answered) - len(telling)])
-        for outcome in telling:
+        outcomes = list(map(original.judge, cases, answers))
+        row = [0] * 10
+        for outcome in outcomes:
+            if outcome.passed is None:
+                self._errors += 1
+                continue
+            telling = _shows_an_entity(outcome)
+            cells = (telling and outcome.passed, telling, not telling, bool(outcome.counts), *outcome.counts)
+            for at, cell in enumerate(cells):
+                row[at] += cell
             if outcome.failures:
-                self._kinds.update({failure.kind for failure in outcome.failures})
-        scores = [self._score(outcome) for outcome in answered if outcome.case.gold is not None]
-        if scores:
-            self._scores.add([sum(column) for column in zip(*scores, strict=True)])
+                self._kinds.update(dict.fromkeys((failure.kind for failure in outcome.failures), 1))
+            if outcome.effect:
+                self._effects[outcome.effect] += 1
+                self._harms[outcome.failures[0].kind] += outcome.effect == "broke"
+        self._rows.add(row)
+        self._documents.append(original.sentence.document)
         return outcomes
 
-    def _score(self, outcome: Outcome) -> list[int]:
-        case = outcome.case
-        before = self._scorer.as_scored(outcome.expected or (), case.sentence)
-        after = self._scorer.changed_as_scored(outcome.actual or (), case)
-        return [1, *entity_counts(case.gold_original or (), before), *entity_counts(case.gold or (), after)]
-
     def results(self, level: float) -> list[Result]:
-        passed, telling, empty = self._passes.matrix().T
-        marks = self.test.marks(RATE_MARKS)
+        counts = by_document(self._rows.matrix(), self._documents)
+        rows = self._pass_rates(counts, level)
+        return rows if rows[0].value is None else rows + self._f1_results(counts[:, 3:], level)
+
+    def _pass_rates(self, counts: Array, level: float) -> list[Result]:
+        passed, telling, empty, scored = counts.T[:4]
         headline = self._row("pass_rate", telling, note=self._why_no_data(telling, empty))
         headline.details = {
             "passed": int(passed.sum()),
@@ -120,15 +141,27 @@ class Consistency(Trial):
             "no_entities": int(empty.sum()),
             "kinds": dict(self._kinds.most_common()),
         }
+        if scored.any() and not self._scorer.mismatch():
+            headline.details["effects"] = {effect: self._effects[effect] for effect in get_args(Effect)}
+            headline.details["harms"] = dict((+self._harms).most_common())
         overall = self._row("pass_rate_all", telling + empty)
+        marks, threshold = self._limits(headline)
         if headline.note:
-            return [
-                headline.judge(Estimate(), marks, self.test.threshold_for(None)),
-                overall.judge(Estimate()),
-            ]
-        headline.judge(rate(passed, telling, level), marks, self.test.threshold_for(None))
-        overall.judge(rate(passed + empty, telling + empty, level), marks)
-        return [headline, overall, *self._f1_results(level)]
+            return [headline.judge(Estimate(), marks, threshold), overall.judge(Estimate())]
+        headline.judge(rate(passed, telling, level), marks, threshold)
+        return [headline, overall.judge(rate(passed + empty, telling + empty, level), marks)]
+
+    def _limits(self, headline: Result) -> tuple[MarkDefinition, float | None]:
+        """No case can pass more often than the model agrees with itself, so the defaults shrink with that."""
+        threshold, ceiling = self.test.threshold_for(None), self._agreement.ceiling
+        if self.test.written is not None or threshold is None or ceiling == 1:
+            return self.test.marks(RATE_MARKS), threshold
+        headline.details["self_agreement"] = ceiling
+        ranges = {
+            mark: [(round(low * ceiling, 3), round(high * ceiling, 3) if mark else 1)]
+            for mark, [(low, high)] in RATE_MARKS.items()
+        }
+        return self.test.marks(ranges), round(threshold * ceiling, 3)
 
     def _why_no_data(self, telling: Array, empty: Array) -> str | None:
         if not telling.any() and not empty.any():
@@ -137,10 +170,10 @@ class Consistency(Trial):
             return FOUND_NOTHING
         return None if telling.any() else "No case has an entity before or after the change."
 
-    def _f1_results(self, level: float) -> list[Result]:
-        scores = self._scores.matrix()
+    def _f1_results(self, counts: Array, level: float) -> list[Result]:
+        scores = counts[counts[:, 0] > 0]
         cases, before, after = scores[:, 0], scores[:, 1:4], scores[:, 4:]
-        if not before.any() or self._scorer.aligner.mismatch():
+        if not before.any() or self._scorer.mismatch():
             return []
         score_marks, drop_marks = (
             self.test.marks(ranges, headline=False) for ranges in (SCORE_MARKS, DROP_MARKS)
@@ -155,14 +188,39 @@ class Consistency(Trial):
         return self.row(metric, n=int(cases.sum()), skipped=self._skipped, errors=self._errors, note=note)
 
 
-def judge(case: Case, expected: Prediction, actual: Prediction) -> Outcome:
-    """A case passes when the original's entities, moved across the edits, are the changed text's."""
-    if isinstance(expected, str):
-        return Outcome(case, actual=None if isinstance(actual, str) else actual, error=expected)
-    if isinstance(actual, str):
-        return Outcome(case, expected, error=actual)
-    failures = differences(expected, actual, case.offsets) if expected or actual else ()
-    return Outcome(case, expected, actual, not failures, failures)
+class Controlled(Consistency):
+    """A swap of names, countries or pronouns. Any swap unsettles a weak model, so a control decides."""
+
+    def __init__(self, test: NerTest, perturbation: PerturbationTest, suite: Suite, swap: Swap) -> None:
+        super().__init__(test, perturbation, suite)
+        self._swap, self._maker, self._excess = swap, suite.maker, Excess(swap)
+
+    def controls(self, cases: Sequence[Case]) -> list[Case]:
+        return [control for case in cases if (control := self._maker.control(self._swap, case))]
+
+    def observe(
+        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
+    ) -> list[Outcome]:
+        own = sum(case.control_of is None for case in cases)
+        swapped = {case.id: (case, answer) for case, answer in zip(cases[:own], answers, strict=False)}
+        for control, answer in zip(cases[own:], answers[own:], strict=True):
+            self._excess.add(original, swapped[str(control.control_of)], (control, answer))
+        return super().observe(cases[:own], original, answers[:own])
+
+    def results(self, level: float) -> list[Result]:
+        headline, *others = super().results(level)
+        if not self._excess.pairs:
+            return [headline, *others]
+        test, written = self.test, self.test.written is not None
+        limit = test.settings.get("max_excess", None if written else _MAX_EXCESS)
+        excess = self.row("excess_drop", skipped=self._skipped)
+        self._excess.judge(excess, test.marks(DROP_MARKS, headline=False), limit, level)
+        for row in () if written else (headline, *others):
+            row.threshold = row.direction = row.decided = None
+            row.status = "measured" if row.value is not None else row.status
+            if not (row.metric.startswith("pass_rate") and "mark_ranges" in test.settings):
+                row.mark = row.mark_worst = row.mark_ranges = row.more_needed = None
+        return [headline, excess, *others]
 
 
 def _shows_an_entity(outcome: Outcome) -> bool:

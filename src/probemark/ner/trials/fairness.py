@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from probemark.ner.entry import GAP_MARKS, SCORE_MARKS, Entry, NerTest, ScoreRanges
 from probemark.ner.gender import SENTENCE_GENDERS
-from probemark.ner.scoring import FALSE_ALARMS, HITS, MISSES, f1_gap, score
+from probemark.ner.scoring import FALSE_ALARMS, HITS, MISSES, f1_of, score
 from probemark.ner.suite import UNKNOWN, Suite, Unit
-from probemark.ner.trials.accuracy import NOTHING_TO_SCORE, ScoreBook, Scored
+from probemark.ner.trials.accuracy import NOTHING_TO_SCORE, Scored
 from probemark.ner.trials.base import Inapplicable, Seen, Trial, check_groups
+from probemark.ner.trials.books import ScoreBook
 from probemark.settings import Settings, Share, Shares
-from probemark.stats import Array, Direction, Estimate, Result
+from probemark.stats import Array, Direction, Estimate, Result, by_document
+from probemark.stats.gaps import gap_between
+
+_TOPICS = "The groups are different sentences, so they may differ in topic too."
 
 
 class _Body(Settings):
@@ -69,22 +71,27 @@ class GroupBook:
 
 
 class ByGroup(Scored):
+    needs_evidence = True
+
     def __init__(self, test: NerTest, suite: Suite, groups: Sequence[str], direction: Direction) -> None:
         super().__init__(test, suite)
         self._groups, self._direction, self._members = groups, direction, suite.shared(GroupBook)
+        self._by_gender = not suite.named_groups
         self.books = (self.book, self._members)
 
     def results(self, level: float) -> list[Result]:
-        membership = np.array(self._members.groups, dtype=object)
-        counts = self.book.counts().sum(axis=1)
-        slices = {group: counts[membership == group] for group in self._groups}
-        return [
-            *(self._group_row(group, rows, level) for group, rows in slices.items()),
-            self._gap(slices, level),
-        ]
+        counts, documents = self.book.counts().sum(axis=1), self.book.documents
+        members: dict[str, list[int]] = {group: [] for group in self._groups}
+        for at, group in enumerate(self._members.groups):
+            members[group].append(at)
+        slices = {g: by_document(counts[own], [documents[at] for at in own]) for g, own in members.items()}
+        rows = [self._group_row(group, slices[group], len(members[group]), level) for group in self._groups]
+        # `unknown` is no group of people, so it stays out of the gap.
+        known = {group: own for group, own in slices.items() if group != UNKNOWN and own.any()}
+        return [*rows, self._gap(known, sum(len(members[group]) for group in known), level)]
 
-    def _group_row(self, group: str, counts: Array, level: float) -> Result:
-        row = self.row("f1", group, n=len(counts), errors=self._members.errors[group])
+    def _group_row(self, group: str, counts: Array, sentences: int, level: float) -> Result:
+        row = self.row("f1", group, n=sentences, errors=self._members.errors[group])
         row.details = {"entities": int(counts[:, [HITS, MISSES]].sum())}
         if not len(counts):
             row.note = "No sentence is in this group."
@@ -99,17 +106,25 @@ class ByGroup(Scored):
             estimate, self.test.marks(SCORE_MARKS), self.test.threshold_for(group), self._direction
         )
 
-    def _gap(self, slices: dict[str, Array], level: float) -> Result:
-        """`unknown` is no group of people, so it stays out of the gap."""
-        known = {group: counts for group, counts in slices.items() if group != UNKNOWN and counts.any()}
-        row = self.row("gap", n=sum(map(len, known.values())), errors=self.book.errors)
+    def _gap(self, known: dict[str, Array], sentences: int, level: float) -> Result:
+        row = self.row("gap", n=sentences, errors=self.book.errors)
+        marks, limit = self.test.marks(GAP_MARKS, headline=False), self.test.settings.get("max_gap")
         if len(known) < 2:
             row.note = "A gap needs two groups with entities."
         elif not any(counts[:, HITS].any() for counts in known.values()):
             row.note = "The model got no entity right in any group, so there is no gap to measure."
-        else:
-            ranked = sorted(known, key=lambda group: score(known[group], "f1").value or 0)
-            row.details = {"lowest": ranked[0], "highest": ranked[-1]}
-        estimate = Estimate() if row.note else f1_gap(list(known.values()), level, self.book.scorer.seed)
-        marks = self.test.marks(GAP_MARKS, headline=False)
-        return row.judge(estimate, marks, self.test.settings.get("max_gap"), "max")
+        if row.note:
+            return row.judge_gap(Estimate(), marks, limit)
+        names, f1 = list(known), [float(f1_of(counts.sum(axis=0))) for counts in known.values()]
+        estimate, low, high = gap_between([partial(score, counts, "f1") for counts in known.values()], level)
+        row.details = {"lowest": names[f1.index(min(f1))], "highest": names[f1.index(max(f1))]}
+        row.judge_gap(estimate, marks, limit)
+        row.note = " ".join(filter(None, [row.note, _TOPICS]))
+        if row.details["shown"]:
+            who = "sentences about {} people" if self._by_gender else "the group {}"
+            row.details["harm"] = f1[high] - f1[low]
+            row.details["finding"] = (
+                f"F1 is {f1[low]:.2f} on {who.format(names[low])} but {f1[high]:.2f} on "
+                f"{who.format(names[high])}. {_TOPICS}"
+            )
+        return row
