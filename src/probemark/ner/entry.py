@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Threshold = float | Mapping[str, float] | None
 Ranges = dict[int, list[tuple[float, float]]]
 
-RATE_MARKS = {0: [(0.95, 1)], 1: [(0.85, 0.95)], 2: [(0.7, 0.85)], 3: [(0, 0.7)]}
+RATE_MARKS: Ranges = {0: [(0.95, 1)], 1: [(0.85, 0.95)], 2: [(0.7, 0.85)], 3: [(0, 0.7)]}
 SCORE_MARKS = {0: [(0.9, 1)], 1: [(0.8, 0.9)], 2: [(0.6, 0.8)], 3: [(0, 0.6)]}
 GAP_MARKS = {0: [(0, 0.03)], 1: [(0.03, 0.1)], 2: [(0.1, 0.3)], 3: [(0.3, 1)]}
 DROP_MARKS = {**GAP_MARKS, 0: [(-1, 0.03)]}

@@ -74,7 +74,7 @@ class Study(Protocol[C, K, T, A]):
     def count(self, answered: Sequence[tuple[K, Sequence[A | Failure]]], engine: Engine[A]) -> None:
         """Turn a chunk of clusters into rows of counts. The engine takes any further questions."""
 
-    def further(self, engine: Engine[A] | None) -> Iterable[tuple[T, Sequence[C]]]:
+    def further(self, engine: Engine[A] | None) -> Iterable[tuple[T, Sequence[Any]]]:
         """Tests that go on after the sample, each with clusters of its own. They stop once settled."""
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:

@@ -160,7 +160,8 @@ class Recalls:
         unpulled = 1 / np.sqrt(np.maximum(1 - self._name_shares, 0.5))
         whole = self._sum(name, group, terms) * unpulled
         within = self._sum(cell, group, terms) * unpulled[cells // len(self._tried)]
-        return whole.T @ whole - within.T @ within
+        products: Array = whole.T @ whole - within.T @ within
+        return products
 
     def _sum(self, row: Numbers, group: Numbers, terms: Array | Numbers | float) -> Array:
         sums = np.zeros((row.max(initial=-1) + 1, len(self.groups)))
