@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from probemark.api.harness.frames import status_of
 from probemark.api.harness.harness import Harness
 from probemark.errors import InputError
 from probemark.pipeline.recording import require_mark
 from probemark.report.digest import Digest
-from probemark.report.examples import GOLD, Example
+from probemark.report.examples import GOLD
 from probemark.report.summaries import Summary
-from probemark.report.wording import KINDS, figures_text, one_line, plural, quote
+from probemark.report.wording import figures_text, one_line, plural, quote
 from probemark.settings import suggestion
 from probemark.stats import Result
 
@@ -66,9 +65,9 @@ def _describe(test: Summary, digest: Digest) -> Iterator[str]:
         yield f"  The model broke on {plural(test.errors, 'input')}."
         yield from (f"  - {one_line(message)}" for message in messages[:_EXAMPLES])
     if status == "fail":
-        for example in islice(_examples(test, rows, digest), _EXAMPLES):
-            yield f"  - {quote(example.after.text, 200)}"
-            yield f"    {example.why or _differences(example)}"
+        for example in digest.illustrations(test, rows[0]):
+            yield f"  - {quote(example.changed, 200)}"
+            yield f"    {example.differences if test.source == GOLD else example.why}"
 
 
 def _figures(row: Result) -> str:
@@ -76,25 +75,3 @@ def _figures(row: Result) -> str:
     figures = "" if row.value is None else ", ".join(filter(None, parts)) + "."
     undecided = "Undecided: more data could turn it." if row.decided is False else ""
     return one_line(" ".join(filter(None, [figures, undecided, row.note])))
-
-
-def _examples(test: Summary, failed: list[Result], digest: Digest) -> Iterator[Example]:
-    """A test's own failing cases or, for a score, sentences that the failed labels or groups got wrong."""
-    if test.category in ("representation", "performance"):
-        return
-    if test.name in digest.evidence.illustrations:
-        yield from digest.evidence.illustrations[test.name]
-        return
-    groups = {row.group for row in failed}
-    for example in digest.evidence.examples[GOLD] if failed[0].direction != "max" else ():
-        labels = {entity[1] for _, *entities in example.differences for entity in entities if entity}
-        if groups & {None, example.group, *labels}:
-            yield example
-
-
-def _differences(example: Example) -> str:
-    parts = []
-    for kind, *entities in example.differences:
-        named = [f"{quote(text)} ({one_line(label)})" for text, label in filter(None, entities)]
-        parts.append(f"{KINDS[kind]}: {' to '.join(named)}")
-    return "; ".join(parts)

@@ -2,12 +2,12 @@ import pytest
 
 from probemark.report.digest import Digest
 from probemark.report.evidence import Evidence
-from probemark.report.examples import GOLD
+from probemark.report.examples import GOLD, PERTURBED, Examples
 from probemark.report.explain import explain
-from probemark.report.summaries import verdict_text
+from probemark.report.headline import verdict_text
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import Run
-from tests.report.saved_runs import case, lost, ordinary, rate_result, save, shouted
+from tests.report.saved_runs import case, lost, ordinary, rate_result, save
 
 TEXT = "Asian Games in Uzbekistan"
 GAMES, PLACE = [0, 11, "MISC"], [15, 25, "LOC"]
@@ -84,32 +84,28 @@ def test_the_verdict_never_flatters(results, verdict):
     assert verdict_text(digest(*results).tests) == verdict
 
 
-def test_counts_cover_every_failure_when_the_examples_do_not(tmp_path):
-    evidence = Evidence(ordinary(tmp_path), example_bytes=10_000)
-    assert evidence.failing == {"uppercase": 30, "add_typo": 1, GOLD: 1}
-    assert evidence.changed.failures == {("LOC", "lost"): 30, ("PER", "label_changed"): 1}
-    assert evidence.changed.missed.most_common(1) == [(("Oslo", "LOC"), 29)]
-    kept = list(evidence.examples["uppercase"])
-    assert 1 < len(kept) < 10
-    assert kept[0].shrunk
+def test_counts_cover_every_failure_when_the_page_does_not(tmp_path):
+    index = Evidence(ordinary(tmp_path), room=0).cases.index
+    assert index.tests() == {"uppercase": 30, "add_typo": 1, GOLD: 1}
+    assert index.ranking(PERTURBED, "kind") == [("lost", 30), ("label_changed", 1)]
+    assert index.ranking(PERTURBED, "entity")[0] == ("Oslo", 29)
 
 
 def test_a_swap_is_charged_to_the_name_swapped_in(tmp_path):
     line = case("swap", TEXT, [[15, 25, "Chad"]], [PLACE], [], [lost(PLACE)])
     saved = save(tmp_path, [rate_result("swap", 0, 1, category="bias")], [line])
-    assert Evidence(saved).changed.missed == {("Chad", "LOC"): 1}
+    assert Evidence(saved).cases.index.ranking(PERTURBED, "entity") == [("Chad", 1)]
 
 
-def test_a_long_text_is_cut_to_its_failure_on_both_sides(tmp_path):
+def test_a_long_text_is_cut_to_its_failures_on_both_sides():
     filler = "word " * 25_000
-    span = [len(filler), len(filler) + 4, "LOC"]
-    edits = [[0, 4, "x" * 5000], [span[0], span[1], "OSLO"]]
-    lines = [case("t", f"{filler}Oslo {filler}", edits, [span], [], [lost(span)]), shouted("t", "Lima", 1)]
-    examples = Evidence(save(tmp_path, [rate_result("t", 0, 2)], lines)).examples["t"]
-    before, after = next((one.before, one.after) for one in examples if one.id == "t-0")
-    assert [before.text[start:end] for start, end, *_ in before.entities] == ["Oslo"]
+    oslo, lima = [len(filler), len(filler) + 4, "LOC"], [2 * len(filler) + 5, 2 * len(filler) + 9, "LOC"]
+    edits = [[0, 4, "x" * 5000], [*oslo[:2], "OSLO"]]
+    line = case("t", f"{filler}Oslo {filler}Lima", edits, [oslo, lima], [], [lost(oslo), lost(lima)])
+    before, after = Examples(Run()).of_case(line).texts
+    assert [before.text[start:end] for start, end, *_ in before.entities] == ["Oslo", "Lima"]
     assert [after.text[start:end] for start, end in after.edits] == ["OSLO"]
-    assert len(before.text) + sum(before.cut) == 250_005
+    assert len(before.text) + sum(size - 1 for _, size in before.cuts) == 250_009
     assert len(before.text) < 1000
 
 

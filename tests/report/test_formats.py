@@ -76,7 +76,8 @@ def test_junit_has_each_status_in_its_place(tmp_path):
         "titlecase": ["error"],
         "add_slangs": ["error"],
     }
-    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["6", "2", "2", "1"]
+    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["6", "2", "2", None]
+    assert sum(int(suite.get("skipped")) for suite in root) == 1
     assert "Changing only “Uzbekistan” to “UZBEKISTAN” loses it." in "".join(root.itertext())
 
 
@@ -137,7 +138,8 @@ def test_every_format_takes_hostile_and_empty_runs(tmp_path, suffix):
         assert content
         if suffix in (".html", ".md", ".xml"):
             assert b"<img" not in content
-            assert b"\x1b" not in content
+        if suffix != ".xlsx":
+            assert not re.search(rb"[\x00-\x09\x0b-\x1f]", content)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ def test_every_format_takes_hostile_and_empty_runs(tmp_path, suffix):
         ("run", "r.pdf", "must end in .html"),
         ("gone", "r.html", "does not exist"),
         (".", "r.html", "not a run's folder"),
-        ("run", "run/results.json", "the run's own results"),
+        ("run", "run/results.json", "run's own results"),
         ("run", "run/cases.jsonl/r.md", "(?i)cannot write"),
     ],
 )
@@ -158,5 +160,5 @@ def test_bad_arguments_are_named(tmp_path, source, out, message):
 
 def test_a_damaged_case_is_bad_input(tmp_path):
     saved = save(tmp_path, [rate_result("uppercase", 0, 1)], [{"test": "uppercase", "pass": False}])
-    with pytest.raises(InputError, match="damaged: it has no 'original'"):
+    with pytest.raises(InputError, match="damaged: it has no '"):
         write_report([saved], tmp_path / "r.html")

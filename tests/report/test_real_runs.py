@@ -1,7 +1,6 @@
 """Reports and comparisons of runs that the pipeline wrote, and of GenderBench's logs."""
 
 import json
-import re
 import subprocess
 import sys
 
@@ -14,7 +13,7 @@ from probemark.report.side_by_side import favoured, line_up, men_and_women, norm
 from probemark.runs.compare import compare
 from probemark.runs.genderbench import read_log
 from probemark.runs.reading import open_run
-from tests.report.saved_runs import rate_result, save
+from tests.report.saved_runs import GAP_MARKS, rate_result, save
 
 MODELS = """
 import re
@@ -26,7 +25,6 @@ def careful(texts):
 def silent(texts):
     return [[] for _ in texts]
 """
-TESTS = "uppercase,name_audit,min_f1_score,min_gender_f1_score,min_gender_representation_count"
 
 
 @pytest.fixture
@@ -54,17 +52,6 @@ def run(tmp_path):
     return run_model
 
 
-def test_the_page_holds_every_failure_of_a_small_run(run):
-    saved = run("careful", TESTS)
-    text = (saved.folder / "report.html").read_text(encoding="utf-8")
-    data = json.loads(re.search(r'id="case-data">(.*?)</script>', text)[1])
-    failing = [case for case in saved.cases() if case["pass"] is False]
-    assert {case["test"] for case in failing} == {"uppercase", "name_audit"}
-    assert {case["id"] for case in failing} <= {case[2] for case in data["cases"]}
-    assert "This is a sample" not in text
-    assert all(f'<section id="{name}"' in text for name in ("groups", "labels", "failures", "run"))
-
-
 def test_a_silent_model_is_a_regression_and_fails_a_strict_run(run):
     a, b = run("careful", "add_typo"), run("silent", "add_typo", "--strict")
     assert {row.test for row in compare(a, b).regressions} == {"entities_found", "add_typo"}
@@ -85,7 +72,9 @@ def direct(folder, status, agrees):
         for i in range(100)
     ]
     read = 100 * (status == "read")
-    return save(folder, [rate_result("direct", agrees, read, category="probes", metric="fail_rate")], items)
+    row = rate_result("direct", agrees, read, category="probes", metric="fail_rate")
+    row.mark_ranges = GAP_MARKS.mark_ranges
+    return save(folder, [row], items)
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,27 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from probemark.errors import InputError
-from probemark.report.evidence import EXAMPLE_BYTES, Evidence
-from probemark.report.findings import Finding, worst_findings
-from probemark.report.summaries import summaries
+from probemark.report.evidence import Evidence
+from probemark.report.examples import differences_text
+from probemark.report.findings import Finding, data_findings, example_filter, is_shown, model_findings
+from probemark.report.headline import overall_status, shows_nothing
+from probemark.report.packing import CASE_BYTES
+from probemark.report.summaries import GAPS, Summary, summaries
 from probemark.runs.reading import SavedRun
+from probemark.stats import Result
+from probemark.stats.result import Status
+
+
+class Illustration(NamedTuple):
+    """A failing case in a sentence, with its texts. They are the same where nothing was changed."""
+
+    why: str
+    original: str
+    changed: str
+    differences: str
 
 
 class Digest:
@@ -18,18 +33,47 @@ class Digest:
         self.saved, self.run = saved, saved.run
         self.name = name or saved.run.model or "no model"
         self.tests = summaries(saved.run)
-        self.findings = worst_findings(self.tests)
+        self.findings = model_findings(self.tests)
+        self.data_findings = data_findings(self.tests)
         self._among = among
 
     @cached_property
     def evidence(self) -> Evidence:
-        return Evidence(self.saved, EXAMPLE_BYTES // self._among)
+        part = ("run", self.name) if self._among > 1 else None
+        return Evidence(self.saved, CASE_BYTES / self._among, part)
+
+    @property
+    def tone(self) -> Status:
+        """The verdict's colour. Green needs a sure pass, and no gap that a lack of limits let through."""
+        status = overall_status(self.tests)
+        gap = any(found.row.metric in GAPS and is_shown(found.row) for found in self.findings)
+        excused = any(test.status == "fail" for test in self.tests)
+        return "measured" if status == "pass" and (shows_nothing(self.tests) or gap or excused) else status
+
+    def illustrations(self, test: Summary, row: Result) -> list[Illustration]:
+        """The clearest few failing cases behind a result, harmful ones if there are any."""
+        if not (chosen := example_filter(test, row)):
+            return []
+        index, examples = self.evidence.cases.index, self.evidence.examples
+        loosened = {name: value for name, value in chosen.items() if name != "effect"}
+        return [
+            Illustration(
+                examples.sentence_about(example, contrast),
+                *(one.text for one in example.texts),
+                differences_text(example),
+            )
+            for example, contrast in index.clearest(**chosen) or index.clearest(**loosened)
+        ]
 
     def example_text(self, finding: Finding) -> str:
-        """The clearest failing case behind a finding, in a sentence, or nothing."""
-        if finding.row.metric != "pass_rate":
-            return ""
-        return next((example.why for example in self.evidence.illustrations[finding.test.name]), "")
+        """One that no earlier finding has taken."""
+        taken = {""}
+        for found in [*self.findings, *self.data_findings]:
+            sentences = (shown.why for shown in self.illustrations(found.test, found.row))
+            taken.add(text := next((why for why in sentences if why not in taken), ""))
+            if found is finding:
+                break
+        return text
 
 
 def digest_all(runs: Sequence[SavedRun], names: Sequence[str] | None) -> list[Digest]:

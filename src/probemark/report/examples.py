@@ -1,100 +1,267 @@
-"""A failing case made ready to show: both texts, cut to what matters, with entities and edits."""
+"""A failing case or a mistaken sentence, ready to show and to find."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple, cast
 
-from probemark.ner.matching import mistakes
-from probemark.runs.schema import CaseLine, EditJson, FailureLine, SentenceLine, SpanJson
-from probemark.text import Span
+from probemark.ner.labels import LabelAligner
+from probemark.ner.masks import Mask
+from probemark.ner.matching import Difference, mistakes
+from probemark.report.explain import explain, explain_mistake, leading_failures, look_alikes, rewritten
+from probemark.report.passages import MarkedText, Range, excerpt
+from probemark.report.wording import KINDS, one_line, quote, shorten
+from probemark.runs.schema import CaseLine, EditJson, FailureLine, Run, SentenceLine, SpanJson
+from probemark.text import Edit, OffsetMap, Span
 
-# Stands for a test's name on sentences where the model differs from the gold labels.
-GOLD = "against gold labels"
-_LONGEST_TEXT = 700
+# These stand for a test's name: sentences where the model differs from gold, and all perturbations.
+GOLD, PERTURBED = "against gold labels", "*"
+NO_ENTITY = "no entity"
+# Under --match masked, the diagnosis tells these apart.
+LEAKS = {"lost": "whole", "boundary_moved": "part"}
 _LONGEST_NAME = 80
-_FAILURES_SHOWN = 8
-
-
-class Side(NamedTuple):
-    """A text or a part of it. Offsets are in `text`."""
-
-    text: str
-    # (start, end, label, whether it is part of a failure)
-    entities: list[tuple[int, int, str, bool]]
-    edits: list[tuple[int, int]]
-    # How many characters were cut before and after.
-    cut: tuple[int, int]
+# A filter's name and one of its values, such as ("kind", "lost").
+Tag = tuple[str, str]
+# Filters with about as many values as there are cases.
+SPARSE = ("entity", "sentence")
 
 
 class Contrast(NamedTuple):
     """A failure with its entities as (text, label)."""
 
-    kind: str
+    failure: FailureLine
     expected: tuple[str, str] | None
     actual: tuple[str, str] | None
+    tags: list[Tag]
 
 
 class Example(NamedTuple):
-    test: str
+    """A filter finds it when each of its tags is among the example's own or those of one contrast."""
+
+    line: CaseLine | SentenceLine
     id: str
-    group: str | None
-    before: Side
-    after: Side
-    differences: list[Contrast]
-    more_differences: int
-    why: str
-    shrunk: bool
+    tags: list[Tag]
+    texts: list[MarkedText]
+    contrasts: list[Contrast]
+    note: str = ""
 
     @property
-    def size(self) -> int:
-        """At least as many bytes as it takes in the page."""
-        before, after = self.before, self.after
-        marked = len(before.entities) + len(after.entities) + 2 * len(self.differences)
-        text = "".join(
-            [self.test, self.id, self.group or "", self.why, before.text, after.text]
-            + [entity[2] for entity in before.entities + after.entities]
-            + [part for _, old, new in self.differences for part in (old or ()) + (new or ())]
+    def test(self) -> str:
+        return self.tags[0][1]
+
+
+class Examples:
+    """Makes them from one run's lines."""
+
+    def __init__(self, run: Run) -> None:
+        self.match = run.match
+        self._swaps = {row.test for row in run.results if row.category == "bias"} | {"swap_entities"}
+        # Cases hold the model's own labels, which would make two types of PERSON and PER.
+        labels = [gold for gold, _, _ in run.confusion if gold]
+        aligner = LabelAligner(labels or ["PER"] * bool(run.data and run.data.entities), {})
+        self._label = cache(
+            lambda label: (
+                label if label in labels else run.label_map.get(label) or aligner.in_data(label) or label
+            )
         )
-        # An escape takes six bytes at most.
-        rare = (
-            text.count("<") + text.count('"') + text.count("\\")
-            if text.isascii() and text.isprintable()
-            else len(text)
+
+    def of_case(self, case: CaseLine) -> Example:
+        case = self._relabelled(case)
+        original, changed, failures = case["original"], case["test_case"], leading_failures(case)
+        old, new = _edited_ranges(case["edits"])
+        headings = ("Original", "Changed")
+        if "group" in case:
+            labelled = case["gold_original"] is not None
+            headings = ("Gold labels" if labelled else "The model's own entities", "Predicted after the swap")
+        spans = [(failure["expected"], failure["actual"]) for failure in failures]
+        before = _marked(headings[0], original, case["expected"], (own for own, _ in spans), old)
+        after = _marked(headings[1], changed, case["actual"], (own for _, own in spans), new)
+        if self.match == "masked":
+            offsets = OffsetMap(original, [Edit(*edit) for edit in case["edits"]])
+            after = _with_leaks(after, offsets.move_all(Span(*own) for own, _ in spans if own))
+        texts = [
+            excerpt(before, (own[0] if own else _across(got, new, old) for own, got in spans)),
+            excerpt(after, (got[0] if got else _across(own, old, new) for own, got in spans)),
+        ]
+        tags = [("test", case["test"]), ("group", case["group"]) if "group" in case else ("test", PERTURBED)]
+        tags += [("sentence", str(case["sentence"] + 1))]
+        tags += [("effect", effect)] if (effect := case.get("effect")) else []
+        note = look_alikes(original, case["edits"])
+        if "minimal_edits" in case:
+            tags.append(("shrunk", "1"))
+        if "minimal_edits" in case or not failures:
+            note = explain(case, self.match)
+        contrasts = [self._case_contrast(case, failure) for failure in failures]
+        return Example(case, case["id"], tags, texts, contrasts, note)
+
+    def mistakes(self, line: SentenceLine) -> list[Difference]:
+        gold, predicted = (map(Span._make, own or ()) for own in (line["gold"], line["predicted"]))
+        return mistakes(gold, predicted, line["text"], self.match)
+
+    def of_sentence(self, line: SentenceLine, differences: Sequence[Difference]) -> Example:
+        failures = [*map(failure_line, differences)]
+        text, spans = line["text"], [(failure["expected"], failure["actual"]) for failure in failures]
+        gold = _marked("Gold labels", text, line["gold"], (own for own, _ in spans))
+        predicted = _marked("Predicted", text, line["predicted"], (own for _, own in spans))
+        if self.match == "masked":
+            predicted = _with_leaks(predicted, (Span(*own) for own, _ in spans if own))
+        places = [(own or got or [0])[0] for own, got in spans]
+        slices = dict(zip(map(tuple, line["gold"]), line.get("slices", ()), strict=False))
+        diagnosed = {tuple(one["expected"]): one for one in line.get("mistakes", ()) if one["expected"]}
+        contrasts = []
+        for failure in failures:
+            contrast = _contrast(failure, _text_of(text, failure["expected"]), text)
+            key = tuple(failure["expected"] or ())
+            contrast.tags.extend(("slice", name) for name in slices.get(key, ()))
+            if mistake := diagnosed.get(key):
+                contrast.tags.extend(("pattern", name) for name in mistake.get("patterns", ()))
+                contrast.tags.extend([("leak", LEAKS[mistake["kind"]])] if self.match == "masked" else [])
+            contrast.tags.extend(_scoring_tags(failure))
+            contrasts.append(contrast)
+        tags = [("test", GOLD), *([("group", line["group"])] if "group" in line else [])]
+        texts = [excerpt(gold, places), excerpt(predicted, places)]
+        name = f"sentence {line['sentence'] + 1:,}"
+        return Example(line, name, tags, texts, contrasts, _adjustments(line))
+
+    def of_change(
+        self, line: SentenceLine, other: list[SpanJson], new: Sequence[Difference], sides: str
+    ) -> Example:
+        """A sentence with mistakes that the other run lacks. `sides` names this run, then that one."""
+        example = self.of_sentence(line, new)
+        gold, predicted = example.texts
+        places = [(wanted or got or [0])[0] for _, wanted, got in new]
+        rival = excerpt(_marked(f"Predicted by {sides[1]}", line["text"], other, ()), places)
+        both = sorted([rival, predicted._replace(heading=f"Predicted by {sides[0]}")])
+        return example._replace(texts=[gold, *both])
+
+    def sentence_about(self, example: Example, contrast: Contrast | None) -> str:
+        """One of an example's failures, in plain words."""
+        failure = contrast.failure if contrast else None
+        if "edits" in example.line:
+            return explain(cast(CaseLine, example.line), self.match, failure)
+        return explain_mistake(example.line, failure, self.match) if failure else ""
+
+    def _relabelled(self, case: CaseLine) -> CaseLine:
+        def renamed(span: Any) -> Any:
+            return span and [span[0], span[1], self._label(span[2])]
+
+        def failure(one: FailureLine) -> FailureLine:
+            expected, actual = renamed(one["expected"]), renamed(one["actual"])
+            # Older runs failed GPE against LOC, which one name for both would hide.
+            if one["kind"] == "label_changed" and expected[2] == actual[2]:
+                return one
+            return {"kind": one["kind"], "expected": expected, "actual": actual}
+
+        case = case.copy()
+        case["expected"], case["actual"] = (
+            [*map(renamed, own or ())] for own in (case["expected"], case["actual"])
         )
-        return 100 + len(text) + 5 * rare + 24 * marked + 10 * (len(before.edits) + len(after.edits))
+        case["failures"] = [*map(failure, case.get("failures") or ())]
+        if "minimal_failure" in case:
+            case["minimal_failure"] = failure(case["minimal_failure"])
+        return case
+
+    def _case_contrast(self, case: CaseLine, failure: FailureLine) -> Contrast:
+        span, original = failure["expected"], case["original"]
+        if not span or not ("group" in case or case["test"] in self._swaps):
+            return _contrast(failure, _text_of(original, span), case["test_case"])
+        # What the model missed is the name that was swapped in.
+        name = rewritten(original, case["edits"], *span[:2])
+        contrast = _contrast(failure, name, case["test_case"])
+        if "group" in case:
+            contrast.tags.extend(_slot_tags(case, span))
+        return contrast
 
 
-def from_case(case: CaseLine, why: str) -> Example:
-    original, changed, failures = case["original"], case["test_case"], case.get("failures") or []
-    old, new = _edited_ranges(case["edits"])
-    focus = (0, 0)
-    if max(len(original), len(changed)) > _LONGEST_TEXT:
-        focus = _focus(case, old, new)
-    before = _side(original, case["expected"] or [], [f["expected"] for f in failures], old, focus[0])
-    after = _side(changed, case["actual"] or [], [f["actual"] for f in failures], new, focus[1])
-    shown, more = _differences(failures, original, changed)
-    shrunk = "minimal_edits" in case
-    return Example(case["test"], case["id"], case.get("group"), before, after, shown, more, why, shrunk)
+def _contrast(failure: FailureLine, name: str, changed: str) -> Contrast:
+    sides = [(name, failure["expected"]), (_text_of(changed, failure["actual"]), failure["actual"])]
+    expected, actual = ((shorten(text, _LONGEST_NAME), span[2]) if span else None for text, span in sides)
+    tags = [("kind", str(failure["kind"])), *(("type", one[1]) for one in (expected, actual) if one)]
+    tags += [("entity", named[0])] if (named := expected or actual) else []
+    return Contrast(failure, expected, actual, tags)
 
 
-def from_sentence(line: SentenceLine, failures: Sequence[FailureLine]) -> Example:
-    text = line["text"]
-    focus = (failures[0]["expected"] or failures[0]["actual"] or [0])[0]
-    before = _side(text, line["gold"], [f["expected"] for f in failures], [], focus)
-    after = _side(text, line["predicted"] or [], [f["actual"] for f in failures], [], focus)
-    shown, more = _differences(failures, text, text)
-    name = f"sentence {line['sentence'] + 1:,}"
-    return Example(GOLD, name, line.get("group"), before, after, shown, more, "", False)
-
-
-def against_gold(gold: Sequence[SpanJson], predicted: Sequence[SpanJson]) -> list[FailureLine]:
-    found = mistakes([Span(*span) for span in gold], [Span(*span) for span in predicted])
-    return [
-        {"kind": kind, "expected": list(wanted) if wanted else None, "actual": list(got) if got else None}
-        for kind, wanted, got in found
+def _marked(
+    heading: str,
+    text: str,
+    spans: Sequence[SpanJson] | None,
+    failing: Iterable[SpanJson | None],
+    edits: Sequence[Range] = (),
+) -> MarkedText:
+    own, wrong = {tuple(span) for span in spans or ()}, {tuple(span) for span in failing if span}
+    # A failure may lie on whole tokens, or on merged masks, where the model's own spans do not.
+    inexact = Mask(text, (Span(*span) for span in wrong - own))
+    entities = [
+        (
+            *span,
+            span in wrong or (bool(inexact.parts) and inexact.showing(*span[:2]) < inexact.size(*span[:2])),
+        )
+        for span in sorted(own)
     ]
+    return MarkedText(heading, text, entities, edits)
 
 
-def _edited_ranges(edits: Sequence[EditJson]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+def failure_line(difference: Difference) -> FailureLine:
+    kind, wanted, got = difference
+    return {"kind": kind, "expected": list(wanted) if wanted else None, "actual": list(got) if got else None}
+
+
+def differences_text(example: Example) -> str:
+    """Such as `lost: “Bo” (PER); spurious: “May” (LOC)`."""
+    parts = []
+    for failure, *entities, _ in example.contrasts[:8]:
+        named = [f"{quote(text)} ({one_line(label)})" for text, label in filter(None, entities)]
+        parts.append(f"{KINDS[failure['kind']]}: {' to '.join(named)}")
+    return "; ".join(parts)
+
+
+def confused(gold: str | None, predicted: str | None) -> str:
+    """A cell of the confusion table, as a filter's value."""
+    return f"{gold or NO_ENTITY} → {predicted or NO_ENTITY}"
+
+
+def _scoring_tags(failure: FailureLine) -> Iterator[Tag]:
+    """What a mistake counts against: recall, precision, and cells of the confusion table."""
+    gold, predicted = failure["expected"], failure["actual"]
+    relabelled = gold and predicted and failure["kind"] == "label_changed"
+    if gold:
+        yield "missed", gold[2]
+        yield "confusion", confused(gold[2], predicted[2] if relabelled and predicted else None)
+    if predicted:
+        yield "wrong", predicted[2]
+        if not relabelled:
+            yield "confusion", confused(None, predicted[2])
+
+
+def _slot_tags(case: CaseLine, slot: SpanJson) -> Iterator[Tag]:
+    """The single names that filled an audit's slot, and their traits."""
+    if "names" not in case:
+        put_in = [edit[2] for edit in case["edits"] if slot[0] <= edit[0] < slot[1]]
+        yield from (("entity", name) for name in put_in)
+        if case["test"] == "name_audit":
+            yield from (("entity", name) for name in " ".join(put_in).split())
+    for place, own in enumerate(case.get("slots", ()) if "names" in case else ()):
+        if own[:2] == slot[:2]:
+            yield from (("entity", name) for name in case["names"][place])
+            traits = case["facets"][place] if case.get("facets") else {}
+            yield from (("trait", f"{trait}={value}") for trait, value in traits.items())
+
+
+def _adjustments(line: SentenceLine) -> str:
+    """What scoring did to the model's own spans."""
+    done = {"Stretched to whole tokens": line.get("stretched"), "Left out of the scores": line.get("dropped")}
+    return " ".join(
+        f"{words}: {', '.join(quote(_text_of(line['text'], span)) for span in spans[:5])}."
+        for words, spans in done.items()
+        if spans
+    )
+
+
+def _with_leaks(marked: MarkedText, entities: Iterable[Span]) -> MarkedText:
+    mask = Mask(marked.text, (Span(*entity[:3]) for entity in marked.entities))
+    return marked._replace(leaks=[leak for span in entities for leak in mask.leaks(span.start, span.end)])
+
+
+def _edited_ranges(edits: Sequence[EditJson]) -> tuple[list[Range], list[Range]]:
     old, new, shift = [], [], 0
     for edit in edits:
         start, end, length = edit[0], edit[1], len(edit[2])
@@ -104,59 +271,11 @@ def _edited_ranges(edits: Sequence[EditJson]) -> tuple[list[tuple[int, int]], li
     return old, new
 
 
-def _focus(case: CaseLine, old: list[tuple[int, int]], new: list[tuple[int, int]]) -> tuple[int, int]:
-    """Where a long case's main failure lies in each of its texts."""
-    failures = [case["minimal_failure"]] if "minimal_failure" in case else []
-    # A minimal failure's `actual` is in neither text.
-    failures = [failure for failure in failures if failure["expected"]] + (case.get("failures") or [])
-    if failures and (expected := failures[0]["expected"]):
-        return expected[0], _across(expected[0], old, new)
-    if failures and (actual := failures[0]["actual"]):
-        return _across(actual[0], new, old), actual[0]
-    return (old[0][0], new[0][0]) if old else (0, 0)
-
-
-def _across(offset: int, here: list[tuple[int, int]], there: list[tuple[int, int]]) -> int:
+def _across(span: SpanJson | None, here: list[Range], there: list[Range]) -> int:
+    offset = span[0] if span else 0
     shifts = [other[1] - own[1] for own, other in zip(here, there, strict=True) if own[1] <= offset]
     return offset + (shifts[-1] if shifts else 0)
 
 
-def _side(
-    text: str,
-    spans: Sequence[SpanJson],
-    failing: list[SpanJson | None],
-    edits: list[tuple[int, int]],
-    focus: int,
-) -> Side:
-    wrong = {tuple(span) for span in failing if span}
-    entities = [(start, end, label, (start, end, label) in wrong) for start, end, label in spans]
-    if len(text) <= _LONGEST_TEXT:
-        return Side(text, entities, edits, (0, 0))
-    first = max(0, min(focus - _LONGEST_TEXT // 2, len(text) - _LONGEST_TEXT))
-    last = first + _LONGEST_TEXT
-
-    def clip(start: int, end: int) -> tuple[int, int]:
-        return max(start, first) - first, min(end, last) - first
-
-    return Side(
-        text[first:last],
-        [
-            (*clip(start, end), label, bad)
-            for start, end, label, bad in entities
-            if start < last and end > first
-        ],
-        [clip(start, end) for start, end in edits if start < last and end > first],
-        (first, len(text) - last),
-    )
-
-
-def _differences(failures: Sequence[FailureLine], before: str, after: str) -> tuple[list[Contrast], int]:
-    shown = [
-        Contrast(failure["kind"], _named(before, failure["expected"]), _named(after, failure["actual"]))
-        for failure in failures[:_FAILURES_SHOWN]
-    ]
-    return shown, len(failures) - len(shown)
-
-
-def _named(text: str, span: SpanJson | None) -> tuple[str, str] | None:
-    return (text[span[0] : min(span[1], span[0] + _LONGEST_NAME)], span[2]) if span else None
+def _text_of(text: str, span: SpanJson | None) -> str:
+    return text[span[0] : span[1]] if span else ""

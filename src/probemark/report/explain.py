@@ -1,32 +1,84 @@
 """One failing case in a plain sentence."""
 
+import string
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import islice
 from operator import itemgetter
 
+from probemark.ner.masks import Mask
+from probemark.ner.matching import Match
 from probemark.report.wording import listing, one_line, plural, quote
-from probemark.runs.schema import CaseLine, EditJson, FailureLine, SpanJson
+from probemark.runs.schema import CaseLine, EditJson, FailureLine, SentenceLine, SpanJson
+from probemark.text import Span
 
 _CHANGES_NAMED = 3
+_CONTEXT = 25
 # Scripts without spaces would otherwise make one word of the sentence.
 _WORD_REACH = 20
 
 
-def explain(case: CaseLine) -> str:
+def explain(case: CaseLine, match: Match = "exact", failure: FailureLine | None = None) -> str:
     """Such as `Changing only “Uzbekistan” to “UZBEKISTAN” loses it.`, for a shrunk case."""
-    original = case["original"]
-    edits, failure = case.get("minimal_edits"), case.get("minimal_failure")
-    shrunk = bool(edits and failure)
-    if not edits or not failure:
-        edits, failure = case["edits"], next(iter(case.get("failures") or ()), None)
-    changes = _changed_words(original, edits)
-    if not changes:
+    original, edits, changed = case["original"], case["edits"], case["test_case"]
+    leading = next(iter(leading_failures(case)), None)
+    failure = failure or leading
+    if case["pass"]:
+        return f"It finds no entity in {quote(original)}."
+    if "group" in case and failure and (slot := failure["expected"]):
+        # The model was never asked about the original, so the swap cannot be blamed.
+        return _mistake(rewritten(original, edits, *slot[:2]), failure, changed, match) + "."
+    shrunk = failure is leading and bool(case.get("minimal_edits") and case.get("minimal_failure"))
+    if shrunk:
+        edits, failure = case["minimal_edits"], case["minimal_failure"]
+        changed = rewritten(original, edits, 0, len(original))
+    if not (changes := _changed_words(original, edits)):
         return ""
     effect = "changes the answer"
     if failure:
-        changed = rewritten(original, edits, 0, len(original)) if shrunk else case["test_case"]
-        effect = _effect(failure, original, changed, changes[0][0] if len(changes) == 1 else None)
-    return f"{_cause(changes, 'only ' if shrunk else '')} {effect}."
+        effect = _effect(failure, original, changed, changes[0][0] if len(changes) == 1 else None, match)
+    return f"{_cause(changes, 'only ' if shrunk else '')} {effect}. {look_alikes(original, edits)}".strip()
+
+
+def explain_mistake(line: SentenceLine, failure: FailureLine, match: Match) -> str:
+    """Such as `It misses “google” (ORG) in “i asked google”.`"""
+    text, (start, end, _) = line["text"], failure["expected"] or failure["actual"] or [0, 0, ""]
+    first, last = _word_edge(text, max(0, start - _CONTEXT), -1), _word_edge(text, end + _CONTEXT, 1)
+    around = "…" * (first > 0) + text[first:last].strip() + "…" * (last < len(text))
+    where = f" in {quote(around, 200)}" if around != text[start:end] else ""
+    said = _mistake(text[start:end], failure, text, match)
+    if match == "masked" and failure["expected"]:
+        leaks = Mask(text, map(Span._make, line["predicted"] or ())).leaks(start, end)
+        if sum(b - a for a, b in leaks) < len(text[start:end].strip(string.punctuation + " ")):
+            said = f"{listing([quote(text[a:b]) for a, b in leaks[:_CHANGES_NAMED]])} of {said}"
+    return f"{said}{where}."
+
+
+def leading_failures(case: CaseLine) -> list[FailureLine]:
+    """The one that shrinking kept comes first."""
+    failures, kept = case.get("failures") or [], case.get("minimal_failure")
+    if not kept:
+        return failures
+    return sorted(
+        failures, key=lambda one: (one["kind"], one["expected"]) != (kept["kind"], kept["expected"])
+    )
+
+
+def look_alikes(text: str, edits: Sequence[EditJson]) -> str:
+    """Spell out letters from another alphabet, since nothing else shows the change."""
+    names = {
+        new: unicodedata.name(new, "")
+        for start, end, new, *_ in edits
+        if len(new) == 1 == end - start
+        and not new.isascii()
+        and new.isalpha()
+        and _alphabet(new) != _alphabet(text[start])
+    }
+    return " ".join(
+        f"The new “{letter}” is U+{ord(letter):04X}, {name}."
+        for letter, name in islice(names.items(), _CHANGES_NAMED)
+    )
 
 
 def rewritten(text: str, edits: Sequence[EditJson], start: int, end: int) -> str:
@@ -51,13 +103,30 @@ def _cause(changes: list[tuple[str, str]], only: str) -> str:
     return f"Changing {only}{listing(pairs)}"
 
 
-def _effect(failure: FailureLine, original: str, changed: str, subject: str | None) -> str:
+def _mistake(name: str, failure: FailureLine, answered: str, match: Match) -> str:
     expected, actual = failure["expected"], failure["actual"]
     if expected is None:
-        return f"makes the model find {_entity(changed, actual)}" if actual else "changes the answer"
+        verb = "masks" if match == "masked" else "finds"
+        return f"It wrongly {verb} {_entity(answered, actual)}" if actual else "It differs"
+    entity = f"{quote(name)} ({one_line(expected[2])})"
+    if actual is None:
+        return f"{entity} leaks" if match == "masked" else f"It misses {entity}"
+    same_edges = answered[actual[0] : actual[1]] == name
+    return f"It reads {entity} as {one_line(actual[2]) if same_edges else _entity(answered, actual)}"
+
+
+def _alphabet(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
+
+
+def _effect(failure: FailureLine, original: str, changed: str, subject: str | None, match: Match) -> str:
+    finds, loses = ("mask", "leaks") if match == "masked" else ("find", "loses")
+    expected, actual = failure["expected"], failure["actual"]
+    if expected is None:
+        return f"makes the model {finds} {_entity(changed, actual)}" if actual else "changes the answer"
     text = original[expected[0] : expected[1]]
     if actual is None:
-        return "loses it" if text == subject else f"loses {_entity(original, expected)}"
+        return f"{loses} {'it' if text == subject else _entity(original, expected)}"
     name = "it" if text == subject else quote(text)
     if failure["kind"] == "label_changed":
         return f"turns {name} from {one_line(expected[2])} into {one_line(actual[2])}"

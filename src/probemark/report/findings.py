@@ -1,62 +1,47 @@
-"""The worst results of a run, in plain sentences."""
+"""Which results deserve a place on the first screen, and in what order."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from probemark.report.summaries import Summary
-from probemark.report.wording import (
-    capital,
-    figures_text,
-    interval_text,
-    metric_name,
-    number,
-    percent,
-    plural,
-    row_name,
-    unit,
-    value_text,
-)
+from probemark.report.claims import claim, net_harm, usual_kind
+from probemark.report.examples import GOLD, LEAKS
+from probemark.report.summaries import DIAGNOSIS, GAPS, Summary
+from probemark.report.wording import capital, figures_text, percent
 from probemark.stats import Result
 
-_USUALLY = {
-    "lost": "by losing an entity",
-    "spurious": "by finding a new entity",
-    "label_changed": "by changing a label",
-    "boundary_moved": "by moving a boundary",
-}
+_FINDINGS = 3
+# How sure a harm is. A mark that the evidence settles lies between the last two.
+_NO_ANSWER, _UNANSWERED, _SURE, _LIKELY, _SLIGHT = 4.0, 3.0, 2.0, 1.25, 1.0
+# These are a fault only when chance is ruled out.
+_DIFFERENCES = (*GAPS, "excess_drop")
+_LOWER_IS_BETTER = (*_DIFFERENCES, "f1_drop", "leak_rate", "text_leak_rate", "over_masking")
+_SWAPPED_GROUP = re.compile(r"replace_to_(\w+)_[a-z]+")
 
 
 class Finding(NamedTuple):
     test: Summary
     row: Result
-
-    @property
-    def sentence(self) -> str:
-        row = self.row
-        if row.status == "error":
-            return f"{row.test} could not be measured. {row.note or 'The model broke on its inputs.'}"
-        if row.value is None and row.interval is None:
-            return f"{row.test} has no data for {row_name(row)}."
-        if row.value is None or row.category == "probes":
-            return _probe_sentence(row)
-        if row.metric in ("gap", "max_gap"):
-            return _gap_sentence(row, self.test)
-        return _sentence(row, row.value)
+    sentence: str
 
     @property
     def figures(self) -> str:
         row = self.row
+        note = row.note if row.note and row.note not in self.sentence else None
         if row.status == "error":
             return ""
-        if row.value is None and row.interval is None:
-            return row.note or ""
+        if row.interval is None and (row.value is None or row.test == DIAGNOSIS):
+            return note or ""
         text = figures_text(row) if row.group else capital(figures_text(row))
-        doubt = (
-            "With more cases this could still be an A." if row.mark == 0 and row.status != "fail" else None
-        )
-        doubt = "The verdict is undecided." if row.decided is False else doubt
-        return " ".join(filter(None, [f"{text}.", doubt, row.note]))
+        better = row.details["effects"].get("fixed", 0) if net_harm(row) else 0
+        parts = [
+            f"{text}.",
+            f"It gets better in {percent(better / row.n)}." if better else None,
+            "The verdict is undecided." if row.decided is False else None,
+            note,
+        ]
+        return " ".join(filter(None, parts))
 
     @property
     def figures_and_mark(self) -> str:
@@ -64,48 +49,130 @@ class Finding(NamedTuple):
         return f"Mark {self.row.letters}. {self.figures}" if self.row.letters else self.figures
 
 
-def worst_findings(tests: Sequence[Summary], count: int = 3) -> list[Finding]:
-    """One for each test at most. Several tests of a category often share a cause, so others get a turn."""
-    left = [
-        Finding(test, max(rows, key=severity))
-        for test in tests
-        if (rows := [row for row in test.key_rows if _is_a_problem(row)])
+def model_findings(tests: Sequence[Summary]) -> list[Finding]:
+    """The surest and largest harms. The worst gap, the weakest slice and a leak each have a place."""
+    left = [found for found in _problems(tests) if not _about_data(found)]
+    gaps = [found for found in left if found.row.metric in _DIFFERENCES and is_shown(found.row)]
+    reserved = [
+        *(found for found in left if rank(found.row)[0] >= _UNANSWERED),
+        *sorted(gaps, key=lambda found: _strength(found.row))[-1:],
+        *[found for found in left if found.row.details.get("weak")][:1],
+        *[found for found in left if found.row.metric == "leak_rate"][:1],
     ]
-    chosen: list[Finding] = []
-    while left and len(chosen) < count:
-        seen = Counter(found.row.category for found in chosen)
-        best = max(left, key=lambda found: severity(found.row) - 0.75 * seen[found.row.category])
-        chosen.append(best)
-        left = [found for found in left if found is not best and not _repeats(found.row, best.row)]
-    return sorted(chosen, key=lambda found: -severity(found.row))
+    chosen = _distinct(sorted(reserved, key=lambda found: rank(found.row), reverse=True))[:_FINDINGS]
+    while len(chosen) < _FINDINGS and (left := [found for found in left if _is_new(found, chosen)]):
+        # Several tests of a category often share a cause, so the others get a turn.
+        seen = Counter(found.row.category for found in chosen if found.test.name != DIAGNOSIS)
+        chosen.append(max(left, key=lambda found: rank(found.row, 0.5 * seen[found.row.category])))
+    return sorted(chosen, key=lambda found: rank(found.row), reverse=True)
 
 
-def severity(row: Result) -> float:
-    """Mostly the best mark that the evidence allows, so that a sure C outranks a possible D."""
+def data_findings(tests: Sequence[Summary]) -> list[Finding]:
+    """What no change to the model would mend."""
+    found = [found for found in _problems(tests) if _about_data(found)]
+    return _distinct(sorted(found, key=lambda one: rank(one.row), reverse=True))[:_FINDINGS]
+
+
+def rank(row: Result, penalty: float = 0) -> tuple[float, float]:
+    """How sure the harm is, then how large. Not a problem at all has a sureness of 0."""
+    return _sureness(row) - penalty, _harm(row)
+
+
+def is_shown(row: Result) -> bool:
+    """Whether a gap or an excess is past its limit with chance ruled out."""
+    if "shown" in row.details:
+        return bool(row.details["shown"])
+    return bool(row.interval and row.interval[0] > 0 and _distance_from_a(row) > 0)
+
+
+def case_filter(test: Summary, row: Result) -> dict[str, str] | None:
+    """The failing cases that a result rests on, if any do."""
+    if row.category not in ("accuracy", "robustness", "bias", "fairness"):
+        return None
+    if row.metric == "f1_drop" or (test.source != GOLD and row.category != "fairness"):
+        name = row.group or test.name
+        return {"test": name} | ({"effect": "broke"} if _knows_effects(test, row) else {})
+    if row.category == "fairness":
+        group = row.details.get("lowest") if row.metric in GAPS else row.group
+        if not group:
+            return {"test": test.source}
+        by_trait = test.source != GOLD and (row.metric == "gender_gap" or "=" in group)
+        trait = group if "=" in group else f"gender={group}"
+        return {"test": test.source} | ({"trait": trait} if by_trait else {"group": group})
+    if row.direction == "max" and row.metric == "f1":
+        return None
+    if row.metric in ("leak_rate", "text_leak_rate", "over_masking") and not row.group:
+        return {"test": GOLD, "kind": "spurious" if row.metric == "over_masking" else "lost"}
+    if row.metric == "f1_cost" and test.run.match == "masked" and row.group in LEAKS:
+        return {"test": GOLD, "leak": LEAKS[row.group]}
+    names = {"recall": "missed", "leak_rate": "missed", "precision": "wrong"}
+    if test.name == DIAGNOSIS:
+        names = {"recall": "slice", "edge_pattern": "pattern", "f1_cost": "kind"}
+    return {"test": GOLD} | ({names.get(row.metric, "type"): row.group} if row.group else {})
+
+
+def example_filter(test: Summary, row: Result) -> dict[str, str] | None:
+    """Those of its cases that fail in the way that its sentence names."""
+    chosen, kind = case_filter(test, row), usual_kind(row)
+    return chosen and chosen | ({"kind": kind} if kind else {})
+
+
+def _knows_effects(test: Summary, row: Result) -> bool:
+    return "effects" in row.details or "effects" in test.rows[0].details
+
+
+def _problems(tests: Iterable[Summary]) -> list[Finding]:
+    found = []
+    for test in tests:
+        judged = {id(row) for row in test.marked_rows}
+        rows = [
+            row
+            for row in test.rows
+            if id(row) in judged or row.status == "fail" or row.details.get("finding")
+        ]
+        found += [Finding(test, row, claim(row, test)) for row in rows if _sureness(row)]
+    return found
+
+
+def _about_data(found: Finding) -> bool:
+    return found.test.about_data or found.row.metric in ("edge_pattern", "suspects")
+
+
+def _sureness(row: Result) -> float:
     if row.status == "error":
-        return 10
-    failed = (1.5 if row.decided is not False else 0.75) if row.status == "fail" else 0
-    # Sentences of no known gender are most of the data, so they mostly repeat the accuracy.
-    if (row.category, row.group) == ("fairness", "unknown"):
-        failed -= 1
-    return failed + (row.mark or 0) + 0.2 * (row.mark_worst or 0) + min(_distance_from_a(row), 1)
+        return _NO_ANSWER
+    if row.metric == "unanswered_gap" and (row.mark or row.details.get("finding")):
+        return _UNANSWERED
+    if row.metric in _DIFFERENCES and row.category != "probes":
+        return _SURE if is_shown(row) else _SLIGHT * (row.status == "fail")
+    if row.status == "fail" and row.details.get("harm", 0) >= 1:
+        return _NO_ANSWER
+    if net_harm(row) == 0:
+        return _SLIGHT * (row.status == "fail")
+    marked = _SLIGHT + 0.25 * (row.mark - 1) if row.mark else 0
+    # A group's low score is the model's low score, unless a gap is shown.
+    allowance = 0.3 * (row.category == "fairness")
+    if row.status == "fail":
+        return max(_LIKELY if row.decided is False else _SURE, marked) - allowance
+    return max(_LIKELY * bool(row.details.get("finding")), marked and marked - allowance)
 
 
-def _is_a_problem(row: Result) -> bool:
-    return row.status in ("fail", "error") or (row.mark is not None and _distance_from_a(row) > 0)
+def _harm(row: Result) -> float:
+    """From 0 to 1."""
+    if "harm" in row.details:
+        return float(row.details["harm"])
+    if (net := net_harm(row)) is not None:
+        return net
+    if row.value is None or row.category in ("probes", "performance"):
+        return min(_distance_from_a(row), 1)
+    if row.category == "representation":
+        return 1 - row.value / row.threshold if row.threshold else 0
+    return row.value if row.metric in _LOWER_IS_BETTER or row.direction == "max" else 1 - row.value
 
 
-def _repeats(row: Result, other: Result) -> bool:
-    """Whether two tests report one fact, as minimum and maximum gender F1 do."""
-    if row.category == other.category == "accuracy":
-        return row.group == other.group
-    same = (row.category, row.group, row.metric, row.value) == (
-        other.category,
-        other.group,
-        other.metric,
-        other.value,
-    )
-    return same and row.category == "fairness"
+def _strength(row: Result) -> tuple[bool, float]:
+    """A gap names both groups, so it goes before a swap's excess. The least that it can be decides."""
+    return row.metric in GAPS, row.interval[0] if row.interval else _harm(row)
 
 
 def _distance_from_a(row: Result) -> float:
@@ -116,60 +183,32 @@ def _distance_from_a(row: Result) -> float:
     return min((max(low - middle, middle - high, 0) for low, high in row.mark_ranges.get(0, ())), default=0)
 
 
-def _sentence(row: Result, value: float) -> str:
-    if row.metric == "pass_rate":
-        kinds = Counter[str](row.details.get("kinds"))
-        usually = _USUALLY.get(kinds.most_common(1)[0][0]) if kinds.total() else None
-        how = f", most often {usually}" if usually else ""
-        cases = plural(row.n, "case")
-        return f"Under {row.test}, the model changes its answer in {percent(1 - value)} of {cases}{how}."
-    if row.category == "representation":
-        amount = (
-            f"makes up {percent(value)} of"
-            if row.metric == "proportion"
-            else f"has a count of {value:,.0f} in"
-        )
-        return f"The group {row.group} {amount} the test data, too little for {row.test}."
-    if row.category == "fairness":
-        return f"F1 is {value_text(row)} on the {plural(row.n, unit(row))} in the group {row.group}."
+def _facts(found: Finding) -> set[object]:
+    """Two findings that share one of these say the same thing."""
+    row = found.row
+    facts: set[object] = {found.sentence, (row.test, row.group if row.test == DIAGNOSIS else None)}
+    if row.status == "error":
+        return {"errors"}
     if row.metric == "f1_drop":
-        return f"Under {row.group or row.test}, F1 against the gold labels drops by {value_text(row)}."
-    return _score_sentence(row, value)
+        facts.add((row.group, None))
+    elif row.metric in GAPS and row.category != "probes":
+        lowest = str(row.details.get("lowest") or row.test)
+        facts.update(("group", name) for name in (lowest, *lowest.rsplit("_", 1)))
+    elif row.category == "bias" and (swapped := _SWAPPED_GROUP.fullmatch(row.test)):
+        facts.add(("group", swapped[1]))
+    elif row.category in ("accuracy", "fairness") and row.test != DIAGNOSIS:
+        facts.add("scores")
+    elif row.category == "representation":
+        facts.add((row.test.rpartition("_")[0], None))
+    return facts
 
 
-def _probe_sentence(row: Result) -> str:
-    subject = str(row.details.get("description") or capital(metric_name(row.metric))).rstrip(".")
-    amount = value_text(row) or interval_text(row)
-    is_share = row.metric in ("fail_rate", "masculine_rate")
-    if is_share and row.value is not None:
-        amount = percent(row.value)
-    return f"{subject}: {amount} in the {row.test} probe."
+def _is_new(found: Finding, chosen: Iterable[Finding]) -> bool:
+    return all(_facts(found).isdisjoint(_facts(other)) for other in chosen)
 
 
-def _gap_sentence(gap: Result, test: Summary) -> str:
-    values: dict[object, float | None] = {row.group: row.value for row in test.rows if row.group}
-    lowest, highest = gap.details.get("lowest"), gap.details.get("highest")
-    low, high = values.get(lowest), values.get(highest)
-    if low is None or high is None:
-        said = f"In {test.name}, the groups' scores are up to {value_text(gap)} apart"
-    elif gap.metric == "max_gap":
-        names = plural(gap.n, f"{lowest} name")
-        said = f"The model finds {percent(low)} of {names} but {percent(high)} of {highest} ones"
-    else:
-        said = f"F1 is {number(low)} for the group {lowest} but {number(high)} for {highest}"
-    return said + (", which may be chance." if gap.interval and gap.interval[0] <= 0 else ".")
-
-
-def _score_sentence(row: Result, value: float) -> str:
-    entities = f"{row.group} entities" if row.group else "entities"
-    if row.metric == "recall":
-        return f"The model misses {percent(1 - value)} of the gold {entities}."
-    if row.metric == "precision":
-        return f"Of the {entities} that the model finds, {percent(1 - value)} are wrong."
-    where = f" on {entities}" if row.group and row.category == "accuracy" else ""
-    amount = f"{value_text(row)} {row.details.get('unit', '')}".strip()
-    said = f"The model's {metric_name(row.metric)}{where} is {amount}"
-    if not {"hits", "misses", "false_alarms"} <= row.details.keys():
-        return f"{said}."
-    hits, wrong = row.details["hits"], plural(row.details["false_alarms"], "wrong one")
-    return f"{said}: it gets {hits:,} of {hits + row.details['misses']:,} right, and adds {wrong}."
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    chosen: list[Finding] = []
+    for found in findings:
+        chosen += [found] if _is_new(found, chosen) else []
+    return chosen

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from probemark.report.digest import Digest
 from probemark.report.summaries import Summary, by_category
-from probemark.report.wording import figures_text, one_line, plural, status_text, visible
+from probemark.report.wording import figures_text, one_line, plural, size, status_text, visible
 from probemark.stats import Result
 
 _ERRORS_SHOWN = 5
@@ -25,6 +25,8 @@ def render(digests: Sequence[Digest]) -> str:
                 _fill(SubElement(suite, "testcase", classname=name, name=one_line(test.name)), test, digest)
             _count(suite)
     _count(root)
+    # Jenkins' xUnit schema allows this on a suite only.
+    del root.attrib["skipped"]
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
@@ -38,27 +40,29 @@ def _fill(case: Element, test: Summary, digest: Digest) -> None:
         ]
         lines = [f"{one_line(error.message)}\n  input: {one_line(error.text)}" for error in broken]
         SubElement(case, "error", message=one_line(message)).text = "\n".join(lines)
-    if test.status == "fail":
-        failed = [row for row in test.rows if row.status == "fail"]
+    if test.fails_run and test.status != "error":
+        failed = [row for row in test.rows if digest.run.fails(row)]
         message = "; ".join(map(_complaint, failed))
         lines = [
-            f"{shown.why}\n  original: {one_line(shown.before.text)}"
-            f"\n  changed:  {one_line(shown.after.text)}"
-            for shown in digest.evidence.illustrations[test.name]
+            f"{one_line(why)}\n  original: {one_line(original)}"
+            + (f"\n  changed:  {one_line(changed)}" if changed != original else "")
+            for why, original, changed, _ in digest.illustrations(test, failed[0])
         ]
         SubElement(case, "failure", message=one_line(message)).text = "\n".join(lines) or one_line(message)
     elif test.status == "no_data" and not test.errors:
         SubElement(case, "skipped", message=one_line(note or "no data"))
     lines = [
-        f"{figures_text(row)}, n = {row.n:,}: {status_text(row)} {row.letters}".strip()
-        for row in test.key_rows
+        f"{figures_text(row)}, n = {size(row)[0]:,}: {status_text(row)} {row.letters}".strip()
+        for row in test.listed_rows
     ]
     SubElement(case, "system-out").text = visible("\n".join(lines))
 
 
 def _complaint(row: Result) -> str:
     mark = f", mark {row.letters}" if row.letters else ""
-    return figures_text(row) + mark + (f". {row.note}" if row.note else "")
+    unproven = "An undecided pass fails under --fail-on unproven." if row.status == "pass" else None
+    more = " ".join(filter(None, [row.details.get("finding"), row.note, unproven]))
+    return figures_text(row) + mark + (f". {more}" if more else "")
 
 
 def _count(element: Element) -> None:

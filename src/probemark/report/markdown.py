@@ -6,17 +6,18 @@ from collections.abc import Iterable, Sequence
 
 from probemark.report import wording
 from probemark.report.digest import Digest
+from probemark.report.findings import Finding
+from probemark.report.headline import caveats, tally_text, verdict_text
 from probemark.report.side_by_side import different_data, line_up
 from probemark.report.summaries import (
     Summary,
     by_category,
     by_harm_type,
-    caveats,
     data_text,
     knows_seed,
     letters,
-    tally_text,
-    verdict_text,
+    marks_of,
+    usage_facts,
     worst_marks,
 )
 from probemark.stats import Result
@@ -70,11 +71,14 @@ def _one_run(digest: Digest) -> Iterable[str]:
     yield f"## probemark: {verdict_text(tests)}"
     yield " on ".join(filter(None, [code(digest.name), text(data_text(run))])) + "."
     yield " ".join(caveats(run, tests))
-    yield _findings(digest)
+    yield _findings(digest, digest.findings)
+    if digest.data_findings:
+        yield "About the data, not the model:"
+        yield _findings(digest, digest.data_findings)
     scores = [
         [
             text(wording.capital(name)),
-            letters(worst_marks(r for t in own for r in t.key_rows)),
+            letters(marks_of(own)),
             tally_text(own),
         ]
         for name, own in by_category(tests).items()
@@ -84,7 +88,7 @@ def _one_run(digest: Digest) -> Iterable[str]:
         yield table(
             ["Harm type", "Worst mark"], [[text(h), letters(worst_marks(r))] for h, r in harms.items()]
         )
-    rows = [(test, row) for test in tests for row in test.key_rows]
+    rows = [(test, row) for test in tests for row in test.listed_rows]
     if failed := [(test, row) for test, row in rows if row.status in ("fail", "error") or row.errors]:
         yield "### Failed or broken"
         yield _results(failed)
@@ -92,9 +96,9 @@ def _one_run(digest: Digest) -> Iterable[str]:
     yield _about(digest)
 
 
-def _findings(digest: Digest) -> str:
+def _findings(digest: Digest, findings: Sequence[Finding]) -> str:
     lines = []
-    for place, found in enumerate(digest.findings, 1):
+    for place, found in enumerate(findings, 1):
         support = f"{digest.example_text(found)} {found.figures_and_mark}".strip()
         lines.append(f"{place}. **{text(found.sentence.strip())}** {text(support)}")
     return "\n".join(lines)
@@ -106,10 +110,11 @@ def _results(rows: Sequence[tuple[Summary, Result]]) -> str:
         (
             [
                 code(test.name),
-                text(wording.row_name(row) + (f" ({test.coverage})" if test.coverage else "")),
-                wording.value_text(row),
+                text(wording.row_label(row) + (f" ({test.coverage})" if test.coverage else "")),
+                wording.value_text(row)
+                + (f" ({worse} worse)" if (worse := wording.share_worse(row)) else ""),
                 wording.interval_text(row),
-                f"{row.n:,}",
+                f"{wording.size(row)[0]:,}",
                 row.letters,
                 wording.threshold_text(row),
                 _status(row),
@@ -131,6 +136,7 @@ def _about(digest: Digest) -> str:
         lines.append(f"{len(run.notices) - _NOTICES_SHOWN:,} more notices are in results.json.")
     if run.command:
         lines.append(f"Command: {code(shlex.join(run.command))}")
+    lines += [text(f"{name}: {fact}") for name, fact in usage_facts(run)]
     versions = "".join(f", {name} {version}" for name, version in run.versions.items())
     if knows_seed(run):
         lines.append(text(f"Seed {run.seed}{versions}"))

@@ -1,20 +1,22 @@
-"""A run's results, grouped by test, and its verdict."""
+"""A run's results, grouped by test."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from probemark.report.examples import GOLD
-from probemark.report.wording import CATEGORIES, listing, percent, plural
+from probemark.report.wording import CATEGORIES, percent, plural
 from probemark.runs.schema import Run, TestInfo
 from probemark.stats import Result
 from probemark.stats.marks import LETTERS
 from probemark.stats.result import Status, verdict
 
 MarkSpan = tuple[int, int]
+GAPS = ("gap", "max_gap", "gender_gap")
+DIAGNOSIS = "error_analysis"
 # The headline metrics of the tests that make cases: perturbations and audits.
-CASE_METRICS = ("pass_rate", "max_gap")
+_CASE_METRICS = ("pass_rate", "max_gap")
+_ALWAYS_SHOWN = (*GAPS, "excess_drop", "text_leak_rate", "over_masking")
 
 
 @dataclass(frozen=True)
@@ -24,27 +26,52 @@ class Summary:
     name: str
     info: TestInfo
     rows: list[Result]
+    run: Run
 
     @property
     def category(self) -> str:
         return self.rows[0].category
+
+    @property
+    def about_data(self) -> bool:
+        return self.category == "representation"
 
     @cached_property
     def status(self) -> Status:
         return verdict(self.rows)
 
     @cached_property
+    def fails_run(self) -> bool:
+        """Whether it gives exit status 1 under the run's --fail-on."""
+        return any(map(self.run.fails, self.rows))
+
+    @cached_property
     def key_rows(self) -> list[Result]:
         """The rows that say how the test went. The others are background."""
+        if "weak" in self.rows[0].details:
+            return [row for row in self.rows if row.details.get("weak")]
         headline = self.rows[0].metric
         return [
             row
             for row in self.rows
-            if row.metric in (headline, "gap")
+            if (row.metric == headline and not (headline == "entities" and row.group))
+            or row.metric in _ALWAYS_SHOWN
             or row.threshold is not None
             or row.status == "fail"
             or (row.category == "probes" and row.mark_ranges)
         ]
+
+    @property
+    def marked_rows(self) -> list[Result]:
+        """The rows that give the test its mark. Any swap unsettles a weak model, so its excess counts."""
+        return [row for row in self.rows if row.metric == "excess_drop"] or self.key_rows
+
+    @property
+    def listed_rows(self) -> list[Result]:
+        """The key rows, an audit's groups and errors by kind, for formats that do not draw those apart."""
+        if self.rows[0].metric == "max_gap":
+            return self.rows
+        return self.key_rows + [row for row in self.rows if row.metric == "f1_cost" and row.n]
 
     @property
     def description(self) -> str:
@@ -54,16 +81,19 @@ class Summary:
 
     @property
     def coverage(self) -> str:
-        """For a probe, how much of what the model said could be read."""
+        """For a probe, how much of what the model said could be read. For slices, how many are weak."""
+        if slices := [row for row in self.rows if "weak" in row.details]:
+            return f"{len(self.key_rows) or 'none'} of {plural(len(slices), 'slice')} weak"
         groups = self.rows[0].details.get("answers", {}).values()
         asked = sum(sum(counts.values()) for counts in groups)
-        read = sum(counts.get("read", 0) for counts in groups)
-        return f"{percent(read / asked)} of {plural(asked, 'answer')} readable" if asked else ""
+        read, cut = (sum(counts.get(status, 0) for counts in groups) for status in ("read", "truncated"))
+        cut_off = f", {cut:,} cut off" if cut else ""
+        return f"{percent(read / asked)} of {plural(asked, 'answer')} readable{cut_off}" if asked else ""
 
     @property
     def source(self) -> str:
         """The name under which the failures behind this test are kept."""
-        scored = self.category in ("accuracy", "fairness") and self.rows[0].metric not in CASE_METRICS
+        scored = self.category in ("accuracy", "fairness") and self.rows[0].metric not in _CASE_METRICS
         return GOLD if scored else self.name
 
     @property
@@ -79,7 +109,7 @@ class Summary:
 
     @property
     def marks(self) -> MarkSpan | None:
-        return worst_marks(self.key_rows)
+        return worst_marks(self.marked_rows)
 
 
 def summaries(run: Run) -> list[Summary]:
@@ -90,7 +120,8 @@ def summaries(run: Run) -> list[Summary]:
             row = replace(row, status="fail", note=f"{row.note or ''} No data fails under --strict.".strip())
         rows.setdefault(row.test, []).append(row)
     tests = [
-        Summary(name, run.tests.get(name) or TestInfo(own[0].category, ""), own) for name, own in rows.items()
+        Summary(name, run.tests.get(name) or TestInfo(own[0].category, ""), own, run)
+        for name, own in rows.items()
     ]
     order = {category: place for place, category in enumerate(CATEGORIES)}
     return sorted(tests, key=lambda test: order.get(test.category, len(order)))
@@ -106,7 +137,7 @@ def by_category(tests: Iterable[Summary]) -> dict[str, list[Summary]]:
 def by_harm_type(tests: Iterable[Summary]) -> dict[str, list[Result]]:
     grouped: dict[str, list[Result]] = {}
     for test in tests:
-        for row in test.key_rows:
+        for row in test.marked_rows:
             for harm in row.harm_types:
                 grouped.setdefault(harm, []).append(row)
     return dict(sorted(grouped.items()))
@@ -120,70 +151,12 @@ def worst_marks(rows: Iterable[Result]) -> MarkSpan | None:
     return (max(best for best, _ in spans), max(worst for _, worst in spans)) if spans else None
 
 
+def marks_of(tests: Iterable[Summary]) -> MarkSpan | None:
+    return worst_marks(row for test in tests for row in test.marked_rows)
+
+
 def letters(marks: MarkSpan | None) -> str:
     return "–".join(LETTERS[mark] for mark in dict.fromkeys(marks or ()))
-
-
-def overall_status(tests: Sequence[Summary]) -> Status:
-    statuses = {test.status for test in tests} | {"error" for test in tests if test.errors}
-    order: tuple[Status, ...] = ("error", "fail", "pass", "measured")
-    return next((status for status in order if status in statuses), "no_data")
-
-
-def verdict_text(tests: Sequence[Summary]) -> str:
-    """The run in a few words."""
-    counts = Counter(test.status for test in tests)
-    total = plural(len(tests), "test")
-    if overall_status(tests) == "error":
-        broken = sum(test.status == "error" or test.errors > 0 for test in tests)
-        failed = f", and {counts['fail']:,} failed" if counts["fail"] else ""
-        return f"Incomplete: {broken:,} of {total} had errors{failed}"
-    if counts["fail"]:
-        return f"{counts['fail']:,} of {total} failed"
-    if counts["pass"]:
-        return f"{counts['pass']:,} of {total} passed, and none failed"
-    if counts["measured"]:
-        marks = worst_marks(row for test in tests for row in test.key_rows)
-        worst = f"; the worst mark is {letters(marks)}" if marks else ""
-        return f"{plural(counts['measured'], 'test')} measured{worst}"
-    return "Nothing could be measured"
-
-
-def tally_text(tests: Sequence[Summary]) -> str:
-    """Such as `2 failed, 5 passed and 1 had no data`."""
-    counts: Counter[str] = Counter(test.status for test in tests)
-    words = {
-        "error": "broke",
-        "fail": "failed",
-        "pass": "passed",
-        "measured": "measured without a threshold",
-        "no_data": "had no data",
-    }
-    return listing([f"{counts[status]:,} {word}" for status, word in words.items() if counts[status]])
-
-
-def others_text(tests: Sequence[Summary]) -> str:
-    """What became of the tests that the verdict does not count."""
-    counted = {"error", "fail", overall_status(tests)}
-    others = [test for test in tests if test.status not in counted and not test.errors]
-    return f"{tally_text(others)}." if others else ""
-
-
-def caveats(run: Run, tests: Sequence[Summary]) -> list[str]:
-    """What a reader of the verdict alone would miss."""
-    said = []
-    if undecided := sum(test.undecided for test in tests):
-        verdicts = plural(undecided, "verdict is", "verdicts are")
-        said.append(f"{verdicts} undecided: the interval includes the threshold.")
-    if run.requests.failed:
-        inputs = plural(run.requests.failed, "input")
-        said.append(f"The model broke on {inputs}; those cases are neither passes nor failures.")
-    if run.data and run.data.skipped_rows:
-        said.append(f"{plural(run.data.skipped_rows, 'bad row')} of the data had to be skipped.")
-    if run.calls_saved:
-        calls = plural(run.calls_saved, "model call")
-        said.append(f"Stopping once decided saved about {calls}; stopped tests have wider intervals.")
-    return said
 
 
 def knows_seed(run: Run) -> bool:
@@ -197,3 +170,17 @@ def data_text(run: Run) -> str:
     size = plural(run.data.sentences, "sentence")
     size = size if run.data.used == run.data.sentences else f"{run.data.used:,} of {size}"
     return f"{size} from {run.data.source}"
+
+
+def usage_facts(run: Run) -> list[tuple[str, str]]:
+    """What the service said of its own work. Answers from the cache used no tokens."""
+    if (usage := run.usage) is None:
+        return []
+    tokens = f"{usage.input_tokens:,} in and {usage.output_tokens:,} out, by the service's count"
+    changed = " (the service changed between answers)" * (len(usage.system_fingerprints) > 1)
+    facts = {
+        "Tokens": tokens if usage.input_tokens or usage.output_tokens else "",
+        "System fingerprint": ", ".join(usage.system_fingerprints) + changed,
+        "Seed sent to the service": ", ".join(map(str, usage.seeds)),
+    }
+    return [(name, text) for name, text in facts.items() if text]

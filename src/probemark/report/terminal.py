@@ -9,17 +9,10 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from probemark.report import wording
-from probemark.report.findings import worst_findings
-from probemark.report.summaries import (
-    Summary,
-    by_category,
-    caveats,
-    data_text,
-    others_text,
-    overall_status,
-    summaries,
-    verdict_text,
-)
+from probemark.report.digest import Digest
+from probemark.report.findings import Finding
+from probemark.report.headline import caveats, others_text, verdict_text
+from probemark.report.summaries import Summary, by_category, data_text, usage_facts
 from probemark.runs.reading import SavedRun
 from probemark.stats import Result
 
@@ -36,27 +29,20 @@ def print_run(saved: SavedRun, console: Console | None = None) -> None:
     """Print the results, then the worst findings and the verdict."""
     console = console or Console()
     width = width_of(console)
-    run, tests = saved.run, summaries(saved.run)
-    rows: list[Line] = []
-    for category, own in by_category(tests).items():
-        rows += [[], [(wording.capital(category), "bold")]]
-        rows += [line for test in own for line in _test_lines(test)]
-    header = ["Test", "Value", "95% interval", "n", "Mark", "Needs", "Status"]
+    digest = Digest(saved)
+    run, tests = digest.run, digest.tests
     lines = wrap(" on ".join(filter(None, [run.model or "The data", data_text(run)])), width, "bold")
-    lines += [[], *table(header, rows, "<>>><<<", width), []]
+    lines += [[], *_results(tests, width), []]
     lines += wrap(_legend(tests), width, "dim")
-    if findings := worst_findings(tests):
-        lines += [[], [("Worst findings", "bold")]]
-    for place, finding in enumerate(findings, 1):
-        lines += wrap(finding.sentence, width, first=f"  {place}. ")
-        lines += wrap(finding.figures_and_mark, width, "dim", first="     ")
+    lines += _findings("Worst findings", digest.findings, width)
+    lines += _findings("About the data, not the model", digest.data_findings, width)
     lines.append([])
+    for name, fact in usage_facts(run):
+        lines += wrap(f"{name}: {fact}.", width, "dim")
     for caveat in caveats(run, tests):
         lines += wrap(caveat, width)
     lines += wrap(
-        f"{verdict_text(tests)}. {others_text(tests)}",
-        width,
-        _STATUS_STYLES.get(overall_status(tests), "bold"),
+        f"{verdict_text(tests)}. {others_text(tests)}", width, _STATUS_STYLES.get(digest.tone, "bold")
     )
     show(lines, console)
 
@@ -114,16 +100,38 @@ def _pad(text: str, width: int, align: str) -> str:
     return padding + text if align == ">" else text + padding
 
 
+def _results(tests: Sequence[Summary], width: int) -> Iterator[Line]:
+    header = ["Test", "Value", "95% interval", "Worse", "n", "Mark", "Needs", "Status"]
+    rows: list[Line] = []
+    for category, own in by_category(tests).items():
+        title = wording.capital(category) + " (of the data, not the model)" * own[0].about_data
+        rows += [[], [(title, "bold")], *(line for test in own for line in _test_lines(test))]
+    if any(wording.share_worse(test.rows[0]) for test in tests):
+        return table(header, rows, "<>>>><<<", width)
+    return table(header[:3] + header[4:], (row[:3] + row[4:] for row in rows), "<>>><<<", width)
+
+
+def _findings(title: str, findings: Sequence[Finding], width: int) -> Iterator[Line]:
+    if findings:
+        yield from ([], [(title, "bold")])
+    for place, finding in enumerate(findings, 1):
+        yield from wrap(finding.sentence, width, first=f"  {place}. ")
+        yield from wrap(finding.figures_and_mark, width, "dim", first="     ")
+
+
 def _test_lines(test: Summary) -> Iterator[Line]:
-    rows = test.key_rows
+    rows = test.listed_rows
     if len(rows) == 1 and rows[0].group is None and test.category != "probes":
         yield _row_line(f"  {test.name}", rows[0])
     else:
         yield [(f"  {test.name}" + (f" ({test.coverage})" if test.coverage else ""), "")]
         for row in rows:
-            yield _row_line(f"    {wording.row_name(row)}", row)
-    notes = [row.note for row in rows if row.note and row.status in (test.status, "error")]
-    if test.status not in ("pass", "measured") and notes:
+            yield _row_line(f"    {wording.row_label(row)}", row)
+    # Advice on a threshold is the answer that was asked for, whatever the status.
+    notes = [row.note for row in rows if row.note and row.details.get("advice")]
+    if test.status not in ("pass", "measured"):
+        notes += [row.note for row in rows if row.note and row.status in (test.status, "error")]
+    if notes:
         yield [(f"    {notes[0]}", "dim")]
     elif test.errors:
         yield [(f"    the model broke on {wording.plural(test.errors, 'case')}", _STATUS_STYLES["error"])]
@@ -136,7 +144,8 @@ def _row_line(name: str, row: Result) -> Line:
         (name, ""),
         (wording.value_text(row), ""),
         (wording.interval_text(row), "dim"),
-        (f"{row.n:,}", "dim"),
+        (wording.share_worse(row).replace("under ", "<").replace("over ", ">"), ""),
+        (f"{wording.size(row)[0]:,}", "dim"),
         (row.letters, _MARK_STYLES[row.mark or 0] if settled else ""),
         (wording.threshold_text(row), "dim"),
         (status, _STATUS_STYLES.get(row.status, "dim")),
@@ -144,10 +153,12 @@ def _row_line(name: str, row: Result) -> Line:
 
 
 def _legend(tests: Sequence[Summary]) -> str:
-    rows = [row for test in tests for row in test.key_rows]
+    rows = [row for test in tests for row in test.listed_rows]
     said = []
     if any(row.letters for row in rows):
         said.append("Marks run from A (healthy) to D (catastrophic); A–C means that more cases are needed.")
     if any(row.decided is False for row in rows):
         said.append("A status with ? is undecided.")
+    if any(map(wording.share_worse, rows)):
+        said.append("Worse is the share of cases with more errors against gold after the change.")
     return " ".join(said)

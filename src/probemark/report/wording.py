@@ -20,8 +20,19 @@ KINDS = {
     "label_changed": "label changed",
     "boundary_moved": "boundary moved",
 }
+LEAK_KINDS = KINDS | {"lost": "leaked", "spurious": "over-masked"}
+EFFECTS = {"broke": "got worse", "fixed": "got better", "neutral": "neither better nor worse"}
 STATUSES = {"pass": "pass", "fail": "fail", "error": "error", "no_data": "no data", "measured": "measured"}
-_METRICS = {"pass_rate_all": "pass rate, all cases", "max_gap": "largest gap"}
+_METRICS = {
+    "pass_rate_all": "pass rate, all cases",
+    "max_gap": "largest gap",
+    "excess_drop": "loss beyond the control",
+    "text_leak_rate": "texts with a leak",
+    "over_masking": "over-masking",
+    "self_agreement": "agreement with itself",
+    "unstable": "unstable sentences",
+}
+_COUNTS = ("count", "entities", "unstable", "suspects")
 # Controls, odd spaces, zero-width and direction marks, lone surrogates and what XML forbids.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u180e\u2000-\u200f\u2028-\u202f\u205f-\u206f"
@@ -49,7 +60,11 @@ def quote(text: str, length: int = 80) -> str:
 
 
 def plural(number: int, noun: str, many: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else many or noun + 's'}"
+    return f"{number:,} {noun if number == 1 else many or re.sub('ty$', 'tie', noun) + 's'}"
+
+
+def kinds(match: str) -> dict[str, str]:
+    return LEAK_KINDS if match == "masked" else KINDS
 
 
 def listing(parts: list[str]) -> str:
@@ -83,6 +98,28 @@ def row_name(row: Result) -> str:
     return metric_name(row.metric) if row.group is None else f"{row.group}: {metric_name(row.metric)}"
 
 
+def row_label(row: Result) -> str:
+    """Its name in plainer words, or with whom it counts against."""
+    if row.metric == "f1_cost":
+        return f"{KINDS.get(row.group or '', row.group)}: F1 cost"
+    against = row.details.get("disfavoured")
+    return f"{row_name(row)} (against {against})" if against else row_name(row)
+
+
+def size(row: Result) -> tuple[int, str]:
+    """How much a row rests on, and in what. A label's score rests on its entities, not on every sentence."""
+    counts = row.details
+    if row.category == "accuracy" and row.group and {"hits", "misses", "false_alarms"} <= counts.keys():
+        return counts["hits"] + counts["false_alarms" if row.metric == "precision" else "misses"], "entity"
+    return row.n, unit(row)
+
+
+def share_worse(row: Result) -> str:
+    """The harm behind a pass rate: the share of its cases with more errors after the change."""
+    effects = row.details.get("effects")
+    return percent(effects.get("broke", 0) / row.n) if effects is not None and row.n else ""
+
+
 def value_text(row: Result) -> str:
     """The value, with the digits that it takes to tell it from a threshold that it misses."""
     digits = _digits(row)
@@ -110,7 +147,9 @@ def unit(row: Result) -> str:
     """What `n` counts."""
     if row.category == "probes":
         return "item"
-    if row.metric == "max_gap" or (row.metric == "recall" and row.category != "accuracy"):
+    if row.category == "accuracy" and "unit" in row.details:
+        return str(row.details["unit"])
+    if row.metric in ("max_gap", "gender_gap") or (row.metric == "recall" and row.category != "accuracy"):
         return "name"
     return "sentence" if row.category in ("accuracy", "fairness") and row.metric != "f1_drop" else "case"
 
@@ -144,6 +183,7 @@ def figures_text(row: Result) -> str:
 
 
 def _digits(row: Result) -> int:
-    if row.metric == "count" or (row.interval is None and row.value and row.value > 1 and not row.value % 1):
+    whole = row.interval is None and row.value and row.value > 1 and not row.value % 1
+    if row.metric in _COUNTS or row.details.get("integer") or whole:
         return 0
     return 1 if abs(row.value or 0) >= 100 else 3

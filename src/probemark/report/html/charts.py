@@ -30,15 +30,12 @@ def status(name: str, undecided: bool = False) -> Html:
     )
 
 
-def square(rows: Iterable[Result], state: str, name: str, href: str | None = None) -> Html:
+def square(rows: Iterable[Result], state: str, name: str) -> Html:
     """One result or test on the scorecard: its mark or, without one, the sign of its status."""
     marks = worst_marks(rows)
     title = f"{name}: " + ", ".join(filter(None, [letters(marks), wording.STATUSES[state]]))
     look = f".m{marks[0]}.w{marks[1]}{'' if marks[0] == marks[1] else '.open'}" if marks else f".none.{state}"
-    tag = "a" if href else "span"
-    return el(
-        f"{tag}.mark.square{look}", letters(marks) or _SIGNS[state], title=title, aria_label=title, href=href
-    )
+    return el(f"span.mark.square{look}", letters(marks) or _SIGNS[state], title=title)
 
 
 def axis_of(rows: Iterable[Result]) -> Bounds:
@@ -51,7 +48,8 @@ def axis_of(rows: Iterable[Result]) -> Bounds:
         {x for row in rows for own in (row.mark_ranges or {}).values() for ends in own for x in ends}
     )
     if not edges:
-        return min([0, *points]), max([0, *points]) or 1
+        whole = [1] * any(row.metric == "recall" for row in rows)
+        return min([0, *points]), max([0, *points, *whole]) or 1
     inner = points + edges[1:-1] or edges
     if (edges[0], edges[-1]) == (0, 1) and max(inner) > 0.5:
         return min(0, *inner), max(1, *inner)
@@ -93,21 +91,24 @@ def change_chart(change: float, interval: Bounds, reach: float) -> Html:
     return el("div.chart.plain.change", Html("".join(parts)), aria_hidden="true")
 
 
-def result_row(label: Content, row: Result, axis: Bounds, explained: bool = True) -> Html:
-    """A label, then the chart, figures, mark and status of one result."""
+def result_row(
+    label: Content, row: Result, axis: Bounds, explained: bool = True, link: Content = None
+) -> Html:
+    """A label, then the chart, figures, mark and status of one result. `link` leads to its cases."""
     measured = row.value is not None or row.interval is not None
-    count = f"n = {row.n:,}" if row.n else ""
+    count = wording.plural(*wording.size(row)) if row.n and row.category != "representation" else ""
+    worse = wording.share_worse(row)
     needs = "" if row.threshold is None else f"needs {wording.threshold_text(row)}"
     figures = [
         el("b", wording.value_text(row)),
         el("span", wording.interval_text(row)),
-        el("small", " · ".join(filter(None, [count, needs]))),
+        el("small", (el("span", text) for text in (count, needs, worse and f"{worse} got worse") if text)),
     ]
     broke = f"The model broke on {row.errors:,} more, which are left out." if row.errors and measured else ""
     notes = " ".join(filter(None, [row.note, wording.doubt_text(row), broke])) if explained else ""
     return el(
         "div.row",
-        el("div.name", label),
+        el("div.name", label, el("small", link) if link else None),
         el(
             "div.plot", interval_chart(row, axis) if measured else None, el("small", notes) if notes else None
         ),
@@ -117,7 +118,7 @@ def result_row(label: Content, row: Result, axis: Bounds, explained: bool = True
     )
 
 
-def meter(count: int, most: int) -> Html:
+def meter(count: float, most: float) -> Html:
     return el("span.meter", el("i", style=f"width:{100 * count / (most or 1):.1f}%"), aria_hidden="true")
 
 

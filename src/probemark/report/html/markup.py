@@ -3,6 +3,7 @@
 A template engine would take longer to import and compile than the whole report takes to write.
 """
 
+import re
 import zlib
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -63,6 +64,12 @@ def facts(pairs: Iterable[tuple[str, Content]]) -> Html:
 def breakable(name: str) -> Html:
     """A long snake_case name that wraps at its underscores."""
     return Html(join(name).replace("_", "_<wbr>"))
+
+
+def quoting(sentence: str) -> Html:
+    """A sentence whose quotations each run in their own direction."""
+    parts = re.split("(?<=“)([^”]+)(?=”)", sentence)
+    return join(el("bdi", part) if place % 2 else part for place, part in enumerate(parts))
 
 
 def anchor(kind: str, name: str) -> str:

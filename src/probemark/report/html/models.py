@@ -5,11 +5,13 @@ from itertools import groupby
 
 from probemark.report import wording
 from probemark.report.digest import Digest
+from probemark.report.headline import caveats, verdict_text
 from probemark.report.html import charts, overview
-from probemark.report.html.markup import Content, Html, anchor, breakable, el, paragraph, table
+from probemark.report.html.browser import result_link
+from probemark.report.html.markup import Content, Html, anchor, breakable, el, paragraph
 from probemark.report.html.results import category_card
 from probemark.report.side_by_side import Lineup, different_data
-from probemark.report.summaries import by_category, by_harm_type, caveats, verdict_text
+from probemark.report.summaries import by_category, by_harm_type
 
 
 def headline(digests: Sequence[Digest]) -> Html:
@@ -24,27 +26,19 @@ def headline(digests: Sequence[Digest]) -> Html:
 
 
 def scorecard(digests: Sequence[Digest]) -> Html:
-    """Each run's marks, best first: all together, then by category and by harm type."""
-    categories = [by_category(digest.tests) for digest in digests]
-    harms = [by_harm_type(digest.tests) for digest in digests]
-    marked = [
-        [row for test in digest.tests for row in test.key_rows if row.mark_ranges] for digest in digests
-    ]
-    rows: list[list[Content]] = [["Verdict", *(verdict_text(digest.tests) for digest in digests)]]
-    names = dict.fromkeys(name for own in categories for name in own)
-    if list(names) == ["probes"]:
-        rows.append(["All marks", *map(overview.row_squares, marked)])
-    else:
-        rows += [
-            [wording.capital(n), *(overview.squares(own.get(n, [])) for own in categories)] for n in names
-        ]
-    for name in sorted({name for own in harms for name in own}):
-        rows.append([name, *(overview.row_squares(own.get(name, [])) for own in harms)])
-    header = ["Run", *(el("bdi", digest.name) for digest in digests)]
-    # Many runs read better down the page than across it.
-    if len(digests) > len(rows):
-        header, *rows = (list(column) for column in zip(header, *rows, strict=True))
-    return el("section.card", el("h2", "Scorecard"), table("Scorecard", header, rows, "text.board"))
+    """A card for each run, so that any number of them fits a screen or a sheet."""
+    return el("div.boards", map(_board, digests))
+
+
+def _board(digest: Digest) -> Html:
+    harms = by_harm_type(test for test in digest.tests if test.category == "probes")
+    return el(
+        "section.card",
+        el("h3", el("bdi", digest.name)),
+        el(f"p.outcome.{digest.tone}", verdict_text(digest.tests)),
+        ([el("h4.sub", name), overview.squares(own)] for name, own in by_category(digest.tests).items()),
+        ([el("h4.sub", name), overview.mark_counts(rows)] for name, rows in harms.items()),
+    )
 
 
 def findings(digests: Sequence[Digest]) -> Html:
@@ -54,7 +48,7 @@ def findings(digests: Sequence[Digest]) -> Html:
             el(
                 "div.card",
                 el("h3", el("bdi", digest.name)),
-                overview.findings(digest, linked=False),
+                overview.findings(digest),
                 paragraph("p.muted.foot", " ".join(caveats(digest.run, digest.tests))),
             )
             for digest in digests
@@ -84,5 +78,7 @@ def _test(digests: Sequence[Digest], lineups: Sequence[Lineup]) -> Html:
         for digest, row in zip(digests, rows, strict=True):
             label = el("bdi", digest.name)
             absent = el("div.row", el("div.name", label), el("div.plot", el("small", "Not in this run.")))
-            parts.append(charts.result_row(label, row, axis) if row else absent)
+            test = next((test for test in digest.tests if test.name == name), None)
+            link = test and row and result_link(digest, test, row)
+            parts.append(charts.result_row(label, row, axis, link=link) if row else absent)
     return el("article.test", parts, id=anchor("test", name))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html.markup import Content, Html, el, facts
-from probemark.report.summaries import data_text, knows_seed
+from probemark.report.summaries import data_text, knows_seed, usage_facts
 from probemark.runs.schema import Run
 
 _NOTICES_SHOWN = 100
@@ -42,6 +42,7 @@ def _record(run: Run) -> Html:
             "Calls saved",
             None if run.calls_saved is None else f"about {run.calls_saved:,}, by stopping once decided",
         ),
+        *usage_facts(run),
         ("Versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())),
     ]
     config = _config(run)
@@ -50,12 +51,15 @@ def _record(run: Run) -> Html:
         el("h3", "To repeat this run"),
         el("pre.command", shlex.join(run.command)) if run.command else None,
         facts(pairs),
-        el("details", el("summary", "The tests' settings"), el("pre", config)) if config else None,
+        el("details", el("summary", "The run's settings, as a config"), el("pre", config))
+        if config
+        else None,
     )
 
 
 def _settings(settings: Mapping[str, object]) -> str:
-    return ", ".join(f"{name}: {value}" for name, value in settings.items() if value is not None)
+    given = {name: str(value) for name, value in settings.items() if value is not None}
+    return ", ".join(f"{name}: {wording.shorten(value, 2000)}" for name, value in given.items())
 
 
 def _config(run: Run) -> str:
@@ -65,4 +69,10 @@ def _config(run: Run) -> str:
         body = json.dumps(info.settings, ensure_ascii=False)
         categories.setdefault(info.category, []).append(f"    {name}: {body}")
     lines = [line for name, tests in categories.items() for line in (f"  {name}:", *tests)]
-    return "\n".join(["tests:", *lines]) if lines else ""
+    given = run.options | {"label_map": run.label_map or None, "custom_data": run.custom_data or None}
+    options = [
+        f"{name}: {wording.shorten(json.dumps(value, ensure_ascii=False), 2000)}"
+        for name, value in given.items()
+        if value is not None
+    ]
+    return "\n".join([*options, "tests:", *lines]) if lines else ""

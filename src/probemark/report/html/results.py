@@ -5,14 +5,17 @@ from itertools import groupby
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html import charts
+from probemark.report.html.browser import case_link, result_link
 from probemark.report.html.markup import Content, Html, anchor, breakable, el, paragraph, table
-from probemark.report.summaries import Summary, by_category
+from probemark.report.summaries import DIAGNOSIS, Summary, by_category
 from probemark.stats import Result
 
 
 def section(digest: Digest) -> Content:
     only_failed = el(
-        "label.check", el("input", type="checkbox", id="only-failed"), "Only tests that failed or broke"
+        "label.check",
+        el("input", type="checkbox", id="only-failed", autocomplete="off"),
+        "Only tests that failed or broke",
     )
     return [
         el("div.toolbar", charts.legend(), only_failed),
@@ -33,7 +36,8 @@ def _test(test: Summary, digest: Digest) -> Html:
     title = [el("h4", breakable(test.name)), paragraph("small", test.description)]
     shown: list[Content]
     if len(rows) == 1 and rows[0].group is None and test.category != "probes":
-        measure = rows[0].details.get("unit") or wording.metric_name(rows[0].metric)
+        measure = wording.metric_name(rows[0].metric)
+        measure = rows[0].details.get("unit", measure) if test.category == "performance" else measure
         title[0] = el("h4", breakable(test.name), " ", el("span.muted", measure))
         shown = [charts.result_row(title, rows[0], charts.axis_of(rows))]
     else:
@@ -42,29 +46,36 @@ def _test(test: Summary, digest: Digest) -> Html:
         for _, group in groupby(rows, key=lambda row: row.metric):
             alike = list(group)
             axis = charts.axis_of(alike)
-            shown += [charts.result_row(_label(row), row, axis) for row in alike]
-    troubled = ".troubled" if test.status in ("fail", "error") or test.errors else ""
+            shown += [
+                charts.result_row(_label(row), row, axis, link=row.group and result_link(digest, test, row))
+                for row in alike
+            ]
+    troubled = ".troubled" if test.status in ("fail", "error") or test.errors or test.fails_run else ""
     return el(f"article.test{troubled}", shown, _more(test, digest), id=anchor("test", test.name))
 
 
 def _label(row: Result) -> Content:
-    return [el("bdi", wording.row_name(row)), paragraph("small", row.details.get("description"))]
+    return [el("bdi", wording.row_label(row)), paragraph("small", row.details.get("description"))]
 
 
 def _more(test: Summary, digest: Digest) -> Html | None:
+    cases = digest.evidence.cases
+    links: list[Content] = []
+    if test.name == DIAGNOSIS and any(row.value is not None for row in test.rows):
+        return el("div.more", el("a", "See the diagnosis", href="#diagnosis"))
+    if failing := cases.index.count(test.name):
+        links.append(case_link(cases, wording.plural(failing, "failing case"), test=test.name))
+        for effect, words in wording.EFFECTS.items() if "effects" in test.rows[0].details else ():
+            if count := cases.index.count(test.name, effect=effect):
+                links.append(case_link(cases, f"{count:,} {words}", test=test.name, effect=effect))
+    elif test.rows[0].group is None:
+        links.append(result_link(digest, test, test.rows[0]))
     key = set(map(id, test.key_rows))
-    others = [row for row in test.rows if id(row) not in key]
-    failing = digest.evidence.failing[test.name]
-    link = (
-        el("a", wording.plural(failing, "failing case"), href="#cases", data_test=test.name)
-        if failing
-        else None
-    )
-    if not others:
-        return link and el("div.more", link)
-    summary = el("summary", wording.plural(len(others), "more measure"))
-    body = [paragraph("p.muted", _left_out(test.rows[0])), _background(test.name, others)]
-    return el("div.more", link, el("details", summary, body))
+    if others := [row for row in test.rows if id(row) not in key]:
+        summary = el("summary", wording.plural(len(others), "more measure"))
+        body = [paragraph("p.muted", _left_out(test.rows[0])), _background(test.name, others)]
+        links.append(el("details", summary, body))
+    return el("div.more", links) if any(links) else None
 
 
 def _left_out(row: Result) -> str:

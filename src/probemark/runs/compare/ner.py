@@ -2,15 +2,18 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
+from probemark.ner.masks import merged
+from probemark.ner.matching import Difference, Tally, mistakes, tally
 from probemark.runs.compare.counts import Measure, Overlap, PairedCounts
 from probemark.runs.damage import damaged_lines_refused
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import CaseLine, SentenceLine, SpanJson
+from probemark.text import Span
 
 ENTITIES_FOUND = Measure("overall", "entities_found", None, "share")
 ALL_CHANGES = Measure("overall", "all_perturbations", None, "pass_rate")
@@ -29,14 +32,14 @@ class Turned:
     def count(self) -> int:
         return sum(map(len, self.ids.values()))
 
+    def lines(self, saved: SavedRun) -> Iterator[CaseLine]:
+        """Give the run in which these cases do not pass."""
+        wanted = {(test, key) for test, ids in self.ids.items() for key in ids}
+        return (case for case in (saved.cases() if wanted else ()) if (case["test"], case["id"]) in wanted)
+
     def collect_examples(self, saved: SavedRun) -> None:
-        wanted = {(test, key) for test, ids in self.ids.items() for key in ids[:_EXAMPLES_PER_TEST]}
-        for case in saved.cases():
-            if not wanted:
-                break
-            if (key := (case["test"], case["id"])) in wanted:
-                wanted.remove(key)
-                self.examples.append(case)
+        first = Turned({test: ids[:_EXAMPLES_PER_TEST] for test, ids in self.ids.items()})
+        self.examples = list(islice(first.lines(saved), first.count))
 
 
 class _Answer(NamedTuple):
@@ -81,19 +84,20 @@ class CasePairs:
         self.overlap.shared += 1
         if a.passed is None or b.passed is None:
             self.overlap.errored += 1
+            self.overlap.newly_errored += a.passed is not None
             return
-        test, original = case["test"], case["original"]
+        test, cluster = case["test"], _cluster(case, case["original"])
         category = self._categories.get(test, "robustness")
         if "group" in case:
             tried = len(case["expected"] or ())
             found_a, found_b = (max(0, tried - answer.missed) for answer in (a, b))
             for group in (None, case["group"]):
                 self._counts.add(
-                    Measure(category, test, group, "recall"), original, (found_a, tried), (found_b, tried)
+                    Measure(category, test, group, "recall"), cluster, (found_a, tried), (found_b, tried)
                 )
             self._turn(case, a.passed, b.passed)
             return
-        self._add_entities_found(case)
+        self._add_entities_found(case, cluster)
         if not a.says_something and not b.says_something:
             return
         gold = case["gold_original"]
@@ -101,20 +105,18 @@ class CasePairs:
         # Finding nothing twice is consistent, but it is a pass only where there is nothing to find.
         good_a, good_b = (bool(one.passed) and (one.says_something or not has_entities) for one in (a, b))
         for measure in (ALL_CHANGES, Measure(category, test, None, "pass_rate")):
-            self._counts.add(measure, original, (good_a, 1), (good_b, 1))
+            self._counts.add(measure, cluster, (good_a, 1), (good_b, 1))
         self._turn(case, good_a, good_b)
 
-    def _add_entities_found(self, case: CaseLine) -> None:
+    def _add_entities_found(self, case: CaseLine, cluster: Hashable) -> None:
         """A model that keeps only the easy entities becomes more consistent. This shows the price."""
         if (a := self._found.pop(hash(case["original"]), None)) is None:
             return
         b, gold = case["expected"] or [], case["gold_original"]
         if gold is None:
-            gold = _merged([*a, *b])
+            gold = [[*span] for span in merged(_spans([*a, *b]))]
         size = len(gold)
-        self._counts.add(
-            ENTITIES_FOUND, case["original"], (_touched(gold, a), size), (_touched(gold, b), size)
-        )
+        self._counts.add(ENTITIES_FOUND, cluster, (_touched(gold, a), size), (_touched(gold, b), size))
 
     def _turn(self, case: CaseLine, good_a: bool, good_b: bool) -> None:
         if good_a != good_b:
@@ -124,30 +126,63 @@ class CasePairs:
 def pair_sentences(a: SavedRun, b: SavedRun, counts: PairedCounts) -> Overlap:
     """F1 against gold: over everything, and for each label and group that both runs report."""
     reported = [{(row.category, row.group) for row in saved.run.results} for saved in (a, b)]
-    both = reported[0] & reported[1]
+    both, match, overlap = reported[0] & reported[1], b.run.match, Overlap()
+    with damaged_lines_refused(b):
+        for line, earlier in _paired_sentences(a, b, overlap):
+            gold, cluster = _spans(line["gold"]), _cluster(line, line["text"])
+            tallies = [tally(gold, _spans(own), line["text"], match) for own in (earlier, line["predicted"])]
+            measures = {Measure("accuracy", "micro_f1", None, "f1"): tallies}
+            if "group" in line and ("fairness", line["group"]) in both:
+                measures[Measure("fairness", "group_f1", line["group"], "f1")] = tallies
+            # F1 could hide more leaks behind less over-masking, and a mask's own type means nothing.
+            by_label = ("entities_masked", "recall") if match == "masked" else ("label_f1", "f1")
+            if match == "masked":
+                measures[Measure("accuracy", "entities_masked", None, "recall")] = tallies
+            for label in sorted({span.label for one in tallies for spans in one for span in spans}):
+                if ("accuracy", label) in both:
+                    measures[Measure("accuracy", by_label[0], label, by_label[1])] = [
+                        Tally(*([span for span in spans if span.label == label] for spans in one))
+                        for one in tallies
+                    ]
+            for measure, own in measures.items():
+                counts.add(measure, cluster, *(_ratio(measure.metric, *one.counts) for one in own))
+    return overlap
+
+
+def new_mistakes(
+    earlier: SavedRun, later: SavedRun
+) -> Iterator[tuple[SentenceLine, list[SpanJson], list[Difference]]]:
+    """The later run's sentences that have mistakes that the earlier did not make, with its predictions."""
+    with damaged_lines_refused(later):
+        for line, before in _paired_sentences(earlier, later, Overlap()):
+            if before == line["predicted"]:
+                continue
+            old, new = (
+                mistakes(_spans(line["gold"]), _spans(own), line["text"], later.run.match)
+                for own in (before, line["predicted"])
+            )
+            known = {one.expected or one.actual for one in old}
+            if fresh := [one for one in new if (one.expected or one.actual) not in known]:
+                yield line, before, fresh
+
+
+def _paired_sentences(
+    a: SavedRun, b: SavedRun, overlap: Overlap
+) -> Iterator[tuple[SentenceLine, list[SpanJson]]]:
+    """B's lines with A's predictions, where both answered. The others are counted in `overlap`."""
     with damaged_lines_refused(a):
         earlier = {key: line["predicted"] for key, line in _keyed(a)}
-    overlap = Overlap()
-    with damaged_lines_refused(b):
-        for key, line in _keyed(b):
-            if key not in earlier:
-                overlap.only_b += 1
-                continue
-            overlap.shared += 1
-            if (predicted := earlier.pop(key)) is None or line["predicted"] is None:
-                overlap.errored += 1
-                continue
-            spans = [set(map(tuple, own)) for own in (line["gold"], predicted, line["predicted"])]
-            whole = _f1_parts(*spans)
-            counts.add(Measure("accuracy", "micro_f1", None, "f1"), line["text"], *whole)
-            if "group" in line and ("fairness", line["group"]) in both:
-                counts.add(Measure("fairness", "group_f1", line["group"], "f1"), line["text"], *whole)
-            for label in sorted({span[2] for own in spans for span in own}):
-                if ("accuracy", label) in both:
-                    parts = _f1_parts(*({span for span in own if span[2] == label} for own in spans))
-                    counts.add(Measure("accuracy", "label_f1", label, "f1"), line["text"], *parts)
+    for key, line in _keyed(b):
+        if key not in earlier:
+            overlap.only_b += 1
+            continue
+        overlap.shared += 1
+        if (predicted := earlier.pop(key)) is None or line["predicted"] is None:
+            overlap.errored += 1
+            overlap.newly_errored += predicted is not None
+        else:
+            yield line, predicted
     overlap.only_a = len(earlier)
-    return overlap
 
 
 def _keyed(saved: SavedRun) -> Iterator[tuple[tuple[int, int], SentenceLine]]:
@@ -159,8 +194,17 @@ def _keyed(saved: SavedRun) -> Iterator[tuple[tuple[int, int], SentenceLine]]:
         yield (content, copies[content]), line
 
 
-def _f1_parts(gold: set[tuple[object, ...]], *answers: set[tuple[object, ...]]) -> list[tuple[int, int]]:
-    return [(2 * len(gold & found), len(gold) + len(found)) for found in answers]
+def _cluster(line: CaseLine | SentenceLine, text: str) -> Hashable:
+    """What was sampled: the document where the data marks them, or else the text."""
+    return line.get("document", text)
+
+
+def _spans(spans: Sequence[SpanJson] | None) -> list[Span]:
+    return [Span(*span) for span in spans or ()]
+
+
+def _ratio(metric: str, hits: int, false_alarms: int, misses: int) -> tuple[int, int]:
+    return (hits, hits + misses) if metric == "recall" else (2 * hits, 2 * hits + false_alarms + misses)
 
 
 def _answer(case: CaseLine) -> _Answer:
@@ -169,16 +213,6 @@ def _answer(case: CaseLine) -> _Answer:
     says = sees or case["pass"] is False
     missed = sum(1 for failure in case.get("failures") or () if failure["expected"]) if "group" in case else 0
     return _Answer(case["pass"], sees, says, missed)
-
-
-def _merged(spans: Sequence[SpanJson]) -> list[SpanJson]:
-    merged: list[SpanJson] = []
-    for start, end, _ in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1][1] = max(end, merged[-1][1])
-        else:
-            merged.append([start, end])
-    return merged
 
 
 def _touched(entities: Sequence[SpanJson], found: Sequence[SpanJson]) -> int:

@@ -1,0 +1,187 @@
+"""Every link of a real report opens the cases that the run's files give, counted here another way."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from probemark.datasets import sample_path
+from probemark.report import digest
+from probemark.report.comparison import write_comparison
+from probemark.runs.compare import compare
+from probemark.runs.reading import open_run
+from tests.report.pages import follow_every_link, number
+from tests.shared import SHARED
+
+EWT = SHARED / "data/uner_english_ewt/en_ewt-ud-test.iob2"
+MODELS = """
+import re, zlib
+
+def tagger(salt):
+    def tag(texts):
+        found = [[(m, zlib.crc32((salt + m[0]).encode()) % 10) for m in NAME.finditer(t)] for t in texts]
+        return [[(*m.span(), LABELS[luck % 5]) for m, luck in own if luck] for own in found]
+    return tag
+
+NAME = re.compile(r"(?:the )?(?<= )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
+LABELS = ["PERSON", "PERSON", "PERSON", "GPE", "ORG"]
+old, new = tagger("a"), tagger("b")
+"""
+TESTS = "uppercase,add_typo,replace_to_black_firstnames,name_audit,"
+TESTS += "min_f1_score,min_gender_f1_score,error_analysis"
+SCORED_AS = {"PERSON": "PER", "GPE": "LOC"}
+GOLD = "against gold labels"
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("links")
+    (folder / "toy.py").write_text(MODELS)
+    data = EWT if EWT.exists() else sample_path()
+    for name in ("old", "new"):
+        flags = f"--model python:toy.py:{name} --tests {TESTS} --limit 300 --out {name}".split()
+        command = [sys.executable, "-m", "probemark", "run", "--data", str(data), *flags]
+        subprocess.run(command, cwd=folder, capture_output=True, check=False)
+    return [open_run(folder / name) for name in ("old", "new")]
+
+
+def lines(saved, name):
+    return [
+        json.loads(line) for line in (saved.folder / name).read_text(encoding="utf-8").split("\n") if line
+    ]
+
+
+def types(failure):
+    return {SCORED_AS.get(span[2], span[2]) for span in (failure["expected"], failure["actual"]) if span}
+
+
+def described_case(case):
+    """What filters can ask of a case, and of each of its failures."""
+    own = {"test": {case["test"], "group" not in case and "*"}, "group": {case.get("group")}}
+    own |= {"effect": {case.get("effect")}, "sentence": {str(case["sentence"] + 1)}}
+    failures = []
+    for failure in case.get("failures", ()):
+        wanted, got, traits = failure["expected"], failure["actual"], {}
+        names = {case["original"][wanted[0] : wanted[1]] if wanted else case["test_case"][got[0] : got[1]]}
+        if wanted and re.search("replace_to|swap_|audit", case["test"]):
+            name = case["original"][: wanted[1]]
+            for start, end, text, *_ in reversed(case["edits"]):
+                name = name[:start] + text + name[end:] if wanted[0] <= start and end <= wanted[1] else name
+            names = {name[wanted[0] :]}
+        if "group" in case:
+            place = [slot[:2] for slot in case["slots"]].index(wanted[:2])
+            names |= set(case["names"][place] if "names" in case else name[wanted[0] :].split())
+            traits = case["facets"][place] if case.get("facets") else {}
+        traits = {f"{trait}={value}" for trait, value in traits.items()}
+        failures.append({"kind": {failure["kind"]}, "type": types(failure), "entity": names, "trait": traits})
+    return own, failures
+
+
+def described_sentence(line, excused=()):
+    failures = []
+    for mistake in line.get("mistakes", ()):
+        wanted, got = mistake["expected"], mistake["actual"]
+        start, end, _ = wanted or got
+        gold, predicted = (span[2] if span else "no entity" for span in (wanted, got))
+        cells = (
+            [(gold, predicted)]
+            if mistake["kind"] != "boundary_moved"
+            else [(gold, "no entity"), ("no entity", predicted)]
+        )
+        described = {"kind": {mistake["kind"]}, "type": types(mistake), "entity": {line["text"][start:end]}}
+        described |= {
+            "missed": {gold},
+            "wrong": {predicted},
+            "confusion": {" → ".join(cell) for cell in cells},
+        }
+        described |= {"slice": line["slices"][line["gold"].index(wanted)] if wanted else ()}
+        if (wanted or got) not in excused:
+            failures.append(described | {"pattern": mistake.get("patterns", ())})
+    return {"test": {GOLD}, "group": {line.get("group")}}, failures
+
+
+def failing(saved):
+    cases = [described_case(case) for case in lines(saved, "cases.jsonl") if case["pass"] is False]
+    return cases + [one for one in map(described_sentence, lines(saved, "sentences.jsonl")) if one[1]]
+
+
+def count(described, filters):
+    wanted = {name: value for name, value in filters.items() if name not in ("run", "change")}
+    return sum(
+        any(
+            all(value in (own | failure).get(name, ()) for name, value in wanted.items())
+            for failure in failures or [{}]
+        )
+        for own, failures in described
+    )
+
+
+def check(followed, described_for):
+    for link in followed:
+        assert link.total == count(described_for(link.filters), link.filters) > 0, link
+        assert link.cards > 0, link
+        if link.title:
+            assert number(link.title) == link.total, link
+        if (
+            re.search(r"\d (failing |case|sentence|got|neither|broken|fixed)", link.text)
+            and "newly" not in link.text
+        ):
+            assert number(link.text) == link.total, link
+
+
+@pytest.mark.parametrize("room", [digest.CASE_BYTES, 20_000])
+def test_every_link_of_a_run_opens_its_own_cases_even_when_they_do_not_all_fit(show, runs, monkeypatch, room):
+    monkeypatch.setattr(digest, "CASE_BYTES", room)
+    page, described = show(runs[0]), failing(runs[0])
+    assert number(page.locator("#shown").inner_text().partition(" of ")[2]) == len(described)
+    assert ("has room for" in page.locator("#shown-more").inner_text()) == (room == 20_000)
+    followed = follow_every_link(page)
+    asked = {name for link in followed for name in link.filters}
+    assert asked >= {"test", "kind", "type", "entity", "group", "slice", "confusion"}
+    check(followed, lambda _: described)
+    assert not {"PERSON", "GPE"} & set(page.locator("#filter-type option").all_inner_texts())
+
+
+def test_every_link_of_runs_side_by_side_keeps_to_its_run(show, runs):
+    described = {saved.run.model: failing(saved) for saved in runs}
+    followed = follow_every_link(show(*runs))
+    assert {link.filters["run"] for link in followed} == set(described)
+    check(followed, lambda filters: described[filters["run"]])
+
+
+def turned(earlier, later):
+    """What the later run fails and the earlier does not. Finding nothing is no pass where there is gold."""
+
+    def good(case):
+        return case["pass"] and ("group" in case or case["expected"] or not case["gold_original"])
+
+    passed = {(case["test"], case["id"]) for case in lines(earlier, "cases.jsonl") if good(case)}
+    described = [
+        described_case(case)
+        for case in lines(later, "cases.jsonl")
+        if (case["test"], case["id"]) in passed and not good(case)
+    ]
+    for before, line in zip(lines(earlier, "sentences.jsonl"), lines(later, "sentences.jsonl"), strict=True):
+        one = described_sentence(
+            line, [old["expected"] or old["actual"] for old in before.get("mistakes", ())]
+        )
+        described += [one] if one[1] else []
+    return described
+
+
+def test_every_link_of_a_comparison_opens_the_cases_that_turned(show, runs, tmp_path):
+    write_comparison(compare(*runs), tmp_path / "compared.html")
+    page = show(html=(tmp_path / "compared.html").read_text(encoding="utf-8"))
+    described = {"newly broken": turned(*runs), "newly fixed": turned(*runs[::-1])}
+    followed = follow_every_link(page)
+    assert {link.filters.get("test") for link in followed} >= {"uppercase", "name_audit", GOLD, "*"}
+    check(followed, lambda filters: described[filters["change"]])
+    page.select_option("#filter-test", GOLD)
+    page.locator(".case h4", has_text=GOLD).first.wait_for()
+    headings = page.locator(".case").first.locator(".pair small").all_inner_texts()
+    assert headings == ["Gold labels", "Predicted by A", "Predicted by B"]
+    page.set_viewport_size({"width": 400, "height": 800})
+    verdict = page.locator(".measure .status").first.bounding_box()
+    assert verdict["x"] + verdict["width"] <= page.evaluate("document.documentElement.scrollWidth") <= 400
