@@ -1,23 +1,26 @@
 """How fast a large CoNLL file is read, and how fast each limit refuses, under a 1 GB memory cap.
 
     python benchmarks/reading.py
+    python benchmarks/reading.py growth    # what ten times the input costs, for each shape of input
 
 Each file is read by a process of its own. Its CPU time includes starting Python. Linux only.
 """
 
 import gzip
 import io
+import json
 import os
 import resource
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from probemark.datasets import sample_path
+from probemark.datasets import ReadOptions, load, sample_path
 from probemark.files import write_table
 
 MIB = 2**20
@@ -83,6 +86,46 @@ FILES: dict[str, Callable[[], bytes]] = {
 }
 
 
+def one_text(count: int) -> str:
+    step = 7  # in UTF-16 units
+    spans = [
+        {"start": n * step + 3, "end": n * step + 6, "label": "PER", "text": "Zoë"} for n in range(count)
+    ]
+    return json.dumps({"text": "😀 Zoë " * count, "spans": spans})
+
+
+GROWING: dict[str, Callable[[int], str]] = {
+    "sentences.conll": lambda count: "".join(f"Ann B-PER\nw{n} O\n\n" for n in range(count)),
+    "documents.conll": lambda count: "".join(f"# newdoc id = {n}\nAnn B-PER\n\n" for n in range(count)),
+    "words.conll": lambda count: "# text = " + "Ann, " * count + "\n" + "Ann B-PER\n, O\n" * count,
+    "labels.conll": lambda count: "".join(f"Ann B-L{n}\n\n" for n in range(count)),
+    "entities.jsonl": one_text,
+    "nested.jsonl": lambda count: json.dumps(
+        {"text": "ab " * count, "spans": [[0, 3 * n + 2, "X"] for n in range(count)]}
+    ),
+    "records.jsonl": lambda count: (one_text(2) + "\n") * count,
+    "rows.csv": lambda count: "id, text, spans\n" + '1, Ann left, "[[0, 3, ""PER""]]"\n' * count,
+    "entities.pubtator": lambda count: (
+        f"1|t|{'Ann ' * count}\n" + "".join(f"1\t{4 * n}\t{4 * n + 3}\tAnn\tPER\n" for n in range(count))
+    ),
+}
+
+
+def growth() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, make in GROWING.items():
+            seconds = []
+            for count in (5_000, 50_000):
+                (path := Path(folder, name)).write_text(make(count), encoding="utf-8")
+                start = time.process_time()
+                load(path, ReadOptions(raw_text=True))
+                seconds.append(time.process_time() - start)
+            print(
+                f"{name:18}{seconds[0]:6.2f} s{seconds[1]:6.2f} s{seconds[1] / seconds[0]:6.1f} times",
+                flush=True,
+            )
+
+
 def cap_memory() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
 
@@ -106,4 +149,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    growth() if sys.argv[1:] == ["growth"] else main()

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from probemark.datasets import load, sample_path
+from probemark.datasets import load, sample_path, write
 from probemark.errors import InputError
 from tests.datasets.forms import content
 from tests.shared import SHARED, needs_shared
@@ -106,6 +106,13 @@ def test_nested_columns_give_the_outer_layer(read, order):
     assert dataset.labels == ["ORG"]
     assert "outer" in dataset.notices[0]
     assert read(text, tag_column=5 - int(dataset.detected["tag_column"])).labels == ["LOC"]
+
+
+def test_several_layers_are_read_on_request(read, tmp_path):
+    dataset = read("Bank B-ORG _\nof I-ORG _\nGhana I-ORG B-LOC\n\nAnn B-PER _\n", tag_column="2,3")
+    assert content(dataset) == [("Bank of Ghana", [[0, 13, "ORG"], [8, 13, "LOC"]]), ANN]
+    write(tmp_path / "out.jsonl", dataset.sentences, like=dataset)
+    assert content(load(tmp_path / "out.jsonl")) == content(dataset)
 
 
 def test_gold_beside_predictions_needs_a_choice(read):

@@ -20,7 +20,7 @@ def record(before, name, after, width=len):
 @pytest.mark.parametrize("unit", WIDTHS)
 def test_one_row_shows_the_unit_of_the_whole_file(read, tmp_path, unit):
     records = [record("😀😀 我见了", "王芳", "和她的朋友们一起去", WIDTHS[unit])]
-    records += [record("Hi ", "Bo", "")] * 600 + [record("🎉 ", "Nadia", " arrived", WIDTHS[unit])]
+    records += [record("Hi ", "Bo", "")] * 600 + [record("🎉 ", "Nadia", " arrived", WIDTHS[unit])] * 3
     dataset = read(jsonl(records), "a.jsonl")
     assert {name for name, _ in entities(dataset)} == {"王芳", "Bo", "Nadia"}
     assert "--offsets" in dataset.notices[0]

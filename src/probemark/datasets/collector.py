@@ -105,18 +105,22 @@ class Collector:
         labels: Sequence[str | None] | None,
         group: str | None = None,
         written: str | None = None,
+        inner: Sequence[Sequence[str]] = (),
     ) -> None:
-        """`written` is the text before it was tokenised, where the file has it."""
+        """`written` is the text before it was tokenised, and `inner` holds further layers of tags."""
         if labels is not None and len(labels) != len(tokens):
             raise BadRow(f"{plural(len(tokens), 'token')} but {plural(len(labels), 'tag')}")
         if self.layout.tokens == "pieces":
             words = joined_pieces([token.strip() for token in tokens])
             tokens = [word for _, word in words]
             labels = labels and [labels[first] for first, _ in words]
+            inner = [[layer[first] for first, _ in words] for layer in inner]
         if labels is not None and None in labels:
             self.remark(line, "Sentences with an unlabelled token (tag -1), read as having no gold labels")
             labels = None
         spans = None if labels is None else self._decode(line, cast(Sequence[str], labels))
+        if inner and spans is not None:
+            spans = sorted({*spans, *(span for layer in inner for span in self._decode(line, layer))})
         self.add_token_spans(line, tokens, spans, group, written)
 
     def add_token_spans(
@@ -190,6 +194,8 @@ class Collector:
         if not text.isascii() and _SURROGATE.search(text):
             self.remark(sentence.line, "Texts with half a surrogate pair, which was replaced by U+FFFD")
             sentence = replace(sentence, text=_SURROGATE.sub("\ufffd", text))
+        if "\0" in text:
+            self.remark(sentence.line, "Texts with a NUL character, which may mean that the file is damaged")
         self.sentences.append(sentence)
 
     def _decode(self, line: int, labels: Sequence[str]) -> list[Span]:

@@ -64,9 +64,5 @@ class Dataset:
     language: str = "en"
 
     @property
-    def english(self) -> bool:
-        return self.language == "en"
-
-    @property
     def labels(self) -> list[str]:
         return sorted({span.label for sentence in self.sentences for span in sentence.entities or ()})

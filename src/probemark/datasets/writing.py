@@ -44,7 +44,7 @@ _BREAKS = str.maketrans("\t\r\n", "   ")
 def write(path: StrPath, sentences: Iterable[Sentence], like: Dataset) -> None:
     """Write in `like`'s format, unless the extension names another. A final .gz compresses."""
     written = [sentence for sentence in sentences if sentence.text.strip()]
-    layout = _fitted(_layout(path, like), written, path)
+    layout = _fitted(_layout(path, like, any(map(overlap, written))), written, path)
     if layout.format == "brat":
         write_brat(Path(path), written)
         return
@@ -61,7 +61,7 @@ def _suffix(path: StrPath, without: str = ".gz") -> str:
     return Path(str(path).lower().removesuffix(without)).suffix
 
 
-def _layout(path: StrPath, like: Dataset) -> Layout:
+def _layout(path: StrPath, like: Dataset, nested: bool) -> Layout:
     layout, suffix = like.layout, _suffix(path)
     same = "csv" if layout.format == "huggingface" else layout.format
     # A CoNLL file called train.tsv gives a CoNLL file called more.tsv.
@@ -70,7 +70,7 @@ def _layout(path: StrPath, like: Dataset) -> Layout:
         return layout
     changed = replace(layout, format=wanted, header=True, list_styles={}, dialect=None, tag_key=None)
     changed.offsets, changed.inclusive_ends = "characters", False
-    if wanted in _STAND_OFF or layout.offsets == "tokens":
+    if wanted in _STAND_OFF or nested or layout.offsets == "tokens":
         changed.shape, changed.columns = "spans", []
     changed.delimiter = {"csv": ",", "tsv": "\t", "conll": "\t"}.get(wanted)
     # Only Parquet can carry the names of numbered tags.

@@ -54,6 +54,19 @@ def chosen(out: Collector, option: str, header: Sequence[str]) -> int | None:
     value = getattr(out.options, option)
     if value is None or (option == "tag_column" and wants_no_tags(out)):
         return None
+    return _position(value, option, header, out)
+
+
+def chosen_layers(out: Collector, header: Sequence[str]) -> list[int]:
+    """As `chosen` for --tag-column, which may list several layers of nested entities: `3,4`."""
+    value = out.options.tag_column
+    if value is None or wants_no_tags(out):
+        return []
+    parts = [value] if value in header else str(value).split(",")
+    return [_position(part, "tag_column", header, out) for part in parts]
+
+
+def _position(value: str | int, option: str, header: Sequence[str], out: Collector) -> int:
     name = str(value).strip()
     if name in header:
         return header.index(name)

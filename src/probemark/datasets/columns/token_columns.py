@@ -29,6 +29,8 @@ class TokenColumns:
     group: int | None
     # Whether sentences begin where the index starts again, rather than after a blank row.
     restarts: bool
+    # Further columns of tags, whose entities may nest in those of the first.
+    inner: tuple[int, ...]
 
 
 def choose(
@@ -46,11 +48,12 @@ def choose(
     index = next((i for i, c in enumerate(columns) if i not in (text, sentence) and _counts(c)), None)
     if len(columns) <= 2 and not (index == 0 and kinds[-1] == "other"):
         index = None
-    tags = names.chosen(out, "tag_column", labels)
+    layers = names.chosen_layers(out, labels)
+    tags = layers[0] if layers else None
     if tags is None and not names.wants_no_tags(out):
         tags = _tag_column(columns, kinds, labels, {text, index, sentence}, out)
     if text is None:
-        text = _text_column(columns, kinds, {tags, index, sentence}, out)
+        text = _text_column(columns, kinds, {tags, *layers, index, sentence}, out)
     document = names.find(labels, names.DOCUMENT_ID)
     if sentence is None and not has_breaks:
         sentence = _sentence_column(columns, labels, {text, tags, index, document}, out)
@@ -66,7 +69,9 @@ def choose(
             out.detected[f"{key}_column"] = labels[position] or str(position + 1)
     restarts = index is not None and sentence is None and (header is not None or not has_breaks)
     restarts = restarts and columns[index or 0].count(columns[index or 0][0]) > 1
-    return TokenColumns(len(columns), text, tags, index, sentence, document, group, restarts)
+    return TokenColumns(
+        len(columns), text, tags, index, sentence, document, group, restarts, tuple(layers[1:])
+    )
 
 
 def _counts(column: Column) -> bool:
@@ -94,7 +99,7 @@ def _tag_column(
         listing = names.listed([labels[position] for position in found])
         out.notices.append(
             f"Columns {listing} all hold tags. Column {outer} is read as the outer layer of nested "
-            "entities; --tag-column chooses another."
+            "entities; --tag-column chooses another, or several with commas between them."
         )
         return shown_as[outer]
     if found:

@@ -11,6 +11,7 @@ from probemark.datasets.columns.tag_columns import is_tag, kind_of
 from probemark.datasets.shapes.token_rows import Cells, Rows
 
 _BRACKETS = re.compile(r"\*\)?|\(([\w\-]+)[*)]")
+_CONLLU_COLUMNS = 10
 _ONTONOTES_WORD, _ONTONOTES_ENTITY = 3, 10
 
 
@@ -70,15 +71,18 @@ def _attributes(cell: str) -> dict[str, str]:
 
 def _tag_keys(body: Sequence[Cells]) -> list[str]:
     """The attributes that hold entity tags. O may be left out, and a column of plain tags outranks them."""
-    if not any("=" in cells[-1] for cells in body) or any(
-        kind_of(column) == "tags" for column in list(zip(*body, strict=False))[1:-1]
-    ):
+    if not any("=" in cells[-1] for cells in body):
+        return []
+    if any(kind_of(column) == "tags" for column in list(zip(*body, strict=False))[:-1]):
         return []
     values = defaultdict(list)
     for cells in body:
         for name, value in _attributes(cells[-1]).items():
             values[name].append(value)
-    kinds = {name: kind_of(found) for name, found in values.items()}
+    # In a narrower file, tags with no name are an ordinary column.
+    kinds = {
+        name: kind_of(found) for name, found in values.items() if name or len(body[0]) >= _CONLLU_COLUMNS
+    }
     return [
         name
         for name, kind in kinds.items()

@@ -72,15 +72,15 @@ def _likeliest(texts: Sequence[Annotated], out: Collector) -> str:
     for unit in ("utf16", "lf", "bytes"):
         telling = [each for each in texts if _differs(each, unit)]
         plain = sum(_misfits(each, "characters") for each in telling)
-        # Bytes are rare, and nearly any offset fits Chinese.
-        if not telling or (unit == "bytes" and not plain):
+        unquoted = any(one.quote is None for each in telling for one in each.annotations or ())
+        # Bytes are rare, so a slip or two that happens to fit them shows nothing.
+        if not telling or (unit == "bytes" and plain < (3 if unquoted else 1)):
             continue
         other = sum(_misfits(each, unit) for each in telling)
         example = f"{out.unit} {telling[0].line}"
         if 2 * other < plain:
             out.notices.append(f"Its offsets fit {UNITS[unit]}, and are read so ({example}). See --offsets.")
             return unit
-        unquoted = any(one.quote is None for each in telling for one in each.annotations or ())
         if other == plain and unquoted and unit != "bytes":
             out.notices.append(
                 f"Its offsets are read as characters, but also fit {UNITS[unit]} ({example}). "
@@ -137,7 +137,7 @@ class _Counted:
             start, end = self._positions.get(start, -1), self._positions.get(end, -1)
         if not 0 <= start < end <= len(self.text):
             size = f"{len(self.text)} characters" + f", counted in {self.unit}" * bool(self._positions)
-            raise BadRow(f"{name} is empty or lies outside the text's {size}", place)
+            raise BadRow(f"{name} is empty or lies outside the text's {size} (see --offsets)", place)
         if quote is not None:
             found = self.text[start:end]
             if found.split() not in (quote.split(), quote.replace("\\n", "\n").split()):

@@ -84,6 +84,7 @@ class _Parser:
         self.spaced = spaced
         self.tokens: list[str] = []
         self.tags: list[str | None] = []
+        self.inner: list[list[str]] = [[] for _ in columns.inner]
         self.line = 0
         self.spoiled = False
         self.group: str | None = None
@@ -96,7 +97,7 @@ class _Parser:
         columns, tokens, tags = self.columns, self.tokens, self.tags
         width, text, tag, index = columns.width, columns.text, columns.tags or 0, columns.index
         simple = {columns.sentence, columns.document, columns.group} == {None} and not columns.restarts
-        known = self.reader.known if self.reader and simple else {}
+        known = self.reader.known if self.reader and simple and not columns.inner else {}
         most_tokens = limits.TEXT_CHARACTERS // 2
         for line, cells in rows:
             # Nearly every row takes this branch, which is `_row` for a token that needs no thought.
@@ -194,7 +195,7 @@ class _Parser:
 
     def _token(self, line: int, cells: Cells, raw: Cells) -> None:
         columns = self.columns
-        needed = max(columns.text, columns.tags or 0) + 1
+        needed = max(columns.text, columns.tags or 0, *columns.inner) + 1
         while len(cells) > columns.width and not cells[-1]:
             cells.pop()
         extra = cells[columns.width :]
@@ -208,6 +209,8 @@ class _Parser:
             raise BadRow(f"the token {shown(cells[columns.text])} holds a line break. {_QUOTE_ADVICE}")
         if self.reader:
             self.tags.append(self.reader.read(self._cell(cells, columns.tags)))
+            for layer, position in zip(self.inner, columns.inner, strict=True):
+                layer.append((cells[position].strip("_-") and self.reader.read(cells[position])) or "O")
         if not self.tokens:
             self.line = line
         self.tokens.append(raw[columns.text])
@@ -219,10 +222,16 @@ class _Parser:
         if self.tokens and not self.spoiled:
             with self.out.row(self.line):
                 self.out.add_tokens(
-                    self.line, self.tokens, self.tags if self.reader else None, self.group, self.written
+                    self.line,
+                    self.tokens,
+                    self.tags if self.reader else None,
+                    self.group,
+                    self.written,
+                    self.inner,
                 )
         if self.tokens:
             self.group = self.written = None
         self.tokens.clear()
         self.tags.clear()
+        self.inner = [[] for _ in self.inner]
         self.spoiled = False
