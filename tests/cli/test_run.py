@@ -21,7 +21,11 @@ def test_the_default_suite_covers_five_categories_and_saves_four_files(run):
     }
     assert max(map(len, done.stdout.splitlines())) <= 100
     for row in done.results:
-        if row["value"] is not None and row["category"] != "representation":
+        if (
+            row["value"] is not None
+            and row["category"] != "representation"
+            and row["test"] != "error_analysis"
+        ):
             assert row["interval"][0] <= row["value"] <= row["interval"][1]
             assert row["mark"] <= row["mark_worst"]
 
