@@ -34,8 +34,12 @@ def test_a_saved_harness(stored):
     harness = Harness.load(stored / "harness", "ner", exact, load_model_response=True)
     results = harness.generated_results()
     assert counts(harness) == COUNTS
-    assert counts(harness.run()) == COUNTS
-    assert harness.generated_results().iloc[:, :7].equals(results.iloc[:, :7])
+    # A corrected verdict: one slot cannot show a gap.
+    assert counts(harness.run()) == COUNTS | {"country_audit": (0, 1)}
+    again, before = (
+        table.query("test_type != 'country_audit'") for table in (harness.generated_results(), results)
+    )
+    assert again.iloc[:, :7].equals(before.iloc[:, :7])
     remade = Harness.load(stored / "harness", "ner", exact).testcases()
     assert "Bo lost his bag in Zubrowka ." in set(remade["test_case"])
 

@@ -34,7 +34,7 @@ READING = (
     Flag(
         "offsets",
         str,
-        "What a service's offsets count, or else the data's: characters, utf16 or bytes.",
+        "What a service's offsets count, or else the data's, such as utf16 or bytes.",
         "UNIT",
     ),
     Flag("raw_text", bool, "Test a CoNLL file's `# text =` lines, not its tokens."),

@@ -80,8 +80,9 @@ def _lexicons_of(run: Run) -> Lexicons:
 def _weights(run: Run, proportions: Proportions | None, notify: Notify) -> dict[str, float]:
     rates = {result.test: result for result in run.results if result.metric == "pass_rate"}
     if not proportions:
-        failing = dict.fromkeys(r.test for r in run.results if r.status == "fail" and r.test in rates)
-        failed = {test: _weight(rates[test]) for test in failing if _is_harmful(rates[test])}
+        rows = [row for row in run.results if row.status == "fail" and row.test in rates]
+        failing = dict.fromkeys(row.test for row in rows)
+        failed = {row.test: _weight(rates[row.test]) for row in rows if _is_harmful(row)}
         if harmless := [test for test in failing if test not in failed]:
             notify(f"Left out, as they changed answers without making them worse: {', '.join(harmless)}.")
         if not failing:
@@ -105,9 +106,9 @@ def _weights(run: Run, proportions: Proportions | None, notify: Notify) -> dict[
     return dict(chosen)
 
 
-def _is_harmful(rate: Result) -> bool:
-    """Without gold, any change counts as harm."""
-    effects = rate.details.get("effects")
+def _is_harmful(failed: Result) -> bool:
+    """A low pass rate need not be, where gold can tell. A loss beyond a control always is."""
+    effects = failed.details.get("effects")
     return not effects or bool(effects.get("broke", 0) > effects.get("fixed", 0))
 
 

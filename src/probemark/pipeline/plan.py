@@ -10,7 +10,7 @@ from typing import Any
 from probemark.config import Config
 from probemark.config.selection import Selection, default_suite
 from probemark.datasets import Dataset
-from probemark.datasets.language import is_english
+from probemark.datasets.language import identify, language_code
 from probemark.engine import EngineOptions
 from probemark.errors import InputError
 from probemark.models import ModelOptions
@@ -93,12 +93,12 @@ class Plan:
         if self.dataset:
             return self.dataset
         if self.stored:
-            sentences, language = (
+            sentences, given = (
                 list(self.stored.sentences.values()),
                 self.config.language or self.stored.language,
             )
             return Dataset(
-                self.stored.source, sentences, language=language or ("en" if is_english(sentences) else "und")
+                self.stored.source, sentences, language=language_code(given) if given else identify(sentences)
             )
         raise InputError("NER tests need data: give --data PATH, or `data` in the config")
 

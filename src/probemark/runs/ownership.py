@@ -12,6 +12,7 @@ from probemark.runs.schema import CASES, JUNIT, REPORT, RESULTS, SENTENCES
 # Every name that a run may write. Those that are not in every run are listed in its `checksums`.
 EVERY_RUN = (CASES, SENTENCES, REPORT, JUNIT, RESULTS)
 SOME_RUNS = ("suspects.jsonl", "unstable.jsonl")
+_BRAT = (".ann", ".txt")
 
 
 def checksum(path: Path) -> str:
@@ -47,12 +48,15 @@ def check_folder(folder: Path, inputs: Iterable[Path]) -> None:
 
 def check_file(out: Path, inputs: Iterable[Path] = ()) -> None:
     """A file that the user names may be replaced, unless it is read or holds a run's data."""
-    _check_not_read(out, inputs, "name")
+    _check_not_read(out, list(inputs), "name")
     real = out.resolve()
     if real.name not in (REPORT, JUNIT) and real.name in owned(real.parent):
         raise InputError(f"{out} holds a run's own results; choose another name")
 
 
-def _check_not_read(out: Path, inputs: Iterable[Path], what: str) -> None:
-    if out.exists() and any(os.path.isfile(path) and out.samefile(path) for path in inputs):  # noqa: PTH113
+def _check_not_read(out: Path, inputs: list[Path], what: str) -> None:
+    # brat keeps a text and its labels in two files.
+    paired = (path.with_suffix(end) for path in inputs if path.suffix in _BRAT for end in _BRAT)
+    files = [path for path in (*inputs, *paired) if os.path.isfile(path)]  # noqa: PTH113 (it may be a long text)
+    if out.exists() and any(map(out.samefile, files)):
         raise InputError(f"{out} is an input, and would be overwritten; choose another {what}")

@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 from probemark.config import Config, load_config
 from probemark.config.sources import DataSource, ModelSource, check_task
 from probemark.datasets import Dataset, Sentence, sample_path
-from probemark.datasets.language import is_english
+from probemark.datasets.language import identify, language_code
 from probemark.errors import InputError
 from probemark.files import read_yaml
 from probemark.models.base import Model
@@ -88,7 +88,8 @@ def read_data(data: Any, config: Config) -> Dataset:
         source = DataSource.parse(data)
     records = source.source
     if _is_sentences(records):
-        return Dataset("the data", list(records), language="en" if is_english(records) else "und")
+        language = language_code(config.language) if config.language else identify(records)
+        return Dataset("the data", list(records), language=language)
     return config.read(source)
 
 
