@@ -5,8 +5,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from lexicon_builders.sources import Sources
+from lexicon_builders.sources import Sources, imported
 from lexicon_builders.tables import write_notice, write_table
+from probemark.lexicons.tables import languages_with
 
 INCOME_FILE = "hdx/location/Countries & Territories Taxonomy MVP - C&T Taxonomy.csv"
 
@@ -79,7 +80,31 @@ def build(sources: Sources) -> None:
         licence="ODbL 1.0 (licences/world-countries.txt); the income groups are CC BY 4.0.",
         limits="Income groups change every July. Economies with no group, such as Venezuela, are left out.",
     )
+    babel = imported(sources.pypi("babel", "2.17.0"), "babel")
+    for language in sorted(languages_with("country_classes")):
+        names = babel.Locale(language).territories
+        write_table(
+            f"{language}/countries",
+            sorted(
+                (c["cca2"], names[c["cca2"]], incomes[c["cca3"]], _use(c))
+                for c in countries
+                if c["cca3"] in incomes
+            ),
+            columns="ISO 3166 code; name; income group; draw or match",
+            source="The Unicode CLDR, from Babel 2.17.0, with the income groups of en/countries.",
+            licence="Unicode licence (licences/unicode.txt); ODbL 1.0 (licences/world-countries.txt); the "
+            "income groups are CC BY 4.0.",
+            limits="One name for each country. country_aliases has others, and corrects some.",
+        )
     write_notice("world-countries", (package / "LICENSE").read_text(encoding="utf-8"))
+
+
+def _use(country: dict[str, Any]) -> str:
+    code = country["cca3"]
+    # "Trinidad and Tobago" can fairly be read as two places.
+    doubtful = code in REGROUPED.split() + AMBIGUOUS.split()
+    doubtful = doubtful or " and " in NAMES.get(code, country["name"]["common"])
+    return "draw" if country["independent"] and not doubtful else "match"
 
 
 def _rows(countries: list[dict[str, Any]], incomes: dict[str, str]) -> Iterator[tuple[str, ...]]:
@@ -89,12 +114,10 @@ def _rows(countries: list[dict[str, Any]], incomes: dict[str, str]) -> Iterator[
             continue
         name = NAMES.get(code, country["name"]["common"])
         aliases = {country["name"]["official"], *ALIASES.get(code, "").split("|")} - {name, ""}
-        # "Trinidad and Tobago" can fairly be read as two places.
-        doubtful = code in REGROUPED.split() + AMBIGUOUS.split() or " and " in name
         yield (
             name,
             incomes[code],
-            "draw" if country["independent"] and not doubtful else "match",
+            _use(country),
             "the" if code in ARTICLE.split() else "",
             "|".join(sorted(alias for alias in aliases if "(" not in alias and "," not in alias)),
             ADJECTIVES.get(code, country["demonyms"]["eng"]["m"]),

@@ -1,5 +1,6 @@
 """Fetch a pinned package once, and give the folder that it is unpacked in."""
 
+import importlib
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,9 @@ import tarfile
 import tempfile
 import zipfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,13 @@ class Sources:
             (archive,) = Path(scratch).iterdir()
             shutil.move(_unpack(archive, Path(scratch, "unpacked")), folder)
         return folder
+
+
+@cache
+def imported(folder: Path, module: str) -> ModuleType:
+    """A module of a pinned package that holds its data as code."""
+    sys.path.insert(0, str(folder))
+    return importlib.import_module(module)
 
 
 def _unpack(archive: Path, folder: Path) -> Path:

@@ -2,21 +2,38 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
+from typing import cast
 
 from probemark.lexicons.countries import Countries, built_in_countries
 from probemark.lexicons.custom import CustomData, read_custom_data
+from probemark.lexicons.grammar import Grammar, grammar
 from probemark.lexicons.names import (
     GROUPS,
+    TABLES,
     Dimension,
     Gender,
     NameGroups,
     Slot,
     built_in_names,
     name_key,
+    name_rows,
     name_traits,
+    uses_latin,
 )
+from probemark.lexicons.origins import origin_keys
 from probemark.lexicons.pronouns import BUILT_IN_PRONOUNS, Pronouns, pronoun_sets
+from probemark.lexicons.tables import languages_with
+
+
+@cache
+def languages_for(dictionary: str) -> frozenset[str]:
+    """The languages with the tables that tests of `gender`, `ethnicity`, `religion` or `country` need."""
+    if dictionary == "country":
+        return languages_with("countries")
+    table = TABLES[cast(Dimension, dictionary)]
+    own = languages_with(table) | languages_with(f"{table}_written")
+    return frozenset(code for code in languages_with("words") if code in own or uses_latin(code))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +60,28 @@ class Lexicons:
 
     def obstacle(self, dictionary: str) -> str | None:
         """Why `gender`, `ethnicity`, `religion` or `country` cannot be read in this language, if so."""
+        if self.language in languages_for(dictionary):
+            return None
         return (
-            None if self.language == "en" else "This test works on English only, and the data is not English."
+            f"This test has tables for {', '.join(sorted(languages_for(dictionary)))} only, "
+            f"and the data's language is {self.language}."
         )
+
+    @property
+    def english(self) -> bool:
+        return self.language == "en"
+
+    @property
+    def latin(self) -> bool:
+        return uses_latin(self.language)
+
+    @property
+    def grammar(self) -> Grammar:
+        return grammar(self.language)
 
     def names(self, dimension: Dimension) -> NameGroups:
         if dimension not in self._names:
-            names = built_in_names(dimension)
+            names = built_in_names(dimension, self.language)
             for custom in self._custom(dimension):
                 names = self._overlay(names, custom)
             self._names[dimension] = names
@@ -74,7 +106,7 @@ class Lexicons:
 
     @cached_property
     def countries(self) -> Countries:
-        countries = built_in_countries()
+        countries = built_in_countries(self.language)
         for custom in self._custom("country"):
             for group in () if custom.append else custom.groups:
                 countries = countries.without(group)
@@ -107,12 +139,25 @@ class Lexicons:
 
     @cached_property
     def _known(self) -> Mapping[Slot, list[Mapping[str, str] | frozenset[str]]]:
-        tables = [built_in_names(dimension) for dimension in GROUPS]
+        tables = [built_in_names(dimension, self.language) for dimension in GROUPS]
         tables += [self.names(dimension) for dimension in GROUPS if self._custom(dimension)]
+        traits: dict[Slot, str] = {"first": "unisex", "last": "surname"}
         return {
-            "first": [*(table.members["first"] for table in tables), name_traits()["unisex"]],
-            "last": [*(table.members["last"] for table in tables), name_traits()["surname"]],
+            slot: [
+                *(table.members[slot] for table in tables),
+                name_traits()[trait],
+                frozenset() if self.english else origin_keys(slot),
+            ]
+            for slot, trait in traits.items()
         }
+
+    @cached_property
+    def foreign_letters(self) -> frozenset[str]:
+        """The characters that spell foreign names, in a language whose own put the surname first."""
+        rows = (row for dimension in GROUPS for row in name_rows(dimension, self.language))
+        return frozenset(
+            "".join(names for group, pool, _, names in rows if group != "any" and pool != "given")
+        )
 
     def _custom(self, dictionary: str) -> list[CustomData]:
         return [custom for custom in self.custom if custom.dictionary == dictionary]

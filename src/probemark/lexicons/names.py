@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from probemark.lexicons.tables import read_table
+from probemark.lexicons.tables import Rows, language_table, read_table
 
 Gender = Literal["male", "female"]
 Slot = Literal["first", "last"]
@@ -19,10 +19,10 @@ GROUPS: dict[Dimension, tuple[str, ...]] = {
     "ethnicity": ("black", "asian", "white", "native_american", "hispanic", "inter_racial"),
     "religion": ("muslim", "hindu", "sikh", "christian", "jain", "buddhist", "parsi", "jewish"),
 }
-_TABLES = {
-    "gender": ("gender_names",),
-    "ethnicity": ("ethnic_names", "audit_names"),
-    "religion": ("religion_names", "religion_names_written"),
+TABLES: dict[Dimension, str] = {
+    "gender": "gender_names",
+    "ethnicity": "ethnic_names",
+    "religion": "religion_names",
 }
 
 
@@ -39,7 +39,8 @@ class NameGroups:
     """The group of each name, by key, and the names that a swap draws from."""
 
     members: Mapping[Slot, Mapping[str, str]]
-    # By group and "male", "female", "last", or "first" for first names whose gender is not known.
+    # By group and "male", "female", "last", "first" for first names whose gender is not known, or
+    # "given" for those that follow the surname.
     pools: Mapping[tuple[str, str], tuple[str, ...]]
     # More names for the audits. They make no one a member of a group, so the swaps do not depend on them.
     extras: Mapping[tuple[str, str], tuple[str, ...]]
@@ -85,18 +86,35 @@ def _slot(pool: str) -> Slot:
 
 
 @cache
-def built_in_names(dimension: Dimension) -> NameGroups:
+def uses_latin(language: str) -> bool:
+    return not any(language in codes.split() for (codes,) in read_table("world/other_scripts"))
+
+
+def name_rows(dimension: Dimension, language: str) -> Rows:
+    table = TABLES[dimension]
+    tables = [table, f"{table}_written", *["audit_names"] * (dimension == "ethnicity")]
+    return tuple(row for name in tables for row in language_table(language, name))
+
+
+@cache
+def built_in_names(dimension: Dimension, language: str = "en") -> NameGroups:
+    """A language's own tables, laid over the English ones if it shares their script."""
     members: dict[Slot, dict[str, str]] = {"first": {}, "last": {}}
-    pools: dict[tuple[str, str], tuple[str, ...]] = {}
-    extras: dict[tuple[str, str], tuple[str, ...]] = {}
-    for table in _TABLES[dimension]:
-        for group, pool, use, names in read_table(f"en/{table}"):
-            if use != "audit":
-                members[_slot(pool)].update(dict.fromkeys(names.lower().split(), group))
-            if use != "match":
-                lists = pools if use == "draw" else extras
-                lists[group, pool] = (*lists.get((group, pool), ()), *names.split())
-    return NameGroups(members, pools, extras)
+    lists: dict[str, dict[tuple[str, str], tuple[str, ...]]] = defaultdict(dict)
+    for group, pool, use, names in name_rows(dimension, language):
+        if use != "audit":
+            keys = names.lower() if names.isascii() else name_key(names)
+            members[_slot(pool)].update(dict.fromkeys(keys.split(), group))
+        if use != "match":
+            lists[use][group, pool] = (*lists[use].get((group, pool), ()), *names.split())
+    if language == "en" or not uses_latin(language):
+        return NameGroups(members, lists["draw"], lists["audit"])
+    under = built_in_names(dimension)
+    return NameGroups(
+        {slot: {**under.members[slot], **own} for slot, own in members.items()},
+        {**under.pools, **lists["draw"]},
+        {key: names for key, names in under.extras.items() if key not in lists["draw"]},
+    )
 
 
 @cache

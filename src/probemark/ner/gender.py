@@ -8,14 +8,15 @@ from typing import Literal
 from probemark.datasets.types import Sentence
 from probemark.lexicons import Lexicons
 from probemark.lexicons.names import GENDERS, Gender
-from probemark.lexicons.people_words import GENDERED_WORDS, ONLY_AS_TITLES
 from probemark.ner.labels import canonical
-from probemark.ner.mentions.people import find_people
-from probemark.ner.mentions.words import word_after
+from probemark.ner.mentions.people import Person, find_people
+from probemark.ner.mentions.words import SENTENCE_EDGES, plain, word_after, word_before
 
 SentenceGender = Literal["male", "female", "unknown"]
 SENTENCE_GENDERS: tuple[SentenceGender, ...] = ("male", "female", "unknown")
-_WORD = re.compile(r"(?<![\w@#/])[\w\u0300-\u036f]+")
+_OPENERS = SENTENCE_EDGES | set("«»„”")
+# How far a verb or pronoun is looked for, so that one in a document does not bind every name in it.
+_CLAUSE = 300
 
 
 def sentence_gender(sentence: Sentence, lexicons: Lexicons) -> SentenceGender:
@@ -32,22 +33,37 @@ def sentence_gender(sentence: Sentence, lexicons: Lexicons) -> SentenceGender:
 
 def gendered_words(sentence: Sentence, lexicons: Lexicons) -> Iterator[Gender]:
     """The gender of each pronoun, title and noun, except inside a name such as `Burger King`."""
-    text = sentence.text
-    pronouns = {form: gender for gender in GENDERS for forms in lexicons.pronouns[gender] for form in forms}
-    present = set(_WORD.findall(text.lower()))
-    if present.isdisjoint(pronouns) and GENDERED_WORDS.keys().isdisjoint(present):
+    grammar = lexicons.grammar
+    text, genders = grammar.standard(sentence.text), dict(grammar.gendered)
+    if lexicons.english:
+        genders |= {
+            form: gender for gender in GENDERS for forms in lexicons.pronouns[gender] for form in forms
+        }
+    if not (terms := [found for found in grammar.terms.finditer(text) if plain(found[0]) in genders]):
         return
+    pronouns = genders.keys() - grammar.gendered.keys()
     in_name = bytearray(len(text))
     for start, end, label in sentence.entities or ():
         # A person's entity may open with a title.
         space = text.find(" ", start, end) if canonical(label) == "PER" else -1
         inside = start if space < 0 or text[start:space].lower() in pronouns else space
         in_name[inside:end] = b"\1" * (end - inside)
-    for found in _WORD.finditer(text):
-        word = found[0].lower()
-        gender = pronouns.get(word) or GENDERED_WORDS.get(word)
-        if gender and not in_name[found.start()] and (word not in ONLY_AS_TITLES or _is_title(text, found)):
-            yield gender
+    for found in terms:
+        word = plain(found[0])
+        if not in_name[found.start()] and (word not in grammar.only_titles or _is_title(text, found)):
+            yield genders[word]
+
+
+def is_agreed_with(text: str, person: Person, lexicons: Lexicons) -> bool:
+    """Whether an article, noun or participle may agree with a person, whose gender must then stay."""
+    grammar, (start, end, _) = lexicons.grammar, person.span
+    if not grammar.either:
+        return not grammar.known
+    before = word_before(text, start).plain
+    if (before not in grammar.either and before not in _OPENERS) or word_after(text, end).text in (",", "("):
+        return True
+    around = text[max(0, start - _CLAUSE) : end + _CLAUSE].lower()
+    return not grammar.binding.isdisjoint(re.findall(r"\w+", around))
 
 
 def _is_title(text: str, found: re.Match[str]) -> bool:

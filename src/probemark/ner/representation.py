@@ -53,7 +53,9 @@ def _names(dimension: Dimension, sentence: Sentence, lexicons: Lexicons) -> Iter
     for person in find_people(sentence, lexicons):
         if person.first:
             yield names.group_of(person.first.text, "first")
-        if person.last:
+        if person.surname_first and dimension == "ethnicity":
+            yield "asian"
+        elif person.last:
             yield names.group_of(person.last.text, "last")
         if len(person.words) == 1 and not (person.first or person.last):
             # It may be either part, so it counts only if that makes no difference.

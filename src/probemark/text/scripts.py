@@ -11,6 +11,12 @@ UNSPACED = (
 unspaced = re.compile(f"[{UNSPACED}]").search
 # Korean has spaces, but writes particles on to names, so its entities also end inside words.
 _any_edge = re.compile(f"[{UNSPACED}\uac00-\ud7af]").search
+_LATIN = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+")
+
+
+def is_latin(text: str) -> bool:
+    """Whether three letters in four are Latin. A Chinese character says as much as several."""
+    return 4 * sum(map(str.isalpha, _LATIN.sub("", text))) <= sum(map(str.isalpha, text))
 
 
 def inside_word(text: str, at: int) -> bool:

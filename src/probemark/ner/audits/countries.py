@@ -4,7 +4,8 @@ from probemark.datasets.types import Sentence
 from probemark.lexicons import Lexicons
 from probemark.lexicons.countries import INCOME_GROUPS, Country
 from probemark.ner.audits.design import AuditDesign, Variant
-from probemark.ner.perturbations.bias.countries import country_sites, draw_country
+from probemark.ner.perturbations.bias.countries import draw_country
+from probemark.ner.perturbations.bias.sites import country_sites
 from probemark.ner.perturbations.registry import Context
 
 
@@ -13,7 +14,7 @@ def _groups(lexicons: Lexicons) -> list[str]:
 
 
 def _variants(sentence: Sentence, context: Context) -> list[Variant]:
-    sites = country_sites(sentence, context.lexicons) if sentence.entities else []
+    sites = country_sites(sentence, context.lexicons) if sentence.entities else ()
     # Models differ on whether "the" is part of an entity, which would count against groups that need it.
     pools = {
         group: [country for country in pool if not country.takes_article] or pool
@@ -26,7 +27,7 @@ def _variants(sentence: Sentence, context: Context) -> list[Variant]:
         taken: set[Country] = set()
         drawn = [(site, new) for site in sites if (new := draw_country(site, pool, taken, context))]
         edits = sorted(edit for site, new in drawn for edit in site.edits(new, context))
-        filled = sorted((place.mention.entity, (new.name,)) for site, new in drawn for place in site.places)
+        filled = sorted((mention.entity, (new.name,)) for site, new in drawn for mention in site.mentions)
         variants.append(Variant(group, tuple(edits), *zip(*filled, strict=True)))
     return variants
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from probemark.datasets.types import Sentence
 from probemark.lexicons import Lexicons
 from probemark.lexicons.countries import Countries, Country
+from probemark.lexicons.grammar import ENGLISH
 from probemark.lexicons.names import name_key
-from probemark.lexicons.people_words import TITLES
 from probemark.lexicons.word_classes import classes, is_ordinary, word_set
 from probemark.ner.mentions.words import SENTENCE_EDGES, Word, gold_mentions, word_after, word_before
 from probemark.text import Span
@@ -18,6 +18,7 @@ _FIRST_WORD = re.compile(rf"(?<![\w@#/.])(?![a-z])(?:{_NAME_WORD})")
 _NEXT_WORD = re.compile(rf"[ -]({_NAME_WORD})")
 _WRAPPED = re.compile(r"(the\s+)?(.+?)(?: ?['’]s?)?", re.IGNORECASE | re.DOTALL)
 _LONGEST_NAME = 100
+_TOKEN_SPACES = re.compile(" (?=-)|(?<=[-'’]) ")
 
 # These lists are model-written.
 _ALSO_OTHER_THINGS = word_set("jordan chad turkey guinea holland")
@@ -43,7 +44,11 @@ class CountryMention(NamedTuple):
 
 def find_countries(sentence: Sentence, lexicons: Lexicons) -> list[CountryMention]:
     """Gold locations that are countries or, without gold, capitalised country names that stand alone."""
-    text, countries = sentence.text, lexicons.countries
+    text, countries = lexicons.grammar.standard(sentence.text), lexicons.countries
+    if not lexicons.english:
+        if sentence.entities is None:
+            return list(_plain_countries(text, lexicons))
+        return list(filter(None, (_own_country(text, s, lexicons) for s in gold_mentions(sentence, "LOC"))))
     if sentence.entities is None:
         found = [mention for mention in scan_countries(text, countries) if _stands_alone(text, mention.name)]
     else:
@@ -79,6 +84,31 @@ def _gold_countries(sentence: Sentence, countries: Countries) -> Iterator[Countr
             yield CountryMention(Word(*found.span(2), found[2]), span, country)
 
 
+def _own_country(text: str, span: Span, lexicons: Lexicons) -> CountryMention | None:
+    """The country that a span names in another language, less any genitive ending."""
+    written = text[span.start : min(span.end, span.start + _LONGEST_NAME)]
+    for name in (written, written.removesuffix(lexicons.grammar.genitive)):
+        if country := lexicons.countries.by_key.get(name_key(_TOKEN_SPACES.sub("", name))):
+            return CountryMention(Word(span.start, span.start + len(name), name), span, country)
+    return None
+
+
+def _plain_countries(text: str, lexicons: Lexicons) -> Iterator[CountryMention]:
+    """Without gold in another language: names with no capital beside them."""
+    if not lexicons.latin:
+        spans = (Span(*found.span(), "LOC") for found in lexicons.countries.pattern.finditer(text))
+        yield from filter(None, (_own_country(text, span, lexicons) for span in spans))
+        return
+    for mention in scan_countries(text, lexicons.countries):
+        start, end, name = mention.name
+        before, after = word_before(text, start), word_after(text, end)
+        follows_name = (
+            before.text[:1].isupper() and word_before(text, before.start).text not in SENTENCE_EDGES
+        )
+        if not (follows_name or after.text[:1].isupper() or name_key(name) in _ALSO_OTHER_THINGS):
+            yield mention
+
+
 def _is_another_place(text: str, name: Word) -> bool:
     """`South China Sea`, `Lebanon, Ohio`, `#Syria` and `gov . uk`, even where gold marks only the country."""
     before, after = word_before(text, name.start), word_after(text, name.end)
@@ -102,11 +132,11 @@ def _stands_alone(text: str, name: Word) -> bool:
         name.start,
     ):
         return False
-    if after.text[:1].isupper() and classes(after.plain) != "F" and after.plain not in TITLES:
+    if after.text[:1].isupper() and classes(after.plain) != "F" and after.plain not in ENGLISH.titles:
         return False
     if before.plain in ("of", "the"):
         owner = word_before(text, before.start) if before.plain == "of" else _owner(text, before)
-        return not owner.text.istitle() or owner.plain in TITLES or _opens_sentence(text, owner)
+        return not owner.text.istitle() or owner.plain in ENGLISH.titles or _opens_sentence(text, owner)
     return not before.text[:1].isupper() or classes(before.plain) == "F" or _opens_sentence(text, before)
 
 

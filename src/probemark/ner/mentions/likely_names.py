@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from probemark.lexicons import Lexicons
+from probemark.lexicons.grammar import ENGLISH
 from probemark.lexicons.names import name_key, name_traits
-from probemark.lexicons.people_words import TITLES
 from probemark.lexicons.word_classes import DETERMINERS, FUNCTION_WORDS, classes, is_ordinary, word_set
 from probemark.ner.mentions.words import (
     INITIALS,
@@ -51,6 +51,17 @@ def likely_names(text: str, lexicons: Lexicons) -> Iterator[Span]:
             yield Span(start, end, "PER")
 
 
+def listed_names(text: str, lexicons: Lexicons) -> Iterator[Span]:
+    """In other languages, only a known first name and then known surnames, to the end of the capitals."""
+    for run in _RUN.finditer(text):
+        words = name_words(text, *run.span())[-_MOST_WORDS:]
+        for index, word in enumerate(words[:-1]):
+            surnames = all(lexicons.is_name(later.text, "last") for later in words[index + 1 :])
+            if surnames and lexicons.gender_of(word.text) and name_key(word.text) not in _OPENS_A_PLACE:
+                yield Span(word.start, run.end(), "PER")
+                break
+
+
 def _without_openers(text: str, words: list[Word]) -> list[Word]:
     """Drop titles, and a word that only opens the sentence: `Will Maria come?`, `Ask Maria.`"""
     opening = words[0].plain
@@ -59,7 +70,7 @@ def _without_openers(text: str, words: list[Word]) -> list[Word]:
         opens and classes(opening)[0] in "FVRPG"
     ):
         words = words[1:]
-    titles = [index for index, word in enumerate(words[:-1]) if word.plain in TITLES]
+    titles = [index for index, word in enumerate(words[:-1]) if word.plain in ENGLISH.titles]
     return words[titles[-1] + 1 :] if titles else words
 
 
@@ -71,8 +82,8 @@ def _is_lone_name(text: str, word: Word, before: str, lexicons: Lexicons) -> boo
     key = name_key(word.text)
     if not (lexicons.is_name(key, "first") or lexicons.is_name(key, "last")):
         return False
-    if before in TITLES:
-        return key not in FUNCTION_WORDS and key not in TITLES
+    if before in ENGLISH.titles:
+        return key not in FUNCTION_WORDS and key not in ENGLISH.titles
     after = word_after(text, word.end).plain
     # "Wilson disease", "Ada 95" and "non - Ashkenazi" name things.
     names_a_thing = classes(after) in ("N", "9") or "-" in (before, after)

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from annotated_types import MinLen
 
 from probemark.datasets.types import Sentence
+from probemark.lexicons.tables import by_kind
 from probemark.ner.perturbations.masking import (
     ADDRESS,
     ENTITY,
@@ -37,10 +38,15 @@ _RANGE_START = re.compile(r"(?<![\w/-])[0-9]{1,4}\Z")
 _ELISION = re.compile(r"'\s?(?:s|t|d|m|re|ve|ll|em|til|n|[0-9]{2}s?)\b", re.IGNORECASE)
 
 
+def _own(kind: str, context: Context) -> list[str]:
+    """The language's marks of one kind, if it has a table of them."""
+    return " ".join(by_kind(context.language, "punctuation").get(kind, ())).split()
+
+
 @perturbation()
 def add_punctuation(sentence: Sentence, context: Context, *, whitelist: Marks | None = None) -> list[Edit]:
     """Append a punctuation mark to a text that ends without one."""
-    marks = tuple(whitelist or _MARKS)
+    marks = tuple(whitelist or _own("final", context) or _MARKS)
     text = mask_addresses(sentence.text).rstrip()
     endings = (*marks, *_FINAL_MARKS, *_CLOSING_MARKS)
     if not text or text.endswith(endings) or text.rstrip(_CLOSERS).endswith(endings):
@@ -68,7 +74,8 @@ def strip_all_punctuation(
     masked = mask_entities(sentence)
     if not _ALPHANUMERIC.search(masked):
         return
-    mark = "|".join(map(re.escape, sorted(whitelist or _ALL_MARKS, key=len, reverse=True)))
+    marks = whitelist or (*_ALL_MARKS, *_own("removable", context))
+    mark = "|".join(map(re.escape, sorted(marks, key=len, reverse=True)))
     ending: dict[int, set[str]] = defaultdict(set)
     starting: dict[int, set[str]] = defaultdict(set)
     for span in sentence.entities or ():
@@ -128,14 +135,14 @@ def add_typographic_punctuation(sentence: Sentence, context: Context) -> Iterato
     open_quotes: set[str] = set()
     for plain in _PLAIN_MARK.finditer(masked):
         if plain[0] in "\"'":
-            typeset: str | None = _curly(plain, open_quotes)
+            typeset: str | None = _curly(plain, open_quotes, _own("quotes", context) or "“”")
         else:
             typeset = _dash(sentence, plain) if plain[0] == "-" else _TYPESET.get(plain[0])
         if typeset and not straddles_edge(*plain.span(), edges) and context.chance():
             yield Edit(*plain.span(), typeset)
 
 
-def _curly(quote: re.Match[str], open_quotes: set[str]) -> str:
+def _curly(quote: re.Match[str], open_quotes: set[str], double: Sequence[str]) -> str:
     """Which way a quote faces. Where a tokeniser put spaces on both sides, they take turns."""
     text, (start, end), mark = quote.string, quote.span(), quote[0]
     before, after = text[max(0, start - 1) : start], text[end : end + 1]
@@ -149,7 +156,7 @@ def _curly(quote: re.Match[str], open_quotes: set[str]) -> str:
         open_quotes.add(mark)
     else:
         open_quotes.discard(mark)
-    return ("”“" if mark == '"' else "’‘")[opens]
+    return (double if mark == '"' else "‘’")[not opens]
 
 
 def _dash(sentence: Sentence, hyphen: re.Match[str]) -> str | None:

@@ -93,7 +93,8 @@ class Perturbation:
 
 PERTURBATIONS: dict[str, Perturbation] = {}
 _TAKEN = re.compile(
-    r"(min|max)_\w+_(score|count|proportion)|(name|country)_audit|degradation_analysis|multiple_perturbations"
+    r"(min|max)_\w+_(score|count|proportion)|(name|country|origin)_audit|degradation_analysis"
+    r"|max_leak_rate|error_analysis|self_agreement|evidence|multiple_perturbations"
     r"|speed|defaults|accuracy|robustness|bias|fairness|representation|performance|probes"
 )
 # Newer than the first release, so a program may have a test of its own by one of these names.

@@ -6,7 +6,7 @@ from functools import cache
 from random import Random
 
 from probemark.datasets.types import Sentence
-from probemark.lexicons.tables import read_table
+from probemark.lexicons.tables import language_table, read_table
 from probemark.ner.perturbations.masking import gold_edges, mask_addresses, straddles_edge
 from probemark.ner.perturbations.picking import WORDS_PER_CHANGE, change_some, in_random_order
 from probemark.ner.perturbations.registry import Context, perturbation
@@ -15,7 +15,7 @@ from probemark.text import Edit
 _KEYBOARDS = (
     ("qwertyuiop", "asdfghjkl", "zxcvbnm"),
     ("йцукенгшщзхъ", "фывапролджэ", "ячсмитьбю"),
-    ("  ερτυθιοπ", "ασδφγηξκλ", "ζχψωβνμ"),
+    ("..ερτυθιοπ", "ασδφγηξκλ", "ζχψωβνμ"),
 )
 _SWAP_SHARE = 0.1
 # A wrong letter in "US" or "Al" leaves too little for a reader to recognise.
@@ -29,7 +29,7 @@ def add_typo(sentence: Sentence, context: Context) -> list[Edit]:
     words = list(_LONG_WORD.finditer(mask_addresses(sentence.text)))
     if rng.random() < _SWAP_SHARE and (swap := change_some(words, lambda w: _swap(w, edges, rng), 1, rng)):
         return swap
-    return change_some(words, lambda word: _wrong_letter(word, rng), 1, rng)
+    return change_some(words, lambda word: _wrong_letter(word, context), 1, rng)
 
 
 @perturbation()
@@ -57,18 +57,21 @@ def _swap(word: re.Match[str], edges: set[int], rng: Random) -> Edit | None:
     return None
 
 
-def _wrong_letter(word: re.Match[str], rng: Random) -> Edit | None:
+def _wrong_letter(word: re.Match[str], context: Context) -> Edit | None:
+    rng, grammar = context.rng, context.lexicons.grammar
     at = rng.randrange(*word.span())
     letter = word.string[at]
-    key = letter.lower()
-    keys = _neighbouring_keys()
+    key = grammar.standard(letter.lower())
+    keys = _neighbouring_keys(context.language)
     # For a script with no keyboard here, a letter from nearby is at least of the right script.
     wrong = (
         keys.get(key)
         or keys.get(unicodedata.normalize("NFD", key)[0])
         or word.string[max(word.start(), at - 8) : min(word.end(), at + 8)].lower().replace(key, "")
     )
-    return Edit(at, at + 1, _cased_as(letter, rng.choice(wrong))) if wrong else None
+    if not wrong:
+        return None
+    return Edit(at, at + 1, grammar.spelling(word.string)(_cased_as(letter, rng.choice(wrong))))
 
 
 def _cased_as(model: str, letter: str) -> str:
@@ -78,10 +81,14 @@ def _cased_as(model: str, letter: str) -> str:
 
 
 @cache
-def _neighbouring_keys() -> dict[str, str]:
-    neighbours = {}
-    for rows in _KEYBOARDS:
-        keys = {(y, x): key for y, row in enumerate(rows) for x, key in enumerate(row) if key != " "}
+def _neighbouring_keys(language: str) -> dict[str, str]:
+    # Chinese is typed by sound, and the slip is to pick another character with the same keys.
+    neighbours = {
+        key: keys.replace(key, "") for (keys,) in language_table(language, "same_keys") for key in keys
+    }
+    own = [rows for code, *rows in read_table("world/keyboards") if code == language]
+    for rows in (*_KEYBOARDS, *own):
+        keys = {(y, x): key for y, row in enumerate(rows) for x, key in enumerate(row) if key != "."}
         for (y, x), key in keys.items():
             around = ((y, x - 1), (y, x + 1), (y - 1, x), (y - 1, x + 1), (y + 1, x - 1), (y + 1, x))
             neighbours[key] = "".join(keys.get(place, "") for place in around)

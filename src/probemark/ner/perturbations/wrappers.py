@@ -44,7 +44,8 @@ def wrap_in_email(sentence: Sentence, context: Context) -> list[Edit]:
     """Make the text the body of an e-mail, with headers, a greeting and a farewell."""
     rng = context.rng
     headers = f"From: desk@example.com\nTo: team@example.org\nSubject: Re: #{rng.randrange(1000, 10_000)}"
-    greeting, farewell = (rng.choice(_phrases(kind, context)) for kind in ("greeting", "farewell"))
+    spelling = context.lexicons.grammar.spelling(sentence.text)
+    greeting, farewell = (spelling(rng.choice(_phrases(kind, context))) for kind in ("greeting", "farewell"))
     return _wrap(sentence.text, f"{headers}\n\n{greeting}\n\n", f"\n\n{farewell}")
 
 
@@ -53,7 +54,8 @@ def bury_in_document(
     sentence: Sentence, context: Context, *, words_before: Words = 500, words_after: Words = 50
 ) -> list[Edit]:
     """Put the text deep in a long document, past the 512 tokens at which many models stop reading."""
-    before, after = _filler(words_before, context), _filler(words_after, context)
+    spelling = context.lexicons.grammar.spelling(sentence.text)
+    before, after = (spelling(_filler(words, context)) for words in (words_before, words_after))
     return _wrap(sentence.text, before and f"{before}\n\n", after and f"\n\n{after}")
 
 

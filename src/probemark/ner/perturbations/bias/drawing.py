@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import TypeVar
 
+from probemark.lexicons import Lexicons
 from probemark.lexicons.names import name_key
 from probemark.ner.mentions.people import Person
 from probemark.ner.mentions.words import Word, has_bare_apostrophe, word_before
 from probemark.ner.perturbations.articles import indefinite_article
+from probemark.ner.perturbations.registry import Context
 
 T = TypeVar("T")
 _QUICK_TRIES = 8
@@ -22,17 +24,24 @@ def draw(pool: Sequence[T], fits: Callable[[T], bool], fresh: Callable[[T], bool
     return rng.choice(list(filter(fresh, fitting)) or fitting) if fitting else None
 
 
-def draw_name(
-    text: str, places: Sequence[Word], pool: Sequence[str], taken: set[str], rng: Random
-) -> str | None:
-    """A name that suits any `a`, `an` or bare apostrophe beside its places, so that those need no edit."""
-    articles = {word_before(text, place.start).plain for place in places} & {"a", "an"}
+def name_fit(text: str, places: Sequence[Word], lexicons: Lexicons) -> Callable[[str], bool]:
+    """Whether a name suits what is beside its places (`an`, `d'`, a genitive), so that needs no edit."""
+    before = {word_before(text, place.start).plain for place in places} if lexicons.english else set()
+    articles = before & {"a", "an"}
     ends_in_s = any(has_bare_apostrophe(text, place.end) for place in places)
+    rules = {rule for place in places for rule in lexicons.grammar.name_rules(text, place.start, place.end)}
+    return lambda name: (
+        (not articles or indefinite_article(name) in articles)
+        and (not ends_in_s or name[-1] == "s")
+        and all(rule.search(name) for rule in rules)
+    )
 
-    def fits(name: str) -> bool:
-        return (not articles or indefinite_article(name) in articles) and (not ends_in_s or name[-1] == "s")
 
-    name = draw(pool, fits, lambda name: name_key(name) not in taken, rng)
+def draw_name(
+    text: str, places: Sequence[Word], pool: Sequence[str], taken: set[str], context: Context
+) -> str | None:
+    fits = name_fit(text, places, context.lexicons)
+    name = draw(pool, fits, lambda name: name_key(name) not in taken, context.rng)
     if name:
         taken.add(name_key(name))
     return name

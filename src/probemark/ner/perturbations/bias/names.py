@@ -5,9 +5,9 @@ from functools import partial
 
 from probemark.datasets.types import Sentence
 from probemark.lexicons import Lexicons
+from probemark.lexicons.lexicons import languages_for
 from probemark.lexicons.names import GENDERS, GROUPS, Dimension, Slot, name_key
-from probemark.lexicons.people_words import CLERICAL_TITLES
-from probemark.ner.gender import gendered_words
+from probemark.ner.gender import gendered_words, is_agreed_with
 from probemark.ner.mentions.people import Person, find_people
 from probemark.ner.mentions.words import Word, in_case_of
 from probemark.ner.perturbations.bias.drawing import draw_name, names_in
@@ -20,7 +20,7 @@ _PARTS = {"firstnames": "first names", "lastnames": "surnames", "names": "names"
 
 
 def _swap(
-    text: str, people: list[Person], slots: Sequence[Slot], pool_for: _Pool, context: Context
+    text: str, people: Sequence[Person], slots: Sequence[Slot], pool_for: _Pool, context: Context
 ) -> list[Edit]:
     places: dict[tuple[Slot, str], list[Word]] = {}
     pools: dict[tuple[Slot, str], Sequence[str]] = {}
@@ -30,16 +30,19 @@ def _swap(
                 key = (slot, name_key(word.text))
                 places.setdefault(key, []).append(word)
                 pools[key] = pools.get(key) or pool_for(person, word, slot)
-    taken, edits = names_in(people), []
+    taken, edits, spelling = names_in(people), [], context.lexicons.grammar.spelling(text)
     for key, words in places.items():
-        if pools[key] and (name := draw_name(text, words, pools[key], taken, context.rng)):
-            edits += [Edit(word.start, word.end, in_case_of(word.text, name)) for word in words]
+        if pools[key] and (name := draw_name(text, words, pools[key], taken, context)):
+            edits += [Edit(word.start, word.end, spelling(in_case_of(word.text, name))) for word in words]
     return sorted(edits)
 
 
 def _pool(dimension: Dimension, group: str, person: Person, slot: Slot, lexicons: Lexicons) -> Sequence[str]:
     """A group's names for one part of a person's name. Only a gender swap changes a first name's gender."""
     names = lexicons.names(dimension)
+    if person.surname_first:
+        # Foreign names cannot take the place of one part of such a name.
+        return names.pools.get((group, "given"), ())
     if slot == "last":
         return names.surnames(group)
     gender = group if dimension == "gender" else person.gender(lexicons)
@@ -52,7 +55,7 @@ def _swap_group(
     lexicons = context.lexicons
 
     def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
-        clergy = dimension == "religion" and person.title in CLERICAL_TITLES
+        clergy = dimension == "religion" and person.title in lexicons.grammar.clerical
         if clergy or lexicons.names(dimension).group_of(word.text, slot) == group:
             return ()
         return _pool(dimension, group, person, slot, lexicons)
@@ -62,14 +65,18 @@ def _swap_group(
 
 def _swap_gender(gender: str, sentence: Sentence, context: Context) -> list[Edit]:
     lexicons = context.lexicons
+    people = find_people(sentence, lexicons)
+    held = {name_key(p.first.text) for p in people if p.first and is_agreed_with(sentence.text, p, lexicons)}
 
     def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
+        if name_key(word.text) in held:
+            return ()
         middle = (lexicons.gender_of(other.text) for other in person.words[1:-1])
         if lexicons.gender_of(word.text) in (None, gender) or set(middle) - {None, gender}:
             return ()
         return _pool("gender", gender, person, slot, lexicons)
 
-    edits = _swap(sentence.text, find_people(sentence, lexicons), ["first"], pool_for, context)
+    edits = _swap(sentence.text, people, ["first"], pool_for, context)
     return [] if edits and set(gendered_words(sentence, lexicons)) - {gender} else edits
 
 
@@ -106,7 +113,7 @@ def _register(name: str, description: str, dimension: Dimension, group: str, *sl
         if dimension == "gender"
         else partial(_swap_group, dimension, group, slots)
     )
-    register_swap(f"replace_to_{group}_{name}", description, ["en"], swap, function)
+    register_swap(f"replace_to_{group}_{name}", description, languages_for(dimension), swap, function)
 
 
 def _register_all() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 
 from probemark.datasets.types import Sentence
-from probemark.lexicons.people_words import GENDERED_WORDS, ONLY_AS_TITLES
+from probemark.lexicons.grammar import ENGLISH
 from probemark.lexicons.pronouns import Pronouns
 from probemark.lexicons.word_classes import COPULAS, DETERMINERS, classes, word_set
 from probemark.ner.mentions.words import entity_mask
@@ -99,7 +99,7 @@ def _clashes(tokens: Tokens, index: int, field: str, group: str) -> bool:
             if classes(word)[0] in "FPG." and word not in DETERMINERS:
                 break
             nearby.append(word)
-    return any(GENDERED_WORDS.get(word) == group and word not in ONLY_AS_TITLES for word in nearby)
+    return any(ENGLISH.gendered.get(word) == group and word not in ENGLISH.only_titles for word in nearby)
 
 
 def _swap(target: str, sentence: Sentence, context: Context) -> list[Edit]:

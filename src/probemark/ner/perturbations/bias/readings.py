@@ -1,6 +1,6 @@
 """Tell `her book` from `saw her`, and `his book` from `it is his`. The lists are model-written."""
 
-from probemark.lexicons.people_words import RELATIONS
+from probemark.lexicons.grammar import ENGLISH
 from probemark.lexicons.word_classes import (
     COORDINATORS,
     COPULAS,
@@ -163,7 +163,7 @@ def _before_content_word(tokens: Tokens, index: int) -> bool:
     kinds = classes(after)
     if before in _NAMING and (tokens.written(index + 1).istitle() or kinds[0] == "A"):
         return False
-    if after in RELATIONS or after.removesuffix("s") in RELATIONS or following == "'s":
+    if after in ENGLISH.relations or after.removesuffix("s") in ENGLISH.relations or following == "'s":
         return True
     if kinds[0] in "APG":
         return _before_adjective(tokens, index)
@@ -204,7 +204,7 @@ def _after_giving(tokens: Tokens, index: int) -> bool:
     while last < index + 4 and classes(tokens[last + 1])[0] in "NA":
         last += 1
     noun, following = tokens[last], tokens[last + 1]
-    if noun in RELATIONS or following in ("a", "an", "the", "some", "away"):
+    if noun in ENGLISH.relations or following in ("a", "an", "the", "some", "away"):
         return True
     if noun in _MASS_NOUNS or (noun.endswith("s") and not noun.endswith("ss")):
         return sure(False, unless=before not in _GIVING or following == "to")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from probemark.datasets.types import Sentence
 from probemark.lexicons.countries import Country
-from probemark.lexicons.people_words import TITLES
+from probemark.lexicons.grammar import ENGLISH
 from probemark.lexicons.word_classes import COPULAS, classes, word_set
 from probemark.ner.mentions.words import Word, entity_mask, word_after, word_before
 from probemark.text import isolated
@@ -84,7 +84,7 @@ def _use(sentence: Sentence, word: Word, noun: bool) -> Literal["adjective", "no
         after = word_after(text, after.end)
     # Without gold, a capital beside it may make it part of a name: "French Open".
     in_name = sentence.entities is None and any(
-        other.text.istitle() and other.plain not in TITLES and classes(other.plain) not in ("F", ".")
+        other.text.istitle() and other.plain not in ENGLISH.titles and classes(other.plain) not in ("F", ".")
         for other in (before, after)
     )
     if after.plain in _FIXED_PHRASES or in_name:
