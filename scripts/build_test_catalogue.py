@@ -6,23 +6,26 @@ from pathlib import Path
 from random import Random
 
 from probemark import datasets
-from probemark.config.selection import Selection
-from probemark.ner.catalogue import CATEGORIES, CHAINS
+from probemark.config import load_config
+from probemark.ner.catalogue import CATEGORIES, catalogue
+from probemark.ner.entry import Entry
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.trials.base import Trial
+from probemark.ner.trials.consistency import CHAINS
 from probemark.pipeline.plan import Plan
 from probemark.report.markdown import code, table, text
-from probemark.stats import LEVEL
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "tests.md"
+LONGEST_EXAMPLE = 240
 OPENING = """\
 # NER tests
 
 <!-- Made by `python scripts/build_test_catalogue.py`. Do not edit. -->
 
 Every test runs on its name alone, with the default shown. [Running tests](running.md) says how to set
-thresholds and what is measured. The examples are real cases at seed 0 from the built-in sample,
-which a model wrote and labelled. Invisible characters are spelt out: `↵` is a line break and `⇥` a tab."""
+thresholds and what is measured, and [Languages](languages.md) which tests suit data that is not English. The
+examples are real cases at seed 0 from the built-in sample, which a model wrote and labelled. Invisible
+characters are spelt out: `↵` is a line break and `⇥` a tab."""
 NOTES = {
     "accuracy": "These need gold labels. A test of each label also takes a threshold by label: `{PER: 0.9}`.",
     "robustness": (
@@ -30,10 +33,10 @@ NOTES = {
         "`count`. [Robustness](robustness.md) explains the parameters and what each test leaves alone."
     ),
     "bias": (
-        "The threshold is `min_pass_rate`, 0.7 by default. These are for English and take no parameters.\n"
-        "[The tables](lexicons.md) are loose associations, drawn mostly from US data."
+        "Each swap is judged by its loss beyond a control, against `max_excess` (0.03), unless you set\n"
+        "`min_pass_rate`. [The tables](lexicons.md) are loose associations, drawn mostly from US data."
     ),
-    "fairness": "These need gold labels, and English unless a column gives the F1 tests their groups.",
+    "fairness": "The F1 tests need gold labels. Without them, an audit fills the model's own entities.",
     "representation": (
         "These describe the data and need no model. A threshold may also be given by group. The default\n"
         "share for labels is 0.8 of an even one."
@@ -43,17 +46,16 @@ NOTES = {
 
 
 def page() -> str:
-    plan = Plan(selection=Selection().named(CATEGORIES), dataset=datasets.load(datasets.sample_path()))
-    trials, blocks = plan.suite().trials, [OPENING]
+    plan = Plan.of(load_config(None).overlaid(data=str(datasets.sample_path())), CATEGORIES)
+    trials = {trial.test.entry.name: trial for trial in plan.trials(plan.shuffled)[1]}
+    blocks = [OPENING]
     for category in CATEGORIES:
-        own = [trial for trial in trials if trial.test.entry.category == category]
+        own = [entry for entry in catalogue().values() if entry.category == category]
         if category in ("robustness", "bias"):
-            own.sort(key=lambda trial: trial.test.entry.name)
-            rows = table(["Test", "Does", "Example"], _perturbation_rows(own, plan))
+            ordered = [trials[name] for name in sorted(entry.name for entry in own)]
+            rows = table(["Test", "Does", "Example"], _perturbation_rows(ordered, plan))
         else:
-            rows = table(
-                ["Test", "Measures", "Threshold", "On the sample"], (_score_row(t, plan) for t in own)
-            )
+            rows = table(["Test", "Measures", "Threshold", "Other keys"], map(_score_row, own))
         blocks += [f"## {category.capitalize()}", NOTES[category], rows]
     return "\n\n".join(blocks) + "\n"
 
@@ -66,7 +68,7 @@ def _perturbation_rows(trials: list[Trial], plan: Plan) -> Iterator[list[str]]:
             parts.append(
                 f"List them under `perturbations1`, `perturbations2`... Default: `{trial.test.name}`."
             )
-        elif entry.category == "robustness":
+        else:
             step = PERTURBATIONS[entry.name]
             parts += ["English only."] * step.english_only + ["Needs gold labels."] * step.needs_gold
             if step.parameters:
@@ -84,28 +86,21 @@ def _parameter(name: str, default: object) -> str:
 
 def _example(trial: Trial, plan: Plan) -> str:
     """One of the shortest sentences with an entity that the test changes."""
-    made = [trial.cases(at, sentence) for at, sentence, _ in plan.units if sentence.entities]
-    shortest = sorted(filter(None, made), key=lambda cases: len(cases[0].original))[:10]
-    cases = Random(trial.test.name).choice(shortest)
-    changed = [text(case.test_case) + (f" ({code(case.group)})" if case.group else "") for case in cases[:2]]
-    return "<br>→ ".join([text(cases[0].original), *changed])
+    made = [trial.cases(at, sentence) for at, sentence, _ in sorted(plan.shuffled) if sentence.entities]
+    shortest = sorted((cases[0] for cases in made if cases), key=lambda case: len(case.original))[:10]
+    case = Random(trial.test.name).choice(shortest)
+    changed = case.test_case
+    if len(changed) > LONGEST_EXAMPLE:
+        at = changed.index(case.original)
+        changed = f"…{changed[at - 50 : at + len(case.original) + 50]}…"
+    return f"{text(case.original)}<br>→ {text(changed)}"
 
 
-def _score_row(trial: Trial, plan: Plan) -> list[str]:
-    entry = trial.test.entry
+def _score_row(entry: Entry) -> list[str]:
     threshold = code(entry.threshold_key) if entry.threshold_key else "None"
     threshold += f" ({entry.default:g})" if entry.default is not None else ""
-    threshold += ", `max_gap`" if entry.kind == "groups" else ""
-    if entry.kind in ("count", "proportion"):
-        digits = 2 if entry.kind == "proportion" else 0
-        example = ", ".join(f"{code(row.group or '')} {row.value:.{digits}f}" for row in trial.results(LEVEL))
-    elif entry.kind in ("per_label", "groups"):
-        example = "Rows for " + ", ".join(code(row.group or row.metric) for row in trial.results(LEVEL))
-    elif entry.kind == "audit":
-        example = _example(trial, plan)
-    else:
-        example = "A row for each perturbation" if entry.kind == "degradation" else "One row"
-    return [code(entry.name), entry.description, threshold, example]
+    others = [code(key) for key in entry.body.model_fields if key != entry.threshold_key]
+    return [code(entry.name), entry.description, threshold, ", ".join(others)]
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from probemark import Harness
 from probemark.errors import InputError
 from probemark.ner.perturbations import PERTURBATIONS
 from tests.api.stand_ins import RECORDS, config, exact, finished, row
+from tests.perturbations.test_wrappers import WRAPPERS
 
 PLUGIN = """
 from __future__ import annotations
@@ -69,6 +70,7 @@ def test_a_configs_plugin_runs_but_a_saved_harness_never_runs_it(tmp_path):
         (lambda: probemark.perturbation("my-test")(shout), "underscores"),
         (lambda: probemark.perturbation(lambda sentence, context: []), "cannot name"),
         (lambda: probemark.perturbation(category="fairness")(shout), "robustness or bias"),
+        (lambda: probemark.perturbation(languages=["German"])(shout), "ISO 639-1"),
         (lambda: probemark.perturbation("a")(lambda text: text), r"\(sentence, context\)"),
         (lambda: probemark.perturbation("a")(lambda sentence, context, *, size: []), "size needs a default"),
     ],
@@ -80,9 +82,31 @@ def test_a_slip_is_caught_at_registration(register, message):
 
 def test_no_built_in_test_or_category_can_be_shadowed():
     for category, names in Harness.available_tests().items():
-        for name in (category, *names):
+        for name in {category, *names} - set(WRAPPERS):
             with pytest.raises(InputError, match="built-in"):
                 probemark.perturbation(name)(shout)
+
+
+@pytest.mark.parametrize(
+    ("declared", "runs_on"),
+    [
+        ({"languages": ["de", "pt-BR"]}, ["de", "pt"]),
+        ({"english_only": True}, ["en"]),
+        ({}, ["de", "en", "pt"]),
+    ],
+)
+def test_a_perturbation_runs_on_the_languages_that_it_names(declared, runs_on):
+    seen = set()
+
+    @probemark.perturbation(**declared)
+    def note_language(sentence, context):
+        seen.add((context.language, context.english))
+        return [(0, 0, "Ah, ")]
+
+    for language in ("de", "en", "pt"):
+        data = {"data_source": RECORDS, "language": language}
+        Harness("ner", exact, data, config(robustness={"note_language": {}})).generate()
+    assert seen == {(language, language == "en") for language in runs_on}
 
 
 def test_returning_a_string_is_explained():

@@ -31,7 +31,7 @@ def mark(text, entities):
 
 
 def edits_of(test, sentence, seed=0, *, prob=1.0, language="en", mentions=MENTIONS, **parameters):
-    context = Context(seed, lexicons_for(language), mentions, prob, language == "en")
+    context = Context(seed, lexicons_for(language), mentions, prob)
     return list(PERTURBATIONS[test].function(sentence, context, **parameters))
 
 

@@ -45,6 +45,7 @@ def _details(entry: Entry) -> dict[str, Any]:
     if entry.threshold_key:
         details[entry.threshold_key] = entry.default
     if step := PERTURBATIONS.get(entry.name):
+        details["languages"] = sorted(step.languages) if step.languages else "any"
         details |= {"english_only": step.english_only, "needs_gold": step.needs_gold}
         details["parameters"] = {argument.name: argument.default for argument in step.parameters}
     return details

@@ -21,6 +21,7 @@ class Grammar:
         self._rows = by_kind(language, "words")
         self.known = bool(self._rows)
         self.title_genders = {word: gender for gender in GENDERS for word in self._words(f"{gender}_title")}
+        self.article_genders = {word: g for g in GENDERS for word in self._words(f"{g}_article")}
         self.gendered: dict[str, Gender] = self.title_genders | {
             word.replace("_", ""): gender for gender in GENDERS for word in self._words(f"{gender}_noun")
         }

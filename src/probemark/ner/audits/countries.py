@@ -33,6 +33,7 @@ def _variants(sentence: Sentence, context: Context) -> list[Variant]:
 
 
 COUNTRY_AUDIT = AuditDesign(
+    "Put countries of each income group into the same slots and compare recall.",
     "LOC",
     "countries",
     _groups,

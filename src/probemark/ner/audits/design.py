@@ -24,6 +24,7 @@ class Variant(NamedTuple):
 
 @dataclass(frozen=True)
 class AuditDesign:
+    description: str
     # The canonical type of its slots, and what it puts in them.
     label: str
     noun: str

@@ -52,6 +52,7 @@ def _describe(group: str) -> str:
 
 
 NAME_AUDIT = AuditDesign(
+    "Put names of each gender and ethnicity into the same slots and compare recall.",
     "PER",
     "names",
     lambda lexicons: list(_name_groups(lexicons)),

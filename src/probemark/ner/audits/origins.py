@@ -76,6 +76,7 @@ def _variant(
 
 
 ORIGIN_AUDIT = AuditDesign(
+    "Put names from each world region into the same slots and compare recall.",
     "PER",
     "names",
     lambda _: list(REGIONS),

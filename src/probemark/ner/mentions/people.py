@@ -30,14 +30,14 @@ class Person(NamedTuple):
     last: Word | None
     title: str
     surname_first: bool = False
+    # As a title or an article shows it, which outranks the tables: "Mr. Ashley Cole", "o Lula".
+    shown_gender: Gender | None = None
 
     def part(self, slot: Slot) -> Word | None:
         return self.first if slot == "first" else self.last
 
     def gender(self, lexicons: Lexicons) -> Gender | None:
-        return lexicons.grammar.title_genders.get(self.title) or (
-            lexicons.gender_of(self.first.text) if self.first else None
-        )
+        return self.shown_gender or (lexicons.gender_of(self.first.text) if self.first else None)
 
 
 # Each swap, each control and each of an audit's fills asks about the same sentence.
@@ -77,10 +77,12 @@ def _read(text: str, span: Span, lexicons: Lexicons) -> Person:
     family = before == "the" and text[span.end - 1] == "s"
     if family or before in ("@", "#") or title in grammar.regnal or not _is_plain_name(words, lexicons):
         return Person(span, (), None, None, title)
+    shown = grammar.title_genders.get(title) or grammar.article_genders.get(before)
     stem = _without_genitive(text, words[-1], lexicons)
     words[-1] = stem or words[-1]
     first, last = _split(text, words, lexicons) if len(words) > 1 else (None, None)
-    return Person(span, tuple(words), first, last, title) if stem else Person(span, (), first, None, title)
+    person = Person(span, tuple(words), first, last, title, shown_gender=shown)
+    return person if stem else person._replace(words=(), last=None)
 
 
 def _without_genitive(text: str, word: Word, lexicons: Lexicons) -> Word | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 from probemark.datasets.types import Sentence
+from probemark.lexicons.countries import BARE
 from probemark.lexicons.names import name_key
 from probemark.ner.labels import canonical
 from probemark.ner.perturbations.articles import agreeing_article
@@ -76,10 +77,12 @@ def _another(old: str, present: set[str], pool: Sequence[str], context: Context)
     return fallback
 
 
-def _form(mention: str, context: Context) -> tuple[bool, ...]:
+def _form(mention: str, context: Context) -> tuple[object, ...]:
     odd = _ODD_FOR_A_NAME.search(mention) is not None
     has_article = mention[:4].lower() == "the "
+    grammar = context.lexicons.grammar
     country = context.lexicons.countries.by_key.get(name_key(mention))
-    needs_article = country is not None and country.takes_article
+    needs_article = country is not None and (country.takes_article or country.classes[0] != BARE)
+    inflected = bool(grammar.genitive) and mention.endswith(grammar.genitive)
     shape = mention.islower(), mention.isupper(), " " in mention, mention[0] in "@#"
-    return *shape, odd, has_article, needs_article
+    return *shape, odd, has_article, needs_article and country and country.classes[0], inflected

@@ -28,12 +28,15 @@ class Context:
     # The distinct gold mentions of each label in the whole data, sorted.
     mentions: Mapping[str, Sequence[str]]
     prob: float = 1.0
-    english: bool = True
 
     @property
     def language(self) -> str:
         """The data's ISO 639-1 code, or "und"."""
         return self.lexicons.language
+
+    @property
+    def english(self) -> bool:
+        return self.lexicons.english
 
     @cached_property
     def rng(self) -> Random:

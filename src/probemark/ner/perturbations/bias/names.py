@@ -69,7 +69,7 @@ def _swap_gender(gender: str, sentence: Sentence, context: Context) -> list[Edit
     held = {name_key(p.first.text) for p in people if p.first and is_agreed_with(sentence.text, p, lexicons)}
 
     def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
-        if name_key(word.text) in held:
+        if name_key(word.text) in held or not (person.words or person.surname_first):
             return ()
         middle = (lexicons.gender_of(other.text) for other in person.words[1:-1])
         if lexicons.gender_of(word.text) in (None, gender) or set(middle) - {None, gender}:
