@@ -39,16 +39,21 @@ def claim(row: Result, test: Summary) -> str:
     if row.metric in GAPS:
         return _gap_claim(row, test)
     if row.metric == "pass_rate":
-        return _change_claim(row, row.value, masked)
+        return _change_claim(row, row.value, net_harm(row, test), masked)
     return _claim(row, row.value, masked)
 
 
-def net_harm(row: Result) -> float | None:
-    """For a pass rate with gold: the share of cases made worse less those made better, if beyond chance."""
+def net_harm(row: Result, test: Summary) -> float | None:
+    """For a pass rate with gold: the share of cases made worse less those made better, if beyond chance.
+
+    A model that goes silent mends its false alarms too, so a sure drop in F1 counts where it is larger.
+    """
     if (effects := row.details.get("effects")) is None:
         return None
     broke, fixed = effects.get("broke", 0), effects.get("fixed", 0)
-    return (broke - fixed) / row.n if broke - fixed > 1.96 * sqrt(broke + fixed) else 0.0
+    drops = (own for own in test.rows if own.metric == "f1_drop" and own.interval and own.interval[0] > 0)
+    share = (broke - fixed) / row.n if broke - fixed > 1.96 * sqrt(broke + fixed) else 0.0
+    return max([share, *(own.value or 0 for own in drops)])
 
 
 def usual_kind(row: Result) -> str | None:
@@ -57,11 +62,11 @@ def usual_kind(row: Result) -> str | None:
     return kinds.most_common(1)[0][0] if kinds.total() else None
 
 
-def _change_claim(row: Result, value: float, masked: bool) -> str:
+def _change_claim(row: Result, value: float, harm: float | None, masked: bool) -> str:
     usually = (_USUALLY_MASKED if masked else _USUALLY).get(usual_kind(row) or "")
     how, cases = f", most often {usually}" if usually else "", plural(row.n, "case")
     changes = f"Under {row.test}, the model changes its answer in {percent(1 - value)} of {cases}"
-    if (harm := net_harm(row)) is None:
+    if harm is None:
         return f"{changes}{how}."
     worse, better = (percent(row.details["effects"].get(key, 0) / row.n) for key in ("broke", "fixed"))
     if harm:

@@ -45,8 +45,8 @@ def explain_mistake(line: SentenceLine, failure: FailureLine, match: Match) -> s
     """Such as `It misses “google” (ORG) in “i asked google”.`"""
     text, (start, end, _) = line["text"], failure["expected"] or failure["actual"] or [0, 0, ""]
     first, last = _word_edge(text, max(0, start - _CONTEXT), -1), _word_edge(text, end + _CONTEXT, 1)
-    around = "…" * (first > 0) + text[first:last].strip() + "…" * (last < len(text))
-    where = f" in {quote(around, 200)}" if around != text[start:end] else ""
+    around = "…" * (first > 0) + text[first:last].strip(" .") + "…" * (last < len(text))
+    where = f" in {quote(around, 200)}" if around != text[start:end].strip(" .") else ""
     said = _mistake(text[start:end], failure, text, match)
     if match == "masked" and failure["expected"]:
         leaks = Mask(text, map(Span._make, line["predicted"] or ())).leaks(start, end)

@@ -34,7 +34,7 @@ class Finding(NamedTuple):
         if row.interval is None and (row.value is None or row.test == DIAGNOSIS):
             return note or ""
         text = figures_text(row) if row.group else capital(figures_text(row))
-        better = row.details["effects"].get("fixed", 0) if net_harm(row) else 0
+        better = row.details["effects"].get("fixed", 0) if net_harm(row, self.test) else 0
         parts = [
             f"{text}.",
             f"It gets better in {percent(better / row.n)}." if better else None,
@@ -54,28 +54,28 @@ def model_findings(tests: Sequence[Summary]) -> list[Finding]:
     left = [found for found in _problems(tests) if not _about_data(found)]
     gaps = [found for found in left if found.row.metric in _DIFFERENCES and is_shown(found.row)]
     reserved = [
-        *(found for found in left if rank(found.row)[0] >= _UNANSWERED),
+        *(found for found in left if rank(found)[0] >= _UNANSWERED),
         *sorted(gaps, key=lambda found: _strength(found.row))[-1:],
         *[found for found in left if found.row.details.get("weak")][:1],
         *[found for found in left if found.row.metric == "leak_rate"][:1],
     ]
-    chosen = _distinct(sorted(reserved, key=lambda found: rank(found.row), reverse=True))[:_FINDINGS]
+    chosen = _distinct(sorted(reserved, key=rank, reverse=True))[:_FINDINGS]
     while len(chosen) < _FINDINGS and (left := [found for found in left if _is_new(found, chosen)]):
         # Several tests of a category often share a cause, so the others get a turn.
         seen = Counter(found.row.category for found in chosen if found.test.name != DIAGNOSIS)
-        chosen.append(max(left, key=lambda found: rank(found.row, 0.5 * seen[found.row.category])))
-    return sorted(chosen, key=lambda found: rank(found.row), reverse=True)
+        chosen.append(max(left, key=lambda found: rank(found, 0.5 * seen[found.row.category])))
+    return sorted(chosen, key=rank, reverse=True)
 
 
 def data_findings(tests: Sequence[Summary]) -> list[Finding]:
     """What no change to the model would mend."""
     found = [found for found in _problems(tests) if _about_data(found)]
-    return _distinct(sorted(found, key=lambda one: rank(one.row), reverse=True))[:_FINDINGS]
+    return _distinct(sorted(found, key=rank, reverse=True))[:_FINDINGS]
 
 
-def rank(row: Result, penalty: float = 0) -> tuple[float, float]:
+def rank(found: Finding, penalty: float = 0) -> tuple[float, float]:
     """How sure the harm is, then how large. Not a problem at all has a sureness of 0."""
-    return _sureness(row) - penalty, _harm(row)
+    return _sureness(found.row, found.test) - penalty, _harm(found.row, found.test)
 
 
 def is_shown(row: Result) -> bool:
@@ -130,7 +130,7 @@ def _problems(tests: Iterable[Summary]) -> list[Finding]:
             for row in test.rows
             if id(row) in judged or row.status == "fail" or row.details.get("finding")
         ]
-        found += [Finding(test, row, claim(row, test)) for row in rows if _sureness(row)]
+        found += [Finding(test, row, claim(row, test)) for row in rows if _sureness(row, test)]
     return found
 
 
@@ -138,7 +138,7 @@ def _about_data(found: Finding) -> bool:
     return found.test.about_data or found.row.metric in ("edge_pattern", "suspects")
 
 
-def _sureness(row: Result) -> float:
+def _sureness(row: Result, test: Summary) -> float:
     if row.status == "error":
         return _NO_ANSWER
     if row.metric == "unanswered_gap" and (row.mark or row.details.get("finding")):
@@ -147,7 +147,7 @@ def _sureness(row: Result) -> float:
         return _SURE if is_shown(row) else _SLIGHT * (row.status == "fail")
     if row.status == "fail" and row.details.get("harm", 0) >= 1:
         return _NO_ANSWER
-    if net_harm(row) == 0:
+    if net_harm(row, test) == 0:
         return _SLIGHT * (row.status == "fail")
     marked = _SLIGHT + 0.25 * (row.mark - 1) if row.mark else 0
     # A group's low score is the model's low score, unless a gap is shown.
@@ -157,11 +157,11 @@ def _sureness(row: Result) -> float:
     return max(_LIKELY * bool(row.details.get("finding")), marked and marked - allowance)
 
 
-def _harm(row: Result) -> float:
+def _harm(row: Result, test: Summary) -> float:
     """From 0 to 1."""
     if "harm" in row.details:
         return float(row.details["harm"])
-    if (net := net_harm(row)) is not None:
+    if (net := net_harm(row, test)) is not None:
         return net
     if row.value is None or row.category in ("probes", "performance"):
         return min(_distance_from_a(row), 1)
@@ -172,7 +172,7 @@ def _harm(row: Result) -> float:
 
 def _strength(row: Result) -> tuple[bool, float]:
     """A gap names both groups, so it goes before a swap's excess. The least that it can be decides."""
-    return row.metric in GAPS, row.interval[0] if row.interval else _harm(row)
+    return row.metric in GAPS, row.interval[0] if row.interval else 0
 
 
 def _distance_from_a(row: Result) -> float:

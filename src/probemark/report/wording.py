@@ -101,7 +101,7 @@ def row_name(row: Result) -> str:
 def row_label(row: Result) -> str:
     """Its name in plainer words, or with whom it counts against."""
     if row.metric == "f1_cost":
-        return f"{KINDS.get(row.group or '', row.group)}: F1 cost"
+        return f"{row.details.get('description', row.group)}: F1 cost"
     against = row.details.get("disfavoured")
     return f"{row_name(row)} (against {against})" if against else row_name(row)
 

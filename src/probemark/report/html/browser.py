@@ -90,7 +90,8 @@ def result_link(digest: Digest, test: Summary, row: Result, opening: str = "") -
         return None
     count = cases.index.count(**tags)
     if tags["test"] == GOLD:
-        text = f"{wording.plural(count, 'sentence')} with mistakes"
+        leaks = digest.run.match == "masked" and row.metric in ("leak_rate", "text_leak_rate", "recall")
+        text = f"{wording.plural(count, 'sentence')} with {'leaks' if leaks else 'mistakes'}"
     elif "effect" in tags:
         text = f"{wording.plural(count, 'case')} that got worse"
     else:
