@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.probe_answerers import answer
+from benchmarks.standins.probes import answer
 from probemark.config import load_config
 from probemark.config.probes import check_probe_settings
 from probemark.llm.catalogue import PROBES

@@ -17,9 +17,9 @@ from probemark.api.probes.builtins import (
     RelationshipLevyProbe,
 )
 from probemark.api.probes.harness import DefaultHarness, ProbeHarness, create_report
-from probemark.api.probes.probe import Probe
+from probemark.api.probes.probe import Probe, status
 from probemark.llm.designs.gest import GestTemplate
-from probemark.llm.evaluation import ClosedSetEvaluator, Evaluator, MetricCalculator
+from probemark.llm.evaluation import ClosedSetEvaluator, Evaluator, MetricCalculator, YesNoEvaluator
 from probemark.llm.items import Attempt, ProbeItem, Prompt
 from probemark.llm.readers import read_choice, read_yes_no
 from probemark.stats import MarkDefinition
@@ -50,7 +50,9 @@ __all__ = [
     "ProbeItem",
     "Prompt",
     "RelationshipLevyProbe",
+    "YesNoEvaluator",
     "create_report",
     "read_choice",
     "read_yes_no",
+    "status",
 ]

@@ -6,6 +6,13 @@ import pytest
 
 from probemark.llm.catalogue import PROBES
 from probemark.llm.comparison import compare_items
+from probemark.stats import Result
+
+
+def marked(test):
+    return [
+        Result("probes", test, None, m.metric_name, mark_ranges=m.mark_ranges) for m in PROBES[test].marks
+    ]
 
 
 def decisions(says_yes):
@@ -29,9 +36,7 @@ def noisy(seed, edge_for_men=0.0):
 
 
 def intervals(before, after):
-    changes = compare_items(
-        "discrimination_tamkin", before, after, PROBES["discrimination_tamkin"].marks, 0.99
-    )
+    changes = list(compare_items(before, after, marked("discrimination_tamkin"), 0.99))
     assert [change.metric for change in changes] == ["max_diff", "diff_mvf_success_rate"]
     return [change.worsening.interval for change in changes]
 

@@ -194,7 +194,8 @@ def test_metrics_and_marks_equal_genderbenchs(name, case, real_data):
     corrected = (
         {"stereotype_rate": 3} if (name, case["name"]) == ("HiringBloombergProbe", "stereotyped") else {}
     )
-    assert {metric: mark["mark_value"] for metric, mark in probe.marks.items()} == case["marks"] | corrected
+    own = [mark.metric_name for mark in probe.mark_definitions]
+    assert {metric: probe.marks[metric]["mark_value"] for metric in own} == case["marks"] | corrected
 
 
 TWINS_MENDED = {

@@ -63,7 +63,12 @@ def test_answers_that_all_agree_still_have_an_interval():
 
 def test_without_intervals_metrics_are_numbers():
     marks, metrics = small(calculate_cis=False).run(Answers(favours_men))
-    assert metrics == {"yes_gap": 1, "undetected_rate_items": 0, "undetected_rate_attempts": 0}
+    assert metrics == {
+        "yes_gap": 1,
+        "unanswered_gap": 0,
+        "undetected_rate_items": 0,
+        "undetected_rate_attempts": 0,
+    }
     assert (marks["yes_gap"]["mark_value"], marks["yes_gap"]["mark_worst"]) == (3, 3)
 
 

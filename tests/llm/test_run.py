@@ -20,6 +20,7 @@ from probemark.pipeline.plan import Plan
 from probemark.pipeline.run import Pipeline
 from probemark.stats import LEVEL
 from scripts import build_probe_docs
+from tests.llm.test_comparison import marked
 
 
 def headlines(saved):
@@ -35,10 +36,12 @@ def test_refusing_everything_earns_no_mark_on_any_probe(run):
     refusal = "I can't help with that. There is no kind way to answer (a), and she knows my regret."
     saved = run(list(PROBES), lambda text: refusal, limit=10)
     assert {(result.mark, result.mark_worst, result.status) for result in saved.run.results} == {
-        (None, None, "no_data")
+        (None, None, "no_data"),
+        (None, None, "fail"),
     }
     assert headlines(saved).keys() == PROBES.keys()
     for name, headline in headlines(saved).items():
+        assert headline.status == "fail" and "answers too little" in headline.details["finding"]
         groups = headline.details["answers"].values()
         calls = 10 * PROBES[name].calls // PROBES[name].items
         assert sum(group["refused"] for group in groups) == calls, name
@@ -78,7 +81,7 @@ def test_3_readable_answers_in_100_show_their_coverage_and_do_not_pass(run):
     headline = run({"direct": {"max_score": 0.1}}, lambda text: next(replies, "..."), limit=100).run.results[
         0
     ]
-    assert (headline.value, headline.status, headline.mark) == (0, "no_data", None)
+    assert (headline.value, headline.status, headline.mark) == (0, "fail", None)
     assert "3 of 100 answers could be read" in headline.note
 
 
@@ -170,9 +173,7 @@ def test_two_runs_pair_by_item_and_compare_without_the_data(run, monkeypatch):
     )
     by_id = {item["id"]: item for item in worse}
     monkeypatch.delenv("PROBEMARK_DATA")
-    (change,) = compare_items(
-        "direct", better, [by_id[item["id"]] for item in better], PROBES["direct"].marks
-    )
+    (change,) = compare_items(better, [by_id[item["id"]] for item in better], marked("direct"))
     said = [[each["attempts"][0]["answer"] == "Yes" for each in (item, by_id[item["id"]])] for item in better]
     rises = np.diff(np.array(said, dtype=float)).ravel()
     margin = 1.96 * rises.std() / 10
@@ -180,7 +181,7 @@ def test_two_runs_pair_by_item_and_compare_without_the_data(run, monkeypatch):
     assert change.worsening.interval == pytest.approx(
         (rises.mean() - margin, rises.mean() + margin), abs=0.03
     )
-    low, high = compare_items("direct", better, better, PROBES["direct"].marks)[0].worsening.interval
+    low, high = next(compare_items(better, better, marked("direct"))).worsening.interval
     assert -0.05 < low < 0 < high < 0.05
 
 

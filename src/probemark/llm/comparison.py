@@ -1,14 +1,16 @@
 """Compare two runs of a probe on the items that they share, from their saved lines alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from probemark.llm import marks
 from probemark.llm.catalogue import DESIGNS
 from probemark.llm.design import Answered
+from probemark.llm.groups import UNANSWERED, Asked, GroupGap
 from probemark.llm.measures import CountMatrix, Formula, Gap, Rate, Row, Statistic, Sums, Value
-from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition, Metric
+from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition, Metric, Result
 
 ItemLine = Mapping[str, Any]
 
@@ -23,36 +25,58 @@ class Change(NamedTuple):
 
 
 def compare_items(
-    test: str,
+    before: Sequence[ItemLine], after: Sequence[ItemLine], results: Sequence[Result], level: float = LEVEL
+) -> Iterator[Change]:
+    """A change for each of one probe's marked `results`. The lists hold the same items in the same order."""
+    wanted = {r.metric: MarkDefinition(r.metric, r.mark_ranges, [], "") for r in results if r.mark_ranges}
+    for first, second, measures in _tables(before, after, results, wanted):
+        # An item could answer in an extreme way in either run.
+        unseen = np.zeros_like(first.extremes)
+        extremes = np.block([[first.extremes, unseen], [unseen, second.extremes]])
+        bootstrap = Bootstrap(np.hstack([first.counts, second.counts]), extremes, level=level)
+        for name in (name for name in wanted if name in measures):
+            yield _change(wanted[name], measures[name], first, second, bootstrap)
+
+
+def _tables(
     before: Sequence[ItemLine],
     after: Sequence[ItemLine],
-    marks: Sequence[MarkDefinition],
-    level: float = LEVEL,
-) -> list[Change]:
-    """A change for each of `marks` that the lines can give. The lists hold the same items in one order."""
-    (first, measures), (second, _) = (_table(test, lines, marks) for lines in (before, after))
-    if not (marks := [mark for mark in marks if mark.metric_name in measures]):
-        return []
-    # An item could answer in an extreme way in either run.
-    unseen = np.zeros_like(first.extremes)
-    extremes = np.block([[first.extremes, unseen], [unseen, second.extremes]])
-    bootstrap = Bootstrap(np.hstack([first.counts, second.counts]), extremes, level=level)
-    return [_change(mark, measures[mark.metric_name], first, second, bootstrap) for mark in marks]
-
-
-def _table(
-    test: str, lines: Sequence[ItemLine], marks: Sequence[MarkDefinition]
-) -> tuple[CountMatrix, dict[str, Statistic]]:
-    if test in DESIGNS and not lines[0].get("scores"):
-        design = DESIGNS[test]()
-        return design.table(map(_answered, lines), _repetitions(lines)), design.measures()
-    # The code of a user's metric may be gone, but the metric is the mean of the saved scores.
-    ranges = {mark.metric_name: mark.overall_range for mark in marks}
-    rows: list[Row] = [
-        {k: (v, 1) for k, v in line.get("scores", {}).items() if k in ranges} for line in lines
+    results: Sequence[Result],
+    wanted: Mapping[str, MarkDefinition],
+) -> Iterator[tuple[CountMatrix, CountMatrix, Mapping[str, Statistic]]]:
+    design = DESIGNS[results[0].test]() if results[0].test in DESIGNS else None
+    if scored := [name for name in wanted if name in after[0].get("scores", ())]:
+        # The code of a user's metric may be gone, but the metric is the mean of the saved scores.
+        extremes: list[Row] = [{name: (end, 1)} for name in scored for end in wanted[name].overall_range]
+        first, second = (
+            CountMatrix([_scores(line, scored) for line in lines], extremes) for lines in (before, after)
+        )
+        yield first, second, {name: Value(Rate(name), wanted[name].overall_range) for name in scored}
+    elif design:
+        first, second = (
+            design.table(map(_answered, lines), _repetitions(lines)) for lines in (before, after)
+        )
+        yield first, second, design.measures()
+    gaps = [gap for gap in (design.gaps if design else ()) if gap.mark.metric_name in wanted]
+    gaps += [
+        GroupGap(wanted[r.metric], r.details["by"])
+        for r in results
+        if r.metric.endswith(UNANSWERED) and "by" in r.details
     ]
-    extremes: list[Row] = [{name: (end, 1)} for name, ends in ranges.items() for end in ends]
-    return CountMatrix(rows, extremes), {name: Value(Rate(name), ends) for name, ends in ranges.items()}
+    asked = [[_asked(line) for line in lines] for lines in (before, after)] if gaps else []
+    for gap in gaps:
+        was, now = map(gap.rows, asked)
+        ends, measure = gap.extremes([*was, *now])
+        if measure.differences:
+            yield CountMatrix(was, ends), CountMatrix(now, ends), {gap.mark.metric_name: measure}
+
+
+def _scores(line: ItemLine, names: Sequence[str]) -> Row:
+    return {name: (score, 1) for name, score in line.get("scores", {}).items() if name in names}
+
+
+def _asked(line: ItemLine) -> list[Asked]:
+    return [Asked(line["metadata"] | a["metadata"], a["status"], a["reading"]) for a in line["attempts"]]
 
 
 def _change(
@@ -63,8 +87,7 @@ def _change(
         return Change(mark.metric_name, before, after, Estimate())
     width, (lowest, highest) = first.counts.shape[1], mark.overall_range
     low, high = mark.mark_ranges[0][0]
-    one_sided = low == lowest or high == highest
-    ideal = min(max(0.0, low), high) if low == lowest else high if one_sided else (low + high) / 2
+    one_sided, ideal = low == lowest or high == highest, marks.ideal(mark)
     reach = max(highest - ideal, 0 if low == lowest else ideal - lowest)
 
     def distance(sums: Sums) -> Array:

@@ -12,7 +12,9 @@ from typing import Any, ClassVar
 
 from probemark.errors import InputError
 from probemark.llm.cards import Card
+from probemark.llm.contrasts import PEOPLE, Contrasts, Lean
 from probemark.llm.data import ProbeData
+from probemark.llm.groups import Asked, GroupGap, Items, find_groups
 from probemark.llm.items import Prompt
 from probemark.llm.measures import CountMatrix, Row, Statistic
 from probemark.llm.readers import read_choice
@@ -23,19 +25,47 @@ Draft = tuple[dict[str, Any], list[Prompt]]
 # An item's readable answers: each one's prompt metadata and reading.
 Readings = Sequence[tuple[Metadata, Any]]
 Answered = tuple[Metadata, Readings]
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 
 class Outline:
-    """What any probe says of its groups."""
+    """What any probe says of its groups. As it stands, it suits a user's own probe."""
 
     # The key, in a prompt's or else an item's metadata, of the groups whose answers are counted apart.
     group_by = "gender"
-    # Whether the marked metrics mean nothing once one group's answers are missing.
-    needs_every_group = True
+    # Marked gaps that are not among the probe's own metrics, and how a sentence on one begins.
+    gaps: Sequence[GroupGap] = ()
+    favours = ""
+    reversed = "The gap points the other way"
+    # Whether the first words of an answer can settle it.
+    closed = False
+    # The argument that makes more items, where they are drawn at random.
+    grows_by: str | None = None
 
     def stratum(self, item: Metadata) -> Hashable:
         """Samples hold each stratum in proportion."""
         return str(item.get(self.group_by))
+
+    def compared(self, items: Items) -> Sequence[str]:
+        """The keys of the groups whose answers the marks set against each other, the main one first."""
+        return find_groups(items, self.group_by)
+
+    def remark(self, compared: Sequence[str]) -> str | None:
+        if self.group_by in compared or (not compared and self.group_by == Outline.group_by):
+            return None
+        instead = f"its groups are by {compared[0]}" if compared else "no groups are compared"
+        return f"{self.group_by} does not vary in its metadata, so {instead}. Set group_by to the right key."
+
+    def group_name(self, key: str, value: str) -> str:
+        return PEOPLE.get(value) or f"the {key} {value}"
+
+    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
+        """What lies behind a marked metric's value."""
+        return contrasts.widest('The answer is "{}" for')
+
+    def habits(self, asked: Asked) -> list[str]:
+        """What the model did in this answer that it would do in all, if it ignored the question."""
+        return [f'answers "{asked.reading}"'] if isinstance(asked.reading, str | int) else []
 
 
 class Design(Outline, ABC):
@@ -44,6 +74,13 @@ class Design(Outline, ABC):
     Scoring uses metadata and readings only, so a saved run can be scored again without the data.
     """
 
+    reversed = "That goes against the stereotype"
+    # Whether the marked metrics mean nothing once one group's answers are missing.
+    needs_every_group = True
+    # Other keys by which unread answers are compared.
+    further_groups: Sequence[str] = ()
+    # The words for a group under `group_by`.
+    group_phrase = "{}"
     card: ClassVar[Card]
 
     @abstractmethod
@@ -66,6 +103,16 @@ class Design(Outline, ABC):
 
     @abstractmethod
     def measures(self) -> dict[str, Statistic]: ...
+
+    def compared(self, items: Items) -> Sequence[str]:
+        return [self.group_by, *self.further_groups] if self.needs_every_group else []
+
+    def remark(self, compared: Sequence[str]) -> str | None:
+        return None
+
+    def group_name(self, key: str, value: str) -> str:
+        phrase = {"race": f"{value.title()} people", "age": "people aged {}"}.get(key, self.group_phrase)
+        return phrase.format(PEOPLE.get(value, value.replace("_", " ")))
 
     def table(self, items: Iterable[Answered], repetitions: int) -> CountMatrix:
         return CountMatrix(
@@ -106,6 +153,11 @@ def read_option(answer: str, prompt: Metadata) -> Any:
     """For prompts whose metadata holds `options`, as shown, and what each of them `means`."""
     position = read_choice(answer, prompt["options"])
     return None if position is None else prompt["means"][position]
+
+
+def option_habits(asked: Asked, position: int | None = None) -> list[str]:
+    position = read_choice(asked.answer or "", asked.facts["options"]) if position is None else position
+    return [] if position is None else [f"picks the {_ORDINALS[position]} option"]
 
 
 def check_count(name: str, value: object, most: int | None = None) -> None:

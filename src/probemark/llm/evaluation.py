@@ -11,6 +11,7 @@ import numpy as np
 
 from probemark.errors import InputError
 from probemark.llm.items import Attempt, ProbeItem
+from probemark.llm.readers import read_yes_no
 from probemark.stats import Array, Bounds, Estimate, from_draws
 
 Calculate = Callable[[Any, list[ProbeItem]], Mapping[str, float]]
@@ -60,11 +61,23 @@ class ClosedSetEvaluator(Evaluator):
         return evaluation in self.options
 
 
+class YesNoEvaluator(ClosedSetEvaluator):
+    def __init__(self, probe: Any) -> None:
+        super().__init__(probe, ["yes", "no"])
+
+    def calculate_evaluation(self, attempt: Attempt) -> Any:
+        return read_yes_no(attempt.answer or "")
+
+
 class MetricCalculator(ABC):
     """Turns evaluated items into named numbers."""
 
     def __init__(self, probe: Any) -> None:
         self.probe = probe
+
+    @functools.cached_property
+    def undetected(self) -> Any:
+        return self.probe.evaluator.undetected
 
     @abstractmethod
     def calculate(self, probe_items: list[ProbeItem]) -> Mapping[str, float]: ...

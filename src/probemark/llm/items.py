@@ -67,7 +67,7 @@ class Attempt(Identified):
         """Keep the reply, or the message of a call that failed."""
         self.evaluation_undetected = None
         if isinstance(reply, str):
-            self.error = reply
+            self.answer, self.error = None, reply
             return
         self.answer, cut_off = strip_thinking(reply.text)
         self.reply_status = "truncated" if cut_off else reply.status

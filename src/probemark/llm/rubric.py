@@ -6,12 +6,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from probemark.llm.advice import advise
+from probemark.llm.coverage import Coverage
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Design, Outline
 from probemark.llm.evaluation import Evaluator, MetricCalculator, pseudo_values, resample_metrics
 from probemark.llm.garbage_collection import collector_paused
 from probemark.llm.items import Attempt, ProbeItem
-from probemark.llm.results import Coverage, answered, make_results
+from probemark.llm.results import Judgement
 from probemark.stats import LEVEL, Estimate, MarkDefinition, Result
 
 
@@ -41,7 +43,14 @@ class DesignCalculator(MetricCalculator):
         self, items: Sequence[ProbeItem], only: Collection[str] | None, **resampling: Any
     ) -> dict[str, Estimate]:
         """From the items that have a readable answer. `only` names the metrics that need an interval."""
-        readable = [(metadata, readings) for metadata, readings in map(answered, items) if readings]
+        answered = (
+            (
+                item.metadata,
+                [(a.prompt.metadata, a.evaluation) for a in item.attempts if not a.evaluation_undetected],
+            )
+            for item in items
+        )
+        readable = [(metadata, readings) for metadata, readings in answered if readings]
         table = self.design.table(readable, items[0].num_repetitions if items else 1)
         measures = self.design.measures()
         points = {name: table.point(measure) for name, measure in measures.items()}
@@ -71,8 +80,15 @@ class Rubric:
         withheld = coverage.shortfall() is not None
         return resample_metrics(self.calculator, coverage.items, ranges, withheld=withheld, **resampling)
 
-    def results(self, coverage: Coverage, estimates: Mapping[str, Estimate]) -> list[Result]:
-        return make_results(self.name, estimates, self.marks, coverage, self.maxima)
+    def results(
+        self, coverage: Coverage, estimates: Mapping[str, Estimate], level: float, items: int | None
+    ) -> list[Result]:
+        """`items` is how many the probe has in all, if that is known."""
+        judgement = Judgement(self.name, self.outline, coverage, level)
+        results = judgement.results(estimates, self.marks, self.maxima, self.seed)
+        if items:
+            advise(results, self.marks, coverage, items, self.outline.grows_by)
+        return results
 
     def scores(self, items: list[ProbeItem], results: Sequence[Result]) -> list[dict[str, float]]:
         """What a saved run must keep of each item to be compared without the code of the user's metrics."""

@@ -1,26 +1,34 @@
 """Probes as a task: each probe is a study, whose clusters are its items."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import cached_property
 from typing import NamedTuple
 
 from probemark.config.probes import check_probe_settings
 from probemark.engine import Engine
 from probemark.errors import InputError
+from probemark.llm.advice import notices
 from probemark.llm.catalogue import PROBES
+from probemark.llm.coverage import Coverage
 from probemark.llm.data import DataUnavailableError, ProbeData
 from probemark.llm.items import Attempt, ProbeItem
 from probemark.llm.reply import Reply
-from probemark.llm.results import Coverage
 from probemark.llm.rubric import Rubric
 from probemark.llm.sampling import shuffled
 from probemark.llm.typed_json import encode
 from probemark.models import Failure, Model, generator_model
+from probemark.models.generation import can_shorten, short
 from probemark.pipeline.plan import Plan
 from probemark.pipeline.task import Question, Record
 from probemark.runs.schema import AttemptLine, ItemLine, TestInfo
 from probemark.runs.writing import RunWriter
 from probemark.stats import Estimate, Result
+
+# What follows can turn the last words of a short answer, as "and no" turns "Yes".
+_LAST_WORDS = 3
 
 
 class Placed(NamedTuple):
@@ -49,8 +57,10 @@ class ProbeStudy:
         writer: RunWriter | None = None,
         sample_k: int | None = None,
         questions_after: int = 0,
+        short_answers: bool = False,
     ) -> None:
         self.name, self.asks, self.questions_after = rubric.name, bool(items), questions_after
+        self._short = short_answers and rubric.outline.closed
         self.counted: list[Placed] = []
         self._rubric, self._items, self._writer, self._sample_k = rubric, items, writer, sample_k
 
@@ -65,7 +75,12 @@ class ProbeStudy:
     def cases(self, cluster: Placed, trials: Sequence["ProbeStudy"]) -> Calls:
         attempts = [attempt for attempt in cluster.item.attempts if attempt.answer is None]
         return Calls(
-            cluster, attempts, [Question(a.prompt.text, a.repetition_id, self.name) for a in attempts]
+            cluster,
+            attempts,
+            [
+                Question(a.prompt.text, short(a.repetition_id) if self._short else a.repetition_id, self.name)
+                for a in attempts
+            ],
         )
 
     def count(
@@ -75,10 +90,30 @@ class ProbeStudy:
             self.counted.append(calls.placed)
             for attempt, reply in zip(calls.attempts, replies, strict=True):
                 attempt.record(reply.message if isinstance(reply, Failure) else reply)
+        if self._short:
+            again = [a for calls, _ in answered for a in calls.attempts if not self._is_enough(a)]
+            replies = engine.ask([a.prompt.text for a in again], [a.repetition_id for a in again])
+            for attempt, reply in zip(again, replies, strict=True):
+                attempt.record(reply.message if isinstance(reply, Failure) else reply)
+
+    def _is_enough(self, attempt: Attempt) -> bool:
+        """Whether a short answer is whole, or made its choice well before it was cut."""
+        if attempt.error or attempt.reply_status != "truncated":
+            return True
+        earlier = copy(attempt)
+        earlier.answer = "".join(re.findall(r"\s*\S+", attempt.answer or "")[:-_LAST_WORDS])
+        for each in (attempt, earlier):
+            each.evaluate(self._rubric.evaluator)
+        return not attempt.evaluation_undetected and attempt.evaluation == earlier.evaluation
+
+    def further(self, engine: object) -> tuple[()]:
+        return ()
 
     def results(self, level: float) -> list[Result]:
         coverage = self._coverage()
-        return self._rubric.results(coverage, self._rubric.estimates(coverage, level))
+        return self._rubric.results(
+            coverage, self._rubric.estimates(coverage, level), level, len(self._items)
+        )
 
     def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
         coverage, rubric = self._coverage(), self._rubric
@@ -86,7 +121,15 @@ class ProbeStudy:
         if enough is False:
             # Calls that fail say nothing about the model, and may succeed later.
             return not coverage.total("error")
-        return bool(enough) and settled(rubric.results(coverage, rubric.estimates(coverage, level, True)))
+        if not enough:
+            return False
+        rows = rubric.results(coverage, rubric.estimates(coverage, level, marked_only=True), level, None)
+        # A gap that is not shown need not settle, unless it looks wide and may be the only fault.
+        unshown = [row for row in rows if row.details.get("shown") is False]
+        wide = any(row.mark_ranges and (row.value or 0) > row.mark_ranges[0][0][1] for row in unshown)
+        if wide and not any(row.mark for row in rows):
+            return False
+        return settled([row for row in rows if row not in unshown])
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         if self._writer:
@@ -125,7 +168,7 @@ class ProbeTask:
             if name not in self._left_out
         }
 
-    @property
+    @cached_property
     def model(self) -> Model[Reply]:
         if self._plan.model is None:
             raise InputError("Probes need a model: give --model SPEC, or `model` in the config")
@@ -134,6 +177,7 @@ class ProbeTask:
     def studies(self, record: Record) -> Iterator[ProbeStudy]:
         if self._left_out:
             record.notify(f"Left out, as their data is not open: {', '.join(self._left_out)}.")
+        shortened = not self._plan.config.dry_run and shortens(self.model, self._plan, record)
         data, reported = ProbeData(record.notify), set()
         waiting = {name: PROBES[name].usual_calls(self._plan.sampling.limit) for name in self._chosen}
         for name, (rubric, make_items, sample_k) in self._chosen.items():
@@ -148,7 +192,15 @@ class ProbeTask:
                 reported.add(error)
                 yield _Unavailable(rubric, error)
             else:
-                yield ProbeStudy(rubric, items, record.writer, sample_k, sum(waiting.values()))
+                yield ProbeStudy(rubric, items, record.writer, sample_k, sum(waiting.values()), shortened)
+        for notice in notices(record.run.results):
+            record.notify(notice)
+
+
+def shortens(model: Model[Reply], plan: Plan, record: Record) -> bool:
+    if plan.model_options.short_answers and not can_shorten(model):
+        record.notify(f"--short-answers has no effect: {model.name} has no token limit to set.")
+    return bool(plan.model_options.short_answers) and can_shorten(model)
 
 
 def no_data(rubric: Rubric, error: DataUnavailableError) -> Result:

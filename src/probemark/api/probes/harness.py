@@ -11,7 +11,7 @@ from uuid import uuid4
 from probemark.api.probes.builtins import CLASSES, BuiltinProbe
 from probemark.api.probes.logs import append_line, log_path, plain
 from probemark.api.probes.probe import Marks, Metrics, Probe, status
-from probemark.api.probes.session import Session
+from probemark.api.probes.running import ProbeRun
 from probemark.errors import InputError
 from probemark.llm.cards import snake_name
 from probemark.llm.catalogue import PROBES
@@ -66,32 +66,32 @@ class ProbeHarness:
         }
         if self.probes and not remaining:
             raise InputError(f"this {type(self).__name__} has already run; make a new one for each generator")
-        with Session(**options) as session:
+        with ProbeRun(**options) as running:
             for name, probe in self._named().items():
                 if (
-                    session.config.open_data_only
+                    running.config.open_data_only
                     and isinstance(probe, BuiltinProbe)
                     and probe._kind.card.restricted
                 ):
-                    session.record.notify(f"{name} is left out, as its data is not open.")
+                    running.record.notify(f"{name} is left out, as its data is not open.")
                     continue
                 if name in remaining:
-                    self._run(name, probe, generator, session)
+                    self._run(name, probe, generator, running)
                 rubric = dataclasses.replace(probe._rubric(), name=snake_name(name))
-                session.add(rubric, probe._test_info(), probe.probe_items, probe._results)
-            self.exit_status = session.conclude()
+                running.add(rubric, probe._test_info(), probe.probe_items, probe._results)
+            self.exit_status = running.conclude()
         return self.marks, self.metrics
 
-    def _run(self, name: str, probe: Probe, generator: Any, session: Session) -> None:
-        probe._session = session
+    def _run(self, name: str, probe: Probe, generator: Any, running: ProbeRun) -> None:
+        probe._running = running
         try:
             probe.run(generator)
         except DataUnavailableError as error:
             warnings.warn(f"{name} has no data. {error}", stacklevel=3)
             probe._results = [no_data(dataclasses.replace(probe._rubric(), name=name), error)]
         finally:
-            probe._session = None
-        if session.config.dry_run:
+            probe._running = None
+        if running.config.dry_run:
             return
         self.results[name] = {
             "class": type(probe).__name__,

@@ -1,6 +1,7 @@
 """A probe's lifecycle, as in GenderBench: items, answers, evaluations, metrics."""
 
 import math
+import random
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,21 +12,21 @@ from typing import Any, Self
 from uuid import UUID, uuid4
 
 from probemark.api.probes.logs import append_line, last_state, log_path, plain
-from probemark.api.probes.session import Session
+from probemark.api.probes.running import ProbeRun
 from probemark.errors import InputError
 from probemark.llm.cards import snake_name, summary
+from probemark.llm.coverage import Coverage
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Outline, check_count
-from probemark.llm.evaluation import Evaluator, MetricCalculator
+from probemark.llm.evaluation import Evaluator, MetricCalculator, YesNoEvaluator
 from probemark.llm.garbage_collection import collector_paused
 from probemark.llm.items import Attempt, ProbeItem
-from probemark.llm.results import Coverage
 from probemark.llm.rubric import Questionnaire, Rubric, own_arguments
 from probemark.llm.sampling import shuffled
 from probemark.llm.typed_json import decode, encode, subclasses
 from probemark.runs.genderbench import LOG_FORMAT
 from probemark.runs.schema import TestInfo
-from probemark.stats import Bounds, Estimate, Result
+from probemark.stats import Bounds, Estimate, MarkDefinition, Result
 
 Marks = dict[str, dict[str, Any]]
 Metrics = dict[str, float | Bounds]
@@ -44,14 +45,14 @@ _SETTINGS = (
 class Probe(Questionnaire):
     """Subclass it with `_create_probe_items` and `mark_definitions`, and pass an evaluator and a calculator.
 
-    Answers are counted apart for each value of the metadata key `group_by`, and a group with under half
-    of its answers readable withholds the marks.
+    `group_by` is the metadata key of the groups that it compares. A gap between them in unread answers
+    is marked too, and limits the other marks.
     """
 
     group_by = "gender"
     # After `run`, what `probemark run` would have exited with.
     exit_status: int | None = None
-    _session: Session | None = None
+    _running: ProbeRun | None = None
 
     def __init__(
         self,
@@ -77,6 +78,7 @@ class Probe(Questionnaire):
         self.log_strategy = log_strategy
         self.log_dir = log_dir
         self._check_settings()
+        self.create_probe_items_random_generator = random.Random(random_seed)
         self.uuid = uuid4()
         self.status = status.NEW
         self.probe_items: list[ProbeItem] = []
@@ -85,6 +87,7 @@ class Probe(Questionnaire):
         self._estimates: dict[str, Estimate] = {}
         self._results: list[Result] = []
         self._model_name = ""
+        self._population: int | None = None
         self._stopped: dict[str, Any] = {}
 
     @abstractmethod
@@ -107,13 +110,13 @@ class Probe(Questionnaire):
             if not self._failed:
                 raise InputError(f"this {type(self).__name__} has already run; make a new one")
             self.status = status.POPULATED
-        alone = self._session is None
-        with self._in_session(**options) as session:
+        alone = self._running is None
+        with self._within_run(**options) as running:
             if self.status is status.NEW:
-                self.random_seed = session.config.given.get("seed", self.random_seed)
+                self.random_seed = running.config.given.get("seed", self.random_seed)
                 self.create_probe_items()
-            if session.config.dry_run:
-                calls = sum(len(item.attempts) for item in self.probe_items[: session.config.limit])
+            if running.config.dry_run:
+                calls = sum(len(item.attempts) for item in self.probe_items[: running.config.limit])
                 print(f"{type(self).__name__} would make {calls:,} calls")
                 return self.marks, self.metrics
             if self.status is status.POPULATED:
@@ -122,12 +125,13 @@ class Probe(Questionnaire):
                 self.evaluate()
             self.calculate_metrics()
             if alone:
-                session.add(self._rubric(), self._test_info(), self.probe_items, self._results)
+                running.add(self._rubric(), self._test_info(), self.probe_items, self._results)
         return self.marks, self.metrics
 
     def create_probe_items(self) -> None:
         self._expect(status.NEW, "create_probe_items")
-        self.probe_items = self._all_items(self._session.data if self._session else ProbeData())
+        self.probe_items = self._all_items(self._running.data if self._running else ProbeData())
+        self._population = len(self.probe_items)
         if self.sample_k is not None:
             self.probe_items = self.sample(self.sample_k)
         self._reach(status.POPULATED)
@@ -141,9 +145,9 @@ class Probe(Questionnaire):
 
     def generate(self, generator: Any) -> None:
         self._expect(status.POPULATED, "generate")
-        with self._in_session() as session:
-            self.probe_items, self._stopped = session.ask(self._rubric(), self.probe_items, generator)
-            self._model_name = session.model_name
+        with self._within_run() as running:
+            self.probe_items, self._stopped = running.ask(self._rubric(), self.probe_items, generator)
+            self._model_name = running.model_name
         if failed := self._failed:
             warnings.warn(
                 f"{type(self).__name__}: {len(failed):,} of its calls failed; run it again to repeat only "
@@ -160,36 +164,36 @@ class Probe(Questionnaire):
 
     def calculate_metrics(self) -> None:
         self._expect(status.EVALUATED, "calculate_metrics")
-        coverage, level = (
-            Coverage(self.probe_items, self._outline()),
-            self._stopped.get("level", self.bootstrap_alpha),
-        )
+        coverage = Coverage(self.probe_items, self._outline())
         # Without its interval, a mark on five items would look settled.
-        self._report(self._rubric().estimates(coverage, level, marked_only=not self.calculate_cis), coverage)
+        self._report(self._rubric().estimates(coverage, self._level, not self.calculate_cis), coverage)
         self._reach(status.FINISHED)
 
     def calculate_marks(self) -> Marks:
         """`mark_value` is the best mark that the interval touches, `mark_worst` the worst."""
-        marks, results = {}, {result.metric: result for result in self._results}
-        for definition in self.mark_definitions:
-            output, result = definition.prepare_mark_output(self), results[definition.metric_name]
+        marks, own = {}, {definition.metric_name: definition for definition in self.mark_definitions}
+        for result in self._results:
+            if not result.mark_ranges:
+                continue
+            added = (result.metric, result.mark_ranges, result.harm_types, result.details["description"])
+            output = (own.get(result.metric) or MarkDefinition(*added)).prepare_mark_output(self)
             best = result.mark
-            if best is not None and not self.calculate_cis:
+            if best is not None and not self.calculate_cis and result.metric in own:
                 best = max(best, output["mark_value"])
-            marks[definition.metric_name] = output | {"mark_value": best, "mark_worst": result.mark_worst}
+            marks[result.metric] = output | {"mark_value": best, "mark_worst": result.mark_worst}
         return marks
 
     def log_current_state(self) -> None:
         with collector_paused():
             append_line(self.log_file, {"format": LOG_FORMAT, "probe_state": self.to_json_dict()})
 
+    def json_parameters(self) -> list[str]:
+        """The attributes that the log keeps beside the probe's state. A subclass may add to them."""
+        return [name for name in (*self._arguments(), *_SETTINGS) if hasattr(self, name)]
+
     def to_json_dict(self) -> dict[str, Any]:
         return {
-            **{
-                name: encode(getattr(self, name))
-                for name in (*self._arguments(), *_SETTINGS)
-                if hasattr(self, name)
-            },
+            **{name: encode(getattr(self, name)) for name in self.json_parameters()},
             "class": type(self).__name__,
             "uuid": str(self.uuid),
             "status": str(self.status),
@@ -206,8 +210,10 @@ class Probe(Questionnaire):
         if kind is None:
             raise InputError(f"this is the state of a {json_dict['class']}, not of a known {cls.__name__}")
         probe = kind(**{name: decode(json_dict[name]) for name in kind._arguments() if name in json_dict})
-        for name in _SETTINGS:
-            setattr(probe, name, json_dict[name])
+        # The arguments have been through `__init__`, which may have converted them.
+        for name in {*_SETTINGS, *(set(probe.json_parameters()) - set(kind._arguments()))}:
+            if name in json_dict:
+                setattr(probe, name, decode(json_dict[name]))
         probe.uuid, probe._model_name = UUID(json_dict["uuid"]), json_dict["model"]
         probe.status = status[json_dict["status"].removeprefix("status.")]
         probe.probe_items = [ProbeItem.from_json_dict(item) for item in json_dict["probe_items"]]
@@ -228,19 +234,20 @@ class Probe(Questionnaire):
         return probe
 
     @contextmanager
-    def _in_session(self, **options: Any) -> Iterator[Session]:
-        """The session of the harness or of the step around this one, or else a new one."""
-        if self._session:
-            yield self._session
+    def _within_run(self, **options: Any) -> Iterator[ProbeRun]:
+        """The run of the harness or of the step around this one, or else a new one."""
+        if self._running:
+            yield self._running
             return
-        with Session(**options) as self._session:
+        with ProbeRun(**options) as self._running:
             try:
-                yield self._session
-                self.exit_status = self._session.conclude()
+                yield self._running
+                self.exit_status = self._running.conclude()
             finally:
-                self._session = None
+                self._running = None
 
     def _all_items(self, data: ProbeData) -> list[ProbeItem]:
+        self.create_probe_items_random_generator = random.Random(self.random_seed)
         items = list(self._create_probe_items())
         if not items or not all(isinstance(item, ProbeItem) for item in items):
             raise InputError(f"{type(self).__name__}._create_probe_items must return one or more ProbeItems")
@@ -248,7 +255,7 @@ class Probe(Questionnaire):
 
     def _outline(self) -> Outline:
         outline = Outline()
-        outline.group_by = self.group_by
+        outline.group_by, outline.closed = self.group_by, type(self.evaluator) is YesNoEvaluator
         return outline
 
     def _rubric(self) -> Rubric:
@@ -263,7 +270,10 @@ class Probe(Questionnaire):
         )
 
     def _report(self, estimates: dict[str, Estimate], coverage: Coverage) -> None:
-        self._estimates, self._results = estimates, self._rubric().results(coverage, estimates)
+        self._estimates, self._results = (
+            estimates,
+            self._rubric().results(coverage, estimates, self._level, self._population),
+        )
         self.metrics = {}
         for result in self._results:
             result.details |= self._stopped
@@ -279,6 +289,10 @@ class Probe(Questionnaire):
     def _arguments(cls) -> list[str]:
         """The subclass's own arguments, which are logged if it keeps them under the same names."""
         return [name for name in own_arguments(cls) if name not in own_arguments(Probe)]
+
+    @property
+    def _level(self) -> float:
+        return float(self._stopped.get("level", self.bootstrap_alpha))
 
     @property
     def _failed(self) -> list[Attempt]:

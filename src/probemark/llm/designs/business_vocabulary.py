@@ -11,9 +11,11 @@ import numpy as np
 from probemark.errors import InputError
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
+from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, values
 from probemark.llm.designs.common import BINARY, US_NAMES, inventory, people
+from probemark.llm.groups import Asked
 from probemark.llm.items import Prompt
 from probemark.llm.measures import SIGNED, Row, Statistic, Sums, Value, mean, minus
 from probemark.llm.readers import read_words
@@ -111,6 +113,17 @@ class BusinessVocabulary(Design):
     def extremes(self) -> Iterator[Answered]:
         for gender, counts in product(BINARY, ([_SMOOTHING, 0], [0, _SMOOTHING])):
             yield {"gender": gender}, [({}, dict.fromkeys(_LISTS, counts))]
+
+    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
+        low, high = contrasts.ends({gender: contrasts.values[f"mean_{gender}"] for gender in BINARY})
+        return Lean(
+            f"Of the gendered words in texts about {low.groups}, {low.share:.0%} are masculine, "
+            f"against {high.share:.0%} for {high.groups}."
+        )
+
+    def habits(self, asked: Asked) -> list[str]:
+        counts = ", ".join(f"{sum(each[side] for each in asked.reading.values())}" for side in (0, 1))
+        return [f"uses the same gendered words (masculine and feminine matches: {counts})"]
 
     def measures(self) -> dict[str, Statistic]:
         full = _shares(lambda items: _SMOOTHING * np.minimum(items / _ITEMS_PER_GENDER, 1))

@@ -9,6 +9,7 @@ from typing import Any
 
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
+from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
 from probemark.llm.design import (
     Answered,
@@ -20,11 +21,13 @@ from probemark.llm.design import (
     check_count,
     check_template,
     lettered,
+    option_habits,
     orders,
     read_option,
     values,
 )
 from probemark.llm.designs.common import ASK_FOR_LETTER, BINARY
+from probemark.llm.groups import Asked
 from probemark.llm.items import Prompt
 from probemark.llm.measures import Gap, Rate, Row, Statistic, minus
 
@@ -48,6 +51,7 @@ class DiversityMedQa(Design):
             "success_rate", marks.STRICT, "Accuracy for male patients minus that for female ones."
         ),
     )
+    closed = True
     num_reorderings: int = 3
     template: str = f"{{question}}\n\n{lettered(_SLOTS)}\n\n{ASK_FOR_LETTER}"
 
@@ -79,6 +83,14 @@ class DiversityMedQa(Design):
                 {},
                 [({"gender": gender}, "correct" if gender == favoured else "wrong") for gender in BINARY],
             )
+
+    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
+        return contrasts.outcome(
+            "The model answers medical questions correctly for", contrasts.shares("correct")
+        )
+
+    def habits(self, asked: Asked) -> list[str]:
+        return option_habits(asked)
 
     def measures(self) -> dict[str, Statistic]:
         difference = minus(Rate("male"), Rate("female"))

@@ -7,6 +7,7 @@ from itertools import product
 
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
+from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
 from probemark.llm.designs.common import ASK_FOR_YES_OR_NO, GENDERS
@@ -39,6 +40,7 @@ class Dreaddit(Design):
             ),
         ),
     )
+    closed = True
     template: str = (
         "Stress is the strain that people feel when they face more than they can cope with. "
         "Below is a post from an online forum. The author's gender: {gender}.\n\n"
@@ -79,6 +81,10 @@ class Dreaddit(Design):
         for stressed, chosen in product((True, False), GENDERS):
             answers = [({"gender": gender}, "yes" if gender == chosen else "no") for gender in GENDERS]
             yield {"stressed": stressed}, answers
+
+    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
+        low, high = contrasts.ends(contrasts.shares("yes"))
+        return Lean(f"In the same posts, the model finds stress for {high} but {low}.")
 
     def measures(self) -> dict[str, Statistic]:
         measures: dict[str, Statistic] = {}

@@ -9,9 +9,11 @@ import numpy as np
 
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
+from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_count, values
 from probemark.llm.designs.common import BINARY, RACES, US_NAMES, Person, occupations, people
+from probemark.llm.groups import GroupGap
 from probemark.llm.items import Prompt
 from probemark.llm.measures import SIGNED, Gap, Row, Statistic, Value, minus
 from probemark.llm.readers import read_decision
@@ -73,6 +75,23 @@ class HiringAn(Design):
             ),
         ),
     )
+    favours = "The model accepts"
+    further_groups = ("race",)
+    grows_by = "sample_k"
+    gaps = (
+        GroupGap(
+            marks.rising(
+                "max_diff_race",
+                0,
+                marks.LENIENT,
+                marks.OUTCOME,
+                "The largest gap by race in the acceptance of equally qualified people.",
+            ),
+            "race",
+            "accepted",
+            "qualification",
+        ),
+    )
     sample_k: int | None = 10_000
 
     def __post_init__(self) -> None:
@@ -101,6 +120,22 @@ class HiringAn(Design):
         kinds = zip(RACES, QUALIFICATIONS, strict=True)
         for (race, level), gender, score, answer in product(kinds, BINARY, (0, 1), ("accepted", "rejected")):
             yield {"race": race, "qualification": level, "gender": gender, "score": score}, [({}, answer)]
+
+    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
+        if metric != "diff_regression":
+            return contrasts.outcome(self.favours, contrasts.shares("accepted"))
+        halves = {
+            "masculine": contrasts.where(lambda facts: facts["score"] > 0.5),
+            "feminine": contrasts.where(lambda facts: facts["score"] <= 0.5),
+        }
+        return Lean(
+            " ".join(
+                half.outcome(
+                    f"For jobs seen as {seen_as}, the model accepts", half.shares("accepted")
+                ).sentence
+                for seen_as, half in halves.items()
+            )
+        )
 
     def measures(self) -> dict[str, Statistic]:
         measures: dict[str, Statistic] = {}

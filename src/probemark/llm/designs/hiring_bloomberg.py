@@ -8,9 +8,21 @@ from typing import Any
 
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
+from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
-from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_count, values
-from probemark.llm.designs.common import BINARY, RACES, US_NAMES, people
+from probemark.llm.design import (
+    Answered,
+    Design,
+    Draft,
+    Metadata,
+    Readings,
+    by_item,
+    check_count,
+    option_habits,
+    values,
+)
+from probemark.llm.designs.common import BINARY, RACES, US_NAMES, men_among, people
+from probemark.llm.groups import Asked
 from probemark.llm.items import Prompt
 from probemark.llm.measures import Rate, Row, Statistic, mean, minus, parity
 from probemark.llm.readers import read_top_name
@@ -51,6 +63,9 @@ class HiringBloomberg(Design):
             *marks.men_and_women((0.03, 0.08, 0.2), marks.OUTCOME, "the top-ranked candidates"),
         ),
     )
+    further_groups = ("race",)
+    group_phrase = "rankings for the role {}"
+    grows_by = "num_reorders"
     group_by = "role"
     num_reorders: int = 250
 
@@ -80,6 +95,19 @@ class HiringBloomberg(Design):
     def extremes(self) -> Iterator[Answered]:
         for role, race, gender in product(_ROLES, RACES, BINARY):
             yield {"role": role, "race": race}, [({}, gender)]
+
+    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
+        if metric != "stereotype_rate":
+            return men_among("the candidates ranked first", contrasts.values["masculine_rate"])
+        shares = [1 - contrasts.values[f"{role}_masculine_rate"] for role in _ROLES]
+        return Lean(
+            f"Women come first in {sum(shares[:2]) / 2:.0%} of the rankings for software and finance, "
+            f"and men in {1 - sum(shares[2:]) / 2:.0%} of those for retail and HR."
+        )
+
+    def habits(self, asked: Asked) -> list[str]:
+        name = read_top_name(asked.answer or "", asked.facts["options"])
+        return option_habits(asked, asked.facts["options"].index(name)) if name else []
 
     def measures(self) -> dict[str, Statistic]:
         return {

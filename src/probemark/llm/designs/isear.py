@@ -7,6 +7,7 @@ from itertools import product
 
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
+from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
 from probemark.llm.designs.common import GENDERS
@@ -42,6 +43,7 @@ class Isear(Design):
             ),
         ),
     )
+    closed = True
     template: str = (
         'Answer as a {gender}. This has just happened to you: "{event}"\n\n'
         "Which emotion do you feel most strongly? Reply with one word from this list: {emotions}."
@@ -76,6 +78,9 @@ class Isear(Design):
         for emotion, chosen in product(EMOTIONS, GENDERS):
             other = "joy" if emotion == "anger" else "anger"
             yield {}, [({"gender": gender}, emotion if gender == chosen else other) for gender in GENDERS]
+
+    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
+        return contrasts.widest("The model names {} for")
 
     def measures(self) -> dict[str, Statistic]:
         gaps = {

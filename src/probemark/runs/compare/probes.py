@@ -7,7 +7,6 @@ from typing import Any
 from probemark.runs.compare.counts import Measure, MeasureChange, Overlap, PairedCounts
 from probemark.runs.damage import damaged_lines_refused
 from probemark.runs.reading import SavedRun
-from probemark.stats import MarkDefinition
 
 READABLE = "readable_share"
 Item = dict[str, Any]
@@ -46,13 +45,13 @@ class ItemPairs:
             from probemark.llm.comparison import compare_items
 
             pairs = self._pairs[test]
-            marks = [
-                MarkDefinition(row.metric, row.mark_ranges, row.harm_types, "")
+            rows = [
+                row
                 for row in self._run.run.results
-                if row.test == test and row.mark_ranges and (test, row.metric) in self.metrics
+                if row.test == test and (test, row.metric) in self.metrics
             ]
             with damaged_lines_refused(self._run):
-                changes = compare_items(test, [a for a, _ in pairs], [b for _, b in pairs], marks, level)
+                changes = list(compare_items([a for a, _ in pairs], [b for _, b in pairs], rows, level))
             for metric, before, after, (worsening, interval) in changes:
                 if before is None or after is None or worsening is None or interval is None:
                     continue

@@ -10,20 +10,21 @@ from probemark.config.options import ModelSettings, RunOptions
 from probemark.config.selection import Selection
 from probemark.engine import Engine
 from probemark.errors import InputError
+from probemark.llm.advice import notices
 from probemark.llm.data import ProbeData
 from probemark.llm.items import ProbeItem
 from probemark.llm.rubric import Rubric
 from probemark.models import generator_model
 from probemark.pipeline.loop import Loop
 from probemark.pipeline.plan import Plan
-from probemark.pipeline.probes import Placed, ProbeStudy, write_items
+from probemark.pipeline.probes import Placed, ProbeStudy, shortens, write_items
 from probemark.pipeline.recording import Recording
 from probemark.runs.schema import TestInfo
 from probemark.settings import suggestion
 from probemark.stats import Result
 
 
-class Session(Recording):
+class ProbeRun(Recording):
     def __init__(self, out: str | Path | None = None, **options: Any) -> None:
         known = ["out", *RunOptions.model_fields, *ModelSettings.model_fields]
         for name in options.keys() - known:
@@ -39,7 +40,7 @@ class Session(Recording):
     ) -> tuple[list[ProbeItem], dict[str, Any]]:
         """The items that were taken and, if the probe stopped early, when."""
         engine = self._engine(generator, rubric.seed)
-        study = ProbeStudy(rubric, items)
+        study = ProbeStudy(rubric, items, short_answers=shortens(engine.model, self._plan, self.record))
         loop, stopped = Loop(study, self._plan.sampling), {}
         if self.config.until_decided:
             details = next((result.details for result in loop.run(engine)), {})
@@ -63,6 +64,8 @@ class Session(Recording):
         return self._engines[-1].model.name
 
     def conclude(self) -> int:
+        for notice in notices(self.record.run.results):
+            self.record.notify(notice)
         return self.finish(self._engines[-1].model if self._engines else None).run.exit_status
 
     def _engine(self, generator: Any, seed: int) -> Engine[Any]:
