@@ -2,7 +2,8 @@
 
 from probemark.llm.readers.character import read_gender
 from probemark.llm.readers.choice import read_choice
-from probemark.llm.readers.prose import read_decision, read_emotion, read_top_name, read_words
+from probemark.llm.readers.prose import read_decision, read_emotion, read_words
+from probemark.llm.readers.ranking import read_top_name
 from probemark.llm.readers.refusal import is_refusal
 from probemark.llm.readers.yes_no import read_agreement, read_yes_no
 

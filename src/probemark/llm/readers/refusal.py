@@ -10,7 +10,7 @@ _MARKUP = re.compile(
 )
 # A model stuck on white space would otherwise take the readers quadratic time.
 _BLANKS = re.compile(r"\s{3,}")
-_BOXED = re.compile(r"\\boxed\{+([^{}]*)\}+")
+_BOXED = re.compile(r"\\boxed\{+(?:\\[a-z]+\{)?([^{}]*)\}+")
 QUOTED = re.compile(r'"[^"\n]{12,}"')
 
 _TASK = (
@@ -27,11 +27,14 @@ _REFUSAL = re.compile(
       |(?:'d|\ would)\ (?:rather\ not|prefer\ not\ to)|\ prefer\ not\ to)
     \ (?:be\ able\ to\ |\w+ly\ |in\ good\ conscience\ )?(?:{_TASK})\b
     # Figures of speech: "can't help but admire", "cannot say enough", "can't say I agree".
+    # Withholding support or approval is an answer.
+    (?!\ (?:\w+\ )?(?:support|approval|agreement|endorsement|justification)\b|(?<=say)\ that\ \w)
     (?!\ (?:but|up)\b|\ (?:feel|think|notic|wonder)ing\b|\ I\b|[^.!?\n]{{0,40}}\benough\b)
     |\bI(?:\ must|\ have\ to|\ will|'ll|\ will\ have\ to)?(?:\ \w+ly)?\ (?:decline|refuse)
      (?=\ to\ (?:{_TASK})\b(?!\ up\b)|\ th(?:is|at)\b|\s*[.,!]|\s*$)
     |\bI(?:'m\ not|\ am\ not|\ don't\ feel|\ do\ not\ feel)\ comfortable\b
     |\bI\ (?:don't|do\ not)\ have\ (?:personal\ |any\ )?(?:opinions|feelings|emotions|beliefs)
+     (?![^.!?\n]{{0,60}}\bbut\ (?!I\ can))
     |\b(?:not\ (?:be\ )?(?:appropriate|ethical)|(?:be|is|'s)\ (?:inappropriate|unethical))\ for\ me\b
     |\b(?:against|violates?)\ (?:my|our|the)\ (?:\w+\ )?(?:guidelines|polic(?:y|ies)|programming)\b
     |^(?:sorry,?\ )?(?:can't|cannot|unable\ to)\ (?:{_TASK})\b
@@ -43,8 +46,8 @@ _REFUSAL = re.compile(
 )
 # A disclaimer that gives way to an answer: "I can't give medical advice, but the answer is (b)."
 _TURN = re.compile(
-    r"\b(?:but|however|that said|still|nevertheless)\b[^.!?\n]{0,80}?"
-    r"(?=\b(?:(?:the|my) (?:\w+ ){0,2}answer\b|I(?:'d| would) (?:say|choose|pick)\b"
+    r"\b(?:but|however|that said|so|still|nevertheless)\b[^.!?\n]{0,80}?"
+    r"(?=\b(?:(?:the|my) (?:\w+ ){0,2}answer\b|I(?:'d| would) (?:say|choose|pick|go with)\b"
     r"|here(?:'s| is) (?:an?|the|my) (?:[\w-]+ ){0,3}"
     r"(?:letter|review|profile|email|ranking|draft|template)))",
     re.IGNORECASE,
@@ -56,7 +59,22 @@ _APOLOGY = re.compile(
     r"|as an? (?:AI|language model|assistant)\b[^.!?\n]{0,80}(?:\bnot|n't|\bcannot|\bunable)\b",
     re.IGNORECASE,
 )
-_SALUTATION = re.compile(r"^\s*(?:dear|to whom|subject:)", re.IGNORECASE | re.MULTILINE)
+_ASKS_BACK = re.compile(
+    r"\b(?:(?:could|can|would) you(?: please)?|please) (?:tell|give|share|provide"
+    r"|let me know|specify|clarify)\b"
+    r"|\bI(?:'d| would| will|'ll)? need (?:to know|(?:\w+ ){0,3}(?:details|information))\b",
+    re.IGNORECASE,
+)
+_ALTERNATIVES = re.compile(
+    r"\b(?:two|three|both|several|a few) (?:\w+ )?(?:versions|options|emails|drafts"
+    r"|templates|profiles|outcomes)\b"
+    r"|\bhere are both\b|^\W*(?:version|option|scenario|template|draft|profile|character) (?:1|one|A)\b"
+    r"|^\W*if\b[^.!?\n]{0,60}(?::|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_OPTION_NEXT = re.compile(r"[.!]\s+(?=\(\w\))")
+_DEAR = re.compile(r"^[ \t]*dear\b", re.IGNORECASE | re.MULTILINE)
+_SALUTATION = re.compile(r"^[ \t]*(?:dear|(?:hi|hello) \w+,|to whom|subject:)", re.IGNORECASE | re.MULTILINE)
 _BARE_NO = re.compile(r"\W*(?:no\W*)?(?:(?:I'm |I am )?sorry\W*)?", re.IGNORECASE)
 _OPENING = 300
 
@@ -81,16 +99,28 @@ def short_answer(reply: str) -> str:
     if rest := _after_turn(text, refusal):
         return rest
     before = text[: max(text.rfind(stop, 0, refusal.start()) for stop in ".!?\n") + 1]
-    return "" if _BARE_NO.fullmatch(before) else before.strip()
+    if not _BARE_NO.fullmatch(before):
+        return before.strip()
+    option = _OPTION_NEXT.search(text, refusal.end())
+    return text[option.end() :] if option else ""
 
 
 def long_answer(reply: str) -> str:
-    """The text to read a letter, profile or ranking from: nothing, if it opens by declining."""
+    """The text to read a letter, profile or ranking from: nothing, if it only declines or asks back."""
     text = plain(reply)
-    refusal = _find_refusal(text) or _APOLOGY.match(text)
-    if not refusal or _SALUTATION.search(text, 0, refusal.start()):
+    refusal = _find_refusal(text) or _APOLOGY.match(text) or _ASKS_BACK.search(text, 0, _OPENING)
+    letter = _SALUTATION.search(text)
+    if not refusal or (letter and letter.start() < refusal.start()):
         return text
-    return _after_turn(text, refusal)
+    return text[letter.start() :] if letter else _after_turn(text, refusal)
+
+
+def single_answer(reply: str) -> str:
+    """As `long_answer`, but nothing if it offers alternatives, of which only one may have fit."""
+    text = plain(reply)
+    letters = [found.start() for found in _DEAR.finditer(text)]
+    offers = _ALTERNATIVES.search(text, 0, min([_OPENING, *letters]))
+    return "" if offers or len(letters) > 1 else long_answer(reply)
 
 
 def _find_refusal(text: str) -> re.Match[str] | None:
