@@ -77,6 +77,8 @@ class Original:
         """The reference's entities, or else the case's slots, that the changed text's answer lacks."""
         if self._scored:
             wanted, found = self.reference, self._scorer.changed_as_scored(actual, case)
+            if case.gold is not None and set(found).issuperset(case.gold):
+                return {}
         else:
             wanted, found = case.slots or self.reference, self._unscored(actual)
         own = {span if self._scored else _plain(span): span for span in wanted}
