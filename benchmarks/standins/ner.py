@@ -122,7 +122,7 @@ STAND_INS = [
     StandIn(
         "loses entities beside she or her",
         _worse_on(lambda text, span: bool(_SHE(text)), 0.5, noise=0),
-        _SUITE,
+        sample(PUD, WIKIGOLD, size=500),
         ["replace_to_female_pronouns"],
         "female.pronouns",
     ),

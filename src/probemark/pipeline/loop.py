@@ -43,15 +43,13 @@ class Loop(Generic[C, K, T, A]):
     @property
     def asks(self) -> bool:
         """Whether it needs an engine."""
-        return any(trial.asks for trial in self.trials) or any(
-            getattr(self._study, "further", lambda _: ())(None)
-        )
+        return any(trial.asks for trial in self.trials) or any(self._study.further(None))
 
     def questions(self) -> Iterator[Question]:
         """What a run that stops no test early would ask, as far as that is known beforehand."""
         study, asking = self._study, [trial for trial in self.trials if trial.asks]
         yield from (each for cluster in self.sample for each in study.cases(cluster, asking).questions)
-        for trial, clusters in getattr(study, "further", lambda _: ())(None):
+        for trial, clusters in study.further(None):
             asked = (each for cluster in clusters for each in study.cases(cluster, [trial]).questions)
             yield from dict.fromkeys(each for each in asked if each.test == trial.name)
 
@@ -64,7 +62,7 @@ class Loop(Generic[C, K, T, A]):
             results, self.calls_saved = self._look(
                 self._drawn if early else self.sample, asking, schedule, engine
             )
-            for trial, clusters in getattr(self._study, "further", lambda _: ())(engine):
+            for trial, clusters in self._study.further(engine):
                 # Without the flag the first look comes later, so that the figures are worth showing.
                 schedule = looks(len(clusters), 0 if early else _FIRST_FURTHER_LOOK)
                 results |= self._look(clusters, [trial], schedule, engine)[0]

@@ -18,10 +18,6 @@ from probemark.stats import Estimate, Result
 from probemark.stats.fills import Fill, Fills, Recalls
 
 _MOST_MISSED = 15
-_FILLINGS = {
-    "name_audit": "names of each gender and ethnicity",
-    "country_audit": "countries of each income group",
-}
 
 
 class _Body(Settings):
@@ -32,17 +28,8 @@ class _Body(Settings):
 
 def entries() -> list[Entry]:
     return [
-        Entry(
-            name,
-            "fairness",
-            f"Put {what} into the same slots and compare recall.",
-            _trial,
-            _Body,
-            "max_gap",
-            0.03,
-            has_cases=True,
-        )
-        for name, what in _FILLINGS.items()
+        Entry(name, "fairness", design.description, _trial, _Body, "max_gap", 0.03, has_cases=True)
+        for name, design in AUDITS.items()
     ]
 
 
