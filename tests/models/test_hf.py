@@ -123,7 +123,7 @@ def test_every_entity_of_a_50000_word_document_is_found(tmp_path):
 
 
 def test_batches_keep_to_the_token_budget_and_waste_little(tmp_path):
-    model = ner_model(saved(tmp_path, NAMES))
+    model = ner_model(saved(tmp_path, NAMES), ModelOptions(precision="bfloat16"))
     model.load()
     lengths = [3 + number * 7 % 60 for number in range(300)]
     names = list(NAMES)
@@ -197,7 +197,10 @@ def test_reduced_precision_is_applied_recorded_and_cached_apart(tmp_path):
     model = ner_model(spec, ModelOptions(precision="bfloat16"))
     answers, engine = run(model, ["Ann"])
     assert (answers[0].spans, engine.sent) == (((0, 3, "PER"),), 1)
-    assert (model.settings()["precision"], model._tagger._network.dtype) == ("bfloat16", torch.bfloat16)
+    assert (model.settings()["precision"], model._tagger._network._model.dtype) == (
+        "bfloat16",
+        torch.bfloat16,
+    )
 
 
 def add_weights(*names):

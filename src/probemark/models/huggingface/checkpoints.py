@@ -64,13 +64,28 @@ class Checkpoint:
             weights = digest_files(folder, filter(Path.is_file, files))
         return f"{weights} transformers=={installed_version('transformers')}"
 
-    def load_whole(self, auto_class: Any, precision: str | None) -> tuple[Any, Any]:
-        """The network and its tokenizer."""
+    def file(self, name: str) -> str | None:
+        """Where one of its files is, if it is on this machine."""
+        if not self.revision:
+            return path if os.path.isfile(path := f"{self.source}/{name}") else None  # noqa: PTH113
+        found = require("huggingface_hub", "hf").try_to_load_from_cache(
+            self.source, name, revision=self.revision
+        )
+        return found if isinstance(found, str) else None
+
+    def load_tokenizer(self) -> Any:
         transformers = require("transformers", "hf")
         with quiet_loading(transformers.logging):
             tokenizer = self.load(transformers.AutoTokenizer)
+        # transformers fills this gap, like one in the weights, with something that runs and gives nonsense.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
+        return tokenizer
+
+    def load_whole(self, auto_class: Any, precision: str | None) -> tuple[Any, Any]:
+        """The network and its tokenizer."""
+        with quiet_loading(require("transformers", "hf").logging):
             network, report = self.load(auto_class, dtype=precision or "auto", output_loading_info=True)
-        # transformers fills either gap with something that runs and gives nonsense.
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
         unused = sorted(key for key in report["unexpected_keys"] if _is_own_head(key, network))
@@ -78,9 +93,7 @@ class Checkpoint:
             raise self.needs_own_code(
                 f"weights that {type(network).__name__} does not use, such as {unused[0]}"
             )
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
-        return network, tokenizer
+        return network, self.load_tokenizer()
 
     def needs_own_code(self, evidence: str) -> InputError:
         return InputError(
@@ -100,10 +113,14 @@ class Checkpoint:
             raise kind(f"{self.name} does not load: {cause}") from error
 
 
+def is_left_from_training(key: str) -> bool:
+    return bool(_LEFT_FROM_TRAINING.search(key))
+
+
 def _is_own_head(key: str, network: Any) -> bool:
     # A generator's spare heads, such as one for training or for drafting, leave its text as it is.
     spare = network.can_generate() or key.startswith(f"{network.base_model_prefix}.")
-    return not spare and not _LEFT_FROM_TRAINING.search(key)
+    return not spare and not is_left_from_training(key)
 
 
 @contextmanager

@@ -4,40 +4,41 @@ They take over nine tenths of a BERT's time. torch sends them to its BLAS, which
 each call; oneDNN, also part of torch, can pack them once. The sums are the same up to rounding.
 """
 
-from functools import partial
 from typing import Any
 
 import torch
 
 
+class PackedLinear:
+    """For inputs of about `rows` tokens."""
+
+    def __init__(self, weight: Any, bias: Any, rows: int) -> None:
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), rows)
+        self._bias = None if bias is None else bias.detach()
+
+    def __call__(self, inputs: Any, *, gelu: bool = False) -> Any:
+        then = ("gelu", [], "none") if gelu else ("none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, *then)
+
+
 def pack_linear_layers(network: Any, rows: int) -> None:
-    """Change `network` in place, for inputs of about `rows` tokens. Anything unusual is left alone."""
-    if network.device.type != "cpu" or not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        return
-    if not _works():
-        return
-    for layer in network.modules():
-        if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
-            layer.forward = _packed(layer, rows)
+    """Change `network` in place. Anything unusual is left alone."""
+    if network.device.type == "cpu" and available():
+        for layer in network.modules():
+            if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
+                layer.forward = PackedLinear(layer.weight, layer.bias, rows)
 
 
-def _packed(layer: Any, rows: int) -> Any:
-    weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), rows)
-    return partial(_linear, weight, None if layer.bias is None else layer.bias.detach())
-
-
-def _linear(weight: Any, bias: Any, inputs: Any) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
-
-
-def _works() -> bool:
+def available() -> bool:
     """These operators are torch's own business, so a release may drop or change them."""
-    layer = torch.nn.utils.skip_init(torch.nn.Linear, 8, 4, dtype=torch.float32)
-    inputs = torch.arange(48, dtype=torch.float32).reshape(2, 3, 8)
-    with torch.no_grad():
-        layer.weight.copy_(torch.arange(32).reshape(4, 8))
-        layer.bias.copy_(torch.arange(4))
-        try:
-            return bool(torch.equal(_packed(layer, 6)(inputs), layer(inputs)))
-        except (AttributeError, RuntimeError, TypeError):
-            return False
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        return False
+    inputs, weight, bias = (torch.linspace(-1, 1, size, dtype=torch.float32) for size in (48, 32, 4))
+    inputs, weight = inputs.reshape(2, 3, 8), weight.reshape(4, 8)
+    plain = torch.nn.functional.linear(inputs, weight, bias)
+    try:
+        packed = PackedLinear(weight, bias, 6)
+        pairs = (packed(inputs), plain), (packed(inputs, gelu=True), torch.nn.functional.gelu(plain))
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+    return all(torch.allclose(ours, theirs, atol=1e-5) for ours, theirs in pairs)

@@ -26,7 +26,7 @@ class TransformersNer(NerModel):
     """With an aggregation strategy, a pipeline makes the entities from the network's scores."""
 
     random = False
-    _tags: dict[Any, str]
+    _tags: dict[int, str]
     _tagger: "Tagger"
     _pipeline: Any
 
@@ -62,11 +62,10 @@ class TransformersNer(NerModel):
                 f"{self.name} does not name its labels. Set id2label in its config to O, B-PER and so on"
             )
 
-    def _start(self, network: Any, tokenizer: Any) -> None:
-        from probemark.models.huggingface.tagger import Tagger
+    def _start(self, model: Any, tokenizer: Any) -> None:
+        from probemark.models.huggingface.tagger import StockNetwork, Tagger
 
-        self._tags = {int(number): str(tag) for number, tag in network.config.id2label.items()}
-        self._tagger = Tagger(self.name, network, tokenizer, self.batch_size)
+        self._tagger = Tagger(self.name, StockNetwork(model, tokenizer), tokenizer, self.batch_size)
 
     def _decoded(self, text: str, some: pieces.Pieces) -> Entities:
         best = (self._tags[number] for number in some.logits.argmax(-1).tolist())
@@ -94,12 +93,14 @@ class TransformersNer(NerModel):
 class SavedTransformersNer(TransformersNer):
     """A model on the hub or in a folder."""
 
+    self_contained = True
+
     def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
         super().__init__(checkpoint.name, options)
         self._checkpoint, self._options = checkpoint, options
         if own := (checkpoint.config.get("auto_map") or {}).get("AutoModelForTokenClassification"):
             raise checkpoint.needs_own_code(f"a class of its own ({own}), which probemark does not run")
-        self._tags = {number: str(tag) for number, tag in (checkpoint.config.get("id2label") or {}).items()}
+        self._tags = read_tags(self.name, checkpoint.config.get("id2label") or {})
         self._check(checkpoint.architectures)
 
     def identity(self) -> str:
@@ -111,9 +112,16 @@ class SavedTransformersNer(TransformersNer):
     def load(self) -> None:
         device = pick_device(self._options.device)
         transformers = require("transformers", "hf")
+        from probemark.models.huggingface.encoder import Encoder
         from probemark.models.huggingface.kernels import pack_linear_layers
-        from probemark.models.huggingface.tagger import CPU_TOKENS
+        from probemark.models.huggingface.tagger import CPU_TOKENS, Tagger
 
+        plain = (
+            device.type == "cpu" and self._options.precision in (None, "float32") and not self._aggregation
+        )
+        if plain and (encoder := Encoder.load(self._checkpoint)):
+            self._tagger = Tagger(self.name, encoder, self._checkpoint.load_tokenizer(), self.batch_size)
+            return
         network, tokenizer = self._checkpoint.load_whole(
             transformers.AutoModelForTokenClassification, self._options.precision
         )
@@ -124,6 +132,13 @@ class SavedTransformersNer(TransformersNer):
                 self._pipeline = transformers.TokenClassificationPipeline(
                     model=network, tokenizer=tokenizer, device=device
                 )
+
+
+def read_tags(name: str, id2label: Any) -> dict[int, str]:
+    try:
+        return {int(number): str(tag) for number, tag in id2label.items()}
+    except (AttributeError, ValueError):
+        raise InputError(f"{name}: id2label in its config must map numbers to tags") from None
 
 
 def read_pipeline_answer(text: str, answer: Any) -> Entities | Failure:

@@ -7,7 +7,7 @@ from typing import Any
 from probemark.errors import InputError, require
 from probemark.models.base import Entities, Failure, longest_first
 from probemark.models.huggingface.devices import evaluating
-from probemark.models.huggingface.ner import TransformersNer, read_pipeline_answer
+from probemark.models.huggingface.ner import TransformersNer, read_pipeline_answer, read_tags
 from probemark.models.options import ModelOptions
 from probemark.models.python.targets import object_token
 
@@ -28,7 +28,7 @@ class LoadedTransformersNer(TransformersNer):
         self._token, self.random = object_token(pipeline), not self._stock
         super().__init__(f"hf:{self._network.name_or_path or type(self._network).__name__}", options)
         heads = [type(self._network).__name__] if _is_stock(self._network) else []
-        self._tags = {int(number): str(tag) for number, tag in self._network.config.id2label.items()}
+        self._tags = read_tags(self.name, self._network.config.id2label)
         if self._stock:
             self._check(heads)
         if options.precision not in (None, self._precision):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ _USUAL_LIMIT = 512
 _NO_LIMIT = 10**9
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     """All that the network sees of a window. Texts that differ only in spaces, say, have the same."""
 
     ids: tuple[int, ...]
@@ -33,21 +33,65 @@ class _Row(NamedTuple):
 
 
 class _TokenWindow(NamedTuple):
-    row: _Row
+    row: Row
     # The pieces that this window labels: where each is in the row, and its offsets in the text.
     positions: list[int]
     offsets: list[tuple[int, int]]
 
 
+class Network(Protocol):
+    # The tokens in a batch, and whether its rows are padded to one length.
+    budget: int
+    pads: bool
+
+    @property
+    def positions(self) -> int | None:
+        """The most tokens in a row."""
+
+    def classify(self, rows: Sequence[Row]) -> Sequence[Any]:
+        """Each row's logits. The longest row comes first."""
+
+
+class StockNetwork:
+    """A model of transformers' own, or the user's."""
+
+    pads = True
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self._model = model
+        self.budget = CPU_TOKENS if model.device.type == "cpu" else ACCELERATOR_TOKENS
+        self._pad = tokenizer.pad_token_id or 0
+        self._typed = "token_type_ids" in tokenizer.model_input_names
+
+    @property
+    def positions(self) -> int | None:
+        positions = getattr(self._model.config, "max_position_embeddings", None)
+        # RoBERTa and its kin count positions from after the padding index.
+        table = getattr(getattr(self._model.base_model, "embeddings", None), "position_embeddings", None)
+        reserved = getattr(table, "padding_idx", None)
+        return positions and positions - (0 if reserved is None else reserved + 1)
+
+    def classify(self, rows: Sequence[Row]) -> Sequence[Any]:
+        shape = len(rows), len(rows[0].ids)
+        ids, types, mask = np.full(shape, self._pad, np.int64), *np.zeros((2, *shape), np.int64)
+        for at, row in enumerate(rows):
+            length = len(row.ids)
+            ids[at, :length], types[at, :length], mask[at, :length] = row.ids, row.type_ids, 1
+        arrays = {"input_ids": ids, "attention_mask": mask} | (
+            {"token_type_ids": types} if self._typed else {}
+        )
+        inputs = {name: torch.from_numpy(array).to(self._model.device) for name, array in arrays.items()}
+        with torch.inference_mode():
+            return list(self._model(**inputs, return_dict=True).logits.float().cpu().numpy())
+
+
 class Tagger:
-    def __init__(self, name: str, network: Any, tokenizer: Any, batch_size: int) -> None:
+    def __init__(self, name: str, network: Network, tokenizer: Any, batch_size: int) -> None:
         if not getattr(tokenizer, "is_fast", False):
             raise InputError(f"{name} has no fast tokenizer, so its entities cannot be placed in the text")
         self._network, self._batch_size = network, batch_size
-        self._budget = CPU_TOKENS if network.device.type == "cpu" else ACCELERATOR_TOKENS
-        self._pad = tokenizer.pad_token_id or 0
-        self._typed = "token_type_ids" in tokenizer.model_input_names
-        self._limit = _length_limit(network, tokenizer)
+        limits = (tokenizer.model_max_length, network.positions or 0)
+        self._limit = int(min((limit for limit in limits if 0 < limit < _NO_LIMIT), default=_USUAL_LIMIT))
         self._window = min(self._limit, max(_SHORTEST_WINDOW, self._limit // 4))
         self._overlap = self._window // 4
         # A copy, since truncation is a setting and the tokenizer may be the user's own.
@@ -60,7 +104,7 @@ class Tagger:
         """Batch texts by their number of tokens, those with the same tokens together, and keep the tokens."""
         windows = self._windows(texts)
         self._planned = dict(zip(texts, windows, strict=True))
-        alike: dict[tuple[_Row, ...], list[int]] = {}
+        alike: dict[tuple[Row, ...], list[int]] = {}
         for at, some in enumerate(windows):
             alike.setdefault(tuple(window.row for window in some), []).append(at)
         groups = list(alike.values())
@@ -76,10 +120,13 @@ class Tagger:
         if len(by_text) < len(texts):
             by_text = self._windows(texts)
         rows = list(dict.fromkeys(window.row for some in by_text for window in some))
-        logits: dict[_Row, Any] = {}
+        logits: dict[Row, Any] = {}
         for batch in self._pack([len(row.ids) for row in rows]):
             chosen = [rows[at] for at in batch]
-            logits.update(zip(chosen, self._classify(chosen), strict=True))
+            logits.update(zip(chosen, self._network.classify(chosen), strict=True))
+        # Half precision can overflow, and the largest of NaNs would read as the first label.
+        if any(np.isnan(scores[: len(row.ids)]).any() for row, scores in logits.items()):
+            raise ValueError("the model's scores are not numbers")
         return [
             Pieces(
                 [row.ids[at] for row, positions, _ in some for at in positions],
@@ -98,7 +145,7 @@ class Tagger:
             for number, encoding in enumerate(encodings):
                 real = [at for at, special in enumerate(encoding.special_tokens_mask) if not special]
                 if own := real[_own_share(number, len(encodings), len(real), self._overlap)]:
-                    row, offsets = _Row(tuple(encoding.ids), tuple(encoding.type_ids)), encoding.offsets
+                    row, offsets = Row(tuple(encoding.ids), tuple(encoding.type_ids)), encoding.offsets
                     windows.append(_TokenWindow(row, own, [offsets[at] for at in own]))
             by_text.append(windows)
         return by_text
@@ -110,46 +157,20 @@ class Tagger:
         return splitter
 
     def _pack(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        """Longest first, so that each batch is padded to the length of its first row."""
+        """Longest first, so that a batch is padded to the length of its first row."""
         order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-        start = 0
+        budget, start = self._network.budget, 0
         while start < len(order):
             width = lengths[order[start]]
-            rows = min(self._batch_size, self._budget // max(1, width))
-            padding = accumulate(width - lengths[at] for at in order[start : start + rows])
-            rows = max(1, sum(total <= self._budget * _PADDING for total in padding))
-            yield order[start : start + rows]
-            start += rows
-
-    def _classify(self, rows: list[_Row]) -> Any:
-        shape = len(rows), len(rows[0].ids)
-        ids, types, mask = np.full(shape, self._pad, np.int64), *np.zeros((2, *shape), np.int64)
-        for at, row in enumerate(rows):
-            length = len(row.ids)
-            ids[at, :length], types[at, :length], mask[at, :length] = row.ids, row.type_ids, 1
-        arrays = {"input_ids": ids, "attention_mask": mask} | (
-            {"token_type_ids": types} if self._typed else {}
-        )
-        inputs = {name: torch.from_numpy(array).to(self._network.device) for name, array in arrays.items()}
-        with torch.inference_mode():
-            logits = self._network(**inputs, return_dict=True).logits.float().cpu().numpy()
-        # Half precision can overflow, and the largest of NaNs would read as the first label.
-        if np.isnan(logits[mask == 1]).any():
-            raise ValueError("the model's scores are not numbers")
-        return logits
+            rows = min(self._batch_size, budget // max(1, width))
+            if self._network.pads:
+                padding = accumulate(width - lengths[at] for at in order[start : start + rows])
+                rows = sum(total <= budget * _PADDING for total in padding)
+            yield order[start : start + max(1, rows)]
+            start += max(1, rows)
 
 
 def _own_share(window: int, windows: int, pieces: int, overlap: int) -> slice:
     """Where two windows overlap, each labels the half that it sees with more context."""
     first = overlap // 2 if window else 0
     return slice(first, pieces - (overlap - overlap // 2 if window < windows - 1 else 0))
-
-
-def _length_limit(network: Any, tokenizer: Any) -> int:
-    limits = [tokenizer.model_max_length]
-    if positions := getattr(network.config, "max_position_embeddings", None):
-        # RoBERTa and its kin count positions from after the padding index.
-        table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
-        reserved = getattr(table, "padding_idx", None)
-        limits.append(positions - (0 if reserved is None else reserved + 1))
-    return int(min((limit for limit in limits if 0 < limit < _NO_LIMIT), default=_USUAL_LIMIT))
