@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from collections import namedtuple
 from types import SimpleNamespace
@@ -20,7 +21,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
-    for name in ("my_tagger", "my_names", "my_package", "my_package.tagger"):
+    for name in ("my_tagger", "my_names", "my_package", "my_package.tagger", "my_package.names"):
         sys.modules.pop(name, None)
 
 
@@ -194,6 +195,48 @@ def test_the_fingerprint_follows_the_file_its_imports_and_the_function(tmp_path)
     seen.append(fingerprint())
     (tmp_path / "my_tagger.py").write_text(SOURCE)
     assert len({*seen, fingerprint()}) == 4
+
+
+@pytest.mark.parametrize(
+    ("source", "helper"),
+    [
+        ("from my_names import END", "my_names.py"),
+        ("from my_package.names import END", "my_package/names.py"),
+        ("import sys; sys.path.append(__file__[:-12] + 'lib'); from my_names import END", "lib/my_names.py"),
+        ("def end():\n from my_names import END\n return END", "my_names.py"),
+    ],
+    ids=["beside it", "in a package", "on a path that it adds", "imported late"],
+)
+def test_each_model_gets_its_own_helpers(tmp_path, source, helper):
+    predict = f"def predict(texts): return [[(0, {'end()' if 'def' in source else 'END'}, 'PER')]]"
+    for folder, end in [("old", 1), ("new", 2), ("old", 1), ("new", 3), ("new", 2)]:
+        (tmp_path / folder / helper).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / folder / helper).write_text(f"END = {end}" + "\n" * end)
+        (tmp_path / folder / "my_tagger.py").write_text(f"{source}\n{predict}")
+        assert ask(f"python:{folder}/my_tagger.py:predict").spans == ((0, end, "PER"),)
+
+
+def test_an_unedited_project_is_imported_once(tmp_path):
+    (tmp_path / "my_tagger.py").write_text("open('loads', 'a').write('x')\n" + SOURCE)
+    os.utime(tmp_path / "my_tagger.py", (0, 0))
+    assert [ask("python:my_tagger:predict") for _ in range(3)] == [ANN] * 3
+    assert (tmp_path / "loads").read_text() == "x"
+
+
+def test_a_model_gets_neither_the_scripts_helpers_nor_another_models(tmp_path):
+    (tmp_path / "my_names.py").write_text("END = 1")
+    sys.path.insert(0, str(tmp_path))
+    __import__("my_names")
+    for folder in ("old", "new"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "my_tagger.py").write_text(
+            "from my_names import END\ndef predict(texts): return [[(0, END, 'PER')]]"
+        )
+    (tmp_path / "old/my_names.py").write_text("END = 3")
+    assert ask("python:old/my_tagger.py") == ANN
+    sys.path.remove(str(tmp_path))
+    with pytest.raises(RunError, match="No module named 'my_names'"):
+        ask("python:new/my_tagger.py")
 
 
 def test_callables_in_memory_never_share_a_fingerprint():

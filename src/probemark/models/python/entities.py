@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any, SupportsFloat
+from typing import Any
 
 from probemark.models.base import Entities, Failure
 from probemark.secrets import Secrets
@@ -64,7 +64,7 @@ def _field(item: Any, names: tuple[str, ...]) -> Any:
 
 
 def _confidence(score: Any) -> float | None:
-    if isinstance(score, bool) or not isinstance(score, SupportsFloat) or getattr(score, "ndim", 0):
+    if isinstance(score, bool) or not hasattr(score, "__float__") or getattr(score, "ndim", 0):
         return None
     return min(float(score), 1.0) if 0 <= float(score) <= _HIGHEST else None
 

@@ -18,6 +18,7 @@ from typing import Any
 
 from probemark.errors import InputError
 from probemark.models.digests import digest_files
+from probemark.models.python.imports import is_installed, own_imports
 
 # An id can be reused once its object is gone, so each entry is removed along with its object.
 _TOKENS: dict[int, str] = {}
@@ -59,9 +60,8 @@ class SourceTarget(Target):
         return f"{self._path}:{self._attribute}:{digest_files(Path(self._path.anchor), sources)}"
 
     def load(self) -> Any:
-        if str(self._root) not in sys.path:
-            sys.path.insert(0, str(self._root))
-        module = importlib.import_module(self._module) if self._module else _run_file(self._path)
+        with own_imports(self._root):
+            module = importlib.import_module(self._module) if self._module else _run_file(self._path)
         if not self._attribute:
             return module
         try:
@@ -151,9 +151,8 @@ def _module_file(root: Path, name: str) -> Path | None:
 
 def _local_sources(path: Path, root: Path) -> set[Path]:
     """The file and what it imports from its own project, so that an edit to either is noticed."""
-    installed = root.name in ("site-packages", "dist-packages")
     found, unread = {path}, [path]
-    while unread and not installed:
+    while unread and not is_installed(root):
         fresh = _imported(unread.pop(), root) - found
         found |= fresh
         unread += fresh
