@@ -2,11 +2,12 @@ import os
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import PureWindowsPath
 
 import pytest
 
 from probemark.engine import Engine, EngineOptions
-from probemark.engine.store import Store
+from probemark.engine.store import Store, uri
 from probemark.files import cache_dir
 from tests.engine.stand_ins import TEXTS, Echo, raise_on, right, run
 
@@ -40,11 +41,11 @@ def test_no_cache_neither_reads_nor_writes():
     assert run(Echo(), cache=False)[1].sent == 100
 
 
-@pytest.mark.parametrize("model", [{}, {"version": None, "seen": "file"}])
-def test_a_run_stopped_after_60_of_100_makes_40_calls_with_other_batches(model):
+@pytest.mark.parametrize(("model", "checks"), [({}, 0), ({"version": None, "seen": "file"}, 8)])
+def test_a_run_stopped_after_60_of_100_makes_40_calls_with_other_batches(model, checks):
     interrupt(**model)
     answers, engine = run(rerun := Echo(batch_size=7, concurrency=3, **model))
-    assert (answers, engine.cached, sorted(rerun.answered)) == (right(TEXTS), 60, TEXTS[60:])
+    assert (answers, engine.cached, sorted(rerun.answered[checks:])) == (right(TEXTS), 60, TEXTS[60:])
 
 
 def test_answers_of_a_model_with_no_identity_only_finish_a_run():
@@ -174,6 +175,11 @@ def test_a_read_only_cache_is_still_read(monkeypatch):
         assert engine.ask(TEXTS) == engine.ask(TEXTS) == right(TEXTS)
     assert (engine.cached, len(model.answered)) == (60, 40)
     assert "cannot be written" in engine.notices[0]
+
+
+def test_a_cache_on_a_windows_share_has_an_address_that_sqlite_takes():
+    assert uri(PureWindowsPath(r"\\host\share\a b.sqlite")) == "file:////host/share/a%20b.sqlite"
+    assert uri(PureWindowsPath(r"C:\a.sqlite")) == "file:///C:/a.sqlite"
 
 
 def test_a_cache_folder_that_cannot_be_made(tmp_path, monkeypatch):

@@ -99,13 +99,6 @@ def test_two_workers_give_the_local_results_also_when_one_is_killed(model, local
     ].spans
 
 
-def test_a_local_cluster_gives_the_local_results(model, local, tmp_path):
-    environment = dict(os.environ)
-    assert run(model(), TEXTS, workers=2)[0] == local
-    assert list(events(tmp_path, "load").values()) == [1, 1]
-    assert dict(os.environ) == environment
-
-
 def test_a_scheduler_that_is_not_there_is_bad_input(model, monkeypatch):
     import socket
 

@@ -56,6 +56,12 @@ class AnswerCache:
         """Whether an answer put now would outlive the process."""
         return self._writable
 
+    @property
+    def empty(self) -> bool:
+        with contextlib.suppress(*_FAULTS):
+            return not self._kept or self._kept.is_empty()
+        return True
+
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         found = {}
         if self._kept:
@@ -81,6 +87,14 @@ class AnswerCache:
             # The disk for temporary files is full too.
             self._scratch = Store.scratch(in_memory=True)
             return self._scratch.put(answers)
+
+    def keep_only(self, keys: Sequence[bytes]) -> None:
+        """Start an unfinished run's file afresh."""
+        answers = self.get(keys)
+        self.close(finished=True)
+        if self._path and not self._path.exists():
+            self._open(self._path)
+        self.put(list(answers.items()))
 
     def close(self, *, finished: bool) -> None:
         for store in filter(None, (self._kept, self._scratch)):

@@ -23,17 +23,26 @@ _MESSAGE_LENGTH = 300
 class Fault:
     """A call that gave no answer for any of its inputs."""
 
-    kind: Literal["error", "memory", "timeout"]
+    kind: Literal["error", "memory", "timeout", "crash"]
     message: str
 
 
-def load(model: Model[Any]) -> None:
+def load(model: Model[Any], *, alone: bool = False) -> None:
+    """`alone` is for a process that serves nothing else."""
     try:
-        model.load()
+        with _no_clones():
+            if alone:
+                model.take_process()
+            model.load()
     except ProbemarkError:
         raise
     except (Exception, SystemExit) as error:
         raise FatalModelError(f"{model.name} did not load: {describe(error)}") from error
+
+
+def portable(error: ProbemarkError) -> ProbemarkError:
+    """The error as one that can be pickled, whatever its class's arguments and its causes."""
+    return (InputError if isinstance(error, InputError) else FatalModelError)(str(error))
 
 
 def attempt(
@@ -96,7 +105,8 @@ def stdout_to_stderr() -> Iterator[None]:
 
 def _predict(model: Model[T], texts: Sequence[str], repeats: Sequence[int]) -> list[T | Failure] | Fault:
     try:
-        answers = list(model.predict(texts, repeats))
+        with _no_clones():
+            answers = list(model.predict(texts, repeats))
     except (FatalModelError, InputError, KeyboardInterrupt):
         raise
     except BaseException as error:
@@ -106,6 +116,20 @@ def _predict(model: Model[T], texts: Sequence[str], repeats: Sequence[int]) -> l
     if len(answers) != len(texts):
         return Fault("error", f"returned {len(answers)} answers for {len(texts)} texts")
     return answers
+
+
+@contextlib.contextmanager
+def _no_clones() -> Iterator[None]:
+    """A child that the model forked ends when it leaves the model's code, or it would go on with the run."""
+    parent, ending = os.getpid(), None
+    try:
+        yield
+    except BaseException as error:
+        ending = error.code if isinstance(error, SystemExit) else error
+        raise
+    finally:
+        if os.getpid() != parent:
+            os._exit(ending or 0 if isinstance(ending, int | None) else 1)
 
 
 def _abandon(thread: threading.Thread) -> None:

@@ -1,7 +1,6 @@
 """Runs batches on Dask workers. The cache and all counting stay in this process."""
 
 import logging
-import os
 import threading
 import time
 import uuid
@@ -13,16 +12,15 @@ from typing import Any, Generic
 
 from probemark.engine import calls
 from probemark.engine.calls import Fault
+from probemark.engine.runners import shared_batches
 from probemark.errors import InputError, ProbemarkError, require
-from probemark.models.base import A, Failure, FatalModelError, Model, longest_first
+from probemark.models.base import A, Failure, FatalModelError, Model
 
 distributed = require("distributed", "dask")
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 2
 _NO_WORKER_SECONDS = 60
-# Small enough that a short run still spreads over all workers.
-_BATCH_SIZE = 64
 
 
 class _Host(distributed.WorkerPlugin):  # type: ignore[name-defined,misc]
@@ -59,24 +57,20 @@ def _on_worker(host: str, texts: Sequence[str], repeats: Sequence[int]) -> list[
         outcome: list[Any] | Fault = distributed.get_worker().plugins[host].call(texts, repeats)
     except ProbemarkError as error:
         # Returned, since a worker logs the inputs of a task that raises.
-        return (InputError if isinstance(error, InputError) else FatalModelError)(str(error))
+        return calls.portable(error)
     return outcome
 
 
 class DaskRunner(Generic[A]):
-    def __init__(
-        self,
-        model: Model[A],
-        identity: str | None,
-        timeout: float | None,
-        scheduler: str | None,
-        workers: int | None,
-    ) -> None:
+    def __init__(self, model: Model[A], identity: str | None, timeout: float | None, scheduler: str) -> None:
         self._model = model
         self._host = f"probemark-{uuid.uuid4().hex}"
         with ExitStack() as cleanup:
-            address = scheduler or cleanup.enter_context(_local_cluster(workers or 1))
-            self._client = cleanup.enter_context(_connect(address))
+            # Dask logs, with tracebacks, the faults that are reported here in a line.
+            logger = logging.getLogger("distributed")
+            cleanup.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
+            self._client = cleanup.enter_context(_connect(scheduler))
             cleanup.callback(self._unload)
             try:
                 self._client.register_plugin(_Host(model, identity, timeout), name=self._host)
@@ -92,9 +86,11 @@ class DaskRunner(Generic[A]):
         # One batch more than a worker can run, so that it never waits for the next.
         return max(1, self._workers) * (self._model.concurrency + 1)
 
+    def prepare(self, characters: int, expected: int) -> None:
+        pass
+
     def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
-        share = max(_BATCH_SIZE, len(texts) // (4 * self.slots))
-        return longest_first(texts, min(self._model.batch_size, share))
+        return shared_batches(texts, self._model.batch_size, self.slots)
 
     def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
         try:
@@ -102,7 +98,7 @@ class DaskRunner(Generic[A]):
             task = self._client.submit(partial(_on_worker, self._host, texts, repeats), pure=False)
             outcome: list[A | Failure] | Fault | BaseException = self._wait(task)
         except distributed.KilledWorker:
-            return Fault("error", "the Dask workers that ran it died")
+            return Fault("crash", "the Dask workers that ran it died")
         except FatalModelError:
             raise
         except (Exception, CancelledError) as error:
@@ -132,32 +128,8 @@ class DaskRunner(Generic[A]):
                 self._client.unregister_worker_plugin(self._host)
 
 
-def _connect(address: Any) -> Any:
+def _connect(address: str) -> Any:
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address} ({calls.describe(error)})") from error
-
-
-def _local_cluster(workers: int) -> Any:
-    threads = max(1, (os.cpu_count() or 1) // workers)
-    shares = {f"{library}_NUM_THREADS": threads for library in ("OMP", "MKL", "OPENBLAS")}
-    before = dict(os.environ)
-    try:
-        with require("dask", "dask").config.set({"distributed.nanny.pre-spawn-environ": shares}):
-            return distributed.LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address=None,
-                # Even without a dashboard, the scheduler serves its health over HTTP.
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-                # Weights count as unmanaged memory, for which Dask would pause or restart a worker.
-                memory_limit=0,
-                silence_logs=logging.ERROR,
-            )
-    finally:
-        # Dask passes settings to its workers through this process's own environment.
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)

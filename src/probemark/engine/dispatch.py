@@ -13,8 +13,8 @@ from probemark.models.base import A, Failure, FatalModelError
 
 # After this many failures in a row, find out whether the model answers anything at all.
 _PATIENCE = 20
-# A timeout counts as several failures, since each is waited for.
-_TIMEOUT_WEIGHT = 7
+# A timeout or a crash counts as several failures, since each is waited for.
+_SLOW_WEIGHT = 7
 _CHECKS = 5
 # After Ctrl-C, how long the next answer in flight is waited for.
 _GRACE_SECONDS = 2
@@ -109,7 +109,7 @@ class Dispatcher(Generic[A]):
             self._largest = min(self._largest, half) if len(batch) > 1 else sys.maxsize
         if len(batch) == 1:
             self._settle(batch, [Failure(fault.message)])
-            self._streak += _TIMEOUT_WEIGHT - 1 if fault.kind == "timeout" else 0
+            self._streak += _SLOW_WEIGHT - 1 if fault.kind in ("timeout", "crash") else 0
         elif fault.kind == "timeout":
             # Halving would wait out the timeout once more at each level.
             self._waiting.extendleft([item] for item in reversed(batch))

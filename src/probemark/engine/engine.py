@@ -13,10 +13,12 @@ from typing import Generic, Self
 from probemark.engine.cache import AnswerCache
 from probemark.engine.calls import stdout_to_stderr
 from probemark.engine.dispatch import Batch, Dispatcher, Input
+from probemark.engine.processes import ProcessRunner
 from probemark.engine.progress import Progress
+from probemark.engine.recheck import recheck
 from probemark.engine.runners import LocalRunner, Runner
 from probemark.engine.store import input_key
-from probemark.errors import InputError
+from probemark.errors import InputError, ProbemarkError
 from probemark.llm.reply import Usage
 from probemark.models.base import A, Failure, FatalModelError, Model
 
@@ -39,7 +41,7 @@ class EngineOptions:
     def __post_init__(self) -> None:
         if self.scheduler and self.workers is not None:
             raise InputError(
-                "Give --scheduler for a cluster that is running or --workers to start one, not both"
+                "Give --scheduler for a cluster that is running or --workers for processes here, not both"
             )
         for name, value in (("workers", self.workers), ("timeout", self.timeout)):
             if value is not None and not value > 0:
@@ -71,6 +73,7 @@ class Engine(Generic[A]):
         self._failures: dict[bytes, Failure] = {}
         self._answers: dict[bytes, A | Failure] = {}
         self._expected = 0
+        self._rechecked = False
         self._cache = (
             AnswerCache.of(model, self.identity, options.model_id, options.checkpoint, self._notify)
             if options.cache
@@ -101,6 +104,11 @@ class Engine(Generic[A]):
         """Whether a call was abandoned. Threads that it started may keep the process from exiting."""
         return bool(self._dispatcher and self._dispatcher.timed_out)
 
+    def warm_up(self) -> None:
+        """Start loading, if that needs no care and nothing is cached, so that cases can be made meanwhile."""
+        if self.model.self_contained and self._cache.empty and not self._runner:
+            self._runner = self._new_runner(background=True)
+
     def expect(self, inputs: int) -> None:
         """Tell the progress bar about how many inputs will follow those of the next `ask`."""
         self._expected = inputs
@@ -109,14 +117,10 @@ class Engine(Generic[A]):
         """One answer for each text. `repeats` numbers the samples of a text, and each is asked anew."""
         repeats = [0] * len(texts) if repeats is None else repeats
         keys = self._keys(texts, repeats)
-        positions = dict(zip(keys, range(len(keys)), strict=True))
-        self._answers = answers = self._recall(positions)
-        missing = [
-            Input(key, texts[at], int(repeats[at])) for key, at in positions.items() if key not in answers
-        ]
-        if missing:
-            at = next((positions[key] for key in answers if key not in self._failures), None)
-            answered = None if at is None else Input(keys[at], texts[at], int(repeats[at]))
+        inputs = {item.key: item for item in map(Input, keys, texts, map(int, repeats))}
+        self._answers = answers = self._recall(inputs)
+        if missing := [item for key, item in inputs.items() if key not in answers]:
+            answered = next((inputs[key] for key in answers if key not in self._failures), None)
             self._send(missing, answered, share=len(missing) / len(keys))
         self._answers = {}
         return [answers[key] for key in keys]
@@ -135,32 +139,39 @@ class Engine(Generic[A]):
                 self._occurrences[key] += 1
         return keys
 
-    def _recall(self, keys: Iterable[bytes]) -> dict[bytes, A | Failure]:
-        keys = list(keys)
-        stored = self._cache.get([key for key in keys if key not in self._failures])
+    def _recall(self, inputs: dict[bytes, Input]) -> dict[bytes, A | Failure]:
+        stored = self._cache.get([key for key in inputs if key not in self._failures])
         # One parse for all of them is several times faster than one each.
         values = json.loads(b"[" + b",".join(stored.values()) + b"]")
-        answers: dict[bytes, A | Failure] = {
+        answers = {
             key: self.model.decode(value)
             for key, value in zip(stored, values, strict=True)
             if not (self._options.whole_answers and self.model.is_partial(value))
         }
-        reused = self._count_new(answers)
-        self.cached += reused
+        if self._cache.unfinished and not self._rechecked:
+            old = {inputs[key]: answer for key, answer in answers.items() if key not in self._seen}
+            if old and self._has_changed(old):
+                self._cache.keep_only(list(self._seen))
+                answers = {key: answer for key, answer in answers.items() if key in self._seen}
+        self.cached += self._count_new(answers)
         self._add_usage(answers.values())
-        if reused and self._cache.unfinished:
-            self._notify(
-                f"Answers from an unfinished run of {self.model.name} are reused. "
-                "If the model has changed since, run again with --no-cache, or in Python with a new object."
-            )
-        if self._failures:
-            answers.update((key, self._failures[key]) for key in keys if key in self._failures)
-        return answers
+        return answers | {key: self._failures[key] for key in self._failures.keys() & inputs.keys()}
+
+    def _has_changed(self, old: dict[Input, A]) -> bool:
+        self._rechecked = True
+        with stdout_to_stderr():
+            changed, notice = recheck(self.model, self._ready(0, 0), old)
+        self._notify(notice)
+        return changed
 
     def _send(self, missing: Batch, answered: Input | None, share: float) -> None:
         texts = [item.text for item in missing]
         with stdout_to_stderr():
-            runner, dispatcher = self._start()
+            characters = sum(map(len, texts))
+            runner = self._ready(characters, round(characters * self._expected * share / len(texts)))
+            dispatcher = self._dispatcher = self._dispatcher or Dispatcher(
+                self.model.name, runner, self._record, serial=self.model.in_order
+            )
             started = time.perf_counter()
             if self._progress:
                 self._progress.add(texts, self._expected * share)
@@ -179,29 +190,42 @@ class Engine(Generic[A]):
             finally:
                 self.seconds += time.perf_counter() - started
 
-    def _start(self) -> tuple[Runner[A], Dispatcher[A]]:
-        if not self._runner or not self._dispatcher:
-            options = self._options
-            if self._progress:
-                self._progress.loading()
-            clustered = options.scheduler or options.workers
-            if clustered and self.model.in_order:
-                self._notify(f"{self.model.name} may have state, so it runs in this process and not on Dask.")
-            if clustered and not self.model.in_order:
-                from probemark.engine.dask_runner import DaskRunner
+    def _ready(self, characters: int, expected: int) -> Runner[A]:
+        self._runner = self._runner or self._new_runner()
+        try:
+            self._runner.prepare(characters, expected)
+        except ProbemarkError:
+            if not self.model.one_core or self._dispatcher:
+                raise
+            # It may need code that only this process has imported.
+            self._runner = LocalRunner(self.model, self._options.timeout)
+        return self._runner
 
-                self._runner = DaskRunner(
-                    self.model, self.identity, options.timeout, options.scheduler, options.workers
-                )
-            else:
-                self._runner = LocalRunner(self.model, options.timeout)
-            self._cleanup.callback(self._runner.close)
-            if self._progress:
-                self._cleanup.callback(self._progress.close)
-            self._dispatcher = Dispatcher(
-                self.model.name, self._runner, self._record, serial=self.model.in_order
+    def _new_runner(self, *, background: bool = False) -> Runner[A]:
+        model, options = self.model, self._options
+        if self._progress:
+            self._progress.loading()
+            self._cleanup.callback(self._progress.close)
+        runner: Runner[A]
+        if (options.scheduler or options.workers) and model.in_order:
+            self._notify(
+                f"{model.name} may have state, so it runs in this process and not on Dask or other workers."
             )
-        return self._runner, self._dispatcher
+            runner = LocalRunner(model, options.timeout)
+        elif options.scheduler:
+            from probemark.engine.dask_runner import DaskRunner
+
+            runner = DaskRunner(model, self.identity, options.timeout, options.scheduler)
+        elif options.workers or model.one_core:
+            if model.concurrency > 1:
+                self._notify(
+                    "A worker makes one call at a time, so --workers takes the place of --concurrency."
+                )
+            runner = ProcessRunner(model, options.timeout, options.workers)
+        else:
+            runner = LocalRunner(model, options.timeout, background=background)
+        self._cleanup.callback(runner.close)
+        return runner
 
     def _record(self, batch: Batch, answers: Sequence[A | Failure]) -> None:
         rows = []

@@ -2,11 +2,12 @@
 
 import contextlib
 import hashlib
+import re
 import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
 # Part of the folder's name, so that releases with different formats can share a cache.
 FORMAT = 1
@@ -30,6 +31,11 @@ def input_key(text: str, repeat: int, occurrence: int = 0) -> bytes:
     """The length comes first: a batch holds texts of like length, so its commit then touches few pages."""
     digest = hashlib.blake2b(f"{repeat} {occurrence} {text}".encode("utf-8", "surrogatepass"), digest_size=16)
     return min(len(text), 0xFFFF).to_bytes(2) + digest.digest()
+
+
+def uri(path: PurePath) -> str:
+    """SQLite refuses a host's name, so that of a Windows share becomes part of the path."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri())
 
 
 def is_damage(error: Exception) -> bool:
@@ -62,12 +68,12 @@ class Store:
     def writable(cls, path: Path, *, exclusive: bool) -> "Store":
         path.parent.mkdir(parents=True, exist_ok=True)
         if exclusive:
-            return cls(path.as_uri(), "PRAGMA locking_mode=EXCLUSIVE", *_LOG, _PAGE_CACHE, _TABLE, wait=0)
-        return cls(path.as_uri(), *_LOG, _PAGE_CACHE, _TABLE)
+            return cls(uri(path), "PRAGMA locking_mode=EXCLUSIVE", *_LOG, _PAGE_CACHE, _TABLE, wait=0)
+        return cls(uri(path), *_LOG, _PAGE_CACHE, _TABLE)
 
     @classmethod
     def read_only(cls, path: Path) -> "Store":
-        return cls(f"{path.as_uri()}?immutable=1", "SELECT key FROM answers LIMIT 1")
+        return cls(f"{uri(path)}?immutable=1", "SELECT key FROM answers LIMIT 1")
 
     @classmethod
     def scratch(cls, *, in_memory: bool) -> "Store":
@@ -91,6 +97,9 @@ class Store:
         rows = [(key, answer, zlib.crc32(key + answer)) for key, answer in answers]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
+
+    def is_empty(self) -> bool:
+        return not self._db.execute("SELECT 1 FROM answers LIMIT 1").fetchone()
 
     def close(self) -> None:
         with contextlib.suppress(sqlite3.Error):

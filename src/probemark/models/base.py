@@ -59,6 +59,10 @@ class Model(ABC, Generic[A]):
     own_timeout: bool = False
     # Whether asking again may give another answer. Only a back end that knows better says no.
     random: bool = True
+    # It runs none of the user's code, so it may load in the background.
+    self_contained: bool = False
+    # It is self-contained and uses one core, so it runs in worker processes unasked.
+    one_core: bool = False
 
     @property
     def cache_name(self) -> str:
@@ -84,6 +88,9 @@ class Model(ABC, Generic[A]):
         """What the user should know about how this model is tested."""
         return ()
 
+    def take_process(self) -> None:
+        """Called before `load` in a process that serves only this model, which may change what it likes."""
+
     def load(self) -> None:
         """Called once, and only when some input is not in the cache."""
 
@@ -102,6 +109,10 @@ class Model(ABC, Generic[A]):
     @abstractmethod
     def decode(self, stored: object) -> A: ...
 
+    def agree(self, one: A, other: A) -> bool:
+        """Whether two answers are the same, but for rounding."""
+        return one == other
+
     def is_partial(self, stored: object) -> bool:
         """Whether an earlier release stored this answer, and kept less of it than is kept now."""
         return False
@@ -118,6 +129,10 @@ class NerModel(Model[Entities]):
     def decode(self, stored: object) -> Entities:
         spans, *rest = cast("list[Any]", stored)
         return Entities(tuple(map(Span._make, spans)), *map(tuple, rest))
+
+    def agree(self, one: Entities, other: Entities) -> bool:
+        pairs = zip(one.confidences, other.confidences, strict=False)
+        return one.spans == other.spans and all(abs((a or 0) - (b or 0)) < 1e-3 for a, b in pairs)
 
     def is_partial(self, stored: object) -> bool:
         spans, _, *confidences = cast("list[Any]", stored)

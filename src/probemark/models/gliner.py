@@ -69,6 +69,8 @@ class GlinerNer(NerModel):
 class SavedGlinerNer(GlinerNer):
     """A model on the hub or in a folder."""
 
+    self_contained = True
+
     def __init__(self, spec: str, options: ModelOptions) -> None:
         super().__init__(spec, options)
         self._checkpoint = Checkpoint.find(spec.removeprefix("gliner:"), "gliner", "gliner_config.json")

@@ -17,8 +17,9 @@ from probemark.models.base import Entities, NerModel
 from probemark.models.digests import installed_version
 from probemark.models.options import ModelOptions
 from probemark.models.python.targets import object_token
+from probemark.models.spacy.components import need_only_spacy
 from probemark.models.spacy.folders import PipelineFolder
-from probemark.models.spacy.ner import WINDOW
+from probemark.models.spacy.ner import WINDOW, lean_spacy
 from probemark.models.windows import Found, read_in_windows, windows
 from probemark.text import Span
 
@@ -91,6 +92,10 @@ class SavedPresidioNer(PresidioNer):
             PipelineFolder.find(name, f"{spec} needs {name}, and spacy:{name}") for name in names
         ]
         super().__init__(spec, languages, options)
+        # A configuration's own list of recognizers may name the user's classes, or a service.
+        stock = bool(self._folders) and "recognizer_registry" not in self._config
+        pipelines = (folder.meta.get("pipeline", ()) for folder in self._folders)
+        self.self_contained = self.one_core = stock and all(map(need_only_spacy, pipelines))
 
     def identity(self) -> str | None:
         """Only spaCy's weights can be seen."""
@@ -101,6 +106,10 @@ class SavedPresidioNer(PresidioNer):
     def fingerprint(self) -> str:
         digest = hashlib.sha256(json.dumps(self._config, default=str).encode()).hexdigest()
         return f"sha256:{digest} presidio-analyzer=={installed_version('presidio-analyzer')}"
+
+    def take_process(self) -> None:
+        if self.one_core:
+            lean_spacy()
 
     def load(self) -> None:
         provider = require("presidio_analyzer", "presidio").AnalyzerEngineProvider()

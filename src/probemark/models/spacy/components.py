@@ -26,6 +26,10 @@ def are_stock(components: Iterable[str]) -> bool:
     return set(components) <= FINDERS | SPAN_FINDERS | _FEEDERS | _BYSTANDERS
 
 
+def need_only_spacy(components: Sequence[str]) -> bool:
+    return are_stock(components) and not any("transformer" in name for name in components)
+
+
 def declared_labels(components: Sequence[str], labels: Mapping[str, Sequence[str]]) -> frozenset[str] | None:
     # A span ruler can also write to `doc.ents`.
     if not are_stock(components) or (FINDERS.intersection(components) and "span_ruler" in components):

@@ -1,6 +1,7 @@
 """A spaCy pipeline as the NER model."""
 
 import importlib.util
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -91,7 +92,10 @@ class SavedSpacyNer(SpacyNer):
             raise missing_extra("spacy", "spacy")
         self._folder = PipelineFolder.find(spec.removeprefix("spacy:"), spec)
         super().__init__(spec, self._folder.meta.get("pipeline", ()), options)
-        self._device = str(options.device)
+        device = str(options.device)
+        on_gpu = device.isdecimal() or device.startswith(("cuda", "mps"))
+        self._gpu = int("".join(filter(str.isdecimal, device)) or 0) if on_gpu else None
+        self.self_contained = self.one_core = not on_gpu and components.need_only_spacy(self._names)
 
     def identity(self) -> str:
         return self._folder.identity()
@@ -99,10 +103,14 @@ class SavedSpacyNer(SpacyNer):
     def labels(self) -> frozenset[str] | None:
         return components.declared_labels(self._names, self._folder.meta.get("labels", {}))
 
+    def take_process(self) -> None:
+        if self.one_core:
+            lean_spacy()
+
     def load(self) -> None:
         spacy = require("spacy", "spacy")
-        if self._device.isdecimal() or self._device.startswith(("cuda", "mps")):
-            spacy.require_gpu(int("".join(filter(str.isdecimal, self._device)) or 0))
+        if self._gpu is not None:
+            spacy.require_gpu(self._gpu)
         try:
             self._nlp = spacy.load(self._folder.source)
         except (OSError, ValueError) as error:
@@ -128,6 +136,17 @@ class LoadedSpacyNer(SpacyNer):
 
 
 ner, loaded_ner = SavedSpacyNer, LoadedSpacyNer
+
+
+def lean_spacy() -> None:
+    """Set this process up for pipelines that need only spaCy. It starts in a third of the time."""
+    # spaCy imports torch if it is there, and every package that offers it a component.
+    sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
+    require("spacy", "spacy").util.registry._entry_point_factories.entry_points = False
+    thinc = require("thinc.api", "spacy")
+    if thinc.get_current_ops().name == "numpy":
+        # NumPy's matrix products are about three times as fast as those that spaCy bundles.
+        thinc.set_current_ops(thinc.NumpyOps(use_blis=False))
 
 
 def _scored(group: Any) -> Iterable[tuple[Any, Any]]:

@@ -1,0 +1,161 @@
+"""Runs batches in worker processes on this machine.
+
+They are fresh interpreters that never import the user's script, so it needs no `__main__` guard. Each has
+its own pipe, so an input that kills one costs no other batch, where it would break a whole executor.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Lock
+from typing import Any, Generic
+
+from probemark.engine import calls
+from probemark.engine.calls import Fault
+from probemark.engine.runners import shared_batches
+from probemark.errors import InputError
+from probemark.models.base import A, Failure, FatalModelError, Model
+
+# About twice the work that a small spaCy pipeline does in the time that it takes to start.
+_CHARACTERS_A_WORKER = 150_000
+_EXIT_SECONDS = 2
+
+
+class _Worker:
+    def __init__(self, threads: int) -> None:
+        shares = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "MKL", "OPENBLAS")}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "probemark.engine.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | shares | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            # Ctrl-C is for the run, which keeps the answers in flight.
+            start_new_session=True,
+        )
+
+    def ask(self, *request: object) -> Any:
+        process = self._process
+        assert process.stdin and process.stdout
+        try:
+            pickle.dump(request, process.stdin)
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            status = self.close(_EXIT_SECONDS)
+            ending = f"signal {-status}" if status < 0 else f"exit status {status}"
+            return Fault("crash", f"the worker process died ({ending})")
+
+    def close(self, wait: float) -> int:
+        process = self._process
+        assert process.stdin and process.stdout
+        with suppress(OSError, subprocess.TimeoutExpired):
+            if wait:
+                process.stdin.close()
+                process.wait(wait)
+        process.kill()
+        for pipe in (process.stdin, process.stdout):
+            with suppress(OSError):
+                pipe.close()
+        return process.wait()
+
+
+class ProcessRunner(Generic[A]):
+    """Without `workers`, it starts as many as the work repays, up to one for each core."""
+
+    def __init__(self, model: Model[A], timeout: float | None, workers: int | None) -> None:
+        import cloudpickle
+
+        try:
+            self._setup = cloudpickle.dumps(model), timeout
+        except Exception as error:
+            raise InputError(f"{model.name} cannot be sent to workers: {calls.describe(error)}") from error
+        self._model, self._fixed = model, workers
+        self._threads = 1 if model.one_core else max(1, _cores() // (workers or 1))
+        self._workers: list[_Worker] = []
+        # A worker that could not load leaves its error here in its place.
+        self._idle: SimpleQueue[_Worker | BaseException] = SimpleQueue()
+        self._size = self._characters = 0
+        self._lock, self._closed = Lock(), False
+        self._grow(workers or 1)
+
+    @property
+    def slots(self) -> int:
+        # The next batch is waiting when a worker finishes one.
+        return 2 * self._size
+
+    def prepare(self, characters: int, expected: int) -> None:
+        self._characters += characters
+        wanted = 1 + (self._characters + expected) // _CHARACTERS_A_WORKER
+        if not self._fixed and wanted > self._size:
+            self._grow(min(wanted, _cores()))
+        self._idle.put(self._take())
+
+    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
+        return shared_batches(texts, self._model.batch_size, self.slots)
+
+    def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
+        outcome = self._call(texts, repeats)
+        # A worker can die through no fault of its input, as when the machine runs out of memory.
+        blameless = isinstance(outcome, Fault) and outcome.kind == "crash" and len(texts) == 1
+        return self._call(texts, repeats) if blameless else outcome
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        self._idle.put(FatalModelError("The run has ended."))
+        for worker in list(self._workers):
+            # The user's own code may have files to flush.
+            worker.close(0 if self._model.self_contained else _EXIT_SECONDS)
+
+    def _call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
+        worker = self._take()
+        outcome: list[A | Failure] | Fault | BaseException = worker.ask(texts, repeats)
+        if isinstance(outcome, BaseException):
+            self._idle.put(outcome)
+            raise outcome
+        if isinstance(outcome, Fault) and outcome.kind == "crash":
+            self._start()
+        else:
+            self._idle.put(worker)
+        return outcome
+
+    def _take(self) -> _Worker:
+        worker = self._idle.get()
+        if isinstance(worker, BaseException):
+            self._idle.put(worker)
+            raise worker
+        return worker
+
+    def _grow(self, size: int) -> None:
+        while self._size < size:
+            self._size += 1
+            self._start()
+
+    def _start(self) -> None:
+        calls.in_thread(self._load_worker, self._idle.put)
+
+    def _load_worker(self) -> _Worker:
+        with self._lock:
+            if self._closed:
+                raise FatalModelError("The run has ended.")
+            try:
+                self._workers.append(worker := _Worker(self._threads))
+            except OSError as error:
+                raise FatalModelError(f"No worker process starts: {calls.describe(error)}") from error
+        if isinstance(outcome := worker.ask(*self._setup), Fault):
+            advice = ". If memory is short, give fewer --workers" if self._size > 1 else ""
+            raise FatalModelError(f"{self._model.name} did not load: {outcome.message}{advice}")
+        if outcome:
+            raise outcome
+        return worker
+
+
+def _cores() -> int:
+    """Unlike `os.cpu_count`, this heeds CPU affinity and a container's quota."""
+    from loky import cpu_count
+
+    return int(cpu_count())
