@@ -139,16 +139,19 @@ def test_thinking_that_the_template_opened_is_no_answer(tmp_path):
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
-def test_a_system_prompt_is_read_once_a_batch_and_changes_no_answer(tmp_path, kind):
+def test_shared_beginnings_are_read_once_and_change_no_answer(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("probemark.models.huggingface.prefixes.TOKENS_A_PASS", 0)
     network, tokenizer = save(tmp_path, kind)
-    system, prompts = "c a b l e d j a c k", PROMPTS[:12]
+    system, prompts = "c a b l e d j a c k", [*PROMPTS[:12], f"{PROMPTS[5]} a b", f"{PROMPTS[5]} a c"]
     local, read = model(tmp_path, temperature=0, max_tokens=4, system_prompt=system), []
     local.load()
     embeddings = local._decoder._network.get_input_embeddings()
     embeddings.register_forward_hook(lambda _, given, output: read.append(given[0].shape))
     assert ask(local, prompts) == [reference(network, tokenizer, f"{system} {p}", 4) for p in prompts]
     if kind in ("llama", "gpt2"):
-        assert read[:2] == [(1, 10), (12, 9)]
+        rows = [f"{system} {prompt}".split() for prompt in prompts]
+        beginnings = {tuple(row[:end]) for row in rows for end in range(1, len(row))}
+        assert sum(tokens for _, tokens in read[: read.index((14, 1))]) == len(beginnings)
 
 
 def test_a_system_prompt_goes_through_the_template_or_is_refused(tmp_path):

@@ -1,6 +1,5 @@
 """Batched generation with torch. Importing this module imports torch and transformers."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,14 +13,13 @@ from probemark.llm.reply import Reply
 from probemark.llm.thinking import opens_thinking
 from probemark.models.base import Failure
 from probemark.models.generation import sample_seed, to_reply, token_limit
+from probemark.models.huggingface.prefixes import caches, read_prompts
 
 # Memory grows with the tokens that a batch holds, prompts and answers together.
 _BATCH_TOKENS = 16_384
 # Padding needs a mask, which keeps a CPU off its fast attention. For long prompts that outweighs batching.
 _LONG_ON_A_CPU = 2048
 _WINDOW_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
-# Reading a shared beginning once costs a pass of its own, which must save at least this many tokens.
-_WORTH_SHARING = 64
 
 
 @dataclass(frozen=True)
@@ -118,9 +116,11 @@ class Decoder:
         return max(0, min(limit, self._window - length))
 
     def _group(self, rows: Sequence[_Row]) -> list[list[int]]:
-        """Longest first, so that padding is small and a lack of memory shows at once."""
+        """Longest first, so that padding is small and a lack of memory shows at once. Like ones meet."""
         batches: list[list[int]] = []
-        for at in sorted(range(len(rows)), key=lambda at: (rows[at].room, -len(rows[at].prompt))):
+        for at in sorted(
+            range(len(rows)), key=lambda at: (rows[at].room, -len(rows[at].prompt), rows[at].prompt)
+        ):
             if batches and self._joins(rows[at], rows[batches[-1][0]], len(batches[-1])):
                 batches[-1].append(at)
             else:
@@ -137,27 +137,6 @@ class Decoder:
             and longest - len(row.prompt) <= max(64, longest // 4)
         )
 
-    def _shared_past(self, rows: list[_Row], width: int) -> dict[str, Any]:
-        """The cache of the tokens that all prompts begin with, such as a system prompt, computed once."""
-        shared = os.path.commonprefix([row.prompt[:-1] for row in rows])  # noqa: RUF071 (not paths)
-        if self._two_part or len(shared) * (len(rows) - 1) < _WORTH_SHARING:
-            return {}
-        device = self._network.device
-        with torch.inference_mode():
-            output = self._network.base_model(input_ids=torch.tensor([shared], device=device), use_cache=True)
-            past = _caches(output)
-            layers = [layer for cache in past.values() for layer in cache.layers]
-            # A sliding window or a recurrent state does not keep one entry for each token.
-            if any(type(layer) is not transformers.DynamicLayer for layer in layers):
-                return {}
-            # Padding on the left moves a row's copy along. What no longer fits is read with the rest.
-            padding = torch.tensor([[width - len(row.prompt)] for row in rows], device=device)
-            places = (torch.arange(len(shared), device=device) - padding).clamp(min=0)
-            for layer in layers:
-                layer.keys = layer.keys[0][:, places].transpose(0, 1)
-                layer.values = layer.values[0][:, places].transpose(0, 1)
-        return past
-
     def _generate(self, rows: list[_Row]) -> None:
         """Generate in stages, dropping the rows that have ended, which transformers would compute on."""
         device = self._network.device
@@ -169,7 +148,9 @@ class Decoder:
             ids[at, place], mask[at, place] = torch.tensor(row.prompt, device=device), 1
         for row in rows:
             row.random = torch.Generator(device).manual_seed(row.seed)
-        left, past = rows[0].room, self._shared_past(rows, width)
+        left = rows[0].room
+        with torch.inference_mode():
+            past = {} if self._two_part else read_prompts(self._network, [row.prompt for row in rows])
         while True:
             stage = _Stage(rows, self._sampling, self._ends, may_pause=not self._two_part)
             with torch.inference_mode():
@@ -189,7 +170,7 @@ class Decoder:
                 rows, kept = [rows[at] for at in going], torch.tensor(going, device=device)
                 ids = output.sequences[kept]
                 mask = torch.nn.functional.pad(mask[kept], (0, stage.steps), value=1)
-                past = _caches(output)
+                past = caches(output)
                 for cache in past.values():
                     cache.reorder_cache(kept)
 
@@ -240,11 +221,6 @@ class _Stage:
         for at, row in enumerate(self._rows):
             uniform[at].uniform_(generator=row.random)
         return (scores - uniform.log_().neg_().log_()).argmax(-1)
-
-
-def _caches(output: Any) -> dict[str, Any]:
-    """Releases differ on the name. A cache of a model's own kind is rebuilt from the tokens."""
-    return {name: cache for name, cache in output.items() if type(cache) is transformers.DynamicCache}
 
 
 def _context_window(config: Any, tokenizer: Any) -> int | None:
