@@ -11,6 +11,8 @@ from probemark.datasets.language import identify
         ("Marie habite à Paris avec son frère.", "fr"),
         ("El presidente llegó ayer a Madrid para hablar con los ministros de la crisis.", "es"),
         ("我在北京工作很久", "zh"),
+        ("去北京", "zh"),
+        ("東京に行きました", "ja"),
         ("Иван уехал в Москву", "ru"),
         ("דוד נסע לירושלים אתמול בערב עם המשפחה שלו", "he"),
         ("Van Halen in Los Angeles", "en"),

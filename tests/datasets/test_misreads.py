@@ -29,6 +29,8 @@ def test_a_token_with_a_line_break(read):
     [
         ("[CLS] Na ##dia left Os ##lo [SEP]", "X B-PER X O B-LOC X X"),
         ("Na ##dia left Os ##lo", "B-PER X O B-LOC X"),
+        ("Na ##dia left Oslo", "B-PER I-PER O B-LOC"),
+        ("ĠNa dia Ġleft ĠOslo", "B-PER I-PER O B-LOC"),
         ("Na ##d ##ia left Os ##lo", "B-PER B-PER B-PER O B-LOC I-LOC"),
         ("<s> ▁Na dia ▁left ▁Os lo </s>", "O B-PER I-PER O B-LOC I-LOC O"),
         ("[CLS] Na ##dia left Os ##lo [SEP]", "-100 1 -100 0 2 -100 -100"),
@@ -44,6 +46,7 @@ def test_word_pieces_are_joined(read, pieces, tags):
 
 def test_a_doubled_hash_is_no_word_piece(read):
     assert read("Ann B-PER\n##win O\n").sentences[0].text == "Ann ##win"
+    assert read("Ġorġ B-PER\nmar O\nid-dar O\n").sentences[0].text == "Ġorġ mar id-dar"
 
 
 def test_spans_on_the_text_outrank_tags_on_pieces():
@@ -52,8 +55,8 @@ def test_spans_on_the_text_outrank_tags_on_pieces():
         "source_text": "Ann left",
         "mask": [{"start": 0, "end": 3, "label": "PER"}],
         "span_labels": '[[0, 3, "PER"], [3, 8, "O"]]',
-        "tokens": ["An", "##n", "le", "##f", "##t"],
-        "bio_labels": ["B-PER", "I-PER", "O", "O", "O"],
+        "tokens": ["An", "##n", "left"],
+        "bio_labels": ["B-PER", "I-PER", "O"],
     }
     assert content(from_records([record])) == [("Ann left", [[0, 3, "PER"]])]
 
@@ -115,6 +118,7 @@ def test_a_note_on_a_region_is_no_span(read):
         ("Fly to [Oslo](city) now", "Rasa"),
         ("[PER Ann Lee] left for home", "bracketed"),
         ("[Ann Lee]PER left for home", "bracketed"),
+        ("wake me at [time : five am]", "bracketed"),
         ("Ann/PERSON left/O for/O home/O", "word/TAG"),
         ('c="gout" 1:2 1:2||t="problem"', "i2b2"),
         ("<person>Ann</person> left .", "XML"),

@@ -53,7 +53,7 @@ def test_ontonotes_brackets(read):
     body = "".join(
         f"nw/a  0  {i}  {w}  NN  (NP*)  -  -  -  -  {cell}  (ARG0*)  -\n" for i, (w, cell) in enumerate(rows)
     )
-    dataset = read("".join(f"#begin document (nw/{n}); part 000\n{body}\n#end document\n" for n in "ab"), "a")
+    dataset = read("".join(f"#begin document (nw/{n}); part 000\n{body}#end document\n" for n in "ab"), "a")
     assert entities(dataset) == [("New York City", "GPE"), ("Bo", "PERSON")] * 2
     assert [sentence.document for sentence in dataset.sentences] == [0, 1]
 

@@ -19,6 +19,7 @@ _MARKUP = {
     "bracketed labels": (
         rf"[\[{{]{_TYPES}:? \S|[\[{{][^\[\]{{}}]{{1,200}}[|:] ?{_TYPES} ?[\]}}]|[\]}}][_/]?{_TYPES}\b"
     ),
+    "bracketed slots": r"\[[\w ]{1,40} : [^\[\]]{1,200}\]",
     "word/TAG labels": rf"\S[/_|](?:[BI]-[A-Za-z]{{2,}}|{_TYPES})(?!\S)|(?:\S/O [^/]{{1,40}}/O\b)",
     "i2b2 concept annotations": r'\d+:\d+\|\|t="',
     "stand-off annotations": r"\t(?:[\w\-]+ )?\d+[\t ]\d+\t",

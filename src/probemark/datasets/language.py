@@ -18,7 +18,7 @@ _CODES |= {"ger": "de", "spa": "es", "fra": "fr", "fre": "fr", "por": "pt", "zho
 def language_code(name: str) -> str:
     """The ISO 639-1 code for `de`, `de-AT` or `German`, or else "und"."""
     first = re.split(r"[-_ ]", name.strip().lower())[0]
-    code = _NAMES.get(first, first).partition("-")[0]
+    code = str(_NAMES.get(first, first)).partition("-")[0]
     code = _CODES.get(code, code)
     return code if len(code) == 2 else "und"
 
@@ -33,7 +33,8 @@ def identify(sentences: Sequence[Sentence]) -> str:
     if 2 * sum("\u036f" < letter < "\u1e00" or letter > "\u1eff" for letter in letters) > len(letters):
         # In another script, even a doubtful guess is better than English.
         guesses = pycld2.detect(text, isPlainText=True, bestEffort=True)[2]
-        return next((language_code(code) for _, code, *_ in guesses if code != "en"), "und")
+        code = next((language_code(code) for _, code, *_ in guesses if code != "en"), "und")
+        return "zh" if code == "ja" and not re.search("[\u3041-\u30ff]", text) else code  # no kana
     reliable, _, guesses = pycld2.detect(text, isPlainText=True, hintLanguage="en")
     return language_code(guesses[0][1]) if reliable else "en"
 

@@ -1,20 +1,22 @@
 """Word pieces, which a file holds when it was saved after a model's tokenizer had run."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 # WordPiece marks the inside of a word, SentencePiece and byte-level BPE its start, and subword-nmt a cut.
-PIECE = re.compile(r"(?:##|[▁Ġ])\w|\w+@@$")
+PIECE = re.compile(r"##\w|\w+@@$")
 SPECIAL_TOKENS = frozenset({"[CLS]", "[SEP]", "[PAD]", "<s>", "</s>", "<pad>"})
 _STARTS = ("▁", "Ġ")
 _PIECE_MARK = re.compile(r"^(?:##(?=.)|[▁Ġ])|@@$")
 
 
-def are_pieces(sample: Sequence[str], labels: Iterable[str] = ()) -> bool:
-    """One `##word` may be a mistyped hashtag, so it takes several, or another trace of a tokenizer."""
-    marked = list(filter(PIECE.match, sample))
-    traces = len(set(marked)) > 2 or not {"X", "-100"}.isdisjoint(labels)
-    return "[CLS]" in sample[:1] or (traces and 100 * len(marked) >= len(sample) > 0)
+def are_pieces(sample: Sequence[str], labels: Sequence[str]) -> bool:
+    """Ġ is also a Maltese letter, and a `##word` or two outside entities may be mistyped hashtags."""
+    if "[CLS]" in sample[:1] or 3 * sum(token.startswith(_STARTS) for token in sample) > len(sample):
+        return True
+    inner = [position for position, token in enumerate(sample) if PIECE.match(token)]
+    tagged = any(set(labels[position : position + 1]) - {"O", "0"} for position in inner)
+    return 100 * len(inner) >= len(sample) and (tagged or len({sample[position] for position in inner}) > 2)
 
 
 def joined_pieces(pieces: Sequence[str]) -> list[tuple[int, str]]:

@@ -53,7 +53,7 @@ def join_spaced(tokens: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
 
 
 def kind_of_tokens(
-    sample: Sequence[str], labels: Iterable[str]
+    sample: Sequence[str], labels: Sequence[str]
 ) -> Literal["words", "spaced", "characters", "pieces"]:
     """How a file cuts its texts, judged by a run of its tokens and their tags."""
     if are_pieces(sample, labels):

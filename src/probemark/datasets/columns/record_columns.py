@@ -47,6 +47,11 @@ class Field:
                 self.items += self.split(value)
         self.kind = self._kind()
 
+    @property
+    def has_pieces(self) -> bool:
+        """With no tags to go by, even one mark counts: this only chooses between fields."""
+        return are_pieces(self.items, ["X"] * len(self.items))
+
     def _kind(self) -> str:
         inner = [item for value in self.lists for item in value]
         if inner and 2 * sum(map(spans.is_span, inner)) >= len(inner):
@@ -102,7 +107,7 @@ def tag_field(fields: Sequence[Field], numbered: set[str], out: Collector) -> Fi
 def _one_of(found: list[Field], fields: Sequence[Field], out: Collector) -> Field:
     # Spans on the text itself are better than tags on what some model's tokenizer made of it.
     lists = [field for field in fields if field.is_list and field.kind == "other"]
-    has_words = not lists or any(field.key in names.TOKENS and not are_pieces(field.items) for field in lists)
+    has_words = not lists or any(field.key in names.TOKENS and not field.has_pieces for field in lists)
     has_text = any(field.kind == "other" and not field.is_list for field in fields)
     best = [field for field in found if field.kind == "spans" and has_text and not has_words] or found
     best = [f for f in best if f.key in names.NER_TAGS] or [f for f in best if f.key in names.TAGS] or best
@@ -146,6 +151,8 @@ def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> F
     free = [f for f in fields if f is not tags and f.kind not in ("spans", "objects", "empty")]
     has_spans = tags is not None and tags.kind in ("spans", "empty")
     order = (*names.TEXT, *names.TOKENS) if has_spans else (*names.TOKENS, *names.TEXT)
+    if tags and tags.key == "ner":  # GLiNER's spans count tokens, even with the text beside them
+        order = ("tokenized_text", *order)
     named = sorted((field for field in free if field.key in order), key=lambda field: order.index(field.key))
     # A column called `sentence` or `tokens` may hold a number.
     if named := [field for field in named if field.kind != "ids" or field.is_list] or named:
@@ -154,7 +161,7 @@ def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> F
     if tags and not has_spans:
         likely = [field for field in likely if _lengths(field) == _lengths(tags)] or likely
     if has_spans:
-        likely = [field for field in likely if not are_pieces(field.items)] or likely
+        likely = [field for field in likely if not field.has_pieces] or likely
     if len(likely) > 1:
         likely = [field for field in likely if max(_lengths(field), default=0) > 1] or likely
     if not likely:

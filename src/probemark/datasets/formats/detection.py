@@ -77,8 +77,8 @@ def _guess(text: str, suffix: str, out: Collector) -> str:
     if suffix in CONLL_SUFFIXES or out.options.tag_column not in (None, names.NO_COLUMN):
         return "conll"
     # Prose from the web has inline tags too, so those get only a notice.
-    if (cause := markup_in(list(filter(str.strip, lines(sample))))) and "inline XML" not in cause:
-        raise out.error(f"it {cause}. Convert it to CoNLL, or pass --format text.")
+    if (found := markup_in(list(filter(str.strip, lines(sample))))) and "inline XML" not in found:
+        raise out.error(f"it {found}. Convert it to CoNLL, or pass --format text.")
     if tagged or suffix in (".json", ".jsonl"):
         raise out.error(
             "it seems to hold labels, but in no layout that can be recognised. "

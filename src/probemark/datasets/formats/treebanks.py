@@ -105,7 +105,7 @@ def _from_brackets(rows: Rows) -> Rows:
     for line, cells in rows:
         if not _is_token(cells):
             label = None
-            yield line, [] if cells[:1] == ["#end"] else cells
+            yield line, [] if "".join(cells).startswith("#end") else cells
             continue
         cell = cells[_ONTONOTES_ENTITY] if len(cells) > _ONTONOTES_ENTITY else ""
         found = _BRACKETS.fullmatch(cell)
