@@ -59,6 +59,9 @@ def test_spans_on_the_text_outrank_tags_on_pieces():
         "bio_labels": ["B-PER", "I-PER", "O"],
     }
     assert content(from_records([record])) == [("Ann left", [[0, 3, "PER"]])]
+    record["original"] = record.pop("source_text")
+    with pytest.raises(InputError, match="--text-column"):
+        from_records([record])
 
 
 @pytest.mark.parametrize("gap", "\t ")

@@ -150,6 +150,8 @@ def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> F
         return fields[position]
     free = [f for f in fields if f is not tags and f.kind not in ("spans", "objects", "empty")]
     has_spans = tags is not None and tags.kind in ("spans", "empty")
+    if has_spans and any(field.kind == "other" and not field.is_list for field in free):
+        free = [field for field in free if not (field.is_list and field.has_pieces)]
     order = (*names.TEXT, *names.TOKENS) if has_spans else (*names.TOKENS, *names.TEXT)
     if tags and tags.key == "ner":  # GLiNER's spans count tokens, even with the text beside them
         order = ("tokenized_text", *order)
@@ -160,8 +162,6 @@ def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> F
     likely = [field for field in free if field.kind == "other"]
     if tags and not has_spans:
         likely = [field for field in likely if _lengths(field) == _lengths(tags)] or likely
-    if has_spans:
-        likely = [field for field in likely if not field.has_pieces] or likely
     if len(likely) > 1:
         likely = [field for field in likely if max(_lengths(field), default=0) > 1] or likely
     if not likely:
