@@ -37,7 +37,3 @@ def identify(sentences: Sequence[Sentence]) -> str:
         return "zh" if code == "ja" and not re.search("[\u3041-\u30ff]", text) else code  # no kana
     reliable, _, guesses = pycld2.detect(text, isPlainText=True, hintLanguage="en")
     return language_code(guesses[0][1]) if reliable else "en"
-
-
-def is_english(sentences: Sequence[Sentence]) -> bool:
-    return identify(sentences) == "en"
