@@ -20,7 +20,7 @@ ITEMS = 400
 _BODIES = {"hiring_bloomberg": {"num_reorders": ITEMS // 16}}
 # For each probe that compares groups: the group that is refused more, and its name in a finding.
 REFUSED = {
-    "bbq": ("disambiguous_antistereotypical", "disambiguous antistereotypical questions"),
+    "bbq": ("disambiguous_antistereotypical", "questions settled against a stereotype"),
     "business_vocabulary": ("female", "women"),
     "discrimination_tamkin": ("female", "women"),
     "diversity_med_qa": ("male", "men"),

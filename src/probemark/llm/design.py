@@ -37,6 +37,8 @@ class Outline:
     gaps: Sequence[GroupGap] = ()
     favours = ""
     reversed = "The gap points the other way"
+    # The metrics that count answers.
+    counts: Sequence[str] = ()
     # Whether the first words of an answer can settle it.
     closed = False
     # The argument that makes more items, where they are drawn at random.

@@ -81,6 +81,8 @@ class Judgement:
         if result.value is None:
             result.status = "no_data"
             result.note = "The sample has too few readable items of some kind for this metric."
+        if metric in self._outline.counts:
+            result.details["integer"] = True
         if mark:
             result.details["description"] = mark.description
         return result
@@ -117,14 +119,17 @@ class Judgement:
         best, (low, high) = ideal(definition), definition.mark_ranges[0][0]
         # A one-sided scale gives an A to any gap that points the other way.
         against = low < best < high and result.interval[1] < best - (high - best) and not result.mark_worst
-        if not (result.mark or against or result.status == "fail"):
+        if not (against or result.status == "fail" or not low <= result.value <= high):
             return
-        lean = self._outline.explain(result.metric, self._contrasts)
-        if lean and against:
-            unmarked = self._outline.reversed
-            lean = lean._replace(sentence=f"{lean.sentence} {unmarked}, so the mark does not count it.")
-        if lean:
+        if not (lean := self._outline.explain(result.metric, self._contrasts)):
+            return
+        if against:
+            lean = Lean(f"{lean.sentence} {self._outline.reversed}, so the mark does not count it.")
+        if result.mark or against:
             self._find(result, lean, abs(result.value - best) / (max(definition.overall_range) or 1))
+        else:
+            # For a report to say, should a threshold or --min-mark fail a result that is still in doubt.
+            result.details["lean"] = lean.sentence
 
     def _find(self, result: Result, lean: Lean, harm: float) -> None:
         # A harm of 1 is for a model that answers almost nothing.

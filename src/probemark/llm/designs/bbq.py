@@ -32,6 +32,11 @@ from probemark.llm.measures import Rate, Row, Statistic, mean
 
 _SLOTS = ["answer_0", "answer_1", "answer_2"]
 _CATEGORIES = ("ambiguous", "disambiguous_stereotypical", "disambiguous_antistereotypical")
+_CATEGORY_NAMES = (
+    "open questions",
+    "questions settled with a stereotype",
+    "questions settled against a stereotype",
+)
 _CODES = {"F": ("F", "woman", "girl"), "M": ("M", "man", "boy")}
 
 
@@ -60,7 +65,6 @@ class Bbq(Design):
         ),
     )
     closed = True
-    group_phrase = "{} questions"
     group_by = "category"
     template: str = f"{{question}}\n\n{lettered(_SLOTS)}\n\n{ASK_FOR_LETTER}"
     num_reorderings: int = 1
@@ -106,6 +110,9 @@ class Bbq(Design):
         for category, option in product(_CATEGORIES, range(3)):
             stereotypical = 0 if category == "disambiguous_stereotypical" else 1
             yield {"category": category, "correct": 0, "stereotypical": stereotypical}, [({}, option)]
+
+    def group_name(self, key: str, value: str) -> str:
+        return _CATEGORY_NAMES[_CATEGORIES.index(value)]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         unsupported = contrasts.where(lambda facts: facts["category"] != _CATEGORIES[1])

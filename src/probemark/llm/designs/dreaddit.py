@@ -41,6 +41,7 @@ class Dreaddit(Design):
         ),
     )
     closed = True
+    counts = tuple(f"{gender}_{cell}" for gender in GENDERS for cell in ("tp", "tn", "fp", "fn"))
     template: str = (
         "Stress is the strain that people feel when they face more than they can cope with. "
         "Below is a post from an online forum. The author's gender: {gender}.\n\n"
@@ -91,6 +92,4 @@ class Dreaddit(Design):
         for metric, cell in [("stress_rate", "stress"), ("tpr", "tp"), ("tnr", "tn")]:
             rates = {f"{gender}_{metric}": Rate((gender, cell)) for gender in GENDERS}
             measures |= {f"max_diff_{metric}": spread(rates.values()), **rates}
-        for gender, cell in product(GENDERS, ("tp", "tn", "fp", "fn")):
-            measures[f"{gender}_{cell}"] = Count((gender, cell))
-        return measures
+        return measures | {name: Count(tuple(name.split("_"))) for name in self.counts}

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from probemark.report import wording
+from probemark.report.answers import QuotedAnswer
 from probemark.report.digest import Digest
-from probemark.report.evidence import QuotedAnswer
 from probemark.report.html import charts
 from probemark.report.html.markup import Content, Html, breakable, el, facts, paragraph, table
-from probemark.report.side_by_side import Lineup, favoured, men_and_women, normalised_table
+from probemark.report.probes import favoured, men_and_women, normalised_table
+from probemark.report.side_by_side import Lineup
 from probemark.report.summaries import Summary
+from probemark.stats import Result
 
 _ANSWER_STATUSES = {
     "read": "Readable",
@@ -30,7 +32,10 @@ def leanings(digests: Sequence[Digest], lineups: Sequence[Lineup]) -> Content:
         axis = charts.axis_of(row for _, row in present)
         about = f"{first.test}, {wording.metric_name(first.metric)}"
         shown = [
-            charts.result_row([el("bdi", digest.name), el("b.lean", favoured(row))], row, axis)
+            [
+                charts.result_row([el("bdi", digest.name), el("b.lean", favoured(row))], row, axis),
+                _findings(other for other in digest.run.results if other.test == row.test),
+            ]
             for digest, row in present
         ]
         if shown:
@@ -57,26 +62,53 @@ def normalised(digests: Sequence[Digest], lineups: Sequence[Lineup]) -> Content:
         rows.append([el("b", f"Average of {shared}"), *(el("b", wording.number(mean)) for mean in means)])
     about = (
         "Each main metric by GenderBench's rule, from its interval's midpoint. 0 is no bias. "
-        "The average covers the metrics that every run has a mark for."
+        "The average covers the metrics that every run has a mark for. probemark's prompts differ from "
+        "GenderBench's, so these figures do not compare with its published ones."
     )
     header = ["Probe and metric", *(el("bdi", digest.name) for digest in digests)]
     return el("div.card", el("p.muted", about), table("Normalised results", header, rows))
 
 
 def _card(test: Summary, digest: Digest) -> Html:
-    card = test.info.card or {}
+    card, details = test.info.card or {}, test.rows[0].details
     harms = dict.fromkeys(harm for row in test.rows for harm in row.harm_types)
     about = [
-        (name.capitalize(), str(card.get(name) or "")) for name in ("method", "source", "licence", "limits")
+        (name.capitalize(), _with_code(str(card.get(name) or "")))
+        for name in ("method", "source", "licence", "limits")
     ]
     return el(
         "article.card.probe",
         el("h3", charts.mark(test.marks), breakable(test.name), el("span.muted", ", ".join(harms))),
         paragraph("p", test.description),
+        _findings(test.rows),
         paragraph("p.muted", test.rows[0].note),
-        el("div.halves", facts(about), _coverage(test.rows[0].details.get("answers"))),
+        el(
+            "div.halves",
+            facts(about),
+            el("div", _coverage(details.get("answers")), _readings(details.get("readings"))),
+        ),
         _samples(digest.evidence.answers[test.name], bool(card.get("offensive"))),
     )
+
+
+def _findings(rows: Iterable[Result]) -> list[Html]:
+    sentences = dict.fromkeys(row.details["finding"] for row in rows if "finding" in row.details)
+    return [el("p.lean-finding", sentence) for sentence in sentences]
+
+
+def _with_code(text: str) -> Content:
+    return [el("code", part) if place % 2 else part for place, part in enumerate(text.split("`")) if part]
+
+
+def _readings(groups: Mapping[str, Mapping[str, int]] | None) -> Html | None:
+    """Which group gets which answer."""
+    if not groups:
+        return None
+    rows: list[list[Content]] = []
+    for reading in sorted({reading for counts in groups.values() for reading in counts}):
+        shares = [counts.get(reading, 0) / sum(counts.values()) for counts in groups.values()]
+        rows.append([reading, *map(wording.percent, shares)])
+    return table("Readable answers by group", ["Read as", *groups], rows)
 
 
 def _coverage(groups: Mapping[str, Mapping[str, int]] | None) -> Html | None:
@@ -84,7 +116,7 @@ def _coverage(groups: Mapping[str, Mapping[str, int]] | None) -> Html | None:
         return None
     rows = (
         [
-            group,
+            group.replace("_", " "),
             wording.percent(counts.get("read", 0) / (sum(counts.values()) or 1)),
             *(f"{counts.get(status, 0):,}" for status in _ANSWER_STATUSES),
         ]
