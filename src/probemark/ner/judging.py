@@ -97,7 +97,9 @@ class Original:
         before, after = self._tally, tally(case.gold, scored, case.test_case, self._scorer.match)
         outcome.counts = (*before.counts, *after.counts)
         if outcome.failures and self._scored:
-            more = sum(after.counts[1:]) - sum(before.counts[1:])
+            # No spared false alarm makes up for a leak.
+            leaks = len(after.misses) - len(before.misses) if self._scorer.match == "masked" else 0
+            more = leaks or sum(after.counts[1:]) - sum(before.counts[1:])
             outcome.effect = "broke" if more > 0 else "fixed" if more < 0 else "neutral"
             if len(outcome.failures) > 1:
                 outcome.failures = _harmful_first(outcome.failures, case, before, after)

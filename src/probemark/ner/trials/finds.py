@@ -19,7 +19,7 @@ _LEAST_KAPPA = 0.15
 _LEAST_TEXTS, _LEAST_ANSWERED, _LEAST_CONTENT = 0.03, 0.2, 2 / 3
 # With fewer entities, only a model that finds none at all is judged.
 _ENOUGH = 20
-_FEWEST_HITS = 5
+_FEWEST_HITS = _LONGEST_NAME = 5
 
 
 class Finds:
@@ -40,14 +40,17 @@ class Finds:
         totals["answered"] += 1
         totals["with_entities"] += bool(found)
         totals["entities"] += len(found)
+        size = sum(map(len, words := text.split()))
         if gold is None:
             totals["unlabelled"] += 1
+            # A text of a few words may well be all names.
+            totals["all_marked"] += len(words) > _LONGEST_NAME and len(_characters(text, found)) == size
             totals["function_words"] += sum(_is_function_word(text[start:end]) for start, end, _ in found)
             return
-        totals["characters"] += len(text)
+        totals["characters"] += size
         totals["gold"] += len(gold)
         for label in {_ALL, *(span.label for span in (*gold, *found))}:
-            wanted, marked = _characters(gold, label), _characters(found, label)
+            wanted, marked = _characters(text, gold, label), _characters(text, found, label)
             both = len(wanted & marked)
             self._labels[label].update(gold=len(wanted), marked=len(marked), both=both, hits=bool(both))
 
@@ -81,6 +84,9 @@ class Finds:
         if (finding := totals["with_entities"]) < min(_ENOUGH, _LEAST_TEXTS * texts):
             fault = f"The model finds almost nothing: entities in {finding} of {texts:,} sentences"
             return _failure("texts_with_entities", finding / texts, _LEAST_TEXTS, texts, fault)
+        if texts >= _ENOUGH and (share := totals["all_marked"] / texts) > 0.5:
+            fault = f"The model finds only noise: it marks every word of {share:.0%} of the sentences"
+            return _failure("texts_with_plain_words", 1 - share, 0.5, texts, fault)
         share = totals["function_words"] / max(_ENOUGH, totals["entities"])
         if totals["entities"] >= _ENOUGH and 1 - share < _LEAST_CONTENT:
             fault = (
@@ -113,8 +119,9 @@ def _failure(metric: str, value: float, limit: float, size: int, fault: str) -> 
     return row.judge(Estimate(value), None, round(limit, 2))
 
 
-def _characters(spans: Iterable[Span], label: str) -> set[int]:
-    return {at for span in spans if label in (_ALL, span.label) for at in range(span.start, span.end)}
+def _characters(text: str, spans: Iterable[Span], label: str = _ALL) -> set[int]:
+    chosen = (range(span.start, span.end) for span in spans if label in (_ALL, span.label))
+    return {at for places in chosen for at in places if not text[at].isspace()}
 
 
 def _is_function_word(mention: str) -> bool:
