@@ -52,7 +52,8 @@ def shorter_in_capitals(texts):
 def each_day_its_way(texts):
     def answer(text):
         (person, place), day = gold(text), int(text.split()[-1])
-        before, after = [([person, place], [person]), ([person], [person, place]), ([person], [place])][day % 3]
+        ways = [([person, place], [person]), ([person], [person, place]), ([person], [place])]
+        before, after = ways[day % 3]
         return after if text.isupper() else before
 
     return list(map(answer, texts))
