@@ -40,7 +40,7 @@ def without_spaces(text, entities):
 def check_read_back(train, out):
     made = augment(EVERY_TEST_FAILED, train, out, mode="transformed", notify=lambda notice: None)
     rows = iter(datasets.load(out).sentences)
-    maker = CaseMaker(train, Lexicons(), seed=0)
+    maker = CaseMaker(train, Lexicons().in_language(train.language), seed=0)
     distinct = dict.fromkeys(replace(sentence, line=0) for sentence in train.sentences)
     for name, count in made.items():
         test = PerturbationTest.of(name)
