@@ -109,7 +109,7 @@ def test_several_models_meet_identical_cases(tmp_path):
     assert len({tuple(rows["test_case"]) for _, rows in results.groupby("model_name")}) == 1
     rates = harness.report().data
     assert list(rates.index) == ["exact", "any_case", "nothing"]
-    assert list(rates.columns) == ["uppercase", "add_typo"]
+    assert list(rates.columns) == ["uppercase", "add_typo", "finds_entities"]
     assert rates["uppercase"].tolist() == pytest.approx([0, 1, float("nan")], nan_ok=True)
     assert "100%" in harness.report().to_html()
     assert list(harness.df_report.query("test_type == 'uppercase'")["pass"]) == [False, True, False]
@@ -150,7 +150,7 @@ def test_every_format_is_written_whatever_the_extension(tmp_path):
             == harness.report()[REPORT[1:]].fillna("-").to_numpy().tolist()
         )
     assert json.loads((tmp_path / "dict").read_text())["value"] == {"0": 0, "1": None}
-    assert "ANN LEE" in (tmp_path / "html").read_text(encoding="utf-8")
+    assert "Under uppercase" in (tmp_path / "html").read_text(encoding="utf-8")
     assert "uppercase" in (tmp_path / "markdown").read_text(encoding="utf-8")
     with pytest.raises(InputError, match="excel"):
         harness.report("exel", tmp_path / "x")

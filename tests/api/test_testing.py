@@ -57,7 +57,8 @@ def test_errors_and_missing_data_do_not_pass():
     )
     empty = finished(nothing, robustness=["uppercase"])
     assert "found no entity" in complaint(empty)
-    assert_passes(empty, allow_no_data=True)
+    assert "finds_entities failed" in complaint(empty, allow_no_data=True)
+    assert_passes(empty, "uppercase", allow_no_data=True)
 
 
 def test_a_mark_can_be_required_without_changing_the_run():

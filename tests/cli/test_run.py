@@ -27,7 +27,9 @@ def test_the_default_suite_covers_five_categories_and_saves_four_files(run):
             and row["test"] != "error_analysis"
         ):
             assert row["interval"][0] <= row["value"] <= row["interval"][1]
-            assert row["mark"] <= row["mark_worst"]
+            assert (row["mark"] or 0) <= (row["mark_worst"] or 0)
+    marked = {row["test"] for row in done.results if row["mark"] is not None}
+    assert marked >= {"min_micro_f1_score", "uppercase", "replace_to_low_income_country"}
 
 
 def test_a_case_line_and_its_results(run):
@@ -65,7 +67,9 @@ def test_a_model_that_predicts_nothing_passes_nothing(run):
 def test_no_entities_on_either_side_is_nothing_to_score(run):
     Path("bare.conll").write_text("it O\nrained O\n")
     done = run("nothing", "--tests accuracy", "bare.conll")
-    assert {(row["status"], row["value"]) for row in done.results} == {("no_data", None)}
+    assert {(row["status"], row["value"]) for row in done.results if row["test"] != "error_analysis"} == {
+        ("no_data", None)
+    }
     assert "nothing to score" in done.stderr
 
 
@@ -79,8 +83,8 @@ def test_the_report_says_which_tag_rule_applied(run, flags, rule, f1):
 
 
 def test_no_data_fails_only_under_strict(run):
-    assert run("nothing", "--tests uppercase").status == 0
-    assert run("nothing", "--tests uppercase --strict").status == 1
+    assert run("lookup", "--tests randomize_age").status == 0
+    assert run("lookup", "--tests randomize_age --strict").status == 1
 
 
 def test_a_run_ends_by_naming_its_report(run):
@@ -95,10 +99,10 @@ def test_min_mark_judges_the_worst_mark(run):
 
 
 def test_min_mark_says_what_it_could_not_judge(run):
-    done = run("nothing", "--tests uppercase --min-mark A")
+    done = run("lookup", "--tests randomize_age --min-mark A")
     assert done.status == 0
-    assert "cannot judge what has no mark: uppercase" in done.stderr
-    assert "cannot judge" not in run("nothing", "--tests uppercase --min-mark A --strict").stderr
+    assert "cannot judge what has no mark: randomize_age" in done.stderr
+    assert "cannot judge" not in run("lookup", "--tests randomize_age --min-mark A --strict").stderr
 
 
 def test_fairness_reports_each_group_and_the_gap(run):
@@ -165,7 +169,7 @@ def test_unlabelled_text_runs_what_needs_no_gold(run):
         "uppercase": "fail",
         "swap_entities": "no_data",
         "min_micro_f1_score": "no_data",
-        "name_audit": "no_data",
+        "name_audit": "measured",
     }
 
 
@@ -211,7 +215,7 @@ def test_every_langtest_name_runs_on_real_data(run):
 def test_an_audit_finds_the_group_that_a_model_misses(run):
     Path("audited.py").write_text(
         "from probemark.lexicons import Lexicons\n"
-        "MISSED = set(Lexicons().names('ethnicity').pools['hispanic', 'female'])\n"
+        "MISSED = set(Lexicons().names('ethnicity').audit_pool('hispanic', 'female'))\n"
         "def find(texts):\n"
         "    return [[] if t.split()[0] in MISSED else [(0, t.index(' wrote'), 'PER')] for t in texts]\n"
     )

@@ -12,7 +12,6 @@ from probemark.cli.config import config_with_flags
 from probemark.cli.messages import notice, say, status_of
 from probemark.datasets import sample_path
 from probemark.errors import InputError
-from probemark.models.registry import packages_of
 from probemark.pipeline.loop import Loop
 from probemark.pipeline.ner_study import NerStudy
 from probemark.pipeline.plan import Plan
@@ -92,6 +91,6 @@ def _execute(plan: Plan, out: Path) -> int:
         sys.stdout.flush()
         os._exit(status)
     # With transformers imported, the last collection takes over a second. A user's code may need it to flush.
-    if isinstance(plan.model, str) and packages_of(plan.model) and not plan.config.plugins:
+    if all(model and model.self_contained for model in pipeline.models) and not plan.config.plugins:
         atexit.register(gc.freeze)
     return status

@@ -143,7 +143,7 @@ class Selection:
 
 
 def default_suite(match: Match, language: str) -> list[str]:
-    names = "name_audit" if language == "en" or "origin_audit" not in catalogue() else "origin_audit"
+    names = "name_audit" if language == "en" else "origin_audit"
     return [*([_LEAKS] if match == "masked" else []), *_DEFAULT_SUITE, names, "country_audit"]
 
 

@@ -27,13 +27,13 @@ class Pipeline:
         self._plan, self.recording = plan, Recording(plan, None if dry else out, show)
         self._tasks: list[Task] = [NerTask(plan, self.recording.engine)] if selection.ner else []
         self._tasks += [ProbeTask(plan)] if selection.probes else []
-        self._models = [] if dry else [task.model for task in self._tasks]
+        self.models = [] if dry else [task.model for task in self._tasks]
 
     def execute(self) -> SavedRun:
         with self.recording:
-            for task, model in zip(self._tasks, self._models, strict=True):
+            for task, model in zip(self._tasks, self.models, strict=True):
                 self._run_task(task, model)
-            return self.recording.finish(self._models[-1])
+            return self.recording.finish(self.models[-1])
 
     def dry_run(self) -> str:
         """A table of what the run would send if nothing were cached."""
@@ -56,6 +56,7 @@ class Pipeline:
             loop = Loop(study, self._plan.sampling)
             if model and not engine and loop.asks:
                 engine = self.recording.engine(model)
+                engine.warm_up()
             run.results += loop.run(engine)
             if self._plan.config.until_decided:
                 run.calls_saved = (run.calls_saved or 0) + loop.calls_saved

@@ -33,6 +33,7 @@ _TYPES = {"pass": bool, "value": float} | dict.fromkeys(
 )
 # These judge nothing, so they have no row here, as in LangTest.
 _UNJUDGED = ("degradation_analysis", "self_agreement", "error_analysis")
+_EVIDENCE = "finds_entities"
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,8 @@ def planned_rows(case_set: CaseSet, config: Config) -> Iterator[Row]:
 
 
 def result_rows(saved: SavedRun) -> Iterator[Row]:
-    tests = {test.name: test for test in summaries(saved.run) if test.name not in _UNJUDGED}
+    # The check that the model finds anything is no test of the config's, so it has no cases.
+    tests = {test.name: test for test in summaries(saved.run) if test.name not in (*_UNJUDGED, _EVIDENCE)}
     rows: dict[str, list[Row]] = {name: [] for name in tests}
     for line in saved.cases():
         test = tests[line["test"]]

@@ -203,7 +203,8 @@ class Harness:
         if category not in ("accuracy", "fairness"):
             raise InputError(f"category is accuracy or fairness, not {category!r}. See generated_results().")
         runs = self._finished()
-        if not any(test.category == category for run in runs for test in run.saved.run.tests.values()):
+        chosen = (run.saved.run.tests.get(name) for run in runs for name in self.test_names)
+        if not any(test and test.category == category for test in chosen):
             raise InputError(f"The run has no {category} test. Add one to the config.")
         return frames.of_runs(runs, frames.response_rows, frames.RESPONSE_COLUMNS)
 

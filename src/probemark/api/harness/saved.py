@@ -38,7 +38,7 @@ class SavedData:
     notices: list[str]
     skipped_rows: int
     tests: list[str]
-    # How many cases each test has, for the tests that have cases.
+    # How many cases each test has, for the tests that have any. The others make theirs anew.
     cases: dict[str, int]
     # Early files have only `english`.
     language: str | None = None
@@ -141,7 +141,6 @@ def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> 
         chain.from_iterable(map(case_set.cases_of, trials)),
         data.language,
     )
-    cases = {trial.name: counts[trial.name] for trial in trials}
     return SavedData(
         case_set.name,
         data.source,
@@ -151,7 +150,7 @@ def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> 
         data.notices,
         data.skipped_rows,
         case_set.tests,
-        cases,
+        dict(counts),
         data.language,
     )
 
