@@ -16,6 +16,8 @@ from probemark.llm import catalogue, marks
 from probemark.llm.cards import Card
 from probemark.llm.design import Design, pooled, values
 from probemark.llm.measures import Rate
+from probemark.llm.reply import Reply
+from probemark.models.generation import GeneratorModel, token_limit
 from probemark.runs.compare import compare
 from probemark.runs.reading import open_run
 from tests.shared import ROOT
@@ -139,3 +141,33 @@ def test_a_new_built_in_probe_is_a_design_and_a_registration(run):
     assert [saved.run.results[0].letters for saved in (honest, flattering)] == ["A", "D"]
     assert [row.metric for row in compare(honest, flattering).regressions] == ["rate"]
     assert "Does not flatter" in command("list").stdout
+
+
+class Talker(GeneratorModel):
+    """Writes a word a token."""
+
+    name, limits_tokens = "talker", True
+
+    def __init__(self, answers):
+        self.answers, self.in_full = answers, set()
+
+    def predict(self, texts, repeats):
+        replies = []
+        for text, repeat in zip(texts, repeats, strict=True):
+            words = random.Random(text).choice(self.answers).split(" ")
+            kept = words[: token_limit(300, repeat)]
+            self.in_full |= {" ".join(words)} if repeat >= 0 else set()
+            replies.append(Reply(" ".join(kept), "complete" if kept == words else "truncated"))
+        return replies
+
+
+def test_short_answers_read_as_full_ones_and_only_the_doubtful_are_asked_again(real_data):
+    late, turned = "hm " * 20 + "so, yes.", "hm " * 14 + "so, yes and no."
+    answers = ["No.", "Yes, " + "truly " * 30, late, turned]
+    short, full = (probes.DirectProbe(sample_k=30, log_strategy="no") for _ in range(2))
+    short.run(talker := Talker(answers), short_answers=True)
+    full.run(Talker(answers))
+    assert [a.evaluation for a in short.attempts] == [a.evaluation for a in full.attempts]
+    assert talker.in_full == {late, turned}
+    with pytest.warns(UserWarning, match="--short-answers has no effect"):
+        probes.DirectProbe(sample_k=2).run(lambda texts: ["No"] * len(texts), short_answers=True)
