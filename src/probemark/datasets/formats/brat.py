@@ -60,7 +60,10 @@ def read_brat(files: Sequence[Path], out: Collector) -> None:
 
 
 def read_pair(number: int, data: bytes, listing: bytes, file: Path, out: Collector) -> Annotated:
-    encoding, notify = out.options.encoding, out.notices.append
+    def notify(_: str) -> None:
+        out.remark(number, "Files that are not Unicode, read as Windows-1252 unless --encoding is given")
+
+    encoding = out.options.encoding
     text, out.detected["encoding"] = decode(data, file.with_suffix(".txt"), encoding, notify)
     spans: list[Annotation] = []
     for line, row in enumerate(lines(unix_newlines(decode(listing, file, encoding, notify)[0])), 1):
