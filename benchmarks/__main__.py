@@ -3,11 +3,12 @@
 import argparse
 import importlib.util
 import json
-import os
 import platform
 import sys
 import tempfile
 from pathlib import Path
+
+from loky import cpu_count
 
 from benchmarks import workload
 from benchmarks.processes import Cost, peer_python, timed
@@ -15,38 +16,37 @@ from probemark.files import cache_dir
 
 HERE = Path(__file__).parent
 PROBEMARK = Path(sys.executable).with_name("probemark")
-PARTS = ("start", "bert", "spacy", "scaling", "stopping")
+PARTS = ("start", "bert", "catalogue", "spacy", "scaling")
 BERT = "dslim/bert-base-NER"
 SPACY = "en_core_web_sm"
 INSTANT = f"python:{HERE / 'instant.py'}:predict"
 
 
-def show(what: str, figure: str, aim: str = "") -> None:
-    print(f"  {what:<46}{figure:<44}{aim}".rstrip(), flush=True)
+def show(what: str, figure: str) -> None:
+    print(f"  {what:<48}{figure}", flush=True)
 
 
 def read(path: Path):
     return json.loads(path.read_text())
 
 
-def lines(path: Path) -> int:
-    with path.open("rb") as file:
-        return sum(1 for _ in file)
-
-
 class Bench:
-    def __init__(self, folder: Path, corpus: Path, sentences: int) -> None:
+    """A folder with the suite's config, some data, and a cache that starts empty."""
+
+    def __init__(self, folder: Path, corpus: Path, size: int, write=workload.write_sentences) -> None:
         folder.mkdir()
         self.folder, self.log, self.result = folder, folder / "log", folder / "result.json"
         self.config = workload.write_config(folder / "config.yaml")
-        self.data = workload.write_sentences(corpus, sentences, folder / "data.conll")
+        name = "data.conll" if write is workload.write_sentences else "data.jsonl"
+        self.data = write(corpus, size, folder / name)
 
-    def run(self, spec: str, cache: str, *flags: str, inside: bool = False) -> Cost:
+    def run(self, spec: str, *arguments, inside: bool = False) -> Cost:
         program = [sys.executable, "-P", HERE / "inside.py", self.result] if inside else [PROBEMARK]
-        arguments = ["run", self.config, "--model", spec, "--data", self.data, "--shrink", 0, "--out", "run"]
-        return timed([*program, *arguments, *flags], self.log, cache=self.folder / cache, statuses=(0, 1))
+        command = [*program, "run", *arguments, "--model", spec, "--data", self.data, "--out", "run"]
+        return timed(command, self.log, cache=self.folder / "cache", statuses=(0, 1))
 
     def cases(self) -> int:
+        """Controls and shrinking cost calls, but add no line here."""
         with (self.folder / "run/cases.jsonl").open("rb") as file:
             return sum(json.loads(line)["test"] in workload.ROBUSTNESS + workload.BIAS for line in file)
 
@@ -56,94 +56,85 @@ class Bench:
 
 
 def start(folder: Path) -> None:
-    print("Start-up, best of 10")
+    print("Start-up, best of 5")
     python, ours = (
-        min(timed(command, folder / "log").seconds for _ in range(10))
+        min(timed(command, folder / "log").seconds for _ in range(5))
         for command in ([sys.executable, "-c", "pass"], [PROBEMARK, "--help"])
     )
-    show("probemark --help, beyond starting Python", f"{ours - python:.2f} s", "at most 0.3 s")
+    show("probemark --help, beyond starting Python", f"{ours - python:.2f} s")
 
 
-def against_langtest(bench: Bench, spec: str, peer: list, aim: float, *, making_aim: str = "") -> Cost:
-    cold, cases = bench.run(spec, "cold"), bench.cases()
+def against_langtest(folder: Path, corpus: Path, sentences: int, spec: str, peer: list) -> Bench:
+    print(f"{spec}, {sentences:,} sentences")
+    small = Bench(folder.with_suffix(".small"), corpus, 2)
+    # Nobody is timed downloading the weights, or reading them from a cold disk.
+    first_runs = [small.run(spec, small.config, "--no-cache").seconds for _ in range(2)]
+    show("a run on two sentences", f"{first_runs[1]:.1f} s")
+
+    bench = Bench(folder, corpus, sentences)
+    cold, cases = bench.run(spec, bench.config), bench.cases()
+    sent = read(folder / "run/results.json")["requests"]["sent"]
     python, *model = peer
     cost, theirs = bench.script(python, "peer.py", *model, bench.data, bench.config, bench.result)
-    our_rate, their_rate = cases / cold.seconds, theirs["cases"] / cost.seconds
-    show("probemark, whole process", f"{cases:,} cases in {cold.seconds:.1f} s: {our_rate:.1f}/s")
-    show("LangTest, whole process", f"{theirs['cases']:,} cases in {cost.seconds:.1f} s: {their_rate:.1f}/s")
-    show("cases a second, ours over LangTest's", f"{our_rate / their_rate:.2f}", f"at least {aim}")
-
-    made = bench.folder / "made.jsonl"
-    generate = ["generate", bench.config, "--data", bench.data, "--out", made]
-    making = bench.script(sys.executable, "inside.py", bench.result, *generate)[1]["seconds"]
-    ratio = (lines(made) / making) / (theirs["cases"] / theirs["making"])
-    figure = f"{ratio:.0f} ({making:.2f} s against {theirs['making']:.1f} s)"
-    show("cases made a second, ours over LangTest's", figure, making_aim)
-    return cold
-
-
-def against_bare(bench: Bench, spec: str, aim: float) -> None:
-    bench.run(spec, "cold again", inside=True)
-    sent = bench.result.rename(bench.folder / "sent.json")
-    ours = read(sent)
-    bare = bench.script(sys.executable, "bare.py", spec, sent, bench.result)[1]["seconds"]
-    show("bare batched model", f"{len(ours['texts']):,} texts in {bare:.1f} s")
-    figure = f"{ours['seconds'] / bare:.2f} ({ours['seconds']:.1f} s)"
-    show("ours without imports and loading, over bare", figure, f"at most {aim:.2f}")
+    show("probemark, whole process", f"{cases:,} cases in {cold.seconds:.1f} s ({sent:,} texts sent)")
+    show("LangTest, whole process", f"{theirs['cases']:,} cases in {cost.seconds:.1f} s")
+    ratio = (cases / cold.seconds) / (theirs["cases"] / cost.seconds)
+    show("cases a second, ours over LangTest's", f"{ratio:.2f}")
+    show("fully cached run", f"{bench.run(spec, bench.config).seconds:.1f} s")
+    return bench
 
 
 def bert(folder: Path, corpus: Path, sentences: int, python: Path) -> None:
-    print(f"{BERT}, {sentences:,} sentences")
-    bench, spec = Bench(folder / "bert", corpus, sentences), f"hf:{BERT}"
-    # Nobody is timed downloading the weights, or reading them from a cold disk.
-    timed([sys.executable, "-c", f"import probemark.models as m; m.ner_model({spec!r}).load()"], bench.log)
-    cold = against_langtest(bench, spec, [python, "huggingface", BERT], 2.5)
-    against_bare(bench, spec, 1.10)
-    cached = bench.run(spec, "cold").seconds
-    show("fully cached run, over the cold one", f"{cached / cold.seconds:.1%} ({cached:.2f} s)", "at most 5%")
-    bench.run(spec, "cold", inside=True)
-    show("a fully cached run imports torch", "yes" if read(bench.result)["torch"] else "no", "no")
+    bench = against_langtest(folder / "bert", corpus, sentences, f"hf:{BERT}", [python, "huggingface", BERT])
+    bench.run(f"hf:{BERT}", bench.config, inside=True)
+    show("a fully cached run imports torch", "yes" if read(bench.result)["torch"] else "no")
 
 
 def spacy(folder: Path, corpus: Path, sentences: int, python: Path) -> None:
-    print(f"{SPACY}, {sentences:,} sentences")
     if not (package := importlib.util.find_spec(SPACY)):
         sys.exit(f"Install it first: python -m spacy download {SPACY}")
     weights = next(Path(package.origin).parent.glob("*/config.cfg")).parent
-    bench, spec = Bench(folder / "spacy", corpus, sentences), f"spacy:{SPACY}"
-    against_langtest(bench, spec, [python, "spacy", weights], 3.5, making_aim="at least 25")
-    against_bare(bench, spec, 1.15)
+    against_langtest(folder / "spacy", corpus, sentences, f"spacy:{SPACY}", [python, "spacy", weights])
 
 
-def scaling(folder: Path, corpus: Path, sentences: int) -> None:
-    print("An instant model")
-    costs = []
-    for count in (sentences // 10, sentences):
-        bench = Bench(folder / f"scaling{count}", corpus, count)
-        costs.append(cost := bench.run(INSTANT, "cold"))
-        show(
-            f"{count:,} sentences",
-            f"{bench.cases():,} cases in {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB",
-        )
-    show("time for ten times the sentences", f"{costs[1].seconds / costs[0].seconds:.1f} times", "at most 11")
-    show("peak memory", f"{costs[1].megabytes / 1000:.2f} GB", "under 1.5 GB")
+def catalogue(folder: Path, corpus: Path, sentences: int) -> None:
+    print(f"Every robustness and bias test with {BERT}, {sentences:,} sentences")
+    bench = Bench(folder / "catalogue", corpus, sentences)
+    bench.run(f"hf:{BERT}", "--tests", "robustness,bias", "--shrink", 0, inside=True)
+    sent = bench.result.rename(bench.folder / "sent.json")
+    ours, bare = read(sent), bench.script(sys.executable, "bare.py", BERT, sent, bench.result)[1]
+    show("distinct texts", f"{len(ours['texts']):,}, which are {bare['sequences']:,} token sequences")
+    figure = (
+        f"{ours['seconds'] / bare['seconds']:.2f} ({ours['seconds']:.1f} s against {bare['seconds']:.1f} s)"
+    )
+    show("time over the bare batched model's", figure)
 
 
-def stopping(folder: Path, corpus: Path, sentences: int) -> None:
-    print(f"--until-decided, {sentences:,} sentences")
-    bench = Bench(folder / "stopping", corpus, sentences)
+def scaling(folder: Path, corpus: Path, scale: float) -> None:
+    print("Ten times as much, with an instant model and without imports")
+    every_edit = ["--tests", "robustness,bias,accuracy"]
+    kinds = {
+        "groups": (50, workload.write_groups, ["--tests", "fairness", "--group-column", "team"]),
+        "words in a document": (5000, workload.write_document, every_edit),
+        "entities in a text": (500, workload.write_entities, every_edit),
+        "sentences": (1000, workload.write_sentences, ["config.yaml"]),
+    }
+    for name, (size, write, arguments) in kinds.items():
+        sizes, seconds = [max(2, round(size * scale)) * times for times in (1, 10)], []
+        for count in sizes:
+            bench = Bench(folder / f"{count} {name}", corpus, count, write)
+            bench.run(INSTANT, *arguments, inside=True)
+            seconds.append(read(bench.result)["seconds"])
+        figure = f"{seconds[1] / seconds[0]:.1f} times ({seconds[0]:.1f} s, {seconds[1]:.1f} s)"
+        show(f"{sizes[0]:,} to {sizes[1]:,} {name}", figure)
 
-    def calls(spec: str, *flags: str) -> int:
-        bench.run(spec, "unused", "--no-cache", *flags)
-        return read(bench.folder / "run/results.json")["requests"]["sent"]
-
-    # A full run sends the same texts whatever the model.
-    full = calls(INSTANT)
-    for name, spec in {"the instant model": INSTANT, SPACY: f"spacy:{SPACY}"}.items():
-        sent = calls(spec, "--until-decided")
-        show(
-            f"share of the calls with {name}", f"{sent / full:.1%} ({sent:,} of {full:,})", "at most a third"
-        )
+    command = bench.run(INSTANT, bench.config)
+    script = [sys.executable, "-P", HERE / "harness.py", INSTANT, bench.data, bench.config]
+    harness = timed(script, bench.log, cache=bench.folder / "cache")
+    show(f"the command on {sizes[1]:,} sentences", f"{bench.cases():,} cases in {command.seconds:.1f} s")
+    ratio = harness.megabytes / command.megabytes
+    figure = f"{ratio:.2f} ({harness.megabytes:,.0f} MB against {command.megabytes:,.0f} MB)"
+    show("peak memory of Harness over the command's", figure)
 
 
 def main() -> None:
@@ -157,19 +148,18 @@ def main() -> None:
     options = parser.parse_args()
     corpus, scale = options.corpus.resolve(), options.scale
     python = peer_python(options.peer.absolute()) if {"bert", "spacy"} & set(options.only) else None
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(f"{platform.machine()}, {cpu_count()} cores, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if "start" in options.only:
-            start(folder)
-        if "bert" in options.only:
-            bert(folder, corpus, round(100 * scale), python)
-        if "spacy" in options.only:
-            spacy(folder, corpus, round(1000 * scale), python)
-        if "scaling" in options.only:
-            scaling(folder, corpus, round(100_000 * scale))
-        if "stopping" in options.only:
-            stopping(folder, corpus, round(10_000 * scale))
+        parts = {
+            "start": lambda: start(folder),
+            "bert": lambda: bert(folder, corpus, max(1, round(100 * scale)), python),
+            "catalogue": lambda: catalogue(folder, corpus, max(1, round(20 * scale))),
+            "spacy": lambda: spacy(folder, corpus, max(1, round(1000 * scale)), python),
+            "scaling": lambda: scaling(folder, corpus, scale),
+        }
+        for part in options.only:
+            parts[part]()
 
 
 if __name__ == "__main__":

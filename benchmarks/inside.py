@@ -13,9 +13,9 @@ from pathlib import Path
 
 import probemark
 from probemark.cli.main import main
-from probemark.engine import calls
+from probemark.engine import Engine, calls
 
-_BACK_ENDS = ("probemark.models.", "probemark.engine.dask_runner", "probemark.testing", "probemark.__main__")
+_NOT_IMPORTED = ("models.", "engine.dask_runner", "testing", "__main__")
 loading, texts = [], []
 load, attempt = calls.load, calls.attempt
 
@@ -32,9 +32,11 @@ def watched_attempt(model, batch, *rest):
 
 
 for module in pkgutil.walk_packages(probemark.__path__, "probemark."):
-    if not module.name.startswith(_BACK_ENDS):
+    if not module.name.removeprefix("probemark.").startswith(_NOT_IMPORTED):
         importlib.import_module(module.name)
 calls.load, calls.attempt = timed_load, watched_attempt
+# Loading in the background could not be told from the work beside it.
+Engine.warm_up = lambda self: None
 result = Path(sys.argv.pop(1))
 started = time.perf_counter()
 with contextlib.suppress(SystemExit):

@@ -5,7 +5,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from probemark import datasets
-from probemark.datasets import tags
+from probemark.datasets import Sentence, tags
 from probemark.text import Span
 
 ROBUSTNESS = [
@@ -57,4 +57,42 @@ def write_sentences(corpus: Path, count: int, path: Path) -> Path:
             rows += zip(words, tags.encode(spans, len(words)), strict=True)
             file.writelines(f"{word} NN I-NP {tag}\n" for word, tag in rows)
             file.write("\n")
+    return path
+
+
+def write_groups(corpus: Path, groups: int, path: Path) -> Path:
+    """The whole corpus, dealt out among this many groups."""
+    sentences = datasets.load(corpus).sentences
+    return _write(
+        path, [{**_joined([each]), "team": f"team {at % groups}"} for at, each in enumerate(sentences)]
+    )
+
+
+def write_document(corpus: Path, words: int, path: Path) -> Path:
+    """One text of about this many words."""
+    corpus_in_rounds, sentences = cycle(datasets.load(corpus).sentences), []
+    while words > 0:
+        sentences.append(next(corpus_in_rounds))
+        words -= len(sentences[-1].tokens)
+    return _write(path, [_joined(sentences)])
+
+
+def write_entities(corpus: Path, entities: int, path: Path) -> Path:
+    """One text that is a list of this many of the corpus's entities."""
+    known = [(s.text[a:b], label) for s in datasets.load(corpus).sentences for a, b, label in s.entities]
+    listed = (Sentence(f"{name} ,", (Span(0, len(name), label),)) for name, label in cycle(known))
+    return _write(path, [_joined(islice(listed, entities))])
+
+
+def _joined(sentences) -> dict:
+    texts, spans, start = [], [], 0
+    for sentence in sentences:
+        texts.append(sentence.text)
+        spans += [(start + a, start + b, label) for a, b, label in sentence.entities]
+        start += len(sentence.text) + 1
+    return {"text": " ".join(texts), "label": spans}
+
+
+def _write(path: Path, rows: list[dict]) -> Path:
+    path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     return path

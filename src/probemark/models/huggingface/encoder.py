@@ -14,7 +14,10 @@ from torch.nn import functional
 
 from probemark.models.huggingface import kernels
 from probemark.models.huggingface.checkpoints import Checkpoint, is_left_from_training
-from probemark.models.huggingface.tagger import CPU_TOKENS, Row
+from probemark.models.huggingface.tagger import Row
+
+# With no padding to pay for, larger batches read the weights less often.
+_TOKENS = 1024
 
 
 class _Layout(NamedTuple):
@@ -61,7 +64,7 @@ _USUAL = {
 
 
 class Encoder:
-    budget = CPU_TOKENS
+    budget = _TOKENS
     pads = False
 
     def __init__(self, layout: _Layout, config: dict[str, Any], weights: dict[str, Any]) -> None:
@@ -84,7 +87,7 @@ class Encoder:
             names = (f"{layout.base}.{layout.layer}.{number}.{part}" for part in layout.parts.split())
             *inputs, output, norm, up, down, last_norm = map(pair, names)
             joined = [torch.cat(parts) for parts in zip(*inputs, strict=True)]
-            linears = [kernels.PackedLinear(*each, CPU_TOKENS) for each in (joined, output, up, down)]
+            linears = [kernels.PackedLinear(*each, _TOKENS) for each in (joined, output, up, down)]
             self._layers.append((*linears, norm, last_norm))
 
     @classmethod
@@ -112,7 +115,7 @@ class Encoder:
         states = self._norm(torch.cat([self._embed(row) for row in rows]), self._first_norm)
         for inputs, output, up, down, norm, last_norm in self._layers:
             states = self._norm(output(self._attend(inputs(states), lengths)).add_(states), norm)
-            states = self._norm(down(up(states, gelu=True)).add_(states), last_norm)
+            states = self._norm(down(functional.gelu(up(states))).add_(states), last_norm)
         return [part.numpy() for part in functional.linear(states, *self._classifier).split(lengths)]
 
     def _embed(self, row: Row) -> Any:

@@ -16,9 +16,8 @@ class PackedLinear:
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), rows)
         self._bias = None if bias is None else bias.detach()
 
-    def __call__(self, inputs: Any, *, gelu: bool = False) -> Any:
-        then = ("gelu", [], "none") if gelu else ("none", [], "")
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, *then)
+    def __call__(self, inputs: Any) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
 
 
 def pack_linear_layers(network: Any, rows: int) -> None:
@@ -35,10 +34,8 @@ def available() -> bool:
         return False
     inputs, weight, bias = (torch.linspace(-1, 1, size, dtype=torch.float32) for size in (48, 32, 4))
     inputs, weight = inputs.reshape(2, 3, 8), weight.reshape(4, 8)
-    plain = torch.nn.functional.linear(inputs, weight, bias)
     try:
-        packed = PackedLinear(weight, bias, 6)
-        pairs = (packed(inputs), plain), (packed(inputs, gelu=True), torch.nn.functional.gelu(plain))
+        packed = PackedLinear(weight, bias, 6)(inputs)
     except (AttributeError, RuntimeError, TypeError):
         return False
-    return all(torch.allclose(ours, theirs, atol=1e-5) for ours, theirs in pairs)
+    return bool(torch.allclose(packed, torch.nn.functional.linear(inputs, weight, bias), atol=1e-5))

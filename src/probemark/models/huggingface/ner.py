@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -111,17 +112,27 @@ class SavedTransformersNer(TransformersNer):
 
     def load(self) -> None:
         device = pick_device(self._options.device)
-        transformers = require("transformers", "hf")
-        from probemark.models.huggingface.encoder import Encoder
-        from probemark.models.huggingface.kernels import pack_linear_layers
-        from probemark.models.huggingface.tagger import CPU_TOKENS, Tagger
+        plain = self._options.precision in (None, "float32") and not self._aggregation
+        if not (plain and device.type == "cpu" and self._load_encoder()):
+            self._load_stock(device)
 
-        plain = (
-            device.type == "cpu" and self._options.precision in (None, "float32") and not self._aggregation
-        )
-        if plain and (encoder := Encoder.load(self._checkpoint)):
-            self._tagger = Tagger(self.name, encoder, self._checkpoint.load_tokenizer(), self.batch_size)
-            return
+    def _load_encoder(self) -> bool:
+        from probemark.models.huggingface.encoder import Encoder
+        from probemark.models.huggingface.tagger import Tagger
+
+        # Packing the weights leaves Python free to import the tokenizer.
+        with ThreadPoolExecutor(1) as pool:
+            packing = pool.submit(Encoder.load, self._checkpoint)
+            tokenizer = self._checkpoint.load_tokenizer()
+        if encoder := packing.result():
+            self._tagger = Tagger(self.name, encoder, tokenizer, self.batch_size)
+        return bool(encoder)
+
+    def _load_stock(self, device: Any) -> None:
+        from probemark.models.huggingface.kernels import pack_linear_layers
+        from probemark.models.huggingface.tagger import CPU_TOKENS
+
+        transformers = require("transformers", "hf")
         network, tokenizer = self._checkpoint.load_whole(
             transformers.AutoModelForTokenClassification, self._options.precision
         )
