@@ -151,6 +151,8 @@ def _alone(person: Person, slots: dict[str, Slot], lexicons: Lexicons) -> Person
     slot = slots.get(name_key(word.text))
     if not slot and person.title:
         slot = "first" if person.title in lexicons.grammar.first_name_titles else "last"
-    # The Chinese tables hold few names, and a foreign one that stands alone is most often a surname.
-    slot = slot or lexicons.usual_slot(word.text) or (None if lexicons.latin else "last")
+    slot = slot or lexicons.usual_slot(word.text)
+    # Other languages' tables know fewer names, and a surname fits wherever a name stands alone.
+    if not (slot or lexicons.english or word.text.isupper()):
+        slot = "last"
     return person._replace(first=word if slot == "first" else None, last=word if slot == "last" else None)

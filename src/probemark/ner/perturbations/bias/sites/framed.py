@@ -109,7 +109,5 @@ def _place(text: str, mask: bytearray, mention: CountryMention, lexicons: Lexico
 
 
 def _is_modified(text: str, end: int, lexicons: Lexicons) -> bool:
-    """`la France occupée`, `der Türkei, die`."""
-    after = word_after(text, end)
-    word = word_after(text, after.end) if after.text == "," else after
-    return word.text.endswith(lexicons.grammar.agreeing)
+    """`la France occupée`, or whatever a comma may bring: `der Türkei, die`."""
+    return word_after(text, end).text.endswith((",", *lexicons.grammar.agreeing))
