@@ -38,6 +38,8 @@ class Grammar:
         self.not_names = self._words("not_name")
         self.genitive = "".join(self._words("genitive"))
         self.separator = "".join(self._words("separator")) or " "
+        # The characters that spell foreign names, in a script with no alphabet.
+        self.transliterating = frozenset("".join(self._words("transliterating")))
         # Where words agree with a person: those that may precede a name of either gender, and those
         # that make the rest of the sentence agree.
         self.either = self._words("either")

@@ -17,7 +17,6 @@ from probemark.lexicons.names import (
     Slot,
     built_in_names,
     name_key,
-    name_rows,
     name_traits,
     uses_latin,
 )
@@ -150,14 +149,6 @@ class Lexicons:
             ]
             for slot, trait in traits.items()
         }
-
-    @cached_property
-    def foreign_letters(self) -> frozenset[str]:
-        """The characters that spell foreign names, in a language whose own put the surname first."""
-        rows = (row for dimension in GROUPS for row in name_rows(dimension, self.language))
-        return frozenset(
-            "".join(names for group, pool, _, names in rows if group != "any" and pool != "given")
-        )
 
     def _custom(self, dictionary: str) -> list[CustomData]:
         return [custom for custom in self.custom if custom.dictionary == dictionary]

@@ -90,7 +90,7 @@ def uses_latin(language: str) -> bool:
     return not any(language in codes.split() for (codes,) in read_table("world/other_scripts"))
 
 
-def name_rows(dimension: Dimension, language: str) -> Rows:
+def _rows(dimension: Dimension, language: str) -> Rows:
     table = TABLES[dimension]
     tables = [table, f"{table}_written", *["audit_names"] * (dimension == "ethnicity")]
     return tuple(row for name in tables for row in language_table(language, name))
@@ -101,7 +101,7 @@ def built_in_names(dimension: Dimension, language: str = "en") -> NameGroups:
     """A language's own tables, laid over the English ones if it shares their script."""
     members: dict[Slot, dict[str, str]] = {"first": {}, "last": {}}
     lists: dict[str, dict[tuple[str, str], tuple[str, ...]]] = defaultdict(dict)
-    for group, pool, use, names in name_rows(dimension, language):
+    for group, pool, use, names in _rows(dimension, language):
         if use != "audit":
             keys = names.lower() if names.isascii() else name_key(names)
             members[_slot(pool)].update(dict.fromkeys(keys.split(), group))

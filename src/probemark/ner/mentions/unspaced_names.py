@@ -18,6 +18,6 @@ def own_name(name: Word, lexicons: Lexicons) -> tuple[Word, Word] | None:
     start, end, text = name
     if not 1 < len(text) <= _LONGEST_OWN_NAME or not lexicons.names("gender").group_of(text[0], "last"):
         return None
-    if lexicons.foreign_letters.issuperset(text) and not lexicons.gender_of(text[1:]):
+    if lexicons.grammar.transliterating.issuperset(text[1:]) and not lexicons.gender_of(text[1:]):
         return None
     return Word(start + 1, end, text[1:]), Word(start, start + 1, text[0])
