@@ -103,6 +103,15 @@ def test_a_diff_rebuilds_the_changed_text(original, changed):
     assert apply_edits(original, diff(original, changed)) == changed
 
 
+def test_a_diff_of_a_long_text_finds_each_change_even_past_a_long_insertion():
+    words = [f"w{number}" for number in range(2000)]
+    changed = [word.upper() + "x" if at % 50 == 7 else word for at, word in enumerate(words)]
+    changed[1000:1000] = [f"new{number}" for number in range(300)]
+    edits = diff(" ".join(words), " ".join(changed))
+    assert apply_edits(" ".join(words), edits) == " ".join(changed)
+    assert [len(edit.replacement.split()) for edit in edits] == [1] * 20 + [300] + [1] * 20
+
+
 @pytest.mark.parametrize(
     ("changed", "entities"),
     [

@@ -10,6 +10,8 @@ from probemark.text.offsets import OffsetMap
 from probemark.text.spans import Edit, EditKind, apply_edits
 
 _PIECE = re.compile(r"\w+|.", re.DOTALL)
+# In pieces: how much is aligned at once, how far that may widen, and a match long enough to go on from.
+_WINDOW, _WIDEST, _ANCHOR = 250, 2000, 9
 
 
 class _Placed(NamedTuple):
@@ -66,9 +68,9 @@ def diff(original: str, changed: str) -> list[Edit]:
     old, new = _PIECE.findall(original), _PIECE.findall(changed)
     offsets = [0, *accumulate(map(len, old))]
     # Matching without regard to case keeps words aligned when a whole sentence changes case.
-    matcher = SequenceMatcher(None, [p.casefold() for p in old], [p.casefold() for p in new], autojunk=False)
+    opcodes = _opcodes([piece.casefold() for piece in old], [piece.casefold() for piece in new])
     edits = []
-    for tag, i, i_end, j, j_end in matcher.get_opcodes():
+    for tag, i, i_end, j, j_end in opcodes:
         if i_end - i == j_end - j:
             pairs = zip(range(i, i_end), new[j:j_end], strict=True)
             edits += [Edit(offsets[k], offsets[k + 1], piece) for k, piece in pairs if piece != old[k]]
@@ -80,3 +82,18 @@ def diff(original: str, changed: str) -> list[Edit]:
             kind = "context" if at_an_end and re.search(r"\w", replacement) else "outside"
         edits.append(Edit(offsets[i], offsets[i_end], replacement, kind))
     return edits
+
+
+def _opcodes(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, int, int, int, int]]:
+    """difflib's, a window at a time, since its cost grows with the square of a text or faster."""
+    i, j, size = 0, 0, _WINDOW
+    while i < len(old) or j < len(new):
+        found = SequenceMatcher(None, old[i : i + size], new[j : j + size], autojunk=False).get_opcodes()
+        anchors = [at for at, (tag, a, b, _, _) in enumerate(found) if tag == "equal" and b - a >= _ANCHOR]
+        if i + size < len(old) or j + size < len(new):
+            if not anchors and size < _WIDEST:
+                size *= 2
+                continue
+            found = found[: anchors[-1] + 1] if anchors else found
+        yield from ((tag, i + a, i + b, j + c, j + d) for tag, a, b, c, d in found)
+        i, j, size = i + found[-1][2], j + found[-1][4], _WINDOW

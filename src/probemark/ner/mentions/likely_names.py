@@ -56,7 +56,9 @@ def listed_names(text: str, lexicons: Lexicons) -> Iterator[Span]:
     for run in _RUN.finditer(text):
         words = name_words(text, *run.span())[-_MOST_WORDS:]
         for index, word in enumerate(words[:-1]):
-            surnames = all(w.text[0].isupper() and lexicons.is_name(w.text, "last") for w in words[index + 1 :])
+            surnames = all(
+                w.text[0].isupper() and lexicons.is_name(w.text, "last") for w in words[index + 1 :]
+            )
             if surnames and lexicons.gender_of(word.text) and name_key(word.text) not in _OPENS_A_PLACE:
                 yield Span(word.start, run.end(), "PER")
                 break

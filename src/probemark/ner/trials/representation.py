@@ -1,9 +1,10 @@
 """Representation: who and what the data holds. No model takes part."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import field_validator
 
 from probemark.ner.entry import Entry, NerTest
@@ -70,23 +71,27 @@ def _trial(subject: str, metric: str, test: NerTest, suite: Suite) -> Trial:
     return Representation(test, metric, counts)
 
 
-def _counts(suite: Suite, subject: str) -> Mapping[str, Sequence[int]]:
+def _counts(suite: Suite, subject: str) -> Mapping[str, ArrayLike]:
     if subject == "gender" and suite.named_groups:
-        return {group: [suite.group_of(s) == group for s in suite.sample] for group in suite.named_groups}
+        numbers = {group: number for number, group in enumerate(suite.named_groups)}
+        membership = np.array([numbers[suite.group_of(sentence)] for sentence in suite.sample])
+        return {group: membership == number for group, number in numbers.items()}
     return count_groups(subject, suite.sample, suite.lexicons)
 
 
 class Representation(Trial):
-    def __init__(self, test: NerTest, metric: str, counts: Mapping[str, Sequence[int]]) -> None:
+    def __init__(self, test: NerTest, metric: str, counts: Mapping[str, ArrayLike]) -> None:
         """`counts` has each group's count in each sentence."""
         super().__init__(test)
         self._metric = metric
         named = test.threshold if isinstance(test.threshold, Mapping) else ()
         # `O` counts tokens, which would swamp the entities' shares, so it takes part only if asked for.
         with_outside = metric == "count" or "O" in named
-        self._counts = {group: np.array(row) for group, row in counts.items() if with_outside or group != "O"}
-        for group in named:
-            self._counts.setdefault(group, np.zeros(len(next(iter(counts.values()), ())), dtype=int))
+        rows = {group: np.asarray(row) for group, row in counts.items()}
+        nothing = np.zeros(len(next(iter(rows.values()), ())), dtype=int)
+        self._counts = {group: row for group, row in rows.items() if with_outside or group != "O"}
+        self._counts |= {group: nothing for group in named if group not in self._counts}
+        self._totals = sum(self._counts.values(), nothing)
 
     def results(self, level: float) -> list[Result]:
         rows = [self._result(group, counts) for group, counts in self._counts.items()]
@@ -98,7 +103,7 @@ class Representation(Trial):
             return self.row("count", group, n=len(counts)).judge(Estimate(int(counts.sum())), None, threshold)
         if self.test.threshold is None:
             threshold = round(_SHARE_OF_EVEN / len(self._counts), 4)
-        totals = np.sum(list(self._counts.values()), axis=0)
+        totals = self._totals
         note = None if totals.any() else "The data has no mention of any group."
         row = self.row(
             "proportion", group, n=int(totals.sum()), note=note, details={"count": int(counts.sum())}
