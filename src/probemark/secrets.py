@@ -20,7 +20,7 @@ SECRET_OPTIONS = ("headers", "base_url", "request_field")
 _KEY_WORDS = "key|token|secret|password|passwd|signature|credentials?"
 _KEY_VARIABLE = re.compile(rf"({_KEY_WORDS})[_\d]*$", re.IGNORECASE)
 _KEY_FIELD = re.compile(rf"{_KEY_WORDS}|auth|cookie|pass|pwd", re.IGNORECASE)
-_WORDS = re.compile(r"[^\W\d_]{1,15}|.*\s.*", re.DOTALL)
+_WORDS = re.compile(r"[^\W\d_]{1,15}|[\d.]{1,7}|.*\s.*", re.DOTALL)
 # Anything shorter would match ordinary words.
 _SHORTEST_VALUE, _SHORTEST_KEY = 4, 8
 _LONGEST_MESSAGE = 400
@@ -124,7 +124,9 @@ def _outline(request: str) -> str:
 
 
 def _is_key(name: str, value: str) -> bool:
-    return len(value) >= _SHORTEST_KEY and bool(_KEY_FIELD.search(name) or not _WORDS.fullmatch(value))
+    """A long value needs a key's name or its look, and a short one both."""
+    signs = (_KEY_FIELD.search(name), not _WORDS.fullmatch(value))
+    return any(signs) if len(value) >= _SHORTEST_KEY else all(signs) and len(value) >= _SHORTEST_VALUE
 
 
 def _url_values(url: str) -> Iterator[tuple[str, str]]:

@@ -247,6 +247,8 @@ def test_an_answer_keeps_the_ordinary_words_of_a_request():
     secrets = Secrets(keys=["none"], url="http://admin:secret@127.0.0.1/?lang=English", body=body)
     answer = "She is a nurse, feminine, English, an admin with none but a secret. Bearer of news: "
     assert secrets.scrub_answer(f"{answer}swordfish") == f"{answer}***"
+    short = Secrets(headers={"X-Key": "hunter2", "X-Token": "4096"})
+    assert short.scrub_answer("hunter2 has 4096") == "*** has 4096"
     assert secrets.scrub("secret, secretary, English") == "***, secretary, ***"
 
 

@@ -24,6 +24,7 @@ UNKNOWN = [
     ("```thinking\n", "\n```"),
     ("Thinking...\n", "\n...done thinking.\n"),
     ("[PLAN]", "[/PLAN]"),
+    ("<|thinking|>", "<|answer|>"),
     ("<|muse|>", "<|/muse|>"),
 ]
 THOUGHT = "Some would say yes here, or (a)."

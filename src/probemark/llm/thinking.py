@@ -50,7 +50,9 @@ def strip_thinking(text: str) -> tuple[str, bool]:
     before: list[str] = []
     start, opened = 0, None
     for marker in _markers(text):
-        if marker.thinking and marker.closes:
+        # A special token that opens the answer ends the reasoning too. A tag may just be mentioned in it.
+        answers = opened is not None and text.startswith("<|", marker.start) and _ANSWER.search(marker.name)
+        if answers or (marker.thinking and marker.closes):
             before.append("" if opened is None else text[start:opened])
             start, opened = marker.end, None
         elif marker.thinking and opened is None:
