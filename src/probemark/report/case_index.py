@@ -72,7 +72,7 @@ def _key(test: str, tags: dict[str, str]) -> _Key:
 def _clutter(example: Example) -> float:
     """Shrunk cases are the clearest, then short ones with few edits. A fragment shows too little."""
     first = example.texts[0]
-    size = max(len(first.text), 100 - len(first.text))
+    size = max(len(first.text), 140 - len(first.text))
     if edits := example.line.get("minimal_edits"):
         return len(edits) + size / 1e4  # type: ignore[arg-type]
     return 1e6 + 30 * (len(first.edits) + len(example.contrasts)) + size

@@ -28,7 +28,9 @@ def explain(case: CaseLine, match: Match = "exact", failure: FailureLine | None 
         return f"It finds no entity in {quote(original)}."
     if "group" in case and failure and (slot := failure["expected"]):
         # The model was never asked about the original, so the swap cannot be blamed.
-        return _mistake(rewritten(original, edits, *slot[:2]), failure, changed, match) + "."
+        name = rewritten(original, edits, *slot[:2])
+        start = max(0, changed.find(name))
+        return f"{_mistake(name, failure, changed, match)}{_where(changed, start, start + len(name))}."
     shrunk = failure is leading and bool(case.get("minimal_edits") and case.get("minimal_failure"))
     if shrunk:
         edits, failure = case["minimal_edits"], case["minimal_failure"]
@@ -44,15 +46,12 @@ def explain(case: CaseLine, match: Match = "exact", failure: FailureLine | None 
 def explain_mistake(line: SentenceLine, failure: FailureLine, match: Match) -> str:
     """Such as `It misses “google” (ORG) in “i asked google”.`"""
     text, (start, end, _) = line["text"], failure["expected"] or failure["actual"] or [0, 0, ""]
-    first, last = _word_edge(text, max(0, start - _CONTEXT), -1), _word_edge(text, end + _CONTEXT, 1)
-    around = "…" * (first > 0) + text[first:last].strip(" .") + "…" * (last < len(text))
-    where = f" in {quote(around, 200)}" if around != text[start:end].strip(" .") else ""
     said = _mistake(text[start:end], failure, text, match)
     if match == "masked" and failure["expected"]:
         leaks = Mask(text, map(Span._make, line["predicted"] or ())).leaks(start, end)
         if sum(b - a for a, b in leaks) < len(text[start:end].strip(string.punctuation + " ")):
             said = f"{listing([quote(text[a:b]) for a, b in leaks[:_CHANGES_NAMED]])} of {said}"
-    return f"{said}{where}."
+    return f"{said}{_where(text, start, end)}."
 
 
 def leading_failures(case: CaseLine) -> list[FailureLine]:
@@ -113,6 +112,12 @@ def _mistake(name: str, failure: FailureLine, answered: str, match: Match) -> st
         return f"{entity} leaks" if match == "masked" else f"It misses {entity}"
     same_edges = answered[actual[0] : actual[1]] == name
     return f"It reads {entity} as {one_line(actual[2]) if same_edges else _entity(answered, actual)}"
+
+
+def _where(text: str, start: int, end: int) -> str:
+    first, last = _word_edge(text, max(0, start - _CONTEXT), -1), _word_edge(text, end + _CONTEXT, 1)
+    around = "…" * (first > 0) + text[first:last].strip(" .") + "…" * (last < len(text))
+    return f" in {quote(around, 200)}" if around != text[start:end].strip(" .") else ""
 
 
 def _alphabet(letter: str) -> str:

@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 from probemark.report.claims import claim, net_harm, usual_kind
 from probemark.report.examples import GOLD, LEAKS
-from probemark.report.summaries import DIAGNOSIS, GAPS, Summary
+from probemark.report.summaries import DIAGNOSIS, DIFFERENCES, GAPS, Summary
 from probemark.report.wording import capital, figures_text, percent
 from probemark.stats import Result
 
 _FINDINGS = 3
 # How sure a harm is. A mark that the evidence settles lies between the last two.
 _NO_ANSWER, _UNANSWERED, _SURE, _LIKELY, _SLIGHT = 4.0, 3.0, 2.0, 1.25, 1.0
-# These are a fault only when chance is ruled out.
-_DIFFERENCES = (*GAPS, "excess_drop")
-_LOWER_IS_BETTER = (*_DIFFERENCES, "f1_drop", "leak_rate", "text_leak_rate", "over_masking")
+_LOWER_IS_BETTER = (*DIFFERENCES, "f1_drop", "leak_rate", "text_leak_rate", "over_masking")
 _SWAPPED_GROUP = re.compile(r"replace_to_(\w+)_[a-z]+")
 
 
@@ -52,7 +50,7 @@ class Finding(NamedTuple):
 def model_findings(tests: Sequence[Summary]) -> list[Finding]:
     """The surest and largest harms. The worst gap, the weakest slice and a leak each have a place."""
     left = [found for found in _problems(tests) if not _about_data(found)]
-    gaps = [found for found in left if found.row.metric in _DIFFERENCES and is_shown(found.row)]
+    gaps = [found for found in left if found.row.metric in DIFFERENCES and is_shown(found.row)]
     reserved = [
         *(found for found in left if rank(found)[0] >= _UNANSWERED),
         *sorted(gaps, key=lambda found: _strength(found.row))[-1:],
@@ -114,6 +112,8 @@ def case_filter(test: Summary, row: Result) -> dict[str, str] | None:
 def example_filter(test: Summary, row: Result) -> dict[str, str] | None:
     """Those of its cases that fail in the way that its sentence names."""
     chosen, kind = case_filter(test, row), usual_kind(row)
+    if chosen and "type" in chosen and row.details.get("misses"):
+        return {"test": GOLD, "missed": chosen["type"]}
     return chosen and chosen | ({"kind": kind} if kind else {})
 
 
@@ -128,7 +128,7 @@ def _problems(tests: Iterable[Summary]) -> list[Finding]:
         rows = [
             row
             for row in test.rows
-            if id(row) in judged or row.status == "fail" or row.details.get("finding")
+            if id(row) in judged or row.status in ("fail", "error") or row.details.get("finding")
         ]
         found += [Finding(test, row, claim(row, test)) for row in rows if _sureness(row, test)]
     return found
@@ -143,7 +143,7 @@ def _sureness(row: Result, test: Summary) -> float:
         return _NO_ANSWER
     if row.metric == "unanswered_gap" and (row.mark or row.details.get("finding")):
         return _UNANSWERED
-    if row.metric in _DIFFERENCES and row.category != "probes":
+    if row.metric in DIFFERENCES and row.category != "probes":
         return _SURE if is_shown(row) else _SLIGHT * (row.status == "fail")
     if row.status == "fail" and row.details.get("harm", 0) >= 1:
         return _NO_ANSWER

@@ -13,10 +13,12 @@ from probemark.stats.result import Status, verdict
 
 MarkSpan = tuple[int, int]
 GAPS = ("gap", "max_gap", "gender_gap")
+# These are a fault only when chance is ruled out.
+DIFFERENCES = (*GAPS, "excess_drop")
 DIAGNOSIS = "error_analysis"
 # The headline metrics of the tests that make cases: perturbations and audits.
 _CASE_METRICS = ("pass_rate", "max_gap")
-_ALWAYS_SHOWN = (*GAPS, "excess_drop", "text_leak_rate", "over_masking")
+_ALWAYS_SHOWN = (*DIFFERENCES, "text_leak_rate", "over_masking")
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,9 @@ class Summary:
 
     @property
     def marked_rows(self) -> list[Result]:
-        """The rows that give the test its mark. Any swap unsettles a weak model, so its excess counts."""
-        return [row for row in self.rows if row.metric == "excess_drop"] or self.key_rows
+        """The rows that give the test its mark. A weak model is not for that reason a biased one."""
+        differences = [row for row in self.rows if row.metric in DIFFERENCES and row.category != "probes"]
+        return differences or self.key_rows
 
     @property
     def listed_rows(self) -> list[Result]:

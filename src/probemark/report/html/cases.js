@@ -1,6 +1,8 @@
 
 // The case browser. Each case has tags, and so has each of its failures: packing.py writes them.
 const PAGE = 10;
+// Steps of this size spread evenly, so that neighbours in the data are not neighbours in the list.
+const GOLDEN = 0.6180339887;
 const SPARSE = ["entity", "sentence"];
 const NAMES = { missed: "missed type", wrong: "wrongly predicted type", confusion: "gold → predicted", pattern: "edge pattern" };
 
@@ -31,13 +33,13 @@ async function openPart(packed) {
 
 const tagOf = (one, name) => one.part.tags[one.own.find((place) => one.part.tags[place][0] === name)]?.[1];
 
-// Harm comes first, then shrunk cases. Within those, tests take turns, each from another part of the data.
+// Harm comes first, then shrunk cases. Within those, tests take turns.
 function inOrder(cases) {
   const level = (one) => 2 * ({ neutral: 1, fixed: 2 }[tagOf(one, "effect")] ?? 0) + !tagOf(one, "shrunk");
   const queues = [...Map.groupBy(cases, (one) => `${level(one)} ${one.part.part} ${one.own[0]}`).values()];
   queues.forEach((queue, number) => {
-    const [base, start] = [level(queue[0]) * cases.length, Math.floor(queue.length * ((number * 0.618) % 1))];
-    queue.forEach((one, place) => (one.rank = base + ((place + start) % queue.length)));
+    const base = level(queue[0]) * cases.length;
+    queue.forEach((one, place) => (one.rank = base + (((place + number / 7) * GOLDEN) % 1) * queue.length));
   });
   return cases.sort((a, b) => a.rank - b.rank);
 }
@@ -80,7 +82,8 @@ async function card([one, fitting], wordsFor) {
     return el(look, el("b", wordsFor("kind", kind)), " ", entity(expected), expected && actual && " → ", entity(actual));
   };
   const places = [...new Set([...fitting, ...differences.keys()])];
-  const effect = tagOf(one, "effect");
+  // An audit never asks about the original, so nothing got worse.
+  const effect = !tagOf(one, "group") && tagOf(one, "effect");
   const about = [one.part.part?.[1], tagOf(one, "group"), id].filter((part) => part).join(" · ");
   const dir = direction(texts[0][1]);
   return el(
