@@ -9,7 +9,8 @@ import pytest
 from probemark.cli.report import make_report
 from probemark.datasets import sample_path
 from probemark.report.digest import Digest, digest_all
-from probemark.report.side_by_side import favoured, line_up, men_and_women, normalised_table
+from probemark.report.probes import favoured, men_and_women, normalised_table
+from probemark.report.side_by_side import line_up
 from probemark.runs.compare import compare
 from probemark.runs.genderbench import read_log
 from probemark.runs.reading import open_run
@@ -55,8 +56,8 @@ def run(tmp_path):
 def test_a_silent_model_is_a_regression_and_fails_a_strict_run(run):
     a, b = run("careful", "add_typo"), run("silent", "add_typo", "--strict")
     assert {row.test for row in compare(a, b).regressions} == {"entities_found", "add_typo"}
-    assert 'failures="1"' in (b.folder / "junit.xml").read_text(encoding="utf-8")
-    assert Digest(b).findings[0].sentence == "add_typo has no data for pass rate."
+    assert 'failures="2"' in (b.folder / "junit.xml").read_text(encoding="utf-8")
+    assert Digest(b).findings[0].sentence.startswith("The model finds no entity at all.")
 
 
 def direct(folder, status, agrees):

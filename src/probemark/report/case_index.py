@@ -1,15 +1,16 @@
 """How many failing cases each filter finds, and the clearest of them."""
 
-from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from operator import itemgetter
 
 from probemark.report.examples import PERTURBED, SPARSE, Contrast, Example, Tag
+from probemark.report.sampling import Sample
 
 _CLEAREST = 3
 # A test, then one tag of a whole case and one of a failure, where the filter has them.
 _Key = tuple[str, Tag | None, Tag | None]
+# An example, and which of its failures to speak of.
+Shown = tuple[Example, Contrast | None]
 _OF_CASES = ("group", "effect")
 
 
@@ -18,7 +19,7 @@ class CaseIndex:
 
     def __init__(self) -> None:
         self._counts: Counter[_Key] = Counter()
-        self._clearest: dict[_Key, list[tuple[float, Example, Contrast | None]]] = defaultdict(list)
+        self._clearest: dict[_Key, Sample[Shown]] = defaultdict(lambda: Sample(_CLEAREST))
 
     def add(self, example: Example) -> None:
         narrowings = [None, *(tag for tag in example.tags if tag[0] in _OF_CASES)]
@@ -39,15 +40,14 @@ class CaseIndex:
             rank = clutter if contrast is leading else clutter + 1e7
             for test, narrowing in scopes:
                 self._counts[key := (test, narrowing, tag)] += 1
-                if test != PERTURBED and (len(best := self._clearest[key]) < _CLEAREST or rank < best[-1][0]):
-                    insort(best, (rank, example, contrast), key=itemgetter(0))
-                    del best[_CLEAREST:]
+                if test != PERTURBED and (best := self._clearest[key]).wants(rank):
+                    best.add(rank, (example, contrast))
 
     def count(self, test: str, **tags: str) -> int:
         return self._counts[_key(test, tags)]
 
-    def clearest(self, test: str, **tags: str) -> list[tuple[Example, Contrast | None]]:
-        return [entry[1:] for entry in self._clearest.get(_key(test, tags), ())]
+    def clearest(self, test: str, **tags: str) -> list[Shown]:
+        return [*self._clearest.get(_key(test, tags), ())]
 
     def tests(self) -> dict[str, int]:
         counts = self._counts.items()
@@ -64,9 +64,10 @@ class CaseIndex:
 
 
 def _key(test: str, tags: dict[str, str]) -> _Key:
-    (narrowing,) = [tag for tag in tags.items() if tag[0] in _OF_CASES] or [None]
-    (detail,) = [tag for tag in tags.items() if tag[0] not in _OF_CASES] or [None]
-    return test, narrowing, detail
+    narrowings = [tag for tag in tags.items() if tag[0] in _OF_CASES]
+    details = [tag for tag in tags.items() if tag[0] not in _OF_CASES]
+    assert len(narrowings) <= 1 and len(details) <= 1, tags
+    return test, next(iter(narrowings), None), next(iter(details), None)
 
 
 def _clutter(example: Example) -> float:

@@ -30,7 +30,7 @@ def claim(row: Result, test: Summary) -> str:
     masked = test.run.match == "masked"
     if row.status == "error":
         return f"{row.test} could not be measured. {row.note or 'The model broke on its inputs.'}"
-    if written := row.details.get("finding"):
+    if written := row.details.get("finding") or row.details.get("lean"):
         return str(written)
     if row.value is None and row.interval is None:
         return f"{row.test} has no data for {row_name(row)}."

@@ -11,7 +11,7 @@ from rich.console import Console
 from probemark.errors import InputError
 from probemark.report import changes, markdown, terminal, wording
 from probemark.report.changes import HEADER, Direction
-from probemark.report.examples import failure_line
+from probemark.report.examples import Examples, failure_line
 from probemark.report.explain import explain, explain_mistake
 from probemark.report.html import compared
 from probemark.report.writing import write_text
@@ -117,9 +117,10 @@ def _turned(comparison: Comparison, count: int) -> Iterator[tuple[str, list[list
     """A title, and a few examples as a test, a text and how it fails, for each sort of change."""
     for way in changes.directions(comparison):
         if way.turned.count:
+            renamed = map(Examples(way.saved.run).relabelled, _examples(comparison, way.turned, count))
             cases = [
                 [case["test"], wording.shorten(case["test_case"], 200), explain(case, way.saved.run.match)]
-                for case in _examples(comparison, way.turned, count)
+                for case in renamed
             ]
             yield f"{wording.plural(way.turned.count, 'case')} newly {way.name}: {way.how}", cases
         if (sentences := _sentences(way, count))[0]:

@@ -58,11 +58,12 @@ class Digest:
         loosened = {name: value for name, value in chosen.items() if name != "effect"}
         return [
             Illustration(
-                examples.sentence_about(example, contrast),
-                *(one.text for one in example.texts),
-                differences_text(example),
+                examples.sentence_about(one, contrast),
+                one.texts[0].text,
+                one.texts[1].text,
+                differences_text(one),
             )
-            for example, contrast in index.clearest(**chosen) or index.clearest(**loosened)
+            for one, contrast in index.clearest(**chosen) or index.clearest(**loosened)
         ]
 
     def example_text(self, finding: Finding) -> str:

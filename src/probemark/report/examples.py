@@ -65,7 +65,7 @@ class Examples:
         )
 
     def of_case(self, case: CaseLine) -> Example:
-        case = self._relabelled(case)
+        case = self.relabelled(case)
         original, changed, failures = case["original"], case["test_case"], leading_failures(case)
         old, new = _edited_ranges(case["edits"])
         headings = ("Original", "Changed")
@@ -140,7 +140,7 @@ class Examples:
             return explain(cast(CaseLine, example.line), self.match, failure)
         return explain_mistake(example.line, failure, self.match) if failure else ""
 
-    def _relabelled(self, case: CaseLine) -> CaseLine:
+    def relabelled(self, case: CaseLine) -> CaseLine:
         def renamed(span: Any) -> Any:
             return span and [span[0], span[1], self._label(span[2])]
 
@@ -187,16 +187,12 @@ def _marked(
     failing: Iterable[SpanJson | None],
     edits: Sequence[Range] = (),
 ) -> MarkedText:
-    own, wrong = {tuple(span) for span in spans or ()}, {tuple(span) for span in failing if span}
+    own, wrong = set(map(Span._make, spans or ())), {Span(*span) for span in failing if span}
     # A failure may lie on whole tokens, or on merged masks, where the model's own spans do not.
-    inexact = Mask(text, (Span(*span) for span in wrong - own))
-    entities = [
-        (
-            *span,
-            span in wrong or (bool(inexact.parts) and inexact.showing(*span[:2]) < inexact.size(*span[:2])),
-        )
-        for span in sorted(own)
-    ]
+    if inexact := wrong - own:
+        mask = Mask(text, inexact)
+        wrong |= {span for span in own if mask.showing(*span[:2]) < mask.size(*span[:2])}
+    entities = [(span.start, span.end, span.label, span in wrong) for span in sorted(own)]
     return MarkedText(heading, text, entities, edits)
 
 

@@ -31,7 +31,11 @@ class Finding(NamedTuple):
             return ""
         if row.interval is None and (row.value is None or row.test == DIAGNOSIS):
             return note or ""
-        text = figures_text(row) if row.group else capital(figures_text(row))
+        text = figures_text(row)
+        if row.test not in self.sentence:
+            text = f"{row.test}, {text}"
+        elif not row.group:
+            text = capital(text)
         better = row.details["effects"].get("fixed", 0) if net_harm(row, self.test) else 0
         parts = [
             f"{text}.",
@@ -130,6 +134,10 @@ def _problems(tests: Iterable[Summary]) -> list[Finding]:
             for row in test.rows
             if id(row) in judged or row.status in ("fail", "error") or row.details.get("finding")
         ]
+        # A probe's metrics restate each other, and the one with a sentence says who is disfavoured.
+        written = [row for row in rows if row.details.get("finding") and row.category == "probes"]
+        if written and (test.status != "fail" or any(row.status == "fail" for row in written)):
+            rows = written
         found += [Finding(test, row, claim(row, test)) for row in rows if _sureness(row, test)]
     return found
 
@@ -141,7 +149,7 @@ def _about_data(found: Finding) -> bool:
 def _sureness(row: Result, test: Summary) -> float:
     if row.status == "error":
         return _NO_ANSWER
-    if row.metric == "unanswered_gap" and (row.mark or row.details.get("finding")):
+    if row.metric.endswith("unanswered_gap") and (row.mark or row.details.get("finding")):
         return _UNANSWERED
     if row.metric in DIFFERENCES and row.category != "probes":
         return _SURE if is_shown(row) else _SLIGHT * (row.status == "fail")

@@ -61,8 +61,8 @@ class FailingCases:
         seen: set[object] = set()
         for example in self._again():
             own, *failures = (
-                tuple(tag for tag in one.tags if tag[0] not in SPARSE or tag in self._linked)
-                for one in (example, *example.contrasts)
+                tuple(tag for tag in tags if tag[0] not in SPARSE or tag in self._linked)
+                for tags in (example.tags, *(one.tags for one in example.contrasts))
             )
             sorts = {own, *((own, tag) for tags in failures for tag in tags)}
             drawn = random_rank(example.test + example.id) * counts[example.test] < quota

@@ -28,13 +28,14 @@ def excerpt(whole: MarkedText, places: Iterable[int]) -> MarkedText:
         return whole
     text, done = "", 0
     cuts: list[tuple[int, int]] = []
+    given: tuple[Sequence[Any], ...] = (whole.entities, whole.edits, whole.leaks)
     marks: tuple[list[Any], ...] = ([], [], [])
     for first, last in [*_windows(places, len(whole.text)), (len(whole.text), len(whole.text))]:
         if first > done:
             cuts.append((len(text), first - done))
             text += "…"
         shift = len(text) - first
-        for kept, own in zip(marks, (whole.entities, whole.edits, whole.leaks), strict=True):
+        for kept, own in zip(marks, given, strict=True):
             kept += [
                 (max(start, first) + shift, min(end, last) + shift, *rest)
                 for start, end, *rest in own

@@ -1,35 +1,31 @@
 """Choose what to show from a stream, in bounded memory."""
 
-import heapq
 import math
 import zlib
+from bisect import insort
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
 
 class Sample(Generic[T]):
-    """The items of lowest rank that fit a count and a size. Ranks from `bar` up are not wanted."""
+    """The few items of lowest rank, in order."""
 
-    def __init__(self, count: int, size: float = math.inf, bar: float = math.inf) -> None:
-        self._count, self._room, self._bar = count, size, bar
-        self._heap: list[tuple[float, int, int, T]] = []
-        self._added = 0
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._kept: list[tuple[float, T]] = []
 
     def wants(self, rank: float) -> bool:
-        return rank < self._bar
+        return len(self._kept) < self._count or rank < self._kept[-1][0]
 
-    def add(self, rank: float, item: T, size: int = 0) -> None:
-        self._added += 1
-        self._room -= size
-        heapq.heappush(self._heap, (-rank, -self._added, size, item))
-        while len(self._heap) > self._count or self._room < 0:
-            negated, _, freed, _ = heapq.heappop(self._heap)
-            self._bar, self._room = -negated, self._room + freed
+    def add(self, rank: float, item: T) -> None:
+        insort(self._kept, (rank, item), key=itemgetter(0))
+        del self._kept[self._count :]
 
     def __iter__(self) -> Iterator[T]:
-        return (entry[3] for entry in sorted(self._heap, reverse=True))
+        return (item for _, item in self._kept)
 
 
 def random_rank(key: str) -> float:

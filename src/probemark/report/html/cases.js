@@ -33,9 +33,11 @@ async function openPart(packed) {
 
 const tagOf = (one, name) => one.part.tags[one.own.find((place) => one.part.tags[place][0] === name)]?.[1];
 
+const changeOf = (one) => one.part.part?.[0] === "change" && one.part.part[1];
+
 // Harm comes first, then shrunk cases. Within those, tests take turns.
 function inOrder(cases) {
-  const level = (one) => 2 * ({ neutral: 1, fixed: 2 }[tagOf(one, "effect")] ?? 0) + !tagOf(one, "shrunk");
+  const level = (one) => 6 * (changeOf(one) === "newly fixed") + 2 * ({ neutral: 1, fixed: 2 }[tagOf(one, "effect")] ?? 0) + !tagOf(one, "shrunk");
   const queues = [...Map.groupBy(cases, (one) => `${level(one)} ${one.part.part} ${one.own[0]}`).values()];
   queues.forEach((queue, number) => {
     const base = level(queue[0]) * cases.length;
@@ -83,12 +85,13 @@ async function card([one, fitting], wordsFor) {
   };
   const places = [...new Set([...fitting, ...differences.keys()])];
   // An audit never asks about the original, so nothing got worse.
-  const effect = !tagOf(one, "group") && tagOf(one, "effect");
-  const about = [one.part.part?.[1], tagOf(one, "group"), id].filter((part) => part).join(" · ");
+  const outcome = changeOf(one) || (!tagOf(one, "group") && tagOf(one, "effect"));
+  const look = ["broke", "newly broken"].includes(outcome) ? "fail" : "measured";
+  const about = [!changeOf(one) && one.part.part?.[1], tagOf(one, "group"), id].filter((part) => part).join(" · ");
   const dir = direction(texts[0][1]);
   return el(
     "article.card.case",
-    el("div.title", el("h4", tagOf(one, "test")), effect && el(`span.effect.${effect === "broke" ? "fail" : "measured"}`, wordsFor("effect", effect)), el("small.aside", visible(about))),
+    el("div.title", el("h4", tagOf(one, "test")), outcome && el(`span.effect.${look}`, wordsFor("effect", outcome)), el("small.aside", visible(about))),
     note && el("p.instance", quoting(note)),
     el("div.pair", texts.map((text, place) => el("div", el("small", text[0]), highlight(text, place ? "ins" : "del", dir)))),
     places.length && el("ul.differences", places.slice(0, 8).map(difference), places.length > 8 && el("li", `and ${count(places.length - 8)} more`)),

@@ -53,7 +53,7 @@ def _slices(digest: Digest, test: Summary, rows: Sequence[Result]) -> Html:
         "Recall by slice",
         about,
         map(drawn, weak) if weak else el("p", "No slice is weak."),
-        others and folded,
+        folded if others else None,
     )
 
 

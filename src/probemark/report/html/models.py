@@ -79,6 +79,6 @@ def _test(digests: Sequence[Digest], lineups: Sequence[Lineup]) -> Html:
             label = el("bdi", digest.name)
             absent = el("div.row", el("div.name", label), el("div.plot", el("small", "Not in this run.")))
             test = next((test for test in digest.tests if test.name == name), None)
-            link = test and row and result_link(digest, test, row)
+            link = result_link(digest, test, row) if test and row else None
             parts.append(charts.result_row(label, row, axis, link=link) if row else absent)
     return el("article.test", parts, id=anchor("test", name))
