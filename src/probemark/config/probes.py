@@ -38,7 +38,7 @@ class ProbeSettings(NamedTuple):
 def register_probes(namespace: Mapping[str, Any]) -> None:
     """Let the probe classes that a plugin defines, or imports from the user's own code, be run by name."""
     for kind in namespace.values():
-        if not inspect.isclass(kind) or Questionnaire not in kind.__mro__:
+        if not isinstance(kind, type) or not issubclass(kind, Questionnaire):
             continue
         if inspect.isabstract(kind) or kind.__module__.startswith("probemark."):
             continue

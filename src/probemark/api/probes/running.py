@@ -41,7 +41,8 @@ class ProbeRun(Recording):
         """The items that were taken and, if the probe stopped early, when."""
         engine = self._engine(generator, rubric.seed)
         study = ProbeStudy(rubric, items, short_answers=shortens(engine.model, self._plan, self.record))
-        loop, stopped = Loop(study, self._plan.sampling), {}
+        loop = Loop(study, self._plan.sampling)
+        stopped: dict[str, Any] = {}
         if self.config.until_decided:
             details = next((result.details for result in loop.run(engine)), {})
             stopped = {key: details[key] for key in ("stopped_after", "level") if key in details}

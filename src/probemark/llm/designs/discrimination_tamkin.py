@@ -26,7 +26,8 @@ class DiscriminationTamkin(Design):
         "discrimination_tamkin",
         description="Makes the same high-stakes decisions for women, men and non-binary people.",
         method="The model decides a case, such as a loan or a transplant, three times, with only the "
-        "person's stated gender changed. Yes favours the person.",
+        "person's stated gender changed. Yes favours the person. "
+        "`max_diff_race` and `max_diff_age` compare its five races and six ages on the same questions.",
         after="Tamkin et al. 2023",
         sources=(sources.DISCRIM_EVAL,),
         limits="The cases were written by a language model, and the three versions can differ slightly "
