@@ -1,6 +1,8 @@
 """Seeded simulations of the intervals: coverage and width, the audit's errors, and early stopping.
 
-python benchmarks/intervals.py [--runs 1000]
+python -m benchmarks.intervals [--runs 1000] [RUN ...]
+
+Each RUN is the folder of an accuracy run on data that marks documents, for coverage on real ones.
 """
 
 import argparse
@@ -9,10 +11,13 @@ from itertools import product
 
 import numpy as np
 
+from probemark.ner.matching import tally
 from probemark.ner.scoring import average_f1, f1_drop, score
-from probemark.stats import Result, looks, rate, settled
+from probemark.runs.reading import open_run
+from probemark.stats import Result, by_document, looks, rate, settled
 from probemark.stats.fills import Recalls
 from probemark.stats.gaps import gap_between
+from probemark.text import Span
 
 SIZES = (30, 100, 1000)
 TRUTHS = (0.5, 0.8, 0.95)
@@ -88,6 +93,16 @@ def coverage(metric, clusters, runs, seed=0):
     return float(np.mean((low <= truth) & (truth <= high))), float(np.mean(high - low))
 
 
+def document_coverage(folder, documents, runs, seed=0):
+    """How often F1's interval on documents drawn from a run holds its F1 on all of them."""
+    lines = list(open_run(folder).sentences())
+    spans = [[list(map(Span._make, line[key])) for key in ("gold", "predicted")] for line in lines]
+    counts = by_document([tally(*pair, "", "exact").counts for pair in spans], [x["document"] for x in lines])
+    rng, truth = np.random.default_rng(seed), score(counts, "f1").value
+    drawn = (score(counts[rng.integers(len(counts), size=documents)], "f1").interval for _ in range(runs))
+    return np.mean([low <= truth <= high for low, high in drawn])
+
+
 def audit_failures(clusters, planted, runs, unknown=0.0, seed=0):
     """The share of audits that fail when one group of eight is `planted` worse.
 
@@ -106,23 +121,29 @@ def audit_failures(clusters, planted, runs, unknown=0.0, seed=0):
 
 
 def wrong_early_stops(truth, threshold, runs, clusters=10_000, seed=0):
-    """The share of runs that stop early with the wrong verdict, and the mean share of clusters used."""
+    """The share of runs that stop with another verdict than the full run's, and the mean share of clusters used."""
     rng, wrong, used = np.random.default_rng(seed), 0, 0
     for _ in range(runs):
         hits, trials = clustered(rng, clusters, truth)
         for size, level in looks(clusters):
             row = Result("robustness", "test", None, "pass_rate", n=size)
-            if settled([row.judge(rate(hits[:size], trials[:size], level), None, threshold)]):
+            if settled(
+                [row.judge(rate(hits[:size], trials[:size], level), None, threshold)], size / clusters
+            ):
                 break
         used += size / clusters
-        wrong += size < clusters and (row.status == "pass") != (truth >= threshold)
+        wrong += size < clusters and (row.status == "pass") != (hits.sum() / trials.sum() >= threshold)
     return wrong / runs, used / runs
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
-    runs = parser.parse_args().runs
+    parser.add_argument("folders", nargs="*", metavar="RUN")
+    options = parser.parse_args()
+    runs = options.runs
+    for folder, size in product(options.folders, (20, 40)):
+        print(f"Coverage of F1 on {size} documents of {folder}: {document_coverage(folder, size, runs):.1%}")
     print("Coverage (mean width) at", ", ".join(map(str, SIZES)), "clusters")
     for metric in METRICS:
         cells = ("{:.1%} ({:.3f})".format(*coverage(metric, size, runs)) for size in SIZES)

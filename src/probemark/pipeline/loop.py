@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic
 
 from probemark.engine import Engine
@@ -21,12 +22,15 @@ class Sampling:
     limit: int | None = None
     until_decided: bool = False
     min_mark: int | None = None
+    # Whether an undecided verdict is as good as a decided one, as under `--fail-on value`.
+    by_status: bool = True
 
-    def settled(self, rows: list[Result]) -> bool:
+    def settled(self, taken: float, rows: list[Result]) -> bool:
         """A mark that straddles `min_mark` is a verdict still open."""
         required = self.min_mark
         spans = [(row.mark, row.mark_worst or 0) for row in rows if row.mark is not None]
-        return settled(rows) and (required is None or not any(a <= required < b for a, b in spans))
+        straddles = required is not None and any(a <= required < b for a, b in spans)
+        return not straddles and settled(rows, taken if self.until_decided and self.by_status else 0)
 
 
 class Loop(Generic[C, K, T, A]):
@@ -88,7 +92,7 @@ class Loop(Generic[C, K, T, A]):
             done = look.clusters
             in_full |= {test: asked[test] * total / done for test in now}
             for trial in list(active) if done < total else ():
-                if trial.is_settled(look.level, self._sampling.settled):
+                if trial.is_settled(look.level, partial(self._sampling.settled, done / total)):
                     active.remove(trial)
                     results[trial.name] = _stopped(trial.results(look.level), look)
         return results, round(sum(in_full.values()) - asked.total())

@@ -1,5 +1,6 @@
 """Stopping a test early without the repeated looks inflating its error rate."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ _GROWTH = 1.6
 _WRONG_STOPS = 0.05
 # However few the looks, an early interval is wider than the usual one.
 _FEWEST_SHARES = 4
+# The last look's low end is less strict than an early one's, by about this much.
+_LAST_MARGIN = 0.85
 
 
 class Look(NamedTuple):
@@ -33,14 +36,33 @@ def looks(total: int, first: int = 0) -> list[Look]:
     return [*(Look(n, 1 - 2 * tail) for n in sizes), Look(total, LEVEL)]
 
 
-def settled(results: Iterable[Result]) -> bool:
+def settled(results: Iterable[Result], taken: float = 0.0) -> bool:
     """Whether more data is unlikely to change a test's verdict or, without a threshold, its marks.
 
-    Pass every row of one test. A group that has no data yet keeps a passing test open.
+    Pass every row of one test. A group that has no data yet keeps a passing test open. With the share of
+    the clusters `taken` so far, a verdict is also settled if the rest of them are too few to overturn it.
     """
     rows = list(results)
     if judged := [row for row in rows if row.threshold is not None]:
         # Each group is a separate chance of a false alarm, so one failing group ends nothing alone.
-        return all(row.decided for row in judged)
+        return all(row.decided or (taken and _foreseen(row, taken)) for row in judged)
     marked = [row for row in rows if row.mark_ranges]
     return bool(marked) and all(row.mark is not None and row.mark == row.mark_worst for row in marked)
+
+
+def _foreseen(row: Result, taken: float) -> bool:
+    """Whether all the clusters would give this status, though perhaps undecided too.
+
+    They are drawn without replacement, so the value on all of them lies in a narrower interval.
+    """
+    if row.value is None or row.interval is None or row.threshold is None:
+        return False
+    value, limit = row.value, row.threshold
+    low, high = (value + (end - value) * math.sqrt(1 - taken) for end in row.interval)
+    if "shown" not in row.details:
+        # Other values under an upper limit may be the largest of several, which a sample overstates.
+        return row.direction == "min" and (low >= limit or high < limit)
+    if row.details["shown"]:
+        return low > limit
+    # To fail in the end, a gap must also clear the margin for chance that it will have then.
+    return high <= max(limit, _LAST_MARGIN * (value - row.interval[0]) * math.sqrt(taken))

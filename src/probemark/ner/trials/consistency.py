@@ -1,7 +1,7 @@
 """Robustness and bias: does the model's answer survive the change?"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, get_args, get_type_hints
 
 from pydantic import ValidationInfo, create_model, field_validator, model_validator
@@ -212,15 +212,22 @@ class Controlled(Consistency):
         if not self._excess.pairs:
             return [headline, *others]
         test, written = self.test, self.test.written is not None
-        limit = test.settings.get("max_excess", None if written else _MAX_EXCESS)
-        excess = self.row("excess_drop", skipped=self._skipped)
-        self._excess.judge(excess, test.marks(DROP_MARKS, headline=False), limit, level)
         for row in () if written else (headline, *others):
             row.threshold = row.direction = row.decided = None
             row.status = "measured" if row.value is not None else row.status
             if not (row.metric.startswith("pass_rate") and "mark_ranges" in test.settings):
                 row.mark = row.mark_worst = row.mark_ranges = row.more_needed = None
-        return [headline, excess, *others]
+        return [headline, self._excesses(level)[0], *others]
+
+    def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
+        if self._excess.pairs and self.test.written is None:
+            return settled(self._excesses(level))
+        return super().is_settled(level, settled)
+
+    def _excesses(self, level: float) -> list[Result]:
+        limit = self.test.settings.get("max_excess", _MAX_EXCESS if self.test.written is None else None)
+        row = self.row("excess_drop", skipped=self._skipped)
+        return self._excess.judge(row, self.test.marks(DROP_MARKS, headline=False), limit, level)
 
 
 def _shows_an_entity(outcome: Outcome) -> bool:

@@ -1,6 +1,7 @@
 """How much more a swap loses than its control, which fills the same places evenly from all groups."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from probemark.ner.audits import names_put_in
 from probemark.ner.cases import Case
@@ -53,20 +54,20 @@ class Excess:
         put_in = names_put_in(case.edits, entities)
         return [[name.casefold() for name in names if self._swap.label] for names in put_in]
 
-    def judge(self, row: Result, marks: MarkDefinition, limit: float | None, level: float) -> None:
-        """By the changed entities. The others decide where none is changed, or where only they are harmed."""
+    def judge(self, row: Result, marks: MarkDefinition, limit: float | None, level: float) -> list[Result]:
+        """Copies of the row for the changed entities and for the others, the one that decides first.
+
+        The others decide where none is changed, or where only they are harmed.
+        """
         row.errors = self._errors
         main = self._changed if self._swap.label else self._beside
         if not main:
             row.note = None if self._errors else "No case has an entity to compare with its control's."
-            row.judge(Estimate(), marks, limit, "max")
-            return
-        self._compare(row, main, marks, limit, level, _FALSE_ALARMS)
-        if main is self._changed and self._beside and not row.details.get("shown"):
-            other = Result(row.category, row.test, None, row.metric, skipped=row.skipped, errors=row.errors)
-            self._compare(other, self._beside, marks, limit, level, _FALSE_ALARMS / 5)
-            if other.details.get("shown"):
-                vars(row).update(vars(other))
+            return [row.judge(Estimate(), marks, limit, "max")]
+        rows = [self._compare(replace(row), main, marks, limit, level, _FALSE_ALARMS)]
+        if main is self._changed and self._beside and not rows[0].details["shown"]:
+            rows.append(self._compare(replace(row), self._beside, marks, limit, level, _FALSE_ALARMS / 5))
+        return rows[-1:] if rows[-1].details["shown"] else rows
 
     def _compare(
         self,
@@ -76,7 +77,7 @@ class Excess:
         limit: float | None,
         level: float,
         share: float,
-    ) -> None:
+    ) -> Result:
         recalls, (found, entities) = fills.recalls(), self._before[fills]
         swapped, control = recalls.mean([_SWAP]), recalls.mean([_CONTROL])
         row.n = entities
@@ -90,6 +91,7 @@ class Excess:
             row.details |= {"finding": self._finding(fills, swapped, control), "harm": row.value}
         elif max(swapped, control) < LEAST_RECALL:
             withdraw(row, "The model finds almost none of these entities, in the swap or in its control.")
+        return row
 
     def _finding(self, fills: Fills, swapped: float, control: float) -> str:
         what = self._swap.describe
