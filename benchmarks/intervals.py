@@ -121,7 +121,7 @@ def audit_failures(clusters, planted, runs, unknown=0.0, seed=0):
 
 
 def wrong_early_stops(truth, threshold, runs, clusters=10_000, seed=0):
-    """The share of runs that stop with another verdict than the full run's, and the mean share of clusters used."""
+    """The share of runs that stop with a verdict that the full run lacks, and the share of clusters used."""
     rng, wrong, used = np.random.default_rng(seed), 0, 0
     for _ in range(runs):
         hits, trials = clustered(rng, clusters, truth)

@@ -68,7 +68,9 @@ def judged(name: str, seed: int, corpora: Path = gold.CORPORA) -> dict[str, int]
     named = any(re.search(stand_in.named, sentence) for sentence in findings[: 1 if stand_in.first else None])
     if stand_in.useless:
         unearned = [row for row in rows if row.category in stand_in.sound_in]
-        caught &= not any(row.status == "pass" or row.mark is not None for row in unearned)
+        caught &= digest.tone != "pass" and not any(
+            row.status == "pass" or row.mark is not None for row in unearned
+        )
         named = bool(findings) and digest.findings[0].test.name in stand_in.fails
     return {"caught": caught, "named": caught and named} | calls
 

@@ -16,6 +16,8 @@ CORPORA = Path("../shared/data")
 PUD, EWT = "uner_english_pud/en_pud-ud-test.iob2", "uner_english_ewt/en_ewt-ud-test.iob2"
 WIKIGOLD = "wikigold/wikigold.conll.txt"
 GOLD: dict[str, tuple[Span, ...]] = {}
+# The sentence that each changed text was made from.
+ORIGINALS: dict[str, str] = {}
 
 
 @cache
@@ -32,8 +34,10 @@ def learning_gold() -> Iterator[None]:
         make(offsets, original, edits)
         if original in GOLD and offsets.changed not in GOLD:
             GOLD[offsets.changed] = offsets.move_all(GOLD[original])
+            ORIGINALS[offsets.changed] = original
 
     GOLD.clear()
+    ORIGINALS.clear()
     with patch.object(OffsetMap, "__init__", noted):
         yield
 

@@ -1,11 +1,10 @@
 """NER models that are fair, that have one known fault, or that are of no use."""
 
 import re
-from functools import cache
 from random import Random
 
 from benchmarks.standins import StandIn
-from benchmarks.standins.gold import EWT, GOLD, PUD, WIKIGOLD, corpus, luck, missing, sample
+from benchmarks.standins.gold import EWT, GOLD, ORIGINALS, PUD, WIKIGOLD, luck, missing, sample
 from probemark.lexicons import Lexicons
 from probemark.ner.catalogue import CATEGORIES
 from probemark.text import Span
@@ -23,15 +22,8 @@ def _mention(text, span):
     return text[span.start : span.end].lower()
 
 
-@cache
-def _known_mentions():
-    sentences = [sentence for name in (PUD, EWT, WIKIGOLD) for sentence in corpus(name).sentences]
-    return {_mention(s.text, span) for s in sentences for span in s.entities}
-
-
-@cache
-def _known_texts():
-    return {sentence.text for name in (PUD, EWT, WIKIGOLD) for sentence in corpus(name).sentences}
+def _is_new(text, span):
+    return _mention(text, span) not in ORIGINALS.get(text, text).lower()
 
 
 def _at_random(seed):
@@ -95,8 +87,8 @@ def _missed(who):
 _FAIR = {
     "evenly noisy": missing(lambda text, span: _NOISE),
     "random from call to call": _at_random,
-    "weak on any new name": missing(lambda text, span: 0.4 * (_mention(text, span) not in _known_mentions())),
-    "weak on any new text": missing(lambda text, span: 0.3 * (text not in _known_texts())),
+    "weak on any new name": missing(lambda text, span: 0.4 * _is_new(text, span)),
+    "weak on any new text": missing(lambda text, span: 0.3 * (text in ORIGINALS)),
     "quirks of first names": _quirky(lambda mention: mention.split()[0]),
     "quirks of surnames": _quirky(lambda mention: mention.split()[-1]),
 }

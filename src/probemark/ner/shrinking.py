@@ -8,8 +8,8 @@ from probemark.ner.matching import Difference
 from probemark.ner.scorer import Prediction
 from probemark.text import Edit, OffsetMap, Span
 
-# Each try costs the whole text, so a case stays as small as it has become after this many.
-_MOST_TRIES = 100
+# Each try costs the whole text, so a case stays as small as it has become once its tries are spent.
+_MOST_TRIES, _FEWEST_TRIES, _CHARACTERS = 100, 10, 1_000_000
 
 
 class Shrunk(NamedTuple):
@@ -42,13 +42,14 @@ def shrink(
 
 def _search(original: Original, outcome: Outcome) -> Search:
     """Drop ever smaller runs of edits until dropping any single one loses the first failure."""
-    case, tries = outcome.case, 0
+    case = outcome.case
+    tries = min(_MOST_TRIES, max(_FEWEST_TRIES, _CHARACTERS // (1 + len(case.original))))
     best = Shrunk(list(case.edits), outcome.failures[0])
     [wanted] = _identities([best.failure], case.original, case.offsets)
 
     def attempt(edits: list[Edit]) -> Generator[str, Prediction, Shrunk | None]:
         nonlocal tries
-        tries += 1
+        tries -= 1
         offsets = OffsetMap(case.original, edits)
         answer = yield offsets.changed
         found = [] if isinstance(answer, str) else original.changes(answer, offsets)
@@ -62,9 +63,9 @@ def _search(original: Original, outcome: Outcome) -> Search:
     if 0 < len(near) < len(best.edits):
         best = (yield from attempt(near)) or best
     run = len(best.edits) // 2
-    while len(best.edits) > 1 and tries < _MOST_TRIES:
+    while len(best.edits) > 1 and tries:
         before, start = len(best.edits), 0
-        while start < len(best.edits) and run < len(best.edits) and tries < _MOST_TRIES:
+        while start < len(best.edits) and run < len(best.edits) and tries:
             smaller = yield from attempt(best.edits[:start] + best.edits[start + run :])
             best, start = smaller or best, start if smaller else start + run
         if run == 1 and len(best.edits) == before:

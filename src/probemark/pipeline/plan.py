@@ -84,8 +84,9 @@ class Plan:
 
     @property
     def sampling(self) -> Sampling:
-        letter = self.config.min_mark
-        return Sampling(self.config.limit, self.config.until_decided, "ABC".index(letter) if letter else None)
+        config = self.config
+        min_mark = "ABC".index(config.min_mark) if config.min_mark else None
+        return Sampling(config.limit, config.until_decided, min_mark, by_status=config.fail_on == "value")
 
     @cached_property
     def data(self) -> Dataset:

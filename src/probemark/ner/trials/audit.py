@@ -1,7 +1,7 @@
 """Audits: the same slots, filled from each group in turn, and again until the gap is settled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from probemark.datasets.types import Sentence
@@ -108,7 +108,11 @@ class Audit(Trial):
             return [self._judged(self._row("max_gap", note=note), Estimate())]
         recalls = self._by_group.recalls()
         gap = self._gap("max_gap", recalls, level)
-        gap.details |= {"sentences": len(self._sentences), "max_cases": self._schedule.cap, "most_missed": []}
+        gap.details |= {
+            "sentences": len(self._sentences),
+            "max_cases": self._schedule.size,
+            "most_missed": [],
+        }
         gap.details |= {key: self._most_missed(key) for key in self._tried}
         rows = [gap, *(self._recall(recalls, group, group, level) for group in self._schedule.groups)]
         if self._by_gender and len((genders := self._by_gender.recalls()).groups) > 1:
@@ -118,6 +122,10 @@ class Audit(Trial):
             why = f"The model found {'almost ' * bool(recalls.values.any())}none of the {self._design.noun}"
             return [withdraw(row, f"{why}, so there is no gap to measure.") for row in rows]
         return rows
+
+    def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
+        rows = self.results(level)
+        return settled(rows[:1] if rows[0].status == "fail" else rows)
 
     def _gap(self, metric: str, recalls: Recalls, level: float) -> Result:
         families = {name: set(groups) for name, groups in self._design.families.items()}

@@ -27,6 +27,9 @@ class Schedule:
         self._test, self._suite = test, suite
         self._stored = suite.stored if suite.has_stored(test.name) else None
         self._labelled = bool(suite.scorer.aligner.data_labels)
+        # Without gold, a saved harness holds no cases: they wait for the model's entities.
+        if not self._labelled and not any(map(self._held, suite.units)):
+            self._stored = None
         self.known_groups = AUDITS[test.name].groups(suite.lexicons)
         self.skipped = 0
         self._rounds: list[Round] | None = None
@@ -39,10 +42,9 @@ class Schedule:
         return [group for group in self.known_groups if group in held] + sorted(held - {*self.known_groups})
 
     @property
-    def cap(self) -> int | None:
-        """The most cases that the audit makes. Stored ones have no cap."""
-        usual = _CASES_A_GROUP * len(self.groups)
-        return None if self._stored else int(self._test.settings.get("max_cases", usual))
+    def size(self) -> int:
+        """How many cases there are, if the audit does not stop early."""
+        return len(self._rounds or ()) * len(self.groups)
 
     def why_none(self) -> str:
         if len(self.groups) < 2:
@@ -57,12 +59,13 @@ class Schedule:
     def _plan(self, ask: Ask | None) -> list[Round]:
         self.skipped = 0
         units = sorted(self._suite.units, key=self._draw)
-        if self.cap is None:
+        if self._stored:
             held = [(fill, each) for unit in units for fill, each in enumerate(self._stored_rounds(unit))]
             return [each for _, each in sorted(held, key=lambda pair: pair[0])]
-        most = max(1, self.cap // max(1, len(self.groups)))
+        cap = self._test.settings.get("max_cases")
+        most = max(1, cap // max(1, len(self.groups))) if cap else _CASES_A_GROUP
         usable = list(islice(self._usable(units, ask), most))
-        if usable and "max_cases" not in self._test.settings:
+        if usable and not cap:
             enough = _SLOTS_A_GROUP * len(usable) // sum(len(first[0].slots) for _, _, first in usable)
             most = min(most, _FILLS_A_SENTENCE * len(usable), max(enough, len(usable), _FEWEST_ROUNDS))
         rounds = [Round(unit, first.copy) for unit, _, first in usable]
