@@ -114,7 +114,7 @@ def scaling(folder: Path, corpus: Path, scale: float) -> None:
     print("Ten times as much, with an instant model and without imports")
     every_edit = ["--tests", "robustness,bias,accuracy"]
     kinds = {
-        "groups": (50, workload.write_groups, ["--tests", "fairness", "--group-column", "team"]),
+        "groups": (50, workload.write_groups, ["--tests", "min_gender_f1_score", "--group-column", "team"]),
         "words in a document": (5000, workload.write_document, every_edit),
         "entities in a text": (500, workload.write_entities, every_edit),
         "sentences": (1000, workload.write_sentences, ["config.yaml"]),
