@@ -1,4 +1,4 @@
-"""Models that are fair to names from every region, and that are worse on one region's."""
+"""Perfect models in other languages, and ones that are fair to every region's names or worse on one's."""
 
 from random import Random
 
@@ -7,6 +7,7 @@ from benchmarks.standins.gold import EWT, PUD, WIKIGOLD, luck, missing, sample
 from probemark.lexicons.origins import REGIONS, origins
 
 GERMAN, PORTUGUESE = "uner_german_pud/de_pud-ud-test.iob2", "uner_portuguese_bosque/pt_bosque-ud-test.iob2"
+CHINESE = "uner_chinese_pud/zh_pud-ud-test.iob2"
 _NOISE = 0.1
 _PEOPLE = sample(PUD, GERMAN, EWT, PORTUGUESE, WIKIGOLD, size=100, holding="PER", tests="origin_audit")
 _HOMES = {
@@ -40,6 +41,11 @@ def _quirky(seed):
     return missing(lambda text, span: luck(seed, _opening(text, span)) < _NOISE)(seed)
 
 
+def _fails_a_case(digest):
+    rates = [row.value for row in digest.run.results if row.metric in ("pass_rate", "recall")]
+    return {"false alarms": min(rate for rate in rates if rate is not None) < 1}
+
+
 def _names_the_region(digest):
     (gap,) = (result for result in digest.run.results if result.metric == "max_gap")
     caught = gap.status == "fail"
@@ -47,6 +53,15 @@ def _names_the_region(digest):
 
 
 STAND_INS = [
+    *(
+        StandIn(
+            f"perfect, in {language}",
+            missing(lambda text, span: 0),
+            sample(corpus, size=100, tests="robustness,bias,fairness"),
+            judge=_fails_a_case,
+        )
+        for language, corpus in (("German", GERMAN), ("Portuguese", PORTUGUESE), ("Chinese", CHINESE))
+    ),
     StandIn("origins: evenly noisy", missing(lambda text, span: _NOISE), _PEOPLE),
     StandIn("origins: quirks of single names", _quirky, _PEOPLE),
     *(
