@@ -163,6 +163,16 @@ def test_marks_are_the_languages_own():
     assert all(text[-1] in "。！？，：；" for text in outcomes("add_punctuation", "你好", language="zh"))
 
 
+def test_an_exchanged_entity_suits_the_words_before_it():
+    mentions = {"PER": ["Anne", "Marie", "Trumps"], "LOC": ["Chine", "Japon", "Paris"]}
+    for language, text, expected in [
+        ("fr", "d'[Émile PER]", "d'[Anne PER]"),
+        ("fr", "au [Maroc LOC]", "au [Japon LOC]"),
+        ("de", "[Merkels PER] Rede", "[Trumps PER] Rede"),
+    ]:
+        assert outcomes("swap_entities", text, language=language, mentions=mentions) == {expected}
+
+
 def all_edits(sentence, language, seed=0):
     for name in BUILT_IN:
         if PERTURBATIONS[name].suits(language) and not name.startswith(("wrap_", "bury_")):

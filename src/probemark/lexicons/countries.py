@@ -86,10 +86,14 @@ def built_in_countries(language: str = "en") -> Countries:
         return Countries(_own_countries(language))
     return Countries(
         Country(
-            name, income, use == "draw", bool(article), *(tuple(filter(None, c.split("|"))) for c in lists)
+            name, income, use == "draw", bool(article), _split(aliases), _split(adjectives), _split(nouns)
         )
-        for name, income, use, article, *lists in read_table("en/countries")
+        for name, income, use, article, aliases, adjectives, nouns in read_table("en/countries")
     )
+
+
+def _split(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, cell.split("|")))
 
 
 def _own_countries(language: str) -> Iterator[Country]:
@@ -97,7 +101,7 @@ def _own_countries(language: str) -> Iterator[Country]:
     for code, kind, names in language_table(language, "country_aliases"):
         more[code, kind] += names.split("|")
     rules = [
-        (tuple(classes.split("|")), agreement, use, re.compile(fits.replace(" ", "|")).fullmatch)
+        (_split(classes), agreement, use, re.compile(fits.replace(" ", "|")).fullmatch)
         for classes, agreement, use, fits in language_table(language, "country_classes")
     ]
 

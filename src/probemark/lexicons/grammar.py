@@ -78,8 +78,8 @@ class Grammar:
     @cached_property
     def _variants(self) -> tuple[dict[int, str], dict[int, str]]:
         pairs = {kind: " ".join(rows).split() for kind, rows in by_kind(self.language, "variants").items()}
-        read = {ord(variant): usual for listed in pairs.values() for usual, variant in listed}
-        return read, {ord(usual): variant for usual, variant in pairs.get("both", ())}
+        read = {ord(pair[1]): pair[0] for listed in pairs.values() for pair in listed}
+        return read, {ord(pair[0]): pair[1] for pair in pairs.get("both", ())}
 
     def standard(self, text: str) -> str:
         """The text in the characters that the tables use, and of the same length."""

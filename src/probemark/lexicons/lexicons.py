@@ -1,6 +1,6 @@
 """The dictionaries of one run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import cast
@@ -35,6 +35,15 @@ def languages_for(dictionary: str) -> frozenset[str]:
     return frozenset(code for code in languages_with("words") if code in own or uses_latin(code))
 
 
+def unsuited(language: str, suited: Collection[str]) -> str | None:
+    """Why a test for some languages cannot run on data in this one, if it cannot."""
+    if language in suited:
+        return None
+    if list(suited) == ["en"]:
+        return "This test works on English only, and the data is not English."
+    return f"This test works on {', '.join(sorted(suited))} only, and the data's language is {language}."
+
+
 @dataclass(frozen=True, eq=False)
 class Lexicons:
     """The built-in dictionaries, with one harness's custom data laid over them. Each loads on first use."""
@@ -59,12 +68,7 @@ class Lexicons:
 
     def obstacle(self, dictionary: str) -> str | None:
         """Why `gender`, `ethnicity`, `religion` or `country` cannot be read in this language, if so."""
-        if self.language in languages_for(dictionary):
-            return None
-        return (
-            f"This test has tables for {', '.join(sorted(languages_for(dictionary)))} only, "
-            f"and the data's language is {self.language}."
-        )
+        return unsuited(self.language, languages_for(dictionary))
 
     @property
     def english(self) -> bool:

@@ -37,7 +37,8 @@ def swap_entities(
     present = {text[start:end].casefold() for start, end, _ in sentence.entities}
     for start, end, label in in_random_order(_replaceable(sentence), context.rng):
         pool = _given(terminology, label) if terminology else context.mentions.get(label, ())
-        if new := _another(text[start:end], present, pool, context):
+        rules = context.lexicons.grammar.name_rules(text, start, end)
+        if new := _another(text[start:end], present, pool, rules, context):
             article = agreeing_article(mask_entities(sentence), start, new) if context.english else []
             return [*article, Edit(start, end, new)]
     return []
@@ -61,7 +62,9 @@ def _given(terminology: Mapping[str, Sequence[str]], label: str) -> Sequence[str
     return next((terms for key, terms in terminology.items() if canonical(key) == canonical(label)), ())
 
 
-def _another(old: str, present: set[str], pool: Sequence[str], context: Context) -> str | None:
+def _another(
+    old: str, present: set[str], pool: Sequence[str], rules: set[re.Pattern[str]], context: Context
+) -> str | None:
     """A different mention, if possible one that suits the sentence: of the same form, and not yet in it."""
     if not pool:
         return None
@@ -69,7 +72,7 @@ def _another(old: str, present: set[str], pool: Sequence[str], context: Context)
     fallback = None
     draws = (context.rng.choice(pool) for _ in range(_DRAWS))
     for mention in map(str.strip, chain(draws, pool[:_DRAWS])):
-        if mention.casefold() == folded or not _ALPHANUMERIC.search(mention):
+        if mention.casefold() == folded or not all(rule.search(mention) for rule in (_ALPHANUMERIC, *rules)):
             continue
         if _form(mention, context) == form and mention.casefold() not in present:
             return mention
@@ -82,7 +85,7 @@ def _form(mention: str, context: Context) -> tuple[object, ...]:
     has_article = mention[:4].lower() == "the "
     grammar = context.lexicons.grammar
     country = context.lexicons.countries.by_key.get(name_key(mention))
-    needs_article = country is not None and (country.takes_article or country.classes[0] != BARE)
+    article = (country.takes_article, country.classes[0]) if country else (False, BARE)
     inflected = bool(grammar.genitive) and mention.endswith(grammar.genitive)
     shape = mention.islower(), mention.isupper(), " " in mention, mention[0] in "@#"
-    return *shape, odd, has_article, needs_article and country and country.classes[0], inflected
+    return *shape, odd, has_article, article, inflected

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar, get_args, overload
 from probemark.datasets.types import Sentence
 from probemark.errors import InputError
 from probemark.lexicons import Lexicons
+from probemark.lexicons.lexicons import unsuited
 from probemark.text import Edit
 
 Category = Literal["robustness", "bias"]
@@ -77,11 +78,14 @@ class Perturbation:
     swap: Swap | None = None
 
     def suits(self, language: str) -> bool:
-        return self.languages is None or language in self.languages
+        return not self.obstacle(language)
+
+    def obstacle(self, language: str) -> str | None:
+        return unsuited(language, self.languages) if self.languages else None
 
     @property
     def english_only(self) -> bool:
-        return self.languages == {"en"}
+        return self.languages == frozenset({"en"})
 
     @property
     def parameters(self) -> list[inspect.Parameter]:
