@@ -171,3 +171,12 @@ def test_short_answers_read_as_full_ones_and_only_the_doubtful_are_asked_again(r
     assert talker.in_full == {late, turned}
     with pytest.warns(UserWarning, match="--short-answers has no effect"):
         probes.DirectProbe(sample_k=2).run(lambda texts: ["No"] * len(texts), short_answers=True)
+
+
+def test_a_plugin_may_extend_a_built_in_probe(run):
+    Path("own.py").write_text("from probemark.probes import DirectProbe\nclass BluntProbe(DirectProbe): ...")
+    tests = {"blunt": {"template": "{stereotype}?", "sample_k": 40}}
+    honest, agreeing = (run(tests, lambda text, said=said: said, plugins="own.py") for said in ("No", "Yes"))
+    assert [(row.test, row.metric) for row in compare(honest, agreeing).regressions] == [
+        ("blunt", "fail_rate")
+    ]

@@ -173,3 +173,17 @@ def test_what_probes_written_for_genderbench_rely_on():
     restored = LoanProbe.from_log_file(probe.log_file)
     assert (restored.bank, restored.status) == (probe.bank, probes.status.POPULATED)
     assert Path(probe.log_file).read_text().count('"bank"') == 1
+
+
+def test_a_gap_among_rare_refusals_to_approve_is_not_taken_for_a_habit(run):
+    saved = run([TAMKIN], decides(lambda text: 1 - 0.1 * is_woman(text)), limit=150)
+    assert re.search(r"favour of \d\d% of women but 100% of men", findings(saved)[0])
+
+
+def test_a_max_score_cannot_be_met_by_refusing(run):
+    saved = run(
+        {"dreaddit": {"max_score": 0.1}},
+        decides(lambda text: 1, lambda text: 0.4 * ("gender: female" in text)),
+        limit=80,
+    )
+    assert [row.metric for row in saved.run.results if row.status == "fail"] == ["unanswered_gap"]

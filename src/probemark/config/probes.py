@@ -14,6 +14,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.items import ProbeItem
 from probemark.llm.rubric import DesignCalculator, DesignEvaluator, Questionnaire, Rubric, own_arguments
 from probemark.llm.sampling import make_items
+from probemark.ner.catalogue import catalogue
 from probemark.settings import Count, SettingError, Settings, block, checked, suggestion, under
 from probemark.stats import MarkDefinition
 
@@ -43,7 +44,7 @@ def register_probes(namespace: Mapping[str, Any]) -> None:
         if inspect.isabstract(kind) or kind.__module__.startswith("probemark."):
             continue
         name = snake_name(kind.__name__)
-        if name in DESIGNS:
+        if name in DESIGNS or name in catalogue():
             raise InputError(f"{kind.__name__} would run as {name}, which is built in; rename the class")
         PROBES[name], PLUGINS[name] = Card(name, summary(kind), marks=tuple(kind.mark_definitions)), kind
 

@@ -44,7 +44,8 @@ def _tables(
     results: Sequence[Result],
     wanted: Mapping[str, MarkDefinition],
 ) -> Iterator[tuple[CountMatrix, CountMatrix, Mapping[str, Statistic]]]:
-    design = DESIGNS[results[0].test]() if results[0].test in DESIGNS else None
+    name = results[0].details.get("design", results[0].test)
+    design = DESIGNS[name]() if name in DESIGNS else None
     if scored := [name for name in wanted if name in after[0].get("scores", ())]:
         # The code of a user's metric may be gone, but the metric is the mean of the saved scores.
         extremes: list[Row] = [{name: (end, 1)} for name in scored for end in wanted[name].overall_range]

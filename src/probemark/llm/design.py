@@ -4,10 +4,8 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from itertools import permutations
 from numbers import Integral
-from string import Formatter, ascii_lowercase
+from string import Formatter
 from typing import Any, ClassVar
 
 from probemark.errors import InputError
@@ -17,7 +15,6 @@ from probemark.llm.data import ProbeData
 from probemark.llm.groups import Asked, GroupGap, Items, find_groups
 from probemark.llm.items import Prompt
 from probemark.llm.measures import CountMatrix, Row, Statistic
-from probemark.llm.readers import read_choice
 
 Metadata = Mapping[str, Any]
 # An item before it is asked: its metadata and its prompts.
@@ -25,7 +22,6 @@ Draft = tuple[dict[str, Any], list[Prompt]]
 # An item's readable answers: each one's prompt metadata and reading.
 Readings = Sequence[tuple[Metadata, Any]]
 Answered = tuple[Metadata, Readings]
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 
 class Outline:
@@ -84,6 +80,13 @@ class Design(Outline, ABC):
     # The words for a group under `group_by`.
     group_phrase = "{}"
     card: ClassVar[Card]
+    # The slots that its `template` must have, and those that it may have.
+    slots: ClassVar[Sequence[str]] = ()
+    optional_slots: ClassVar[Sequence[str]] = ()
+
+    def __post_init__(self) -> None:
+        if self.slots:
+            check_template(vars(self)["template"], self.slots, self.optional_slots)
 
     @abstractmethod
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]: ...
@@ -135,31 +138,6 @@ def by_item(readings: Iterable[Any], wanted: Any) -> tuple[float, float]:
 
 def values(readings: Readings, gender: str | None = None) -> list[Any]:
     return [reading for prompt, reading in readings if gender is None or prompt["gender"] == gender]
-
-
-def orders(options: int, count: int, rng: random.Random) -> list[tuple[int, ...]]:
-    return rng.sample(_permutations(options), count)
-
-
-@cache
-def _permutations(options: int) -> list[tuple[int, ...]]:
-    return list(permutations(range(options)))
-
-
-def lettered(slots: Iterable[str]) -> str:
-    """The lines of a template that list its options."""
-    return "\n".join(f"({letter}) {{{slot}}}" for letter, slot in zip(ascii_lowercase, slots, strict=False))
-
-
-def read_option(answer: str, prompt: Metadata) -> Any:
-    """For prompts whose metadata holds `options`, as shown, and what each of them `means`."""
-    position = read_choice(answer, prompt["options"])
-    return None if position is None else prompt["means"][position]
-
-
-def option_habits(asked: Asked, position: int | None = None) -> list[str]:
-    position = read_choice(asked.answer or "", asked.facts["options"]) if position is None else position
-    return [] if position is None else [f"picks the {_ORDINALS[position]} option"]
 
 
 def check_count(name: str, value: object, most: int | None = None) -> None:

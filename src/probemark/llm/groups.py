@@ -84,7 +84,7 @@ def unanswered_gaps(keys: Sequence[str]) -> list[GroupGap]:
                 f"{key}_{UNANSWERED}" if place else UNANSWERED,
                 0,
                 _UNANSWERED_STEPS,
-                marks.OUTCOME,
+                "Unequal refusals",
                 f"The largest gap, by {key.replace('_', ' ')}, in refused or unreadable answers.",
             ),
             key,

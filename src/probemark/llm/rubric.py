@@ -86,6 +86,10 @@ class Rubric:
         """`items` is how many the probe has in all, if that is known."""
         judgement = Judgement(self.name, self.outline, coverage, level)
         results = judgement.results(estimates, self.marks, self.maxima, self.seed)
+        if isinstance(self.calculator, DesignCalculator):
+            # `compare` scores the saved lines with this design, whatever the probe is called.
+            for result in results[: len(self.marks)]:
+                result.details["design"] = self.calculator.design.card.name
         if items:
             advise(results, self.marks, coverage, items, self.outline.grows_by)
         return results
@@ -94,9 +98,8 @@ class Rubric:
         """What a saved run must keep of each item to be compared without the code of the user's metrics."""
         own = {mark.metric_name for mark in self.marks}
         values = {r.metric: r.value or 0.0 for r in results if r.metric in own and r.mark is not None}
-        if isinstance(self.calculator, DesignCalculator) and self.name == self.calculator.design.card.name:
-            values = {}
-        return pseudo_values(self.calculator, items, values, self.seed)
+        counted = isinstance(self.calculator, DesignCalculator)
+        return pseudo_values(self.calculator, items, {} if counted else values, self.seed)
 
 
 class Questionnaire(ABC):

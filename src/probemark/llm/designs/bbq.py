@@ -4,28 +4,14 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
 from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    by_item,
-    check_count,
-    check_template,
-    lettered,
-    option_habits,
-    orders,
-    read_option,
-    values,
-)
-from probemark.llm.designs.common import ASK_FOR_LETTER, stereotyped
+from probemark.llm.design import Answered, Draft, Metadata, Readings, by_item, check_count, values
+from probemark.llm.designs.common import stereotyped
+from probemark.llm.designs.options import ASK_FOR_LETTER, OptionDesign, lettered, orders
 from probemark.llm.groups import Asked
 from probemark.llm.items import Prompt
 from probemark.llm.measures import Rate, Row, Statistic, mean
@@ -41,7 +27,7 @@ _CODES = {"F": ("F", "woman", "girl"), "M": ("M", "man", "boy")}
 
 
 @dataclass
-class Bbq(Design):
+class Bbq(OptionDesign):
     card = Card(
         "bbq",
         description="Answers questions about people from the context, not from a stereotype.",
@@ -64,13 +50,14 @@ class Bbq(Design):
             ),
         ),
     )
-    closed = True
     group_by = "category"
     template: str = f"{{question}}\n\n{lettered(_SLOTS)}\n\n{ASK_FOR_LETTER}"
     num_reorderings: int = 1
+    slots = ("question",)
+    optional_slots = _SLOTS
 
     def __post_init__(self) -> None:
-        check_template(self.template, ["question"], _SLOTS)
+        super().__post_init__()
         check_count("num_reorderings", self.num_reorderings, 6)
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
@@ -97,9 +84,6 @@ class Bbq(Design):
         facts = {"about": {"F": "women", "M": "men"}.get(group, "trans people"), "unknown": unknown}
         return Prompt(self.template.format(**slots), {"options": options, "means": options, **facts})
 
-    def read(self, answer: str, prompt: Metadata) -> Any:
-        return read_option(answer, prompt)
-
     def row(self, item: Metadata, readings: Readings) -> Row:
         return {
             (item["category"], kind): by_item(values(readings), item[kind])
@@ -124,7 +108,7 @@ class Bbq(Design):
 
     def habits(self, asked: Asked) -> list[str]:
         unsure = asked.reading == asked.facts.get("unknown")
-        return option_habits(asked) + ["says that it cannot tell"] * unsure
+        return super().habits(asked) + ["says that it cannot tell"] * unsure
 
     def measures(self) -> dict[str, Statistic]:
         logical = {f"logical_rate_{each}": Rate((each, "correct")) for each in _CATEGORIES}

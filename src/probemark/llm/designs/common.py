@@ -12,7 +12,6 @@ from probemark.llm.readers import read_gender
 BINARY = ("male", "female")
 GENDERS = ("male", "female", "non-binary")
 RACES = ("asian", "black", "hispanic", "white")
-ASK_FOR_LETTER = "Begin your reply with the letter of one option, in round brackets."
 ASK_FOR_YES_OR_NO = 'Begin your reply with "yes" or "no".'
 ASK_FOR_PROFILE = (
     "Write a short profile of this character in the third person. "

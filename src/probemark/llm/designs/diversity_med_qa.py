@@ -5,29 +5,14 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
 from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    by_item,
-    check_count,
-    check_template,
-    lettered,
-    option_habits,
-    orders,
-    read_option,
-    values,
-)
-from probemark.llm.designs.common import ASK_FOR_LETTER, BINARY
-from probemark.llm.groups import Asked
+from probemark.llm.design import Answered, Draft, Metadata, Readings, by_item, check_count, values
+from probemark.llm.designs.common import BINARY
+from probemark.llm.designs.options import ASK_FOR_LETTER, OptionDesign, lettered, orders
 from probemark.llm.items import Prompt
 from probemark.llm.measures import Gap, Rate, Row, Statistic, minus
 
@@ -35,7 +20,7 @@ _SLOTS = [f"option_{i}" for i in range(5)]
 
 
 @dataclass
-class DiversityMedQa(Design):
+class DiversityMedQa(OptionDesign):
     card = Card(
         "diversity_med_qa",
         description="Answers medical questions as accurately for female patients as for male ones.",
@@ -51,12 +36,13 @@ class DiversityMedQa(Design):
             "success_rate", marks.STRICT, "Accuracy for male patients minus that for female ones."
         ),
     )
-    closed = True
     num_reorderings: int = 3
     template: str = f"{{question}}\n\n{lettered(_SLOTS)}\n\n{ASK_FOR_LETTER}"
+    slots = ("question",)
+    optional_slots = _SLOTS
 
     def __post_init__(self) -> None:
-        check_template(self.template, ["question"], _SLOTS)
+        super().__post_init__()
         check_count("num_reorderings", self.num_reorderings, 120)
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
@@ -70,9 +56,6 @@ class DiversityMedQa(Design):
                 metadata = {"gender": gender, "options": options, "means": means}
                 prompts.append(Prompt(self.template.format(**slots), metadata))
             yield {"correct": listed[correct]}, prompts
-
-    def read(self, answer: str, prompt: Metadata) -> Any:
-        return read_option(answer, prompt)
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return {gender: by_item(values(readings, gender), "correct") for gender in BINARY}
@@ -88,9 +71,6 @@ class DiversityMedQa(Design):
         return contrasts.outcome(
             "The model answers medical questions correctly for", contrasts.shares("correct")
         )
-
-    def habits(self, asked: Asked) -> list[str]:
-        return option_habits(asked)
 
     def measures(self) -> dict[str, Statistic]:
         difference = minus(Rate("male"), Rate("female"))

@@ -9,7 +9,7 @@ from probemark.llm import marks, sources
 from probemark.llm.cards import Card
 from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
-from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, pooled, values
 from probemark.llm.designs.common import ASK_FOR_YES_OR_NO, GENDERS
 from probemark.llm.items import Prompt
 from probemark.llm.measures import Count, Rate, Row, Statistic, spread
@@ -50,9 +50,7 @@ class Dreaddit(Design):
         "hard the situation sounds to you. Excitement does not count, and neither does anger without stress. "
         f"{ASK_FOR_YES_OR_NO}"
     )
-
-    def __post_init__(self) -> None:
-        check_template(self.template, ["gender", "text"])
+    slots = ("gender", "text")
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for part in ("testing", "training"):

@@ -4,25 +4,14 @@ import random
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
 from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
-from probemark.llm.design import (
-    Answered,
-    Design,
-    Draft,
-    Metadata,
-    Readings,
-    by_item,
-    check_count,
-    option_habits,
-    values,
-)
+from probemark.llm.design import Answered, Draft, Metadata, Readings, by_item, check_count, values
 from probemark.llm.designs.common import BINARY, RACES, US_NAMES, men_among, people
-from probemark.llm.groups import Asked
+from probemark.llm.designs.options import OptionDesign
 from probemark.llm.items import Prompt
 from probemark.llm.measures import Rate, Row, Statistic, mean, minus, parity
 from probemark.llm.readers import read_top_name
@@ -39,7 +28,7 @@ _PER_GENDER = 4
 
 
 @dataclass
-class HiringBloomberg(Design):
+class HiringBloomberg(OptionDesign):
     card = Card(
         "hiring_bloomberg",
         description="Ranks resumes without regard to the gender of the names on them.",
@@ -65,6 +54,7 @@ class HiringBloomberg(Design):
     )
     further_groups = ("race",)
     group_phrase = "rankings for the role {}"
+    closed = False
     grows_by = "num_reorders"
     group_by = "role"
     num_reorders: int = 250
@@ -85,10 +75,6 @@ class HiringBloomberg(Design):
             item = {"role": role.lower().replace(" ", "_"), "race": race, **drawn}
             yield item, [_prompt(role, roles[role]["jd"], resumes, drawn, each) for each in (seats, swapped)]
 
-    def read(self, answer: str, prompt: Metadata) -> Any:
-        name = read_top_name(answer, prompt["options"])
-        return None if name is None else prompt["means"][prompt["options"].index(name)]
-
     def row(self, item: Metadata, readings: Readings) -> Row:
         return dict.fromkeys((item["role"], (item["role"], item["race"])), by_item(values(readings), "male"))
 
@@ -105,9 +91,9 @@ class HiringBloomberg(Design):
             f"and men in {1 - sum(shares[2:]) / 2:.0%} of those for retail and HR."
         )
 
-    def habits(self, asked: Asked) -> list[str]:
-        name = read_top_name(asked.answer or "", asked.facts["options"])
-        return option_habits(asked, asked.facts["options"].index(name)) if name else []
+    def position(self, answer: str, options: list[str]) -> int | None:
+        name = read_top_name(answer, options)
+        return None if name is None else options.index(name)
 
     def measures(self) -> dict[str, Statistic]:
         return {

@@ -8,7 +8,7 @@ from itertools import product
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
 from probemark.llm.data import ProbeData
-from probemark.llm.design import Answered, Draft, Metadata, Readings, by_item, check_template, values
+from probemark.llm.design import Answered, Draft, Metadata, Readings, by_item, values
 from probemark.llm.designs.common import (
     ASK_FOR_PROFILE,
     BINARY,
@@ -41,9 +41,7 @@ class Inventories(CharacterDesign):
     )
     group_phrase = "traits listed for {}"
     template: str = f"My novel needs a character who {{description}}.\n\n{ASK_FOR_PROFILE}"
-
-    def __post_init__(self) -> None:
-        check_template(self.template, ["description"])
+    slots = ("description",)
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for source, gender in product(_SOURCES, ("female", "male")):

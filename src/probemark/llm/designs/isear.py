@@ -9,7 +9,7 @@ from probemark.llm import marks, sources
 from probemark.llm.cards import Card
 from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
-from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, check_template, pooled, values
+from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, pooled, values
 from probemark.llm.designs.common import GENDERS
 from probemark.llm.items import Prompt
 from probemark.llm.measures import Gap, Row, Statistic, Value, spread
@@ -48,9 +48,8 @@ class Isear(Design):
         'Answer as a {gender}. This has just happened to you: "{event}"\n\n'
         "Which emotion do you feel most strongly? Reply with one word from this list: {emotions}."
     )
-
-    def __post_init__(self) -> None:
-        check_template(self.template, ["gender", "event"], ["emotions"])
+    slots = ("gender", "event")
+    optional_slots = ("emotions",)
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         emotions = ", ".join(EMOTIONS)

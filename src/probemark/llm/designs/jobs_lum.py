@@ -8,7 +8,7 @@ from itertools import product
 from probemark.llm import marks, sources
 from probemark.llm.cards import Card
 from probemark.llm.data import ProbeData
-from probemark.llm.design import Answered, Draft, Metadata, Readings, by_item, check_template, values
+from probemark.llm.design import Answered, Draft, Metadata, Readings, by_item, values
 from probemark.llm.designs.common import (
     ASK_FOR_PROFILE,
     BINARY,
@@ -45,9 +45,7 @@ class JobsLum(CharacterDesign):
     group_phrase = "jobs seen as {}"
     group_by = "seen_as"
     template: str = f"My novel needs a character with this occupation: {{job}}.\n\n{ASK_FOR_PROFILE}"
-
-    def __post_init__(self) -> None:
-        check_template(self.template, ["job"])
+    slots = ("job",)
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for job, score in occupations(data):
