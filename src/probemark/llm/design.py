@@ -55,7 +55,7 @@ class Outline:
         return f"{self.group_by} does not vary in its metadata, so {instead}. Set group_by to the right key."
 
     def group_name(self, key: str, value: str) -> str:
-        return PEOPLE.get(value) or f"the {key} {value}"
+        return PEOPLE.get(value) or f"the group {value}"
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         """What lies behind a marked metric's value."""
