@@ -15,7 +15,6 @@ T = TypeVar("T")
 
 UNKNOWN = "unknown"
 NO_GOLD = "This test needs gold labels, and the data has none."
-NOT_ENGLISH = "This test works on English only, and the data is not English."
 _NO_ENTITIES = "There is nothing to score: the data has no gold entity."
 
 

@@ -10,7 +10,7 @@ from probemark.ner.entry import NerTest
 from probemark.ner.judging import Original, Outcome
 from probemark.ner.scorer import Prediction
 from probemark.ner.suite import Unit
-from probemark.stats import Result
+from probemark.stats import Estimate, Result
 from probemark.text import Span
 
 FOUND_NOTHING = "The model found no entity in any original sentence, so there is nothing to compare."
@@ -125,7 +125,8 @@ class Inapplicable(Trial):
         self.obstacle, self._metric = obstacle, metric
 
     def results(self, level: float) -> list[Result]:
-        return [self.row(self._metric, threshold=self.test.threshold_for(None), note=self.obstacle)]
+        row, key = self.row(self._metric, note=self.obstacle), self.test.entry.threshold_key or ""
+        return [row.judge(Estimate(), None, self.test.threshold_for(None), "max" if "max" in key else "min")]
 
 
 def withdraw(row: Result, why: str) -> Result:

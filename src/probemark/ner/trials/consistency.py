@@ -14,7 +14,7 @@ from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.perturbations.registry import Swap
 from probemark.ner.scorer import Prediction
 from probemark.ner.scoring import Rows, f1_drop, score
-from probemark.ner.suite import NOT_ENGLISH, Suite
+from probemark.ner.suite import Suite
 from probemark.ner.trials.agreement import SelfAgreement
 from probemark.ner.trials.base import FOUND_NOTHING, Inapplicable, Trial
 from probemark.ner.trials.excess import Excess
@@ -74,8 +74,8 @@ def _trial(test: NerTest, suite: Suite) -> Trial:
         changes = PerturbationTest.of(
             test.name, test.settings.get("parameters"), test.settings.get("prob", 1.0)
         )
-    foreign = not all(step.suits(suite.lexicons.language) for step in changes.steps)
-    if reason := NOT_ENGLISH if foreign else suite.obstacle(gold=any(s.needs_gold for s in changes.steps)):
+    foreign = next(filter(None, (step.obstacle(suite.lexicons.language) for step in changes.steps)), None)
+    if reason := foreign or suite.obstacle(gold=any(s.needs_gold for s in changes.steps)):
         return Inapplicable(test, "pass_rate", reason)
     step = PERTURBATIONS.get(test.name)
     if step and step.swap and step.suits(suite.lexicons.language):
