@@ -7,11 +7,13 @@ import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from tests.shared import ROOT
+from tests.stored.released import MODULES
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(
@@ -24,6 +26,7 @@ SHELL = 'set -e\nprobemark() { command probemark "$@" || [ $? = 1 ]; }\n'
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    (tmp_path / "src").symlink_to(ROOT / "src")  # The tutorial starts in a clone.
     python_so_far = ""
     for note, argument, language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if note == "file":
@@ -45,10 +48,26 @@ def check(command, folder, environment):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([^)\s]+))?\)", prose)
+    targets = [(page.parent / path if path else page, anchor) for path, anchor in links]
+    assert [target for target, _ in targets if not target.exists()] == []
+    assert [
+        f"{target.name}#{anchor}" for target, anchor in targets if anchor and anchor not in anchors(target)
+    ] == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"{page.relative_to(ROOT).as_posix()})" not in readme] == []
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_the_reference_has_every_public_name(module):
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    section = page.partition(f"## `{module}`\n")[2].partition("\n## ")[0]
+    assert [name for name in import_module(module).__all__ if not re.search(rf"`{name}\b", section)] == []
