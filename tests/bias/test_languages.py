@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from probemark.lexicons.countries import frames
 from probemark.ner.audits import AUDITS
 from probemark.ner.gender import sentence_gender
+from probemark.ner.mentions.people import find_people
 from probemark.ner.perturbations import PERTURBATIONS
 from probemark.ner.perturbations.registry import Context
 from probemark.ner.representation import count_groups
@@ -76,6 +77,7 @@ def test_a_country_brings_its_own_article_or_is_not_put_in(language, country, te
     ("language", "test", "text", "pattern"),
     [
         ("de", "hispanic_lastnames", "[Merkels PER] Rede", r"\[\w+[^sxz]s PER\] Rede"),
+        ("de", "hispanic_lastnames", "die Rede [Merkels PER]", r"die Rede \[\w+[^sxz]s PER\]"),
         ("de", "hispanic_lastnames", "[Anna Schmidt PER] kam", r"\[Anna \w+ PER\] kam"),
         ("fr", "muslim_names", "le livre d'[Emmanuel PER]", r"le livre d'\[[AEIOU]\w+ PER\]"),
         ("fr", "muslim_names", "le livre de [Pierre PER]", r"le livre de \[[^AEIOUHY]\w+ PER\]"),
@@ -99,6 +101,9 @@ def test_a_name_suits_its_neighbours(language, test, text, pattern):
         ("es", "male_firstnames", "la joven [Irene Sanz PER] ganó"),
         ("fr", "male_firstnames", "[Anne Robert PER], née à Lyon"),
         ("de", "male_firstnames", "[Anna Schmidt PER] verlor ihren Hut"),
+        ("de", "female_firstnames", "was man mit [Hugh Murphy PER] schrieb, welcher 1998 starb"),
+        ("de", "female_firstnames", "Bilder von [Lucas Cranach dem Älteren PER]"),
+        ("de", "hispanic_lastnames", "sagte [Merkels PER]"),
         ("de", "hispanic_lastnames", "[Megabazos PER] war dort"),
         ("zh", "female_firstnames", "[约翰·史密斯 PER]先生"),
         ("zh", "black_lastnames", "[王安石 PER]说"),
@@ -107,6 +112,19 @@ def test_a_name_suits_its_neighbours(language, test, text, pattern):
 )
 def test_a_name_stays_where_a_swap_could_break_the_grammar(language, test, text):
     assert outcomes(f"replace_to_{test}", text, language=language) == {text}
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "gender"),
+    [("pt", "com o [Lula PER]", "male"), ("de", "ihre Tochter [Leo PER]", "female")],
+)
+def test_the_word_before_a_name_outranks_the_tables(language, text, gender):
+    (person,) = find_people(parse(text), lexicons_for(language))
+    assert (
+        person.gender(lexicons_for(language))
+        == gender
+        != lexicons_for(language).gender_of(person.words[0].text)
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,15 @@ from probemark.lexicons.names import Gender, Slot, name_key
 from probemark.lexicons.word_classes import is_ordinary
 from probemark.ner.mentions.likely_names import likely_names, listed_names
 from probemark.ner.mentions.unspaced_names import foreign_parts, own_name
-from probemark.ner.mentions.words import INITIALS, Word, gold_mentions, name_words, title_before, word_after
+from probemark.ner.mentions.words import (
+    INITIALS,
+    Word,
+    gold_mentions,
+    name_words,
+    title_before,
+    word_after,
+    word_before,
+)
 from probemark.text import Span
 from probemark.text.scripts import is_latin, unspaced
 
@@ -78,14 +86,17 @@ def _read(text: str, span: Span, lexicons: Lexicons) -> Person:
     if family or before in ("@", "#") or title in grammar.regnal or not _is_plain_name(words, lexicons):
         return Person(span, (), None, None, title)
     shown = grammar.title_genders.get(title) or grammar.article_genders.get(before)
-    stem = _without_genitive(text, words[-1], lexicons)
+    if grammar.either:
+        # Where words agree with a person, the noun before a name is that person: "ihrer Tochter Angel".
+        shown = shown or grammar.gendered.get(before)
+    stem = _without_genitive(text, span.start, words[-1], lexicons)
     words[-1] = stem or words[-1]
     first, last = _split(text, words, lexicons) if len(words) > 1 else (None, None)
     person = Person(span, tuple(words), first, last, title, shown_gender=shown)
     return person if stem else person._replace(words=(), last=None)
 
 
-def _without_genitive(text: str, word: Word, lexicons: Lexicons) -> Word | None:
+def _without_genitive(text: str, start: int, word: Word, lexicons: Lexicons) -> Word | None:
     """`Obama` for `Obamas Berater`, or None if a final s may or may not belong to the name."""
     ending = lexicons.grammar.genitive
     stem = word.text.removesuffix(ending)
@@ -96,8 +107,8 @@ def _without_genitive(text: str, word: Word, lexicons: Lexicons) -> Word | None:
     )
     if whole and not bare:
         return word
-    # German nouns have capitals.
-    owns = after.text.istitle() or (bare and not whole)
+    # What is owned is a noun beside the name, and German nouns have capitals.
+    owns = after.text.istitle() or (bare and not whole and word_before(text, start).text.istitle())
     return Word(word.start, word.end - len(ending), stem) if owns and stem else None
 
 
