@@ -8,7 +8,7 @@ import transformers
 from probemark.models.huggingface import kernels
 from probemark.models.huggingface.checkpoints import Checkpoint
 from probemark.models.huggingface.encoder import Encoder
-from probemark.models.huggingface.tagger import Row, StockNetwork
+from probemark.models.huggingface.tagger import StockNetwork, TokenRow
 from tests.models.tiny import one_thread, tokenizer_of  # noqa: F401
 
 pytestmark = [
@@ -34,7 +34,9 @@ def test_logits_equal_transformers_own(tmp_path, family):
     encoder = Encoder.load(Checkpoint.find(str(tmp_path)))
     chance = np.random.default_rng(0)
     lengths = [encoder.positions, 9, 9, 4, 1]
-    rows = [Row(*(tuple(chance.integers(0, top, length).tolist()) for top in (30, 2))) for length in lengths]
+    rows = [
+        TokenRow(*(tuple(chance.integers(0, top, length).tolist()) for top in (30, 2))) for length in lengths
+    ]
     for row, ours in zip(rows, encoder.classify(rows), strict=True):
         types = {} if family == "distilbert" else {"token_type_ids": torch.tensor([row.type_ids])}
         theirs = network(torch.tensor([row.ids]), **types).logits[0].detach()

@@ -116,6 +116,14 @@ def test_a_span_categorisers_scores_are_confidences():
     assert len(answer.spans) == 3
 
 
+def test_a_subclass_with_its_own_predict_is_called_through_it():
+    class Wrapped(spacy.Language):
+        def predict(self, texts):
+            return [[(0, 3, "OWN")] for _ in texts]
+
+    assert spans(Wrapped(), "Ann") == [[(0, 3, "OWN")]]
+
+
 def test_a_python_spec_may_name_a_pipeline(tmp_path):
     ruler().to_disk(tmp_path / "saved")
     (tmp_path / "pipeline.py").write_text(f"import spacy\nnlp = spacy.load({str(tmp_path / 'saved')!r})")

@@ -26,7 +26,8 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         gc.freeze()
         reply(None)
         while True:
-            reply(calls.attempt(model, *pickle.load(requests), timeout=timeout))
+            texts, repeats = pickle.load(requests)
+            reply(calls.attempt(model, texts, repeats, timeout))
     except ProbemarkError as error:
         reply(calls.portable(error))
 

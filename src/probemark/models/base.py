@@ -127,8 +127,8 @@ class NerModel(Model[Entities]):
         return [answer.spans, answer.invented, answer.confidences]
 
     def decode(self, stored: object) -> Entities:
-        spans, *rest = cast("list[Any]", stored)
-        return Entities(tuple(map(Span._make, spans)), *map(tuple, rest))
+        spans, invented, *rest = cast("list[Any]", stored)
+        return Entities(tuple(map(Span._make, spans)), tuple(invented), tuple(rest[0]) if rest else ())
 
     def agree(self, one: Entities, other: Entities) -> bool:
         pairs = zip(one.confidences, other.confidences, strict=False)

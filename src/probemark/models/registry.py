@@ -63,12 +63,12 @@ def ner_model(spec: object, options: ModelOptions | None = None) -> NerModel:
     options = options or ModelOptions()
     if isinstance(spec, NerModel):
         return spec
-    model: NerModel
     if isinstance(spec, str | os.PathLike):
         spec = os.fspath(spec)
-        model = _back_end(spec).find("ner")(spec, options)
+        build = _back_end(spec).find("ner")
     else:
-        model = (back_end_of_object(spec) or BACK_ENDS["python"]).find("loaded_ner")(spec, options)
+        build = (back_end_of_object(spec) or BACK_ENDS["python"]).find("loaded_ner")
+    model: NerModel = build(spec, options)
     return _checked(model, options)
 
 
@@ -89,6 +89,9 @@ def generator_model(spec: object, options: ModelOptions | None = None) -> Model[
 def back_end_of_object(model: object) -> BackEnd | None:
     """The back end whose library made this object. Told by name, since isinstance would import them all."""
     made_by = {base.__module__.partition(".")[0] for base in type(model).__mro__}
+    if predict := getattr(model, "predict", None):
+        # A subclass that has a `predict` of its own is to be called through it.
+        made_by &= {str(getattr(predict, "__module__", "")).partition(".")[0]}
     matching = (each for each in BACK_ENDS.values() if each.packages and each.packages[0] in made_by)
     return next((each for each in matching if each.find("loaded_ner")), None)
 

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from probemark.models.huggingface import kernels
 from probemark.models.huggingface.checkpoints import Checkpoint, is_left_from_training
-from probemark.models.huggingface.tagger import Row
+from probemark.models.huggingface.tagger import TokenRow
 
 # With no padding to pay for, larger batches read the weights less often.
 _TOKENS = 1024
@@ -82,12 +82,12 @@ class Encoder:
         self.positions = len(self._places) - (0 if self._padding is None else self._padding + 1)
         self._heads = config[layout.heads]
         self._epsilon = 1e-12 if layout is _DISTILBERT else config.get("layer_norm_eps", 1e-12)
-        self._layers = []
+        self._layers: list[tuple[Any, ...]] = []
         for number in range(config[layout.layers]):
             names = (f"{layout.base}.{layout.layer}.{number}.{part}" for part in layout.parts.split())
             *inputs, output, norm, up, down, last_norm = map(pair, names)
-            joined = [torch.cat(parts) for parts in zip(*inputs, strict=True)]
-            linears = [kernels.PackedLinear(*each, _TOKENS) for each in (joined, output, up, down)]
+            weight, bias = (torch.cat(parts) for parts in zip(*inputs, strict=True))
+            linears = [kernels.PackedLinear(w, b, _TOKENS) for w, b in ((weight, bias), output, up, down)]
             self._layers.append((*linears, norm, last_norm))
 
     @classmethod
@@ -108,8 +108,7 @@ class Encoder:
         fits = len(encoder._classifier[1]) == len(config["id2label"])
         return encoder if fits and all(map(is_left_from_training, weights)) else None
 
-    @torch.inference_mode()
-    def classify(self, rows: Sequence[Row]) -> Sequence[Any]:
+    def classify(self, rows: Sequence[TokenRow]) -> Sequence[Any]:
         """All rows go through the linear layers as one sequence, so none is padded."""
         lengths = [len(row.ids) for row in rows]
         states = self._norm(torch.cat([self._embed(row) for row in rows]), self._first_norm)
@@ -118,7 +117,7 @@ class Encoder:
             states = self._norm(down(functional.gelu(up(states))).add_(states), last_norm)
         return [part.numpy() for part in functional.linear(states, *self._classifier).split(lengths)]
 
-    def _embed(self, row: Row) -> Any:
+    def _embed(self, row: TokenRow) -> Any:
         ids, places = torch.tensor(row.ids), torch.arange(len(row.ids))
         if self._padding is not None:
             # RoBERTa counts positions from after the padding index, and passes over padding.

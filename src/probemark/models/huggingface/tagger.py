@@ -25,7 +25,7 @@ _USUAL_LIMIT = 512
 _NO_LIMIT = 10**9
 
 
-class Row(NamedTuple):
+class TokenRow(NamedTuple):
     """All that the network sees of a window. Texts that differ only in spaces, say, have the same."""
 
     ids: tuple[int, ...]
@@ -33,7 +33,7 @@ class Row(NamedTuple):
 
 
 class _TokenWindow(NamedTuple):
-    row: Row
+    row: TokenRow
     # The pieces that this window labels: where each is in the row, and its offsets in the text.
     positions: list[int]
     offsets: list[tuple[int, int]]
@@ -48,7 +48,7 @@ class Network(Protocol):
     def positions(self) -> int | None:
         """The most tokens in a row."""
 
-    def classify(self, rows: Sequence[Row]) -> Sequence[Any]:
+    def classify(self, rows: Sequence[TokenRow]) -> Sequence[Any]:
         """Each row's logits. The longest row comes first."""
 
 
@@ -71,7 +71,7 @@ class StockNetwork:
         reserved = getattr(table, "padding_idx", None)
         return positions and positions - (0 if reserved is None else reserved + 1)
 
-    def classify(self, rows: Sequence[Row]) -> Sequence[Any]:
+    def classify(self, rows: Sequence[TokenRow]) -> Sequence[Any]:
         shape = len(rows), len(rows[0].ids)
         ids, types, mask = np.full(shape, self._pad, np.int64), *np.zeros((2, *shape), np.int64)
         for at, row in enumerate(rows):
@@ -104,7 +104,7 @@ class Tagger:
         """Batch texts by their number of tokens, those with the same tokens together, and keep the tokens."""
         windows = self._windows(texts)
         self._planned = dict(zip(texts, windows, strict=True))
-        alike: dict[tuple[Row, ...], list[int]] = {}
+        alike: dict[tuple[TokenRow, ...], list[int]] = {}
         for at, some in enumerate(windows):
             alike.setdefault(tuple(window.row for window in some), []).append(at)
         groups = list(alike.values())
@@ -120,7 +120,7 @@ class Tagger:
         if len(by_text) < len(texts):
             by_text = self._windows(texts)
         rows = list(dict.fromkeys(window.row for some in by_text for window in some))
-        logits: dict[Row, Any] = {}
+        logits: dict[TokenRow, Any] = {}
         for batch in self._pack([len(row.ids) for row in rows]):
             chosen = [rows[at] for at in batch]
             logits.update(zip(chosen, self._network.classify(chosen), strict=True))
@@ -145,7 +145,7 @@ class Tagger:
             for number, encoding in enumerate(encodings):
                 real = [at for at, special in enumerate(encoding.special_tokens_mask) if not special]
                 if own := real[_own_share(number, len(encodings), len(real), self._overlap)]:
-                    row, offsets = Row(tuple(encoding.ids), tuple(encoding.type_ids)), encoding.offsets
+                    row, offsets = TokenRow(tuple(encoding.ids), tuple(encoding.type_ids)), encoding.offsets
                     windows.append(_TokenWindow(row, own, [offsets[at] for at in own]))
             by_text.append(windows)
         return by_text

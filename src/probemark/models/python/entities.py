@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import Any
 
 from probemark.models.base import Entities, Failure
@@ -45,7 +44,8 @@ def read_entities(text: str, answer: Any) -> Entities | Failure:
 
 
 def _entity(item: Any) -> tuple[Span, float | None]:
-    start, end, label, score = (None,) * 4 if type(item) is tuple else map(partial(_field, item), _NAMES)
+    named: list[Any] = [None] * 4 if type(item) is tuple else [_field(item, names) for names in _NAMES]
+    start, end, label, score = named
     if start is not None and end is not None and label is not None:
         # Among named fields, a score on another scale is one more that is of no use here.
         confidence = _confidence(score)
@@ -64,7 +64,7 @@ def _field(item: Any, names: tuple[str, ...]) -> Any:
 
 
 def _confidence(score: Any) -> float | None:
-    if isinstance(score, bool) or not hasattr(score, "__float__") or getattr(score, "ndim", 0):
+    if isinstance(score, bool) or not hasattr(score, "__float__") or getattr(score, "ndim", False):
         return None
     return min(float(score), 1.0) if 0 <= float(score) <= _HIGHEST else None
 

@@ -7,7 +7,7 @@ from probemark.llm.reply import Reply
 from probemark.models.base import Entities, Failure, NerModel
 from probemark.models.prompted.ner import PromptedNer
 from probemark.models.python.adapter import PythonModel
-from probemark.models.python.entities import read_entities as read_entities
+from probemark.models.python.entities import read_entities
 from probemark.models.registry import back_end_of_object
 
 
@@ -44,7 +44,7 @@ class PythonNer(PythonModel[Entities], NerModel):
     def _adopt(self, model: object) -> None:
         if only_generates(model):
             self._hand_to(PromptedNer(model, self._options))
-        elif not hasattr(model, "predict") and (back_end := back_end_of_object(model)):
+        elif back_end := back_end_of_object(model):
             self._hand_to(back_end.find("loaded_ner")(model, self._options))
         else:
             super()._adopt(model)
