@@ -1,7 +1,7 @@
 """What a redactor's spans hide. Only letters and digits count, so a gap or a comma may show."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
 from probemark.text import Span
@@ -38,9 +38,9 @@ class Mask:
         self.text, self.parts = text, merged(spans)
         self._ends = [part.end for part in self.parts]
 
-    def touches(self, span: Span) -> bool:
-        at = bisect_right(self._ends, span.start)
-        return at < len(self.parts) and self.parts[at].start < span.end
+    def touches(self, span: Span) -> int:
+        """How many separate stretches of the mask overlap the span."""
+        return bisect_left(self.parts, (span.end,)) - bisect_right(self._ends, span.start)
 
     def size(self, start: int, end: int) -> int:
         """The letters and digits in a stretch, hidden or not."""
@@ -58,5 +58,7 @@ class Mask:
                 break
             gaps.append((start, self.parts[at].start))
             start = self.parts[at].end
-        runs = (list(_WORTH_HIDING.finditer(self.text, *gap)) for gap in (*gaps, (start, end)))
+        runs = (
+            list(_WORTH_HIDING.finditer(self.text, *gap)) for gap in (*gaps, (start, end)) if gap[0] < gap[1]
+        )
         return [(found[0].start(), found[-1].end()) for found in runs if found]

@@ -4,20 +4,30 @@ import math
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from probemark.datasets.types import Sentence
 from probemark.ner.diagnosis.errors import Mistake
 from probemark.ner.diagnosis.votes import Ballot, Votes
 from probemark.ner.masks import Mask
-from probemark.ner.matching import Tally
 from probemark.text import OffsetMap, Span
 
-# What each piece of evidence weighs. All are logs of odds or of chances, so they add up.
-WEIGHTS = {"confidence": 1.0, "elsewhere": 1.0, "document": 1.0, "copies": 1.0, "record": 1.0, "habit": 1.0}
-# A miss has no confidence. It counts as a prediction this far up the order of those that match the gold.
-_RANK_OF_A_MISS = 0.05
+# What each piece of evidence weighs. Each is the log of a ratio of chances, so they add up.
+WEIGHTS = {
+    "confidence": 1.0,
+    "elsewhere": 0.75,
+    "document": 0.5,
+    "copies": 1.0,
+    "rarity": 0.5,
+    "tangle": 1.5,
+    "convention": 0.5,
+}
+# A model that gives confidences gives none for a miss, which then counts as an unsure prediction.
+_SILENCE = -1.5
 _MOST_VOTES = 8
 
 
@@ -28,132 +38,166 @@ class Copy(NamedTuple):
     predicted: Collection[Span]
 
 
+class Reading(NamedTuple):
+    """What the model made of a sentence. `noticed` is all that it marked, scored or not."""
+
+    predicted: Sequence[Span]
+    confidences: Mapping[Span, float]
+    noticed: Sequence[Span]
+
+
 class _Doubt(NamedTuple):
     mistake: Mistake
     confidence: float | None
+    # Whether the two differ in more than one way, as when a name is split. People seldom slip so.
+    tangled: bool
     # Of the changed copies, those in which the model repeats itself and those in which it gives the gold.
     copies: int
     repeated: int
     conceded: int
 
-
-class _Disputed(NamedTuple):
-    position: int
-    sentence: Sentence
-    predicted: Sequence[Span]
-    doubts: list[_Doubt]
+    @property
+    def sort(self) -> tuple[str, str]:
+        kind, gold, own, _ = self.mistake
+        return kind, own.label if own else gold.label if gold else ""
 
 
 class Suspects:
     def __init__(self) -> None:
-        self._disputed: list[_Disputed] = []
+        self._disputed: list[tuple[int, Sentence, Sequence[Span], list[_Doubt]]] = []
         # The confidences of the predictions that match the gold.
         self._agreed = array("d")
-        self._hits, self._false_alarms, self._misses = Counter[str](), Counter[str](), Counter[str]()
+        self._hits: Counter[str] = Counter()
 
-    def count(self, counted: Tally, confidences: Mapping[Span, float]) -> None:
-        for counter, spans in zip((self._hits, self._false_alarms, self._misses), counted, strict=True):
-            counter.update(span.label for span in spans)
-        wrong = set(counted.false_alarms)
-        self._agreed.extend(level for span, level in confidences.items() if span not in wrong)
+    def count(self, hits: Iterable[Span], wrong: Sequence[Mistake], reading: Reading) -> None:
+        self._hits.update(span.label for span in hits)
+        disputed = {mistake.actual for mistake in wrong}
+        self._agreed.extend(level for span, level in reading.confidences.items() if span not in disputed)
 
     def dispute(
         self,
         position: int,
         sentence: Sentence,
-        predicted: Sequence[Span],
         wrong: Sequence[Mistake],
-        confidences: Mapping[Span, float],
+        reading: Reading,
         copies: Sequence[Copy],
     ) -> None:
+        in_gold, predicted = Mask("", sentence.entities or ()), Mask("", reading.predicted)
+        noticed = Mask("", reading.noticed)
         masks = [Mask("", copy.predicted) for copy in copies]
         doubts = []
         for mistake in wrong:
-            gold, own = mistake.expected, mistake.actual
+            _, gold, own, _ = mistake
             repeated = conceded = 0
             for (offsets, said), mask in zip(copies, masks, strict=True):
                 moved_gold, moved_own = (span and offsets.move(span) for span in (gold, own))
                 repeated += moved_own in said if own else not (moved_gold and mask.touches(moved_gold))
                 conceded += moved_gold in said if gold else not (moved_own and mask.touches(moved_own))
-            doubts.append(
-                _Doubt(mistake, confidences.get(own) if own else None, len(copies), repeated, conceded)
-            )
-        self._disputed.append(_Disputed(position, sentence, predicted, doubts))
+            if gold and own:
+                split = in_gold.touches(own) > 1 or predicted.touches(gold) > 1
+                tangled = split or (gold[:2] != own[:2] and gold.label != own.label)
+            else:
+                tangled = bool(gold and noticed.touches(gold)) or bool(own and in_gold.touches(own))
+            confidence = reading.confidences.get(own) if own else None
+            doubts.append(_Doubt(mistake, confidence, tangled, len(copies), repeated, conceded))
+        self._disputed.append((position, sentence, reading.predicted, doubts))
 
     def ranked(
-        self, data: Iterable[Sentence], train: Iterable[Sentence], habits: Mapping[str, int]
+        self, data: Iterable[Sentence], train: Iterable[Sentence], conventions: Mapping[str, int]
     ) -> list[dict[str, Any]]:
-        """A line for each disputed sentence, likeliest first. `habits` counts recurring edge patterns."""
-        wanted = (
-            each.sentence.text[span.start : span.end]
-            for each in self._disputed
-            for doubt in each.doubts
-            for span in doubt.mistake[1:3]
-            if span
+        """A line for each disputed sentence, likeliest first. `conventions` counts the edge patterns."""
+        everything = [(sentence, doubt) for _, sentence, _, doubts in self._disputed for doubt in doubts]
+        mentions = (
+            s.text[span.start : span.end] for s, doubt in everything for span, _ in _put_to_vote(doubt)
         )
-        ballot, agreed = Ballot(wanted, data, train), sorted(self._agreed)
+        judge = _Judge(
+            [doubt for _, doubt in everything],
+            Ballot(mentions, data, train),
+            self._agreed,
+            self._hits,
+            conventions,
+        )
         lines = []
         for position, sentence, predicted, doubts in self._disputed:
-            weighed = [(self._weigh(doubt, sentence, ballot, agreed, habits), doubt) for doubt in doubts]
-            (odds, reasons), doubt = max(weighed, key=lambda each: each[0][0])
-            kind, expected, actual, _ = doubt.mistake
+            odds, reasons = zip(*(judge.weigh(sentence, doubt) for doubt in doubts), strict=True)
+            best = odds.index(max(odds))
+            kind, expected, actual, _ = doubts[best].mistake
+            # A tangle yields several doubts from one cause, so only separate ones add to the likeliest.
+            apart = [x for at, x in enumerate(odds) if at == best or not doubts[at].tangled]
             lines.append(
                 {
                     "sentence": position,
                     "text": sentence.text,
                     "gold": sentence.entities,
                     "predicted": predicted,
-                    "score": round(odds, 3),
+                    "score": round(float(np.logaddexp.reduce(apart)), 3),
                     "suspect": {"kind": kind, "expected": expected, "actual": actual},
-                    "reasons": reasons,
+                    "reasons": reasons[best],
                 }
             )
         return sorted(lines, key=lambda line: (-line["score"], line["sentence"]))
 
-    def _weigh(
+
+class _Judge:
+    def __init__(
         self,
-        doubt: _Doubt,
-        sentence: Sentence,
+        doubts: Sequence[_Doubt],
         ballot: Ballot,
-        agreed: Sequence[float],
-        habits: Mapping[str, int],
-    ) -> tuple[float, list[str]]:
-        _, gold, own, patterns = doubt.mistake
+        agreed: Iterable[float],
+        hits: Counter[str],
+        conventions: Mapping[str, int],
+    ) -> None:
+        self._ballot, self._agreed, self._hits, self._conventions = ballot, sorted(agreed), hits, conventions
+        self._sorts = Counter(doubt.sort for doubt in doubts)
+        self._usual_rank = fmean(
+            [self._rank(d.confidence) for d in doubts if d.confidence is not None] or [1]
+        )
+
+    def weigh(self, sentence: Sentence, doubt: _Doubt) -> tuple[float, list[str]]:
+        """The odds, on a scale of their own, that the gold is wrong; and the reasons, for people."""
         evidence, reasons = dict.fromkeys(WEIGHTS, 0.0), []
-        if agreed:
-            level = doubt.confidence
-            evidence["confidence"] = math.log(_RANK_OF_A_MISS if level is None else _rank(level, agreed))
-            if level is not None:
-                reasons.append(f"The model's confidence is {level:.3f}.")
-        # Two labels for the same words draw on the same places, which must not count twice.
-        share = 0.5 if gold and own and gold[:2] == own[:2] else 1
-        for span, sign in ((own, share), (gold, -share)):
-            if span:
-                everywhere, nearby = ballot.votes(sentence, span)
-                evidence["elsewhere"] += sign * _lead(everywhere)
-                evidence["document"] += sign * _lead(nearby)
-                if places := sum(everywhere):
-                    mention = sentence.text[span.start : span.end]
-                    reasons.append(
-                        f'Elsewhere "{mention}" is {span.label} in {everywhere.same} of {places} places.'
-                    )
-                errors = (self._false_alarms if sign > 0 else self._misses)[span.label]
-                evidence["record"] += math.log(
-                    (self._hits[span.label] + 1) / (self._hits[span.label] + errors + 2)
+        if doubt.confidence is not None:
+            evidence["confidence"] = math.log(self._rank(doubt.confidence) / self._usual_rank)
+            reasons.append(f"The model's confidence is {doubt.confidence:.3f}.")
+        elif self._agreed:
+            evidence["confidence"] = _SILENCE
+        for span, side in _put_to_vote(doubt):
+            everywhere, nearby = self._ballot.votes(sentence, span)
+            evidence["elsewhere"] += side * _lead(everywhere)
+            evidence["document"] += side * _lead(nearby)
+            if places := sum(everywhere):
+                mention = sentence.text[span.start : span.end]
+                reasons.append(
+                    f'Elsewhere "{mention}" is {span.label} in {everywhere.same} of {places} places.'
                 )
         if doubt.copies:
-            evidence["copies"] = math.log((doubt.repeated + 1) / (doubt.copies + 2)) - math.log1p(
-                doubt.conceded
+            evidence["copies"] = math.log(
+                (doubt.repeated + 1) / (doubt.copies / 2 + 1) / (doubt.conceded + 1)
             )
             reasons.append(f"The model says the same in {doubt.repeated} of {doubt.copies} changed copies.")
-        evidence["habit"] = -math.log(max((habits.get(pattern, 1) for pattern in patterns), default=1))
+        # A sort of disagreement that is common for this model is more likely the model's doing.
+        evidence["rarity"] = math.log((self._hits[doubt.sort[1]] + 1) / (self._sorts[doubt.sort] + 5))
+        evidence["tangle"] = -doubt.tangled
+        recurring = (self._conventions.get(pattern, 1) for pattern in doubt.mistake.patterns)
+        evidence["convention"] = -math.log(max(recurring, default=1))
         return sum(WEIGHTS[name] * amount for name, amount in evidence.items()), reasons
 
+    def _rank(self, level: float) -> float:
+        """Each model has its own scale, so a confidence is judged by its place among the right answers'."""
+        below = (bisect_left(self._agreed, level) + bisect_right(self._agreed, level)) / 2
+        return (below + 1) / (len(self._agreed) + 2)
 
-def _rank(level: float, agreed: Sequence[float]) -> float:
-    """Confidences are on each model's own scale, so one is judged by its place among the right answers'."""
-    below = (bisect_left(agreed, level) + bisect_right(agreed, level)) / 2
-    return (below + 1) / (len(agreed) + 2)
+
+def _put_to_vote(doubt: _Doubt) -> Iterator[tuple[Span, float]]:
+    """The spans whose labels elsewhere bear on it, each with its weight for the model or against."""
+    _, gold, own, _ = doubt.mistake
+    if gold and own and gold[:2] == own[:2]:
+        yield from ((own, 0.5), (gold, -0.5))
+    # Only the longer span is at issue: that "French" is a name says nothing of "French government".
+    elif gold and (not own or gold.end - gold.start > own.end - own.start):
+        yield gold, -1
+    elif own and (gold or not doubt.tangled):
+        yield own, 1
 
 
 def _lead(votes: Votes) -> float:

@@ -84,7 +84,7 @@ class _Test:
         cells = np.zeros(len(self._found), dtype=np.intp)
         for bit, column in enumerate(columns):
             cells |= column.astype(np.intp) << bit
-        sizes, hits = np.bincount(cells), np.bincount(cells, self._found)
+        sizes, hits = np.bincount(cells), np.bincount(cells, self._found).astype(float)
         used = np.flatnonzero(sizes)
         if len(used) == len(np.unique(used // 2)):
             return 0.0, cells

@@ -52,9 +52,9 @@ class ErrorAnalysis(Scored):
 
     def conclude(self, ending: Ending) -> list[Result]:
         suite, patterns = self._suite, self._errors.patterns
-        habits = {pattern: patterns.errors[pattern] for pattern in patterns.recurring()}
+        conventions = {pattern: patterns.errors[pattern] for pattern in patterns.recurring()}
         train = suite.train.sentences if suite.train else ()
-        lines = self._errors.suspects.ranked(suite.dataset.sentences, train, habits)[:LINES_WRITTEN]
+        lines = self._errors.suspects.ranked(suite.dataset.sentences, train, conventions)[:LINES_WRITTEN]
         ending.write(SUSPECTS, lines)
         suite.notices.extend(self._shared_with_training())
         row = self.row("suspects", n=len(self._errors.documents), details={"top": lines[:LINES_SHOWN]})

@@ -11,7 +11,7 @@ import numpy as np
 
 from probemark.ner.diagnosis.errors import KINDS, EdgePatterns, Mistake, classify
 from probemark.ner.diagnosis.slices import Slicer
-from probemark.ner.diagnosis.suspects import Copy, Suspects
+from probemark.ner.diagnosis.suspects import Copy, Reading, Suspects
 from probemark.ner.diagnosis.weakness import Flags
 from probemark.ner.matching import Tally, mistakes
 from probemark.ner.scoring import Rows
@@ -55,11 +55,11 @@ class ErrorBook:
         self._add_entities(text, dict(zip(gold, groups, strict=True)), set(counted.hits))
         self._add_kinds(text, counted, wrong)
         self.documents.append(sentence.document)
-        confidences = self._confidences(seen, predicted)
-        self.suspects.count(counted, confidences)
+        reading = Reading(predicted, self._confidences(seen, predicted), seen.spans)
+        self.suspects.count(counted.hits, wrong, reading)
         if not wrong:
             return {}
-        self.suspects.dispute(position, sentence, predicted, wrong, confidences, self._copies(seen))
+        self.suspects.dispute(position, sentence, wrong, reading, self._copies(seen))
         line = {"mistakes": [mistake._asdict() for mistake in wrong]}
         return line | {"slices": groups} if counted.misses else line
 
