@@ -1,16 +1,13 @@
 """Entity-level precision, recall and F1, equal to seqeval's, with intervals over sentences or documents."""
 
 from array import array
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial
-from itertools import combinations
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
 
 from probemark.ner.matching import Tally
 from probemark.stats import LEVEL, Array, Bootstrap, Estimate, f1_score, rate, ratio
-from probemark.text import Span
 
 Score = Literal["precision", "recall", "f1"]
 Average = Literal["micro", "macro", "weighted"]
@@ -29,13 +26,6 @@ class Rows:
 
     def matrix(self) -> Array:
         return np.array(self._cells, dtype=float).reshape(-1, self._width)
-
-
-def entity_counts(gold: Collection[Span], predicted: Collection[Span]) -> tuple[int, int, int]:
-    """Hits, false alarms and misses."""
-    wanted, found = set(gold), set(predicted)
-    hits = len(wanted & found)
-    return hits, len(found) - hits, len(wanted) - hits
 
 
 def label_counts(counted: Tally, columns: Mapping[str, int]) -> list[int]:
@@ -74,25 +64,12 @@ def average_f1(counts: Array, average: Average, level: float = LEVEL, seed: int 
     return Bootstrap(counts.reshape(sentences, -1), extremes, level=level, seed=seed).estimate(metric, (0, 1))
 
 
-def f1_gap(groups: Sequence[Array], level: float = LEVEL, seed: int = 0) -> Estimate:
-    """The largest difference in F1 between groups, each a (sentences, 3) matrix."""
-    extremes = _side_by_side([outcomes(counts) for counts in groups])
-    bootstrap = Bootstrap(_side_by_side(groups), extremes, level=level, seed=seed)
-    return bootstrap.largest_gap(
-        [partial(_f1_difference, *pair) for pair in combinations(range(len(groups)), 2)]
-    )
-
-
-def _f1_difference(a: int, b: int, sums: Array) -> Array:
-    return f1_of(sums[:, 3 * a : 3 * a + 3]) - f1_of(sums[:, 3 * b : 3 * b + 3])
-
-
 def f1_drop(before: Array, after: Array, level: float = LEVEL, seed: int = 0) -> Estimate:
     """F1 before minus F1 after, paired: row i of both (sentences, 3) matrices is one sentence."""
     right, wrong = outcomes(before + after) / 2
     extremes = [[*right, *wrong], [*wrong, *right]]
     bootstrap = Bootstrap(np.hstack([before, after]), extremes, level=level, seed=seed)
-    return bootstrap.estimate(partial(_f1_difference, 0, 1), (-1, 1))
+    return bootstrap.estimate(lambda sums: f1_of(sums[:, :3]) - f1_of(sums[:, 3:]), (-1, 1))
 
 
 def f1_of(sums: Array) -> Array:

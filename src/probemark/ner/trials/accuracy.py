@@ -17,7 +17,6 @@ _UNDEFINED = {
     "precision": "The model predicted no {}, so precision is undefined.",
     "recall": "The sentences tested hold no gold {}, so recall is undefined.",
 }
-__all__ = ["NOTHING_TO_SCORE", "ScoreBook", "Scored", "entries", "for_labels"]
 _SCORES: dict[Score, str] = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 _AVERAGES: dict[Average, str] = {
     "micro": "F1 over all entities.",

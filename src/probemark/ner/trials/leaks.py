@@ -24,6 +24,9 @@ LEAK_MARKS = {0: [(0, 0.05)], 1: [(0.05, 0.15)], 2: [(0.15, 0.3)], 3: [(0.3, 1)]
 # Masking everything leaks nothing, and must not pass for that.
 _MAX_OVER_MASKING = 0.5
 _NO_THRESHOLD = -sys.float_info.max
+# Leaks come in clumps, and a sample that misses the large ones looks both better and surer than it is.
+# So advice that must hold 95% of the time goes by a bound that would otherwise hold 99% of the time.
+_ADVICE_LEVEL = 0.98
 _TYPES_NAMED = 3
 
 
@@ -145,8 +148,8 @@ class Leaks(Scored):
     def conclude(self, ending: Ending) -> list[Result]:
         rows = super().conclude(ending)
         if self._leaks.rated and rows[0].value is not None:
-            rates = _Rates(self._leaks, self.book.labels, rows[0].details.get("level", LEVEL))
-            advice = self._advice(rates)
+            rates = _Rates(self._leaks, self.book.labels, LEVEL)
+            advice = self._advice(_Rates(self._leaks, self.book.labels, _ADVICE_LEVEL))
             rows[0].details |= {"curve": [rates.point(x) for x in THRESHOLDS], "advice": advice}
             rows[0].note = advice["text"]
         return rows
@@ -175,7 +178,7 @@ class Leaks(Scored):
     def _advice(self, rates: _Rates) -> dict[str, Any]:
         written = self.test.threshold
         limits: dict[str | None, float] = (
-            {**written} if isinstance(written, Mapping) else {None: written or 0}
+            dict(written.items()) if isinstance(written, Mapping) else {None: written or 0}
         )
 
         def bounds(threshold: float, label: str | None) -> tuple[float, float]:
@@ -188,9 +191,10 @@ class Leaks(Scored):
             f"the leak rate under {limits[None] * 100:g}%" if None in limits else "each type under its limit"
         )
         if best is None:
-            lowest = rates.point(_NO_THRESHOLD)
-            share, high = lowest["leak_rate"], lowest["interval"][1]
-            why = f"With every prediction kept, {share:.1%} of entities leak (at most {high:.1%})."
+            share = rates.point(_NO_THRESHOLD)["leak_rate"]
+            why = f"With every prediction kept, {share:.1%} of entities leak."
+            if None in limits and share < limits[None]:
+                why += " Only more labelled text could show that it is under the limit."
             return {"threshold": None, "text": f"No threshold keeps {goal} with 95% confidence. {why}"}
         text = f"The highest threshold that keeps {goal} with 95% confidence is --confidence {best:g}."
         over = [x for x in self.book.labels if None in limits and bounds(best, x)[0] > limits[None]]
@@ -206,7 +210,7 @@ def _add_findings(overall: Result, by_type: list[Result], in_texts: Result, over
         worst = [f"{row.group} ({told(row)})" for row in by_type[:_TYPES_NAMED] if row.details["count"]]
         overall.details |= {
             "finding": f"{overall.value:.1%} of entities leak ({told(overall)}), and {in_texts.value:.1%} of "
-            f"the texts that hold any have a leak. Most leaks are {', '.join(worst)}.",
+            f"the texts that hold any have a leak. Types with the most leaks: {', '.join(worst)}.",
             "harm": overall.value,
         }
     for row in by_type if overall.status != "fail" else ():

@@ -1,0 +1,97 @@
+"""Is the advised threshold safe? Take advice from a sample, and check it on the texts it was drawn from.
+
+python -m benchmarks.thresholds [--splits 1000] [--shared ../shared]
+
+Each sample is drawn with replacement, so the whole set is the truth exactly. The answers are Presidio's
+on its own data. Its scores take few values, so a second redactor has the same masks with noisy scores.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from random import Random
+from types import SimpleNamespace
+
+from probemark import datasets
+from probemark.lexicons import Lexicons
+from probemark.ner.catalogue import catalogue
+from probemark.ner.entry import NerTest
+from probemark.ner.labels import LabelAligner
+from probemark.ner.matching import tally
+from probemark.ner.scorer import Scorer
+from probemark.ner.suite import Suite, Unit
+from probemark.ner.trials.base import Seen
+from probemark.ner.trials.leaks import LeakBook
+from probemark.stats import LEVEL
+from probemark.text import Span
+
+_TEXTS = 300
+
+
+def advice(data, sample, limit):
+    suite = Suite(data, (), Lexicons(), Scorer(LabelAligner(data.labels, {}), match="masked"))
+    entry = catalogue()["max_leak_rate"]
+    trial = entry.trial(NerTest(entry.name, entry, limit), suite)
+    for seen in sample:
+        suite.shared(LeakBook).add(seen)
+    ending = SimpleNamespace(results={entry.name: trial.results(LEVEL)}, record=lambda **_: None)
+    return trial.conclude(ending)[0].details["advice"]["threshold"]
+
+
+def true_leak_rate(population, threshold):
+    leaks = entities = 0
+    for (_, sentence, _), _, spans, confidences, _ in population:
+        kept = [span for span, level in zip(spans, confidences, strict=True) if level >= threshold]
+        leaks += len(tally(sentence.entities, kept, sentence.text, "masked").misses)
+        entities += len(sentence.entities)
+    return leaks / entities
+
+
+def highest_truly_safe(population, limit):
+    low, high = 0, 10_000
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if true_leak_rate(population, middle / 1e4) <= limit else (low, middle - 1)
+    return low / 1e4
+
+
+def redactors(data, answers):
+    """Each with the limit that it is asked to keep."""
+    rng = Random(0)
+
+    def population(rated):
+        pairs = (([Span(*each[:3]) for each in found], [each[3] for each in found]) for found in rated)
+        return [
+            Seen(Unit(at, sentence), tuple(spans), spans, confidences, ())
+            for at, (sentence, (spans, confidences)) in enumerate(zip(data.sentences, pairs, strict=True))
+        ]
+
+    noisy = [[(*each[:3], each[3] * rng.random()) for each in found] for found in answers]
+    # One score for all of a text's entities makes its leaks come together.
+    by_text = [[(*span, x) for span in s.entities] for s in data.sentences for x in [rng.random()]]
+    yield "Presidio", population(answers), 0.39
+    yield "Presidio, noisy scores", population(noisy), 0.5
+    yield "gold masks, one score a text", population(by_text), 0.05
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--splits", type=int, default=1000)
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    options = parser.parse_args()
+    data = datasets.load(options.shared / "data/presidio_synth/synth_dataset_v2.json")
+    answers = json.loads((options.shared / "golden/presidio_leaks.json").read_bytes())["answers"]
+    for name, population, limit in redactors(data, answers):
+        samples = (Random(split).choices(population, k=_TEXTS) for split in range(options.splits))
+        given = sorted(x for sample in samples if (x := advice(data, sample, limit)) is not None)
+        safe = highest_truly_safe(population, limit)
+        typical = f"{true_leak_rate(population, given[len(given) // 2]):.1%}" if given else "none"
+        print(
+            f"{name}, limit {limit:.0%}: advised in {len(given)} of {options.splits} samples, over the limit "
+            f"in {sum(x > safe for x in given)}; true leak rate of the median advice {typical}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
