@@ -126,5 +126,7 @@ Amounts = Annotated[float | dict[str, float], _by_group(Amount)]
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, Mapping | list | tuple):  # It may hold a key.
+        return "a block" if isinstance(value, Mapping) else "a list"
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."

@@ -56,6 +56,8 @@ def test_an_earlier_run_is_replaced_and_other_files_stay(cli):
         "report a --out a/results.json",
         "report a --out b/results.json",
         "compare a a --out b/results.json",
+        "report a --out data.conll",
+        "compare a b --out data.conll",
         "augment a --data train.jsonl --out train.jsonl",
         "augment a --data train.jsonl --out data.conll --mode inplace",
         "augment a --data train.jsonl --out a/sentences.jsonl",

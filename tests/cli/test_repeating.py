@@ -92,3 +92,26 @@ def test_langtests_documented_calls(cli, capsys):
     )
     assert rates == {"min_f1_score": 100, "uppercase": 100, "american_to_british": -1, "speed": 100}
     assert "min_representation is ignored" in capsys.readouterr().err
+
+
+def test_training_data_with_splits_gives_its_train_split(cli, run):
+    def record(name):
+        return {"text": f"{name} left", "entities": [[0, len(name), "ORG"]]}
+
+    Path("splits.json").write_text(json.dumps({"train": [record("Initech")], "test": [record("Acme")]}))
+    done = run("lookup", "--tests error_analysis,uppercase --train splits.json", "splits.json")
+    assert not any("training" in notice for notice in done.saved["notices"])
+    assert cli("augment out --data splits.json --out more.jsonl").exit_code == 0
+    assert ("INITECH" in (text := Path("more.jsonl").read_text()), "Acme" in text) == (True, False)
+
+
+def test_a_case_file_is_found_beside_its_config(cli, run):
+    cli("generate --data data.conll --tests uppercase --out project/mine.jsonl")
+    Path("project/config.yaml").write_text("cases: mine.jsonl")
+    assert len(run("lookup", "project/config.yaml", data=None).cases) == 4
+
+
+def test_a_misshapen_block_is_not_quoted(cli):
+    Path("config.yaml").write_text("model_parameters: [{headers: {X-Access: made-up-key}}]")
+    done = cli("run config.yaml")
+    assert (done.exit_code, "not a list" in done.stderr, "made-up" in done.stderr) == (2, True, False)

@@ -22,9 +22,10 @@ def compare(
 ) -> runs.Comparison:
     """Compare two runs' folders, as `probemark compare` does. See the result's `exit_status`."""
     options = checked(CompareOptions, {"tolerance": tolerance, "only": only})
+    first, second = open_run(Path(a)), open_run(Path(b))
     if out is not None:
-        check_file(Path(out))
-    comparison = runs.compare(open_run(Path(a)), open_run(Path(b)), options.tolerance, options.only)
+        check_file(Path(out), [*first.inputs, *second.inputs])
+    comparison = runs.compare(first, second, options.tolerance, options.only)
     if out is not None:
         write_comparison(comparison, Path(out))
     return comparison

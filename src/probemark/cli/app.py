@@ -227,6 +227,5 @@ def augment(
 ) -> int:
     """Write training data weighted toward a run's failed tests."""
     from probemark.cli.augment import augment_data
-    from probemark.datasets import ReadOptions
 
-    return augment_data(run, data, out, ReadOptions(**reading), mode, seed, template or ())
+    return augment_data(run, data, out, reading, mode, seed, template or ())

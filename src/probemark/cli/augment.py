@@ -1,10 +1,11 @@
 """`probemark augment`: training data aimed at the tests that a run failed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from probemark import datasets
 from probemark.cli.messages import notice
+from probemark.config.sources import DataSource
 from probemark.pipeline.augmentation import augment
 from probemark.runs.reading import open_run
 
@@ -13,13 +14,13 @@ def augment_data(
     run_dir: str | Path,
     data: str | Path,
     out: str | Path,
-    options: datasets.ReadOptions,
+    options: Mapping[str, Any],
     mode: str,
     seed: int,
     templates: Sequence[str],
 ) -> int:
     saved = open_run(run_dir)
-    train = datasets.load(data, options)
+    train = DataSource(data, options).load_for_training()
     for message in train.notices:
         notice(message)
     made = augment(

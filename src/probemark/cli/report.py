@@ -12,7 +12,7 @@ from probemark.runs.schema import CASES, RESULTS, SENTENCES
 
 def make_report(paths: Sequence[str | Path], out: str | Path) -> int:
     runs = [open_run_or_log(Path(path)) for path in paths]
-    check_file(Path(out), map(Path, paths))
+    check_file(Path(out), [*map(Path, paths), *(path for saved in runs for path in saved.inputs)])
     write_report(runs, out)
     return 0
 

@@ -37,7 +37,7 @@ def _run_plugin(name: Any, info: ValidationInfo) -> Path:
     return path
 
 
-class CustomData(Settings):
+class CustomEntry(Settings):
     """A dictionary of the user's own. Once checked, it holds its file's content in `data`."""
 
     file_path: Any = None
@@ -80,7 +80,7 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
     data: Annotated[DataSource | None, PlainValidator(DataSource.parse)] = None
     train: Annotated[DataSource | None, PlainValidator(DataSource.parse)] = None
     label_map: dict[str, str | None] = Field(default_factory=dict)
-    custom_data: Annotated[list[CustomData], _LISTED] = Field(default_factory=list)
+    custom_data: Annotated[list[CustomEntry], _LISTED] = Field(default_factory=list)
     # The model's and the data's options share this name, and the data's takes more values.
     offsets: ReadSettings.model_fields["offsets"].rebuild_annotation() = None  # type: ignore[valid-type]
 
@@ -92,6 +92,11 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
     @classmethod
     def _beside(cls, source: ModelSource | DataSource, info: ValidationInfo) -> ModelSource | DataSource:
         return source.beside((info.context or {})["folder"])
+
+    @field_validator("cases")
+    @classmethod
+    def _cases_beside(cls, path: Path, info: ValidationInfo) -> Path:
+        return beside((info.context or {})["folder"], path)
 
     @field_validator("label_map", mode="before")
     @classmethod
@@ -150,6 +155,13 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
     def read(self, source: DataSource) -> Dataset:
         return replace(source, options=self._options(ReadSettings, source.options)).load()
 
+    def read_train(self) -> Dataset | None:
+        """A bare path to a file of the data's own kind is read with the data's options."""
+        train, data = self.train, self.data
+        if train and data and not train.options and _suffix(train) == _suffix(data):
+            train = replace(train, options=self._options(ReadSettings, data.options) | {"split": None})
+        return train.load_for_training() if train else None
+
     def _options(self, kind: type[Settings], own: Mapping[str, Any]) -> dict[str, Any]:
         top, flags = options_in(self.given, kind), options_in(self._flags, kind)
         # With a service as the model, `offsets` is about its replies. Otherwise it is about the data.
@@ -158,6 +170,10 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
             top.pop("offsets", None)
             flags.pop("offsets", None)
         return {**top, **own, **flags}
+
+
+def _suffix(data: DataSource) -> str | None:
+    return Path(data.source).suffix if isinstance(data.source, str | os.PathLike) else None
 
 
 def load_config(source: str | os.PathLike[str] | Mapping[str, Any] | None) -> Config:

@@ -93,10 +93,12 @@ class Selection:
                 chosen._add(entries[CHAINS], {"perturbations": name.split("-")})
         return chosen
 
-    def with_cases(self, stored: StoredCases, names: Sequence[str]) -> "Selection":
+    def with_cases(
+        self, stored: StoredCases, names: Sequence[str] = (), match: Match = "exact"
+    ) -> "Selection":
         """A case file's tests, and those here or in `names` that have no cases of their own."""
         known = [name for name in names if name not in stored.tests]
-        chosen = self.named(known) if names else self
+        chosen = self.named(known, match) if names else self
         in_file = [name for name in stored.tests if not names or name in names or name in chosen.ner]
         caseless = {name: test for name, test in chosen.ner.items() if not test.entry.has_cases}
         for name in known:

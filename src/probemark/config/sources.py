@@ -153,6 +153,13 @@ class DataSource:
             return replace(self, source=str(folder / self.source))
         return self
 
+    def load_for_training(self) -> Dataset:
+        """Where there are splits and none is named, `load` takes the test split."""
+        dataset = self.load()
+        if dataset.detected.get("split") == "test" and not self.options.get("split"):
+            return replace(self, options={**self.options, "split": "train"}).load()
+        return dataset
+
     def load(self) -> Dataset:
         if isinstance(self.source, Dataset):
             return self.source

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast, get_args
 
 from probemark import datasets
-from probemark.config.schema import CustomData
+from probemark.config.schema import CustomEntry
 from probemark.datasets.types import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.lexicons import Lexicons
@@ -40,7 +40,7 @@ def augment(
     notify: Notify,
 ) -> dict[str, int]:
     """Write `out`, and return how many sentences each test (or "templates") made."""
-    _check(train, Path(out), mode, saved.run)
+    _check(train, Path(out), mode, saved)
     if templates:
         rows = fill_templates([templates] if isinstance(templates, str) else templates, train, seed)
         sentences = [*train.sentences, *rows] if append_original else rows
@@ -60,20 +60,20 @@ def augment(
     return made
 
 
-def _check(train: Dataset, out: Path, mode: str, run: Run) -> None:
+def _check(train: Dataset, out: Path, mode: str, saved: SavedRun) -> None:
     if mode not in get_args(Mode):
         raise InputError(f"the mode {mode!r} is not one of {', '.join(get_args(Mode))}")
     if all(sentence.entities is None for sentence in train.sentences):
         raise InputError(f"{train.source} has no labels; augmentation needs labelled training data")
     # Only `inplace` is a request to replace the training data.
-    inputs = {train.source, run.data.source if run.data else train.source}
-    check_file(out, map(Path, inputs - {train.source} if mode == "inplace" else inputs))
+    inputs = {Path(train.source), *saved.inputs}
+    check_file(out, inputs - {Path(train.source)} if mode == "inplace" else inputs)
 
 
 def _lexicons_of(run: Run) -> Lexicons:
     lexicons = Lexicons()
     for custom in run.custom_data:
-        lexicons = checked(CustomData, custom, ("custom_data",)).laid_over(lexicons)
+        lexicons = checked(CustomEntry, custom, ("custom_data",)).laid_over(lexicons)
     return lexicons
 
 

@@ -52,7 +52,7 @@ class Plan:
         if not config.cases:
             return cls(config=config, selection=selection, dataset=dataset, **rest)
         stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)
-        selection = selection.with_cases(stored, names)
+        selection = selection.with_cases(stored, names, config.match)
         return cls(config=config, selection=selection, dataset=dataset, stored=stored, **rest)
 
     @property
@@ -105,7 +105,7 @@ class Plan:
 
     @cached_property
     def train(self) -> Dataset | None:
-        return self.config.train.load() if self.config.train else None
+        return self.config.read_train()
 
     @cached_property
     def shuffled(self) -> list[Unit]:

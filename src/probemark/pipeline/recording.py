@@ -52,7 +52,12 @@ class Recording:
         self._open.enter_context(self._open_engines)
         if self.record.writer:
             self._open.enter_context(self.record.writer)
-        for notice in (*self._plan.config.notices, *self._plan.selection.notices):
+        plan = self._plan
+        for notice in (
+            *plan.config.notices,
+            *plan.selection.notices,
+            *(plan.train.notices if plan.train else ()),
+        ):
             self.record.notify(notice)
         return self
 

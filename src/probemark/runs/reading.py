@@ -22,6 +22,13 @@ class SavedRun:
     run: Run
     folder: Path | None = None
 
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the run read."""
+        run = self.run
+        named = [run.data and run.data.source, *map(run.options.get, ("train", "cases"))]
+        return [Path(each) for each in named if isinstance(each, str)]
+
     def cases(self, passing: bool = True) -> Iterator[CaseLine]:
         """With `passing` off, passed cases are not even parsed. Their marker cannot occur inside a string."""
         lines = self.lines(CASES, skip=None if passing else b'"pass": true')

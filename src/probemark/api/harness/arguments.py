@@ -93,6 +93,16 @@ def read_data(data: Any, config: Config) -> Dataset:
     return config.read(source)
 
 
+def read_training_data(data: Any) -> Dataset:
+    with under(("training_data",)):
+        source = DataSource.parse(data)
+    return (
+        read_data(data, Config())
+        if data is None or _is_sentences(source.source)
+        else source.load_for_training()
+    )
+
+
 def with_sentences(datasets: Mapping[str | None, Dataset], chosen: Any) -> dict[str | None, Dataset]:
     """The datasets, holding what `Harness.data` holds now: scripts slice and shuffle it."""
     changed = {}

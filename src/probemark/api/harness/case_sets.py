@@ -47,7 +47,7 @@ class CaseSet:
         self.keep_cases(lambda name: name in self.tests)
         if config.cases:
             stored = read_cases(config.cases, self.dataset.sentences, notify)
-            self.tests = list(config.tests.with_cases(stored, ()).ner)
+            self.tests = list(config.tests.with_cases(stored).ner)
             self.cases = replace(self.cases, sentences=stored.sentences, tests=stored.tests)
         for trial in self.trials(config):
             if trial.obstacle:

@@ -12,7 +12,7 @@ from probemark.api.harness.frames import NamedRun
 from probemark.api.harness.running import RunMaker, SavedProgress
 from probemark.config import Config
 from probemark.config.options import ReadSettings
-from probemark.config.schema import CustomData
+from probemark.config.schema import CustomEntry
 from probemark.datasets import Dataset, Sentence
 from probemark.errors import InputError, RunError
 from probemark.files.paths import StrPath
@@ -59,7 +59,7 @@ class Harness:
             raise InputError(f"benchmarking is not supported. {_NO_LEADERBOARD}")
         self.task = arguments.ner_task(task)
         self.df_report: pd.DataFrame | None = None
-        self._custom: list[CustomData] = []
+        self._custom: list[CustomEntry] = []
         self._sets: list[CaseSet] = []
         self._runs: list[NamedRun] = []
         self._runner = RunMaker(_notify)
@@ -113,7 +113,7 @@ class Harness:
             raise RunError("The cases are already made. Call pass_custom_data before generate().")
         notices: list[str] = []
         entry = {"file_path": file_path, "test_name": test_name, "task": task, "append": append}
-        self._custom.append(checked(CustomData, entry, folder=Path(), notices=notices))
+        self._custom.append(checked(CustomEntry, entry, folder=Path(), notices=notices))
         self._config.custom_data.append(self._custom[-1])
         for notice in notices:
             _notify(notice)
@@ -300,7 +300,7 @@ class Harness:
             raise InputError(
                 "augment follows one run's failures: use a Harness with one model and one dataset."
             )
-        train = arguments.read_data(training_data, Config())
+        train = arguments.read_training_data(training_data)
         check_file(Path(save_data_path), [path for path in self._inputs if path != Path(train.source)])
         augment(
             runs[0].saved if runs else SavedRun(Run()),

@@ -83,6 +83,8 @@ def save(
     manifest.plugins = sorted({step for each in case_sets for name in each.tests for step in own_steps(name)})
     with atomic_write(folder / MANIFEST) as file:
         file.write(json.dumps(asdict(manifest), indent=1) + "\n")
+    if outside := [key for key in ("train", "scheduler") if settings.get(key)]:
+        notify(f"Not saved, since they lie outside the folder: {', '.join(outside)}. Give them to run().")
     if withheld:
         names = ", ".join(dict.fromkeys(withheld))
         notify(f"Not saved, since they may hold a key: {names}. Give them with the model.")
