@@ -87,14 +87,14 @@ def test_the_verdict_never_flatters(results, verdict):
 def test_counts_cover_every_failure_when_the_page_does_not(tmp_path):
     index = Evidence(ordinary(tmp_path), room=0).cases.index
     assert index.tests() == {"uppercase": 30, "add_typo": 1, GOLD: 1}
-    assert index.ranking(PERTURBED, "kind") == [("lost", 30), ("label_changed", 1)]
-    assert index.ranking(PERTURBED, "entity")[0] == ("Oslo", 29)
+    assert index.ranking("kind", test=PERTURBED) == [("lost", 30), ("label_changed", 1)]
+    assert index.ranking("entity", test=PERTURBED)[0] == ("Oslo", 29)
 
 
 def test_a_swap_is_charged_to_the_name_swapped_in(tmp_path):
     line = case("swap", TEXT, [[15, 25, "Chad"]], [PLACE], [], [lost(PLACE)])
     saved = save(tmp_path, [rate_result("swap", 0, 1, category="bias")], [line])
-    assert Evidence(saved).cases.index.ranking(PERTURBED, "entity") == [("Chad", 1)]
+    assert Evidence(saved).cases.index.ranking("entity", test=PERTURBED) == [("Chad", 1)]
 
 
 def test_a_long_text_is_cut_to_its_failures_on_both_sides():

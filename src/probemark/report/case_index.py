@@ -1,73 +1,73 @@
 """How many failing cases each filter finds, and the clearest of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from operator import itemgetter
 
 from probemark.report.examples import PERTURBED, SPARSE, Contrast, Example, Tag
 from probemark.report.sampling import Sample
 
 _CLEAREST = 3
-# A test, then one tag of a whole case and one of a failure, where the filter has them.
-_Key = tuple[str, Tag | None, Tag | None]
-# An example, and which of its failures to speak of.
-Shown = tuple[Example, Contrast | None]
-_OF_CASES = ("group", "effect")
+# An example's rank, the example, and which of its failures to speak of.
+_Ranked = tuple[float, Example, Contrast | None]
+_OF_CASES = ("test", "group", "effect")
+_ANY_PERTURBATION = frozenset([("test", PERTURBED)])
 
 
 class CaseIndex:
-    """Answers for a test, narrowed by at most one tag of a case and one of a failure."""
+    """Answers for any test, group and effect, with at most one more tag."""
 
     def __init__(self) -> None:
-        self._counts: Counter[_Key] = Counter()
-        self._clearest: dict[_Key, Sample[Shown]] = defaultdict(lambda: Sample(_CLEAREST))
+        # By the tags that cases share, and then by one more, or None for all of those cases.
+        self._counts: dict[frozenset[Tag], Counter[Tag | None]] = defaultdict(Counter)
+        self._clearest: dict[frozenset[Tag], dict[Tag | None, Sample[_Ranked]]] = defaultdict(
+            lambda: defaultdict(lambda: Sample(_CLEAREST))
+        )
 
     def add(self, example: Example) -> None:
-        narrowings = [None, *(tag for tag in example.tags if tag[0] in _OF_CASES)]
-        tests = [value for name, value in example.tags if name == "test"]
-        scopes = [(test, narrowing) for test in tests for narrowing in narrowings]
-        # Later failures of a case are the less telling ones.
+        shared = frozenset([tag for tag in example.tags if tag[0] in _OF_CASES])
         tags: dict[Tag | None, Contrast | None] = {
             tag: contrast for contrast in reversed(example.contrasts) for tag in contrast.tags
         }
         leading = tags[None] = next(iter(example.contrasts), None)
-        clutter = _clutter(example)
-        tags |= {tag: None for tag in example.tags if tag[0] in SPARSE}
+        self._counts[shared].update(tags.keys())
+        # Sentences are too many to count for each test.
+        if ("test", PERTURBED) in shared:
+            self._counts[_ANY_PERTURBATION].update([tag for tag in example.tags if tag[0] == "sentence"])
+        clutter, clearest = _clutter(example), self._clearest[shared]
         for tag, contrast in tags.items():
-            if tag and tag[0] in SPARSE:
-                # To spare memory, these are counted under the widest test only.
-                self._counts.update([(tests[-1], narrowing, tag) for narrowing in narrowings])
-                continue
+            # Later failures of a case are the less telling ones.
             rank = clutter if contrast is leading else clutter + 1e7
-            for test, narrowing in scopes:
-                self._counts[key := (test, narrowing, tag)] += 1
-                if test != PERTURBED and (best := self._clearest[key]).wants(rank):
-                    best.add(rank, (example, contrast))
+            if not (tag and tag[0] in SPARSE) and clearest[tag].wants(rank):
+                clearest[tag].add(rank, (rank, example, contrast))
 
-    def count(self, test: str, **tags: str) -> int:
-        return self._counts[_key(test, tags)]
+    def count(self, **tags: str) -> int:
+        wanted, detail = _split(tags)
+        return sum(counts[detail] for shared, counts in self._counts.items() if wanted <= shared)
 
-    def clearest(self, test: str, **tags: str) -> list[Shown]:
-        return [*self._clearest.get(_key(test, tags), ())]
+    def clearest(self, **tags: str) -> list[tuple[Example, Contrast | None]]:
+        wanted, detail = _split(tags)
+        found = [
+            one for shared, own in self._clearest.items() if wanted <= shared for one in own.get(detail, ())
+        ]
+        return [one[1:] for one in sorted(found, key=itemgetter(0))[:_CLEAREST]]
 
     def tests(self) -> dict[str, int]:
-        counts = self._counts.items()
-        return {test: count for (test, *tags), count in counts if not any(tags) and test != PERTURBED}
+        return {test: count for test, count in self.ranking("test") if test != PERTURBED}
 
-    def ranking(self, test: str, name: str) -> list[tuple[str, int]]:
-        """The values of one filter under a test, the commonest first."""
-        return sorted(self._values(test, name), key=lambda entry: (-entry[1], entry[0]))
+    def ranking(self, name: str, **tags: str) -> list[tuple[str, int]]:
+        """The values of one filter among some cases, the commonest first."""
+        totals: Counter[str] = Counter()
+        for shared, counts in self._counts.items():
+            if tags.items() <= shared:
+                own = [(tag, counts[None]) for tag in shared] if name in _OF_CASES else counts.items()
+                totals.update({tag[1]: count for tag, count in own if tag and tag[0] == name})
+        return sorted((+totals).items(), key=lambda entry: (-entry[1], entry[0]))
 
-    def _values(self, test: str, name: str) -> Iterator[tuple[str, int]]:
-        for (own, narrowing, detail), count in self._counts.items():
-            if own == test and not (narrowing and detail) and (tag := narrowing or detail) and tag[0] == name:
-                yield tag[1], count
 
-
-def _key(test: str, tags: dict[str, str]) -> _Key:
-    narrowings = [tag for tag in tags.items() if tag[0] in _OF_CASES]
+def _split(tags: dict[str, str]) -> tuple[set[Tag], Tag | None]:
     details = [tag for tag in tags.items() if tag[0] not in _OF_CASES]
-    assert len(narrowings) <= 1 and len(details) <= 1, tags
-    return test, next(iter(narrowings), None), next(iter(details), None)
+    assert len(details) <= 1, tags
+    return tags.items() - details, next(iter(details), None)
 
 
 def _clutter(example: Example) -> float:

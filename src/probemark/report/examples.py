@@ -173,10 +173,11 @@ class Examples:
 
 
 def _contrast(failure: FailureLine, name: str, changed: str) -> Contrast:
-    sides = [(name, failure["expected"]), (_text_of(changed, failure["actual"]), failure["actual"])]
-    expected, actual = ((shorten(text, _LONGEST_NAME), span[2]) if span else None for text, span in sides)
-    tags = [("kind", str(failure["kind"])), *(("type", one[1]) for one in (expected, actual) if one)]
-    tags += [("entity", named[0])] if (named := expected or actual) else []
+    wanted, got = failure["expected"], failure["actual"]
+    expected = (shorten(name, _LONGEST_NAME), wanted[2]) if wanted else None
+    actual = (shorten(changed[got[0] : got[1]], _LONGEST_NAME), got[2]) if got else None
+    named = [one for one in (expected, actual) if one]
+    tags = [("kind", failure["kind"]), ("entity", named[0][0]), *{("type", label): 0 for _, label in named}]
     return Contrast(failure, expected, actual, tags)
 
 
@@ -187,12 +188,12 @@ def _marked(
     failing: Iterable[SpanJson | None],
     edits: Sequence[Range] = (),
 ) -> MarkedText:
-    own, wrong = set(map(Span._make, spans or ())), {Span(*span) for span in failing if span}
+    own, wrong = set(map(tuple, spans or ())), {tuple(span) for span in failing if span}
     # A failure may lie on whole tokens, or on merged masks, where the model's own spans do not.
     if inexact := wrong - own:
-        mask = Mask(text, inexact)
+        mask = Mask(text, map(Span._make, inexact))
         wrong |= {span for span in own if mask.showing(*span[:2]) < mask.size(*span[:2])}
-    entities = [(span.start, span.end, span.label, span in wrong) for span in sorted(own)]
+    entities = [(span[0], span[1], span[2], span in wrong) for span in sorted(own)]
     return MarkedText(heading, text, entities, edits)
 
 

@@ -14,8 +14,8 @@ from probemark.report.sampling import fair_share, random_rank
 from probemark.report.wording import one_line
 
 CASE_BYTES = 14_500_000
-# Characters of JSON in a block. The page unpacks a whole block to draw one case.
-_BLOCK = 200_000
+# Roughly the characters of original text in a block. The page unpacks a whole block to draw one case.
+_BLOCK = 60_000
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 # A case's own tags and those of each failure, as places in the list of tags.
 _Tagging = tuple[tuple[int, ...], ...]
@@ -80,16 +80,16 @@ class _Pack:
         self._tags: dict[Tag, int] = {}
         self._blocks: list[list[Any]] = []
         self._taggings: list[_Tagging] = []
-        self._bodies: list[str] = []
+        self._bodies: list[object] = []
         self._waiting = 0
         self._left_out: Counter[_Tagging] = Counter()
 
     def hold(self, example: Example) -> None:
         contrasts = [(one.failure["kind"], one.expected, one.actual) for one in example.contrasts]
-        self._bodies.append(_encode([example.id, example.note, example.texts, contrasts]))
+        self._bodies.append([example.id, example.note, example.texts, contrasts])
         self._taggings.append(self._tagging([example.tags, *(one.tags for one in example.contrasts)]))
         self.held += 1
-        self._waiting += len(self._bodies[-1])
+        self._waiting += len(example.texts[0].text) + 50 * (1 + len(contrasts))
         if self._waiting > _BLOCK:
             self._close_block()
 
@@ -111,7 +111,7 @@ class _Pack:
 
     def _close_block(self) -> None:
         if self._bodies:
-            block = [_compressed(_encode(self._taggings)), _compressed(f"[{','.join(self._bodies)}]")]
+            block = [_compressed(_encode(self._taggings)), _compressed(_encode(self._bodies))]
             self._blocks.append(block)
             self.size += sum(map(len, block))
             self._taggings, self._bodies, self._waiting = [], [], 0
@@ -119,4 +119,4 @@ class _Pack:
 
 def _compressed(text: str) -> str:
     # A lone surrogate can only be inside a JSON string, where its backslash form is valid.
-    return base64.b64encode(zlib.compress(text.encode("utf-8", "backslashreplace"))).decode()
+    return base64.b64encode(zlib.compress(text.encode("utf-8", "backslashreplace"), 5)).decode()

@@ -15,7 +15,7 @@ def counts(digest: Digest) -> list[Html]:
         (PERTURBED, "When the text is changed", "failing case"),
         (GOLD, "Against the gold labels", "sentence"),
     ]
-    return [_tally_card(digest, *sort) for sort in sorts if digest.evidence.cases.index.count(sort[0])]
+    return [_tally_card(digest, *sort) for sort in sorts if digest.evidence.cases.index.count(test=sort[0])]
 
 
 def errors(digest: Digest) -> Content:
@@ -43,7 +43,7 @@ def _tally_card(digest: Digest, test: str, title: str, unit: str) -> Html:
     cases = digest.evidence.cases
 
     def ranking(heading: str, name: str, words: dict[str, str]) -> Content:
-        entries = cases.index.ranking(test, name)[:_LISTED]
+        entries = cases.index.ranking(name, test=test)[:_LISTED]
         items = (
             el(
                 "li",
@@ -61,7 +61,7 @@ def _tally_card(digest: Digest, test: str, title: str, unit: str) -> Html:
         ranking("By entity type", "type", {}),
         ranking("By entity", "entity", {}),
     ]
-    total = case_link(cases, wording.plural(cases.index.count(test), unit), test=test)
+    total = case_link(cases, wording.plural(cases.index.count(test=test), unit), test=test)
     return el(
         "div.card",
         el("h3", title, el("span.muted", total)),

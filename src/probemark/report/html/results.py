@@ -63,10 +63,10 @@ def _more(test: Summary, digest: Digest) -> Html | None:
     links: list[Content] = []
     if test.name == DIAGNOSIS and any(row.value is not None for row in test.rows):
         return el("div.more", el("a", "See the diagnosis", href="#diagnosis"))
-    if failing := cases.index.count(test.name):
+    if failing := cases.index.count(test=test.name):
         links.append(case_link(cases, wording.plural(failing, "failing case"), test=test.name))
         for effect, words in wording.EFFECTS.items() if "effects" in test.rows[0].details else ():
-            if count := cases.index.count(test.name, effect=effect):
+            if count := cases.index.count(test=test.name, effect=effect):
                 links.append(case_link(cases, f"{count:,} {words}", test=test.name, effect=effect))
     elif test.rows[0].group is None:
         links.append(result_link(digest, test, test.rows[0]))
