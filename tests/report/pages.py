@@ -16,8 +16,8 @@ FLAGS = [
 FLAGS += ["--disable-ipc-flooding-protection"]
 _CLICK_EACH = """async () => {
   const list = document.getElementById("case-list"), seen = [];
-  // Laying out the rest of the page after each click would take most of the time.
-  for (const card of document.querySelectorAll("section > .card")) card.style.contentVisibility = "hidden";
+  // Laying out and painting the page after each click would take most of the time.
+  document.body.style.display = "none";
   for (const link of document.querySelectorAll("a[href^='#']")) {
     link.click();
     while (list.ariaBusy === "true") await new Promise((done) => setTimeout(done));
@@ -26,6 +26,7 @@ _CLICK_EACH = """async () => {
     const href = link.getAttribute("href");
     seen.push([href, link.textContent, link.title, counter, list.children.length, !!section]);
   }
+  document.body.style.display = "";
   return seen;
 }"""
 

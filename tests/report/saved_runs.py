@@ -1,5 +1,10 @@
 """Small saved runs, written as a real run writes them."""
 
+from contextlib import chdir
+
+from typer.testing import CliRunner
+
+from probemark.cli.app import app
 from probemark.runs.reading import open_run
 from probemark.runs.schema import DataInfo, Run
 from probemark.runs.schema import TestInfo as Info
@@ -64,6 +69,13 @@ def save(folder, results, cases=(), sentences=(), **fields):
         writer.add_results(Run(results=list(results), **defaults | fields))
         writer.publish()
     return open_run(folder)
+
+
+def real_run(folder, flags, out="run"):
+    """`probemark run`, with paths that start from `folder`."""
+    with chdir(folder):
+        CliRunner().invoke(app, ["run", *flags.split(), "--no-cache", "--out", out], catch_exceptions=False)
+    return open_run(folder / out)
 
 
 def ordinary(folder, **fields):

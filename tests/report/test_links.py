@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -11,8 +9,8 @@ from probemark.datasets import sample_path
 from probemark.report import digest
 from probemark.report.comparison import write_comparison
 from probemark.runs.compare import compare
-from probemark.runs.reading import open_run
 from tests.report.pages import follow_every_link, number
+from tests.report.saved_runs import real_run
 from tests.shared import SHARED
 
 EWT = SHARED / "data/uner_english_ewt/en_ewt-ud-test.iob2"
@@ -40,11 +38,9 @@ def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("links")
     (folder / "toy.py").write_text(MODELS)
     data = EWT if EWT.exists() else sample_path()
-    for name in ("old", "new"):
-        flags = f"--model python:toy.py:{name} --tests {TESTS} --limit 300 --out {name}".split()
-        command = [sys.executable, "-m", "probemark", "run", "--data", str(data), *flags]
-        subprocess.run(command, cwd=folder, capture_output=True, check=False)
-    return [open_run(folder / name) for name in ("old", "new")]
+    (folder / f"data{data.suffix}").write_bytes(data.read_bytes())
+    flags = f"--data data{data.suffix} --tests {TESTS} --limit 300"
+    return [real_run(folder, f"--model python:toy.py:{name} {flags}", name) for name in ("old", "new")]
 
 
 def lines(saved, name):
@@ -109,6 +105,8 @@ def failing(saved):
 
 def count(described, filters):
     wanted = {name: value for name, value in filters.items() if name not in ("run", "change")}
+    if "test" in wanted:
+        described = [one for one in described if wanted["test"] in one[0]["test"]]
     return sum(
         any(
             all(value in (own | failure).get(name, ()) for name, value in wanted.items())

@@ -37,10 +37,14 @@ class Finding(NamedTuple):
         elif not row.group:
             text = capital(text)
         better = row.details["effects"].get("fixed", 0) if net_harm(row, self.test) else 0
+        real = row.details.get("shown")
+        doubt = (
+            "It is more than chance, but may be within the limit." if real else "The verdict is undecided."
+        )
         parts = [
             f"{text}.",
             f"It gets better in {percent(better / row.n)}." if better else None,
-            "The verdict is undecided." if row.decided is False else None,
+            doubt if row.decided is False else None,
             note,
         ]
         return " ".join(filter(None, parts))

@@ -18,7 +18,7 @@ DIFFERENCES = (*GAPS, "excess_drop")
 DIAGNOSIS = "error_analysis"
 # The headline metrics of the tests that make cases: perturbations and audits.
 _CASE_METRICS = ("pass_rate", "max_gap")
-_ALWAYS_SHOWN = (*DIFFERENCES, "text_leak_rate", "over_masking")
+_ALWAYS_SHOWN = (*DIFFERENCES, "text_leak_rate", "over_masking", "unstable")
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ _METRICS = {
     "text_leak_rate": "texts with a leak",
     "over_masking": "over-masking",
     "self_agreement": "agreement with itself",
+    "entities": "entities found",
     "unstable": "unstable sentences",
 }
 _COUNTS = ("count", "entities", "unstable", "suspects")
