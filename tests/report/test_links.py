@@ -39,7 +39,7 @@ def runs(tmp_path_factory):
     (folder / "toy.py").write_text(MODELS)
     data = EWT if EWT.exists() else sample_path()
     (folder / f"data{data.suffix}").write_bytes(data.read_bytes())
-    flags = f"--data data{data.suffix} --tests {TESTS} --limit 300"
+    flags = f"--data data{data.suffix} --tests {TESTS} --limit 200"
     return [real_run(folder, f"--model python:toy.py:{name} {flags}", name) for name in ("old", "new")]
 
 

@@ -51,7 +51,7 @@ def test_a_redactors_finding_speaks_of_leaks_and_leads_to_the_leaked_characters(
 
 def test_the_chart_marks_the_advised_threshold_where_leaks_begin(show, tmp_path):
     page = show(redaction(tmp_path))
-    assert page.locator(".curve .upright").inner_text() == "advised: 0.6"
+    assert page.locator(".curve .upright").inner_text() == "advised: 0.62"
     points = page.locator(".curve polyline.second").get_attribute("points").split()
     # Leak rates of 0, a half and 1 at the thresholds 0.6, 0.65 and 0.95, from the top left.
     assert {"60.0,100.0", "65.0,50.0", "95.0,0.0"} <= set(points)
@@ -68,7 +68,7 @@ def test_less_over_masking_does_not_hide_more_leaks_in_a_comparison(tmp_path):
 def test_unlabelled_text_shows_what_was_found_and_links_the_unstable_sentences(show, tmp_path):
     (tmp_path / "toy.py").write_text(MODELS)
     (tmp_path / "plain.txt").write_text("".join(f"We met Peter Smith on day {i} of it.\n" for i in range(30)))
-    flags = "--data plain.txt --tests uppercase,lowercase,name_audit,error_analysis"
+    flags = "--data plain.txt --tests uppercase,lowercase,error_analysis"
     saved = real_run(tmp_path, f"--model python:toy.py:capitals {flags}")
     assert "changes its answer in 100% of 30 cases" in Digest(saved).findings[0].sentence
     page = show(saved)

@@ -20,7 +20,7 @@ def line_up(digests: Sequence[Digest]) -> list[Lineup]:
     for digest in digests:
         for test in digest.tests:
             own = wanted.setdefault(test.category, {}).setdefault(test.name, {})
-            for row in test.key_rows:
+            for row in test.key_rows or test.rows[:1]:
                 own.setdefault((row.group, row.metric), row)
     indexes = [{(row.test, row.group, row.metric): row for row in digest.run.results} for digest in digests]
     return [
