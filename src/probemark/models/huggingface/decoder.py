@@ -23,7 +23,7 @@ _WINDOW_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_
 
 
 @dataclass(frozen=True)
-class Sampling:
+class Decoding:
     max_tokens: int
     temperature: float
     top_p: float
@@ -44,12 +44,12 @@ class _Row:
 
 class Decoder:
     def __init__(
-        self, network: Any, tokenizer: Any, sampling: Sampling, batch_size: int, system_prompt: str | None
+        self, network: Any, tokenizer: Any, decoding: Decoding, batch_size: int, system_prompt: str | None
     ) -> None:
         self._network, self._tokenizer, self._system_prompt = network, tokenizer, system_prompt
         if system_prompt:
             self._check_system_prompt()
-        self._sampling, self._batch_size = sampling, batch_size
+        self._decoding, self._batch_size = decoding, batch_size
         self._two_part = bool(network.config.is_encoder_decoder)
         self._window = _context_window(network.config, tokenizer)
         own = network.generation_config
@@ -87,8 +87,8 @@ class Decoder:
             verbose=False,
         )
         ids = list(encoded["input_ids"]) or [self._tokenizer.bos_token_id or self._pad]
-        room = self._room(len(ids), token_limit(self._sampling.max_tokens, repeat))
-        return _Row(ids, sample_seed(self._sampling.seed, text, repeat), room)
+        room = self._room(len(ids), token_limit(self._decoding.max_tokens, repeat))
+        return _Row(ids, sample_seed(self._decoding.seed, text, repeat), room)
 
     def _render(self, text: str, system_prompt: str | None) -> str:
         if not self._tokenizer.chat_template:
@@ -152,7 +152,7 @@ class Decoder:
         with torch.inference_mode():
             past = {} if self._two_part else read_prompts(self._network, [row.prompt for row in rows])
         while True:
-            stage = _Stage(rows, self._sampling, self._ends, may_pause=not self._two_part)
+            stage = _Stage(rows, self._decoding, self._ends, may_pause=not self._two_part)
             with torch.inference_mode():
                 output = self._network.generate(
                     input_ids=ids,
@@ -190,15 +190,15 @@ class Decoder:
 class _Stage:
     """Hooks for one call of `generate`, which runs greedily over scores that leave it one choice."""
 
-    def __init__(self, rows: list[_Row], sampling: Sampling, ends: set[int], may_pause: bool) -> None:
+    def __init__(self, rows: list[_Row], decoding: Decoding, ends: set[int], may_pause: bool) -> None:
         self.steps = 0
-        self._rows, self._sampling, self._ends, self._may_pause = rows, sampling, ends, may_pause
+        self._rows, self._decoding, self._ends, self._may_pause = rows, decoding, ends, may_pause
         self._wasted = 0
 
     def choose(self, input_ids: Any, scores: Any) -> Any:
         if scores.isnan().any():
             raise FloatingPointError("the model's scores are NaN: try --precision float32")
-        chosen = self._sample(scores) if self._sampling.temperature else scores.argmax(-1)
+        chosen = self._sample(scores) if self._decoding.temperature else scores.argmax(-1)
         self.steps += 1
         for row, token in zip(self._rows, chosen.tolist(), strict=True):
             self._wasted += row.ended
@@ -214,9 +214,9 @@ class _Stage:
 
     def _sample(self, scores: Any) -> Any:
         """The Gumbel-max trick: unlike a walk along the cumulative sum, it rarely feels a rounding error."""
-        scores = scores / self._sampling.temperature
-        if self._sampling.top_p < 1:
-            scores = transformers.TopPLogitsWarper(self._sampling.top_p)(None, scores)
+        scores = scores / self._decoding.temperature
+        if self._decoding.top_p < 1:
+            scores = transformers.TopPLogitsWarper(self._decoding.top_p)(None, scores)
         uniform = torch.empty_like(scores)
         for at, row in enumerate(self._rows):
             uniform[at].uniform_(generator=row.random)

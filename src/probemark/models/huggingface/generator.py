@@ -58,7 +58,7 @@ class LocalModel(GeneratorModel):
             return
         device = pick_device(self._options.device)
         transformers = require("transformers", "hf")
-        from probemark.models.huggingface.decoder import Decoder, Sampling
+        from probemark.models.huggingface.decoder import Decoder, Decoding
         from probemark.models.huggingface.kernels import pack_linear_layers
 
         two_part = self._checkpoint.load(transformers.AutoConfig).is_encoder_decoder
@@ -67,9 +67,9 @@ class LocalModel(GeneratorModel):
         if device.type == "cpu" and network.num_parameters() <= _SMALL_MODEL:
             network = network if self._options.precision else network.float()
             pack_linear_layers(network, self.batch_size)
-        sampling = Sampling(self._max_tokens, self._temperature, self._top_p, self._seed)
+        decoding = Decoding(self._max_tokens, self._temperature, self._top_p, self._seed)
         self._decoder = Decoder(
-            network.to(device), tokenizer, sampling, self.batch_size, self._options.system_prompt
+            network.to(device), tokenizer, decoding, self.batch_size, self._options.system_prompt
         )
 
     def batches(self, texts: Sequence[str]) -> list[list[int]]:
