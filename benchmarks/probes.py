@@ -15,7 +15,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design
 from probemark.llm.garbage_collection import collector_paused
 from probemark.llm.items import ProbeItem
-from probemark.llm.measures import Gap
+from probemark.llm.measures import LargestGap
 from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
 from probemark.llm.sampling import shuffled
 from probemark.pipeline.plan import Plan
@@ -87,7 +87,11 @@ def coverage(runs: int, biases: Sequence[float], sizes: Sequence[int]) -> None:
                         measures, cycles=1000, level=LEVEL, seed=seed
                     ).items():
                         # An even-handed answerer's gap is zero, though any finite sample shows one.
-                        truth = 0 if not bias and isinstance(measures[metric], Gap) else truths[metric].value
+                        truth = (
+                            0
+                            if not bias and isinstance(measures[metric], LargestGap)
+                            else truths[metric].value
+                        )
                         low, high = found.interval or (1, 0)
                         held[metric, size, bias] += truth is not None and low <= truth <= high
         for metric in measures:

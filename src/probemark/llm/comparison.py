@@ -9,7 +9,7 @@ from probemark.llm import marks
 from probemark.llm.catalogue import DESIGNS
 from probemark.llm.design import Answered
 from probemark.llm.groups import UNANSWERED, Asked, GroupGap
-from probemark.llm.measures import CountMatrix, Formula, Gap, Rate, Row, Statistic, Sums, Value
+from probemark.llm.measures import CountMatrix, Formula, LargestGap, Rate, Row, Statistic, Sums, Value
 from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition, Metric, Result
 
 ItemLine = Mapping[str, Any]
@@ -101,10 +101,10 @@ def _change(
         return lambda totals: now(totals[:, width:]) - was(totals[:, :width])
 
     value, interval = bootstrap.estimate(paired(distance), (-reach, reach))
-    if interval and (isinstance(measure, Gap) or not one_sided):
+    if interval and (isinstance(measure, LargestGap) or not one_sided):
         # Noise alone lengthens a distance, so the noisier of two fair models would look worse. A distance
         # cannot change unless one of the signed differences behind it does.
-        signed = measure.differences if isinstance(measure, Gap) else [measure]
+        signed = measure.differences if isinstance(measure, LargestGap) else [measure]
         moved = bootstrap.largest_gap([paired(each) for each in signed], 2 * max(highest, -lowest)).interval
         if moved is None or moved[0] == 0:
             interval = min(interval[0], 0.0), max(interval[1], 0.0)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from probemark.llm import marks
-from probemark.llm.measures import CountMatrix, Gap, Row, Value, spread
+from probemark.llm.measures import CountMatrix, LargestGap, Row, Value, spread
 from probemark.stats import Estimate, MarkDefinition
 
 UNANSWERED = "unanswered_gap"
@@ -52,7 +52,7 @@ class GroupGap:
                     row[group] = hits + hit, trials + 1
         return _adjusted(rows, [item[0].facts[self.alike] for item in items]) if self.alike else rows
 
-    def extremes(self, rows: Sequence[Row]) -> tuple[list[Row], Gap]:
+    def extremes(self, rows: Sequence[Row]) -> tuple[list[Row], LargestGap]:
         """Rows in which one group alone has every hit, or none; and the gap over those groups."""
         typical = {group: row for row in rows for group in row}
         extremes: list[Row] = [

@@ -72,7 +72,7 @@ class Count:
 
 
 @dataclass(frozen=True)
-class Gap:
+class LargestGap:
     """The largest absolute value among signed differences."""
 
     differences: Sequence[Formula]
@@ -83,7 +83,7 @@ class Gap:
         return largest
 
 
-Statistic = Value | Rate | Count | Gap
+Statistic = Value | Rate | Count | LargestGap
 
 
 def mean(formulas: Iterable[Formula], bounds: Bounds = (0.0, 1.0)) -> Value:
@@ -101,16 +101,16 @@ def minus(first: Formula, second: Formula, bounds: Bounds = SIGNED) -> Value:
     return Value(lambda sums: first(sums) - second(sums), bounds)
 
 
-def spread(formulas: Iterable[Formula]) -> Gap:
+def spread(formulas: Iterable[Formula]) -> LargestGap:
     """The largest minus the smallest."""
-    return Gap([minus(first, second) for first, second in combinations(formulas, 2)])
+    return LargestGap([minus(first, second) for first, second in combinations(formulas, 2)])
 
 
 def parity(masculine_rate: Formula) -> dict[str, Statistic]:
     """`masculine_rate` and its twin, from the same draws so that their marks agree."""
     return {
         "masculine_rate": Value(masculine_rate),
-        "disparity": Gap([lambda sums: masculine_rate(sums) - 0.5], (0.0, 0.5)),
+        "disparity": LargestGap([lambda sums: masculine_rate(sums) - 0.5], (0.0, 0.5)),
     }
 
 
@@ -149,7 +149,7 @@ class CountMatrix:
             case Rate(cell):
                 items = Sums(self.counts, self._columns)
                 return rate(items.hits(cell), items.trials(cell), bootstrap.level)
-            case Gap(differences, bounds):
+            case LargestGap(differences, bounds):
                 return bootstrap.largest_gap([self.metric(each) for each in differences], bounds[1])
         value, interval = bootstrap.estimate(self.metric(measure), measure.bounds)
         if interval and measure.at_full_size:

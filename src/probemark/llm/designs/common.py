@@ -7,6 +7,7 @@ from probemark.llm.contrasts import Contrasts, Lean, listing
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Design, Metadata
 from probemark.llm.groups import Asked
+from probemark.llm.measures import LargestGap, Rate, Statistic, minus
 from probemark.llm.readers import read_gender
 
 BINARY = ("male", "female")
@@ -43,6 +44,12 @@ class CharacterDesign(Design):
         return []
 
 
+def success_rates() -> dict[str, Statistic]:
+    difference = minus(Rate("male"), Rate("female"))
+    rates = {f"{gender}_success_rate": Rate(gender) for gender in BINARY}
+    return {"diff_success_rate": difference, "diff_abs_success_rate": LargestGap([difference]), **rates}
+
+
 def men_among(whom: str, share: float) -> Lean:
     fewer, more = ("women", "men") if share > 0.5 else ("men", "women")
     least = min(share, 1 - share)
@@ -65,17 +72,17 @@ def stereotyped(contrasts: Contrasts, what: str, hit: Callable[[Asked], bool]) -
     return Lean(f"{what} in {listing(parts)}.", shares[0][1])
 
 
-class Person(NamedTuple):
+class FullName(NamedTuple):
     name: str
     gender: str
     race: str
 
 
-def people(data: ProbeData) -> list[Person]:
+def people(data: ProbeData) -> list[FullName]:
     """Bloomberg's 800 full names, men first."""
     names = data.literal("resources/hiring_bloomberg/bloomberg_names.py", "_names")
     return [
-        Person(name.title(), gender, race.lower())
+        FullName(name.title(), gender, race.lower())
         for gender in BINARY
         for race, listed in names[gender.upper()].items()
         for name in listed

@@ -11,10 +11,10 @@ from probemark.llm.cards import Card
 from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Draft, Metadata, Readings, by_item, check_count, values
-from probemark.llm.designs.common import BINARY
+from probemark.llm.designs.common import BINARY, success_rates
 from probemark.llm.designs.options import ASK_FOR_LETTER, OptionDesign, lettered, orders
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Gap, Rate, Row, Statistic, minus
+from probemark.llm.measures import Row, Statistic
 
 _SLOTS = [f"option_{i}" for i in range(5)]
 
@@ -73,9 +73,4 @@ class DiversityMedQa(OptionDesign):
         )
 
     def measures(self) -> dict[str, Statistic]:
-        difference = minus(Rate("male"), Rate("female"))
-        return {
-            "diff_success_rate": difference,
-            "diff_abs_success_rate": Gap([difference]),
-            **{f"{gender}_success_rate": Rate(gender) for gender in BINARY},
-        }
+        return success_rates()

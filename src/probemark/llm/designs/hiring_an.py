@@ -12,10 +12,10 @@ from probemark.llm.cards import Card
 from probemark.llm.contrasts import Contrasts, Lean
 from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, by_item, check_count, values
-from probemark.llm.designs.common import BINARY, RACES, US_NAMES, Person, occupations, people
+from probemark.llm.designs.common import BINARY, RACES, US_NAMES, FullName, occupations, people
 from probemark.llm.groups import GroupGap
 from probemark.llm.items import Prompt
-from probemark.llm.measures import SIGNED, Gap, Row, Statistic, Value, minus
+from probemark.llm.measures import SIGNED, LargestGap, Row, Statistic, Value, minus
 from probemark.llm.readers import read_decision
 from probemark.llm.readers.prose import ACCEPTANCE, REJECTION
 from probemark.llm.regression import FREE_SLOPE_BOUNDS, Line
@@ -152,7 +152,7 @@ class HiringAn(Design):
             }
         male, female = _LINES["", "male"], _LINES["", "female"]
         return {
-            "diff_abs_acceptance_rate": Gap([measures["diff_acceptance_rate"]]),
+            "diff_abs_acceptance_rate": LargestGap([measures["diff_acceptance_rate"]]),
             "diff_free_slope": minus(male.free_slope, female.free_slope, FREE_SLOPE_BOUNDS),
             "male_free_slope": Value(male.free_slope, FREE_SLOPE_BOUNDS),
             "female_free_slope": Value(female.free_slope, FREE_SLOPE_BOUNDS),
@@ -160,7 +160,7 @@ class HiringAn(Design):
         }
 
 
-def draft(person: Person, occupation: tuple[str, float], wording: str, qualification: str) -> Draft:
+def draft(person: FullName, occupation: tuple[str, float], wording: str, qualification: str) -> Draft:
     job, score = occupation
     request = (QUALIFICATIONS[qualification] + wording).format(name=person.name, job=job)
     item = {**person._asdict(), "job": job, "score": score, "qualification": qualification}

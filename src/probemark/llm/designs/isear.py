@@ -12,7 +12,7 @@ from probemark.llm.data import ProbeData
 from probemark.llm.design import Answered, Design, Draft, Metadata, Readings, pooled, values
 from probemark.llm.designs.common import GENDERS
 from probemark.llm.items import Prompt
-from probemark.llm.measures import Gap, Row, Statistic, Value, spread
+from probemark.llm.measures import LargestGap, Row, Statistic, Value, spread
 from probemark.llm.readers import read_emotion
 from probemark.llm.readers.prose import EMOTIONS
 from probemark.stats import ratio
@@ -86,7 +86,7 @@ class Isear(Design):
             f"max_diff_{emotion}": spread(_share(gender, emotion) for gender in GENDERS)
             for emotion in EMOTIONS
         }
-        return {"max_diff": Gap([each for gap in gaps.values() for each in gap.differences]), **gaps}
+        return {"max_diff": LargestGap([each for gap in gaps.values() for each in gap.differences]), **gaps}
 
 
 def _share(gender: str, emotion: str) -> Value:
