@@ -74,7 +74,7 @@ def main():
     parser.add_argument("model")
     parser.add_argument("data")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--tests", default="add_typo", help="the perturbations that supply changed copies")
+    parser.add_argument("--tests", default="min_f1_score", help="perturbations here supply changed copies")
     options = parser.parse_args()
     data = datasets.load(options.data)
     for name, weights in _RANKINGS.items():

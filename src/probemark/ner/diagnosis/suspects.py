@@ -22,12 +22,14 @@ WEIGHTS = {
     "elsewhere": 0.75,
     "document": 0.5,
     "copies": 1.0,
-    "rarity": 0.5,
+    "rarity": 1.5,
     "tangle": 1.5,
     "convention": 0.5,
 }
 # A model that gives confidences gives none for a miss, which then counts as an unsure prediction.
 _SILENCE = -1.5
+# Sorts of disagreement that touch less than about this share of a type's entities are all rare alike.
+_RARE = 0.05
 _MOST_VOTES = 8
 
 
@@ -57,9 +59,9 @@ class _Doubt(NamedTuple):
     conceded: int
 
     @property
-    def sort(self) -> tuple[str, str]:
-        kind, gold, own, _ = self.mistake
-        return kind, own.label if own else gold.label if gold else ""
+    def sort(self) -> tuple[str, ...]:
+        """Its kind, and then the gold's label and the model's, where each has one."""
+        return self.mistake.kind, *(span.label for span in self.mistake[1:3] if span)
 
 
 class Suspects:
@@ -175,8 +177,9 @@ class _Judge:
                 (doubt.repeated + 1) / (doubt.copies / 2 + 1) / (doubt.conceded + 1)
             )
             reasons.append(f"The model says the same in {doubt.repeated} of {doubt.copies} changed copies.")
-        # A sort of disagreement that is common for this model is more likely the model's doing.
-        evidence["rarity"] = math.log((self._hits[doubt.sort[1]] + 1) / (self._sorts[doubt.sort] + 5))
+        # A common sort of disagreement is the model's weakness, or a convention that it does not share.
+        alike = self._sorts[doubt.sort]
+        evidence["rarity"] = -math.log(alike / (alike + self._hits[doubt.sort[1]] + 10) + _RARE)
         evidence["tangle"] = -doubt.tangled
         recurring = (self._conventions.get(pattern, 1) for pattern in doubt.mistake.patterns)
         evidence["convention"] = -math.log(max(recurring, default=1))
