@@ -30,7 +30,10 @@ class Sampling:
         required = self.min_mark
         spans = [(row.mark, row.mark_worst or 0) for row in rows if row.mark is not None]
         straddles = required is not None and any(a <= required < b for a, b in spans)
-        return not straddles and settled(rows, taken if self.until_decided and self.by_status else 0)
+        if not self.until_decided:
+            # Only an audit stops unasked, and not while more cases could sharpen its mark.
+            return settled(rows) and not straddles and rows[0].mark == rows[0].mark_worst
+        return settled(rows, taken if self.by_status else 0) and not straddles
 
 
 class Loop(Generic[C, K, T, A]):

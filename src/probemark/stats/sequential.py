@@ -14,6 +14,8 @@ _WRONG_STOPS = 0.05
 _FEWEST_SHARES = 4
 # The last look's low end is less strict than an early one's, by about this much.
 _LAST_MARGIN = 0.85
+# No gap is shown by fewer entities than this, however large a share they are.
+_FEWEST_LOSSES = 8
 
 
 class Look(NamedTuple):
@@ -65,4 +67,5 @@ def _foreseen(row: Result, taken: float) -> bool:
     if row.details["shown"]:
         return low > limit
     # To fail in the end, a gap must also clear the margin for chance that it will have then.
-    return high <= max(limit, _LAST_MARGIN * (value - row.interval[0]) * math.sqrt(taken))
+    margin = _LAST_MARGIN * (value - row.interval[0]) * math.sqrt(taken)
+    return high <= max(limit, margin, _FEWEST_LOSSES * taken / row.n)
