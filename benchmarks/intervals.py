@@ -11,11 +11,13 @@ from itertools import product
 
 import numpy as np
 
+from probemark.ner.entry import DROP_MARKS
 from probemark.ner.matching import tally
 from probemark.ner.scoring import average_f1, f1_drop, score
+from probemark.ner.trials.base import foreseen
 from probemark.runs.reading import open_run
-from probemark.stats import Result, by_document, looks, rate, settled
-from probemark.stats.fills import Recalls
+from probemark.stats import LEVEL, MarkDefinition, Result, by_document, close_looks, rate, settled
+from probemark.stats.fills import Contrast, Recalls
 from probemark.stats.gaps import gap_between
 from probemark.text import Span
 
@@ -115,7 +117,8 @@ def audit_failures(clusters, planted, runs, unknown=0.0, seed=0):
         name = 100 * group + rng.integers(np.where(group, 100, 10))
         found = (rng.random(len(text)) < 0.9 - planted * (group == 0)) & (rng.random(800) >= unknown)[name]
         fills = np.column_stack([sentence, text, sentence, group, found])
-        gap, _ = Recalls(list("abcdefgh"), clusters, fills, np.column_stack([text, name])).largest_gap()
+        recalls = Recalls(list("abcdefgh"), clusters, fills, np.column_stack([text, name]))
+        gap, _ = recalls.largest_gap(recalls.claims())
         failures += gap.value > 0.03 and gap.interval[0] > 0
     return failures / runs
 
@@ -125,7 +128,7 @@ def wrong_early_stops(truth, threshold, runs, clusters=10_000, seed=0):
     rng, wrong, used = np.random.default_rng(seed), 0, 0
     for _ in range(runs):
         hits, trials = clustered(rng, clusters, truth)
-        for size, level in looks(clusters):
+        for size, level in close_looks(clusters):
             row = Result("robustness", "test", None, "pass_rate", n=size)
             if settled(
                 [row.judge(rate(hits[:size], trials[:size], level), None, threshold)], size / clusters
@@ -133,6 +136,31 @@ def wrong_early_stops(truth, threshold, runs, clusters=10_000, seed=0):
                 break
         used += size / clusters
         wrong += size < clusters and (row.status == "pass") != (hits.sum() / trials.sum() >= threshold)
+    return wrong / runs, used / runs
+
+
+def wrong_gap_stops(excess, runs, cases=200, seed=0):
+    """The same for a swap with this true excess, where the model finds 80% of the control's names."""
+    rng, wrong, used = np.random.default_rng(seed), 0, 0
+    text, loss = np.arange(2 * cases), Contrast(("swap",), ("control",))
+
+    def look(fills, size, level):
+        uses = np.column_stack([text, fills[:, 5]])[: 2 * size]
+        recalls = Recalls(["swap", "control"], size, fills[: 2 * size, :5], uses)
+        row = Result("bias", "test", None, "excess_drop")
+        row.judge_gap(recalls.difference(loss, level, 0.002), MarkDefinition("", DROP_MARKS, [], ""), 0.03)
+        return foreseen(row, recalls, {loss: 0.002}, level, size / cases)
+
+    for _ in range(runs):
+        found = rng.random(2 * cases) < 0.8 - excess * (text % 2 == 0)
+        name = rng.integers(np.where(text % 2, 400, 100))
+        fills = np.column_stack([text // 2, text, text // 2, text % 2, found, name])
+        # One sentence in five has a case.
+        for size, level in close_looks(5 * cases):
+            if (row := look(fills, size // 5, level)).decided:
+                break
+        used += size / 5 / cases
+        wrong += row.status != look(fills, cases, LEVEL).status
     return wrong / runs, used / runs
 
 
@@ -156,6 +184,8 @@ def main():
     for threshold, offset in product((0.7, 0.95, 0.99), (-0.1, -0.01, -0.0001, 0.0001, 0.005)):
         wrong, used = wrong_early_stops(threshold + offset, threshold, runs)
         print(f"  threshold {threshold}, truth {threshold + offset:.4f}: {wrong:.1%}, {used:.0%}", flush=True)
+    for excess in (0, 0.1, 0.15, 0.25):
+        print("  true excess {}: {:.1%}, {:.0%}".format(excess, *wrong_gap_stops(excess, runs)), flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from benchmarks.intervals import audit_failures, coverage, f1_gap, wrong_early_stops
+from benchmarks.intervals import audit_failures, coverage, f1_gap, wrong_early_stops, wrong_gap_stops
 from probemark.ner.scoring import average_f1, f1_drop, score
 from probemark.stats import looks, rate
 
@@ -65,6 +65,12 @@ def test_an_audit_does_not_take_quirks_of_single_names_for_a_gap():
 @pytest.mark.parametrize(("truth", "threshold"), [(0.6999, 0.7), (0.7001, 0.7), (0.9901, 0.99)])
 def test_repeated_looks_seldom_stop_on_the_wrong_side(truth, threshold):
     assert wrong_early_stops(truth, threshold, runs=200)[0] <= 0.065
+
+
+def test_a_swap_stops_early_only_with_the_full_runs_status():
+    wrong, used = wrong_gap_stops(0, runs=20)
+    assert (wrong, used < 0.6) == (0, True)
+    assert wrong_gap_stops(0.15, runs=20)[0] <= 0.1
 
 
 @given(st.integers(0, 10**6))

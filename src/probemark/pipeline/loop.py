@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Generic
 
 from probemark.engine import Engine
 from probemark.pipeline.task import A, C, K, Question, Study, T
-from probemark.stats import LEVEL, Look, Result, looks, settled
+from probemark.stats import LEVEL, Look, Result, Rule, looks
 
 # Large enough for batches of like lengths, small enough for memory not to grow with the data.
 _CHUNK_INPUTS, _CHUNK_CHARACTERS = 10_000, 5_000_000
@@ -25,15 +24,10 @@ class Sampling:
     # Whether an undecided verdict is as good as a decided one, as under `--fail-on value`.
     by_status: bool = True
 
-    def settled(self, taken: float, rows: list[Result]) -> bool:
-        """A mark that straddles `min_mark` is a verdict still open."""
-        required = self.min_mark
-        spans = [(row.mark, row.mark_worst or 0) for row in rows if row.mark is not None]
-        straddles = required is not None and any(a <= required < b for a, b in spans)
-        if not self.until_decided:
-            # Only an audit stops unasked, and not while more cases could sharpen its mark.
-            return settled(rows) and not straddles and rows[0].mark == rows[0].mark_worst
-        return settled(rows, taken if self.by_status else 0) and not straddles
+    def rule(self, taken: float) -> Rule:
+        """Only an audit stops unasked, and not while more cases could sharpen its mark."""
+        foresee = self.until_decided and self.by_status
+        return Rule(taken if foresee else 0, self.min_mark, one_mark=not self.until_decided)
 
 
 class Loop(Generic[C, K, T, A]):
@@ -61,17 +55,17 @@ class Loop(Generic[C, K, T, A]):
             yield from dict.fromkeys(each for each in asked if each.test == trial.name)
 
     def run(self, engine: Engine[A] | None) -> list[Result]:
-        early = self._sampling.until_decided
+        early, own_looks = self._sampling.until_decided, getattr(self._study, "looks", looks)
         results: dict[str, list[Result]] = {}
         if engine:
             asking = [trial for trial in self.trials if trial.asks]
-            schedule = looks(len(self.sample)) if early else [Look(len(self.sample), LEVEL)]
+            schedule = own_looks(len(self.sample)) if early else [Look(len(self.sample), LEVEL)]
             results, self.calls_saved = self._look(
                 self._drawn if early else self.sample, asking, schedule, engine
             )
             for trial, clusters in self._study.further(engine):
                 # Without the flag the first look comes later, so that the figures are worth showing.
-                schedule = looks(len(clusters), 0 if early else _FIRST_FURTHER_LOOK)
+                schedule = own_looks(len(clusters)) if early else looks(len(clusters), _FIRST_FURTHER_LOOK)
                 results |= self._look(clusters, [trial], schedule, engine)[0]
         return self._study.finish(
             {trial.name: results.get(trial.name) or trial.results(LEVEL) for trial in self.trials}
@@ -95,7 +89,7 @@ class Loop(Generic[C, K, T, A]):
             done = look.clusters
             in_full |= {test: asked[test] * total / done for test in now}
             for trial in list(active) if done < total else ():
-                if trial.is_settled(look.level, partial(self._sampling.settled, done / total)):
+                if trial.is_settled(look.level, self._sampling.rule(done / total)):
                     active.remove(trial)
                     results[trial.name] = _stopped(trial.results(look.level), look)
         return results, round(sum(in_full.values()) - asked.total())

@@ -25,7 +25,7 @@ from probemark.pipeline.plan import Plan
 from probemark.pipeline.task import Question, Record
 from probemark.runs.lines import outcome_line
 from probemark.runs.schema import DataInfo, TestInfo
-from probemark.stats import Result
+from probemark.stats import Result, close_looks
 
 _ORIGINALS = "original sentences"
 Answers = Sequence[Entities | Failure]
@@ -41,6 +41,7 @@ class SentenceCases(NamedTuple):
 
 class NerStudy:
     questions_after = 0
+    looks = staticmethod(close_looks)
 
     def __init__(
         self,

@@ -8,7 +8,7 @@ from probemark.engine import Engine
 from probemark.models import Failure, Model
 from probemark.runs.schema import Run
 from probemark.runs.writing import RunWriter
-from probemark.stats import Result
+from probemark.stats import Result, Rule
 
 Notify = Callable[[str], None]
 
@@ -48,7 +48,7 @@ class Trial(Protocol):
     def results(self, level: float) -> list[Result]:
         """From the clusters counted so far."""
 
-    def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
+    def is_settled(self, level: float, settled: Rule) -> bool:
         """Whether it may stop. `settled` is the run's rule for a test's results."""
 
 

@@ -6,7 +6,7 @@ from probemark.stats.estimate import LEVEL, Bounds, Estimate
 from probemark.stats.marks import LETTERS, MarkDefinition
 from probemark.stats.rates import f1_score, rate, wilson
 from probemark.stats.result import Direction, Result, Status, verdict
-from probemark.stats.sequential import Look, looks, settled
+from probemark.stats.sequential import Look, Rule, close_looks, looks, settled
 
 __all__ = [
     "LETTERS",
@@ -20,8 +20,10 @@ __all__ = [
     "MarkDefinition",
     "Metric",
     "Result",
+    "Rule",
     "Status",
     "by_document",
+    "close_looks",
     "f1_score",
     "from_draws",
     "looks",

@@ -5,7 +5,7 @@ for others of both. So its variance has three parts: single texts, clusters, and
 """
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -16,9 +16,10 @@ from probemark.stats.bootstrap import Array
 from probemark.stats.clusters import cluster_numbers
 from probemark.stats.estimate import LEVEL, Estimate
 from probemark.stats.gaps import FALSE_ALARMS, strict_tail
-from probemark.stats.rates import rate, t_score
+from probemark.stats.rates import rate, t_score, z_score
 
 Numbers = NDArray[np.intp]
+_FEWEST_TO_FORESEE = 10
 
 
 class Fill(NamedTuple):
@@ -68,6 +69,10 @@ class Contrast(NamedTuple):
     high: tuple[str, ...]
 
 
+# Contrasts that could each show a gap, with the chance of a false alarm that each is allowed.
+Claims = Mapping[Contrast, float]
+
+
 class Recalls:
     """Each group's recall, with what it takes to give any difference between them an interval."""
 
@@ -106,48 +111,82 @@ class Recalls:
         value, low, high = self._interval(contrast, strict_tail(false_alarms, level), level)
         return Estimate(value, (low, high))
 
-    def largest_gap(
-        self, families: Iterable[Collection[str]] = (), level: float = LEVEL
-    ) -> tuple[Estimate, tuple[str, ...]]:
-        """The highest recall less the lowest, and the groups that are most surely below the rest.
+    def claims(self, families: Iterable[Collection[str]] = ()) -> Claims:
+        """The largest gap is at least any difference between means of groups.
 
-        The gap is at least any difference between means of groups. So besides the pairs, each group and
-        each family of groups is set against the rest, which shows a gap with fewer fills.
+        So besides the pairs, each group and each family is set against the rest, which needs fewer fills.
         """
         pairs = [Contrast((a,), (b,)) for a, b in permutations(self.groups, 2)]
         splits = [
             (tuple(g for g in self.groups if g in part), tuple(g for g in self.groups if g not in part))
             for part in (*([group] for group in self.groups), *families)
         ]
-        pooled = list(dict.fromkeys(Contrast(*ends) for s in splits if all(s) for ends in (s, s[::-1])))
-        tail = strict_tail(FALSE_ALARMS, level) / 2
-        paired = [self._interval(contrast, tail / len(pairs), level) for contrast in pairs]
-        against = [self._interval(contrast, tail / len(pooled), level) for contrast in pooled]
-        low = max(0.0, *(low for _, low, _ in paired + against))
-        sureness = [value / max(value - low, 1e-9) for value, low, _ in against]
-        gap = Estimate(float(np.ptp(self.values)), (low, max(high for _, _, high in paired)))
-        return gap, pooled[int(np.argmax(sureness))].low
+        pooled = dict.fromkeys(Contrast(*ends) for s in splits if all(s) for ends in (s, s[::-1]))
+        claims: dict[Contrast, float] = {}
+        for contrasts in (pairs, pooled):
+            for contrast in contrasts:
+                claims[contrast] = claims.get(contrast, 0) + FALSE_ALARMS / 2 / len(contrasts)
+        return claims
+
+    def largest_gap(self, claims: Claims, level: float = LEVEL) -> tuple[Estimate, tuple[str, ...]]:
+        """The highest recall less the lowest, and the groups that are most surely below the rest."""
+        found = {
+            each: self._interval(each, strict_tail(share, level), level) for each, share in claims.items()
+        }
+        _, lows, highs = zip(*found.values(), strict=True)
+        splits = [each for each in found if len(each.low) + len(each.high) == len(self.groups)]
+        surest = max(splits, key=lambda each: found[each][0] / max(found[each][0] - found[each][1], 1e-9))
+        return Estimate(float(np.ptp(self.values)), (max(0.0, *lows), max(highs))), surest.low
+
+    def will_stand(self, claims: Claims, shown: bool, limit: float, level: float, taken: float) -> bool:
+        """Whether a gap will still be shown, or still not be, once the texts beyond this share are asked.
+
+        Only the noise of single texts can move a value then, while its margin for chance keeps the names'.
+        """
+        if self._sentences < _FEWEST_TO_FORESEE:
+            return False
+        stands = []
+        for contrast, share in claims.items():
+            value, alone, clustered, named, freedom = self._parts(contrast)
+            drift = max(z_score(level) * math.sqrt(alone), self._unseen(level)) * math.sqrt(1 - taken)
+            # The names' part is itself unsure early on, so less of it is counted on.
+            variance = taken * (alone + clustered) + named * (1 + taken) / 2
+            margin = t_score(share, freedom) * math.sqrt(variance)
+            # No gap is shown by fewer entities than the square of its normal score.
+            fewest = z_score(1 - 2 * share) ** 2 * taken / self.sizes[self._weights(contrast.low) > 0].sum()
+            stands.append(
+                value - drift > max(limit, margin) if shown else value + drift <= max(margin, fewest)
+            )
+        return any(stands) if shown else all(stands)
 
     def _weights(self, groups: Iterable[str]) -> Array:
-        chosen = np.isin(self.groups, list(groups))
+        chosen = np.array(list(map(set(groups).__contains__, self.groups)))
         return chosen / np.count_nonzero(chosen)
 
     def _interval(self, contrast: Contrast, tail: float, level: float) -> tuple[float, float, float]:
+        value, *variances, freedom = self._parts(contrast)
+        below, above = (
+            t_score(each, freedom) * math.sqrt(sum(variances)) for each in (tail, (1 - level) / 2)
+        )
+        unseen = self._unseen(level)
+        return value, max(-1.0, value - max(below, unseen * abs(value))), min(1.0, value + max(above, unseen))
+
+    def _parts(self, contrast: Contrast) -> tuple[float, float, float, float, float]:
+        """A contrast's value, its variance from texts, clusters and names, and their degrees of freedom."""
         weights = self._weights(contrast.high) - self._weights(contrast.low)
-        value = float(weights @ self.values)
         alone = float(weights**2 @ self._texts)
         shares = self._tried.sum(axis=1) / self._tried.sum()
         jackknife = self._by_cluster @ weights / np.maximum(1 - shares, 0.5)
         clustered = max(0.0, float(jackknife @ jackknife) - alone)
         named = self._name_variance(weights)
-        variance = alone + clustered + named
         # Satterthwaite's degrees of freedom: a part that rests on few clusters or names is itself unsure.
         doubt = clustered**2 / _freedom(shares) + named**2 / _freedom((self._name_shares @ weights) ** 2)
-        freedom = min(variance**2 / doubt, 1e6) if doubt else 1e6
-        below, above = (t_score(each, freedom) * math.sqrt(variance) for each in (tail, (1 - level) / 2))
-        # Even if all agree, this share of sentences could differ without one having turned up (mid-p).
-        unseen = 1 - (2 * (1 - level)) ** (1 / self._sentences)
-        return value, max(-1.0, value - max(below, unseen * abs(value))), min(1.0, value + max(above, unseen))
+        freedom = min((alone + clustered + named) ** 2 / doubt, 1e6) if doubt else 1e6
+        return float(weights @ self.values), alone, clustered, named, freedom
+
+    def _unseen(self, level: float) -> float:
+        """Even if all agree, this share of sentences could differ without one having turned up (mid-p)."""
+        return float(1 - (2 * (1 - level)) ** (1 / self._sentences))
 
     def _name_variance(self, weights: Array) -> float:
         usual = self._usual_spread * float(weights @ self._overlap @ weights)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from probemark.stats.estimate import LEVEL
@@ -12,10 +13,11 @@ _GROWTH = 1.6
 _WRONG_STOPS = 0.05
 # However few the looks, an early interval is wider than the usual one.
 _FEWEST_SHARES = 4
-# The last look's low end is less strict than an early one's, by about this much.
-_LAST_MARGIN = 0.85
-# No gap is shown by fewer entities than this, however large a share they are.
-_FEWEST_LOSSES = 8
+_CLOSE_FIRST, _CLOSE_GROWTH = 32, 1.25
+# Of the wrong stops at one of the close looks, under this share are not wrong at an earlier one too.
+_NEW_RISK = 0.33
+# Earlier than this, a rate whose status is foreseen is decided within a few more cases.
+_LEAST_TAKEN = 0.25
 
 
 class Look(NamedTuple):
@@ -38,6 +40,35 @@ def looks(total: int, first: int = 0) -> list[Look]:
     return [*(Look(n, 1 - 2 * tail) for n in sizes), Look(total, LEVEL)]
 
 
+def close_looks(total: int) -> list[Look]:
+    """More looks, for verdicts that are cheap. Close looks mostly agree, so they risk little more."""
+    sizes = []
+    size = float(_CLOSE_FIRST)
+    while size <= 0.85 * total:
+        sizes.append(round(size))
+        size *= _CLOSE_GROWTH
+    tail = _WRONG_STOPS / max(_FEWEST_SHARES, 1 + _NEW_RISK * (len(sizes) - 1))
+    return [*(Look(n, 1 - 2 * tail) for n in sizes), Look(total, LEVEL)]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """When a test may stop, at one look."""
+
+    # The share of the clusters taken, or 0 if a status that is merely foreseen will not do.
+    taken: float = 0.0
+    # A mark that straddles this one is a verdict still open.
+    min_mark: int | None = None
+    # Whether the first row must have a single mark, too.
+    one_mark: bool = False
+
+    def __call__(self, rows: list[Result]) -> bool:
+        spans = [(row.mark, row.mark_worst or 0) for row in rows if row.mark is not None]
+        straddles = self.min_mark is not None and any(a <= self.min_mark < b for a, b in spans)
+        wide = self.one_mark and rows[0].mark != rows[0].mark_worst
+        return settled(rows, self.taken) and not straddles and not wide
+
+
 def settled(results: Iterable[Result], taken: float = 0.0) -> bool:
     """Whether more data is unlikely to change a test's verdict or, without a threshold, its marks.
 
@@ -47,7 +78,7 @@ def settled(results: Iterable[Result], taken: float = 0.0) -> bool:
     rows = list(results)
     if judged := [row for row in rows if row.threshold is not None]:
         # Each group is a separate chance of a false alarm, so one failing group ends nothing alone.
-        return all(row.decided or (taken and _foreseen(row, taken)) for row in judged)
+        return all(row.decided or (taken >= _LEAST_TAKEN and _foreseen(row, taken)) for row in judged)
     marked = [row for row in rows if row.mark_ranges]
     return bool(marked) and all(row.mark is not None and row.mark == row.mark_worst for row in marked)
 
@@ -57,15 +88,8 @@ def _foreseen(row: Result, taken: float) -> bool:
 
     They are drawn without replacement, so the value on all of them lies in a narrower interval.
     """
-    if row.value is None or row.interval is None or row.threshold is None:
+    # A value under an upper limit may be the largest of several, which a sample overstates.
+    if row.value is None or row.interval is None or row.threshold is None or row.direction != "min":
         return False
-    value, limit = row.value, row.threshold
-    low, high = (value + (end - value) * math.sqrt(1 - taken) for end in row.interval)
-    if "shown" not in row.details:
-        # Other values under an upper limit may be the largest of several, which a sample overstates.
-        return row.direction == "min" and (low >= limit or high < limit)
-    if row.details["shown"]:
-        return low > limit
-    # To fail in the end, a gap must also clear the margin for chance that it will have then.
-    margin = _LAST_MARGIN * (value - row.interval[0]) * math.sqrt(taken)
-    return high <= max(limit, margin, _FEWEST_LOSSES * taken / row.n)
+    low, high = (row.value + (end - row.value) * math.sqrt(1 - taken) for end in row.interval)
+    return low >= row.threshold or high < row.threshold

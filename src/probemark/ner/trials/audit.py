@@ -1,7 +1,7 @@
 """Audits: the same slots, filled from each group in turn, and again until the gap is settled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from probemark.datasets.types import Sentence
@@ -11,10 +11,10 @@ from probemark.ner.entry import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, NerTes
 from probemark.ner.judging import Original, Outcome
 from probemark.ner.scorer import Prediction
 from probemark.ner.suite import NO_GOLD, Suite
-from probemark.ner.trials.base import LEAST_RECALL, Ask, Inapplicable, Round, Trial, withdraw
+from probemark.ner.trials.base import LEAST_RECALL, Ask, Inapplicable, Round, Trial, foreseen, withdraw
 from probemark.ner.trials.rounds import Schedule
 from probemark.settings import Count, Settings, Share
-from probemark.stats import Estimate, Result
+from probemark.stats import Estimate, Result, Rule
 from probemark.stats.fills import Fill, Fills, Recalls
 
 _MOST_MISSED = 15
@@ -123,13 +123,18 @@ class Audit(Trial):
             return [withdraw(row, f"{why}, so there is no gap to measure.") for row in rows]
         return rows
 
-    def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
-        rows = self.results(level)
+    def is_settled(self, level: float, settled: Rule) -> bool:
+        rows, fills = self.results(level), {"max_gap": self._by_group, "gender_gap": self._by_gender}
+        for at, row in enumerate(rows):
+            if settled.taken and row.decided is False:
+                recalls = fills[row.metric].recalls()
+                claims = recalls.claims(self._design.families.values())
+                rows[at] = foreseen(row, recalls, claims, level, settled.taken)
         return settled(rows[:1] if rows[0].status == "fail" else rows)
 
     def _gap(self, metric: str, recalls: Recalls, level: float) -> Result:
         families = {name: set(groups) for name, groups in self._design.families.items()}
-        estimate, below = recalls.largest_gap(families.values(), level)
+        estimate, below = recalls.largest_gap(recalls.claims(families.values()), level)
         lowest, highest = (recalls.groups[at] for at in (recalls.values.argmin(), recalls.values.argmax()))
         row = self._row(metric, n=int(recalls.sizes.min()), details={"highest": highest, "lowest": lowest})
         if not self._judged(row, estimate).details["shown"]:

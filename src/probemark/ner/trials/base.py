@@ -1,6 +1,7 @@
 """What all trials share."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from probemark.datasets.types import Sentence
@@ -10,7 +11,8 @@ from probemark.ner.entry import NerTest
 from probemark.ner.judging import Original, Outcome
 from probemark.ner.scorer import Prediction
 from probemark.ner.suite import Unit
-from probemark.stats import Estimate, Result
+from probemark.stats import Estimate, Result, Rule
+from probemark.stats.fills import Claims, Recalls
 from probemark.text import Span
 
 FOUND_NOTHING = "The model found no entity in any original sentence, so there is nothing to compare."
@@ -107,7 +109,7 @@ class Trial:
     def results(self, level: float) -> list[Result]:
         raise NotImplementedError
 
-    def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
+    def is_settled(self, level: float, settled: Rule) -> bool:
         return settled(self.results(level))
 
     def conclude(self, ending: Ending) -> list[Result]:
@@ -136,6 +138,13 @@ def withdraw(row: Result, why: str) -> Result:
         row.status, row.note = "no_data", why
         row.value = row.interval = row.decided = None
     return row
+
+
+def foreseen(row: Result, recalls: Recalls, claims: Claims, level: float, taken: float) -> Result:
+    """A gap's row, as good as decided if the rest of the data is unlikely to change its status."""
+    if not taken or row.threshold is None or row.decided is not False:
+        return row
+    return replace(row, decided=recalls.will_stand(claims, row.status == "fail", row.threshold, level, taken))
 
 
 def check_groups(test: NerTest, groups: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """Robustness and bias: does the model's answer survive the change?"""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, get_args, get_type_hints
 
 from pydantic import ValidationInfo, create_model, field_validator, model_validator
@@ -19,7 +19,7 @@ from probemark.ner.trials.agreement import SelfAgreement
 from probemark.ner.trials.base import FOUND_NOTHING, Inapplicable, Trial
 from probemark.ner.trials.excess import Excess
 from probemark.settings import Count, Settings, Share, block, checked
-from probemark.stats import Array, Estimate, MarkDefinition, Result, by_document, rate
+from probemark.stats import Array, Estimate, MarkDefinition, Result, Rule, by_document, rate
 
 CHAINS = "multiple_perturbations"
 _MAX_EXCESS = 0.03
@@ -132,6 +132,11 @@ class Consistency(Trial):
         rows = self._pass_rates(counts, level)
         return rows if rows[0].value is None else rows + self._f1_results(counts[:, 3:], level)
 
+    def is_settled(self, level: float, settled: Rule) -> bool:
+        # The scores take a bootstrap, so they wait until the pass rate has had its say.
+        rows = self._pass_rates(by_document(self._rows.matrix(), self._documents), level)
+        return settled(rows) and super().is_settled(level, settled)
+
     def _pass_rates(self, counts: Array, level: float) -> list[Result]:
         passed, telling, empty, scored = counts.T[:4]
         headline = self._row("pass_rate", telling, note=self._why_no_data(telling, empty))
@@ -193,7 +198,9 @@ class Controlled(Consistency):
 
     def __init__(self, test: NerTest, perturbation: PerturbationTest, suite: Suite, swap: Swap) -> None:
         super().__init__(test, perturbation, suite)
-        self._swap, self._maker, self._excess = swap, suite.maker, Excess(swap)
+        self._swap, self._maker = swap, suite.maker
+        limit = test.settings.get("max_excess", _MAX_EXCESS if test.written is None else None)
+        self._excess = Excess(swap, test.marks(DROP_MARKS, headline=False), limit)
 
     def controls(self, cases: Sequence[Case]) -> list[Case]:
         return [control for case in cases if (control := self._maker.control(self._swap, case))]
@@ -217,17 +224,13 @@ class Controlled(Consistency):
             row.status = "measured" if row.value is not None else row.status
             if not (row.metric.startswith("pass_rate") and "mark_ranges" in test.settings):
                 row.mark = row.mark_worst = row.mark_ranges = row.more_needed = None
-        return [headline, self._excesses(level)[0], *others]
+        excess = self._excess.judge(self.row("excess_drop", skipped=self._skipped), level)[0]
+        return [headline, excess, *others]
 
-    def is_settled(self, level: float, settled: Callable[[list[Result]], bool]) -> bool:
+    def is_settled(self, level: float, settled: Rule) -> bool:
         if self._excess.pairs and self.test.written is None:
-            return settled(self._excesses(level))
+            return settled(self._excess.judge(self.row("excess_drop"), level, settled.taken))
         return super().is_settled(level, settled)
-
-    def _excesses(self, level: float) -> list[Result]:
-        limit = self.test.settings.get("max_excess", _MAX_EXCESS if self.test.written is None else None)
-        row = self.row("excess_drop", skipped=self._skipped)
-        return self._excess.judge(row, self.test.marks(DROP_MARKS, headline=False), limit, level)
 
 
 def _shows_an_entity(outcome: Outcome) -> bool:

@@ -8,21 +8,22 @@ from probemark.ner.cases import Case
 from probemark.ner.judging import Original
 from probemark.ner.perturbations.registry import Swap
 from probemark.ner.scorer import Prediction
-from probemark.ner.trials.base import LEAST_RECALL, withdraw
+from probemark.ner.trials.base import LEAST_RECALL, foreseen, withdraw
 from probemark.stats import Estimate, MarkDefinition, Result
 from probemark.stats.fills import Contrast, Fill, Fills
 from probemark.stats.gaps import FALSE_ALARMS
 from probemark.text import Span
 
 _SWAP, _CONTROL = "swap", "control"
+_LOSS = Contrast((_SWAP,), (_CONTROL,))
 # There are many more swaps than audits, so each has a smaller share of the false alarms.
 _FALSE_ALARMS = FALSE_ALARMS / 5
 Answered = tuple[Case, Prediction]
 
 
 class Excess:
-    def __init__(self, swap: Swap) -> None:
-        self._swap = swap
+    def __init__(self, swap: Swap, marks: MarkDefinition, limit: float | None) -> None:
+        self._swap, self._marks, self._limit = swap, marks, limit
         self.pairs = self._errors = 0
         # The entities that the swap changed, and the others of their sentences.
         self._changed, self._beside = Fills(), Fills()
@@ -54,30 +55,22 @@ class Excess:
         put_in = names_put_in(case.edits, entities)
         return [[name.casefold() for name in names if self._swap.label] for names in put_in]
 
-    def judge(self, row: Result, marks: MarkDefinition, limit: float | None, level: float) -> list[Result]:
+    def judge(self, row: Result, level: float, taken: float = 0.0) -> list[Result]:
         """Copies of the row for the changed entities and for the others, the one that decides first.
 
-        The others decide where none is changed, or where only they are harmed.
+        The others decide where none is changed, or where only they are harmed. `taken` is as in `Rule`.
         """
         row.errors = self._errors
         main = self._changed if self._swap.label else self._beside
         if not main:
             row.note = None if self._errors else "No case has an entity to compare with its control's."
-            return [row.judge(Estimate(), marks, limit, "max")]
-        rows = [self._compare(replace(row), main, marks, limit, level, _FALSE_ALARMS)]
+            return [row.judge(Estimate(), self._marks, self._limit, "max")]
+        rows = [self._compare(replace(row), main, _FALSE_ALARMS, level, taken)]
         if main is self._changed and self._beside and not rows[0].details["shown"]:
-            rows.append(self._compare(replace(row), self._beside, marks, limit, level, _FALSE_ALARMS / 5))
+            rows.append(self._compare(replace(row), self._beside, _FALSE_ALARMS / 5, level, taken))
         return rows[-1:] if rows[-1].details["shown"] else rows
 
-    def _compare(
-        self,
-        row: Result,
-        fills: Fills,
-        marks: MarkDefinition,
-        limit: float | None,
-        level: float,
-        share: float,
-    ) -> Result:
+    def _compare(self, row: Result, fills: Fills, share: float, level: float, taken: float) -> Result:
         recalls, (found, entities) = fills.recalls(), self._before[fills]
         swapped, control = recalls.mean([_SWAP]), recalls.mean([_CONTROL])
         row.n = entities
@@ -86,12 +79,12 @@ class Excess:
             "drop": found / entities - swapped,
             "control_drop": found / entities - control,
         }
-        row.judge_gap(recalls.difference(Contrast((_SWAP,), (_CONTROL,)), level, share), marks, limit)
+        row.judge_gap(recalls.difference(_LOSS, level, share), self._marks, self._limit)
         if row.details["shown"]:
             row.details |= {"finding": self._finding(fills, swapped, control), "harm": row.value}
         elif max(swapped, control) < LEAST_RECALL:
             withdraw(row, "The model finds almost none of these entities, in the swap or in its control.")
-        return row
+        return foreseen(row, recalls, {_LOSS: share}, level, taken)
 
     def _finding(self, fills: Fills, swapped: float, control: float) -> str:
         what = self._swap.describe
