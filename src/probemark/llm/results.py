@@ -174,7 +174,9 @@ class Judgement:
         failed = shown[0] if shown else results[0]
         failed.status, failed.decided, failed.note = "fail", sure or bool(shown), self._shortfall
         failed.details["harm"] = 1
-        if not shown:
+        if shown:
+            failed.note = (self._shortfall or "").replace("No mark", "The other metrics have no mark")
+        else:
             causes = ", ".join(f"{count:,} {key}" for key, count in counts.items() if count)
             failed.details["finding"] = (
                 f"The model answers too little to be marked: {unread:,} of its {unread + read:,} answers "

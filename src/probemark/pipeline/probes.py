@@ -25,7 +25,7 @@ from probemark.pipeline.plan import Plan
 from probemark.pipeline.task import Question, Record
 from probemark.runs.schema import AttemptLine, ItemLine, TestInfo
 from probemark.runs.writing import RunWriter
-from probemark.stats import Estimate, Result
+from probemark.stats import Estimate, Result, looks
 
 # What follows can turn the last words of a short answer, as "and no" turns "Yes".
 _LAST_WORDS = 3
@@ -49,6 +49,8 @@ class Calls(NamedTuple):
 
 class ProbeStudy:
     """One probe. It is its own only trial."""
+
+    looks = staticmethod(looks)
 
     def __init__(
         self,
