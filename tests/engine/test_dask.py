@@ -1,6 +1,7 @@
 """Real Dask processes, all on loopback."""
 
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from collections import Counter
 
 import pytest
 
+from probemark.engine import Engine, EngineOptions
 from probemark.errors import InputError
 from probemark.models import Failure, ModelOptions, ner_model
 from tests.engine.stand_ins import run
@@ -91,6 +93,12 @@ def test_two_workers_give_the_local_results_also_when_one_is_killed(model, local
     (tmp_path / "kill").touch()
     assert run(model(), TEXTS, scheduler=scheduler, cache=False)[0] == local
     assert len(events(tmp_path, "killed")) == 1
+
+    loggers = [logging.getLogger(f"distributed.{part}") for part in ("client", "core", "batched")]
+    with Engine(model(), EngineOptions(scheduler=scheduler)) as engine:
+        engine.ask(TEXTS[:1])
+        assert not any(logger.isEnabledFor(logging.CRITICAL) for logger in loggers)
+    assert all(logger.isEnabledFor(logging.ERROR) for logger in loggers)
 
     with pytest.raises(InputError, match="defines no 'missing'"):
         run(ner_model(f"python:{tmp_path}/tagger.py:missing"), TEXTS, scheduler=scheduler)

@@ -67,9 +67,11 @@ class DaskRunner(Generic[A]):
         self._host = f"probemark-{uuid.uuid4().hex}"
         with ExitStack() as cleanup:
             # Dask logs, with tracebacks, the faults that are reported here in a line.
-            logger = logging.getLogger("distributed")
-            cleanup.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL + 1)
+            for logger in map(
+                logging.getLogger, ("distributed", "distributed.client", "tornado.application")
+            ):
+                cleanup.callback(logger.setLevel, logger.level)
+                logger.setLevel(logging.CRITICAL + 1)
             self._client = cleanup.enter_context(_connect(scheduler))
             cleanup.callback(self._unload)
             try:

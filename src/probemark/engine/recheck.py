@@ -8,7 +8,8 @@ from probemark.engine.dispatch import Input
 from probemark.engine.runners import Runner
 from probemark.models.base import A, Failure, FatalModelError, Model
 
-_INPUTS = 8
+# One input in this many is asked again, within these bounds.
+_ONE_IN, _FEWEST, _MOST = 50, 8, 32
 _ADVICE = "If the model has changed since, run again with --no-cache, or in Python with a new object."
 
 
@@ -40,7 +41,8 @@ def recheck(model: Model[A], runner: Runner[A], stored: Mapping[Input, A]) -> Re
 def _sample(model: Model[A], stored: Mapping[Input, A]) -> list[Input]:
     """The fullest answers show most of what a model does, and the others what it did not do."""
     fullest = sorted(stored, key=lambda item: len(str(model.encode(stored[item]))), reverse=True)
-    first, rest = fullest[: _INPUTS // 2], fullest[_INPUTS // 2 :]
+    half = min(max(_FEWEST, len(stored) // _ONE_IN), _MOST) // 2
+    first, rest = fullest[:half], fullest[half:]
     return first + rest[:: max(1, len(rest) // len(first))][: len(first)]
 
 
