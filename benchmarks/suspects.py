@@ -59,8 +59,22 @@ def plant(sentences, labels, seed):
     return planted
 
 
+def conll(sentences):
+    document = None
+    for sentence in sentences:
+        if sentence.document != document:
+            document = sentence.document
+            yield "-DOCSTART-\tO\n\n"
+        for start, end in sentence.tokens:
+            tags = (
+                f"{'BI'[start > e.start]}-{e.label}" for e in sentence.entities if e.start <= start < e.end
+            )
+            yield f"{sentence.text[start:end]}\t{next(tags, 'O')}\n"
+        yield "\n"
+
+
 def suspects(model, data, tests, folder):
-    datasets.write(data, path := folder / f"planted{Path(data.source).suffix}")
+    (path := folder / "planted.conll").write_text("".join(conll(data.sentences)), encoding="utf-8")
     flags = ["--model", model, "--data", str(path), "--tests", f"error_analysis,{tests}", "--shrink", "0"]
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), suppress(SystemExit):
         app(["run", *flags, "--out", str(folder / "run")])
