@@ -22,7 +22,7 @@ _PRONOUN_FIELDS = {
 
 
 @dataclass(frozen=True)
-class CustomData:
+class CustomDictionary:
     dictionary: str
     groups: Groups
     append: bool
@@ -34,7 +34,7 @@ class _Invalid(Exception):
 
 def read_custom_data(
     data: object, test_name: str | None, task: str | None, append: bool, source: object
-) -> CustomData:
+) -> CustomDictionary:
     try:
         name = _choice(test_name, _SHAPES, "test_name")
         own_task = name.rpartition("-")[2].lower()
@@ -48,7 +48,7 @@ def read_custom_data(
             _check_one_group_each(groups)
     except _Invalid as error:
         raise InputError.at(source, None, str(error)) from None
-    return CustomData(dictionary, groups, append)
+    return CustomDictionary(dictionary, groups, append)
 
 
 def _choice(given: object, choices: Collection[str], what: str) -> str:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import cast
 
 from probemark.lexicons.countries import Countries, built_in_countries
-from probemark.lexicons.custom import CustomData, read_custom_data
+from probemark.lexicons.custom import CustomDictionary, read_custom_data
 from probemark.lexicons.grammar import Grammar, grammar
 from probemark.lexicons.names import (
     GROUPS,
@@ -48,7 +48,7 @@ def unsuited(language: str, suited: Collection[str]) -> str | None:
 class Lexicons:
     """The built-in dictionaries, with one harness's custom data laid over them. Each loads on first use."""
 
-    custom: tuple[CustomData, ...] = ()
+    custom: tuple[CustomDictionary, ...] = ()
     language: str = "en"
     _names: dict[Dimension, NameGroups] = field(default_factory=dict, init=False, repr=False)
 
@@ -154,10 +154,10 @@ class Lexicons:
             for slot, trait in traits.items()
         }
 
-    def _custom(self, dictionary: str) -> list[CustomData]:
+    def _custom(self, dictionary: str) -> list[CustomDictionary]:
         return [custom for custom in self.custom if custom.dictionary == dictionary]
 
-    def _overlay(self, names: NameGroups, custom: CustomData) -> NameGroups:
+    def _overlay(self, names: NameGroups, custom: CustomDictionary) -> NameGroups:
         for group, lists in () if custom.append else custom.groups.items():
             # One flat list stands for the whole group, surnames included.
             if "first" in lists or "names" in lists:

@@ -28,7 +28,7 @@ _OPENERS = frozenset({
 })  # fmt: skip
 
 
-class Entry(NamedTuple):
+class Substitution(NamedTuple):
     phrase: str
     replacements: Sequence[str]
 
@@ -40,7 +40,7 @@ class Found(NamedTuple):
 
 
 # Entries by their first word, the longest phrase first.
-Replacements = dict[str, list[Entry]]
+Replacements = dict[str, list[Substitution]]
 
 
 def one_way(rows: Iterable[Sequence[str]]) -> Replacements:
@@ -48,7 +48,7 @@ def one_way(rows: Iterable[Sequence[str]]) -> Replacements:
     table: Replacements = {}
     for row in rows:
         entries = table.setdefault(row[0].partition(" ")[0], [])
-        entries.append(Entry(row[0], row[1:]))
+        entries.append(Substitution(row[0], row[1:]))
         if len(entries) > 1:
             entries.sort(key=lambda entry: -len(entry.phrase))
     return table
