@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from operator import itemgetter
 
-from probemark.report.examples import PERTURBED, SPARSE, Contrast, Example, Tag
+from probemark.report.examples import PERTURBED, SPARSE, Example, NamedFailure, Tag
 from probemark.report.sampling import Sample
 
 _CLEAREST = 3
 # An example's rank, the example, and which of its failures to speak of.
-_Ranked = tuple[float, Example, Contrast | None]
+_Ranked = tuple[float, Example, NamedFailure | None]
 _OF_CASES = ("test", "group", "effect")
 _ANY_PERTURBATION = frozenset([("test", PERTURBED)])
 
@@ -25,26 +25,26 @@ class CaseIndex:
 
     def add(self, example: Example) -> None:
         shared = frozenset([tag for tag in example.tags if tag[0] in _OF_CASES])
-        tags: dict[Tag | None, Contrast | None] = {
-            tag: contrast for contrast in reversed(example.contrasts) for tag in contrast.tags
+        tags: dict[Tag | None, NamedFailure | None] = {
+            tag: named for named in reversed(example.failures) for tag in named.tags
         }
-        leading = tags[None] = next(iter(example.contrasts), None)
+        leading = tags[None] = next(iter(example.failures), None)
         self._counts[shared].update(tags.keys())
         # Sentences are too many to count for each test.
         if ("test", PERTURBED) in shared:
             self._counts[_ANY_PERTURBATION].update([tag for tag in example.tags if tag[0] == "sentence"])
         clutter, clearest = _clutter(example), self._clearest[shared]
-        for tag, contrast in tags.items():
+        for tag, named in tags.items():
             # Later failures of a case are the less telling ones.
-            rank = clutter if contrast is leading else clutter + 1e7
+            rank = clutter if named is leading else clutter + 1e7
             if not (tag and tag[0] in SPARSE) and clearest[tag].wants(rank):
-                clearest[tag].add(rank, (rank, example, contrast))
+                clearest[tag].add(rank, (rank, example, named))
 
     def count(self, **tags: str) -> int:
         wanted, detail = _split(tags)
         return sum(counts[detail] for shared, counts in self._counts.items() if wanted <= shared)
 
-    def clearest(self, **tags: str) -> list[tuple[Example, Contrast | None]]:
+    def clearest(self, **tags: str) -> list[tuple[Example, NamedFailure | None]]:
         wanted, detail = _split(tags)
         found = [
             one for shared, own in self._clearest.items() if wanted <= shared for one in own.get(detail, ())
@@ -76,4 +76,4 @@ def _clutter(example: Example) -> float:
     size = max(len(first.text), 140 - len(first.text))
     if edits := example.line.get("minimal_edits"):
         return len(edits) + size / 1e4  # type: ignore[arg-type]
-    return 1e6 + 30 * (len(first.edits) + len(example.contrasts)) + size
+    return 1e6 + 30 * (len(first.edits) + len(example.failures)) + size

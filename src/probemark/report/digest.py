@@ -58,12 +58,12 @@ class Digest:
         loosened = {name: value for name, value in chosen.items() if name != "effect"}
         return [
             Illustration(
-                examples.sentence_about(one, contrast),
+                examples.sentence_about(one, named),
                 one.texts[0].text,
                 one.texts[1].text,
                 differences_text(one),
             )
-            for one, contrast in index.clearest(**chosen) or index.clearest(**loosened)
+            for one, named in index.clearest(**chosen) or index.clearest(**loosened)
         ]
 
     def example_text(self, finding: Finding) -> str:

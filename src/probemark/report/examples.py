@@ -25,7 +25,7 @@ Tag = tuple[str, str]
 SPARSE = ("entity", "sentence")
 
 
-class Contrast(NamedTuple):
+class NamedFailure(NamedTuple):
     """A failure with its entities as (text, label)."""
 
     failure: FailureLine
@@ -35,13 +35,13 @@ class Contrast(NamedTuple):
 
 
 class Example(NamedTuple):
-    """A filter finds it when each of its tags is among the example's own or those of one contrast."""
+    """A filter finds it when each of its tags is among the example's own or those of one failure."""
 
     line: CaseLine | SentenceLine
     id: str
     tags: list[Tag]
     texts: list[MarkedText]
-    contrasts: list[Contrast]
+    failures: list[NamedFailure]
     note: str = ""
 
     @property
@@ -90,8 +90,9 @@ class Examples:
             tags.append(("shrunk", "1"))
         if "minimal_edits" in case or not failures:
             note = explain(case, self.match)
-        contrasts = [self._case_contrast(case, failure) for failure in failures]
-        return Example(case, case["id"], tags, texts, contrasts, note)
+        slots = {(start, end): place for place, (start, end, _) in enumerate(case.get("slots", ()))}
+        shown = [self._case_failure(case, failure, slots) for failure in failures]
+        return Example(case, case["id"], tags, texts, shown, note)
 
     def mistakes(self, line: SentenceLine) -> list[Difference]:
         gold, predicted = (map(Span._make, own or ()) for own in (line["gold"], line["predicted"]))
@@ -107,20 +108,20 @@ class Examples:
         places = [(own or got or [0])[0] for own, got in spans]
         slices = dict(zip(map(tuple, line["gold"]), line.get("slices", ()), strict=False))
         diagnosed = {tuple(one["expected"]): one for one in line.get("mistakes", ()) if one["expected"]}
-        contrasts = []
+        shown = []
         for failure in failures:
-            contrast = _contrast(failure, _text_of(text, failure["expected"]), text)
+            named = _named(failure, _text_of(text, failure["expected"]), text)
             key = tuple(failure["expected"] or ())
-            contrast.tags.extend(("slice", name) for name in slices.get(key, ()))
+            named.tags.extend(("slice", name) for name in slices.get(key, ()))
             if mistake := diagnosed.get(key):
-                contrast.tags.extend(("pattern", name) for name in mistake.get("patterns", ()))
-                contrast.tags.extend([("leak", LEAKS[mistake["kind"]])] if self.match == "masked" else [])
-            contrast.tags.extend(_scoring_tags(failure))
-            contrasts.append(contrast)
+                named.tags.extend(("pattern", name) for name in mistake.get("patterns", ()))
+                named.tags.extend([("leak", LEAKS[mistake["kind"]])] if self.match == "masked" else [])
+            named.tags.extend(_scoring_tags(failure))
+            shown.append(named)
         tags = [("test", GOLD), *([("group", line["group"])] if "group" in line else [])]
         texts = [excerpt(gold, places), excerpt(predicted, places)]
         name = f"sentence {line['sentence'] + 1:,}"
-        return Example(line, name, tags, texts, contrasts, _adjustments(line))
+        return Example(line, name, tags, texts, shown, _adjustments(line))
 
     def of_change(
         self, line: SentenceLine, other: list[SpanJson], new: Sequence[Difference], sides: str
@@ -133,9 +134,9 @@ class Examples:
         both = sorted([rival, predicted._replace(heading=f"Predicted by {sides[0]}")])
         return example._replace(texts=[gold, *both])
 
-    def sentence_about(self, example: Example, contrast: Contrast | None) -> str:
+    def sentence_about(self, example: Example, named: NamedFailure | None) -> str:
         """One of an example's failures, in plain words."""
-        failure = contrast.failure if contrast else None
+        failure = named.failure if named else None
         if "edits" in example.line:
             return explain(cast(CaseLine, example.line), self.match, failure)
         return explain_mistake(example.line, failure, self.match) if failure else ""
@@ -160,25 +161,25 @@ class Examples:
             case["minimal_failure"] = failure(case["minimal_failure"])
         return case
 
-    def _case_contrast(self, case: CaseLine, failure: FailureLine) -> Contrast:
+    def _case_failure(self, case: CaseLine, failure: FailureLine, slots: dict[Range, int]) -> NamedFailure:
         span, original = failure["expected"], case["original"]
         if not span or not ("group" in case or case["test"] in self._swaps):
-            return _contrast(failure, _text_of(original, span), case["test_case"])
+            return _named(failure, _text_of(original, span), case["test_case"])
         # What the model missed is the name that was swapped in.
         name = rewritten(original, case["edits"], *span[:2])
-        contrast = _contrast(failure, name, case["test_case"])
-        if "group" in case:
-            contrast.tags.extend(_slot_tags(case, span))
-        return contrast
+        named = _named(failure, name, case["test_case"])
+        if (place := slots.get((span[0], span[1]))) is not None:
+            named.tags.extend(_slot_tags(case, place, name))
+        return named
 
 
-def _contrast(failure: FailureLine, name: str, changed: str) -> Contrast:
+def _named(failure: FailureLine, name: str, changed: str) -> NamedFailure:
     wanted, got = failure["expected"], failure["actual"]
     expected = (shorten(name, _LONGEST_NAME), wanted[2]) if wanted else None
     actual = (shorten(changed[got[0] : got[1]], _LONGEST_NAME), got[2]) if got else None
     named = [one for one in (expected, actual) if one]
     tags = [("kind", failure["kind"]), ("entity", named[0][0]), *{("type", label): 0 for _, label in named}]
-    return Contrast(failure, expected, actual, tags)
+    return NamedFailure(failure, expected, actual, tags)
 
 
 def _marked(
@@ -205,7 +206,7 @@ def failure_line(difference: Difference) -> FailureLine:
 def differences_text(example: Example) -> str:
     """Such as `lost: “Bo” (PER); spurious: “May” (LOC)`."""
     parts = []
-    for failure, *entities, _ in example.contrasts[:8]:
+    for failure, *entities, _ in example.failures[:8]:
         named = [f"{quote(text)} ({one_line(label)})" for text, label in filter(None, entities)]
         parts.append(f"{KINDS[failure['kind']]}: {' to '.join(named)}")
     return "; ".join(parts)
@@ -229,18 +230,14 @@ def _scoring_tags(failure: FailureLine) -> Iterator[Tag]:
             yield "confusion", confused(None, predicted[2])
 
 
-def _slot_tags(case: CaseLine, slot: SpanJson) -> Iterator[Tag]:
-    """The single names that filled an audit's slot, and their traits."""
+def _slot_tags(case: CaseLine, place: int, name: str) -> Iterator[Tag]:
+    """The single names that filled an audit's slot, and their traits. Older runs kept only the whole name."""
     if "names" not in case:
-        put_in = [edit[2] for edit in case["edits"] if slot[0] <= edit[0] < slot[1]]
-        yield from (("entity", name) for name in put_in)
-        if case["test"] == "name_audit":
-            yield from (("entity", name) for name in " ".join(put_in).split())
-    for place, own in enumerate(case.get("slots", ()) if "names" in case else ()):
-        if own[:2] == slot[:2]:
-            yield from (("entity", name) for name in case["names"][place])
-            traits = case["facets"][place] if case.get("facets") else {}
-            yield from (("trait", f"{trait}={value}") for trait, value in traits.items())
+        yield from (("entity", word) for word in name.split() if case["test"] == "name_audit")
+        return
+    yield from (("entity", part) for part in case["names"][place])
+    traits = case["facets"][place] if case.get("facets") else {}
+    yield from (("trait", f"{trait}={value}") for trait, value in traits.items())
 
 
 def _adjustments(line: SentenceLine) -> str:

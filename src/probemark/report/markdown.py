@@ -89,7 +89,9 @@ def _one_run(digest: Digest) -> Iterable[str]:
             ["Harm type", "Worst mark"], [[text(h), letters(worst_marks(r))] for h, r in harms.items()]
         )
     rows = [(test, row) for test in tests for row in test.listed_rows]
-    if failed := [(test, row) for test, row in rows if row.status in ("fail", "error") or row.errors]:
+    if failed := [
+        (test, row) for test, row in rows if row.status in ("fail", "error") or row.errors or run.fails(row)
+    ]:
         yield "### Failed or broken"
         yield _results(failed)
     yield folded(f"All {wording.plural(len(rows), 'result')}", _results(rows))

@@ -62,7 +62,7 @@ class FailingCases:
         for example in self._again():
             own, *failures = (
                 tuple(tag for tag in tags if tag[0] not in SPARSE or tag in self._linked)
-                for tags in (example.tags, *(one.tags for one in example.contrasts))
+                for tags in (example.tags, *(one.tags for one in example.failures))
             )
             sorts = {own, *((own, tag) for tags in failures for tag in tags)}
             drawn = random_rank(example.test + example.id) * counts[example.test] < quota
@@ -85,11 +85,11 @@ class _Pack:
         self._left_out: Counter[_Tagging] = Counter()
 
     def hold(self, example: Example) -> None:
-        contrasts = [(one.failure["kind"], one.expected, one.actual) for one in example.contrasts]
-        self._bodies.append([example.id, example.note, example.texts, contrasts])
-        self._taggings.append(self._tagging([example.tags, *(one.tags for one in example.contrasts)]))
+        shown = [(one.failure["kind"], one.expected, one.actual) for one in example.failures]
+        self._bodies.append([example.id, example.note, example.texts, shown])
+        self._taggings.append(self._tagging([example.tags, *(one.tags for one in example.failures)]))
         self.held += 1
-        self._waiting += len(example.texts[0].text) + 50 * (1 + len(contrasts))
+        self._waiting += len(example.texts[0].text) + 50 * (1 + len(shown))
         if self._waiting > _BLOCK:
             self._close_block()
 
