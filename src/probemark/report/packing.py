@@ -3,8 +3,9 @@
 import base64
 import json
 import zlib
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,9 +17,6 @@ from probemark.report.wording import one_line
 CASE_BYTES = 14_500_000
 # Roughly the characters of original text in a block. The page unpacks a whole block to draw one case.
 _BLOCK = 60_000
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
-# A case's own tags and those of each failure, as places in the list of tags.
-_Tagging = tuple[tuple[int, ...], ...]
 
 
 class FailingCases:
@@ -57,7 +55,7 @@ class FailingCases:
     def _sample(self) -> "_Pack":
         """A fair share of each test, and the first case of every sort, so that each link finds some."""
         pack, counts = _Pack(), self.index.tests()
-        quota = fair_share(0.8 * self._pack.held, [*counts.values()])
+        quota = fair_share(0.9 * self._pack.held, [*counts.values()])
         seen: set[object] = set()
         for example in self._again():
             own, *failures = (
@@ -75,48 +73,53 @@ class FailingCases:
 
 
 class _Pack:
+    """Texts go in blocks. The tags of all cases, which the page reads at once, are one list of numbers."""
+
     def __init__(self) -> None:
         self.held = self.size = 0
         self._tags: dict[Tag, int] = {}
-        self._blocks: list[list[Any]] = []
-        self._taggings: list[_Tagging] = []
+        self._blocks: list[tuple[int, str]] = []
         self._bodies: list[object] = []
         self._waiting = 0
-        self._left_out: Counter[_Tagging] = Counter()
+        self._taggings = array("i")
+        self._left_out: Counter[tuple[int, ...]] = Counter()
 
     def hold(self, example: Example) -> None:
         shown = [(one.failure["kind"], one.expected, one.actual) for one in example.failures]
         self._bodies.append([example.id, example.note, example.texts, shown])
-        self._taggings.append(self._tagging([example.tags, *(one.tags for one in example.failures)]))
+        tagging = self._tagging([example.tags, *(one.tags for one in example.failures)])
+        self._taggings.extend([1, *tagging])
         self.held += 1
+        self.size += len(tagging)  # about a byte for each number, once compressed
         self._waiting += len(example.texts[0].text) + 50 * (1 + len(shown))
         if self._waiting > _BLOCK:
             self._close_block()
 
-    def count(self, tags: list[tuple[Tag, ...]]) -> None:
-        self._left_out[self._tagging(tags)] += 1
+    def count(self, tags: Sequence[Sequence[Tag]]) -> None:
+        self._left_out[tuple(self._tagging(tags))] += 1
 
     def finish(self) -> dict[str, Any]:
         self._close_block()
         tags = [(name, one_line(value)) for name, value in self._tags]
-        return {
-            "tags": _compressed(_encode(tags)),
-            "blocks": self._blocks,
-            "leftOut": _compressed(_encode(list(self._left_out.items()))),
-        }
+        left_out = [number for tagging, cases in self._left_out.items() for number in (cases, *tagging)]
+        taggings = [*self._taggings, *left_out]
+        return {"tags": _compressed(tags), "taggings": _compressed(taggings), "blocks": self._blocks}
 
-    def _tagging(self, tags: Iterable[Iterable[Tag]]) -> _Tagging:
-        known = self._tags
-        return tuple([tuple([known.setdefault(tag, len(known)) for tag in own]) for own in tags])
+    def _tagging(self, lists: Sequence[Sequence[Tag]]) -> list[int]:
+        """How many lists of tags there are, then each one's length and its places among all tags."""
+        known, numbers = self._tags, [len(lists)]
+        for tags in lists:
+            numbers += [len(tags), *[known.setdefault(tag, len(known)) for tag in tags]]
+        return numbers
 
     def _close_block(self) -> None:
         if self._bodies:
-            block = [_compressed(_encode(self._taggings)), _compressed(_encode(self._bodies))]
-            self._blocks.append(block)
-            self.size += sum(map(len, block))
-            self._taggings, self._bodies, self._waiting = [], [], 0
+            self._blocks.append((len(self._bodies), _compressed(self._bodies)))
+            self.size += len(self._blocks[-1][1])
+            self._bodies, self._waiting = [], 0
 
 
-def _compressed(text: str) -> str:
+def _compressed(content: object) -> str:
+    text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), check_circular=False)
     # A lone surrogate can only be inside a JSON string, where its backslash form is valid.
-    return base64.b64encode(zlib.compress(text.encode("utf-8", "backslashreplace"), 5)).decode()
+    return base64.b64encode(zlib.compress(text.encode("utf-8", "backslashreplace"))).decode()

@@ -3,6 +3,7 @@
 const PAGE = 10;
 // Steps of this size spread evenly, so that neighbours in the data are not neighbours in the list.
 const GOLDEN = 0.6180339887;
+const OF_CASES = ["test", "group", "effect", "shrunk", "sentence"];
 const SPARSE = ["entity", "sentence"];
 const NAMES = { missed: "missed type", wrong: "wrongly predicted type", confusion: "gold → predicted", pattern: "edge pattern" };
 
@@ -16,32 +17,47 @@ async function unpack(base64) {
 
 // The cases of one run, or of one side of a comparison. Only their tags are unpacked at first.
 async function openPart(packed) {
-  const tags = await unpack(packed.tags);
-  const part = { ...packed, tags, places: Map.groupBy(tags.keys(), (place) => tags[place].join("=")), cases: [] };
-  const taggings = await Promise.all(packed.blocks.map(([own]) => unpack(own)));
-  packed.blocks.forEach(([, bodies], number) => {
+  const [tags, numbers] = await Promise.all([unpack(packed.tags), unpack(packed.taggings)]);
+  const part = { ...packed, tags, numbers, places: Map.groupBy(tags.keys(), (place) => tags[place].join("=")), cases: [] };
+  let at = 0;
+  function add(block, place) {
+    part.cases.push({ part, block, place, weight: numbers[at], start: at + 1, rank: 0 });
+    let lists = numbers[at + 1];
+    for (at += 2; lists; lists--) at += 1 + numbers[at];
+  }
+  for (const [size, bodies] of packed.blocks) {
     let unpacked;
     const block = () => (unpacked ??= unpack(bodies));
-    taggings[number].forEach(([own, ...failures], place) => part.cases.push({ part, own, failures, block, place, weight: 1 }));
-  });
-  // Cases that found no room are still counted.
-  for (const [[own, ...failures], weight] of await unpack(packed.leftOut)) part.cases.push({ part, own, failures, weight });
-  part.sampled = part.cases.some((one) => !one.block);
-  part.ofCases = new Set(part.cases.flatMap((one) => one.own));
+    for (let place = 0; place < size; place++) add(block, place);
+  }
+  // Cases that found no room follow, and are still counted.
+  part.sampled = at < numbers.length;
+  while (at < numbers.length) add(null, 0);
   return part;
 }
 
-const tagOf = (one, name) => one.part.tags[one.own.find((place) => one.part.tags[place][0] === name)]?.[1];
+// The case's own tags, then those of each failure.
+function tagLists({ part: { numbers }, start }, lists = numbers[start]) {
+  const found = [];
+  for (let at = start + 1; lists; lists--, at += 1 + numbers[at]) found.push(numbers.slice(at + 1, at + 1 + numbers[at]));
+  return found;
+}
 
-const changeOf = (one) => one.part.part?.[0] === "change" && one.part.part[1];
+const ownTags = (one) => tagLists(one, 1)[0];
+const tagOf = (one, name) => one.part.tags[ownTags(one).find((place) => one.part.tags[place][0] === name)]?.[1];
+const changeOf = (part) => part.part?.[0] === "change" && part.part[1];
 
 // Harm comes first, then shrunk cases. Within those, tests take turns.
-function inOrder(cases) {
-  const level = (one) => 6 * (changeOf(one) === "newly fixed") + 2 * ({ neutral: 1, fixed: 2 }[tagOf(one, "effect")] ?? 0) + !tagOf(one, "shrunk");
-  const queues = [...Map.groupBy(cases, (one) => `${level(one)} ${one.part.part} ${one.own[0]}`).values()];
-  queues.forEach((queue, number) => {
-    const base = level(queue[0]) * cases.length;
-    queue.forEach((one, place) => (one.rank = base + (((place + number / 7) * GOLDEN) % 1) * queue.length));
+function inOrder(parts) {
+  const cases = parts.flatMap((part) => part.cases);
+  const queues = parts.flatMap((part) => {
+    const steps = part.tags.map(([name, value]) => (name === "shrunk" ? -1 : (name === "effect" && { neutral: 2, fixed: 4 }[value]) || 0));
+    const level = (own) => own.reduce((sum, place) => sum + steps[place], changeOf(part) === "newly fixed" ? 7 : 1);
+    const queue = (own) => level(own) * steps.length + own[0];
+    return [...Map.groupBy(part.cases, (one) => queue(ownTags(one)))].map(([key, own]) => [Math.floor(key / steps.length), own]);
+  });
+  queues.forEach(([level, queue], number) => {
+    queue.forEach((one, place) => (one.rank = level * cases.length + Math.floor((((place + number / 7) * GOLDEN) % 1) * queue.length)));
   });
   return cases.sort((a, b) => a.rank - b.rank);
 }
@@ -51,15 +67,14 @@ function sieve(part, chosen) {
   const ofCase = [];
   const ofFailure = [];
   for (const [name, value] of chosen) {
-    const places = part.places.get(`${name}=${value}`) ?? [];
-    if (name !== part.part?.[0]) (places.some((place) => part.ofCases.has(place)) ? ofCase : ofFailure).push(places);
+    if (name !== part.part?.[0]) (OF_CASES.includes(name) ? ofCase : ofFailure).push(part.places.get(`${name}=${value}`) ?? []);
     else if (value !== part.part[1]) return () => null;
   }
   const has = (tags, wanted) => wanted.every((places) => places.some((place) => tags.includes(place)));
   return (one) => {
-    if (!has(one.own, ofCase)) return null;
+    if (ofCase.length && !has(ownTags(one), ofCase)) return null;
     if (!ofFailure.length) return [];
-    const fitting = [...one.failures.keys()].filter((place) => has(one.failures[place], ofFailure));
+    const fitting = tagLists(one).slice(1).flatMap((tags, place) => (has(tags, ofFailure) ? place : []));
     return fitting.length ? fitting : null;
   };
 }
@@ -85,9 +100,9 @@ async function card([one, fitting], wordsFor) {
   };
   const places = [...new Set([...fitting, ...differences.keys()])];
   // An audit never asks about the original, so nothing got worse.
-  const outcome = changeOf(one) || (!tagOf(one, "group") && tagOf(one, "effect"));
+  const outcome = changeOf(one.part) || (!tagOf(one, "group") && tagOf(one, "effect"));
   const look = ["broke", "newly broken"].includes(outcome) ? "fail" : "measured";
-  const about = [!changeOf(one) && one.part.part?.[1], tagOf(one, "group"), id].filter((part) => part).join(" · ");
+  const about = [!changeOf(one.part) && one.part.part?.[1], tagOf(one, "group"), id].filter((part) => part).join(" · ");
   const dir = direction(texts[0][1]);
   return el(
     "article.card.case",
@@ -101,7 +116,7 @@ async function card([one, fitting], wordsFor) {
 // Gives a function that shows the cases for some filters. `choose` asks for other filters.
 async function caseBrowser(data, choose) {
   const parts = await Promise.all(data.parts.map(openPart));
-  const cases = inOrder(parts.flatMap((part) => part.cases));
+  const cases = inOrder(parts);
   const wordsFor = (name, value) => (Object.hasOwn(data.words[name] ?? {}, value) ? data.words[name][value] : value);
   const form = document.querySelector(".filters");
   const list = byId("case-list");
