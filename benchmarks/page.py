@@ -2,7 +2,7 @@
 
     python -m benchmarks.page [--sentences 14000] [--corpus FILE]
 
-The run is a real one, of a model that fails nearly every case. The default makes over 100,000 failing cases.
+The run is a real one, of a model that fails nearly every case. The default makes 120,000 failing cases.
 """
 
 import argparse

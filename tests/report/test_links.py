@@ -27,8 +27,13 @@ NAME = re.compile(r"(?:the )?(?<= )[A-Z][a-z]+(?: [A-Z][a-z]+)*")
 LABELS = ["PERSON", "PERSON", "PERSON", "GPE", "ORG"]
 old, new = tagger("a"), tagger("b")
 """
-TESTS = "uppercase,add_typo,replace_to_black_firstnames,name_audit,"
-TESTS += "min_f1_score,min_gender_f1_score,error_analysis"
+CONFIG = """
+tests:
+  accuracy: {min_f1_score: {}, error_analysis: {}}
+  robustness: {uppercase: {}, add_typo: {}}
+  bias: {replace_to_black_firstnames: {}}
+  fairness: {min_gender_f1_score: {}, name_audit: {max_cases: 30}}
+"""
 SCORED_AS = {"PERSON": "PER", "GPE": "LOC"}
 GOLD = "against gold labels"
 
@@ -39,7 +44,8 @@ def runs(tmp_path_factory):
     (folder / "toy.py").write_text(MODELS)
     data = EWT if EWT.exists() else sample_path()
     (folder / f"data{data.suffix}").write_bytes(data.read_bytes())
-    flags = f"--data data{data.suffix} --tests {TESTS} --limit 200"
+    (folder / "config.yaml").write_text(CONFIG)
+    flags = f"config.yaml --data data{data.suffix} --limit 300"
     return [real_run(folder, f"--model python:toy.py:{name} {flags}", name) for name in ("old", "new")]
 
 
@@ -129,15 +135,15 @@ def check(followed, described_for):
             assert number(link.text) == link.total, link
 
 
-@pytest.mark.parametrize("room", [digest.CASE_BYTES, 20_000])
+@pytest.mark.parametrize("room", [digest.CASE_BYTES, 5_000])
 def test_every_link_of_a_run_opens_its_own_cases_even_when_they_do_not_all_fit(show, runs, monkeypatch, room):
     monkeypatch.setattr(digest, "CASE_BYTES", room)
     page, described = show(runs[0]), failing(runs[0])
     assert number(page.locator("#shown").inner_text().partition(" of ")[2]) == len(described)
-    assert ("has room for" in page.locator("#shown-more").inner_text()) == (room == 20_000)
+    assert ("has room for" in page.locator("#shown-more").inner_text()) == (room == 5_000)
     followed = follow_every_link(page)
     asked = {name for link in followed for name in link.filters}
-    assert asked >= {"test", "kind", "type", "entity", "group", "slice", "confusion"}
+    assert asked >= {"test", "kind", "type", "entity", "group", "slice", "confusion", "effect"}
     check(followed, lambda _: described)
     assert not {"PERSON", "GPE"} & set(page.locator("#filter-type option").all_inner_texts())
 
