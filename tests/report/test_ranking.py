@@ -86,6 +86,13 @@ def test_one_fact_is_one_finding():
     }
 
 
+def test_a_failed_background_row_does_not_displace_the_headline():
+    after = rate_result("edit", 100, 1000, metric="f1_after", threshold=None)
+    after.status = "fail"  # as --min-mark leaves it
+    assert digest(changed("edit", 400, 0), after).findings[0].row.metric == "pass_rate"
+    assert digest(changed("edit", 5, 0), after).findings[0].sentence == "Under edit, F1 after is 0.100."
+
+
 def test_the_excess_gives_a_swap_its_mark():
     rows = [rate_result("swap", 500, 1000, category="bias"), gap("swap", 0.01, -0.005, "excess_drop", "bias")]
     assert digest(*rows).tests[0].marks == (0, 0)

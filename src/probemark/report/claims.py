@@ -91,6 +91,8 @@ def _claim(row: Result, value: float, masked: bool) -> str:
         return f"{score} is {value_text(row)} on the {plural(row.n, unit(row))} in the group {row.group}."
     if row.metric == "f1_drop":
         return f"Under {row.group or row.test}, F1 against the gold labels drops by {value_text(row)}."
+    if row.category in ("robustness", "bias"):
+        return f"Under {row.test}, {metric_name(row.metric)} is {value_text(row)}."
     return _score_claim(row, value, masked)
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from probemark.errors import InputError
 from probemark.report.evidence import Evidence
 from probemark.report.examples import differences_text
-from probemark.report.findings import Finding, data_findings, example_filter, is_shown, model_findings
+from probemark.report.filters import example_filter
+from probemark.report.findings import Finding, data_findings, is_shown, model_findings
 from probemark.report.headline import overall_status, shows_nothing
 from probemark.report.packing import CASE_BYTES
 from probemark.report.summaries import GAPS, Summary, summaries

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from probemark.report.claims import claim, net_harm, usual_kind
-from probemark.report.examples import GOLD, LEAKS
+from probemark.report.claims import claim, net_harm
 from probemark.report.summaries import DIAGNOSIS, DIFFERENCES, GAPS, Summary
 from probemark.report.wording import capital, figures_text, percent
 from probemark.stats import Result
@@ -91,53 +90,18 @@ def is_shown(row: Result) -> bool:
     return bool(row.interval and row.interval[0] > 0 and _distance_from_a(row) > 0)
 
 
-def case_filter(test: Summary, row: Result) -> dict[str, str] | None:
-    """The failing cases that a result rests on, if any do."""
-    if row.category not in ("accuracy", "robustness", "bias", "fairness"):
-        return None
-    if row.metric == "f1_drop" or (test.source != GOLD and row.category != "fairness"):
-        name = row.group or test.name
-        return {"test": name} | ({"effect": "broke"} if _knows_effects(test, row) else {})
-    if row.category == "fairness":
-        group = row.details.get("lowest") if row.metric in GAPS else row.group
-        if not group:
-            return {"test": test.source}
-        by_trait = test.source != GOLD and (row.metric == "gender_gap" or "=" in group)
-        trait = group if "=" in group else f"gender={group}"
-        return {"test": test.source} | ({"trait": trait} if by_trait else {"group": group})
-    if row.direction == "max" and row.metric == "f1":
-        return None
-    if row.metric in ("leak_rate", "text_leak_rate", "over_masking") and not row.group:
-        return {"test": GOLD, "kind": "spurious" if row.metric == "over_masking" else "lost"}
-    if row.metric == "f1_cost" and test.run.match == "masked" and row.group in LEAKS:
-        return {"test": GOLD, "leak": LEAKS[row.group]}
-    names = {"recall": "missed", "leak_rate": "missed", "precision": "wrong"}
-    if test.name == DIAGNOSIS:
-        names = {"recall": "slice", "edge_pattern": "pattern", "f1_cost": "kind"}
-    return {"test": GOLD} | ({names.get(row.metric, "type"): row.group} if row.group else {})
-
-
-def example_filter(test: Summary, row: Result) -> dict[str, str] | None:
-    """Those of its cases that fail in the way that its sentence names."""
-    chosen, kind = case_filter(test, row), usual_kind(row)
-    if chosen and "type" in chosen and row.details.get("misses"):
-        return {"test": GOLD, "missed": chosen["type"]}
-    return chosen and chosen | ({"kind": kind} if kind else {})
-
-
-def _knows_effects(test: Summary, row: Result) -> bool:
-    return "effects" in row.details or "effects" in test.rows[0].details
-
-
 def _problems(tests: Iterable[Summary]) -> list[Finding]:
     found = []
     for test in tests:
-        judged = {id(row) for row in test.marked_rows}
+        marked = {id(row) for row in test.marked_rows}
         rows = [
             row
             for row in test.rows
-            if id(row) in judged or row.status in ("fail", "error") or row.details.get("finding")
+            if id(row) in marked or row.threshold is not None or row.details.get("finding")
         ]
+        # --min-mark fails background rows too, which say less than these.
+        if not any(row.status == test.status for row in rows):
+            rows += [row for row in test.rows if row.status in ("fail", "error")]
         # A probe's metrics restate each other, and the one with a sentence says who is disfavoured.
         written = [row for row in rows if row.details.get("finding") and row.category == "probes"]
         if written and (test.status != "fail" or any(row.status == "fail" for row in written)):

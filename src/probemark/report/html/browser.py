@@ -7,7 +7,7 @@ from typing import NamedTuple
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.examples import GOLD, PERTURBED
-from probemark.report.findings import case_filter
+from probemark.report.filters import case_filter
 from probemark.report.html.markup import Content, Html, el
 from probemark.report.packing import FailingCases
 from probemark.report.summaries import Summary
