@@ -135,12 +135,12 @@ def check(followed, described_for):
             assert number(link.text) == link.total, link
 
 
-@pytest.mark.parametrize("room", [digest.CASE_BYTES, 5_000])
+@pytest.mark.parametrize("room", [digest.CASE_BYTES, 1_000])
 def test_every_link_of_a_run_opens_its_own_cases_even_when_they_do_not_all_fit(show, runs, monkeypatch, room):
     monkeypatch.setattr(digest, "CASE_BYTES", room)
     page, described = show(runs[0]), failing(runs[0])
     assert number(page.locator("#shown").inner_text().partition(" of ")[2]) == len(described)
-    assert ("has room for" in page.locator("#shown-more").inner_text()) == (room == 5_000)
+    assert ("has room for" in page.locator("#shown-more").inner_text()) == (room == 1_000)
     followed = follow_every_link(page)
     asked = {name for link in followed for name in link.filters}
     assert asked >= {"test", "kind", "type", "entity", "group", "slice", "confusion", "effect"}
