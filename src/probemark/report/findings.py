@@ -93,7 +93,8 @@ def is_shown(row: Result) -> bool:
 def _problems(tests: Iterable[Summary]) -> list[Finding]:
     found = []
     for test in tests:
-        marked = {id(row) for row in test.marked_rows}
+        headline = (test.rows[0].metric, *DIFFERENCES)
+        marked = {id(row) for row in test.marked_rows if row.metric in headline or row.category == "probes"}
         rows = [
             row
             for row in test.rows
