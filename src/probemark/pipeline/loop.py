@@ -55,7 +55,7 @@ class Loop(Generic[C, K, T, A]):
             yield from dict.fromkeys(each for each in asked if each.test == trial.name)
 
     def run(self, engine: Engine[A] | None) -> list[Result]:
-        early, own_looks = self._sampling.until_decided, getattr(self._study, "looks", looks)
+        early, own_looks = self._sampling.until_decided, self._study.looks
         results: dict[str, list[Result]] = {}
         if engine:
             asking = [trial for trial in self.trials if trial.asks]

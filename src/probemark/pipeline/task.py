@@ -8,7 +8,7 @@ from probemark.engine import Engine
 from probemark.models import Failure, Model
 from probemark.runs.schema import Run
 from probemark.runs.writing import RunWriter
-from probemark.stats import Result, Rule
+from probemark.stats import Look, Result, Rule
 
 Notify = Callable[[str], None]
 
@@ -66,6 +66,9 @@ class Study(Protocol[C, K, T, A]):
 
     def shuffled(self) -> Sequence[C]:
         """Every cluster, in a seeded order of which each beginning is a fair sample."""
+
+    def looks(self, total: int) -> list[Look]:
+        """When to look whether a test may stop, among this many clusters."""
 
     def start(self, sample: Sequence[C]) -> Sequence[T]: ...
 
