@@ -115,3 +115,19 @@ def test_a_misshapen_block_is_not_quoted(cli):
     Path("config.yaml").write_text("model_parameters: [{headers: {X-Access: made-up-key}}]")
     done = cli("run config.yaml")
     assert (done.exit_code, "not a list" in done.stderr, "made-up" in done.stderr) == (2, True, False)
+
+
+def test_another_match_or_confidence_sends_no_text_again(run):
+    Path("scored.py").write_text(
+        "import re\ndef find(texts):\n"
+        "    open('sent.txt', 'a').writelines(text + '\\n' for text in texts)\n"
+        "    words = [re.finditer('[A-Z][a-z]+', text) for text in texts]\n"
+        "    return [[(*word.span(), 'PER', len(word[0]) / 10) for word in own] for own in words]\n"
+    )
+    flags = "--model python:scored.py:find --model-id v1 --tests accuracy,uppercase,add_typo"
+    first = run("lookup", flags)
+    before = set(Path("sent.txt").read_text().splitlines())
+    Path("sent.txt").write_text("")
+    for more in ("--match masked", "--match overlap", "--confidence 0.5"):
+        assert run("lookup", f"{flags} {more}").results != first.results
+    assert before.isdisjoint(Path("sent.txt").read_text().splitlines())

@@ -7,6 +7,7 @@ from probemark.report.explain import explain
 from probemark.report.headline import verdict_text
 from probemark.runs.reading import SavedRun
 from probemark.runs.schema import Run
+from probemark.stats import Estimate, MarkDefinition, Result
 from tests.report.saved_runs import case, lost, ordinary, rate_result, save
 
 TEXT = "Asian Games in Uzbekistan"
@@ -112,3 +113,10 @@ def test_a_long_text_is_cut_to_its_failures_on_both_sides():
 def test_an_early_stop_names_its_stricter_level():
     (found,) = digest(rate_result("t", 1, 50, details={"stopped_after": 50, "level": 0.9925})).findings
     assert "(99.25% interval" in found.figures
+
+
+def test_a_gap_between_sentences_does_not_hide_the_swap_that_failed():
+    gap = Result("fairness", "min_gender_f1_score", None, "gap", n=500, details={"lowest": "female"})
+    gap.judge_gap(Estimate(0.6, (0.5, 0.7)), MarkDefinition("gap", [0, 0.03, 0.1, 0.3, 1], [], ""), None)
+    swap = rate_result("replace_to_female_pronouns", 50, 100, category="bias")
+    assert {found.row.test for found in digest(gap, swap).findings} == {gap.test, swap.test}

@@ -168,6 +168,9 @@ def _facts(found: Finding) -> set[object]:
         return {"errors"}
     if row.metric == "f1_drop":
         facts.add((row.group, None))
+    elif row.metric == "gap":
+        # Its groups may differ in topic, so it cannot stand for a swap or an audit that names the same group.
+        facts.add(("sentences", row.details.get("lowest")))
     elif row.metric in GAPS and row.category != "probes":
         lowest = str(row.details.get("lowest") or row.test)
         facts.update(("group", name) for name in (lowest, *lowest.rsplit("_", 1)))

@@ -161,7 +161,8 @@ class Recalls:
 
     def _weights(self, groups: Iterable[str]) -> Array:
         chosen = np.array(list(map(set(groups).__contains__, self.groups)))
-        return chosen / np.count_nonzero(chosen)
+        weights: Array = chosen / np.count_nonzero(chosen)
+        return weights
 
     def _interval(self, contrast: Contrast, tail: float, level: float) -> tuple[float, float, float]:
         value, *variances, freedom = self._parts(contrast)

@@ -152,9 +152,9 @@ def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> F
     has_spans = tags is not None and tags.kind in ("spans", "empty")
     if has_spans and any(field.kind == "other" and not field.is_list for field in free):
         free = [field for field in free if not (field.is_list and field.has_pieces)]
-    order = (*names.TEXT, *names.TOKENS) if has_spans else (*names.TOKENS, *names.TEXT)
+    order = [*names.TEXT, *names.TOKENS] if has_spans else [*names.TOKENS, *names.TEXT]
     if tags and tags.key == "ner":  # GLiNER's spans count tokens, even with the text beside them
-        order = ("tokenized_text", *order)
+        order = ["tokenized_text", *order]
     named = sorted((field for field in free if field.key in order), key=lambda field: order.index(field.key))
     # A column called `sentence` or `tokens` may hold a number.
     if named := [field for field in named if field.kind != "ids" or field.is_list] or named:
