@@ -301,7 +301,7 @@ def test_a_users_own_api_is_retried_and_resumed(assigns):
         Failure("RuntimeError: busy (tried 3 times)"),
     ]
     assert ask(generator_model(generator), ["a2", "b3"]) == [Reply("A2"), Reply("B3")]
-    assert calls == {"a2": 3, "b3": 4}
+    assert calls == {"a2": 4, "b3": 4}  # "a2" once more, to see that the model is the same
 
 
 def test_an_unloaded_model_can_go_to_a_worker(api):

@@ -187,7 +187,7 @@ def test_retry_after_is_obeyed(server):
 
 
 @pytest.mark.parametrize("status", [413, 422, 500, 503])
-def test_one_bad_text_fails_alone_and_the_rerun_asks_only_for_it(server, status):
+def test_one_bad_text_fails_alone_and_the_rerun_asks_for_it_after_a_few_checks(server, status):
     server.respond = lambda body: Response({}, status) if TEXTS[7] in body["texts"] else all_ann(body)
     answers = tag(server, TEXTS)
     assert f"HTTP {status}" in answers.pop(7).message
@@ -195,7 +195,8 @@ def test_one_bad_text_fails_alone_and_the_rerun_asks_only_for_it(server, status)
     server.respond = all_ann
     server.bodies.clear()
     assert tag(server, TEXTS) == [ANN] * 40
-    assert server.bodies == [{"texts": [TEXTS[7]]}]
+    *rechecked, last = server.bodies
+    assert (sum(len(body["texts"]) for body in rechecked), last) == (8, {"texts": [TEXTS[7]]})
 
 
 def test_a_server_that_is_down_stops_the_run(dead_url):

@@ -70,7 +70,8 @@ class Harness:
             _notify(
                 f"No data was given, so the tests use {arguments.SAMPLE}. Judge a model on your own data."
             )
-        self._take_data(arguments.named_datasets(data, self._config))
+        # Whether `offsets` is about the data depends on the model.
+        self._take_data(arguments.named_datasets(data, self._config.overlaid(model=self._models[0].source)))
 
     @property
     def model(self) -> Any:
