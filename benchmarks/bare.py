@@ -16,7 +16,9 @@ tokenizer = AutoTokenizer.from_pretrained(name)
 network = AutoModelForTokenClassification.from_pretrained(name)
 inputs = json.loads(Path(texts).read_text())["texts"]
 started = time.perf_counter()
-rows = sorted(tokenizer(inputs)["input_ids"], key=len, reverse=True)
+# A text past the model's limit is cut into parts that do not overlap, which is the least work that reads it.
+parts = tokenizer(inputs, truncation=True, max_length=TOKENS_A_BATCH, return_overflowing_tokens=True)
+rows = sorted(parts["input_ids"], key=len, reverse=True)
 distinct = len(set(map(tuple, rows)))
 while rows:
     size = max(1, TOKENS_A_BATCH // len(rows[0]))

@@ -229,6 +229,19 @@ def test_the_network_runs_once_for_each_distinct_token_sequence():
     assert sum(rows) == 60
 
 
+def test_long_texts_share_the_windows_in_which_they_agree():
+    network, tokenizer = tagger_of(NAMES, positions=32)
+    rows = []
+    network.bert.embeddings.word_embeddings.register_forward_hook(
+        lambda layer, inputs, vectors: rows.extend(map(tuple, inputs[0].tolist()))
+    )
+    texts = ["Oslo and " * 300 + name for name in ("Ann", "Maria")]
+    pipeline = transformers.pipeline("ner", model=network, tokenizer=tokenizer, device="cpu")
+    answers, _ = run(ner_model(pipeline), texts)
+    assert [(len(a.spans), a.spans[-1]) for a in answers] == [(301, (2700, len(t), "PER")) for t in texts]
+    assert len(rows) == len(set(rows))
+
+
 def edit_config(**changes):
     def edit(folder):
         path = folder / "config.json"

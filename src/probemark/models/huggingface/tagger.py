@@ -1,5 +1,6 @@
 """Runs a loaded token classifier: windows over long text, and batches with a budget of tokens."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -99,6 +100,8 @@ class Tagger:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._planned: dict[str, list[_TokenWindow]] = {}
+        # Long texts that differ in one place share their other windows, whose logits are kept for the plan.
+        self._shared: dict[TokenRow, Any] = {}
 
     def plan(self, texts: Sequence[str]) -> list[list[int]]:
         """Batch texts by their number of tokens, those with the same tokens together, and keep the tokens."""
@@ -107,6 +110,8 @@ class Tagger:
         alike: dict[tuple[TokenRow, ...], list[int]] = {}
         for at, some in enumerate(windows):
             alike.setdefault(tuple(window.row for window in some), []).append(at)
+        uses = Counter(row for rows in alike for row in rows)
+        self._shared = {row: None for row, count in uses.items() if count > 1}
         groups = list(alike.values())
         lengths = [sum(len(row.ids) for row in rows) for rows in alike]
         return [[at for group in batch for at in groups[group]] for batch in self._pack(lengths)]
@@ -119,11 +124,12 @@ class Tagger:
         by_text = [some for some in planned if some is not None]
         if len(by_text) < len(texts):
             by_text = self._windows(texts)
-        rows = list(dict.fromkeys(window.row for some in by_text for window in some))
-        logits: dict[TokenRow, Any] = {}
+        logits = {window.row: self._shared.get(window.row) for some in by_text for window in some}
+        rows = [row for row, known in logits.items() if known is None]
         for batch in self._pack([len(row.ids) for row in rows]):
             chosen = [rows[at] for at in batch]
             logits.update(zip(chosen, self._network.classify(chosen), strict=True))
+        self._shared.update((row, logits[row].copy()) for row in rows if row in self._shared)
         # Half precision can overflow, and the largest of NaNs would read as the first label.
         if any(np.isnan(scores[: len(row.ids)]).any() for row, scores in logits.items()):
             raise ValueError("the model's scores are not numbers")
