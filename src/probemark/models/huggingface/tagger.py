@@ -124,7 +124,7 @@ class Tagger:
         by_text = [some for some in planned if some is not None]
         if len(by_text) < len(texts):
             by_text = self._windows(texts)
-        logits = {window.row: self._shared.get(window.row) for some in by_text for window in some}
+        logits: dict[TokenRow, Any] = {w.row: self._shared.get(w.row) for some in by_text for w in some}
         rows = [row for row, known in logits.items() if known is None]
         for batch in self._pack([len(row.ids) for row in rows]):
             chosen = [rows[at] for at in batch]
