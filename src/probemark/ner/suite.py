@@ -60,6 +60,10 @@ class Suite:
     def has_stored(self, test: str) -> bool:
         return bool(self.stored and self.stored.has(test))
 
+    def takes(self, test: str, unit: Unit) -> bool:
+        """A sentence that came with stored cases is no data for the other tests."""
+        return unit.scored or self.has_stored(test)
+
     @cached_property
     def named_groups(self) -> list[str]:
         """The groups in a column that the user named, which replace the guess at gender."""

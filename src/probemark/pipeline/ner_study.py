@@ -88,6 +88,7 @@ class NerStudy:
         else:
             unit, wanted = cluster, (book for trial in (*trials, *self._followers) for book in trial.books)
             books = [book for book in dict.fromkeys(wanted) if book.wants(unit)]
+            trials = [trial for trial in trials if self._suite.takes(trial.name, unit)]
             own = ((trial, trial.cases(unit.position, unit.sentence)) for trial in trials)
             cases = [(trial, made + trial.controls(made)) for trial, made in own if made]
         questions = [Question(unit.sentence.text, 0, _ORIGINALS)] if books or cases else []

@@ -58,7 +58,7 @@ class Schedule:
 
     def _plan(self, ask: Ask | None) -> list[Round]:
         self.skipped = 0
-        units = sorted(self._suite.units, key=self._draw)
+        units = sorted(filter(partial(self._suite.takes, self._test.name), self._suite.units), key=self._draw)
         if self._stored:
             held = [(fill, each) for unit in units for fill, each in enumerate(self._stored_rounds(unit))]
             return [each for _, each in sorted(held, key=lambda pair: pair[0])]
