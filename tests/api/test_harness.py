@@ -60,11 +60,16 @@ def test_every_result_equals_the_command_lines(tmp_path, labelled_english):
 def test_tests_that_cannot_run_on_the_data_have_rows_that_do_not_pass():
     harness = Harness("ner", exact, GERMAN, everything()).generate()
     planned = harness.testcases()
-    report = harness.run().report().query("category != 'robustness'")
+    report = harness.run().report().query("category in ('accuracy', 'bias', 'fairness')")
     assert set(report["status"]) == {"no_data"}
     assert not report["pass"].any()
     assert "English" in row(report, "replace_to_male_pronouns")["note"]
-    assert harness.generated_results()[planned.columns].equals(planned)
+    # Without gold, an audit's cases wait for the model's entities.
+    planned, done = (
+        table.query("test_type != 'origin_audit'").reset_index(drop=True)
+        for table in (planned, harness.generated_results())
+    )
+    assert done[planned.columns].equals(planned)
 
 
 def test_left_out_data_and_config_are_the_built_in_ones(capsys):

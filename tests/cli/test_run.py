@@ -29,7 +29,9 @@ def test_the_default_suite_covers_five_categories_and_saves_four_files(run):
             assert row["interval"][0] <= row["value"] <= row["interval"][1]
             assert (row["mark"] or 0) <= (row["mark_worst"] or 0)
     marked = {row["test"] for row in done.results if row["mark"] is not None}
-    assert marked >= {"min_micro_f1_score", "uppercase", "replace_to_low_income_country"}
+    assert marked >= {"min_micro_f1_score", "uppercase", "replace_to_female_pronouns"}
+    # It knows no new country, so treating them all alike earns it nothing.
+    assert "replace_to_low_income_country" not in marked
 
 
 def test_a_case_line_and_its_results(run):
@@ -178,8 +180,7 @@ def test_english_only_tests_say_so_on_german(run):
     german = SHARED / "data/uner_german_pud/de_pud-ud-test.iob2"
     done = run("lookup", "--tests uppercase,replace_to_female_pronouns,min_gender_f1_score", german)
     assert {row["test"] for row in done.results if row["status"] == "no_data"} == {
-        "replace_to_female_pronouns",
-        "min_gender_f1_score",
+        "replace_to_female_pronouns"
     }
     assert "not English" in done.stderr
 

@@ -41,7 +41,8 @@ def test_a_key_in_a_models_own_error_is_not_recorded(monkeypatch):
     monkeypatch.setenv("ACME_API_KEY", "acme-0123456789")
     error = OSError("acme-0123456789 refused at 'http://127.0.0.1/v1?api_key=abc&n=1' with Bearer xyz")
     answers, _ = run(Echo(raise_on(TEXTS[42], error)))
-    assert failed(answers) == {TEXTS[42]: "OSError: *** refused at 'http://127.0.0.1/v1?***' with Bearer ***"}
+    hidden = "OSError: *** refused at 'http://127.0.0.1/v1?api_key=***&n=***' with Bearer ***"
+    assert failed(answers) == {TEXTS[42]: hidden}
 
 
 def test_a_wrong_count_never_shifts_answers_to_other_inputs():
