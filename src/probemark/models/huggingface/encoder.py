@@ -17,7 +17,7 @@ from probemark.models.huggingface.checkpoints import Checkpoint, is_left_from_tr
 from probemark.models.huggingface.tagger import TokenRow
 
 # With no padding to pay for, larger batches read the weights less often.
-_TOKENS = 1024
+_TOKENS = 2048
 
 
 class _Layout(NamedTuple):
@@ -87,7 +87,8 @@ class Encoder:
             names = (f"{layout.base}.{layout.layer}.{number}.{part}" for part in layout.parts.split())
             *inputs, output, norm, up, down, last_norm = map(pair, names)
             weight, bias = (torch.cat(parts) for parts in zip(*inputs, strict=True))
-            linears = [kernels.PackedLinear(w, b, _TOKENS) for w, b in ((weight, bias), output, up, down)]
+            # A copy reads the weights from disk now, while the tokenizer loads.
+            linears = [kernels.linear(w.clone(), b, _TOKENS) for w, b in ((weight, bias), output, up, down)]
             self._layers.append((*linears, norm, last_norm))
 
     @classmethod
@@ -114,7 +115,7 @@ class Encoder:
         states = self._norm(torch.cat([self._embed(row) for row in rows]), self._first_norm)
         for inputs, output, up, down, norm, last_norm in self._layers:
             states = self._norm(output(self._attend(inputs(states), lengths)).add_(states), norm)
-            states = self._norm(down(functional.gelu(up(states))).add_(states), last_norm)
+            states = self._norm(down(torch.ops.aten.gelu_(up(states))).add_(states), last_norm)
         return [part.numpy() for part in functional.linear(states, *self._classifier).split(lengths)]
 
     def _embed(self, row: TokenRow) -> Any:

@@ -4,9 +4,14 @@ They take over nine tenths of a BERT's time. torch sends them to its BLAS, which
 each call; oneDNN, also part of torch, can pack them once. The sums are the same up to rounding.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
+
+# From here on the repacking is repaid, unless oneDNN has AVX-512, which the BLAS uses only on Intel's chips.
+_MANY_ROWS = 256
 
 
 class PackedLinear:
@@ -20,12 +25,19 @@ class PackedLinear:
         return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
 
 
+def linear(weight: Any, bias: Any, rows: int) -> Callable[[Any], Any]:
+    """The faster way on this processor, for inputs of about `rows` tokens."""
+    if rows >= _MANY_ROWS and torch.backends.cpu.get_cpu_capability() == "AVX2":
+        return partial(torch.nn.functional.linear, weight=weight, bias=bias)
+    return PackedLinear(weight, bias, rows)
+
+
 def pack_linear_layers(network: Any, rows: int) -> None:
     """Change `network` in place. Anything unusual is left alone."""
     if network.device.type == "cpu" and available():
         for layer in network.modules():
             if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
-                layer.forward = PackedLinear(layer.weight, layer.bias, rows)
+                layer.forward = linear(layer.weight, layer.bias, rows)
 
 
 def available() -> bool:

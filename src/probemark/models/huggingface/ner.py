@@ -120,7 +120,7 @@ class SavedTransformersNer(TransformersNer):
         from probemark.models.huggingface.encoder import Encoder
         from probemark.models.huggingface.tagger import Tagger
 
-        # Packing the weights leaves Python free to import the tokenizer.
+        # Reading the weights leaves Python free to import the tokenizer.
         with ThreadPoolExecutor(1) as pool:
             packing = pool.submit(Encoder.load, self._checkpoint)
             tokenizer = self._checkpoint.load_tokenizer()

@@ -18,7 +18,7 @@ Words = Annotated[int, Interval(ge=0, le=100_000)]
 _FIELDS = ("message", "text", "note", "comment", "body")
 _STATES = ("open", "closed", "pending")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
-_SENTENCES_PER_PARAGRAPH = 5
+_SENTENCES_PER_PARAGRAPH, _VARIED_WORDS = 5, 100
 
 
 @perturbation()
@@ -90,9 +90,11 @@ def _phrases(kind: str, context: Context) -> Sequence[str]:
 def _filler(words: int, context: Context) -> str:
     """Whole sentences in paragraphs, of at least so many words. A Chinese character counts as one."""
     sizes = {phrase: len(_WORD.findall(phrase)) for phrase in _phrases("filler", context)}
-    paragraphs = []
+    paragraphs, opening = [], Random(0)
     while words > 0:
-        chosen = context.rng.sample(list(sizes), min(len(sizes), _SENTENCES_PER_PARAGRAPH))
+        # All documents open alike, so a model's windows there are read once. The rest moves the text about.
+        rng = opening if words > _VARIED_WORDS else context.rng
+        chosen = rng.sample(list(sizes), min(len(sizes), _SENTENCES_PER_PARAGRAPH))
         words -= sum(sizes[phrase] for phrase in chosen)
         paragraphs.append(("" if unspaced(chosen[0]) else " ").join(chosen))
     return "\n\n".join(paragraphs)
