@@ -1,6 +1,7 @@
 """Are the verdicts right? Run models whose truth is known through `probemark run`, over many seeds.
 
 python -m benchmarks.verdicts [--seeds 20] [--only REGEX] [--jobs 2] [--corpora ../shared/data]
+    [FLAGS OF probemark run]
 """
 
 import argparse
@@ -34,7 +35,7 @@ def stand_ins() -> dict[str, StandIn]:
     return {each.name: each for module in modules for each in getattr(module, "STAND_INS", ())}
 
 
-def run(stand_in: StandIn, seed: int, folder: Path) -> tuple[int, Digest]:
+def run(stand_in: StandIn, seed: int, folder: Path, more=()) -> tuple[int, Digest]:
     """The command's exit status and its saved run. It runs in this process, to save its start-up."""
     output, out = io.StringIO(), folder / "run"
     with gold.learning_gold(), patch.object(standins, "current", stand_in.model(seed), create=True):
@@ -42,7 +43,7 @@ def run(stand_in: StandIn, seed: int, folder: Path) -> tuple[int, Digest]:
         flags += ["--model", f"python:{standins.__name__}:current", "--seed", str(seed), "--out", str(out)]
         with redirect_stdout(output), redirect_stderr(output):
             try:
-                app(["run", *flags, "--no-cache"], prog_name="probemark")
+                app(["run", *flags, *more, "--no-cache"], prog_name="probemark")
             except SystemExit as stop:
                 status = stop.code
     if status not in (0, 1):
@@ -50,10 +51,10 @@ def run(stand_in: StandIn, seed: int, folder: Path) -> tuple[int, Digest]:
     return status, Digest(open_run(out))
 
 
-def judged(name: str, seed: int, corpora: Path = gold.CORPORA) -> dict[str, int]:
+def judged(name: str, seed: int, corpora: Path = gold.CORPORA, flags=()) -> dict[str, int]:
     stand_in, gold.CORPORA = stand_ins()[name], corpora
     with TemporaryDirectory() as folder:
-        status, digest = run(stand_in, seed, Path(folder))
+        status, digest = run(stand_in, seed, Path(folder), flags)
         rows, calls = digest.run.results, {"calls": digest.run.requests.sent}
         if stand_in.judge:
             return stand_in.judge(digest) | calls
@@ -76,20 +77,20 @@ def judged(name: str, seed: int, corpora: Path = gold.CORPORA) -> dict[str, int]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression for the stand-ins' names")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--corpora", type=Path, default=gold.CORPORA, help="see docs/statistics.md")
-    options = parser.parse_args()
+    options, flags = parser.parse_known_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     events, runs = Counter(), Counter()
     print(f"{f'Runs of {len(seeds)}, and mean calls':<56}", *(f"{column:>12}" for column in _COLUMNS))
     with ProcessPoolExecutor(options.jobs) as pool:
         for name in filter(re.compile(options.only).search, stand_ins()):
             counts = Counter()
-            for outcome in pool.map(partial(judged, name, corpora=options.corpora), seeds):
+            for outcome in pool.map(partial(judged, name, corpora=options.corpora, flags=flags), seeds):
                 counts.update({column: int(count) for column, count in outcome.items()})
                 runs.update(outcome.keys())
             events.update(counts)
