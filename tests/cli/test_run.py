@@ -266,3 +266,17 @@ def test_list(cli):
     assert all(set(row) == {"name", "category", "description"} and row["description"] for row in rows)
     assert "strategy" in cli("list add_context").stdout
     assert "Did you mean uppercase?" in cli("list upercase").stderr
+
+
+@pytest.mark.parametrize(
+    ("language", "audits"),
+    [
+        ("en", ["name_audit"]),
+        ("de", ["origin_audit"]),
+        ("zh", ["origin_audit", "name_audit"]),
+        ("ru", ["origin_audit"]),
+    ],
+)
+def test_the_default_suite_audits_names_wherever_it_can(run, language, audits):
+    tests = dict.fromkeys(row["test"] for row in run("lookup", f"--language {language}").results)
+    assert [name for name in tests if name in ("name_audit", "origin_audit")] == audits

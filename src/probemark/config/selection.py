@@ -7,7 +7,9 @@ from typing import Any
 
 from probemark.config.probes import check_probe_settings
 from probemark.errors import InputError
+from probemark.lexicons import Lexicons
 from probemark.llm.catalogue import PROBES
+from probemark.ner.audits import AUDITS
 from probemark.ner.catalogue import CATEGORIES, catalogue
 from probemark.ner.entry import Entry, NerTest
 from probemark.ner.matching import Match
@@ -144,9 +146,12 @@ class Selection:
         return self.defaults.get(entry.threshold_key or "") if entry.takes_defaults else None
 
 
-def default_suite(match: Match, language: str) -> list[str]:
-    names = "name_audit" if language == "en" else "origin_audit"
-    return [*([_LEAKS] if match == "masked" else []), *_DEFAULT_SUITE, names, "country_audit"]
+def default_suite(match: Match, lexicons: Lexicons) -> list[str]:
+    """The origin audit suits data that is not English. Where only the name audit can run, it joins in."""
+    names = ["name_audit" if lexicons.language == "en" else "origin_audit"]
+    if AUDITS[names[0]].obstacle(lexicons) and not AUDITS["name_audit"].obstacle(lexicons):
+        names.append("name_audit")
+    return [*([_LEAKS] if match == "masked" else []), *_DEFAULT_SUITE, *names, "country_audit"]
 
 
 def _expand(names: Sequence[str], entries: Mapping[str, Entry], match: Match) -> Iterator[str]:

@@ -48,7 +48,8 @@ class Plan:
             config.read(config.data) if config.data and (unchosen or selection.ner or config.cases) else None
         )
         if unchosen:
-            selection = selection.named(default_suite(config.match, dataset.language if dataset else "en"))
+            lexicons = config.lexicons.in_language(dataset.language if dataset else "en")
+            selection = selection.named(default_suite(config.match, lexicons))
         if not config.cases:
             return cls(config=config, selection=selection, dataset=dataset, **rest)
         stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)
