@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -69,6 +70,18 @@ def test_one_name_that_is_always_missed_is_little_evidence_against_its_slice():
     found, groups = names % 10 > 0, {"holds it": at < 90}
     assert weaknesses(found, groups, [at])["holds it"].evidence > 6
     assert weaknesses(found, groups, [at, names])["holds it"].evidence < 2.5
+
+
+def test_a_few_crowded_sentences_that_fail_whole_make_no_slice_weak_in_long_documents(replay):
+    gold, names = {}, map(name, range(1000))
+    for size in [1] * 600 + [10] * 30:
+        text = " ".join(next(names) for _ in range(size))
+        gold[text] = [[6 * at, 6 * at + 5, "PER"] for at in range(size)]
+    records = ({"text": text, "label": gold[text], "doc_id": at % 30} for at, text in enumerate(gold))
+    Path("documents.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    answers = {text: gold[text] for at, text in enumerate(gold) if at % (19 if at < 600 else 6)}
+    crowded = replay(Path("documents.jsonl"), answers, ANALYSIS).rows["recall", "density=4+"]
+    assert (crowded["details"]["misses"], crowded["details"]["weak"]) == (50, False)
 
 
 def test_a_type_that_the_model_lacks_is_not_blamed_on_a_slice(replay):

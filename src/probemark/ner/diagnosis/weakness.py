@@ -12,9 +12,9 @@ from probemark.stats import Array, ratio
 
 Flags = NDArray[np.bool_]
 Codes = NDArray[np.intp]
-# The chance of calling any slice weak when errors are even. It leaves room below 5% for small slices,
-# on which the test is only approximate.
-_FALSE_ALARMS = 0.03
+# The chance of calling any slice weak when errors are even. It leaves room below 5% for small slices
+# and for errors that come in clumps, where the test is only approximate.
+_FALSE_ALARMS = 0.015
 _SMALLEST_GAP = 0.03
 _MOST_WEAK = 8
 

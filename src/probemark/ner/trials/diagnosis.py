@@ -66,7 +66,9 @@ class ErrorAnalysis(Scored):
         found, clusters = hits.astype(bool), cluster_numbers(book.documents)[sentences]
         # A type that the model is poor at would otherwise show as whichever slices it fills.
         slices, types = book.members(book.groups), book.members(book.types)
-        verdicts = weaknesses(found, slices | types, [clusters, mentions])
+        # Errors that clump by sentence hardly show in a long document, so both count.
+        within = [sentences] if len(np.unique(sentences)) > len(np.unique(clusters)) else []
+        verdicts = weaknesses(found, slices | types, [clusters, *within, mentions])
         rows = []
         for group in sorted(
             slices, key=lambda each: (not verdicts[each].weak, -verdicts[each].evidence, each)
