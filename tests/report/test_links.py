@@ -11,7 +11,7 @@ from probemark.report.comparison import write_comparison
 from probemark.runs.compare import compare
 from tests.report.pages import follow_every_link, number
 from tests.report.saved_runs import real_run
-from tests.shared import SHARED
+from tests.shared import SHARED, needs_shared
 
 EWT = SHARED / "data/uner_english_ewt/en_ewt-ud-test.iob2"
 MODELS = """
@@ -175,6 +175,7 @@ def turned(earlier, later):
     return described
 
 
+@needs_shared
 def test_every_link_of_a_comparison_opens_the_cases_that_turned(show, runs, tmp_path):
     write_comparison(compare(*runs), tmp_path / "compared.html")
     page = show(html=(tmp_path / "compared.html").read_text(encoding="utf-8"))
