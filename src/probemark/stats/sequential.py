@@ -31,23 +31,20 @@ def looks(total: int, first: int = 0) -> list[Look]:
     A verdict can be wrong in one direction only, so one tail of each interval counts. The early looks
     share that risk equally (Bonferroni). The last has every cluster, as in a run that never stops.
     """
-    sizes = []
-    size = float(max(first, _FIRST_LOOK))
-    while size <= 0.75 * total:
-        sizes.append(round(size))
-        size *= _GROWTH
-    tail = _WRONG_STOPS / max(_FEWEST_SHARES, len(sizes))
-    return [*(Look(n, 1 - 2 * tail) for n in sizes), Look(total, LEVEL)]
+    return _schedule(total, max(first, _FIRST_LOOK), _GROWTH, up_to=0.75, new_risk=1)
 
 
 def close_looks(total: int) -> list[Look]:
     """More looks, for verdicts that are cheap. Close looks mostly agree, so they risk little more."""
+    return _schedule(total, _CLOSE_FIRST, _CLOSE_GROWTH, up_to=0.85, new_risk=_NEW_RISK)
+
+
+def _schedule(total: int, size: float, growth: float, *, up_to: float, new_risk: float) -> list[Look]:
     sizes = []
-    size = float(_CLOSE_FIRST)
-    while size <= 0.85 * total:
+    while size <= up_to * total:
         sizes.append(round(size))
-        size *= _CLOSE_GROWTH
-    tail = _WRONG_STOPS / max(_FEWEST_SHARES, 1 + _NEW_RISK * (len(sizes) - 1))
+        size *= growth
+    tail = _WRONG_STOPS / max(_FEWEST_SHARES, 1 + new_risk * (len(sizes) - 1))
     return [*(Look(n, 1 - 2 * tail) for n in sizes), Look(total, LEVEL)]
 
 
