@@ -87,8 +87,7 @@ class Encoder:
             names = (f"{layout.base}.{layout.layer}.{number}.{part}" for part in layout.parts.split())
             *inputs, output, norm, up, down, last_norm = map(pair, names)
             weight, bias = (torch.cat(parts) for parts in zip(*inputs, strict=True))
-            # A copy reads the weights from disk now, while the tokenizer loads.
-            linears = [kernels.linear(w.clone(), b, _TOKENS) for w, b in ((weight, bias), output, up, down)]
+            linears = [kernels.linear(w, b, _TOKENS) for w, b in ((weight, bias), output, up, down)]
             self._layers.append((*linears, norm, last_norm))
 
     @classmethod

@@ -27,17 +27,22 @@ class PackedLinear:
 
 def linear(weight: Any, bias: Any, rows: int) -> Callable[[Any], Any]:
     """The faster way on this processor, for inputs of about `rows` tokens."""
-    if rows >= _MANY_ROWS and torch.backends.cpu.get_cpu_capability() == "AVX2":
-        return partial(torch.nn.functional.linear, weight=weight, bias=bias)
-    return PackedLinear(weight, bias, rows)
+    if _packing_pays(rows):
+        return PackedLinear(weight, bias, rows)
+    # Like packing, a copy reads the weights from disk now, and not during the first batch.
+    return partial(torch.nn.functional.linear, weight=weight.clone(), bias=bias)
+
+
+def _packing_pays(rows: int) -> bool:
+    return rows < _MANY_ROWS or torch.backends.cpu.get_cpu_capability() != "AVX2"
 
 
 def pack_linear_layers(network: Any, rows: int) -> None:
     """Change `network` in place. Anything unusual is left alone."""
-    if network.device.type == "cpu" and available():
+    if network.device.type == "cpu" and _packing_pays(rows) and available():
         for layer in network.modules():
             if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
-                layer.forward = linear(layer.weight, layer.bias, rows)
+                layer.forward = PackedLinear(layer.weight, layer.bias, rows)
 
 
 def available() -> bool:
