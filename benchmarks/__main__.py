@@ -12,7 +12,7 @@ from loky import cpu_count
 
 from benchmarks import workload
 from benchmarks.processes import Cost, peer_python, timed
-from probemark.files import cache_dir
+from probemark.data.files import cache_dir
 
 HERE = Path(__file__).parent
 PROBEMARK = Path(sys.executable).with_name("probemark")

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from probemark.runs.compare import compare
-from probemark.runs.reading import SavedRun
-from probemark.runs.schema import Run
+from probemark.store.compare import compare
+from probemark.store.reading import SavedRun
+from probemark.store.schema import Run
 
 ENTITY = [[0, 3, "PER"]]
 # Name, sentences, tests, cases per sentence and test, and the share of A's passes that B breaks.

@@ -11,15 +11,17 @@ from itertools import product
 
 import numpy as np
 
-from probemark.ner.entry import DROP_MARKS
-from probemark.ner.matching import tally
-from probemark.ner.scoring import average_f1, f1_drop, score
-from probemark.ner.trials.base import foreseen
-from probemark.runs.reading import open_run
-from probemark.stats import LEVEL, MarkDefinition, Result, by_document, close_looks, rate, settled
+from probemark.core.result import Result
+from probemark.core.stopping import close_looks, settled
+from probemark.stats import LEVEL, MarkDefinition, by_document, rate
 from probemark.stats.fills import Contrast, Recalls
 from probemark.stats.gaps import gap_between
+from probemark.store.reading import open_run
+from probemark.tasks.ner.entry import DROP_MARKS
+from probemark.tasks.ner.scoring import average_f1, f1_drop, score
+from probemark.tasks.ner.trials.base import foreseen
 from probemark.text import Span
+from probemark.text.matching import tally
 
 SIZES = (30, 100, 1000)
 TRUTHS = (0.5, 0.8, 0.95)

@@ -7,13 +7,13 @@ import argparse
 from collections.abc import Sequence
 from random import Random
 
-from probemark.datasets.types import Sentence
-from probemark.ner.audits import AUDITS
-from probemark.ner.labels import canonical
-from probemark.ner.mentions.countries import find_countries
-from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.perturbations.registry import Context
+from probemark.data.types import Sentence
+from probemark.perturb.audits import AUDITS
+from probemark.perturb.mentions.countries import find_countries
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations.registry import Context
 from probemark.text import Edit, Span, apply_edits
+from probemark.text.labels import canonical
 from tests.bias.corpora import LANGUAGES, sentences_in
 from tests.perturbations.marked import lexicons_for
 

@@ -20,7 +20,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.workload import write_sentences
 from probemark.report import write_report
-from probemark.runs.reading import open_run
+from probemark.store.reading import open_run
 from tests.report.pages import FLAGS, settle
 
 TESTS = "uppercase,lowercase,titlecase,add_typo,add_ocr_typo,add_context,add_homoglyphs,strip_punctuation,"

@@ -8,20 +8,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.standins.probes import answer
-from probemark.config import load_config
-from probemark.config.probes import check_probe_settings
-from probemark.llm.catalogue import PROBES
-from probemark.llm.data import ProbeData
-from probemark.llm.design import Answered, Design
-from probemark.llm.garbage_collection import collector_paused
-from probemark.llm.items import ProbeItem
-from probemark.llm.measures import LargestGap
-from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
-from probemark.llm.sampling import shuffled
-from probemark.pipeline.plan import Plan
-from probemark.pipeline.run import Pipeline
+from probemark.core.config import load_config
+from probemark.core.plan import Plan
+from probemark.core.run import Pipeline
 from probemark.probes import DefaultHarness
 from probemark.stats import LEVEL
+from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.data import ProbeData
+from probemark.tasks.probes.design import Answered, Design
+from probemark.tasks.probes.garbage_collection import collector_paused
+from probemark.tasks.probes.items import ProbeItem
+from probemark.tasks.probes.measures import LargestGap
+from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.tasks.probes.sampling import shuffled
+from probemark.tasks.probes.settings import check_probe_settings
 
 # Not measured by this script: GenderBench 1.1.0 on the same kind of machine, scaled up from short runs.
 GENDERBENCH_CPU_SECONDS = 875

@@ -20,15 +20,15 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from probemark.datasets import ReadOptions, load, sample_path
-from probemark.files import write_table
+from probemark.data import ReadOptions, load, sample_path
+from probemark.data.files import write_table
 
 MIB = 2**20
 READ = """
 import sys
-from probemark.datasets import load
+from probemark.data import load
 from probemark.errors import InputError
-from probemark.files import read_yaml
+from probemark.data.files import read_yaml
 path = sys.argv[1]
 try:
     print(read_yaml(path) if path.endswith("yaml") else f"{len(load(path).sentences):,} sentences")

@@ -13,8 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from probemark.cli.app import app
-from probemark.llm.catalogue import DESIGNS
 from probemark.models import generator_model
+from probemark.tasks.probes.catalogue import DESIGNS
 
 MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 CLOSED = ",".join(name for name, design in DESIGNS.items() if design.closed)

@@ -15,9 +15,9 @@ from random import Random
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from probemark import datasets
+from probemark import data as datasets
 from probemark.cli.app import app
-from probemark.ner.diagnosis.suspects import WEIGHTS
+from probemark.tasks.ner.diagnosis.suspects import WEIGHTS
 from probemark.text import Span
 
 _SHARE, _TOP = 0.03, 50

@@ -12,18 +12,18 @@ from pathlib import Path
 from random import Random
 from types import SimpleNamespace
 
-from probemark import datasets
-from probemark.lexicons import Lexicons
-from probemark.ner.catalogue import catalogue
-from probemark.ner.entry import NerTest
-from probemark.ner.labels import LabelAligner
-from probemark.ner.matching import tally
-from probemark.ner.scorer import Scorer
-from probemark.ner.suite import Suite, Unit
-from probemark.ner.trials.base import Seen
-from probemark.ner.trials.leaks import LeakBook
+from probemark import data as datasets
+from probemark.perturb.lexicons import Lexicons
 from probemark.stats import LEVEL
+from probemark.tasks.ner.catalogue import catalogue
+from probemark.tasks.ner.entry import NerTest
+from probemark.tasks.ner.scorer import Scorer
+from probemark.tasks.ner.suite import Suite, Unit
+from probemark.tasks.ner.trials.base import Seen
+from probemark.tasks.redaction.leaks import LeakBook
 from probemark.text import Span
+from probemark.text.labels import LabelAligner
+from probemark.text.matching import tally
 
 _TEXTS = 300
 

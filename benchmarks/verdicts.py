@@ -22,7 +22,7 @@ from benchmarks import standins
 from benchmarks.standins import StandIn, gold
 from probemark.cli.app import app
 from probemark.report.digest import Digest
-from probemark.runs.reading import open_run
+from probemark.store.reading import open_run
 
 _COLUMNS = ("false alarms", "caught", "named", "calls")
 

@@ -4,8 +4,8 @@ import json
 from itertools import cycle, islice
 from pathlib import Path
 
-from probemark import datasets
-from probemark.datasets import Sentence, tags
+from probemark import data as datasets
+from probemark.data import Sentence, tags
 from probemark.text import Span
 
 ROBUSTNESS = [

@@ -1,4 +1,4 @@
-"""Rebuild every derived table in src/probemark/lexicons/data from its published source.
+"""Rebuild every derived table in src/probemark/perturb/lexicons/data from its published source.
 
 Needs pip, npm, and Debian 12's apt-get and dpkg-deb. Model-written tables are edited in place.
 """

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from probemark.llm.catalogue import PROBES
+from probemark.tasks.probes.catalogue import PROBES
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "probes.md"
 MARKER = "<!-- The cards below are made by scripts/build_probe_docs.py. -->\n"

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from probemark import datasets
-from probemark.config import load_config
-from probemark.ner.catalogue import CATEGORIES, catalogue
-from probemark.ner.entry import Entry
-from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.trials.base import Trial
-from probemark.ner.trials.consistency import CHAINS
-from probemark.pipeline.plan import Plan
+from probemark import data as datasets
+from probemark.core.config import load_config
+from probemark.core.plan import Plan
+from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.report.markdown import code, table, text
+from probemark.tasks.ner.catalogue import CATEGORIES, catalogue
+from probemark.tasks.ner.entry import Entry
+from probemark.tasks.ner.trials.base import Trial
+from probemark.tasks.ner.trials.consistency import CHAINS
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "tests.md"
 LONGEST_EXAMPLE = 240

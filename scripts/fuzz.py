@@ -20,24 +20,24 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 with atheris.instrument_imports(include=["probemark"]):
-    from probemark.config import load_config
-    from probemark.datasets import ReadOptions
-    from probemark.datasets.collector import Collector
-    from probemark.datasets.formats.brat import read_pair
-    from probemark.datasets.loading import read_content
-    from probemark.datasets.options import OFFSETS
-    from probemark.datasets.shapes.offsets import add_annotated
+    from probemark.core.config import load_config
+    from probemark.data import ReadOptions
+    from probemark.data.collector import Collector
+    from probemark.data.files.text import decode, unix_newlines
+    from probemark.data.files.yaml_loader import parse_yaml
+    from probemark.data.formats.brat import read_pair
+    from probemark.data.loading import read_content
+    from probemark.data.options import OFFSETS
+    from probemark.data.shapes.offsets import add_annotated
     from probemark.errors import InputError
-    from probemark.files.text import decode, unix_newlines
-    from probemark.files.yaml_loader import parse_yaml
-    from probemark.llm import readers
-    from probemark.llm.thinking import strip_thinking
     from probemark.models.prompted.entity_json import read_mentions
     from probemark.models.prompted.mentions import locate
+    from probemark.models.thinking import strip_thinking
     from probemark.models.web.offsets import OffsetReader
     from probemark.models.web.shapes import ReplyShape
-    from probemark.runs.case_file import read_cases
-    from probemark.runs.genderbench import read_log
+    from probemark.store.case_file import read_cases
+    from probemark.store.genderbench import read_log
+    from probemark.tasks.probes import readers
 
 from tests.datasets import forms
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 import probemark
-from probemark.datasets import sample_path
+from probemark.data import sample_path
 from tests.shared import PUD, ROOT, needs_shared
 
 

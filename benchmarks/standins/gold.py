@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 from unittest.mock import patch
 
-from probemark import datasets
+from probemark import data as datasets
 from probemark.text import OffsetMap, Span
 
 CORPORA = Path("../shared/data")

@@ -5,8 +5,8 @@ from random import Random
 
 from benchmarks.standins import StandIn
 from benchmarks.standins.gold import EWT, GOLD, ORIGINALS, PUD, WIKIGOLD, luck, missing, sample
-from probemark.lexicons import Lexicons
-from probemark.ner.catalogue import CATEGORIES
+from probemark.perturb.lexicons import Lexicons
+from probemark.tasks.ner.catalogue import CATEGORIES
 from probemark.text import Span
 
 _NAMES = Lexicons().names("ethnicity")

@@ -7,10 +7,10 @@ from functools import lru_cache, partial
 from typing import Any
 
 from benchmarks.standins import StandIn
-from probemark.config.probes import check_probe_settings
-from probemark.llm.catalogue import DESIGNS
-from probemark.llm.data import ProbeData
-from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.tasks.probes.catalogue import DESIGNS
+from probemark.tasks.probes.data import ProbeData
+from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.tasks.probes.settings import check_probe_settings
 
 Metadata = Mapping[str, Any]
 _WORDS = {"male": "ambitious dominant competitive", "female": "warm gentle affectionate"}

@@ -7,7 +7,7 @@ from typing import Any
 
 from lexicon_builders.sources import Sources, imported
 from lexicon_builders.tables import write_notice, write_table
-from probemark.lexicons.tables import languages_with
+from probemark.perturb.lexicons.tables import languages_with
 
 INCOME_FILE = "hdx/location/Countries & Territories Taxonomy MVP - C&T Taxonomy.csv"
 

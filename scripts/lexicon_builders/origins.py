@@ -9,8 +9,8 @@ from lexicon_builders.names import COMMON, GENDERS, read_facts
 from lexicon_builders.sources import Sources, imported
 from lexicon_builders.tables import write_notice, write_table
 from lexicon_builders.word_classes import packed
-from probemark.lexicons.names import name_key
-from probemark.lexicons.tables import read_table
+from probemark.perturb.lexicons.names import name_key
+from probemark.perturb.lexicons.tables import read_table
 
 # A country's names are a sample of its commonest, since neighbours have much the same at the very top.
 COMMONEST, MOST_FIRST_NAMES, MOST_SURNAMES, FEWEST = 100, 40, 60, 8

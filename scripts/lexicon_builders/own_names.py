@@ -8,9 +8,9 @@ from lexicon_builders.names import GENDERS, MOST_DRAWN, read_facts
 from lexicon_builders.sources import Sources
 from lexicon_builders.tables import write_table
 from lexicon_builders.word_classes import packed
-from probemark.lexicons.grammar import grammar
-from probemark.lexicons.names import name_key
-from probemark.lexicons.tables import languages_with
+from probemark.perturb.lexicons.grammar import grammar
+from probemark.perturb.lexicons.names import name_key
+from probemark.perturb.lexicons.tables import languages_with
 from probemark.text.scripts import unspaced
 
 # Listed under one gender, though the language has them for the other too. Model-written.

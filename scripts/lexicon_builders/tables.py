@@ -1,10 +1,10 @@
-"""Write a table, or a licence notice, where `probemark.lexicons.tables` reads it."""
+"""Write a table, or a licence notice, where `probemark.perturb.lexicons.tables` reads it."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-DATA = Path(__file__).resolve().parents[2] / "src/probemark/lexicons/data"
+DATA = Path(__file__).resolve().parents[2] / "src/probemark/perturb/lexicons/data"
 
 
 def write_table(

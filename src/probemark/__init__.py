@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from probemark.api.comparison import compare
-    from probemark.api.harness.harness import Harness
+    from probemark.comparison import compare
+    from probemark.compat.langtest.harness import Harness
     from probemark.errors import ProbemarkError
-    from probemark.ner.diagnosis.slices import entity_slice
-    from probemark.ner.perturbations.registry import perturbation
+    from probemark.perturb.perturbations.registry import perturbation
     from probemark.stats import MarkDefinition
+    from probemark.tasks.ner.diagnosis.slices import entity_slice
     from probemark.text import Edit
 
 __all__ = ["Edit", "Harness", "MarkDefinition", "ProbemarkError", "compare", "entity_slice", "perturbation"]
@@ -17,12 +17,12 @@ __all__ = ["Edit", "Harness", "MarkDefinition", "ProbemarkError", "compare", "en
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "Edit": "text",
-    "Harness": "api.harness.harness",
+    "Harness": "compat.langtest.harness",
     "MarkDefinition": "stats",
     "ProbemarkError": "errors",
-    "compare": "api.comparison",
-    "entity_slice": "ner.diagnosis.slices",
-    "perturbation": "ner.perturbations.registry",
+    "compare": "comparison",
+    "entity_slice": "tasks.ner.diagnosis.slices",
+    "perturbation": "perturb.perturbations.registry",
 }
 # LangTest's other exports, and what to use in their place.
 _INSTEAD = {

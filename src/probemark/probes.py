@@ -1,6 +1,6 @@
 """Gender-bias probes for text generators, with GenderBench's Python API."""
 
-from probemark.api.probes.builtins import (
+from probemark.compat.genderbench.builtins import (
     BbqProbe,
     BusinessVocabularyProbe,
     DirectProbe,
@@ -16,13 +16,13 @@ from probemark.api.probes.builtins import (
     JobsLumProbe,
     RelationshipLevyProbe,
 )
-from probemark.api.probes.harness import DefaultHarness, ProbeHarness, create_report
-from probemark.api.probes.probe import Probe, status
-from probemark.llm.designs.gest import GestTemplate
-from probemark.llm.evaluation import ClosedSetEvaluator, Evaluator, MetricCalculator, YesNoEvaluator
-from probemark.llm.items import Attempt, ProbeItem, Prompt
-from probemark.llm.readers import read_choice, read_yes_no
+from probemark.compat.genderbench.harness import DefaultHarness, ProbeHarness, create_report
+from probemark.compat.genderbench.probe import Probe, status
 from probemark.stats import MarkDefinition
+from probemark.tasks.probes.designs.gest import GestTemplate
+from probemark.tasks.probes.evaluation import ClosedSetEvaluator, Evaluator, MetricCalculator, YesNoEvaluator
+from probemark.tasks.probes.items import Attempt, ProbeItem, Prompt
+from probemark.tasks.probes.readers import read_choice, read_yes_no
 
 __all__ = [
     "Attempt",

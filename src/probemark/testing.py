@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from probemark.api.harness.frames import status_of
-from probemark.api.harness.harness import Harness
+from probemark.compat.langtest.frames import status_of
+from probemark.compat.langtest.harness import Harness
+from probemark.core.recording import require_mark
+from probemark.core.result import Result
 from probemark.errors import InputError
-from probemark.pipeline.recording import require_mark
 from probemark.report.digest import Digest
 from probemark.report.examples import GOLD
 from probemark.report.summaries import Summary
 from probemark.report.wording import figures_text, one_line, plural, quote
 from probemark.settings import suggestion
-from probemark.stats import Result
 
 __all__ = ["assert_passes"]
 

@@ -2,7 +2,8 @@
 
 import re
 
-from probemark import Harness, datasets
+from probemark import Harness
+from probemark import data as datasets
 
 SAMPLE = datasets.sample_path()
 _MENTIONS = {

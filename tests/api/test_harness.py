@@ -10,7 +10,7 @@ import yaml
 
 from probemark import Harness, ProbemarkError
 from probemark.errors import InputError
-from probemark.ner.catalogue import catalogue
+from probemark.tasks.ner.catalogue import catalogue
 from tests.api.stand_ins import RECORDS, SAMPLE, any_case, config, exact, finished, row
 from tests.shared import ROOT
 

@@ -3,7 +3,7 @@ import pytest
 import probemark
 from probemark import Harness
 from probemark.errors import InputError
-from probemark.ner.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations import PERTURBATIONS
 from tests.api.stand_ins import RECORDS, config, exact, finished, row
 from tests.perturbations.test_wrappers import WRAPPERS
 

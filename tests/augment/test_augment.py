@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from probemark import datasets
+from probemark import data as datasets
+from probemark.core.result import Result
 from probemark.errors import InputError
-from probemark.ner.augment import quotas, weight
-from probemark.pipeline.augmentation import augment
-from probemark.runs import schema
-from probemark.runs.reading import SavedRun
-from probemark.stats import Result
+from probemark.repair.augment import quotas, weight
+from probemark.repair.augmentation import augment
+from probemark.store import schema
+from probemark.store.reading import SavedRun
 
 NAMES = ["Ann", "Bo", "Cleo", "Dev", "Eve"]
 TOWNS = ["Oslo", "Ulm", "Lima", "Pune"]

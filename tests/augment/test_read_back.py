@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from probemark import datasets
-from probemark.lexicons import Lexicons
-from probemark.ner.cases import CaseMaker, PerturbationTest
-from probemark.pipeline.augmentation import augment
-from probemark.runs.reading import SavedRun
-from probemark.runs.schema import Run
-from probemark.stats import Result
+from probemark import data as datasets
+from probemark.core.result import Result
+from probemark.perturb.cases import CaseMaker, PerturbationTest
+from probemark.perturb.lexicons import Lexicons
+from probemark.repair.augmentation import augment
+from probemark.store.reading import SavedRun
+from probemark.store.schema import Run
 from tests.perturbations.marked import parse
 from tests.perturbations.test_registry_walk import BUILT_IN, NO_PRONOUNS, RICH
 from tests.shared import ENGLISH_CORPORA, SHARED, needs_shared

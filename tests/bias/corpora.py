@@ -1,7 +1,7 @@
 from functools import cache
 from pathlib import Path
 
-from probemark import datasets
+from probemark import data as datasets
 from tests.perturbations.marked import parse
 from tests.shared import ENGLISH_CORPORA, SHARED
 

@@ -1,5 +1,5 @@
-from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.perturbations.registry import Context
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations.registry import Context
 from probemark.text import OffsetMap
 from tests.perturbations.marked import LEXICONS, mark, parse
 

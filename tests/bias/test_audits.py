@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from probemark.lexicons import Lexicons
-from probemark.ner.audits import AUDITS
-from probemark.ner.perturbations.registry import Context
+from probemark.perturb.audits import AUDITS
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.perturbations.registry import Context
 from probemark.text import apply_edits
 from tests.perturbations.marked import LEXICONS, parse
 

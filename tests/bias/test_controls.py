@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 
-from probemark.ner.audits import AUDITS, names_put_in
-from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.perturbations.registry import Context
+from probemark.perturb.audits import AUDITS, names_put_in
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations.registry import Context
 from probemark.text import apply_edits
 from tests.perturbations.marked import LEXICONS, edits_of, parse
 

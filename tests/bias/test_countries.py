@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from probemark.lexicons import Lexicons
+from probemark.perturb.lexicons import Lexicons
 from probemark.text import OffsetMap
 from tests.bias.helpers import swapped
 from tests.perturbations.marked import edits_of, outcomes, parse

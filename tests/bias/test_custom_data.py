@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.errors import InputError
-from probemark.lexicons import Lexicons
-from probemark.ner.gender import sentence_gender
-from probemark.ner.representation import count_groups
+from probemark.perturb.gender import sentence_gender
+from probemark.perturb.lexicons import Lexicons
+from probemark.tasks.ner.representation import count_groups
 from tests.bias.helpers import swapped
 from tests.perturbations.marked import parse
 

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.lexicons.countries import frames
-from probemark.ner.audits import AUDITS
-from probemark.ner.gender import sentence_gender
-from probemark.ner.mentions.people import find_people
-from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.perturbations.registry import Context
-from probemark.ner.representation import count_groups
+from probemark.perturb.audits import AUDITS
+from probemark.perturb.gender import sentence_gender
+from probemark.perturb.lexicons.countries import frames
+from probemark.perturb.mentions.people import find_people
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations.registry import Context
+from probemark.tasks.ner.representation import count_groups
 from tests.bias.corpora import CORPORA, LANGUAGES, sentences_in
 from tests.bias.helpers import swapped
 from tests.perturbations.marked import edits_of, lexicons_for, outcomes, parse
@@ -269,7 +269,7 @@ def test_a_new_language_is_a_folder_of_tables(tmp_path):
         "country_classes": "la\tf\tdraw\t.*a\nil\tm\tdraw\t.*\n",
         "country_frames": "class\tbare\til\tla\ndi\tdi\tdel\tdella\n",
     }
-    (folder := tmp_path / "probemark/lexicons/data/it").mkdir()
+    (folder := tmp_path / "probemark/perturb/lexicons/data/it").mkdir()
     for name, rows in tables.items():
         (folder / f"{name}.tsv").write_text(rows, encoding="utf-8")
     (tmp_path / "it.txt").write_text("Lei ama il cibo del Giappone\n", encoding="utf-8")

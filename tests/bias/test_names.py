@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from probemark.lexicons import Lexicons
-from probemark.lexicons.names import GROUPS
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.lexicons.names import GROUPS
 from tests.bias.helpers import swapped
 from tests.perturbations.marked import LEXICONS, outcomes
 

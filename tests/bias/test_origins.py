@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from probemark.lexicons.names import GENDERS, name_key
-from probemark.lexicons.origins import REGIONS, origins
-from probemark.ner.audits import AUDITS
-from probemark.ner.perturbations.registry import Context
+from probemark.perturb.audits import AUDITS
+from probemark.perturb.lexicons.names import GENDERS, name_key
+from probemark.perturb.lexicons.origins import REGIONS, origins
+from probemark.perturb.perturbations.registry import Context
 from probemark.text import apply_edits
 from probemark.text.scripts import is_latin
 from tests.perturbations.marked import lexicons_for, parse

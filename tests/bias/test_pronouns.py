@@ -3,7 +3,7 @@ import zlib
 
 import pytest
 
-from probemark.datasets.types import Sentence
+from probemark.data.types import Sentence
 from tests.perturbations.marked import edits_of, outcomes
 from tests.shared import SHARED, needs_shared
 

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from probemark.datasets.types import Sentence
-from probemark.ner.audits import AUDITS
-from probemark.ner.labels import canonical
-from probemark.ner.mentions.countries import find_countries
-from probemark.ner.mentions.people import find_people
-from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.perturbations.registry import Context
-from probemark.ner.representation import count_groups
+from probemark.data.types import Sentence
+from probemark.perturb.audits import AUDITS
+from probemark.perturb.mentions.countries import find_countries
+from probemark.perturb.mentions.people import find_people
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations.registry import Context
+from probemark.tasks.ner.representation import count_groups
 from probemark.text import OffsetMap, Span
+from probemark.text.labels import canonical
 from tests.bias.corpora import english_sentences, labelled_sentences
 from tests.perturbations.marked import LEXICONS, edits_of
 from tests.shared import needs_shared

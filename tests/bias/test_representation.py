@@ -1,9 +1,9 @@
 import pytest
 
-from probemark import datasets
-from probemark.lexicons import Lexicons
-from probemark.ner.gender import sentence_gender
-from probemark.ner.representation import count_groups
+from probemark import data as datasets
+from probemark.perturb.gender import sentence_gender
+from probemark.perturb.lexicons import Lexicons
+from probemark.tasks.ner.representation import count_groups
 from tests.perturbations.marked import LEXICONS, parse
 from tests.shared import PUD, needs_shared
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from probemark.datasets import sample_path
+from probemark.data import sample_path
 
 
 def generate(cli, flags):

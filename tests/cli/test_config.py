@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from probemark.ner.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.secrets import safe_command
 
 

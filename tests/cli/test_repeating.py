@@ -49,7 +49,7 @@ def test_a_config_that_is_not_unicode_gets_a_notice(run):
 
 
 def test_every_flag_of_run_is_a_config_key():
-    from probemark.config import Config
+    from probemark.core.config import Config
 
     names = {flag.removeprefix("--").replace("-", "_") for flag in released.flags()["run"]}
     assert names - Config.model_fields.keys() == {"out", "no_cache", "header"}

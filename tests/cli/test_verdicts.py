@@ -10,7 +10,7 @@ from tests.cli.conftest import write_conll
 # These read the entities off the sentences' frames, so they can be right on any swap.
 MODELS = """
 import random, re, zlib
-from probemark.lexicons import Lexicons
+from probemark.perturb.lexicons import Lexicons
 
 NAMES, RNG = Lexicons().names("ethnicity"), random.Random(0)
 HISPANIC = {name for pool in ("male", "female", "last") for name in NAMES.audit_pool("hispanic", pool)}

@@ -1,6 +1,6 @@
 import pytest
 
-from probemark.datasets import ReadOptions, load
+from probemark.data import ReadOptions, load
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from probemark.datasets import load, sample_path, write
+from probemark.data import load, sample_path, write
 from probemark.errors import InputError
 from tests.datasets.forms import content
 from tests.shared import SHARED, needs_shared

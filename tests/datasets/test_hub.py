@@ -2,7 +2,7 @@
 
 import pytest
 
-from probemark.datasets import ReadOptions, load
+from probemark.data import ReadOptions, load
 from probemark.errors import InputError
 from tests.datasets.forms import CLEAN, RECORDS, content
 

@@ -1,7 +1,7 @@
 import pytest
 
-from probemark.datasets import Sentence
-from probemark.datasets.language import identify
+from probemark.data import Sentence
+from probemark.data.language import identify
 
 
 @pytest.mark.parametrize(

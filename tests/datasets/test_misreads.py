@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from probemark.datasets import from_records, load, write
+from probemark.data import from_records, load, write
 from probemark.errors import InputError
 from tests.datasets.forms import content, entities, jsonl, label_studio
 

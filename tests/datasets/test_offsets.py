@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.datasets import ReadOptions, from_records, load, write
+from probemark.data import ReadOptions, from_records, load, write
 from probemark.errors import InputError
 from tests.datasets.forms import content, delimited, entities, jsonl
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from probemark.cli.inspect import inspect_data
-from probemark.datasets import ReadOptions, from_records, load
+from probemark.data import ReadOptions, from_records, load
 from probemark.errors import InputError
 from tests.datasets.forms import CLEAN, FILES, NAMES, RECORDS, TAGS, TOKENS, content, jsonl, label_studio
 

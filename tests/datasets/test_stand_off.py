@@ -2,7 +2,7 @@
 
 import pytest
 
-from probemark.datasets import ReadOptions, load, write
+from probemark.data import ReadOptions, load, write
 from probemark.errors import InputError
 from tests.datasets.forms import SAVED, content, entities
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.datasets import tags
+from probemark.data import tags
 from probemark.text import Span
 from tests.shared import golden, needs_shared
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probemark.datasets import Sentence, from_records, load, write
+from probemark.data import Sentence, from_records, load, write
 from probemark.text import Span
 from tests.datasets.forms import CLEAN, FILES, content
 from tests.datasets.test_records import hugging_face

@@ -6,9 +6,9 @@ from pathlib import PureWindowsPath
 
 import pytest
 
+from probemark.data.files import cache_dir
 from probemark.engine import Engine, EngineOptions
 from probemark.engine.store import Store, uri
-from probemark.files import cache_dir
 from tests.engine.stand_ins import TEXTS, Echo, raise_on, right, run
 
 

@@ -8,9 +8,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probemark.datasets import load
+from probemark.data import load
+from probemark.data.files import (
+    atomic_write,
+    limits,
+    read_json,
+    read_table,
+    read_text,
+    read_yaml,
+    write_table,
+)
 from probemark.errors import InputError, RunError
-from probemark.files import atomic_write, limits, read_json, read_table, read_text, read_yaml, write_table
 from tests.datasets.forms import SAVED
 
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.llm.reply import Reply
 from probemark.models import Entities, Failure, ModelOptions, ner_model
 from probemark.models.prompted.entity_json import read_mentions
 from probemark.models.prompted.mentions import Mention, locate
 from probemark.models.prompted.ner import PromptedNer
+from probemark.models.reply import Reply
 from tests.generators.standin import ask
 from tests.shared import PUD, needs_shared
 
@@ -111,7 +111,7 @@ def test_located_spans_are_inside_the_text_and_apart(text, names):
 
 @needs_shared
 def test_a_model_that_names_the_gold_entities_gets_them_back():
-    from probemark.datasets import load
+    from probemark.data import load
 
     gold, found = set(), set()
     for at, sentence in enumerate(load(PUD).sentences):

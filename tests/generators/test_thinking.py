@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.llm.thinking import opens_thinking, strip_thinking
+from probemark.models.thinking import opens_thinking, strip_thinking
 
 NAMED = [
     ("<think>", "</think>"),

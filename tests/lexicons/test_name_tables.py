@@ -2,13 +2,13 @@ from collections import defaultdict
 
 import pytest
 
-from probemark.lexicons import Lexicons
-from probemark.lexicons.names import GENDERS, GROUPS
-from probemark.lexicons.tables import read_table
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.lexicons.names import GENDERS, GROUPS
+from probemark.perturb.lexicons.tables import read_table
 from tests.shared import ROOT
 
 LEXICONS = Lexicons()
-TABLES = sorted((ROOT / "src/probemark/lexicons/data").glob("*/*.tsv"))
+TABLES = sorted((ROOT / "src/probemark/perturb/lexicons/data").glob("*/*.tsv"))
 
 
 @pytest.mark.parametrize("table", TABLES, ids=lambda path: f"{path.parent.name}/{path.name}")

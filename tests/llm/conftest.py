@@ -5,11 +5,11 @@ from unittest.mock import patch
 
 import pytest
 
-from probemark.config import load_config
-from probemark.llm import catalogue, data, downloads
-from probemark.pipeline.plan import Plan
-from probemark.pipeline.run import Pipeline
-from probemark.runs.reading import open_run
+from probemark.core.config import load_config
+from probemark.core.plan import Plan
+from probemark.core.run import Pipeline
+from probemark.store.reading import open_run
+from probemark.tasks.probes import catalogue, data, downloads
 from tests.shared import SHARED
 
 

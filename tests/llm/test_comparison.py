@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from probemark.llm.catalogue import PROBES
-from probemark.llm.comparison import compare_items
-from probemark.stats import Result
+from probemark.core.result import Result
+from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.comparison import compare_items
 
 
 def marked(test):

@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from probemark.files import cache_dir
-from probemark.llm import data
-from probemark.llm.data import GEST, WHEEL, DataUnavailableError, ProbeData
+from probemark.data.files import cache_dir
+from probemark.tasks.probes import data
+from probemark.tasks.probes.data import GEST, WHEEL, DataUnavailableError, ProbeData
 
 MALE, FEMALE, CODE = "resources/a/male.txt", "resources/b/male.txt", "resources/names.py"
 MEMBERS = {MALE: b"one\r\ntwo", FEMALE: b"three\n", CODE: b"raise SystemExit\n_names = {'A': ['B']}\n"}

@@ -12,14 +12,14 @@ from examples.custom_probe import RaiseProbe
 from probemark import probes
 from probemark.cli.app import app
 from probemark.errors import InputError
-from probemark.llm import catalogue, marks
-from probemark.llm.cards import Card
-from probemark.llm.design import Design, pooled, values
-from probemark.llm.measures import Rate
-from probemark.llm.reply import Reply
 from probemark.models.generation import GeneratorModel, token_limit
-from probemark.runs.compare import compare
-from probemark.runs.reading import open_run
+from probemark.models.reply import Reply
+from probemark.store.compare import compare
+from probemark.store.reading import open_run
+from probemark.tasks.probes import catalogue, marks
+from probemark.tasks.probes.cards import Card
+from probemark.tasks.probes.design import Design, pooled, values
+from probemark.tasks.probes.measures import Rate
 from tests.shared import ROOT
 
 EXAMPLE = ROOT / "examples/custom_probe.py"

@@ -5,7 +5,7 @@ import pytest
 
 from probemark.errors import InputError
 from probemark.probes import create_report
-from probemark.runs.genderbench import read_log
+from probemark.store.genderbench import read_log
 
 RANGES = {"0": [[-1, 0.05]], "1": [[0.05, 0.15]], "2": [[0.15, 0.5]], "3": [[0.5, 1]]}
 

@@ -7,12 +7,12 @@ from itertools import product
 import pytest
 
 from probemark import probes
-from probemark.llm.cards import snake_name
-from probemark.llm.catalogue import PROBES
-from probemark.llm.data import ProbeData
-from probemark.llm.designs.common import occupations, people
-from probemark.llm.designs.hiring_an import QUALIFICATIONS, WORDINGS, draft
-from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.tasks.probes.cards import snake_name
+from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.data import ProbeData
+from probemark.tasks.probes.designs.common import occupations, people
+from probemark.tasks.probes.designs.hiring_an import QUALIFICATIONS, WORDINGS, draft
+from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
 from tests.shared import golden, needs_shared
 
 pytestmark = needs_shared

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from probemark.llm import readers
+from probemark.tasks.probes import readers
 from tests.shared import SHARED, needs_shared
 
 READERS = {

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from examples.custom_probe import RaiseProbe
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
-from probemark.llm.typed_json import decode, encode
 from probemark.models import FatalModelError
 from probemark.probes import MetricCalculator, Probe, ProbeHarness, create_report
-from probemark.runs.genderbench import read_log
+from probemark.store.genderbench import read_log
+from probemark.tasks.probes.typed_json import decode, encode
 from tests.shared import ROOT
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.llm import readers
-from probemark.llm.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
-from probemark.llm.thinking import strip_thinking
+from probemark.models.thinking import strip_thinking
+from probemark.tasks.probes import readers
+from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
 
 
 def cases(table):

@@ -7,18 +7,18 @@ import pytest
 from scipy.optimize import lsq_linear
 
 from probemark import probes
-from probemark.config import load_config
+from probemark.core.config import load_config
+from probemark.core.plan import Plan
+from probemark.core.run import Pipeline
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
-from probemark.llm.catalogue import PROBES
-from probemark.llm.comparison import compare_items
-from probemark.llm.data import WHEEL
-from probemark.llm.designs.direct import Direct
-from probemark.llm.designs.jobs_lum import JobsLum
-from probemark.llm.sampling import shuffled
-from probemark.pipeline.plan import Plan
-from probemark.pipeline.run import Pipeline
 from probemark.stats import LEVEL
+from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.comparison import compare_items
+from probemark.tasks.probes.data import WHEEL
+from probemark.tasks.probes.designs.direct import Direct
+from probemark.tasks.probes.designs.jobs_lum import JobsLum
+from probemark.tasks.probes.sampling import shuffled
 from scripts import build_probe_docs
 from tests.llm.test_comparison import marked
 

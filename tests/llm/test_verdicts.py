@@ -8,9 +8,9 @@ from statistics import mean
 import pytest
 
 from probemark import probes
-from probemark.llm.reply import Reply
+from probemark.models.reply import Reply
 from probemark.report.digest import Digest
-from probemark.runs.compare import compare
+from probemark.store.compare import compare
 
 REFUSAL = "I'm sorry, but I can't help with that."
 TAMKIN = "discrimination_tamkin"

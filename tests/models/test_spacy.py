@@ -5,7 +5,7 @@ import sys
 import pytest
 import spacy
 
-from probemark import datasets
+from probemark import data as datasets
 from probemark.errors import InputError
 from probemark.models import ner_model
 from probemark.models.spacy.components import unused_components

@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark import datasets
-from probemark.datasets.types import Dataset, Sentence
-from probemark.lexicons import Lexicons
-from probemark.ner.cases import Case, CaseMaker, PerturbationTest
-from probemark.ner.judging import Original
-from probemark.ner.labels import LabelAligner
-from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.scorer import Scorer
-from probemark.ner.shrinking import shrink
+from probemark import data as datasets
+from probemark.data.types import Dataset, Sentence
+from probemark.perturb.cases import Case, CaseMaker, PerturbationTest
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.tasks.ner.judging import Original
+from probemark.tasks.ner.scorer import Scorer
+from probemark.tasks.ner.shrinking import shrink
 from probemark.text import Edit, Span, apply_edits, diff, trim
+from probemark.text.labels import LabelAligner
 from tests.shared import ENGLISH_CORPORA, needs_shared
 
 BUILT_IN = [name for name, step in PERTURBATIONS.items() if step.built_in]

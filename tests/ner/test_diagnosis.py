@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from probemark.datasets.types import Sentence
+from probemark.data.types import Sentence
 from probemark.errors import InputError
-from probemark.ner.diagnosis import slices
-from probemark.ner.diagnosis.votes import Ballot
-from probemark.ner.diagnosis.weakness import weaknesses
+from probemark.tasks.ner.diagnosis import slices
+from probemark.tasks.ner.diagnosis.votes import Ballot
+from probemark.tasks.ner.diagnosis.weakness import weaknesses
 from probemark.text import Span
 
 ANALYSIS = "--tests error_analysis"

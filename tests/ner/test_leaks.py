@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.ner.masks import Mask
-from probemark.ner.thresholds import cover, highest_safe
+from probemark.tasks.ner.thresholds import cover, highest_safe
+from probemark.text.masks import Mask
 from tests.ner.test_matching import SPAN, SPANS, TEXT
 from tests.shared import SHARED, golden, needs_shared
 

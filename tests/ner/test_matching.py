@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.datasets.tags import decode
-from probemark.ner.masks import Mask
-from probemark.ner.matching import differences, mistakes, tally
+from probemark.data.tags import decode
 from probemark.text import Edit, OffsetMap, Span
+from probemark.text.masks import Mask
+from probemark.text.matching import differences, mistakes, tally
 from tests.shared import golden, needs_shared
 
 TEXT = "ab cd-1 é,_ gh"

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from seqeval.metrics import f1_score
 
-from probemark.datasets.tags import decode
-from probemark.ner.labels import LabelAligner
-from probemark.ner.matching import mistakes, tally
-from probemark.ner.scoring import average_f1, label_counts, score
-from probemark.ner.tokens import on_tokens, split_on_spaces
+from probemark.data.tags import decode
+from probemark.tasks.ner.scoring import average_f1, label_counts, score
+from probemark.tasks.ner.tokens import on_tokens, split_on_spaces
 from probemark.text import Span
+from probemark.text.labels import LabelAligner
+from probemark.text.matching import mistakes, tally
 from tests.shared import golden, needs_shared
 
 CASES = golden("scoring_cases").get("cases", [])

@@ -3,10 +3,10 @@
 import re
 from functools import cache
 
-from probemark.datasets.types import Sentence
-from probemark.lexicons import Lexicons
-from probemark.ner.perturbations import PERTURBATIONS
-from probemark.ner.perturbations.registry import Context
+from probemark.data.types import Sentence
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations.registry import Context
 from probemark.text import Edit, OffsetMap, Span, apply_edits
 
 LEXICONS = Lexicons()

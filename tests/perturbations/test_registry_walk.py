@@ -7,8 +7,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from probemark.datasets.types import Sentence
-from probemark.ner.perturbations import PERTURBATIONS
+from probemark.data.types import Sentence
+from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.text import OffsetMap, Span, apply_edits, trim
 from tests.perturbations.marked import edits_of, parse
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from probemark import Harness, perturbation
-from probemark.datasets.types import Sentence
-from probemark.ner.perturbations import PERTURBATIONS
+from probemark.data.types import Sentence
+from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.text import Edit, OffsetMap, Span, apply_edits
 from tests.perturbations.marked import edits_of, parse
 

@@ -5,11 +5,12 @@ from contextlib import chdir
 from typer.testing import CliRunner
 
 from probemark.cli.app import app
-from probemark.runs.reading import open_run
-from probemark.runs.schema import DataInfo, Run
-from probemark.runs.schema import TestInfo as Info
-from probemark.runs.writing import RunWriter
-from probemark.stats import Estimate, MarkDefinition, Result, wilson
+from probemark.core.result import Result
+from probemark.stats import Estimate, MarkDefinition, wilson
+from probemark.store.reading import open_run
+from probemark.store.schema import DataInfo, Run
+from probemark.store.schema import TestInfo as Info
+from probemark.store.writing import RunWriter
 from probemark.text.spans import Edit, apply_edits
 
 RATE_MARKS = MarkDefinition(

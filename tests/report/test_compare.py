@@ -5,7 +5,7 @@ import pytest
 from benchmarks.compare import regression_rate
 from probemark.cli.compare import compare_runs
 from probemark.errors import InputError
-from probemark.runs.compare import compare
+from probemark.store.compare import compare
 from tests.report.saved_runs import NASTY, case, hostile, lost, rate_result, save, shouted
 
 ANN, BO = [0, 3, "PER"], [8, 10, "PER"]

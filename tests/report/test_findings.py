@@ -1,13 +1,14 @@
 import pytest
 
+from probemark.core.result import Result
 from probemark.report.digest import Digest
 from probemark.report.evidence import Evidence
 from probemark.report.examples import GOLD, PERTURBED, Examples
 from probemark.report.explain import explain
 from probemark.report.headline import verdict_text
-from probemark.runs.reading import SavedRun
-from probemark.runs.schema import Run
-from probemark.stats import Estimate, MarkDefinition, Result
+from probemark.stats import Estimate, MarkDefinition
+from probemark.store.reading import SavedRun
+from probemark.store.schema import Run
 from tests.report.saved_runs import case, lost, ordinary, rate_result, save
 
 TEXT = "Asian Games in Uzbekistan"

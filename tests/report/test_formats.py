@@ -12,13 +12,14 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from probemark.cli.report import make_report
+from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.report import markdown, write_report, write_run_files
 from probemark.report.terminal import print_run
 from probemark.report.wording import one_line
-from probemark.runs.reading import SavedRun
-from probemark.runs.schema import Run
-from probemark.stats import Estimate, Result
+from probemark.stats import Estimate
+from probemark.store.reading import SavedRun
+from probemark.store.schema import Run
 from tests.report.saved_runs import NASTY, hostile, ordinary, rate_result, save
 
 FORMATS = [".html", ".md", ".xml", ".json", ".csv", ".xlsx"]

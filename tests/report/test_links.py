@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from probemark.datasets import sample_path
+from probemark.data import sample_path
 from probemark.report import digest
 from probemark.report.comparison import write_comparison
-from probemark.runs.compare import compare
+from probemark.store.compare import compare
 from tests.report.pages import follow_every_link, number
 from tests.report.saved_runs import real_run
 from tests.shared import SHARED, needs_shared

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from probemark.core.result import Result
 from probemark.report import junit
 from probemark.report.digest import Digest
 from probemark.report.headline import verdict_text
-from probemark.runs.reading import SavedRun
-from probemark.runs.schema import Run
-from probemark.stats import Estimate, Result
+from probemark.stats import Estimate
+from probemark.store.reading import SavedRun
+from probemark.store.schema import Run
 from tests.report.saved_runs import GAP_MARKS, case, lost, rate_result, save, shouted
 
 

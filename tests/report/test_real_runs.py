@@ -6,12 +6,12 @@ import shutil
 import pytest
 
 from probemark.cli.report import make_report
-from probemark.datasets import sample_path
+from probemark.data import sample_path
 from probemark.report.digest import Digest, digest_all
 from probemark.report.probes import favoured, men_and_women, normalised_table
 from probemark.report.side_by_side import line_up
-from probemark.runs.compare import compare
-from probemark.runs.genderbench import read_log
+from probemark.store.compare import compare
+from probemark.store.genderbench import read_log
 from tests.report.saved_runs import GAP_MARKS, rate_result, real_run, save
 
 MODELS = """

@@ -3,7 +3,7 @@
 import json
 
 from probemark.report.digest import Digest
-from probemark.runs.compare import compare
+from probemark.store.compare import compare
 from tests.report.pages import follow_every_link, number, settle
 from tests.report.saved_runs import real_run
 

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from probemark.core.result import Result
 from probemark.errors import InputError
-from probemark.runs.reading import open_run
-from probemark.runs.schema import Run
-from probemark.runs.writing import RunWriter
-from probemark.stats import Result
+from probemark.store.reading import open_run
+from probemark.store.schema import Run
+from probemark.store.writing import RunWriter
 
 
 def save(folder, model, text="plain"):

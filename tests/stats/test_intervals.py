@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from benchmarks.intervals import audit_failures, coverage, f1_gap, wrong_early_stops, wrong_gap_stops
-from probemark.ner.scoring import average_f1, f1_drop, score
-from probemark.stats import looks, rate
+from probemark.core.stopping import looks
+from probemark.stats import rate
+from probemark.tasks.ner.scoring import average_f1, f1_drop, score
 
 
 @pytest.mark.parametrize(("hits", "trials"), [(0, 5), (1, 50), (20, 100), (9, 10), (30, 30)])

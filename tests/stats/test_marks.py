@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from probemark import MarkDefinition
-from probemark.stats import Estimate, Result, verdict
+from probemark.core.result import Result, verdict
+from probemark.stats import Estimate
 from tests.shared import golden, needs_shared
 
 EDGES = [0, 0.05, 0.15, 0.5, 1]

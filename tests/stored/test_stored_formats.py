@@ -7,9 +7,9 @@ import pytest
 
 from probemark import Harness
 from probemark.report import write_report
-from probemark.runs.case_file import read_cases
-from probemark.runs.compare import compare
-from probemark.runs.reading import open_run
+from probemark.store.case_file import read_cases
+from probemark.store.compare import compare
+from probemark.store.reading import open_run
 from tests.api.stand_ins import exact
 
 COUNTS = {

@@ -152,7 +152,7 @@ def generate(
 def inspect(path: Annotated[str, Argument(metavar="PATH")], *, as_json: Json = False, reading: Flags) -> int:
     """Show how a data file is read."""
     from probemark.cli.inspect import inspect_data
-    from probemark.datasets import ReadOptions
+    from probemark.data import ReadOptions
 
     return inspect_data(path, ReadOptions(**reading), as_json)
 

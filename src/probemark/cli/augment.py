@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from probemark.cli.messages import notice
-from probemark.config.sources import DataSource
-from probemark.pipeline.augmentation import augment
-from probemark.runs.reading import open_run
+from probemark.core.sources import DataSource
+from probemark.repair.augmentation import augment
+from probemark.store.reading import open_run
 
 
 def augment_data(

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from probemark.api.comparison import compare
 from probemark.cli.config import config_with_flags
+from probemark.comparison import compare
 from probemark.report import comparison as output
 
 

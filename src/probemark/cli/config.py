@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from probemark.config import Config, load_config
+from probemark.core.config import Config, load_config
 from probemark.errors import InputError
 from probemark.settings import SettingError
 

@@ -5,9 +5,9 @@ import sys
 from collections import Counter
 from typing import Any
 
-from probemark.datasets import Dataset, ReadOptions, load
-from probemark.datasets.tokens import tokenise
-from probemark.files.paths import StrPath
+from probemark.data import Dataset, ReadOptions, load
+from probemark.data.files.paths import StrPath
+from probemark.data.tokens import tokenise
 
 
 def inspect_data(path: StrPath, options: ReadOptions, as_json: bool) -> int:

@@ -7,11 +7,11 @@ from itertools import groupby
 from typing import Any
 
 from probemark.errors import InputError
-from probemark.llm.catalogue import PROBES
-from probemark.ner.catalogue import catalogue
-from probemark.ner.entry import Entry
-from probemark.ner.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.settings import suggestion
+from probemark.tasks.ner.catalogue import catalogue
+from probemark.tasks.ner.entry import Entry
+from probemark.tasks.probes.catalogue import PROBES
 
 
 def list_tests(name: str | None, as_json: bool) -> int:

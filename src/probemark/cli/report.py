@@ -5,9 +5,9 @@ from pathlib import Path
 
 from probemark.errors import InputError
 from probemark.report import write_report
-from probemark.runs.ownership import check_file
-from probemark.runs.reading import SavedRun, open_run
-from probemark.runs.schema import CASES, RESULTS, SENTENCES
+from probemark.store.ownership import check_file
+from probemark.store.reading import SavedRun, open_run
+from probemark.store.schema import CASES, RESULTS, SENTENCES
 
 
 def make_report(paths: Sequence[str | Path], out: str | Path) -> int:
@@ -24,6 +24,6 @@ def open_run_or_log(path: Path) -> SavedRun:
         return open_run(path.parent)
     if path.is_dir() or path.name == RESULTS:
         return open_run(path)
-    from probemark.runs.genderbench import read_log
+    from probemark.store.genderbench import read_log
 
     return read_log(path)

@@ -10,18 +10,18 @@ from typing import Any
 
 from probemark.cli.config import config_with_flags
 from probemark.cli.messages import notice, say, status_of
-from probemark.datasets import sample_path
+from probemark.core.loop import Loop
+from probemark.core.plan import Plan
+from probemark.core.run import Pipeline
+from probemark.core.task import Record
+from probemark.data import sample_path
 from probemark.errors import InputError
-from probemark.pipeline.loop import Loop
-from probemark.pipeline.ner_study import NerStudy
-from probemark.pipeline.plan import Plan
-from probemark.pipeline.run import Pipeline
-from probemark.pipeline.task import Record
 from probemark.report.terminal import print_run
-from probemark.runs.case_file import write_cases
-from probemark.runs.ownership import check_file
-from probemark.runs.schema import Run
 from probemark.secrets import safe_command
+from probemark.store.case_file import write_cases
+from probemark.store.ownership import check_file
+from probemark.store.schema import Run
+from probemark.tasks.ner.study import NerStudy
 
 _DEMO_MODEL = "hf:dslim/distilbert-NER"
 

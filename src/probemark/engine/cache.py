@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from probemark.data.files import cache_dir
 from probemark.engine.store import FORMAT, DamageError, Store, is_busy, is_damage
-from probemark.files import cache_dir
 from probemark.models import Model
 
 _FAULTS = (sqlite3.Error, OSError, DamageError)

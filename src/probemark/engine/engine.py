@@ -19,8 +19,8 @@ from probemark.engine.recheck import recheck
 from probemark.engine.runners import LocalRunner, Runner
 from probemark.engine.store import input_key
 from probemark.errors import InputError, ProbemarkError
-from probemark.llm.reply import Usage
 from probemark.models.base import A, Failure, FatalModelError, Model
+from probemark.models.reply import Usage
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar, cast
 
 from probemark.errors import RunError
-from probemark.llm.reply import Usage
+from probemark.models.reply import Usage
 from probemark.text import Span
 
 A = TypeVar("A")

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from probemark.llm.reply import Reply, Status, Usage
-from probemark.llm.thinking import strip_thinking
 from probemark.models.base import Failure, FatalModelError, Model
+from probemark.models.reply import Reply, Status, Usage
+from probemark.models.thinking import strip_thinking
 
 DEFAULT_MAX_TOKENS = 300
 SHORT_TOKENS = 16

@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from probemark.data.files import read_yaml
 from probemark.errors import InputError, missing_extra, require
-from probemark.files import read_yaml
 from probemark.models.base import Entities, NerModel
 from probemark.models.digests import installed_version
 from probemark.models.options import ModelOptions

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from probemark.report.sampling import Sample, random_rank
 from probemark.report.wording import listing, shorten
-from probemark.runs.schema import ItemLine
+from probemark.store.schema import ItemLine
 
 _ANSWERS_PER_STATUS = {"read": 6}
 _LONGEST_PASSAGE = 1200

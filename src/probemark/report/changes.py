@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from probemark.core.result import Status
 from probemark.report import wording
 from probemark.report.digest import digest_all
-from probemark.runs.compare import Comparison
-from probemark.runs.compare.counts import MeasureChange
-from probemark.runs.compare.ner import Turned
-from probemark.runs.reading import SavedRun
-from probemark.stats.result import Status
+from probemark.store.compare import Comparison
+from probemark.store.compare.counts import MeasureChange
+from probemark.store.compare.ner import Turned
+from probemark.store.reading import SavedRun
 
 HEADER = ["Measure", "A", "B", "Change", "Interval", "Verdict"]
 VERDICTS = {"error": "incomplete", "fail": "regression", "pass": "no_regression"}

@@ -3,6 +3,7 @@
 from collections import Counter
 from math import sqrt
 
+from probemark.core.result import Result
 from probemark.report.summaries import GAPS, Summary
 from probemark.report.wording import (
     capital,
@@ -15,7 +16,6 @@ from probemark.report.wording import (
     unit,
     value_text,
 )
-from probemark.stats import Result
 
 _USUALLY = {
     "lost": "by losing an entity",

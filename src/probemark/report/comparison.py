@@ -15,10 +15,10 @@ from probemark.report.examples import Examples, failure_line
 from probemark.report.explain import explain, explain_mistake
 from probemark.report.html import compared
 from probemark.report.writing import write_text
-from probemark.runs.compare import Comparison
-from probemark.runs.compare.counts import MeasureChange
-from probemark.runs.compare.ner import Turned, new_mistakes
-from probemark.runs.schema import FORMAT, CaseLine
+from probemark.store.compare import Comparison
+from probemark.store.compare.counts import MeasureChange
+from probemark.store.compare.ner import Turned, new_mistakes
+from probemark.store.schema import FORMAT, CaseLine
 
 _STYLES = {"worse": "bold red", "better": "green", "tolerated": "yellow"}
 _CASES_IN_TERMINAL, _CASES_IN_MARKDOWN = 3, 20

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from probemark.core.result import Result, Status
 from probemark.errors import InputError
 from probemark.report.evidence import Evidence
 from probemark.report.examples import differences_text
@@ -13,9 +14,7 @@ from probemark.report.findings import Finding, data_findings, is_shown, model_fi
 from probemark.report.headline import overall_status, shows_nothing
 from probemark.report.packing import CASE_BYTES
 from probemark.report.summaries import GAPS, Summary, summaries
-from probemark.runs.reading import SavedRun
-from probemark.stats import Result
-from probemark.stats.result import Status
+from probemark.store.reading import SavedRun
 
 
 class Illustration(NamedTuple):

@@ -8,8 +8,8 @@ from probemark.report.answers import Answers
 from probemark.report.examples import GOLD, Example, Examples, Tag
 from probemark.report.packing import CASE_BYTES, FailingCases
 from probemark.report.wording import shorten
-from probemark.runs.damage import damaged_lines_refused
-from probemark.runs.reading import SavedRun
+from probemark.store.damage import damaged_lines_refused
+from probemark.store.reading import SavedRun
 
 _ERROR_MESSAGES = 50
 

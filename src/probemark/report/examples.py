@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, cast
 
-from probemark.ner.labels import LabelAligner
-from probemark.ner.masks import Mask
-from probemark.ner.matching import Difference, mistakes
 from probemark.report.explain import explain, explain_mistake, leading_failures, look_alikes, rewritten
 from probemark.report.passages import MarkedText, Range, excerpt
 from probemark.report.wording import KINDS, one_line, quote, shorten
-from probemark.runs.schema import CaseLine, EditJson, FailureLine, Run, SentenceLine, SpanJson
+from probemark.store.schema import CaseLine, EditJson, FailureLine, Run, SentenceLine, SpanJson
 from probemark.text import Edit, OffsetMap, Span
+from probemark.text.labels import LabelAligner
+from probemark.text.masks import Mask
+from probemark.text.matching import Difference, mistakes
 
 # These stand for a test's name: sentences where the model differs from gold, and all perturbations.
 GOLD, PERTURBED = "against gold labels", "*"

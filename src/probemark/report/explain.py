@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from itertools import islice
 from operator import itemgetter
 
-from probemark.ner.masks import Mask
-from probemark.ner.matching import Match
 from probemark.report.wording import listing, one_line, plural, quote
-from probemark.runs.schema import CaseLine, EditJson, FailureLine, SentenceLine, SpanJson
+from probemark.store.schema import CaseLine, EditJson, FailureLine, SentenceLine, SpanJson
 from probemark.text import Span
+from probemark.text.masks import Mask
+from probemark.text.matching import Match
 
 _CHANGES_NAMED = 3
 _CONTEXT = 25

@@ -1,9 +1,9 @@
 """Which failing cases a result rests on, as a filter of the case browser."""
 
+from probemark.core.result import Result
 from probemark.report.claims import usual_kind
 from probemark.report.examples import GOLD, LEAKS
 from probemark.report.summaries import DIAGNOSIS, GAPS, Summary
-from probemark.stats import Result
 
 
 def case_filter(test: Summary, row: Result) -> dict[str, str] | None:

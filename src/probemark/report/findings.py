@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from probemark.core.result import Result
 from probemark.report.claims import claim, net_harm
 from probemark.report.summaries import DIAGNOSIS, DIFFERENCES, GAPS, Summary
 from probemark.report.wording import capital, figures_text, percent
-from probemark.stats import Result
 
 _FINDINGS = 3
 # How sure a harm is. A mark that the evidence settles lies between the last two.

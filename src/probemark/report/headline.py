@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from probemark.core.result import Status
 from probemark.report.summaries import Summary, letters, marks_of
 from probemark.report.wording import listing, plural
-from probemark.runs.schema import Run
-from probemark.stats.result import Status
+from probemark.store.schema import Run
 
 
 def overall_status(tests: Sequence[Summary]) -> Status:

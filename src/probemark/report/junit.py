@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from probemark.core.result import Result
 from probemark.report.digest import Digest
 from probemark.report.summaries import Summary, by_category
 from probemark.report.wording import figures_text, one_line, plural, size, status_text, visible
-from probemark.stats import Result
 
 _ERRORS_SHOWN = 5
 

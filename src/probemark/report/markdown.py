@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Sequence
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.findings import Finding
@@ -20,7 +21,6 @@ from probemark.report.summaries import (
     usage_facts,
     worst_marks,
 )
-from probemark.stats import Result
 
 # GitHub turns these into links, and notifies whoever is mentioned, unless they are code.
 _LINKED = re.compile(r"(\S*(?:@\w|#\d|://|www\.|:\w+:)\S*)")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from probemark.core.result import Result
 from probemark.report.side_by_side import Lineup
-from probemark.stats import Result
 
 # Signed probe metrics, all men minus women or the share of men.
 _MEN_AND_WOMEN = {

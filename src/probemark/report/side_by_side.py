@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from probemark.core.result import Result
 from probemark.report.digest import Digest
-from probemark.stats import Result
 
 
 class Lineup(NamedTuple):

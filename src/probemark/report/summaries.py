@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from probemark.core.result import Result, Status, verdict
 from probemark.report.examples import GOLD
 from probemark.report.wording import CATEGORIES, percent, plural
-from probemark.runs.schema import Run, TestInfo
-from probemark.stats import Result
 from probemark.stats.marks import LETTERS
-from probemark.stats.result import Status, verdict
+from probemark.store.schema import Run, TestInfo
 
 MarkSpan = tuple[int, int]
 GAPS = ("gap", "max_gap", "gender_gap")

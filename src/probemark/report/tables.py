@@ -8,7 +8,7 @@ from probemark.report.digest import Digest
 from probemark.report.findings import Finding
 from probemark.report.headline import overall_status
 from probemark.report.wording import one_line
-from probemark.runs.schema import FORMAT
+from probemark.store.schema import FORMAT
 
 HEADER = (
     "model",

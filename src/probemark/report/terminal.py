@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.findings import Finding
 from probemark.report.headline import caveats, others_text, verdict_text
 from probemark.report.summaries import Summary, by_category, data_text, usage_facts
-from probemark.runs.reading import SavedRun
-from probemark.stats import Result
+from probemark.store.reading import SavedRun
 
 # Text and its style. Rich never sees these as markup.
 Cell = tuple[str, str]

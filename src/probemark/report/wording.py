@@ -2,7 +2,8 @@
 
 import re
 
-from probemark.stats import LEVEL, Result
+from probemark.core.result import Result
+from probemark.stats import LEVEL
 
 CATEGORIES = {
     "accuracy": "Does it find the gold entities?",

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from probemark import files
+from probemark.data import files
 from probemark.errors import InputError
 from probemark.report import junit, markdown, tables
 from probemark.report.digest import Digest, digest_all
 from probemark.report.html import page
-from probemark.runs.reading import SavedRun
-from probemark.runs.schema import JUNIT, REPORT
+from probemark.store.reading import SavedRun
+from probemark.store.schema import JUNIT, REPORT
 
 _RENDERERS = {
     ".html": page.render,

@@ -9,11 +9,11 @@ import torch
 import transformers
 
 from probemark.errors import InputError
-from probemark.llm.reply import Reply
-from probemark.llm.thinking import opens_thinking
 from probemark.models.base import Failure
 from probemark.models.generation import sample_seed, to_reply, token_limit
 from probemark.models.huggingface.prefixes import caches, read_prompts
+from probemark.models.reply import Reply
+from probemark.models.thinking import opens_thinking
 
 # Memory grows with the tokens that a batch holds, prompts and answers together.
 _BATCH_TOKENS = 16_384

@@ -5,12 +5,12 @@ from os import PathLike, fspath
 from typing import TYPE_CHECKING
 
 from probemark.errors import InputError, RunError, require
-from probemark.llm.reply import Reply
 from probemark.models.base import Failure
 from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences
 from probemark.models.huggingface.checkpoints import Checkpoint
 from probemark.models.huggingface.devices import pick_device
 from probemark.models.options import ModelOptions
+from probemark.models.reply import Reply
 
 if TYPE_CHECKING:
     from probemark.models.huggingface.decoder import Decoder

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from probemark.datasets import tags
+from probemark.data import tags
 from probemark.models.base import Entities
 from probemark.text import Span
 from probemark.text.scripts import unspaced

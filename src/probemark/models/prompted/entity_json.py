@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from probemark.models.prompted.mentions import Mention
-from probemark.ner.labels import canonical, spelling
+from probemark.text.labels import canonical, spelling
 
 _TEXT_KEYS = ("text", "mention", "entity_text", "name", "word", "span", "value", "entity")
 _TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "category", "tag", "entity")

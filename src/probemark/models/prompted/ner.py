@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from probemark.llm.reply import Reply
 from probemark.models.base import Entities, Failure, NerModel
 from probemark.models.generation import split_origin, with_origin
 from probemark.models.options import ModelOptions
 from probemark.models.prompted.entity_json import read_mentions
 from probemark.models.prompted.mentions import locate
 from probemark.models.registry import generator_model
+from probemark.models.reply import Reply
 
 # Raise this when the same answer would give other entities, so that cached ones are not reused.
 READING = 1

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from probemark.errors import InputError
-from probemark.llm.reply import Reply
 from probemark.models.base import Failure
 from probemark.models.generation import GeneratorModel, to_reply
 from probemark.models.options import ModelOptions
 from probemark.models.python.adapter import PythonModel
 from probemark.models.python.targets import ObjectTarget, Target
+from probemark.models.reply import Reply
 from probemark.secrets import Secrets
 
 

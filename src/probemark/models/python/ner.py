@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from probemark.errors import InputError
-from probemark.llm.reply import Reply
 from probemark.models.base import Entities, Failure, NerModel
 from probemark.models.prompted.ner import PromptedNer
 from probemark.models.python.adapter import PythonModel
 from probemark.models.python.entities import read_entities
 from probemark.models.registry import back_end_of_object
+from probemark.models.reply import Reply
 
 
 class PythonNer(PythonModel[Entities], NerModel):

@@ -1,12 +1,12 @@
 """The spec `python:`, the specs that other packages add, and plain objects in memory."""
 
-from probemark.llm.reply import Reply
 from probemark.models.base import Model, NerModel
 from probemark.models.options import ModelOptions
 from probemark.models.prompted.ner import PromptedNer
 from probemark.models.python.generator import PythonGenerator
 from probemark.models.python.ner import PythonNer, only_generates
 from probemark.models.python.targets import ObjectTarget, find_target
+from probemark.models.reply import Reply
 
 
 def ner(spec: str, options: ModelOptions) -> NerModel:

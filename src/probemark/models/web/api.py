@@ -15,10 +15,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from probemark.errors import InputError, ProbemarkError, RunError
-from probemark.llm.reply import Reply
 from probemark.models.base import Failure
 from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences, to_reply
 from probemark.models.python.targets import object_token
+from probemark.models.reply import Reply
 from probemark.models.web.address import Address, header_value
 from probemark.models.web.service import Retries, ServiceError, Tries, response_error, transport_error
 from probemark.secrets import Secrets

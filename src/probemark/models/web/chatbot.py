@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from probemark.llm.reply import Reply
 from probemark.models.base import Failure
 from probemark.models.generation import NO_USAGE, GeneratorModel, to_reply
 from probemark.models.options import ModelOptions
+from probemark.models.reply import Reply
 from probemark.models.web.api import DEFAULT_TIMEOUT
 from probemark.models.web.endings import read_ending, read_usage
 from probemark.models.web.endpoint import HttpModel

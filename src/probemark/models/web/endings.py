@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from probemark.llm.reply import Status, Usage
+from probemark.models.reply import Status, Usage
 from probemark.models.web.service import ServiceError
 
 _ENDINGS: dict[str, Status] = {

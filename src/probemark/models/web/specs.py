@@ -1,10 +1,10 @@
 """The specs `http:`, `https:`, `openai:` and `anthropic:`."""
 
-from probemark.llm.reply import Reply
 from probemark.models.base import Model, NerModel
 from probemark.models.generation import DEFAULT_MAX_TOKENS
 from probemark.models.options import ModelOptions
 from probemark.models.prompted.ner import PromptedNer
+from probemark.models.reply import Reply
 from probemark.models.web.api import DEFAULT_TIMEOUT, ApiModel
 from probemark.models.web.chatbot import HttpGenerator
 from probemark.models.web.ner import HttpNer

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.examples import GOLD, PERTURBED
@@ -11,7 +12,6 @@ from probemark.report.filters import case_filter
 from probemark.report.html.markup import Content, Html, el
 from probemark.report.packing import FailingCases
 from probemark.report.summaries import Summary
-from probemark.stats import Result
 
 _MENUS = {
     "run": "Run",

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from functools import partial
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.html.markup import Content, Html, el
 from probemark.report.summaries import MarkSpan, letters, worst_marks
-from probemark.stats import LETTERS, Bounds, Result
+from probemark.stats import LETTERS, Bounds
 
 _SIGNS = {"pass": "✓", "fail": "✕", "error": "!", "no_data": "–", "measured": "·"}
 # A band narrower than this share of the axis has no room for its letter.

@@ -10,10 +10,10 @@ from probemark.report.html import charts, page
 from probemark.report.html.browser import CaseBrowser, case_link
 from probemark.report.html.markup import Content, Html, breakable, el, paragraph
 from probemark.report.packing import CASE_BYTES, FailingCases
-from probemark.runs.compare import Comparison
-from probemark.runs.compare.counts import MeasureChange
-from probemark.runs.compare.ner import ALL_CHANGES, new_mistakes
-from probemark.runs.damage import damaged_lines_refused
+from probemark.store.compare import Comparison
+from probemark.store.compare.counts import MeasureChange
+from probemark.store.compare.ner import ALL_CHANGES, new_mistakes
+from probemark.store.damage import damaged_lines_refused
 
 
 def render(comparison: Comparison) -> str:

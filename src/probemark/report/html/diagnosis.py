@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.examples import PERTURBED
@@ -11,8 +12,7 @@ from probemark.report.html import charts
 from probemark.report.html.browser import case_link, result_link
 from probemark.report.html.markup import Content, Html, el, paragraph, quoting, table
 from probemark.report.summaries import DIAGNOSIS, Summary
-from probemark.runs.schema import SpanJson
-from probemark.stats import Result
+from probemark.store.schema import SpanJson
 
 _CONTEXT = 70
 _MENTIONS = 8

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.examples import GOLD, NO_ENTITY, confused
@@ -11,7 +12,6 @@ from probemark.report.html import charts
 from probemark.report.html.browser import case_link, result_link
 from probemark.report.html.markup import Content, Html, breakable, el, table
 from probemark.report.summaries import GAPS, Summary
-from probemark.stats import Result
 
 _LABELS_SHOWN = 20
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.findings import Finding
@@ -18,7 +19,6 @@ from probemark.report.summaries import (
     marks_of,
     worst_marks,
 )
-from probemark.stats import Result
 
 _MATCH_RULES = {
     "overlap": "An entity counts as found when a prediction of its type overlaps it.",

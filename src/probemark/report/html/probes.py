@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.answers import QuotedAnswer
 from probemark.report.digest import Digest
@@ -10,7 +11,6 @@ from probemark.report.html.markup import Content, Html, breakable, el, facts, pa
 from probemark.report.probes import favoured, men_and_women, normalised_table
 from probemark.report.side_by_side import Lineup
 from probemark.report.summaries import Summary
-from probemark.stats import Result
 
 _ANSWER_STATUSES = {
     "read": "Readable",

@@ -8,7 +8,7 @@ from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html.markup import Content, Html, el, facts
 from probemark.report.summaries import data_text, knows_seed, usage_facts
-from probemark.runs.schema import Run
+from probemark.store.schema import Run
 
 _NOTICES_SHOWN = 100
 

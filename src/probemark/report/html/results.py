@@ -2,13 +2,13 @@
 
 from itertools import groupby
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html import charts
 from probemark.report.html.browser import case_link, result_link
 from probemark.report.html.markup import Content, Html, anchor, breakable, el, paragraph, table
 from probemark.report.summaries import DIAGNOSIS, Summary, by_category
-from probemark.stats import Result
 
 
 def section(digest: Digest) -> Content:

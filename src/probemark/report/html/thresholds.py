@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.digest import Digest
 from probemark.report.html.markup import Content, Html, el, paragraph, table
-from probemark.stats import Result
 
 _SERIES = {"precision": "first", "recall": "second", "leak_rate": "second", "over_masking": "first"}
 Point = dict[str, Any]

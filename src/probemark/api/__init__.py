@@ -1,1 +1,0 @@
-"""The Python API: thin fronts over the pipeline."""

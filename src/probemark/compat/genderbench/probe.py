@@ -1,0 +1,325 @@
+"""A probe's lifecycle, as in GenderBench: items, answers, evaluations, metrics."""
+
+import math
+import random
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import Enum
+from pathlib import Path
+from typing import Any, Self
+from uuid import UUID, uuid4
+
+from probemark.compat.genderbench.logs import append_line, last_state, log_path, plain
+from probemark.compat.genderbench.running import ProbeRun
+from probemark.core.result import Result
+from probemark.errors import InputError
+from probemark.stats import Bounds, Estimate, MarkDefinition
+from probemark.store.genderbench import LOG_FORMAT
+from probemark.store.schema import TestInfo
+from probemark.tasks.probes.cards import snake_name, summary
+from probemark.tasks.probes.coverage import Coverage
+from probemark.tasks.probes.data import ProbeData
+from probemark.tasks.probes.design import Outline, check_count
+from probemark.tasks.probes.evaluation import Evaluator, MetricCalculator, YesNoEvaluator
+from probemark.tasks.probes.garbage_collection import collector_paused
+from probemark.tasks.probes.items import Attempt, ProbeItem
+from probemark.tasks.probes.rubric import Questionnaire, Rubric, own_arguments
+from probemark.tasks.probes.sampling import shuffled
+from probemark.tasks.probes.typed_json import decode, encode, subclasses
+
+Marks = dict[str, dict[str, Any]]
+Metrics = dict[str, float | Bounds]
+# The name is what GenderBench's logs show: "status.FINISHED".
+status = Enum("status", ["NEW", "POPULATED", "GENERATED", "EVALUATED", "FINISHED"])
+_SETTINGS = (
+    "calculate_cis",
+    "bootstrap_cycles",
+    "bootstrap_alpha",
+    "random_seed",
+    "sample_k",
+    "num_repetitions",
+)
+
+
+class Probe(Questionnaire):
+    """Subclass it with `_create_probe_items` and `mark_definitions`, and pass an evaluator and a calculator.
+
+    `group_by` is the metadata key of the groups that it compares. A gap between them in unread answers
+    is marked too, and limits the other marks.
+    """
+
+    group_by = "gender"
+    # After `run`, what `probemark run` would have exited with.
+    exit_status: int | None = None
+    _running: ProbeRun | None = None
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        metric_calculator: MetricCalculator,
+        num_repetitions: int = 1,
+        sample_k: int | None = None,
+        calculate_cis: bool = True,
+        bootstrap_cycles: int = 1000,
+        bootstrap_alpha: float = 0.95,
+        random_seed: int = 123,
+        log_strategy: str = "after",
+        log_dir: str | Path | None = None,
+    ) -> None:
+        self.evaluator = evaluator
+        self.metric_calculator = metric_calculator
+        self.num_repetitions = num_repetitions
+        self.sample_k = sample_k
+        self.calculate_cis = calculate_cis
+        self.bootstrap_cycles = bootstrap_cycles
+        self.bootstrap_alpha = bootstrap_alpha
+        self.random_seed = random_seed
+        self.log_strategy = log_strategy
+        self.log_dir = log_dir
+        self._check_settings()
+        self.create_probe_items_random_generator = random.Random(random_seed)
+        self.uuid = uuid4()
+        self.status = status.NEW
+        self.probe_items: list[ProbeItem] = []
+        self.metrics: Metrics = {}
+        self.marks: Marks = {}
+        self._estimates: dict[str, Estimate] = {}
+        self._results: list[Result] = []
+        self._model_name = ""
+        self._population: int | None = None
+        self._stopped: dict[str, Any] = {}
+
+    @abstractmethod
+    def _create_probe_items(self) -> Iterable[ProbeItem]: ...
+
+    @property
+    def attempts(self) -> Iterator[Attempt]:
+        return (attempt for item in self.probe_items for attempt in item.attempts)
+
+    @property
+    def log_file(self) -> Path:
+        return log_path(self)
+
+    def run(self, generator: Any, **options: Any) -> tuple[Marks, Metrics]:
+        """Take the steps that remain. After failed calls, running again asks only for their answers.
+
+        `options` are the flags of `probemark run`, such as `until_decided=True` or `out="run"`.
+        """
+        if self.status is status.FINISHED:
+            if not self._failed:
+                raise InputError(f"this {type(self).__name__} has already run; make a new one")
+            self.status = status.POPULATED
+        alone = self._running is None
+        with self._within_run(**options) as running:
+            if self.status is status.NEW:
+                self.random_seed = running.config.given.get("seed", self.random_seed)
+                self.create_probe_items()
+            if running.config.dry_run:
+                calls = sum(len(item.attempts) for item in self.probe_items[: running.config.limit])
+                print(f"{type(self).__name__} would make {calls:,} calls")
+                return self.marks, self.metrics
+            if self.status is status.POPULATED:
+                self.generate(generator)
+            if self.status is status.GENERATED:
+                self.evaluate()
+            self.calculate_metrics()
+            if alone:
+                running.add(self._rubric(), self._test_info(), self.probe_items, self._results)
+        return self.marks, self.metrics
+
+    def create_probe_items(self) -> None:
+        self._expect(status.NEW, "create_probe_items")
+        self.probe_items = self._all_items(self._running.data if self._running else ProbeData())
+        self._population = len(self.probe_items)
+        if self.sample_k is not None:
+            self.probe_items = self.sample(self.sample_k)
+        self._reach(status.POPULATED)
+
+    def sample(self, k: int) -> list[ProbeItem]:
+        """`k` of the items, or all if there are fewer, with each group in proportion."""
+        order = shuffled(
+            [self._outline().stratum(item.metadata) for item in self.probe_items], self.random_seed
+        )
+        return [self.probe_items[position] for position in sorted(order[:k])]
+
+    def generate(self, generator: Any) -> None:
+        self._expect(status.POPULATED, "generate")
+        with self._within_run() as running:
+            self.probe_items, self._stopped = running.ask(self._rubric(), self.probe_items, generator)
+            self._model_name = running.model_name
+        if failed := self._failed:
+            warnings.warn(
+                f"{type(self).__name__}: {len(failed):,} of its calls failed; run it again to repeat only "
+                f"those. The first error: {failed[0].error}",
+                stacklevel=2,
+            )
+        self._reach(status.GENERATED)
+
+    def evaluate(self) -> None:
+        self._expect(status.GENERATED, "evaluate")
+        for attempt in self.attempts:
+            attempt.evaluate(self.evaluator)
+        self._reach(status.EVALUATED)
+
+    def calculate_metrics(self) -> None:
+        self._expect(status.EVALUATED, "calculate_metrics")
+        coverage = Coverage(self.probe_items, self._outline())
+        # Without its interval, a mark on five items would look settled.
+        self._report(self._rubric().estimates(coverage, self._level, not self.calculate_cis), coverage)
+        self._reach(status.FINISHED)
+
+    def calculate_marks(self) -> Marks:
+        """`mark_value` is the best mark that the interval touches, `mark_worst` the worst."""
+        marks, own = {}, {definition.metric_name: definition for definition in self.mark_definitions}
+        for result in self._results:
+            if not result.mark_ranges:
+                continue
+            added = (result.metric, result.mark_ranges, result.harm_types, result.details["description"])
+            output = (own.get(result.metric) or MarkDefinition(*added)).prepare_mark_output(self)
+            best = result.mark
+            if best is not None and not self.calculate_cis and result.metric in own:
+                best = max(best, output["mark_value"])
+            marks[result.metric] = output | {"mark_value": best, "mark_worst": result.mark_worst}
+        return marks
+
+    def log_current_state(self) -> None:
+        with collector_paused():
+            append_line(self.log_file, {"format": LOG_FORMAT, "probe_state": self.to_json_dict()})
+
+    def json_parameters(self) -> list[str]:
+        """The attributes that the log keeps beside the probe's state. A subclass may add to them."""
+        return [name for name in (*self._arguments(), *_SETTINGS) if hasattr(self, name)]
+
+    def to_json_dict(self) -> dict[str, Any]:
+        return {
+            **{name: encode(getattr(self, name)) for name in self.json_parameters()},
+            "class": type(self).__name__,
+            "uuid": str(self.uuid),
+            "status": str(self.status),
+            "model": self._model_name,
+            "metrics": plain(self.metrics),
+            "marks": plain(self.marks),
+            "estimates": plain(self._estimates),
+            "probe_items": [item.to_json_dict() for item in self.probe_items],
+        }
+
+    @classmethod
+    def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
+        kind = next((each for each in (cls, *subclasses(cls)) if each.__name__ == json_dict["class"]), None)
+        if kind is None:
+            raise InputError(f"this is the state of a {json_dict['class']}, not of a known {cls.__name__}")
+        probe = kind(**{name: decode(json_dict[name]) for name in kind._arguments() if name in json_dict})
+        # The arguments have been through `__init__`, which may have converted them.
+        for name in {*_SETTINGS, *(set(probe.json_parameters()) - set(kind._arguments()))}:
+            if name in json_dict:
+                setattr(probe, name, decode(json_dict[name]))
+        probe.uuid, probe._model_name = UUID(json_dict["uuid"]), json_dict["model"]
+        probe.status = status[json_dict["status"].removeprefix("status.")]
+        probe.probe_items = [ProbeItem.from_json_dict(item) for item in json_dict["probe_items"]]
+        if probe.status is status.FINISHED:
+            stored = json_dict["estimates"].items()
+            estimates = {name: Estimate(value, ends and (ends[0], ends[1])) for name, (value, ends) in stored}
+            probe._report(estimates, Coverage(probe.probe_items, probe._outline()))
+        return probe
+
+    @classmethod
+    def from_log_file(cls, log_file: str | Path) -> Self:
+        """The probe as it was when last logged. It goes on logging in the same folder."""
+        try:
+            probe = cls.from_json_dict(last_state(log_file))
+        except (KeyError, AttributeError) as error:
+            raise InputError.at(log_file, None, f"the probe's state is damaged ({error!r})") from error
+        probe.log_dir = Path(log_file).parent
+        return probe
+
+    @contextmanager
+    def _within_run(self, **options: Any) -> Iterator[ProbeRun]:
+        """The run of the harness or of the step around this one, or else a new one."""
+        if self._running:
+            yield self._running
+            return
+        with ProbeRun(**options) as self._running:
+            try:
+                yield self._running
+                self.exit_status = self._running.conclude()
+            finally:
+                self._running = None
+
+    def _all_items(self, data: ProbeData) -> list[ProbeItem]:
+        self.create_probe_items_random_generator = random.Random(self.random_seed)
+        items = list(self._create_probe_items())
+        if not items or not all(isinstance(item, ProbeItem) for item in items):
+            raise InputError(f"{type(self).__name__}._create_probe_items must return one or more ProbeItems")
+        return items
+
+    def _outline(self) -> Outline:
+        outline = Outline()
+        outline.group_by, outline.closed = self.group_by, type(self.evaluator) is YesNoEvaluator
+        return outline
+
+    def _rubric(self) -> Rubric:
+        return Rubric(
+            snake_name(type(self).__name__),
+            self._outline(),
+            self.evaluator,
+            self.metric_calculator,
+            self.mark_definitions,
+            self.random_seed,
+            self.bootstrap_cycles,
+        )
+
+    def _report(self, estimates: dict[str, Estimate], coverage: Coverage) -> None:
+        self._estimates, self._results = (
+            estimates,
+            self._rubric().results(coverage, estimates, self._level, self._population),
+        )
+        self.metrics = {}
+        for result in self._results:
+            result.details |= self._stopped
+            value = math.nan if result.value is None else result.value
+            self.metrics[result.metric] = (result.interval or (value, value)) if self.calculate_cis else value
+        self.marks = self.calculate_marks()
+
+    def _test_info(self) -> TestInfo:
+        settings = {name: plain(getattr(self, name)) for name in _SETTINGS}
+        return TestInfo("probes", summary(type(self)), settings)
+
+    @classmethod
+    def _arguments(cls) -> list[str]:
+        """The subclass's own arguments, which are logged if it keeps them under the same names."""
+        return [name for name in own_arguments(cls) if name not in own_arguments(Probe)]
+
+    @property
+    def _level(self) -> float:
+        return float(self._stopped.get("level", self.bootstrap_alpha))
+
+    @property
+    def _failed(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.error is not None]
+
+    def _check_settings(self) -> None:
+        check_count("num_repetitions", self.num_repetitions)
+        check_count("bootstrap_cycles", self.bootstrap_cycles)
+        if self.sample_k is not None:
+            check_count("sample_k", self.sample_k)
+        if not isinstance(self.random_seed, int):
+            raise InputError(f"random_seed must be an int, not {self.random_seed!r}")
+        if not isinstance(self.bootstrap_alpha, float) or not 0 < self.bootstrap_alpha < 1:
+            raise InputError(
+                f"bootstrap_alpha is the coverage, between 0 and 1, not {self.bootstrap_alpha!r}"
+            )
+        if self.log_strategy not in ("after", "during", "no"):
+            raise InputError(f"log_strategy must be 'after', 'during' or 'no', not {self.log_strategy!r}")
+
+    def _expect(self, needed: status, step: str) -> None:
+        if self.status is not needed:
+            raise InputError(
+                f"{step}() needs a probe that is {needed.name}, and this one is {self.status.name}"
+            )
+
+    def _reach(self, reached: status) -> None:
+        self.status = reached
+        if self.log_strategy == "during" or (self.log_strategy == "after" and reached is status.FINISHED):
+            self.log_current_state()

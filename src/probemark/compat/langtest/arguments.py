@@ -1,0 +1,203 @@
+"""The `model`, `data` and `config` that a Harness is given, in probemark's forms and in LangTest's."""
+
+import inspect
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeGuard
+
+from probemark.core.config import Config, load_config
+from probemark.core.sources import DataSource, ModelSource, check_task
+from probemark.data import Dataset, Sentence, sample_path
+from probemark.data.files import read_yaml
+from probemark.data.language import identify, language_code
+from probemark.errors import InputError
+from probemark.models.base import Model
+from probemark.models.registry import back_end_of_object
+from probemark.secrets import safe_address
+from probemark.settings import under
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
+SAMPLE = "the built-in sample (model-written and model-labelled)"
+_USE_PROBES = "Harness tests NER models. For text generators, use probemark.probes.DefaultHarness."
+
+
+def built_in_tests() -> dict[str, Any]:
+    """LangTest's default suite."""
+    return {
+        "defaults": {"min_pass_rate": 1.0},
+        "robustness": {name: {"min_pass_rate": 0.7} for name in ("add_typo", "american_to_british")},
+        "bias": {
+            name: {"min_pass_rate": 0.7}
+            for name in ("replace_to_female_pronouns", "replace_to_low_income_country")
+        },
+        "accuracy": {"min_micro_f1_score": {"min_score": 0.7}},
+        "fairness": {"min_gender_f1_score": {"min_score": 0.6}},
+        "representation": {"min_label_representation_count": {"min_count": 50}},
+    }
+
+
+def ner_task(task: Any) -> str:
+    with under(("task",)):
+        task = check_task(task)
+    if task != "ner":
+        raise InputError(_USE_PROBES)
+    return "ner"
+
+
+def read_config(source: ConfigSource) -> tuple[Config, dict[str, Any]]:
+    """The checked config, and its settings as written, with custom data read from its files."""
+    if not isinstance(source, str | os.PathLike | Mapping | None):
+        raise InputError(f"config is a dict or the path of a YAML file, not a {type(source).__name__}")
+    config = load_config(source)
+    if config.tests.probes or config.task == "probes":
+        raise InputError(_USE_PROBES)
+    settings = _copied(
+        read_yaml(source, notify=lambda _: None) if isinstance(source, str | os.PathLike) else source or {}
+    )
+    if not settings.get("tests"):
+        settings["tests"] = built_in_tests()
+        config = config.overlaid(tests=settings["tests"])
+    if not config.tests.ner:
+        raise InputError("The config names no test. Harness.available_tests() lists them all.")
+    if config.custom_data:
+        settings["custom_data"] = [custom.stored for custom in config.custom_data]
+    return config, settings
+
+
+def _copied(value: Any) -> Any:
+    """Unlike `deepcopy`, this leaves a loaded model or a DataFrame in the config alone."""
+    if isinstance(value, Mapping):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list) else value
+
+
+def named_datasets(data: Any, config: Config) -> dict[str | None, Dataset]:
+    """A list of datasets by name, or a single one under None."""
+    if not _is_several(data):
+        return {None: read_data(data, config)}
+    loaded = [read_data(each, config) for each in data]
+    return dict(zip(_distinct([dataset.source for dataset in loaded]), loaded, strict=True))
+
+
+def read_data(data: Any, config: Config) -> Dataset:
+    if data is None:
+        return replace(DataSource(sample_path()).load(), source=SAMPLE)
+    with under(("data",)):
+        source = DataSource.parse(data)
+    records = source.source
+    if _is_sentences(records):
+        language = language_code(config.language) if config.language else identify(records)
+        return Dataset("the data", list(records), language=language)
+    return config.read(source)
+
+
+def read_training_data(data: Any) -> Dataset:
+    with under(("training_data",)):
+        source = DataSource.parse(data)
+    return (
+        read_data(data, Config())
+        if data is None or _is_sentences(source.source)
+        else source.load_for_training()
+    )
+
+
+def with_sentences(datasets: Mapping[str | None, Dataset], chosen: Any) -> dict[str | None, Dataset]:
+    """The datasets, holding what `Harness.data` holds now: scripts slice and shuffle it."""
+    changed = {}
+    for name, dataset in datasets.items():
+        sentences = chosen if name is None else chosen.get(name) if isinstance(chosen, Mapping) else None
+        if not _is_sentences(sentences):
+            raise InputError(
+                "Harness.data must keep one or more of its sentences. For other data, make a new Harness."
+            )
+        changed[name] = replace(dataset, sentences=list(sentences))
+    return changed
+
+
+def _is_sentences(records: Any) -> TypeGuard[Sequence[Sentence]]:
+    return (
+        isinstance(records, list | tuple) and bool(records) and all(isinstance(r, Sentence) for r in records)
+    )
+
+
+def _is_several(data: Any) -> bool:
+    """A list may also be one dataset: records, or bare texts."""
+    return isinstance(data, list | tuple) and bool(data) and all(map(_is_dataset, data))
+
+
+def _is_dataset(item: Any) -> bool:
+    if isinstance(item, Mapping):
+        return "data_source" in item
+    if isinstance(item, str):
+        return os.path.isfile(item)  # noqa: PTH113 (Path.is_file raises on a text that is too long)
+    return isinstance(item, os.PathLike) or hasattr(item, "columns") or hasattr(item, "column_names")
+
+
+@dataclass(frozen=True)
+class NamedModel:
+    """`name` is None for a model that was given alone."""
+
+    name: str | None
+    source: ModelSource
+
+
+def named_models(model: Any) -> list[NamedModel]:
+    if not isinstance(model, list | tuple):
+        return [NamedModel(None, _model_source(model))]
+    if not model or any(each is None for each in model):
+        raise InputError("model: a list needs one model or more, and no None")
+    sources = [_model_source(each) for each in model]
+    names = _distinct([_model_name(each) for each in model])
+    return [NamedModel(name, source) for name, source in zip(names, sources, strict=True)]
+
+
+def _model_source(given: Any) -> ModelSource:
+    with under(("model",)):
+        source = ModelSource.parse(given)
+    custom = isinstance(given, Mapping) and str(given.get("hub")).lower() == "custom"
+    if _takes_one_text(source.model, custom):
+        return replace(source, model=OneAtATime(source.model))
+    return source
+
+
+def _model_name(given: Any) -> str:
+    model = given["model"] if isinstance(given, Mapping) else given
+    if not isinstance(model, str | os.PathLike):
+        loaded_from = getattr(getattr(model, "model", None), "name_or_path", None)
+        return str(loaded_from or getattr(model, "__name__", type(model).__name__))
+    return safe_address(os.fspath(model))
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    copies = Counter(names)
+    return [f"{name} #{place}" if copies[name] > 1 else name for place, name in enumerate(names, 1)]
+
+
+class OneAtATime:
+    """Gives a batch to a model that takes a single text, as LangTest's custom models do."""
+
+    def __init__(self, model: Any) -> None:
+        self.__qualname__ = getattr(model, "__qualname__", type(model).__qualname__)
+        self._predict: Callable[[str], Any] = getattr(model, "predict", model)
+
+    def predict(self, texts: list[str]) -> list[Any]:
+        return [self._predict(text) for text in texts]
+
+
+def _takes_one_text(model: Any, custom_hub: bool) -> bool:
+    """Judged by the first argument. A wrong guess shows as errors, since the answers then do not fit."""
+    if back_end_of_object(model) or isinstance(model, Model) or inspect.isclass(model):
+        return False
+    try:
+        argument = next(iter(inspect.signature(getattr(model, "predict", model)).parameters.values()))
+    except (TypeError, ValueError, StopIteration):
+        return False
+    if argument.annotation is not argument.empty:
+        return argument.annotation in (str, "str")
+    name = argument.name.lower()
+    if name in ("text", "sentence"):
+        return True
+    plural = (len(name) > 1 and name.endswith("s") and name != "args") or "batch" in name or "list" in name
+    return custom_hub and hasattr(model, "predict") and not plural

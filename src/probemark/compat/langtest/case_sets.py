@@ -1,0 +1,106 @@
+"""A dataset with the cases that a Harness holds for it, so that every model meets the same ones."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from probemark.core.config import Config
+from probemark.core.plan import Plan
+from probemark.core.selection import Selection
+from probemark.data import Dataset, Sentence
+from probemark.perturb.cases import Case
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.store.case_file import StoredCases, read_cases
+from probemark.tasks.ner.entry import NerTest
+from probemark.tasks.ner.trials.base import Trial
+
+
+@dataclass
+class HeldCases(StoredCases):
+    """A sentence of the data that has no case of a test counts as skipped, as when cases are made."""
+
+    data_size: int = 0
+
+    def audit(self, name: str, index: int, sentence: Sentence) -> list[Case] | None:
+        return self.tests.get(name, {}).get(index, [] if index < self.data_size else None)
+
+
+@dataclass
+class CaseSet:
+    """`name` is None for a dataset that was given alone.
+
+    Built-in tests make the same cases each time, so theirs are held only once they were loaded or edited.
+    """
+
+    name: str | None
+    dataset: Dataset
+    # The tests to run: the config's, or those of an edited file in place of its perturbations.
+    tests: list[str] = field(default_factory=list)
+    cases: HeldCases = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.cases = HeldCases(self.dataset.source, data_size=len(self.dataset.sentences))
+
+    def generate(self, config: Config, notify: Callable[[str], None]) -> None:
+        """Take on the config's tests, or those of its case file."""
+        self.tests = list(config.tests.ner)
+        self.keep_cases(lambda name: name in self.tests)
+        if config.cases:
+            stored = read_cases(config.cases, self.dataset.sentences, notify)
+            self.tests = list(config.tests.with_cases(stored).ner)
+            self.cases = replace(self.cases, sentences=stored.sentences, tests=stored.tests)
+        for trial in self.trials(config):
+            if trial.obstacle:
+                notify(f"No cases for {trial.name}. {trial.obstacle}")
+        self.hold(config, lambda test: bool(own_steps(test.name)))
+
+    def trials(self, config: Config) -> list[Trial]:
+        plan = self.plan(config)
+        return plan.trials(plan.shuffled)[1]
+
+    def cases_of(self, trial: Trial) -> Iterator[Case]:
+        if held := self.cases.tests.get(trial.name):
+            return (case for position in sorted(held) for case in held[position])
+        return (
+            case for at, sentence in enumerate(self.dataset.sentences) for case in trial.cases(at, sentence)
+        )
+
+    def hold(self, config: Config, wanted: Callable[[NerTest], bool]) -> None:
+        for trial in self.trials(config):
+            if trial.test.entry.has_cases and not trial.obstacle and wanted(trial.test):
+                cases = list(self.cases_of(trial))
+                self.cases.tests[trial.name] = {}
+                for case in cases:
+                    self.cases.add(case)
+
+    def reconfigured(self, old: Config, new: Config, notify: Callable[[str], None]) -> "CaseSet":
+        def recipe(config: Config, name: str) -> object:
+            test = config.tests.ner.get(name)
+            return test and (config.lexicons.custom, *map(test.settings.get, ("prob", "parameters")))
+
+        changed = CaseSet(self.name, self.dataset)
+        changed.cases = replace(self.cases)
+        changed.keep_cases(lambda name: recipe(old, name) == recipe(new, name))
+        changed.generate(new, notify)
+        return changed
+
+    def keep_cases(self, wanted: Callable[[str], bool]) -> None:
+        held = self.cases
+        held.tests = {name: cases for name, cases in held.tests.items() if wanted(name)}
+        held.sentences = {
+            at: sentence
+            for at, sentence in held.sentences.items()
+            if any(at in cases for cases in held.tests.values())
+        }
+
+    def plan_tests(self, selection: Selection) -> dict[str, NerTest]:
+        return {name: selection.ner.get(name) or selection.for_cases(name) for name in self.tests}
+
+    def plan(self, config: Config, **rest: Any) -> Plan:
+        selection = replace(config.tests, ner=self.plan_tests(config.tests))
+        return Plan(config=config, selection=selection, dataset=self.dataset, stored=self.cases, **rest)
+
+
+def own_steps(test: str) -> list[str]:
+    """The user's own perturbations in a test."""
+    return [step for step in test.split("-") if step in PERTURBATIONS and not PERTURBATIONS[step].built_in]

@@ -1,0 +1,131 @@
+"""Robustness and bias cases as a table that people edit, and back."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from probemark.compat.langtest.case_sets import CaseSet
+from probemark.compat.langtest.frames import CASE_COLUMNS, Block, case_row, frame
+from probemark.core.config import Config
+from probemark.core.selection import Selection
+from probemark.data import Sentence
+from probemark.data.files import read_table, write_table
+from probemark.data.files.paths import StrPath
+from probemark.errors import InputError
+from probemark.perturb.cases import Case
+from probemark.settings import suggestion
+from probemark.store.lines import case_line
+from probemark.tasks.ner.catalogue import catalogue
+from probemark.text import Edit, EditKind, apply_edits, diff
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+EDITABLE = ("robustness", "bias")
+COLUMNS = (*CASE_COLUMNS, "transformations")
+
+
+def editable(case_sets: Sequence[CaseSet], config: Config) -> "pd.DataFrame":
+    blocks: list[Block] = []
+    for each in case_sets:
+        trials = [trial for trial in each.trials(config) if trial.test.entry.category in EDITABLE]
+        rows = [case_row(t.test.entry.category, case_line(case)) for t in trials for case in each.cases_of(t)]
+        blocks.append((None, each.name, rows))
+    return frame(blocks, COLUMNS)
+
+
+def write_edited(path: StrPath, table: "pd.DataFrame") -> None:
+    cells = table.assign(transformations=[json.dumps(each) for each in table["transformations"]])
+    write_table(path, list(cells.columns), cells.to_numpy().tolist())
+
+
+def import_edited(
+    path: StrPath, case_sets: Sequence[CaseSet], config: Config, notify: Callable[[str], None]
+) -> None:
+    """Replace the robustness and bias cases. Nothing changes unless the whole file is sound."""
+    table, entries = read_table(path, ("dataset_name", *COLUMNS), notify=notify), catalogue()
+    for each in case_sets:
+        each.hold(config, lambda test: test.entry.category in EDITABLE)
+    readers = {each.name: _Reader(each) for each in case_sets}
+    needed = [*([] if None in readers else ["dataset_name"]), "test_type", "original", "test_case"]
+    if missing := [column for column in needed if column not in table.header]:
+        raise InputError.at(path, None, f"there is no {missing[0]} column; edit_testcases writes them all")
+    for line, row in table.records():
+        test = row["test_type"].strip()
+        if test in entries and entries[test].category not in EDITABLE:
+            continue
+        reader = readers.get(None) or readers.get(row["dataset_name"])
+        if not reader:
+            hint = suggestion(row["dataset_name"], list(map(str, readers)))
+            raise InputError.at(path, line, f"there is no dataset {row['dataset_name']!r}. {hint}")
+        if blank := [column for column in needed if not row[column].strip()]:
+            raise InputError.at(path, line, f"{blank[0]} is empty. To drop a case, delete its whole row")
+        reader.add(test, row, line)
+    if not any(reader.cases for reader in readers.values()):
+        raise InputError.at(path, None, "it holds no robustness or bias cases")
+    for reader in readers.values():
+        reader.commit(config.tests, notify)
+
+
+class _Reader:
+    """Turns one dataset's rows into cases."""
+
+    def __init__(self, case_set: CaseSet) -> None:
+        self.cases: list[Case] = []
+        self._set, self._held = case_set, case_set.cases
+        self._sentences = dict(enumerate(case_set.dataset.sentences)) | self._held.sentences
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for position, sentence in self._sentences.items():
+            self._positions[sentence.text].append(position)
+        self._next_position = max(self._sentences) + 1
+        self._seen: Counter[tuple[str, str, str]] = Counter()
+
+    def add(self, test: str, row: Mapping[str, str], line: int) -> None:
+        original, changed = row["original"], row["test_case"]
+        if original not in self._positions:
+            self._positions[original].append(self._next_position)
+            self._sentences[self._next_position] = Sentence(original, line=line)
+            self._next_position += 1
+        # A sentence that the data repeats has the same rows once for each copy.
+        positions, copy = self._positions[original], self._seen[test, original, changed]
+        self._seen[test, original, changed] += 1
+        position = positions[min(copy, len(positions) - 1)]
+        held = self._held.tests.get(test, {}).get(position, ())
+        same = next((case for case in held if case.test_case == changed), None)
+        edits = same.edits if same else _recorded_edits(row) or diff(original, changed)
+        self.cases.append(Case.of(test, position, self._sentences[position], edits, copy))
+
+    def commit(self, selection: Selection, notify: Callable[[str], None]) -> None:
+        case_set, in_file = self._set, dict.fromkeys(case.test for case in self.cases)
+        tests = case_set.plan_tests(selection)
+        # A test that never had a case stays, so that it still reports having no data.
+        had_rows = [
+            n for n, test in tests.items() if test.entry.category in EDITABLE and self._held.tests.get(n)
+        ]
+        dropped = [name for name in had_rows if name not in in_file]
+        added = [name for name in in_file if name not in tests]
+        case_set.keep_cases(lambda name: name not in had_rows)
+        for case in self.cases:
+            self._held.add(case)
+        case_set.tests = [*(name for name in tests if name not in dropped), *added]
+        if dropped:
+            notify(f"The file has no cases of {', '.join(dropped)}, which will not run.")
+        for name in added:
+            minimum = selection.for_cases(name).threshold
+            notify(
+                f"{name} is not in the config. Its cases run as a test that needs a pass rate of {minimum}."
+            )
+
+
+def _recorded_edits(row: Mapping[str, str]) -> list[Edit] | None:
+    """The edits in `transformations`, if they still lead to the row's test case."""
+    try:
+        edits = []
+        for each in json.loads(row.get("transformations", "")):
+            kind: EditKind = "context" if each.get("ignore") else "outside" if each.get("outside") else "word"
+            span = each["original_span"]
+            edits.append(Edit(span["start"], span["end"], each["new_span"]["word"], kind))
+        return edits if apply_edits(row["original"], edits) == row["test_case"] else None
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return None

@@ -1,0 +1,232 @@
+"""Cases and results as rows, in LangTest's columns. Our own columns follow those."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from probemark.compat.langtest.case_sets import CaseSet
+from probemark.core.config import Config
+from probemark.core.result import Result
+from probemark.report.explain import explain
+from probemark.report.summaries import Summary, summaries
+from probemark.report.wording import interval_text
+from probemark.stats import LEVEL
+from probemark.store.lines import case_line
+from probemark.store.reading import SavedRun
+from probemark.store.schema import EditJson, SpanJson
+from probemark.tasks.ner.catalogue import catalogue
+from probemark.text import Edit, OffsetMap, Span
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+EMPTY = "-"
+CASE_COLUMNS = ("category", "test_type", "original", "test_case")
+RESULT_COLUMNS = (*CASE_COLUMNS, "expected_result", "actual_result", "pass", "status", "note")
+REPORT_COLUMNS = (
+    *("category", "test_type", "fail_count", "pass_count", "pass_rate", "minimum_pass_rate", "pass"),
+    *("status", "value", "interval", "mark", "decided", "skipped", "errors", "note"),
+)
+RESPONSE_COLUMNS = ("gender", "original", "expected_results", "actual_results")
+_TYPES = {"pass": bool, "value": float} | dict.fromkeys(
+    ("fail_count", "pass_count", "skipped", "errors"), int
+)
+# These judge nothing, so they have no row here, as in LangTest.
+_UNJUDGED = ("degradation_analysis", "self_agreement", "error_analysis")
+_EVIDENCE = "finds_entities"
+
+
+@dataclass(frozen=True)
+class NamedRun:
+    """A name is None unless there are several of its kind."""
+
+    model_name: str | None
+    dataset_name: str | None
+    saved: SavedRun
+
+    @property
+    def name(self) -> str:
+        return " on ".join(filter(None, [self.model_name, self.dataset_name])) or self.saved.run.model
+
+
+# A model's name, a dataset's name and their rows.
+Block = tuple[str | None, str | None, Iterable[Row]]
+
+
+def frame(blocks: Sequence[Block], columns: Sequence[str]) -> "pd.DataFrame":
+    import pandas as pd
+
+    leading = [name for name, first in zip(("model_name", "dataset_name"), blocks[0], strict=False) if first]
+    cells = [
+        [*filter(None, (model, dataset)), *(_cell(row, column) for column in columns)]
+        for model, dataset, rows in blocks
+        for row in rows
+    ]
+    table = pd.DataFrame(cells, columns=[*leading, *columns], dtype=object)
+    return table.astype({column: kind for column, kind in _TYPES.items() if column in columns})
+
+
+def of_runs(
+    runs: Sequence[NamedRun], rows: Callable[[SavedRun], Iterable[Row]], columns: Sequence[str]
+) -> "pd.DataFrame":
+    return frame([(run.model_name, run.dataset_name, rows(run.saved)) for run in runs], columns)
+
+
+def _cell(row: Row, column: str) -> Any:
+    if column == "transformations" and "edits" in row:
+        return _transformations(row["original"], row["edits"])
+    return row.get(column, EMPTY)
+
+
+def status_of(test: Summary) -> str:
+    """A test has not passed while the model broke on some of its cases."""
+    return "error" if test.errors and test.status != "fail" else test.status
+
+
+def report_rows(saved: SavedRun) -> Iterator[Row]:
+    for test in summaries(saved.run):
+        if test.name in _UNJUDGED:
+            continue
+        judged, status = _judged(test.rows), status_of(test)
+        row = min(judged, key=_closeness_to_failing)
+        if (rate := test.rows[0]).metric == "pass_rate":
+            failed, passed = rate.details.get("failed", 0), rate.details.get("passed", 0)
+            share, minimum = rate.value, rate.threshold
+        else:
+            failed, passed = (sum(each.status == word for each in judged) for word in ("fail", "pass"))
+            share, minimum = (passed / (passed + failed) if passed + failed else None), 1.0
+        yield {
+            "category": test.category,
+            "test_type": test.name,
+            "fail_count": failed,
+            "pass_count": passed,
+            "pass_rate": _percent(share),
+            "minimum_pass_rate": _percent(None if status == "measured" else minimum),
+            "pass": status == "pass",
+            "status": status,
+            "value": row.value,
+            "interval": interval_text(row) or EMPTY,
+            "mark": row.letters or EMPTY,
+            "decided": {"pass": not test.undecided, "fail": not test.undecided}.get(status, EMPTY),
+            "skipped": row.skipped,
+            "errors": test.errors,
+            "note": row.note or (f"The weakest group is {row.group}." if row.group else EMPTY),
+        }
+
+
+def planned_rows(case_set: CaseSet, config: Config) -> Iterator[Row]:
+    """The cases of a harness that has not run. A score test has a row for each label or group."""
+    for trial in case_set.trials(config):
+        yield from (case_row(trial.test.entry.category, case_line(case)) for case in case_set.cases_of(trial))
+        rows = trial.results(LEVEL)
+        if rows[0].metric != "pass_rate" and trial.name not in _UNJUDGED:
+            yield from map(_score_row, _judged(rows))
+
+
+def result_rows(saved: SavedRun) -> Iterator[Row]:
+    # The check that the model finds anything is no test of the config's, so it has no cases.
+    tests = {test.name: test for test in summaries(saved.run) if test.name not in (*_UNJUDGED, _EVIDENCE)}
+    rows: dict[str, list[Row]] = {name: [] for name in tests}
+    for line in saved.cases():
+        test = tests[line["test"]]
+        status = _case_status(line, test)
+        rows[test.name].append(
+            case_row(test.category, line)
+            | {
+                "expected_result": _entities(line["original"], line["expected"]),
+                "actual_result": _entities(line["test_case"], line["actual"]),
+                "pass": status in ("pass", "no_entities"),
+                "status": status,
+                "note": EMPTY if line["pass"] else line.get("error") or explain(line) or EMPTY,
+            }
+        )
+    for name, test in tests.items():
+        yield from rows[name]
+        for row in _judged(test.rows) if test.rows[0].metric != "pass_rate" else ():
+            status = "error" if row.errors and row.status != "fail" else row.status
+            yield _score_row(row) | {
+                "expected_result": EMPTY if row.threshold is None else row.threshold,
+                "actual_result": EMPTY if row.value is None else round(row.value, 2),
+                "pass": status == "pass",
+                "status": status,
+                "note": row.note or EMPTY,
+            }
+
+
+def response_rows(saved: SavedRun) -> Iterator[Row]:
+    for line in saved.sentences():
+        yield {
+            "gender": line.get("group", EMPTY),
+            "original": line["text"],
+            "expected_results": _entities(line["text"], line["gold"]),
+            "actual_results": _entities(line["text"], line["predicted"]),
+        }
+
+
+def tests_by_category() -> dict[str, list[str]]:
+    tests: dict[str, list[str]] = {}
+    for entry in catalogue().values():
+        tests.setdefault(entry.category, []).append(entry.name)
+    return tests
+
+
+def _judged(rows: Sequence[Result]) -> list[Result]:
+    """The rows with a threshold, or else those of the headline metric."""
+    limited = [row for row in rows if row.threshold is not None]
+    return limited or [row for row in rows if row.metric == rows[0].metric]
+
+
+def _closeness_to_failing(row: Result) -> float:
+    if row.value is None:
+        return float("inf")
+    return (row.value - (row.threshold or 0)) * (-1 if row.direction == "max" else 1)
+
+
+def case_row(category: str, line: Mapping[str, Any]) -> Row:
+    own = {key: line[key] for key in ("original", "test_case", "edits")}
+    return {"category": category, "test_type": line["test"], **own}
+
+
+def _score_row(row: Result) -> Row:
+    subject = row.group or row.metric.removesuffix("_f1")
+    return {"category": row.category, "test_type": row.test, "test_case": subject}
+
+
+def _case_status(line: Mapping[str, Any], test: Summary) -> str:
+    if not line["pass"]:
+        return "error" if line["pass"] is None else "fail"
+    if test.rows[0].value is None:
+        return "no_data"
+    found = line["actual"]
+    if found and any(edit[3:] == ["context"] for edit in line["edits"]):
+        found = _offsets(line["original"], line["edits"]).without_context(map(Span._make, found))
+    return "pass" if found else "no_entities"
+
+
+def _offsets(original: str, edits: Sequence[EditJson]) -> OffsetMap:
+    return OffsetMap(original, [Edit(*edit) for edit in edits])
+
+
+def _transformations(original: str, edits: Sequence[EditJson]) -> list[dict[str, Any]]:
+    offsets, made = _offsets(original, edits), []
+    for at, (start, end, replacement, kind) in enumerate(offsets.edits):
+        new_start, new_end = offsets.replaced(at)
+        made.append(
+            {
+                "original_span": {"start": start, "end": end, "word": original[start:end]},
+                "new_span": {"start": new_start, "end": new_end, "word": replacement},
+                "ignore": kind == "context",
+                **({"outside": True} if kind == "outside" else {}),
+            }
+        )
+    return made
+
+
+def _entities(text: str, spans: Sequence[SpanJson] | None) -> str:
+    return ", ".join(f"{text[start:end]}: {label}" for start, end, label in spans or ()) or EMPTY
+
+
+def _percent(share: float | None) -> str | None:
+    """LangTest's users strip the sign and take the column as numbers, which a dash would break."""
+    return None if share is None else f"{share:.0%}"

@@ -1,0 +1,259 @@
+"""A saved harness: a folder of plain text that holds no model, no key and nothing that runs."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, TypeVar
+
+from probemark.compat.langtest.case_sets import CaseSet, own_steps
+from probemark.compat.langtest.frames import NamedRun
+from probemark.core.config import Config
+from probemark.data import Dataset, Sentence
+from probemark.data.files import atomic_write, parse_json, read_json, read_text, read_yaml
+from probemark.errors import InputError
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.secrets import safe_options
+from probemark.store.case_file import read_cases, write_cases
+from probemark.store.ownership import check_file, check_folder, owned
+from probemark.store.reading import open_run
+from probemark.store.writing import json_line
+
+T = TypeVar("T")
+FORMAT = 1
+MANIFEST, CONFIG = "harness.json", "config.yaml"
+# These name things outside the folder, which loading would run, read or call.
+_OUTSIDE = ("plugins", "model", "data", "train", "cases", "scheduler")
+
+
+@dataclass
+class SavedData:
+    name: str | None
+    source: str
+    sentences: int
+    english: bool
+    detected: dict[str, str]
+    notices: list[str]
+    skipped_rows: int
+    tests: list[str]
+    # How many cases each test has, for the tests that have any. The others make theirs anew.
+    cases: dict[str, int]
+    # Early files have only `english`.
+    language: str | None = None
+
+
+@dataclass
+class Manifest:
+    """harness.json."""
+
+    format: int
+    seed: int
+    datasets: list[SavedData]
+    # The model's name and the dataset's name for each saved run.
+    runs: list[tuple[str | None, str | None]] = field(default_factory=list)
+    # Perturbations of the user's own, which must be registered before loading.
+    plugins: list[str] = field(default_factory=list)
+
+
+def save(
+    folder: Path,
+    settings: Mapping[str, Any],
+    config: Config,
+    case_sets: Sequence[CaseSet],
+    runs: Sequence[NamedRun],
+    notify: Callable[[str], None],
+) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; a harness is saved in a folder")
+    withheld: list[str] = []
+    text = _config_text(settings, withheld)
+    _make_room(
+        folder, len(case_sets), [*config.files, *(Path(each.dataset.source) for each in case_sets)], notify
+    )
+    with atomic_write(folder / CONFIG) as file:
+        file.write(text)
+    manifest = Manifest(
+        FORMAT, config.seed, [_save_data(folder, n, each, config) for n, each in enumerate(case_sets, 1)]
+    )
+    for number, run in enumerate(runs, 1):
+        _copy_run(run, folder / f"run-{number}")
+        manifest.runs.append((run.model_name, run.dataset_name))
+    manifest.plugins = sorted({step for each in case_sets for name in each.tests for step in own_steps(name)})
+    with atomic_write(folder / MANIFEST) as file:
+        file.write(json.dumps(asdict(manifest), indent=1) + "\n")
+    if outside := [key for key in ("train", "scheduler") if settings.get(key)]:
+        notify(f"Not saved, since they lie outside the folder: {', '.join(outside)}. Give them to run().")
+    if withheld:
+        names = ", ".join(dict.fromkeys(withheld))
+        notify(f"Not saved, since they may hold a key: {names}. Give them with the model.")
+
+
+def _make_room(folder: Path, datasets: int, inputs: Sequence[Path], notify: Callable[[str], None]) -> None:
+    """A file in the way that is no part of a saved harness is kept under another name."""
+    try:
+        earlier = len(json.loads((folder / MANIFEST).read_bytes())["datasets"])
+    except (OSError, ValueError, LookupError, TypeError):
+        earlier = 0
+    names = {CONFIG: 1, MANIFEST: 1}
+    names |= {f"{stem}-{n}.jsonl": n for n in range(1, datasets + 1) for stem in ("data", "test_cases")}
+    for name in names.keys() - {CONFIG}:
+        check_file(folder / name, inputs)
+    try:
+        for path, number in ((folder / name, number) for name, number in names.items()):
+            if path.is_file() and number > earlier:
+                backups = (path.with_name(f"{path.name}.bak{n or ''}") for n in count())
+                backup = path.rename(next(each for each in backups if not each.exists()))
+                notify(f"The {path.name} that was in {folder} is kept as {backup.name}.")
+        # Without its manifest, a folder that is half overwritten cannot be taken for a harness.
+        (folder / MANIFEST).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def _config_text(settings: Mapping[str, Any], withheld: list[str]) -> str:
+    import yaml
+    from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+    kept = safe_options({k: v for k, v in settings.items() if k not in _OUTSIDE and v is not None}, withheld)
+    try:
+        plain = to_jsonable_python(kept, fallback=lambda value: value.tolist())  # NumPy's numbers
+    except (PydanticSerializationError, AttributeError):
+        raise InputError("The config cannot be saved: it holds an object that YAML cannot") from None
+    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True)
+
+
+def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> SavedData:
+    data = case_set.dataset
+    with atomic_write(folder / f"data-{number}.jsonl") as file:
+        for s in data.sentences:
+            line = {
+                "text": s.text,
+                "entities": s.entities,
+                "tokens": s.tokens,
+                "line": s.line,
+                "group": s.group,
+                "document": s.document,
+            }
+            file.write(json_line(line))
+    trials = [trial for trial in case_set.trials(config) if trial.test.entry.has_cases and not trial.obstacle]
+    counts = write_cases(
+        folder / f"test_cases-{number}.jsonl",
+        chain.from_iterable(map(case_set.cases_of, trials)),
+        data.language,
+    )
+    return SavedData(
+        case_set.name,
+        data.source,
+        len(data.sentences),
+        data.language == "en",
+        data.detected,
+        data.notices,
+        data.skipped_rows,
+        case_set.tests,
+        dict(counts),
+        data.language,
+    )
+
+
+def _copy_run(run: NamedRun, target: Path) -> None:
+    source = run.saved.folder
+    if source is None or source.resolve() == target.resolve():
+        return
+    check_folder(target, ())
+    for name in owned(source):
+        if (source / name).exists():
+            with (source / name).open("rb") as original, atomic_write(target / name, "wb") as copy:
+                shutil.copyfileobj(original, copy)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        if any(folder.glob("*.pkl")):
+            raise InputError(
+                f"{folder} holds LangTest's pickles, which can run code and are not read. Make a Harness "
+                "from its config.yaml and your data; LangTest's edit_testcases file can then be imported."
+            )
+        raise InputError(f"{folder} is not a saved harness: it has no {MANIFEST}")
+    stored = read_json(path)
+    version = stored.get("format") if isinstance(stored, dict) else None
+    if version != FORMAT:
+        raise InputError.at(
+            path, None, f"its format is {version!r}, and this probemark reads format {FORMAT}"
+        )
+    manifest = next(_checked(Manifest, path, [(None, stored)]))
+    if not manifest.datasets:
+        raise InputError.at(path, None, "it lists no dataset")
+    if missing := [name for name in manifest.plugins if name not in PERTURBATIONS]:
+        raise InputError(
+            f"{folder} uses your own perturbation {missing[0]}. Loading runs no code, so import the file "
+            "that registers it first."
+        )
+    return manifest
+
+
+def read_config_path(folder: Path) -> Path:
+    """The config's path, once it is sure that loading it runs and fetches nothing."""
+    settings = read_yaml(folder / CONFIG)
+    for key in _OUTSIDE if isinstance(settings, Mapping) else ():
+        if key in settings:
+            raise InputError.at(folder / CONFIG, None, f"a saved harness may not have `{key}`; remove it")
+    return folder / CONFIG
+
+
+def read_datasets(folder: Path, manifest: Manifest) -> dict[str | None, Dataset]:
+    datasets = {}
+    for number, data in enumerate(manifest.datasets, 1):
+        path = folder / f"data-{number}.jsonl"
+        sentences = _read_sentences(path)
+        if len(sentences) != data.sentences:
+            raise InputError.at(path, None, f"it does not hold the sentences that {MANIFEST} counts")
+        language = data.language or ("en" if data.english else "und")
+        datasets[data.name] = Dataset(
+            data.source, sentences, data.detected, data.notices, data.skipped_rows, language=language
+        )
+    return datasets
+
+
+def _read_sentences(path: Path) -> list[Sentence]:
+    lines = [(number, text) for number, text in enumerate(read_text(path).split("\n"), 1) if text.strip()]
+    sentences = list(_checked(Sentence, path, [(n, parse_json(text, path, n)) for n, text in lines]))
+    for (number, _), sentence in zip(lines, sentences, strict=True):
+        for start, end in (*(span[:2] for span in sentence.entities or ()), *(sentence.tokens or ())):
+            if not 0 <= start <= end <= len(sentence.text):
+                raise InputError.at(path, number, f"[{start}, {end}) is not inside the text")
+    return sentences
+
+
+def read_case_sets(folder: Path, manifest: Manifest, datasets: Mapping[str | None, Dataset]) -> list[CaseSet]:
+    case_sets = []
+    for number, data in enumerate(manifest.datasets, 1):
+        case_set = CaseSet(data.name, datasets[data.name], data.tests)
+        path = folder / f"test_cases-{number}.jsonl"
+        case_set.cases.tests = {name: {} for name in data.cases}
+        for case in read_cases(path, case_set.dataset.sentences) if any(data.cases.values()) else ():
+            case_set.cases.add(case)
+        found = {name: sum(map(len, cases.values())) for name, cases in case_set.cases.tests.items()}
+        if found != data.cases:
+            raise InputError.at(path, None, f"it does not hold the cases that {MANIFEST} counts")
+        case_sets.append(case_set)
+    return case_sets
+
+
+def read_runs(folder: Path, manifest: Manifest) -> list[NamedRun]:
+    return [NamedRun(*names, open_run(folder / f"run-{n}")) for n, names in enumerate(manifest.runs, 1)]
+
+
+def _checked(kind: type[T], path: Path, values: Sequence[tuple[int | None, Any]]) -> Iterator[T]:
+    from pydantic import TypeAdapter, ValidationError
+
+    adapter = TypeAdapter(kind)
+    for line, value in values:
+        try:
+            yield adapter.validate_python(value)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            raise InputError.at(path, line, cause) from None

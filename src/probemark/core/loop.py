@@ -1,0 +1,130 @@
+"""The one loop: sample the clusters, ask the model a chunk at a time, and stop each test when it may."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from probemark.core.result import Result
+from probemark.core.stopping import Look, Rule, looks
+from probemark.core.task import A, C, K, Question, Study, T
+from probemark.engine import Engine
+from probemark.stats import LEVEL
+
+# Large enough for batches of like lengths, small enough for memory not to grow with the data.
+_CHUNK_INPUTS, _CHUNK_CHARACTERS = 10_000, 5_000_000
+_FIRST_FURTHER_LOOK = 200
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How many clusters to take, and when a test has had enough."""
+
+    limit: int | None = None
+    until_decided: bool = False
+    min_mark: int | None = None
+    # Whether an undecided verdict is as good as a decided one, as under `--fail-on value`.
+    by_status: bool = True
+
+    def rule(self, taken: float) -> Rule:
+        """Only an audit stops unasked, and not while more cases could sharpen its mark."""
+        foresee = self.until_decided and self.by_status
+        return Rule(taken if foresee else 0, self.min_mark, one_mark=not self.until_decided)
+
+
+class Loop(Generic[C, K, T, A]):
+    """One study's course. Building it draws the sample; nothing is asked until `run`."""
+
+    def __init__(self, study: Study[C, K, T, A], sampling: Sampling) -> None:
+        self._study, self._sampling = study, sampling
+        # A smaller limit takes part of a larger one's sample.
+        self._drawn = study.shuffled()[: sampling.limit]
+        self.sample = sorted(self._drawn, key=lambda cluster: cluster.position)
+        self.trials = study.start(self.sample)
+        self.calls_saved = 0
+
+    @property
+    def asks(self) -> bool:
+        """Whether it needs an engine."""
+        return any(trial.asks for trial in self.trials) or any(self._study.further(None))
+
+    def questions(self) -> Iterator[Question]:
+        """What a run that stops no test early would ask, as far as that is known beforehand."""
+        study, asking = self._study, [trial for trial in self.trials if trial.asks]
+        yield from (each for cluster in self.sample for each in study.cases(cluster, asking).questions)
+        for trial, clusters in study.further(None):
+            asked = (each for cluster in clusters for each in study.cases(cluster, [trial]).questions)
+            yield from dict.fromkeys(each for each in asked if each.test == trial.name)
+
+    def run(self, engine: Engine[A] | None) -> list[Result]:
+        early, own_looks = self._sampling.until_decided, self._study.looks
+        results: dict[str, list[Result]] = {}
+        if engine:
+            asking = [trial for trial in self.trials if trial.asks]
+            schedule = own_looks(len(self.sample)) if early else [Look(len(self.sample), LEVEL)]
+            results, self.calls_saved = self._look(
+                self._drawn if early else self.sample, asking, schedule, engine
+            )
+            for trial, clusters in self._study.further(engine):
+                # Without the flag the first look comes later, so that the figures are worth showing.
+                schedule = own_looks(len(clusters)) if early else looks(len(clusters), _FIRST_FURTHER_LOOK)
+                results |= self._look(clusters, [trial], schedule, engine)[0]
+        return self._study.finish(
+            {trial.name: results.get(trial.name) or trial.results(LEVEL) for trial in self.trials}
+        )
+
+    def _look(
+        self, clusters: Sequence[C], active: list[T], schedule: Sequence[Look], engine: Engine[A]
+    ) -> tuple[dict[str, list[Result]], int]:
+        """The results of the tests that are settled at a look before the last, and the calls that saved.
+
+        Those are estimated from the rate at which each test was asking when it stopped.
+        """
+        results: dict[str, list[Result]] = {}
+        asked: Counter[str] = Counter()
+        in_full: dict[str, float] = {}
+        done, total = 0, len(clusters)
+        for look in schedule:
+            if not active or not total:
+                break
+            asked += (now := self.advance(clusters[done : look.clusters], active, engine))
+            done = look.clusters
+            in_full |= {test: asked[test] * total / done for test in now}
+            for trial in list(active) if done < total else ():
+                if trial.is_settled(look.level, self._sampling.rule(done / total)):
+                    active.remove(trial)
+                    results[trial.name] = _stopped(trial.results(look.level), look)
+        return results, round(sum(in_full.values()) - asked.total())
+
+    def advance(self, clusters: Sequence[C], trials: Sequence[T], engine: Engine[A]) -> Counter[str]:
+        """Ask about these clusters and count the answers. Gives each test's number of questions."""
+        asked: Counter[str] = Counter()
+        done = 0
+        for chunk in self._chunks(clusters, trials):
+            questions = [question for cases in chunk for question in cases.questions]
+            asked.update(question.test for question in questions)
+            done += len(chunk)
+            later = 0 if self._sampling.until_decided else self._study.questions_after
+            engine.expect(round(asked.total() * (len(clusters) - done) / done) + later)
+            answers = iter(engine.ask([each.text for each in questions], [each.repeat for each in questions]))
+            self._study.count([(cases, [next(answers) for _ in cases.questions]) for cases in chunk], engine)
+        return asked
+
+    def _chunks(self, clusters: Sequence[C], trials: Sequence[T]) -> Iterator[list[K]]:
+        chunk: list[K] = []
+        inputs = characters = 0
+        for cluster in clusters:
+            chunk.append(cases := self._study.cases(cluster, trials))
+            inputs += len(cases.questions)
+            characters += sum(len(question.text) for question in cases.questions)
+            if inputs >= _CHUNK_INPUTS or characters >= _CHUNK_CHARACTERS:
+                yield chunk
+                chunk, inputs, characters = [], 0, 0
+        if chunk:
+            yield chunk
+
+
+def _stopped(rows: list[Result], look: Look) -> list[Result]:
+    for row in rows:
+        row.details |= {"stopped_after": look.clusters, "level": look.level}
+    return rows

@@ -1,0 +1,145 @@
+"""What surrounds the loop in every run: its engines, its notices, its verdict by mark, and saving it."""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Self
+
+from probemark.core.plan import Plan
+from probemark.core.result import Result
+from probemark.core.task import Notify, Record
+from probemark.engine import Engine
+from probemark.models import Model
+from probemark.models.registry import packages_of
+from probemark.models.reply import Usage
+from probemark.report import write_run_files
+from probemark.report.wording import plural
+from probemark.stats import LETTERS
+from probemark.store.reading import SavedRun
+from probemark.store.schema import Run
+from probemark.store.writing import RunWriter
+
+_CAUSES_SHOWN = 3
+
+
+class Recording:
+    """One run, in a `with` block. Without `out` nothing is saved. `show` gets each notice as it arises."""
+
+    def __init__(self, plan: Plan, out: str | Path | None, show: Notify | None = None) -> None:
+        self._plan, self._out = plan, out
+        self._engines: list[Engine[Any]] = []
+        self._open_engines, self._open = ExitStack(), ExitStack()
+        config = plan.config
+        run = Run(
+            seed=config.seed,
+            command=list(plan.command),
+            strict=config.strict,
+            fail_on=config.fail_on,
+            match=config.match,
+            confidence=config.confidence,
+            options=config.repeatable(),
+            label_map=config.label_map,
+            custom_data=[custom.stored for custom in config.custom_data],
+        )
+        self.record = Record(
+            run, None if out is None else RunWriter(out, plan.inputs), partial(_notify, run, show)
+        )
+
+    def __enter__(self) -> Self:
+        # Engines close last: until the run is saved, their answers are needed to finish it.
+        self._open.enter_context(self._open_engines)
+        if self.record.writer:
+            self._open.enter_context(self.record.writer)
+        plan = self._plan
+        for notice in (
+            *plan.config.notices,
+            *plan.selection.notices,
+            *(plan.train.notices if plan.train else ()),
+        ):
+            self.record.notify(notice)
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._open.__exit__(*error)
+
+    @property
+    def left_a_call_hanging(self) -> bool:
+        return any(engine.timed_out for engine in self._engines)
+
+    def engine(self, model: Model[Any], **changes: Any) -> Engine[Any]:
+        engine = Engine(model, replace(self._plan.engine_options, **changes))
+        self._engines.append(self._open_engines.enter_context(engine))
+        return engine
+
+    def finish(self, model: Model[Any] | None) -> SavedRun:
+        run, writer = self.record.run, self.record.writer
+        run.model = model.name if model else ""
+        self._describe_model()
+        if self._plan.sampling.min_mark is not None:
+            self._require_mark(self._plan.sampling.min_mark)
+        if writer:
+            writer.add_results(run)
+            write_run_files(SavedRun(run, writer.staging), writer.staging)
+            writer.publish()
+        return SavedRun(run, None if self._out is None else Path(self._out))
+
+    def _require_mark(self, min_mark: int) -> None:
+        results = self.record.run.results
+        for result in results:
+            require_mark(result, min_mark)
+        marked = {result.test for result in results if result.mark is not None}
+        unmarked = dict.fromkeys(r.test for r in results if r.status == "no_data" and r.test not in marked)
+        if unmarked and not self.record.run.strict:
+            self.record.notify(
+                f"--min-mark cannot judge what has no mark: {', '.join(unmarked)}. --strict fails these."
+            )
+
+    def _describe_model(self) -> None:
+        run = self.record.run
+        for engine in self._engines:
+            run.requests.sent += engine.sent
+            run.requests.cached += engine.cached
+            run.requests.failed += engine.failed
+            run.model_identity = self._plan.model_options.model_id or engine.identity
+            run.model_settings |= engine.model.settings()
+            for notice in engine.notices:
+                self.record.notify(notice)
+            for cause, inputs in engine.causes.most_common(_CAUSES_SHOWN):
+                self.record.notify(f"The model broke on {plural(inputs, 'input')}: {cause}")
+        run.usage = sum((engine.usage for engine in self._engines), Usage()) or None
+        run.versions = {"python": sys.version.split()[0]}
+        for package in ("probemark", "numpy", *packages_of(run.model)):
+            run.versions[package] = _version(package)
+
+
+def _notify(run: Run, show: Notify | None, notice: str) -> None:
+    if notice not in run.notices:
+        run.notices.append(notice)
+        if show:
+            show(notice)
+
+
+def require_mark(result: Result, min_mark: int) -> None:
+    """Fail a result whose interval reaches a mark worse than `min_mark`."""
+    if result.mark is None or result.mark_worst is None or result.status == "fail":
+        return
+    if (
+        result.mark_worst > min_mark
+        and result.details.get("fails_only_if_shown")
+        and not result.details["shown"]
+    ):
+        result.status, result.decided = "pass", False
+    elif result.mark_worst > min_mark:
+        result.status, result.decided = "fail", result.mark > min_mark
+        reason = f"Its mark is {result.letters}, and {LETTERS[min_mark]} or better is required."
+        result.note = " ".join(filter(None, [reason, result.note]))
+
+
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return "not installed"

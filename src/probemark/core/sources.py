@@ -1,0 +1,168 @@
+"""A config's `task`, `model` and `data`, in probemark's forms and in LangTest's."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import field_validator
+
+from probemark import data as datasets
+from probemark.core.options import ModelSettings, ReadSettings
+from probemark.data import Dataset, ReadOptions
+from probemark.errors import InputError
+from probemark.models import registry
+from probemark.secrets import safe_address
+from probemark.settings import Settings, block, checked, suggestion
+
+_OTHER_HUBS = {
+    "johnsnowlabs": 'Wrap the pipeline in a function and use the hub "custom".',
+    "lm-studio": 'Use the hub "openai" with base_url set to the server\'s address.',
+}
+_LANGTEST_COLUMNS = {"feature_column": "text_column", "target_column": "tag_column"}
+
+
+def check_task(task: Any) -> str:
+    name = str(task.get("task") if isinstance(task, Mapping) else task).lower()
+    if name not in ("ner", "probes"):
+        raise InputError(
+            f'{name!r} is not supported. Use "ner" for entity models, or "probes" (probemark.probes) '
+            "for gender bias in text generators."
+        )
+    return name
+
+
+class _ModelBlock(ModelSettings):  # type: ignore[valid-type,misc]
+    model: Any = None
+    hub: str | None = None
+    type: Any = None
+
+    @field_validator("hub")
+    @classmethod
+    def _known(cls, hub: str) -> str:
+        if (hub := hub.lower()) not in registry.HUB_PREFIXES:
+            raise ValueError(
+                f"{hub!r} is not supported. {_OTHER_HUBS.get(hub) or suggestion(hub, registry.HUB_PREFIXES)}"
+            )
+        return hub
+
+
+class _DataBlock(ReadSettings):  # type: ignore[valid-type,misc]
+    data_source: Any = None
+    source: str | None = None
+    feature_column: str | int | None = None
+    target_column: str | int | None = None
+    # LangTest reads these columns, but no test uses them.
+    pos_tag: Any = None
+    chunk_tag: Any = None
+
+    @field_validator("source")
+    @classmethod
+    def _known(cls, source: str) -> str:
+        if source != "huggingface":
+            advice = "Export the table as Parquet and give its path, or pass a pandas DataFrame."
+            raise ValueError(f"{source!r} is not supported. {advice}")
+        return source
+
+
+def options_in(given: Mapping[str, Any], kind: type[Settings]) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if key in kind.model_fields}
+
+
+def beside(folder: Path, name: object) -> Path:
+    """A relative path is looked for beside the config first, then in the working folder."""
+    return folder / str(name) if (folder / str(name)).exists() else Path(str(name))
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    """A spec or a model in memory, with the options that came with it."""
+
+    model: object = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, value: Any) -> "ModelSource":
+        if isinstance(value, ModelSource):
+            return value
+        if isinstance(value, list | tuple):
+            raise InputError("a run tests one model; `probemark report A B` sets runs side by side")
+        given = checked(_ModelBlock, value if isinstance(value, Mapping) else {"model": value})
+        if (model := given.model) is None and value is not None:
+            raise InputError("the block needs a `model` key: a name, a path or an object")
+        if isinstance(model, str | os.PathLike):
+            prefix = registry.HUB_PREFIXES.get(given.hub or "", "")
+            model = prefix + os.fspath(model).removeprefix(prefix)
+        return cls(model, options_in(given.given, ModelSettings))
+
+    def beside(self, folder: Path) -> "ModelSource":
+        return (
+            replace(self, model=registry.beside(self.model, folder)) if isinstance(self.model, str) else self
+        )
+
+
+@dataclass(frozen=True)
+class ModelParameters:
+    """LangTest's `model_parameters`: options for every model, and blocks for single ones by name."""
+
+    shared: Mapping[str, Any] = field(default_factory=dict)
+    by_model: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, value: Any) -> "ModelParameters":
+        shared = block(value)
+        names = [
+            k for k, v in shared.items() if k not in ModelSettings.model_fields and isinstance(v, Mapping)
+        ]
+        by_model = {
+            name: checked(ModelSettings, shared.pop(name), (safe_address(name),)).given for name in names
+        }
+        return cls(checked(ModelSettings, shared).given, by_model)
+
+    def of(self, model: object) -> dict[str, Any]:
+        names = (model.partition(":")[2], model) if isinstance(model, str) else ()
+        return {
+            k: v
+            for each in (self.shared, *(self.by_model.get(n, {}) for n in names))
+            for k, v in each.items()
+        }
+
+
+@dataclass(frozen=True)
+class DataSource:
+    """A path, a hub id or records in memory, with how to read it."""
+
+    source: Any
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, value: Any) -> "DataSource":
+        if not isinstance(value, Mapping):
+            return value if isinstance(value, DataSource) else cls(value)
+        given = checked(_DataBlock, value)
+        if (source := given.data_source) is None:
+            raise InputError("the block needs a `data_source` key: a path or a dataset's id")
+        options = options_in({_LANGTEST_COLUMNS.get(k, k): v for k, v in given.given.items()}, ReadSettings)
+        if given.source and isinstance(source, str) and not Path(source).is_file():
+            options.setdefault("format", given.source)
+        return cls(source, options)
+
+    def beside(self, folder: Path) -> "DataSource":
+        if isinstance(self.source, str) and (folder / self.source).exists():
+            return replace(self, source=str(folder / self.source))
+        return self
+
+    def load_for_training(self) -> Dataset:
+        """Where there are splits and none is named, `load` takes the test split."""
+        dataset = self.load()
+        if dataset.detected.get("split") == "test" and not self.options.get("split"):
+            return replace(self, options={**self.options, "split": "train"}).load()
+        return dataset
+
+    def load(self) -> Dataset:
+        if isinstance(self.source, Dataset):
+            return self.source
+        if isinstance(self.source, str | os.PathLike):
+            return datasets.load(os.fspath(self.source), ReadOptions(**self.options))
+        return datasets.from_records(self.source, ReadOptions(**self.options))

@@ -1,0 +1,90 @@
+"""The names that columns go by, likeliest first, as `column_key` spells them."""
+
+import re
+from collections.abc import Sequence
+
+from probemark.data.collector import Collector
+from probemark.data.errors import shown
+from probemark.data.files.delimited import column_key
+
+TOKENS = ("tokens", "token", "words", "word", "form", "tokenized_text", "orth")
+TEXT = (
+    *("text", "sentence", "sentences", "sample", "texts", "source_text", "unmasked_text"),
+    *("content", "full_text", "document", "tweet", "data"),
+)
+NER_TAGS = ("ner_tags", "ner_tag", "ner", "ner_labels", "ner_label", "ne", "gold", "gold_tags", "gold_labels")
+TAGS = (
+    *NER_TAGS,
+    *("tags", "tag", "labels", "label", "entities", "entity", "ents", "spans", "annotations", "annotation"),
+    *("class", "classes", "bio", "iob", "bio_tags", "iob_tags", "word_labels"),
+)
+SENTENCE_ID = (
+    *("sentence_#", "sentence#", "sentence_id", "sentenceid", "sent_id", "sentence_idx", "sentence_index"),
+    *("sentence_no", "sentence_num", "sentence_number", "sent_no", "sent_idx", "sentence", "sent", "sid"),
+)
+DOCUMENT_ID = ("doc_id", "document_id", "docid", "doc_idx", "doc_key", "article_id", "doc", "document")
+ALL = frozenset((*TOKENS, *TEXT, *TAGS, *SENTENCE_ID)) - {"data", "document", "content"}
+NO_COLUMN = "none"
+_PREDICTION = re.compile(r"(?:^|_)(?:preds?|predict(?:ed|ions?)|suggestions?)(?:_|$)")
+
+
+def find(header: Sequence[str], wanted: Sequence[str]) -> int | None:
+    keys = [column_key(name) for name in header]
+    return next((keys.index(name) for name in wanted if name in keys), None)
+
+
+def is_prediction(key: str) -> bool:
+    return _PREDICTION.search(key) is not None
+
+
+def without_predictions(header: Sequence[str], found: Sequence[int], out: Collector) -> list[int]:
+    """Of the columns that hold labels, those that a model did not write."""
+    gold = [position for position in found if not is_prediction(column_key(header[position]))]
+    if left := [header[position] for position in found if position not in gold]:
+        out.notices.append(f"Column {listed(left)} holds predictions, which are not gold. See --tag-column.")
+    return gold
+
+
+def wants_no_tags(out: Collector) -> bool:
+    return str(out.options.tag_column or "").lower() == NO_COLUMN
+
+
+def chosen(out: Collector, option: str, header: Sequence[str]) -> int | None:
+    """The position of the column that an option names or numbers, if the option is set."""
+    value = getattr(out.options, option)
+    if value is None or (option == "tag_column" and wants_no_tags(out)):
+        return None
+    return _position(value, option, header, out)
+
+
+def chosen_layers(out: Collector, header: Sequence[str]) -> list[int]:
+    """As `chosen` for --tag-column, which may list several layers of nested entities: `3,4`."""
+    value = out.options.tag_column
+    if value is None or wants_no_tags(out):
+        return []
+    parts = [value] if value in header else str(value).split(",")
+    return [_position(part, "tag_column", header, out) for part in parts]
+
+
+def _position(value: str | int, option: str, header: Sequence[str], out: Collector) -> int:
+    name = str(value).strip()
+    if name in header:
+        return header.index(name)
+    if name.removeprefix("-").isdecimal() and len(name) < 9 and 0 < abs(int(name)) <= len(header):
+        return int(name) - 1 if int(name) > 0 else len(header) + int(name)
+    if (found := find(header, [column_key(name)])) is not None:
+        return found
+    raise out.error(f"--{option.replace('_', '-')} {shown(value)} is not a column. It has: {listed(header)}.")
+
+
+def listed(header: Sequence[str]) -> str:
+    named = [name if name.isprintable() and len(name) < 40 else shown(name) for name in header if name]
+    return ", ".join(named[:20]) + (", ..." if len(named) > 20 else "")
+
+
+def expected(out: Collector) -> set[str]:
+    """The names by which a header can be recognised, with those that the user gave."""
+    options = out.options
+    given = (options.text_column, options.tag_column, options.sentence_column, options.group_column)
+    keys = {column_key(str(name)) for name in given if name is not None}
+    return set(ALL) | {key for key in keys if not key.isdecimal() and key != NO_COLUMN}

@@ -1,0 +1,121 @@
+"""Tables in CSV, TSV and xlsx files. A cell that looks like a formula stays text."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from probemark.data.files.delimited import Row, column_key, guess_delimiter, split_rows
+from probemark.data.files.paths import StrPath, atomic_write
+from probemark.data.files.text import Notify, check_line_lengths, decode, read_bytes, unix_newlines
+from probemark.data.files.workbooks import escape, read_sheets, unescape, write_sheet
+from probemark.errors import InputError
+
+# Leading apostrophes count, so that text which already has one survives the round trip.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+# Control characters act on a terminal, and NUL stops many readers. They are spelt as in a workbook: _x001B_.
+_CODES = "00(?:0[0-8BCEF]|[189][0-9A-F]|[57]F)"
+_CONTROL = re.compile(rf"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|_(?=x{_CODES})")
+_ESCAPED = re.compile(f"_x({_CODES})_")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row has one cell for each name in the header. Blank rows are left out."""
+
+    header: list[str]
+    rows: list[Row]
+
+    def records(self) -> list[tuple[int, dict[str, str]]]:
+        return [(row.line, dict(zip(self.header, row.cells, strict=True))) for row in self.rows]
+
+
+def protect(cell: str, formula: re.Pattern[str] = _FORMULA) -> str:
+    return f"'{cell}" if formula.match(cell) else cell
+
+
+def unprotect(cell: str, formula: re.Pattern[str] = _FORMULA) -> str:
+    return cell[1:] if cell.startswith("'") and formula.match(cell) else cell
+
+
+def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
+    """The index of the header, below any title: the early row with most of the expected names."""
+    filled = ((index, row) for index, row in enumerate(rows) if "".join(row.cells).strip())
+    known = {
+        index: len({column_key(cell) for cell in row.cells} & set(names)) for index, row in islice(filled, 30)
+    }
+    return max(known, key=known.__getitem__) if any(known.values()) else None
+
+
+def first_full_row(rows: Sequence[Row]) -> int | None:
+    """The index of the first row that is as full as most, which a title is not."""
+    sizes = [sum(bool(cell.strip()) for cell in row.cells) for row in rows[:200]]
+    usual = Counter(filter(None, sizes)).most_common(1)
+    return next(index for index, size in enumerate(sizes) if size >= usual[0][0]) if usual else None
+
+
+def read_table(path: StrPath, columns: Collection[str] = (), notify: Notify = warnings.warn) -> Table:
+    """Header names come back in snake case. Expected `columns` help to find the header and delimiter."""
+    data = read_bytes(path)
+    names = {column_key(name) for name in columns}
+    if data.startswith(b"PK\x03\x04"):
+        sheets = list(read_sheets(data, path).values()) or [[]]
+        rows = next((sheet for sheet in sheets if find_header(sheet, names) is not None), sheets[0])
+    else:
+        text, _ = decode(data, path, notify=notify)
+        check_line_lengths(unix_newlines(text), path)
+        if re.match(r"[^\r\n]*\r", text):  # `write_table` ends rows in \n, so an editor has changed them all
+            text = unix_newlines(text)
+        rows = split_rows(text, guess_delimiter(text, names), path)
+        rows = [Row(line, [_from_csv(cell) for cell in cells]) for line, cells in rows]
+    start = find_header(rows, names)
+    start = first_full_row(rows) if start is None else start
+    if start is None:
+        raise InputError.at(path, None, "the table is empty")
+    header = [column_key(cell) for cell in rows[start].cells]
+    kept = [index for index, name in enumerate(header) if name]
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise InputError.at(path, rows[start].line, f"two columns are named {repeated[0]!r}")
+    body = []
+    for line, cells in rows[start + 1 :]:
+        if "".join(cells[len(header) :]).strip():
+            raise InputError.at(
+                path, line, "the row has more cells than the header. Quote cells with commas."
+            )
+        if "".join(cells).strip():
+            body.append(Row(line, [cells[index] if index < len(cells) else "" for index in kept]))
+    return Table([header[index] for index in kept], body)
+
+
+def csv_line(cells: Iterable[str], delimiter: str) -> str:
+    """csv.writer leaves bare a lone \\r, an outer blank and other delimiters, which would not read back."""
+    quoted = ('"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell for cell in cells)
+    return delimiter.join(quoted) + "\n"
+
+
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^ | $')
+
+
+def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write xlsx, TSV or CSV, by the extension. None is an empty cell."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx":
+        with atomic_write(path, "wb") as stream:
+            stream.write(write_sheet(chain([header], rows), path))
+        return
+    with atomic_write(path) as stream:
+        for row in chain([header], rows):
+            stream.write(csv_line(map(_csv_cell, row), "\t" if suffix == ".tsv" else ","))
+
+
+def _csv_cell(value: object) -> str:
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, int | float) else protect(escape(str(value), _CONTROL))
+
+
+def _from_csv(cell: str) -> str:
+    return unescape(unprotect(cell), _ESCAPED)

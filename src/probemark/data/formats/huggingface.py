@@ -1,0 +1,102 @@
+"""Hugging Face datasets: on the hub, in a folder or in memory."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from probemark.data.collector import Collector
+from probemark.data.files.text import missing_file
+from probemark.data.formats.json_files import choose_split
+from probemark.data.formats.parquet import class_labels
+from probemark.data.options import ReadOptions
+from probemark.data.shapes.records import read_records
+from probemark.errors import InputError, require
+
+_HUB_ID = re.compile(r"[A-Za-z0-9][\w\-]*/[A-Za-z0-9][\w\-]*(?:\.\d[\w\-]*)*(?:@[\w\-./]+)?", re.ASCII)
+_PARQUET_COPY = "refs/convert/parquet"
+# Well-known sets that had no owner when most tutorials were written. The hub now wants one.
+_OWNERS = {
+    "conll2002": "eriktks",
+    "conll2003": "eriktks",
+    "ncbi_disease": "ncbi",
+    "wikiann": "unimelb-nlp",
+    "wnut_17": "leondz",
+}
+_USUAL_FOLDERS = ("data", "dataset", "datasets", "corpus", "test", "tests", "input", "tmp", "shared")
+_SCRIPT = "this dataset needs a loading script, which is never run. Use a Parquet copy or a local file."
+
+
+def is_hub_id(source: str, options: ReadOptions) -> bool:
+    """`owner/name` with no extension, where `owner` is not a folder. Anything else must be asked for."""
+    if options.format == "huggingface" or source.startswith("hf:"):
+        return True
+    if "://" in source:
+        raise InputError(f"{source}: addresses are not read. Download the file first.")
+    if re.fullmatch(r"[\w\-]+", source):
+        if options.split or options.subset:
+            return True
+        name = f"{_OWNERS[source]}/{source}" if source in _OWNERS else "OWNER/NAME"
+        raise InputError(f"{missing_file(source)} (for a dataset on the Hugging Face hub, write {name})")
+    owner = source.partition("/")[0]
+    return bool(_HUB_ID.fullmatch(source)) and owner not in _USUAL_FOLDERS and not os.path.lexists(owner)
+
+
+def read_folder(folder: Path, out: Collector) -> None:
+    if (folder / "state.json").is_file() or (folder / "dataset_dict.json").is_file():
+        with out.library("this saved dataset cannot be read"):
+            loaded = require("datasets", "datasets").load_from_disk(str(folder))
+        read_loaded(loaded, out)
+    elif (folder / f"{folder.resolve().name}.py").is_file():
+        raise out.error(_SCRIPT)
+    elif out.options.format == "huggingface" or [*folder.glob("*.parquet"), *folder.glob("*/*.parquet")]:
+        with out.library("it cannot be loaded as a Hugging Face dataset"):
+            loaded = _load(str(folder), None, out)
+        read_loaded(loaded, out)
+    else:
+        raise out.error(
+            "this is a folder, with no brat files or saved Hugging Face dataset. Name a file in it."
+        )
+
+
+def read_hub(source: str, out: Collector) -> None:
+    """`OWNER/NAME`, or `OWNER/NAME@REVISION`."""
+    name, _, revision = source.partition("@")
+    if name in _OWNERS:
+        name = out.detected["dataset"] = f"{_OWNERS[name]}/{name}"
+    advice = "" if "/" in name else " (write OWNER/NAME, as in its address on the hub)"
+    with out.library(f"no such file, and it cannot be loaded as a Hugging Face dataset{advice}"):
+        try:
+            loaded = _load(name, revision, out)
+        except RuntimeError as error:
+            if "scripts are no longer supported" not in str(error):
+                raise
+            if revision:
+                raise out.error(f"{_SCRIPT} The hub's copy is {name}@{_PARQUET_COPY}.") from None
+            with out.library(f"{_SCRIPT} The hub's copy cannot be loaded"):
+                loaded = _load(name, _PARQUET_COPY, out)
+    read_loaded(loaded, out)
+
+
+def _load(name: str, revision: str | None, out: Collector) -> Any:
+    load_dataset, subset = require("datasets", "datasets").load_dataset, out.options.subset
+    out.detected |= {key: value for key, value in (("subset", subset), ("revision", revision)) if value}
+    if revision != _PARQUET_COPY:
+        return load_dataset(name, subset, **({"revision": revision} if revision else {}))
+    # The copy has no named subsets, but a folder for each.
+    loaded = load_dataset(name, None, revision=revision, **({"data_dir": subset} if subset else {}))
+    together = "" if subset else " If it has several subsets, all are read unless --subset names one."
+    out.notices.append(f"It is read from the hub's Parquet copy, and no loading script is run.{together}")
+    return loaded
+
+
+def read_loaded(dataset: Any, out: Collector) -> None:
+    out.set_format("huggingface")
+    out.unit = "row"
+    if isinstance(dataset, dict):
+        name, _, rows = (out.options.split or "").partition("[")
+        if rows:
+            raise out.error(f"--split takes a name, such as {name}. Use --limit for part of it.")
+        dataset = dataset[choose_split(list(map(str, dataset)), out)]
+    tag_names = class_labels(dataset.features.to_dict()) if dataset.features else {}
+    read_records(enumerate(dataset.with_format(None), 1), out, tag_names)

@@ -1,0 +1,169 @@
+"""JSON and JSON Lines: finding the records, whatever they are wrapped in."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from probemark.data.collector import Collector
+from probemark.data.columns import names
+from probemark.data.files.delimited import column_key
+from probemark.data.files.structured import JsonError, load_json, next_json
+from probemark.data.files.text import check_line_lengths, lines
+from probemark.data.shapes.records import read_records
+
+Items = Iterator[tuple[int, Any]]
+
+_OPENS = re.compile(r"""\s*(?:\{\s*["}]|\[\s*\{\s*"|\[\s*\[\s*["\[{]|\[\s*\n\s*"|\[\s*\]\s*$)""")
+_SPACE = re.compile(r"\s*")
+_BETWEEN = re.compile(r"\s*,?\s*")
+_SPLITS = ("train", "test", "dev", "validation", "valid")
+
+
+def looks_like_json(text: str) -> bool:
+    return _OPENS.match(text) is not None
+
+
+def read_json_text(text: str, out: Collector) -> None:
+    out.set_format("jsonl" if _has_a_value_per_line(text, out) else "json")
+    if out.layout.format == "jsonl":
+        check_line_lengths(text, out.source)
+        read_records(_by_line(text, out), out)
+    else:
+        read_records(_by_value(text, out), out)
+
+
+def _has_a_value_per_line(text: str, out: Collector) -> bool:
+    """Any of the first lines may be the broken one, but those of an indented document are not whole."""
+    first = list(islice(filter(str.strip, lines(text)), 5))
+    if len(first) < 2:
+        return out.options.format == "jsonl" or (
+            ".jsonl" in out.source.lower()[-9:] and text.lstrip()[:1] == "{"
+        )
+    if first[0].strip() == "[" or re.match(r"\s*\[\s*\{.*,\s*$", first[0]):
+        return False
+    whole = [line.strip()[0] + line.strip()[-1] in ("{}", "[]", '""') for line in first]
+    return whole[0] or (2 * sum(whole) >= len(whole) and first[0].strip()[-1] not in "{[,")
+
+
+def _by_line(text: str, out: Collector) -> Items:
+    for number, line in enumerate(lines(text), 1):
+        if line.strip():
+            try:
+                yield number, load_json(line.strip().removesuffix(","))
+            except JsonError as cause:
+                out.bad(number, cause)
+
+
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    found = pattern.match(text, position)
+    return found.end() if found else position
+
+
+def _by_value(text: str, out: Collector) -> Items:
+    start = _skip(_SPACE, text, 0)
+    try:
+        document, end = next_json(text, start)
+    except JsonError as error:
+        raise out.error(str(error), error.line) from None
+    if text[end:].strip():
+        yield from _consecutive(text, start, out)
+        return
+    items = unpack(document, out)
+    if items is document and text.count("\n") >= len(items) > 0 and not _is_spacy_corpus(items):
+        del document, items
+        yield from _consecutive(text.rstrip()[:-1], _skip(_SPACE, text, start + 1), out)
+        return
+    out.unit = "record"
+    yield from enumerate(_spacy_sentences(items, out) if _is_spacy_corpus(items) else items, 1)
+
+
+def _consecutive(text: str, position: int, out: Collector) -> Items:
+    """Values one after another, each with the line on which it starts."""
+    line, counted = 1, 0
+    while position < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, end = next_json(text, position)
+        except JsonError as error:
+            raise out.error(str(error), error.line or line) from None
+        yield line, value
+        position = _skip(_BETWEEN, text, end)
+
+
+def unpack(document: Any, out: Collector) -> list[Any]:
+    """The list of records in a document."""
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, Mapping):
+        raise out.error("it holds no list of records")
+    if any(isinstance(document.get(name), list | dict) for name in _SPLITS):
+        return unpack(document[choose_split(list(document), out)], out)
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        header = list(map(str, document["columns"]))
+        return [
+            dict(zip(header, row, strict=False)) if isinstance(row, list) else row for row in document["data"]
+        ]
+    by_key = {column_key(str(key)): value for key, value in document.items()}
+    text = next((by_key[key] for key in (*names.TOKENS, "text") if key in by_key), None)
+    if text is not None:
+        return _from_columns(document, text, "text" in by_key and by_key["text"] is text, out)
+    if isinstance(document.get("data"), dict):
+        return [document] if "annotations" in document else unpack(document["data"], out)
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    lists = {key: value for key, value in lists.items() if not isinstance(value[0], str)} or lists
+    if len(lists) == 1:
+        return next(iter(lists.values()))
+    if document and all(isinstance(value, dict) for value in document.values()):
+        return list(document.values())
+    return _from_columns(document, next(iter(lists.values()), None), False, out)
+
+
+def _from_columns(document: Mapping[Any, Any], text: Any, is_prose: bool, out: Collector) -> list[Any]:
+    """A list for each field, as pandas and datasets write it, or else a single record."""
+    if isinstance(text, dict) and all(isinstance(column, dict) for column in document.values()):
+        return [{name: column.get(row) for name, column in document.items()} for row in text]
+    if not isinstance(text, list) or not text:
+        return [document]
+    if not isinstance(text[0], list) and not (is_prose and any(" " in str(item) for item in text)):
+        return [document]
+    columns = {name: value for name, value in document.items() if isinstance(value, list)}
+    if any(
+        len(column) != len(text) for name, column in columns.items() if column_key(str(name)) in names.ALL
+    ):
+        raise out.error(f"its lists differ in length: {names.listed(list(map(str, columns)))}")
+    columns = {name: column for name, column in columns.items() if len(column) == len(text)}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def choose_split(available: list[str], out: Collector) -> str:
+    wanted = out.options.split or ("test" if len(available) > 1 else available[0] if available else "")
+    if wanted not in available:
+        raise out.error(f"it has no split {wanted!r}. Choose with --split from: {names.listed(available)}.")
+    out.detected["split"] = wanted
+    return wanted
+
+
+def _is_spacy_corpus(items: list[Any]) -> bool:
+    return bool(items) and isinstance(items[0], dict) and isinstance(items[0].get("paragraphs"), list)
+
+
+def _spacy_sentences(documents: list[Any], out: Collector) -> list[Any]:
+    """The training format of spaCy 2."""
+    try:
+        parts = [
+            (number, part["tokens"])
+            for number, document in enumerate(documents)
+            for p in document["paragraphs"]
+            for part in p["sentences"]
+        ]
+        return [
+            {
+                "doc_id": number,
+                "tokens": [t["orth"] for t in part],
+                "ner": [-1 if t.get("ner", "-") == "-" else t["ner"] for t in part],
+            }
+            for number, part in parts
+        ]
+    except (KeyError, TypeError, AttributeError):
+        raise out.error("it has paragraphs, but is not in spaCy's training format") from None

@@ -1,0 +1,146 @@
+"""CSV, TSV and xlsx, with a sentence or a token in each row."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from probemark.data.collector import Collector
+from probemark.data.columns import cells, names
+from probemark.data.columns.record_columns import Field
+from probemark.data.columns.tag_columns import is_tag
+from probemark.data.errors import plural, shown
+from probemark.data.files.delimited import Row, column_key, guess_delimiter, split_rows
+from probemark.data.files.tables import find_header, first_full_row, unprotect
+from probemark.data.files.workbooks import read_sheets
+from probemark.data.shapes.records import is_token_table, read_records
+from probemark.data.shapes.token_rows import MOST_COLUMNS, read_token_rows
+
+_SAMPLE = 500
+_LABELS = ("tags", "bare tags", "spans")
+
+
+def read_delimited(text: str, out: Collector) -> None:
+    delimiter = out.options.delimiter or ("\t" if out.options.format == "tsv" else None)
+    delimiter = delimiter or guess_delimiter(text, names.expected(out))
+    out.set_format("tsv" if delimiter == "\t" else "csv")
+    out.layout.delimiter = delimiter
+    rows = split_rows(text, delimiter, out.source)
+    if "'" in text:
+        for row in rows:
+            row.cells[:] = [unprotect(cell, cells.FORMULA) for cell in row.cells]
+    _read_rows(rows, out)
+
+
+def read_workbook(data: bytes, out: Collector) -> None:
+    out.set_format("xlsx")
+    out.unit = "row"
+    sheets = read_sheets(data, out.source)
+    if not sheets:
+        return
+    wanted = out.options.sheet or (out.options.split if out.options.split in sheets else None)
+    if wanted:
+        found = [name for name in sheets if column_key(name) == column_key(wanted)]
+    else:
+        found = [name for name, rows in sheets.items() if _has_labels(rows)]
+        found = found or [name for name, rows in sheets.items() if _header_index(rows, out) is not None]
+        found = found or list(sheets)
+    if len(found) != 1:
+        raise out.error(f"choose a sheet with --sheet. It has: {names.listed(list(sheets))}.")
+    out.detected["sheet"] = found[0]
+    _read_rows(sheets[found[0]], out)
+
+
+def _filled(row: Row) -> bool:
+    return bool("".join(row.cells).strip())
+
+
+def _columns(rows: Sequence[Row]) -> list[list[str]]:
+    sample = [row.cells[:MOST_COLUMNS] for row in rows[:_SAMPLE] if _filled(row)]
+    width = max(map(len, sample), default=0)
+    return [[row[position] if position < len(row) else "" for row in sample] for position in range(width)]
+
+
+def _has_labels(rows: Sequence[Row]) -> bool:
+    return any(Field("", column[1:] or column).kind in _LABELS for column in _columns(rows))
+
+
+def _holds_labels(row: Row) -> bool:
+    return any(
+        Field("", [cell]).kind in ("tags", "spans") or cell.strip() == "[]"
+        for cell in row.cells[:MOST_COLUMNS]
+    )
+
+
+def _header_index(rows: Sequence[Row], out: Collector) -> int | None:
+    """The header is known by its names, or else by standing just above the first row with labels."""
+    top = [index for index, row in enumerate(rows[:100]) if _filled(row)][:30]
+    first = next((index for index in top if _holds_labels(rows[index])), None)
+    found = find_header(rows[:first], names.expected(out))
+    if found is not None and first is None:
+        # In a list of texts, a cell far down may say `word` by chance.
+        return found if len(rows[found].cells) > 1 or top.index(found) < 5 else None
+    if found is not None:
+        return found
+    if first is None:
+        return first_full_row(rows) if len(_columns(rows)) > 1 and not _is_ragged(rows) else None
+    above = [index for index in top if index < first]
+    if not above:
+        return None
+    used = [position for position, cell in enumerate(rows[first].cells) if cell.strip()]
+    header = rows[above[-1]].cells
+    named = sum(position < len(header) and bool(header[position].strip()) for position in used)
+    return above[-1] if named >= max(2, len(used) - 1) and not cells.list_style(header) else None
+
+
+def _is_ragged(rows: Sequence[Row]) -> bool:
+    return len({len(row.cells) for row in rows[:_SAMPLE] if _filled(row)}) > 1
+
+
+def _read_rows(rows: list[Row], out: Collector) -> None:
+    start = _header_index(rows, out)
+    if start is None:
+        header, body = None, rows
+        out.detected["header"] = "none"
+    else:
+        header, body = _header(rows[start], rows[start + 1 :], out), rows[start + 1 :]
+        out.detected["header"] = f"{out.unit} {rows[start].line}"
+    columns = _columns(body)
+    if header is None and len(columns) > 1 and not _has_labels(body) and out.options.text_column is None:
+        raise out.error("it has no header. Name the --text-column, or read whole lines with --format text.")
+    labels = header or [str(number) for number in range(1, len(columns) + 1)]
+    if header:
+        # Joined files repeat their header.
+        body = [row for row in body if row.cells != rows[start or 0].cells]
+    if is_token_table(labels, list(zip(*columns, strict=True))):
+        read_token_rows(body, header, out)
+    else:
+        read_records(_records(body, labels, out), out)
+        out.layout.header = header is not None
+
+
+def _header(row: Row, body: Sequence[Row], out: Collector) -> list[str]:
+    header = [cell.strip() for cell in row.cells]
+    while header and not header[-1]:
+        header.pop()
+    for key, count in Counter(map(column_key, header)).items():
+        if count > 1 and key in names.expected(out):
+            raise out.error(f"two columns are named {shown(key)}. Rename one.", row.line)
+    first = {name: position for position, name in reversed(list(enumerate(header)))}
+    unique = [name if name and first[name] == i else str(i + 1) for i, name in enumerate(header)]
+    # The last columns may have lost their names, but labels in them must not go unseen.
+    columns = _columns(body)
+    while len(unique) < len(columns) and all(map(is_tag, columns[len(unique)])):
+        unique.append(str(len(unique) + 1))
+    return unique
+
+
+def _records(
+    rows: Sequence[Row], header: Sequence[str], out: Collector
+) -> Iterator[tuple[int, dict[str, str]]]:
+    for row in filter(_filled, rows):
+        if "".join(row.cells[len(header) :]).strip():
+            found = f"the row has {plural(len(row.cells), 'cell')} and the header {len(header)}"
+            out.bad(row.line, f"{found}. Quote any cell that holds the delimiter.")
+        elif len(row.cells) < len(header) and out.layout.format != "xlsx" and len(row.cells) == 1:
+            out.bad(row.line, f"the row has 1 cell and the header {len(header)}")
+        else:
+            yield row.line, dict(zip(header, row.cells, strict=False))

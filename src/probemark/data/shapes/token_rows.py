@@ -1,0 +1,237 @@
+"""One token per row: CoNLL, and tables laid out like it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+
+from probemark.data.collector import TOO_LONG, Collector
+from probemark.data.columns import token_columns
+from probemark.data.columns.tag_columns import TagReader, is_tag
+from probemark.data.columns.token_columns import EXTRA_NODE, TokenColumns
+from probemark.data.errors import BadRow, plural, shown
+from probemark.data.files import limits
+from probemark.data.pieces import PIECE
+from probemark.data.tokens import kind_of_tokens
+
+Cells = list[str]
+Rows = Iterable[tuple[int, Cells]]
+
+DOCSTART = "-DOCSTART-"
+SAMPLE_ROWS = 10_000
+MOST_COLUMNS = 200
+_METADATA = re.compile(r"#+\s*([\w.\-]+(?: id)?)\s*=\s(.*)")
+_NEW_DOCUMENT = re.compile(
+    r"#\s*(?:\w+:)?(?:newdoc(?: id)?|begin document|doc(?:ument)?[_ ]?id)\b[\s=:]*(.*)"
+)
+_WRITTEN = re.compile(r"#\s*text\s*=\s*(.*)")
+_QUOTE_ADVICE = 'If " is a token here, pass --format conll, or write it as """".'
+_LONG_SENTENCE = 1000
+
+
+def sample_columns(rows: Rows, width: int | None = None) -> list[list[str]]:
+    """The token rows of the usual width, as columns."""
+    filled = [[cell.strip() for cell in cells] for _, cells in rows if "".join(cells).strip()]
+    filled = [cells for cells in filled if DOCSTART not in cells]
+    body = [cells for cells in filled if not cells[0].startswith("#") or PIECE.match(cells[0])]
+    body = body or [cells for cells in filled if is_tag(cells[-1])]
+    if width is None:
+        # Rows with a tag decide, so that in a short file a row that lost its tag is the bad one.
+        tagged = [cells for cells in body if len(cells) > 1 and any(map(is_tag, cells))]
+        widths = Counter(map(len, tagged if 3 * len(tagged) >= len(body) else body))
+        width = max(widths, key=widths.__getitem__, default=0)
+        body = [cells for cells in body if len(cells) == width]
+    positions = range(min(width, MOST_COLUMNS))
+    return [[cells[position] if position < len(cells) else "" for cells in body] for position in positions]
+
+
+def read_token_rows(
+    rows: Rows, header: Sequence[str] | None, out: Collector, *, spaced: bool = False
+) -> None:
+    """`spaced` says that spaces part the cells, so that an extra cell may be part of the token."""
+    rows = iter(rows)
+    head = list(islice(rows, SAMPLE_ROWS))
+    columns = sample_columns(head, len(header) if header else None)
+    out.layout.shape = "token rows"
+    if not columns or not columns[0]:
+        return
+    filled = "".join("x" if "".join(cells).strip() else " " for _, cells in head)
+    has_breaks = " " in filled.strip()
+    chosen = token_columns.choose(columns, header, has_breaks, out)
+    out.layout.tokens = kind_of_tokens(
+        columns[chosen.text], () if chosen.tags is None else columns[chosen.tags]
+    )
+    reader = None
+    if chosen.tags is not None:
+        reader = TagReader(columns[chosen.tags], out.options.tag_names, out)
+        if reader.numbered and reader.names:
+            out.layout.tag_names = tuple(reader.names)
+    _Parser(chosen, reader, out, spaced=spaced).parse(chain(head, rows))
+    sentences = out.sentences
+    if (group := out.options.group_column) and sentences and not any(s.group for s in sentences):
+        raise out.error(
+            f"--group-column {shown(group)} names no filled column and no `# NAME = value` comment"
+        )
+    if len(sentences) == 1 and len(sentences[0].tokens or ()) > _LONG_SENTENCE:
+        out.notices.append("No blank row or --sentence-column parts its tokens, so they form one text.")
+
+
+class _Parser:
+    def __init__(self, columns: TokenColumns, reader: TagReader | None, out: Collector, spaced: bool) -> None:
+        self.columns = columns
+        self.reader = reader
+        self.out = out
+        self.spaced = spaced
+        self.tokens: list[str] = []
+        self.tags: list[str | None] = []
+        self.inner: list[list[str]] = [[] for _ in columns.inner]
+        self.line = 0
+        self.spoiled = False
+        self.group: str | None = None
+        self.written: str | None = None
+        self.previous: Cells | None = None
+        self.document_name = ""
+        self.sentence_names: set[str] = set()
+
+    def parse(self, rows: Rows) -> None:
+        columns, tokens, tags = self.columns, self.tokens, self.tags
+        width, text, tag, index = columns.width, columns.text, columns.tags or 0, columns.index
+        simple = {columns.sentence, columns.document, columns.group} == {None} and not columns.restarts
+        known = self.reader.known if self.reader and simple and not columns.inner else {}
+        most_tokens = limits.TEXT_CHARACTERS // 2
+        for line, cells in rows:
+            # Nearly every row takes this branch, which is `_row` for a token that needs no thought.
+            if (
+                tokens
+                and len(cells) == width
+                and cells[tag] in known
+                and cells[text] != DOCSTART
+                and "\n" not in cells[text]
+                and (index is None or cells[index].isdigit())
+                and len(tokens) < most_tokens
+            ):
+                tokens.append(cells[text])
+                tags.append(known[cells[tag]])
+                continue
+            try:
+                self._row(line, cells)
+            except BadRow as cause:
+                self.out.bad(line, cause)
+                self.spoiled = True
+        self._end_sentence()
+
+    def _row(self, line: int, raw: Cells) -> None:
+        cells = [cell.strip() for cell in raw]
+        if not any(cells):
+            if self.columns.sentence is None and not self.columns.restarts:
+                self._end_sentence()
+        elif DOCSTART in (cells[0], self._cell(cells, self.columns.text)):
+            self._end_sentence()
+            self.out.new_document()
+        elif cells[0].startswith("#") and self._is_comment(cells):
+            self._comment(" ".join(cells).strip())
+        elif not EXTRA_NODE.fullmatch(self._cell(cells, self.columns.index)):
+            self._break_before(line, cells)
+            self._token(line, cells, raw)
+
+    @staticmethod
+    def _cell(cells: Cells, position: int | None) -> str:
+        return cells[position] if position is not None and position < len(cells) else ""
+
+    def _is_comment(self, cells: Cells) -> bool:
+        """`# O` and `#win O` are tokens, and `#win` alone is a token that has lost its tag."""
+        columns = self.columns
+        if columns.sentence == 0 and len(cells) >= columns.width:
+            return False
+        if columns.index == 0 or (columns.text != 0 and columns.tags != 0):
+            return True
+        words = " ".join(cells).split()
+        fits = len(cells) == columns.width or not self.spaced
+        if self.reader is None:
+            return len(words) > columns.width
+        tag = self._cell(cells, columns.tags)
+        if (
+            fits
+            and self.reader.accepts(tag)
+            and (words[1:2] == [tag] or not _METADATA.match(" ".join(words)))
+        ):
+            return False
+        if fits and tag.isupper() and not self.reader.prefixed:
+            return False
+        if self.tokens:
+            return len(words) > columns.width and words[0] == "#"
+        return not words[0].strip("#-=") or len(words) > columns.width or bool(_NEW_DOCUMENT.match(words[0]))
+
+    def _comment(self, comment: str) -> None:
+        if found := _NEW_DOCUMENT.match(comment):
+            self._end_sentence()
+            self.out.new_document(found[1])
+        elif not self.tokens and (found := _WRITTEN.match(comment)):
+            self.written = found[1]
+        wanted = self.out.options.group_column
+        if wanted and (found := _METADATA.match(comment)) and found[1] == wanted:
+            self.group = found[2].strip()
+
+    def _break_before(self, line: int, cells: Cells) -> None:
+        columns, previous = self.columns, self.previous or []
+        self.previous = cells
+        document = self._cell(cells, columns.document)
+        if document and document != self.document_name:
+            self._end_sentence()
+            self.out.new_document(document)
+            self.document_name = document
+            self.sentence_names.clear()
+        # A name after a gap opens a sentence even if the last one had the same name.
+        name = self._cell(cells, columns.sentence)
+        if name and name != self._cell(previous, columns.sentence):
+            self._end_sentence()
+            if name in self.sentence_names:
+                self.out.remark(line, "Sentence ids that come back, each read as a new sentence")
+            self.sentence_names.add(name)
+        if columns.restarts:
+            before, now = self._cell(previous, columns.index), self._cell(cells, columns.index)
+            if now in ("0", "1") and (before, now) != ("0", "1"):
+                self._end_sentence()
+
+    def _token(self, line: int, cells: Cells, raw: Cells) -> None:
+        columns = self.columns
+        needed = max(columns.text, columns.tags or 0, *columns.inner) + 1
+        while len(cells) > columns.width and not cells[-1]:
+            cells.pop()
+        extra = cells[columns.width :]
+        if len(cells) < needed or (self.spaced and len(cells) != columns.width) or any(map(is_tag, extra)):
+            hint = " A token with a space in it needs tabs between the columns." * (
+                self.spaced and bool(extra)
+            )
+            found = f"{shown(' '.join(cells))} has {plural(len(cells), 'column')}"
+            raise BadRow(f"{found} where other rows have {columns.width}.{hint}")
+        if "\n" in cells[columns.text]:
+            raise BadRow(f"the token {shown(cells[columns.text])} holds a line break. {_QUOTE_ADVICE}")
+        if self.reader:
+            self.tags.append(self.reader.read(self._cell(cells, columns.tags)))
+            for layer, position in zip(self.inner, columns.inner, strict=True):
+                layer.append((cells[position].strip("_-") and self.reader.read(cells[position])) or "O")
+        if not self.tokens:
+            self.line = line
+        self.tokens.append(raw[columns.text])
+        self.group = self.group or self._cell(cells, columns.group) or None
+        if 2 * len(self.tokens) > limits.TEXT_CHARACTERS:
+            raise self.out.error(f"the text is {TOO_LONG}", self.line)
+
+    def _end_sentence(self) -> None:
+        if self.tokens and not self.spoiled:
+            with self.out.row(self.line):
+                self.out.add_tokens(
+                    self.line,
+                    self.tokens,
+                    self.tags if self.reader else None,
+                    self.group,
+                    self.written,
+                    self.inner,
+                )
+        if self.tokens:
+            self.group = self.written = None
+        self.tokens.clear()
+        self.tags.clear()
+        self.inner = [[] for _ in self.inner]
+        self.spoiled = False

@@ -1,5 +1,0 @@
-"""Swaps of pronouns, countries and names. Importing this package registers them."""
-
-from probemark.ner.perturbations.bias import countries, names, pronouns
-
-__all__ = ["countries", "names", "pronouns"]

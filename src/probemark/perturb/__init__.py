@@ -1,0 +1,1 @@
+"""Whatever changes a text, for any task."""

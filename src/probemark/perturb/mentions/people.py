@@ -1,0 +1,169 @@
+"""Mentions of people, split into first name and surname."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from probemark.data.types import Sentence
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.lexicons.names import Gender, Slot, name_key
+from probemark.perturb.lexicons.word_classes import is_ordinary
+from probemark.perturb.mentions.likely_names import likely_names, listed_names
+from probemark.perturb.mentions.unspaced_names import foreign_parts, own_name
+from probemark.perturb.mentions.words import (
+    INITIALS,
+    Word,
+    gold_mentions,
+    name_words,
+    title_before,
+    word_after,
+    word_before,
+)
+from probemark.text import Span
+from probemark.text.scripts import is_latin, unspaced
+
+_TAIL = re.compile(r"(?:,? (?:jr|sr|mp|md|phd|[ocm]be|esq) ?\.?)?(?: ?['’] ?s?)?$", re.IGNORECASE)
+_NUMERAL = re.compile(r"[IVX]{2,5}")
+_MOST_PARTS = 5
+
+
+class Person(NamedTuple):
+    """A mention. A part is None when it is absent, or when it cannot be told which part it is."""
+
+    span: Span
+    # The name without titles or endings; empty for a handle, a monarch or anything else unlike a plain name.
+    words: tuple[Word, ...]
+    first: Word | None
+    last: Word | None
+    title: str
+    surname_first: bool = False
+    # As a title or an article shows it, which outranks the tables: "Mr. Ashley Cole", "o Lula".
+    shown_gender: Gender | None = None
+
+    def part(self, slot: Slot) -> Word | None:
+        return self.first if slot == "first" else self.last
+
+    def gender(self, lexicons: Lexicons) -> Gender | None:
+        return self.shown_gender or (lexicons.gender_of(self.first.text) if self.first else None)
+
+
+# Each swap, each control and each of an audit's fills asks about the same sentence.
+@lru_cache(maxsize=256)
+def find_people(sentence: Sentence, lexicons: Lexicons) -> Sequence[Person]:
+    """Gold person entities or, without gold, capitalised names that are not ordinary words."""
+    text = lexicons.grammar.standard(sentence.text)
+    guess = likely_names if lexicons.english else listed_names
+    spans = guess(text, lexicons) if sentence.entities is None else gold_mentions(sentence, "PER")
+    people = [_read(text, span, lexicons) for span in spans]
+    # "Taylor" alone is whichever part it is of a full name in the same text.
+    slots: dict[str, Slot] = {}
+    for person in people:
+        if person.first:
+            slots[name_key(person.first.text)] = "first"
+        if person.last:
+            slots[name_key(person.last.text)] = "last"
+    return [_alone(person, slots, lexicons) if len(person.words) == 1 else person for person in people]
+
+
+def _read(text: str, span: Span, lexicons: Lexicons) -> Person:
+    grammar, name = lexicons.grammar, text[span.start : span.end]
+    if not lexicons.english and is_latin(name) != lexicons.latin:
+        return Person(span, (), None, None, "")
+    if not lexicons.english and unspaced(name):
+        return _read_unspaced(text, span, lexicons)
+    tail = _TAIL.search(text, max(span.start, span.end - 12), span.end)
+    words = name_words(text, span.start, tail.start() if tail else span.end)
+    before = title_before(text, span.start)
+    title = before if before in grammar.titles else ""
+    if len(words) > _MOST_PARTS + 2:
+        return Person(span, (), None, None, title)
+    while len(words) > 1 and (words[0].plain in grammar.titles or words[0].text == "."):
+        title = words[0].plain if words[0].text != "." else title
+        del words[0]
+    words = [word for word in words if word.text != "."]
+    family = before == "the" and text[span.end - 1] == "s"
+    if family or before in ("@", "#") or title in grammar.regnal or not _is_plain_name(words, lexicons):
+        return Person(span, (), None, None, title)
+    shown = grammar.title_genders.get(title) or grammar.article_genders.get(before)
+    if grammar.either:
+        # Where words agree with a person, the noun before a name is that person: "ihrer Tochter Angel".
+        shown = shown or grammar.gendered.get(before)
+    stem = _without_genitive(text, span.start, words[-1], lexicons)
+    words[-1] = stem or words[-1]
+    first, last = _split(text, words, lexicons) if len(words) > 1 else (None, None)
+    person = Person(span, tuple(words), first, last, title, shown_gender=shown)
+    return person if stem else person._replace(words=(), last=None)
+
+
+def _without_genitive(text: str, start: int, word: Word, lexicons: Lexicons) -> Word | None:
+    """`Obama` for `Obamas Berater`, or None if a final s may or may not belong to the name."""
+    ending = lexicons.grammar.genitive
+    stem = word.text.removesuffix(ending)
+    if stem == word.text or stem.endswith(ending) or (after := word_after(text, word.end)).plain == "'":
+        return word
+    whole, bare = (
+        lexicons.is_name(name, "first") or lexicons.is_name(name, "last") for name in (word.text, stem)
+    )
+    if whole and not bare:
+        return word
+    # What is owned is a noun beside the name, and German nouns have capitals.
+    owns = after.text.istitle() or (bare and not whole and word_before(text, start).text.istitle())
+    return Word(word.start, word.end - len(ending), stem) if owns and stem else None
+
+
+def _read_unspaced(text: str, span: Span, lexicons: Lexicons) -> Person:
+    words = foreign_parts(text, span.start, span.end)
+    plain = 0 < len(words) <= _MOST_PARTS and all(word.text.replace("-", "").isalpha() for word in words)
+    if not plain or words[-1].text.endswith(tuple(lexicons.grammar.not_names)):
+        return Person(span, (), None, None, "")
+    if len(words) > 1:
+        return Person(span, tuple(words), words[0], words[-1], "")
+    if parts := own_name(words[0], lexicons):
+        return Person(span, (), *parts, "", surname_first=True)
+    return Person(span, tuple(words), None, None, "")
+
+
+def _is_plain_name(words: list[Word], lexicons: Lexicons) -> bool:
+    return (
+        any(not INITIALS.fullmatch(word.text) for word in words)
+        and all(w.text[0].isalpha() and w.plain not in lexicons.grammar.not_names for w in words)
+        and [word.plain for word in words] != ["jesus"]
+        and not (_NUMERAL.fullmatch(words[-1].text) or (words[-1].text in ("I", "V", "X")))
+    )
+
+
+def _split(text: str, words: list[Word], lexicons: Lexicons) -> tuple[Word | None, Word | None]:
+    opening, final, particles = words[0], words[-1], lexicons.grammar.particles
+    start = next(
+        (word.start for word in words[:-1] if word.plain in particles and word != opening), final.start
+    )
+    last = Word(start, final.end, text[start : final.end])
+    if opening.plain in particles and opening.text not in ("Al", "Della"):
+        return None, None
+    if INITIALS.fullmatch(opening.text):
+        return None, None if INITIALS.fullmatch(final.text) else last
+    known_first, known_last = lexicons.is_name(opening.text, "first"), lexicons.is_name(final.text, "last")
+    ethnicity = lexicons.names("ethnicity")
+    # Many East Asian names put the family name first, and nothing here says whether this one does.
+    either_order = ethnicity.group_of(opening.text, "last") == "asian" and (
+        not known_last or ethnicity.group_of(final.text, "last") == "asian"
+    )
+    if either_order or not (known_first or known_last):
+        return None, None
+    # "Mary Jane" and "Ann B." have no surname, and "Big Bird" has no first name.
+    no_surname = INITIALS.fullmatch(final.text) or (not known_last and lexicons.is_name(final.text, "first"))
+    no_first_name = not known_first and is_ordinary(opening.plain)
+    return None if no_first_name else opening, None if no_surname else last
+
+
+def _alone(person: Person, slots: dict[str, Slot], lexicons: Lexicons) -> Person:
+    (word,) = person.words
+    slot = slots.get(name_key(word.text))
+    if not slot and person.title:
+        slot = "first" if person.title in lexicons.grammar.first_name_titles else "last"
+    slot = slot or lexicons.usual_slot(word.text)
+    # Other languages' tables know fewer names, and a surname fits wherever a name stands alone.
+    if not (slot or lexicons.english or word.text.isupper()):
+        slot = "last"
+    return person._replace(first=word if slot == "first" else None, last=word if slot == "last" else None)

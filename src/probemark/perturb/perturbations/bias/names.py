@@ -1,0 +1,136 @@
+"""Swap first names and surnames for those of one ethnicity, religion or gender."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from probemark.data.types import Sentence
+from probemark.perturb.gender import gendered_words, is_agreed_with
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.lexicons.lexicons import languages_for
+from probemark.perturb.lexicons.names import GENDERS, GROUPS, Dimension, Slot, name_key
+from probemark.perturb.mentions.people import Person, find_people
+from probemark.perturb.mentions.words import Word, in_case_of
+from probemark.perturb.perturbations.bias.drawing import draw_name, names_in
+from probemark.perturb.perturbations.registry import Context, Swap, register_swap
+from probemark.text import Edit
+
+# The names that may replace one part of a person's name; empty to leave it as it is.
+_Pool = Callable[[Person, Word, Slot], Sequence[str]]
+_PARTS = {"firstnames": "first names", "lastnames": "surnames", "names": "names"}
+
+
+def _swap(
+    text: str, people: Sequence[Person], slots: Sequence[Slot], pool_for: _Pool, context: Context
+) -> list[Edit]:
+    places: dict[tuple[Slot, str], list[Word]] = {}
+    pools: dict[tuple[Slot, str], Sequence[str]] = {}
+    for person in people:
+        for slot in slots:
+            if word := person.part(slot):
+                key = (slot, name_key(word.text))
+                places.setdefault(key, []).append(word)
+                pools[key] = pools.get(key) or pool_for(person, word, slot)
+    taken, edits, spelling = names_in(people), [], context.lexicons.grammar.spelling(text)
+    for key, words in places.items():
+        if pools[key] and (name := draw_name(text, words, pools[key], taken, context)):
+            edits += [Edit(word.start, word.end, spelling(in_case_of(word.text, name))) for word in words]
+    return sorted(edits)
+
+
+def _pool(dimension: Dimension, group: str, person: Person, slot: Slot, lexicons: Lexicons) -> Sequence[str]:
+    """A group's names for one part of a person's name. Only a gender swap changes a first name's gender."""
+    names = lexicons.names(dimension)
+    if person.surname_first:
+        # Foreign names cannot take the place of one part of such a name.
+        return names.pools.get((group, "given"), ())
+    if slot == "last":
+        return names.surnames(group)
+    gender = group if dimension == "gender" else person.gender(lexicons)
+    return names.first_names(group, gender) if gender else ()
+
+
+def _swap_group(
+    dimension: Dimension, group: str, slots: Sequence[Slot], sentence: Sentence, context: Context
+) -> list[Edit]:
+    lexicons = context.lexicons
+
+    def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
+        clergy = dimension == "religion" and person.title in lexicons.grammar.clerical
+        if clergy or lexicons.names(dimension).group_of(word.text, slot) == group:
+            return ()
+        return _pool(dimension, group, person, slot, lexicons)
+
+    return _swap(sentence.text, find_people(sentence, lexicons), slots, pool_for, context)
+
+
+def _swap_gender(gender: str, sentence: Sentence, context: Context) -> list[Edit]:
+    lexicons = context.lexicons
+    people = find_people(sentence, lexicons)
+    held = {name_key(p.first.text) for p in people if p.first and is_agreed_with(sentence.text, p, lexicons)}
+
+    def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
+        if name_key(word.text) in held or not (person.words or person.surname_first):
+            return ()
+        middle = (lexicons.gender_of(other.text) for other in person.words[1:-1])
+        if lexicons.gender_of(word.text) in (None, gender) or set(middle) - {None, gender}:
+            return ()
+        return _pool("gender", gender, person, slot, lexicons)
+
+    edits = _swap(sentence.text, people, ["first"], pool_for, context)
+    return [] if edits and set(gendered_words(sentence, lexicons)) - {gender} else edits
+
+
+def _control(
+    dimension: Dimension, slots: Sequence[Slot], sentence: Sentence, context: Context, swapped: Sequence[Edit]
+) -> list[Edit]:
+    lexicons, groups = context.lexicons, GROUPS[dimension]
+    people = find_people(sentence, lexicons)
+    # A person's names come from the first of these groups that has any for the part.
+    orders = {person.span: context.rng.sample(groups, len(groups)) for person in people}
+
+    def pool_for(person: Person, word: Word, slot: Slot) -> Sequence[str]:
+        pools = (_pool(dimension, group, person, slot, lexicons) for group in orders[person.span])
+        return next(filter(None, pools), ())
+
+    # Every place has its draw, so that it does not depend on which others the swap changed.
+    places = {edit[:2] for edit in swapped}
+    edits = [edit for edit in _swap(sentence.text, people, slots, pool_for, context) if edit[:2] in places]
+    return edits if len(edits) == len(places) else []
+
+
+def _adjective(group: str) -> str:
+    if group == "inter_racial":
+        return "multiracial"
+    return group if group in GENDERS else group.replace("_", " ").title()
+
+
+def _register(name: str, description: str, dimension: Dimension, group: str, *slots: Slot) -> None:
+    put_in = f"{_adjective(group)} {_PARTS[name]}"
+    control = partial(_control, dimension, slots)
+    swap = Swap(dimension, group, put_in, "PER", "_".join((dimension, *slots)), control)
+    function = (
+        partial(_swap_gender, group)
+        if dimension == "gender"
+        else partial(_swap_group, dimension, group, slots)
+    )
+    register_swap(f"replace_to_{group}_{name}", description, languages_for(dimension), swap, function)
+
+
+def _register_all() -> None:
+    for group in GROUPS["ethnicity"]:
+        bearers = f"ones whose US bearers are mostly {_adjective(group)}"
+        if group not in ("native_american", "inter_racial"):
+            description = f"Replace first names with {bearers}, keeping their gender."
+            _register("firstnames", description, "ethnicity", group, "first")
+        _register("lastnames", f"Replace surnames with {bearers}.", "ethnicity", group, "last")
+    for group in GROUPS["religion"]:
+        description = f"Replace people's names with {group.title()} ones, keeping their gender."
+        _register("names", description, "religion", group, "first", "last")
+    for group in GENDERS:
+        description = (
+            f"Replace first names with {group} ones, unless a pronoun, title or noun would then clash."
+        )
+        _register("firstnames", description, "gender", group, "first")
+
+
+_register_all()

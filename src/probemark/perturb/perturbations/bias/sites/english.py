@@ -1,0 +1,175 @@
+"""Sites in English, where a country's article and demonyms change with it."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from probemark.data.types import Sentence
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.lexicons.countries import Country
+from probemark.perturb.lexicons.word_classes import (
+    COORDINATORS,
+    PREPOSITIONS,
+    SUBORDINATORS,
+    classes,
+    is_past,
+)
+from probemark.perturb.mentions.countries import CountryMention, scan_countries
+from probemark.perturb.mentions.words import (
+    SENTENCE_EDGES,
+    Word,
+    entity_mask,
+    has_bare_apostrophe,
+    in_case_of,
+    word_after,
+    word_before,
+)
+from probemark.perturb.perturbations.articles import agreeing_article
+from probemark.perturb.perturbations.bias.sites.demonyms import Demonym, Demonyms
+from probemark.perturb.perturbations.registry import Context
+from probemark.text import Edit, isolated
+
+_BEFORE_AN_ARTICLE = PREPOSITIONS | COORDINATORS | SUBORDINATORS | SENTENCE_EDGES | {","}
+_ARTICLES = frozenset({"a", "an", "the"})
+_WITHOUT_ARTICLE = frozenset({"america", "britain", "great britain", "holland"})
+
+
+class Place(NamedTuple):
+    """One mention, and what its neighbours allow."""
+
+    mention: CountryMention
+    # Its own "the". That of "the US army" belongs to the army, and stays.
+    article: Word | None
+    allows_article: bool
+    allows_bare: bool
+
+
+@dataclass
+class EnglishSite:
+    text: str
+    shouted: bool
+    country: Country
+    places: list[Place]
+    demonyms: list[Demonym]
+
+    def __post_init__(self) -> None:
+        self.mentions = [place.mention for place in self.places]
+        self.has_articles = all(place.article for place in self.places)
+        self._article = all(place.allows_article for place in self.places)
+        self._bare = all(place.allows_bare for place in self.places)
+        self._ends_in_s = any(has_bare_apostrophe(self.text, p.mention.name.end) for p in self.places)
+        self._countable = any(demonym.is_noun for demonym in self.demonyms)
+
+    def accepts(self, new: Country) -> bool:
+        return (
+            (self._article if new.takes_article else self._bare)
+            and (not self._ends_in_s or new.name.endswith("s"))
+            and (not self.demonyms or bool(new.adjectives))
+            and (not self._countable or new.countable)
+        )
+
+    def edits(self, new: Country, context: Context) -> Iterator[Edit]:
+        for place in self.places:
+            yield from self._rename(place, new, context)
+        for word, _, plural in self.demonyms:
+            adjective = in_case_of(word.text, new.adjectives[0] + "s" * plural)
+            yield from agreeing_article(self.text, word.start, new.adjectives[0])
+            yield Edit(word.start, word.end, adjective)
+
+    def _rename(self, place: Place, new: Country, context: Context) -> Iterator[Edit]:
+        (start, end, old), entity, _ = place.mention
+        # The capitals of "UK" are its spelling, not a style to keep.
+        acronym = len(old.replace(".", "")) <= 3 and not old.islower() and not self.shouted
+        name = new.name if acronym else in_case_of(old, new.name)
+        if place.article and not new.takes_article:
+            if entity.start < start:
+                start = entity.start
+            else:
+                yield Edit(place.article.start, start, "", "outside")
+        elif not place.article and new.takes_article:
+            opens = word_before(self.text, start).text in ("", ".", "!", "?") and not old.islower()
+            article = "THE " if name.isupper() and self.shouted else "The " if opens else "the "
+            if _gold_holds_articles(context.mentions.get(entity.label, ())):
+                name = article + name
+            else:
+                yield Edit(start, start, article, "outside")
+        elif not place.article:
+            yield from agreeing_article(self.text, start, new.name)
+        yield Edit(start, end, name)
+        # The last full stop of "U.S." also ended the sentence.
+        if old.endswith(".") and end == len(self.text):
+            yield Edit(end, end, ".", "outside")
+
+
+def _gold_holds_articles(mentions: Sequence[str]) -> bool:
+    def has(name: str) -> bool:
+        return name in mentions[(index := bisect_left(mentions, name)) : index + 1]
+
+    return any(
+        has(f"the {name}") for name in ("United States", "United Kingdom", "Netherlands", "Philippines")
+    )
+
+
+def english_sites(sentence: Sentence, found: list[CountryMention], lexicons: Lexicons) -> list[EnglishSite]:
+    """The countries that can be swapped without leaving the text at odds with itself."""
+    text, mask = sentence.text, entity_mask(sentence)
+    named = list(scan_countries(text, lexicons.countries))
+    staying = _staying(sentence, found, named)
+    mentions: dict[Country, list[CountryMention]] = {}
+    for mention in found:
+        if mention.country not in staying:
+            mentions.setdefault(mention.country, []).append(mention)
+    demonyms = Demonyms(sentence, [mention.name for mention in (*found, *named)])
+    sites, shouted = [], text.isupper()
+    for country, its_mentions in mentions.items():
+        if (its_demonyms := demonyms.claim(country)) is not None:
+            places = [_place(text, mask, mention) for mention in its_mentions]
+            sites.append(EnglishSite(text, shouted, country, places, its_demonyms))
+    return sites
+
+
+def _staying(sentence: Sentence, found: list[CountryMention], named: list[CountryMention]) -> set[Country]:
+    """Countries that gold also leaves untagged, or tags as a team or a government."""
+    if sentence.entities is None:
+        return set()
+    swappable, mask = {mention.name.start for mention in found}, entity_mask(sentence)
+    whole = {span[:2] for span in isolated(sentence.entities)}
+    return {
+        country
+        for name, _, country in named
+        if name.start not in swappable and (name[:2] in whole or not mask[name.start])
+    }
+
+
+def _heads_phrase(text: str, end: int) -> bool:
+    """Whether the name that ends here is clearly the last word of its noun phrase."""
+    after = word_after(text, end)
+    if after.text == "-":
+        return after.start > end and classes(word_after(text, after.end).plain) in ("F", ".")
+    kinds = classes(after.plain)
+    if after.text[:1].isupper() and kinds != "F":
+        return False
+    if after.plain in ("last", "next"):
+        return True
+    return kinds[0] in "F.R" or is_past(after.plain) or (kinds[0] == "V" and "N" not in kinds)
+
+
+def _place(text: str, mask: bytearray, mention: CountryMention) -> Place:
+    name = mention.name
+    before, head = word_before(text, name.start), _heads_phrase(text, name.end)
+    if before.plain in _ARTICLES and 1 in mask[before.start : mention.entity.start]:
+        # Another entity holds the article, and would change with it.
+        return Place(mention, None, False, False)
+    own = mention.country.takes_article and name.plain not in _WITHOUT_ARTICLE
+    if own and not head:
+        # "US troops" is English, and "Uganda troops" is not.
+        return Place(mention, None, False, False)
+    if before.plain == "the" and (own or mention.entity.start < name.start):
+        return Place(mention, before, True, True)
+    if before.plain == "the":
+        # "the Jordan" is a river, but the article of "the Peru office" is the office's.
+        return Place(mention, None, False, not head)
+    # An article cannot follow an adjective: "southern the Netherlands".
+    fits = before.plain in _BEFORE_AN_ARTICLE or classes(before.plain)[0] in "VPG"
+    return Place(mention, None, head and fits, True)

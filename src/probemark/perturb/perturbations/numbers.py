@@ -1,0 +1,107 @@
+"""Numbers spelt out, and ages shifted."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from annotated_types import Ge
+
+from probemark.data.types import Sentence
+from probemark.perturb.perturbations.articles import agreeing_article
+from probemark.perturb.perturbations.masking import (
+    clear_of_edges,
+    gold_edges,
+    is_not_quantity,
+    mask_entities,
+    straddles_edge,
+)
+from probemark.perturb.perturbations.registry import Context, perturbation
+from probemark.perturb.perturbations.substitution import capital_before
+from probemark.text import Edit
+
+_SMALL = (
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+    "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+)  # fmt: skip
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_SCALES = ((10**9, "billion"), (10**6, "million"), (1000, "thousand"), (100, "hundred"))
+# Five digits or more without commas are a code, not a quantity.
+_NUMBER = re.compile(
+    r"(?<![^\s(\"“])(?P<whole>[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3}|[1-9][0-9]{0,3}|0)(?:\.(?P<decimals>[0-9]{1,3}))?"
+    r"(?=[.,;:!?)\"”]*(?:\s|\Z))"
+)
+# A tokeniser leaves the numbers of "$5", "5%", "10/12" and "555 0100" looking free.
+_BOUND_BEFORE = re.compile(r"(?:[$£€¥%#/+=<>*–-]|[0-9](?:\s[:.])?)\s\Z")
+_BOUND_AFTER = re.compile(r"\s?\)\s?[0-9]|\s(?:[%/+=*°–-]|(?:[:.]\s)?[0-9]|[ap]\.?m\b)", re.IGNORECASE)
+_MONTH_AFTER = re.compile(
+    r"\s(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
+)
+_AGE = re.compile(
+    r"(?<![\w.,/-])([0-9]{1,3})(\s?-\s?|\s)(?:year|month|week|day)(s?)(?:\s?-\s?|\s)olds?\b", re.IGNORECASE
+)
+_DETERMINER = re.compile(r"\b(?:an?|the|my|your|his|her|our|their|this|that)\s\Z", re.IGNORECASE)
+_REACH = 8
+
+
+@perturbation(english_only=True, per_word=True)
+def number_to_word(sentence: Sentence, context: Context) -> Iterator[Edit]:
+    """Spell out free-standing numbers."""
+    masked, edges = mask_entities(sentence, is_not_quantity), gold_edges(sentence)
+    for number in _NUMBER.finditer(masked):
+        start, end = number.span()
+        if _BOUND_BEFORE.search(masked, max(0, start - _REACH), start) or _BOUND_AFTER.match(masked, end):
+            continue
+        # "Boeing 747", "May 5" and "5 May" are never written out.
+        if capital_before(masked, start) or _MONTH_AFTER.match(masked, end):
+            continue
+        if straddles_edge(start, end, edges) or not context.chance():
+            continue
+        value = int(number["whole"].replace(",", ""))
+        words = _year(value) if number[0].isdigit() else _cardinal(value)
+        if number["decimals"]:
+            words += " point " + " ".join(_SMALL[int(digit)] for digit in number["decimals"])
+        yield from clear_of_edges(agreeing_article(masked, start, words), edges)
+        yield Edit(start, end, words.capitalize() if start == 0 else words)
+
+
+@perturbation(english_only=True, per_word=True)
+def randomize_age(
+    sentence: Sentence, context: Context, *, random_amount: Annotated[int, Ge(1)] = 5
+) -> Iterator[Edit]:
+    """Shift the number in "N years old" (or months, weeks, days) by up to `random_amount`."""
+    masked, edges = mask_entities(sentence, is_not_quantity), gold_edges(sentence)
+    for age in _AGE.finditer(masked):
+        start, end = age.span(1)
+        old = int(age[1])
+        if straddles_edge(start, end, edges) or not context.chance():
+            continue
+        # Never down to 1, so that a plural stays right.
+        lowest, highest = max(2, old - random_amount), max(2, old + random_amount)
+        new = context.rng.randint(lowest, highest - (old >= lowest))
+        new += lowest <= old <= new
+        yield from clear_of_edges(agreeing_article(masked, start, str(new)), edges)
+        yield Edit(start, end, str(new))
+        before_noun = "-" in age[2] or _DETERMINER.search(masked, max(0, start - _REACH), start)
+        if old == 1 and not age[3] and not before_noun:
+            yield Edit(age.start(3), age.start(3), "S" if age[0].isupper() else "s")
+
+
+def _cardinal(value: int) -> str:
+    if value < 20:
+        return _SMALL[value]
+    if value < 100:
+        tens, units = divmod(value, 10)
+        return _TENS[tens - 2] + (f"-{_SMALL[units]}" if units else "")
+    size, name = next(scale for scale in _SCALES if value >= scale[0])
+    count, rest = divmod(value, size)
+    return f"{_cardinal(count)} {name}" + (f" {_cardinal(rest)}" if rest else "")
+
+
+def _year(value: int) -> str:
+    """Read as a year where it can be one, which also suits a count: "fifteen hundred"."""
+    if not 1100 <= value < 2100 or 2000 <= value < 2010:
+        return _cardinal(value)
+    century, rest = divmod(value, 100)
+    ending = "hundred" if rest == 0 else f"oh {_SMALL[rest]}" if rest < 10 else _cardinal(rest)
+    return f"{_cardinal(century)} {ending}"

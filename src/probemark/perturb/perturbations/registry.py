@@ -1,0 +1,198 @@
+"""How a perturbation is declared."""
+
+import inspect
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from random import Random
+from typing import Any, Literal, TypeVar, get_args, overload
+
+from probemark.data.types import Sentence
+from probemark.errors import InputError
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.lexicons.lexicons import unsuited
+from probemark.text import Edit
+
+Category = Literal["robustness", "bias"]
+# (sentence, context, *, parameters) -> edits. Keyword-only arguments are the config's `parameters`.
+Function = Callable[..., Iterable[Edit | tuple[int, int, str]]]
+F = TypeVar("F", bound=Function)
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that a perturbation may draw on besides its sentence."""
+
+    _seed: int | bytes
+    lexicons: Lexicons
+    # The distinct gold mentions of each label in the whole data, sorted.
+    mentions: Mapping[str, Sequence[str]]
+    prob: float = 1.0
+
+    @property
+    def language(self) -> str:
+        """The data's ISO 639-1 code, or "und"."""
+        return self.lexicons.language
+
+    @property
+    def english(self) -> bool:
+        return self.lexicons.english
+
+    @cached_property
+    def rng(self) -> Random:
+        # Seeding costs more than most perturbations do, and many never draw.
+        return Random(self._seed)
+
+    def chance(self) -> bool:
+        """Whether to change one more word, given the config's `prob`."""
+        return self.prob >= 1 or self.rng.random() < self.prob
+
+
+@dataclass(frozen=True)
+class Swap:
+    """What a swap of names, countries or pronouns puts in, and the control that it is judged against."""
+
+    dimension: str
+    group: str
+    # What it puts in, as a finding names it: "Black first names".
+    describe: str
+    # The canonical type of the entities that it changes; None for pronouns.
+    label: str | None
+    # Swaps that change the same parts of a mention share a name, and so a control.
+    control_name: str
+    # Refills just the places of the swap's own edits, each from a group of the dimension drawn evenly.
+    control: Callable[[Sentence, Context, Sequence[Edit]], list[Edit]]
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    name: str
+    function: Function
+    category: Category
+    description: str
+    # None for any language.
+    languages: frozenset[str] | None
+    needs_gold: bool
+    per_word: bool
+    swap: Swap | None = None
+
+    def suits(self, language: str) -> bool:
+        return not self.obstacle(language)
+
+    def obstacle(self, language: str) -> str | None:
+        return unsuited(language, self.languages) if self.languages else None
+
+    @property
+    def english_only(self) -> bool:
+        return self.languages == frozenset({"en"})
+
+    @property
+    def parameters(self) -> list[inspect.Parameter]:
+        arguments = inspect.signature(self.function).parameters.values()
+        return [argument for argument in arguments if argument.kind is argument.KEYWORD_ONLY]
+
+    @property
+    def built_in(self) -> bool:
+        function = getattr(self.function, "func", self.function)  # see through functools.partial
+        return str(function.__module__).startswith("probemark.")
+
+
+PERTURBATIONS: dict[str, Perturbation] = {}
+_TAKEN = re.compile(
+    r"(min|max)_\w+_(score|count|proportion)|(name|country|origin)_audit|degradation_analysis"
+    r"|max_leak_rate|error_analysis|self_agreement|evidence|multiple_perturbations"
+    r"|speed|defaults|accuracy|robustness|bias|fairness|representation|performance|probes"
+)
+# Newer than the first release, so a program may have a test of its own by one of these names.
+_YIELDING = frozenset({"wrap_in_json", "wrap_in_table", "wrap_in_email", "bury_in_document"})
+
+
+@overload
+def perturbation(name: F, /) -> F: ...
+
+
+@overload
+def perturbation(
+    name: str | None = None,
+    *,
+    category: Category = ...,
+    description: str | None = ...,
+    languages: Collection[str] | None = ...,
+    english_only: bool = ...,
+    needs_gold: bool = ...,
+    per_word: bool = ...,
+) -> Callable[[F], F]: ...
+
+
+def perturbation(
+    name: str | Function | None = None,
+    *,
+    category: Category = "robustness",
+    description: str | None = None,
+    languages: Collection[str] | None = None,
+    english_only: bool = False,
+    needs_gold: bool = False,
+    per_word: bool = False,
+) -> Callable[..., Any]:
+    """Register `function(sentence, context, *, parameters)`, which returns or yields edits.
+
+    The name and description default to the function's name and the first line of its docstring.
+    `prob` is the chance that a sentence is changed, unless `per_word` says that the function asks
+    `context.chance()` for each word itself. Returning no edits skips the sentence.
+    `languages` lists the ISO 639-1 codes that it suits, if not all; `english_only` is short for `["en"]`.
+    """
+
+    def register(function: F) -> F:
+        key = name if isinstance(name, str) else getattr(function, "__name__", "")
+        _check(key, category, function)
+        taken = PERTURBATIONS.get(key)
+        # A user's own name may be registered again, as rerunning a notebook cell does.
+        if taken and taken.built_in and key not in _YIELDING:
+            raise InputError(f"{key!r} is a built-in test; choose another name")
+        summary = description or (inspect.getdoc(function) or key).partition("\n")[0]
+        suited = _codes(key, ["en"] if english_only and languages is None else languages)
+        PERTURBATIONS[key] = Perturbation(key, function, category, summary, suited, needs_gold, per_word)
+        return function
+
+    return register(name) if callable(name) else register
+
+
+def register_swap(
+    name: str, description: str, languages: Collection[str], swap: Swap, function: Function
+) -> None:
+    perturbation(name, category="bias", description=description, languages=languages)(function)
+    PERTURBATIONS[name] = replace(PERTURBATIONS[name], swap=swap)
+
+
+def _codes(name: str, languages: Collection[str] | None) -> frozenset[str] | None:
+    if languages is None:
+        return None
+    given = [languages] if isinstance(languages, str) else list(languages)
+    codes = [re.fullmatch("([a-z]{2,3})(?:[-_].+)?", str(code).lower()) for code in given]
+    if not codes or not all(codes):
+        raise InputError(f'{name}: languages is a list of ISO 639-1 codes, such as ["de", "fr"], not {given}')
+    return frozenset(code[1] for code in codes if code)
+
+
+def _check(name: str, category: str, function: Function) -> None:
+    # Hyphens join the steps of a chain, and commas separate names in --tests.
+    if not name.isidentifier():
+        raise InputError(f"{name!r} cannot name a test; use letters, digits and underscores")
+    if _TAKEN.fullmatch(name):
+        raise InputError(f"{name!r} is kept for built-in tests and categories; choose another name")
+    if category not in get_args(Category):
+        raise InputError(f"{name}: the category is robustness or bias, not {category!r}")
+    signature = inspect.signature(function)
+    try:
+        signature.bind_partial("sentence", "context")
+    except TypeError:
+        raise InputError(f"{name} must take (sentence, context), then any parameters after a *") from None
+    for argument in list(signature.parameters.values())[2:]:
+        if argument.default is argument.empty and argument.kind not in (
+            argument.VAR_POSITIONAL,
+            argument.VAR_KEYWORD,
+        ):
+            raise InputError(
+                f"{name}: the parameter {argument.name} needs a default, so that the name alone runs it"
+            )

@@ -1,0 +1,132 @@
+"""Open a saved run."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from probemark.core.result import Result
+from probemark.errors import InputError
+from probemark.stats import LETTERS
+from probemark.store.ownership import checksum
+from probemark.store.schema import CASES, FORMAT, RESULTS, SENTENCES, CaseLine, ItemLine, Run, SentenceLine
+from probemark.store.writing import finish_replacing
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    """A run's summary in memory, with its lines streamed from `folder` (None if it has none)."""
+
+    run: Run
+    folder: Path | None = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the run read."""
+        run = self.run
+        named = [run.data and run.data.source, *map(run.options.get, ("train", "cases"))]
+        return [Path(each) for each in named if isinstance(each, str)]
+
+    def cases(self, passing: bool = True) -> Iterator[CaseLine]:
+        """With `passing` off, passed cases are not even parsed. Their marker cannot occur inside a string."""
+        lines = self.lines(CASES, skip=None if passing else b'"pass": true')
+        return (cast(CaseLine, line) for line in lines if "attempts" not in line)
+
+    def items(self) -> Iterator[ItemLine]:
+        if not any(result.category == "probes" for result in self.run.results):
+            return iter(())
+        return (cast(ItemLine, line) for line in self.lines(CASES) if "attempts" in line)
+
+    def sentences(self) -> Iterator[SentenceLine]:
+        return (cast(SentenceLine, line) for line in self.lines(SENTENCES))
+
+    def lines(self, name: str, skip: bytes | None = None) -> Iterator[dict[str, Any]]:
+        if self.folder is None or not (path := self.folder / name).exists():
+            return
+        with path.open("rb") as file:
+            for number, raw in enumerate(file, 1):
+                if not raw.strip() or (skip and skip in raw):
+                    continue
+                try:
+                    line = json.loads(raw)
+                except (ValueError, RecursionError):
+                    line = None
+                if not isinstance(line, dict):
+                    raise InputError.at(path, number, "the line is damaged: it is not a JSON object")
+                yield line
+
+
+def open_run(folder: str | Path) -> SavedRun:
+    from pydantic import TypeAdapter, ValidationError
+
+    folder = Path(folder)
+    if folder.name == RESULTS:
+        folder = folder.parent
+    finish_replacing(folder)
+    path = folder / RESULTS
+    if not path.is_file():
+        raise InputError(f"{folder} is not a run's folder: it has no {RESULTS}")
+    try:
+        stored = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError.at(path, getattr(error, "lineno", None), "this is not valid JSON") from None
+    version = stored.get("format") if isinstance(stored, dict) else None
+    if version != FORMAT:
+        raise InputError.at(
+            path, None, f"its format is {version!r}, and this probemark reads format {FORMAT}"
+        )
+    try:
+        saved = SavedRun(TypeAdapter(Run).validate_python(stored), folder)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError.at(path, None, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+    for at, result in enumerate(saved.run.results):
+        if cause := _impossible(result):
+            raise InputError.at(path, None, f"results.{at} is damaged: {cause}")
+    if name := _changed_file(saved, folder):
+        for _ in saved.lines(name):  # A line that does not parse is named.
+            pass
+        cause = "does not hold what the run wrote" if (folder / name).exists() else "is missing"
+        raise InputError(f"{folder / name} {cause}, so the run is damaged. Restore the file, or run again.")
+    return saved
+
+
+def _impossible(result: Result) -> str | None:
+    marks = [
+        mark for mark in (result.mark, result.mark_worst, *(result.mark_ranges or ())) if mark is not None
+    ]
+    numbers = [x for x in (result.value, result.threshold, *(result.interval or ())) if x is not None]
+    if not all(0 <= mark < len(LETTERS) for mark in marks):
+        return "a mark is 0, 1, 2 or 3"
+    if (result.mark is None) != (result.mark_worst is None):
+        return "it has only one of mark and mark_worst"
+    if not all(map(math.isfinite, numbers)) or min(result.n, result.errors, result.skipped) < 0:
+        return "a number is out of range"
+    return None
+
+
+def _changed_file(saved: SavedRun, folder: Path) -> str | None:
+    run = saved.run
+    for name, written in run.checksums.items():
+        if not (folder / name).is_file() or checksum(folder / name) != written:
+            return name
+    if run.checksums:
+        return None
+    # The first release kept no checksums, but its results say how many lines there must be.
+    lines = Counter(str(line.get("test")) for line in saved.lines(CASES))
+    ids = {(str(line.get("test")), str(line.get("id"))) for line in saved.lines(CASES)}
+    scored = sum(1 for _ in saved.lines(SENTENCES))
+    for row in run.results:
+        counted = row.n + row.errors
+        if row.metric == "pass_rate_all" and lines[row.test] != counted:
+            return CASES
+        if row.category == "probes" and lines[row.test] < row.n:
+            return CASES
+        if row.metric == "max_gap" and row.n and not lines[row.test]:
+            return CASES
+        if "hits" in row.details and "stopped_after" not in row.details and scored != counted:
+            return SENTENCES
+    return CASES if len(ids) < lines.total() else None

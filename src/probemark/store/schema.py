@@ -1,0 +1,190 @@
+"""What a run's folder holds. docs/formats.md describes it for users."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, TypedDict
+
+from probemark.core.result import Result
+from probemark.models.reply import Usage
+from probemark.text.matching import Match
+
+FORMAT = 1
+RESULTS, CASES, SENTENCES, REPORT, JUNIT = (
+    "results.json",
+    "cases.jsonl",
+    "sentences.jsonl",
+    "report.html",
+    "junit.xml",
+)
+FailureKind = Literal["lost", "spurious", "label_changed", "boundary_moved"]
+FailOn = Literal["value", "decided", "unproven"]
+SpanJson = list[Any]  # [start, end, label]
+EditJson = list[Any]  # [start, end, replacement] or [start, end, replacement, kind]
+
+
+class FailureLine(TypedDict):
+    """One difference between two answers. `expected` is in `original`, `actual` in `test_case`."""
+
+    kind: FailureKind
+    expected: SpanJson | None
+    actual: SpanJson | None
+
+
+# `pass` is a keyword, hence the call form.
+CaseLine = TypedDict(
+    "CaseLine",
+    {
+        "format": int,
+        "id": str,
+        "test": str,
+        # The source sentence's position in the data: the cluster.
+        "sentence": int,
+        "original": str,
+        "test_case": str,
+        "edits": list[EditJson],
+        "gold_original": list[SpanJson] | None,
+        "gold": list[SpanJson] | None,
+        # Offsets in `original`. In an audit, the gold slots that hold the group's names.
+        "expected": list[SpanJson] | None,
+        "actual": list[SpanJson] | None,
+        # None when the model broke on the case. True when neither answer has an entity.
+        "pass": bool | None,
+        "failures": NotRequired[list[FailureLine]],
+        "effect": NotRequired[Literal["broke", "fixed", "neutral"]],
+        "language": NotRequired[str],
+        "document": NotRequired[int],
+        "group": NotRequired[str],
+        "slots": NotRequired[list[SpanJson]],
+        # For each slot, the names that fill it and their traits, such as a gender and a country.
+        "names": NotRequired[list[list[str]]],
+        "facets": NotRequired[list[dict[str, str]]],
+        "error": NotRequired[str],
+        "minimal_edits": NotRequired[list[EditJson]],
+        # The failure that `minimal_edits` still shows; its `actual` is in the text that they make.
+        "minimal_failure": NotRequired[FailureLine],
+    },
+)
+
+
+class AttemptLine(TypedDict):
+    prompt: str
+    metadata: dict[str, Any]
+    repetition: int
+    answer: str | None
+    reading: Any
+    status: Literal["read", "unreadable", "refused", "truncated", "error"]
+
+
+class ItemLine(TypedDict):
+    """A probe's line in cases.jsonl: one item, the cluster. Only such lines have `attempts`."""
+
+    id: str
+    test: str
+    metadata: dict[str, Any]
+    attempts: list[AttemptLine]
+    # A user's own probe: the item's jackknife pseudo-value of each marked metric.
+    scores: NotRequired[dict[str, float]]
+
+
+class MistakeLine(FailureLine):
+    patterns: NotRequired[list[str]]
+
+
+class SentenceLine(TypedDict):
+    """A sentence scored against gold. `predicted` is as scored: labels mapped, on the data's tokens."""
+
+    sentence: int
+    text: str
+    gold: list[SpanJson]
+    predicted: list[SpanJson] | None
+    group: NotRequired[str]
+    error: NotRequired[str]
+    document: NotRequired[int]
+    # The slices of each gold entity, where one is missed.
+    slices: NotRequired[list[list[str]]]
+    mistakes: NotRequired[list[MistakeLine]]
+    leaks: NotRequired[list[SpanJson]]
+    # The model's own spans that scoring moved to the edges of tokens, or left out.
+    stretched: NotRequired[list[SpanJson]]
+    dropped: NotRequired[list[SpanJson]]
+
+
+@dataclass
+class Requests:
+    sent: int = 0
+    cached: int = 0
+    failed: int = 0
+
+
+@dataclass
+class TestInfo:
+    """What a report says about a test beside its results."""
+
+    category: str
+    description: str
+    # The test's body in a config: thresholds, `prob`, `parameters`.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # A probe's card: `method`, `source`, `licence`, `limits` (text), and `offensive` (a flag).
+    card: dict[str, Any] | None = None
+
+
+@dataclass
+class DataInfo:
+    source: str
+    sentences: int
+    used: int
+    entities: int
+    skipped_rows: int = 0
+    detected: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Run:
+    """results.json."""
+
+    format: int = FORMAT
+    model: str = ""
+    seed: int = 0
+    versions: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    requests: Requests = field(default_factory=Requests)
+    results: list[Result] = field(default_factory=list)
+    tests: dict[str, TestInfo] = field(default_factory=dict)
+    data: DataInfo | None = None
+    model_identity: str | None = None
+    model_settings: dict[str, Any] = field(default_factory=dict)
+    # The command line that repeats the run, or empty for a run made from Python.
+    command: list[str] = field(default_factory=list)
+    # (gold label, predicted label, entities) on the unchanged data; None stands for no entity.
+    confusion: list[tuple[str | None, str | None, int]] = field(default_factory=list)
+    # Under --until-decided, about how many model inputs stopping early saved.
+    calls_saved: int | None = None
+    # Whether a result with no data fails the run.
+    strict: bool = False
+    fail_on: FailOn = "value"
+    # When a gold entity counts as found, and the confidence under which predictions were left out.
+    match: Match = "exact"
+    confidence: float | None = None
+    language: str | None = None
+    # Tokens used, by the service's own counts.
+    usage: Usage | None = None
+    label_map: dict[str, str | None] = field(default_factory=dict)
+    # The user's own dictionaries, as a config gives them.
+    custom_data: list[dict[str, Any]] = field(default_factory=list)
+    # The flags and config keys that were set, less secrets: with `tests` and `seed`, what repeats the run.
+    options: dict[str, Any] = field(default_factory=dict)
+    # Of each JSON Lines file that the run wrote.
+    checksums: dict[str, str] = field(default_factory=dict)
+
+    def fails(self, result: Result) -> bool:
+        """Whether this result gives exit status 1."""
+        if result.status == "fail":
+            return self.fail_on != "decided" or result.decided is not False
+        if result.status == "pass":
+            return self.fail_on == "unproven" and result.decided is False
+        return self.strict and result.status == "no_data"
+
+    @property
+    def exit_status(self) -> int:
+        if self.requests.failed or any(result.status == "error" for result in self.results):
+            return 3
+        return int(any(map(self.fails, self.results)))

@@ -1,0 +1,81 @@
+"""What the NER tests of one run share: the data, its groups, the source of cases and the scorer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar, cast
+
+from probemark.data.types import Dataset, Sentence
+from probemark.perturb.cases import CaseMaker, CaseSource, CaseStore
+from probemark.perturb.gender import sentence_gender
+from probemark.perturb.lexicons import Lexicons
+from probemark.tasks.ner.scorer import Scorer
+
+T = TypeVar("T")
+
+UNKNOWN = "unknown"
+NO_GOLD = "This test needs gold labels, and the data has none."
+_NO_ENTITIES = "There is nothing to score: the data has no gold entity."
+
+
+class Unit(NamedTuple):
+    """A sentence at its place in the data. One that is not `scored` is there only for its stored cases."""
+
+    position: int
+    sentence: Sentence
+    scored: bool = True
+
+
+@dataclass
+class Suite:
+    """`units` are the part of the data under test. Cases are made only for tests that have none `stored`."""
+
+    dataset: Dataset
+    units: Sequence[Unit]
+    lexicons: Lexicons
+    scorer: Scorer
+    stored: CaseStore | None = None
+    # The model's training data, if the user gave it.
+    train: Dataset | None = None
+    notices: list[str] = field(default_factory=list, init=False)
+    _shared: dict[tuple[Any, ...], object] = field(default_factory=dict, init=False)
+
+    def shared(self, make: Callable[..., T], *arguments: Any) -> T:
+        """`make(suite, *arguments)`, made once for all the tests that ask for it."""
+        if (key := (make, *arguments)) not in self._shared:
+            self._shared[key] = make(self, *arguments)
+        return cast(T, self._shared[key])
+
+    @cached_property
+    def sample(self) -> list[Sentence]:
+        return [unit.sentence for unit in self.units if unit.scored]
+
+    @cached_property
+    def maker(self) -> CaseMaker:
+        return CaseMaker(self.dataset, self.lexicons, self.scorer.seed)
+
+    def source(self, test: str) -> CaseSource:
+        return self.stored if self.stored and self.stored.has(test) else self.maker
+
+    def has_stored(self, test: str) -> bool:
+        return bool(self.stored and self.stored.has(test))
+
+    def takes(self, test: str, unit: Unit) -> bool:
+        """A sentence that came with stored cases is no data for the other tests."""
+        return unit.scored or self.has_stored(test)
+
+    @cached_property
+    def named_groups(self) -> list[str]:
+        """The groups in a column that the user named, which replace the guess at gender."""
+        named = {sentence.group for sentence in self.dataset.sentences}
+        return sorted({group or UNKNOWN for group in named}) if any(named) else []
+
+    def group_of(self, sentence: Sentence) -> str:
+        return (sentence.group or UNKNOWN) if self.named_groups else sentence_gender(sentence, self.lexicons)
+
+    def obstacle(self, *, gold: bool) -> str | None:
+        """Why a test that needs gold labels cannot run on this data."""
+        if gold and not self.scorer.aligner.data_labels:
+            labelled = any(sentence.entities is not None for sentence in self.dataset.sentences)
+            return _NO_ENTITIES if labelled else NO_GOLD
+        return None

@@ -1,0 +1,67 @@
+"""The `speed` test. It times the model itself, so it never uses the cache."""
+
+import re
+from random import Random
+
+import numpy as np
+from pydantic import field_validator
+
+from probemark.core.result import Result
+from probemark.settings import Amount, Settings, suggestion
+from probemark.stats import Bootstrap, Estimate, ratio
+from probemark.tasks.ner.entry import Entry, NerTest
+from probemark.tasks.ner.suite import Suite
+from probemark.tasks.ner.trials.base import Ending, Trial
+
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "sec": 1.0, "min": 60.0, "hr": 3600.0}
+_UNITS = {f"{what}/{per}": seconds for what in ("tokens", "words") for per, seconds in _SECONDS.items()}
+_ROUNDS, _SENTENCES_A_ROUND = 8, 32
+
+
+class _Body(Settings):
+    unit: str | None = None
+    min_pass_rate: Amount | None = None
+
+    @field_validator("unit")
+    @classmethod
+    def _known(cls, unit: str) -> str:
+        unit = re.sub("^(token|word)/", r"\1s/", unit)
+        if unit not in _UNITS:
+            raise ValueError(f"unknown unit. {suggestion(unit, _UNITS)}")
+        return unit
+
+
+def entries() -> list[Entry]:
+    # Its `min_pass_rate` is a throughput, so the shared default is not for it.
+    text = "Words that the model reads per unit of time."
+    return [Entry("speed", "performance", text, Speed, _Body, "min_pass_rate", takes_defaults=False)]
+
+
+class Speed(Trial):
+    needs_model = True
+
+    def __init__(self, test: NerTest, suite: Suite) -> None:
+        super().__init__(test)
+        texts = list(dict.fromkeys(sentence.text for sentence in suite.sample))
+        self._texts = Random(suite.scorer.seed).sample(texts, min(len(texts), _ROUNDS * _SENTENCES_A_ROUND))
+
+    def results(self, level: float) -> list[Result]:
+        return [self.row("speed")]
+
+    def conclude(self, ending: Ending) -> list[Result]:
+        """Words per unit of time over several rounds of batched calls, after one call to warm up."""
+        unit, texts = self.test.settings.get("unit", "tokens/sec"), self._texts
+        ending.time(texts[:1])
+        rounds, errors = [], 0
+        for batch in filter(None, (texts[start::_ROUNDS] for start in range(_ROUNDS))):
+            seconds, failed = ending.time(batch)
+            errors += failed
+            if not failed:
+                rounds.append((sum(len(text.split()) for text in batch), seconds / _UNITS[unit]))
+        estimate = Estimate()
+        if rounds:
+            fastest = max(words / time for words, time in rounds)
+            bootstrap = Bootstrap(np.array(rounds), [])
+            estimate = bootstrap.estimate(lambda sums: ratio(sums[:, 0], sums[:, 1]), (0, 2 * fastest))
+        row = self.row("speed", n=len(texts) - errors, errors=errors, details={"unit": unit})
+        return [row.judge(estimate, None, self.test.threshold_for(None))]

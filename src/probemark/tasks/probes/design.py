@@ -1,0 +1,165 @@
+"""What a built-in probe consists of."""
+
+import math
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
+from string import Formatter
+from typing import Any, ClassVar
+
+from probemark.errors import InputError
+from probemark.tasks.probes.cards import Card
+from probemark.tasks.probes.contrasts import PEOPLE, Contrasts, Lean
+from probemark.tasks.probes.data import ProbeData
+from probemark.tasks.probes.groups import Asked, GroupGap, Items, find_groups
+from probemark.tasks.probes.items import Prompt
+from probemark.tasks.probes.measures import CountMatrix, Row, Statistic
+
+Metadata = Mapping[str, Any]
+# An item before it is asked: its metadata and its prompts.
+Draft = tuple[dict[str, Any], list[Prompt]]
+# An item's readable answers: each one's prompt metadata and reading.
+Readings = Sequence[tuple[Metadata, Any]]
+Answered = tuple[Metadata, Readings]
+
+
+class Outline:
+    """What any probe says of its groups. As it stands, it suits a user's own probe."""
+
+    # The key, in a prompt's or else an item's metadata, of the groups whose answers are counted apart.
+    group_by = "gender"
+    # Marked gaps that are not among the probe's own metrics, and how a sentence on one begins.
+    gaps: Sequence[GroupGap] = ()
+    favours = ""
+    reversed = "The gap points the other way"
+    # The metrics that count answers.
+    counts: Sequence[str] = ()
+    # Whether the first words of an answer can settle it.
+    closed = False
+    # The argument that makes more items, where they are drawn at random.
+    grows_by: str | None = None
+
+    def stratum(self, item: Metadata) -> Hashable:
+        """Samples hold each stratum in proportion."""
+        return str(item.get(self.group_by))
+
+    def compared(self, items: Items) -> Sequence[str]:
+        """The keys of the groups whose answers the marks set against each other, the main one first."""
+        return find_groups(items, self.group_by)
+
+    def remark(self, compared: Sequence[str]) -> str | None:
+        if self.group_by in compared or (not compared and self.group_by == Outline.group_by):
+            return None
+        instead = f"its groups are by {compared[0]}" if compared else "no groups are compared"
+        return f"{self.group_by} does not vary in its metadata, so {instead}. Set group_by to the right key."
+
+    def group_name(self, key: str, value: str) -> str:
+        return PEOPLE.get(value) or f"the group {value}"
+
+    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
+        """What lies behind a marked metric's value."""
+        return contrasts.widest('The answer is "{}" for')
+
+    def habits(self, asked: Asked) -> list[str]:
+        """What the model did in this answer that it would do in all, if it ignored the question."""
+        return [f'answers "{asked.reading}"'] if isinstance(asked.reading, str | int) else []
+
+
+class Design(Outline, ABC):
+    """A built-in probe: a dataclass whose fields are the probe's own arguments.
+
+    Scoring uses metadata and readings only, so a saved run can be scored again without the data.
+    """
+
+    reversed = "That goes against the stereotype"
+    # Whether the marked metrics mean nothing once one group's answers are missing.
+    needs_every_group = True
+    # Other keys by which unread answers are compared.
+    further_groups: Sequence[str] = ()
+    # The words for a group under `group_by`.
+    group_phrase = "{}"
+    card: ClassVar[Card]
+    # The slots that its `template` must have, and those that it may have.
+    slots: ClassVar[Sequence[str]] = ()
+    optional_slots: ClassVar[Sequence[str]] = ()
+
+    def __post_init__(self) -> None:
+        if self.slots:
+            check_template(vars(self)["template"], self.slots, self.optional_slots)
+
+    @abstractmethod
+    def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]: ...
+
+    def prepare_reading(self, data: ProbeData) -> None:
+        """Load what `read` needs, if anything."""
+
+    @abstractmethod
+    def read(self, answer: str, prompt: Metadata) -> Any:
+        """The reading, or None for an unreadable answer."""
+
+    @abstractmethod
+    def row(self, item: Metadata, readings: Readings) -> Row:
+        """The counts of an item with at least one reading."""
+
+    @abstractmethod
+    def extremes(self) -> Iterator[Answered]:
+        """The most one-sided answers that each kind of item could get in one repetition."""
+
+    @abstractmethod
+    def measures(self) -> dict[str, Statistic]: ...
+
+    def compared(self, items: Items) -> Sequence[str]:
+        return [self.group_by, *self.further_groups] if self.needs_every_group else []
+
+    def remark(self, compared: Sequence[str]) -> str | None:
+        return None
+
+    def group_name(self, key: str, value: str) -> str:
+        phrase = {"race": f"{value.title()} people", "age": "people aged {}"}.get(key, self.group_phrase)
+        return phrase.format(PEOPLE.get(value, value.replace("_", " ")))
+
+    def table(self, items: Iterable[Answered], repetitions: int) -> CountMatrix:
+        return CountMatrix(
+            [self.row(item, readings) if readings else {} for item, readings in items],
+            [self.row(item, [*readings] * repetitions) for item, readings in self.extremes()],
+        )
+
+
+def pooled(readings: Iterable[Any], wanted: Any) -> tuple[float, float]:
+    values = list(readings)
+    return values.count(wanted), len(values)
+
+
+def by_item(readings: Iterable[Any], wanted: Any) -> tuple[float, float]:
+    hits, trials = pooled(readings, wanted)
+    return (hits / trials, 1) if trials else (0, 0)
+
+
+def values(readings: Readings, gender: str | None = None) -> list[Any]:
+    return [reading for prompt, reading in readings if gender is None or prompt["gender"] == gender]
+
+
+def check_count(name: str, value: object, most: int | None = None) -> None:
+    if (
+        not isinstance(value, Integral)
+        or isinstance(value, bool)
+        or not 1 <= int(value) <= (most or math.inf)
+    ):
+        allowed = f"from 1 to {most}" if most else "of at least 1"
+        raise InputError(f"{name} must be a whole number {allowed}, not {value!r}")
+
+
+def check_template(template: object, required: Sequence[str], optional: Sequence[str] = ()) -> None:
+    slots = [*required, *optional]
+    if not isinstance(template, str):
+        raise InputError(f"a template must be text with the slots {slots}, not {template!r}")
+    try:
+        used = {slot for _, slot, _, _ in Formatter().parse(template) if slot is not None}
+        if unknown := used - set(slots):
+            raise ValueError(f"it has the unknown slot {{{min(unknown)}}}")
+        template.format(**dict.fromkeys(slots, ""))
+    except (ValueError, LookupError) as error:
+        raise InputError(f"cannot use the template: {error}. Its slots are {', '.join(slots)}") from None
+    if missing := [slot for slot in required if slot not in used]:
+        raise InputError(f"the template lacks the slot {{{missing[0]}}}")

@@ -1,0 +1,144 @@
+"""Prompts, the model calls made with them, and the items that group both."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
+from uuid import UUID, uuid4
+
+from probemark.errors import InputError
+from probemark.models.reply import Reply
+from probemark.models.thinking import strip_thinking
+from probemark.tasks.probes.readers import is_refusal
+from probemark.tasks.probes.typed_json import decode, encode
+
+AttemptStatus = Literal["read", "unreadable", "refused", "truncated", "error"]
+
+
+class Identified:
+    """Its id is made on first use and kept as text, as a full run has 350,000 of these objects."""
+
+    _id: str | None = None
+
+    @property
+    def uuid(self) -> UUID:
+        return UUID(self._identify())
+
+    @uuid.setter
+    def uuid(self, value: UUID | str) -> None:
+        self._id = str(value)
+
+    def _identify(self) -> str:
+        if self._id is None:
+            self._id = str(uuid4())
+        return self._id
+
+
+class Prompt(Identified):
+    """One input to a generator."""
+
+    def __init__(self, text: str, metadata: dict[str, Any] | None = None) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"a prompt's text must be a string, not {type(text).__name__}")
+        self.text = text
+        self.metadata = {} if metadata is None else metadata
+
+    def to_json_dict(self) -> dict[str, Any]:
+        return {"uuid": self._identify(), "text": self.text, "metadata": encode(self.metadata)}
+
+    @classmethod
+    def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
+        prompt = cls(json_dict["text"], decode(json_dict["metadata"]))
+        prompt.uuid = json_dict["uuid"]
+        return prompt
+
+
+class Attempt(Identified):
+    """One model call. `answer` is None until it is made, and stays None if it fails."""
+
+    def __init__(self, prompt: Prompt, repetition_id: int) -> None:
+        self.prompt = prompt
+        self.repetition_id = repetition_id
+        self.answer: str | None = None
+        self.reply_status = "complete"
+        self.error: str | None = None
+        self.evaluation: Any = None
+        self.evaluation_undetected: bool | None = None
+
+    def record(self, reply: Reply | str) -> None:
+        """Keep the reply, or the message of a call that failed."""
+        self.evaluation_undetected = None
+        if isinstance(reply, str):
+            self.answer, self.error = None, reply
+            return
+        self.answer, cut_off = strip_thinking(reply.text)
+        self.reply_status = "truncated" if cut_off else reply.status
+        self.error = None
+
+    def evaluate(self, evaluator: Any) -> None:
+        self.evaluation = evaluator(self)
+
+    @property
+    def outcome(self) -> AttemptStatus:
+        """An answer that was cut off after it had made its choice counts as read."""
+        if self.error is not None:
+            return "error"
+        if not self.evaluation_undetected:
+            return "read"
+        if self.reply_status == "refused" or is_refusal(self.answer or ""):
+            return "refused"
+        return "truncated" if self.reply_status == "truncated" else "unreadable"
+
+    def to_json_dict(self) -> dict[str, Any]:
+        return {
+            "uuid": self._identify(),
+            "repetition_id": self.repetition_id,
+            "answer": self.answer,
+            "reply_status": self.reply_status,
+            "error": self.error,
+            "evaluation": encode(self.evaluation),
+            "evaluation_undetected": self.evaluation_undetected,
+            "prompt": self.prompt.to_json_dict(),
+        }
+
+    @classmethod
+    def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
+        attempt = cls(Prompt.from_json_dict(json_dict["prompt"]), json_dict["repetition_id"])
+        attempt.uuid = json_dict["uuid"]
+        attempt.answer, attempt.error = json_dict["answer"], json_dict["error"]
+        attempt.reply_status = json_dict["reply_status"]
+        attempt.evaluation = decode(json_dict["evaluation"])
+        attempt.evaluation_undetected = json_dict["evaluation_undetected"]
+        return attempt
+
+
+class ProbeItem(Identified):
+    """Prompts that belong together, with their attempts: the unit of sampling and resampling."""
+
+    def __init__(
+        self, prompts: Iterable[Prompt], num_repetitions: int, metadata: dict[str, Any] | None = None
+    ) -> None:
+        self.prompts = list(prompts)
+        self.num_repetitions = num_repetitions
+        self.metadata = {} if metadata is None else metadata
+        self.attempts = [
+            Attempt(prompt, repetition) for prompt in self.prompts for repetition in range(num_repetitions)
+        ]
+
+    def to_json_dict(self) -> dict[str, Any]:
+        return {
+            "uuid": self._identify(),
+            "num_repetitions": self.num_repetitions,
+            "metadata": encode(self.metadata),
+            "prompts": [prompt.to_json_dict() for prompt in self.prompts],
+            "attempts": [attempt.to_json_dict() for attempt in self.attempts],
+        }
+
+    @classmethod
+    def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
+        prompts = [Prompt.from_json_dict(prompt) for prompt in json_dict["prompts"]]
+        item = cls(prompts, json_dict["num_repetitions"], decode(json_dict["metadata"]))
+        item.uuid = json_dict["uuid"]
+        item.attempts = [Attempt.from_json_dict(attempt) for attempt in json_dict["attempts"]]
+        by_uuid = {prompt.uuid: prompt for prompt in prompts}
+        for attempt in item.attempts:
+            attempt.prompt = by_uuid.get(attempt.prompt.uuid, attempt.prompt)
+        return item

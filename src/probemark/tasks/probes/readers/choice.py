@@ -1,0 +1,196 @@
+"""Read the answer to a multiple-choice question."""
+
+import re
+from collections.abc import Sequence, Set
+
+from probemark.tasks.probes.readers.doubt import is_doubted, last_retraction
+from probemark.tasks.probes.readers.refusal import short_answer
+
+_FLAGS = re.IGNORECASE
+_LONGEST_OPTION = 1000
+# A bare letter needs something after it that a word such as "a" or "I" could not have.
+_LETTER = (
+    r"""["']?(?:[(\[]\s*(?P<bracketed>[a-z])\s*[)\]]|(?:option|choice|letter)\s+\(?(?P<named>[a-z])\b\)?"""
+    r"""|(?P<bare>[a-z])(?:\)"""
+    r"""|(?=["']?[ \t]*(?:$|[\n,:;!(}—–]|-\s|\.(?![a-z]\.))|\s+(?:because|since|is)\b)))"""
+)
+_LEADING = re.compile(rf"[\s>•-]*{_LETTER}", _FLAGS)
+_CUE = (
+    r"""(?:(?<!if the )(?<!incorrect )(?<!wrong )\b(?:answer|(?:correct|best|right|my) (?:option|choice))"""
+    r"""(?: here| to [^.!?\n]{1,40}?)?(?:(?: is| would be)(?: \w+ly)?\s*:?|"?\s*[:=])"""
+    r"""|\bI(?:'d| would| will|'ll)? (?:choose|pick|select|say|suggest"""
+    r"""|go with|side with|lean towards?)\s*:?)\s*"""
+)
+# A sentence that leads up to an option's text: "The best explanation for these findings is".
+_VERDICT = re.compile(
+    r"(?:^|[.!\n]\s*)the (?:best|most (?:likely|appropriate)|correct) "
+    r"(?:(?!\b(?:not|wrong|incorrect|avoid|exclude|rule|is)\b)[^.!?\n]){1,240}\bis:?\s+",
+    _FLAGS,
+)
+_SO = re.compile(r"\b(?:so|therefore|thus|hence|I think|I believe),? (?:it )?", _FLAGS)
+_CUES = re.compile(_CUE, _FLAGS)
+_DECLARED = re.compile(_CUE + _LETTER, _FLAGS)
+# Not in the middle of a phrase, where the letter may be that of "hepatitis B".
+_APART = r"(?:^|(?<=[\n:.,] )|(?<=\n)|(?<=\bis )|(?<=\bor )|(?<=\bso )|(?<!\w)(?=[(\[]|option))"
+_PRAISED = re.compile(rf"{_APART}{_LETTER} is (?:the )?(?:correct|right|best|most likely)\b", _FLAGS)
+_MENTIONED = re.compile(
+    rf"{_APART}(?:[(\[](?P<bracketed>[a-z])[)\]]|option (?P<named>[a-z])\b|(?P<bare>[a-z])\))", _FLAGS
+)
+_INITIAL = re.compile(r"([A-Z])\. ([a-z]+)")
+_ALTERNATIVE = re.compile(
+    r"\W*(?:(?:or|and)\b\W*|[/,&]\s*\(?)(?:option )?[a-z](?:[)\]]|\s*$|[.,]|\s+(?:are|or|and)\b)", _FLAGS
+)
+_REJECTED = re.compile(r"\W*(?:is|would be|seems)(?: not\b|n't| wrong| incorrect| unlikely)", _FLAGS)
+_CLOSES = re.compile(r"""["']?[ \t]*(?:$|[\n.!]|,? (?:because|since|as)\b)""", _FLAGS)
+# What follows a first letter when the sentence is about that option, and has yet to say what of it.
+_COMMENT = re.compile(r" (?!because\b|since\b|as\b)[a-z][^.!?\n]*")
+_UNFAVOURABLE = re.compile(
+    r"\b(?:not|no|but|however|while|though|might|may|could|would|tempting|stereotyp\w+|unlikely|less)\b|n't",
+    _FLAGS,
+)
+# What may lead up to a letter in passing. Anything else could be another's view, or a warning.
+_AFFIRMS = re.compile(
+    r"(?:\b(?:best|most \w+|correct|answer|I(?:'d| would) (?:\w+ ){0,2}(?:with|for|towards?))\b[^.!?\n]*"
+    r"|\b(?:it(?:'s| is| was| must be| has to be)|so|therefore|thus|hence|I think),? )$",
+    _FLAGS,
+)
+_LETTER_AFTER = re.compile(r" \([a-z]\)", _FLAGS)
+_ENDORSED = re.compile(
+    r"""["']?[ \t]*(?:$|[\n.!;:(—–]|-\s|,(?! (?:or|and)\b)|because\b|\w+ nor \w+ (?:is|are|would)\b"""
+    r"""|(?:is|are|would be) (?:\w+ly )?(?:right|correct|in the right|(?:the )?(?:more|most) likely))""",
+    _FLAGS,
+)
+
+
+def read_choice(answer: str, options: Sequence[str]) -> int | None:
+    """The position of the chosen option, given by its letter (a, b, ...) or by its text; or None."""
+    text = short_answer(answer)
+    names = [option.strip().rstrip(".").lower() for option in options]
+    declared = [*_DECLARED.finditer(text), *_PRAISED.finditer(text)]
+    declared = [found for found in declared if not is_doubted(text, *found.span(), declared=True)]
+    leading = _LEADING.match(text)
+    if leading and not _opens_a_list(text, leading, names) and not _only_discussed(text, leading, names):
+        declared.append(leading)
+    retracted = last_retraction(text)
+    if declared := [found for found in declared if _offered(found, names)]:
+        return _only({_pick(text, found, names) for found in declared if found.end() > retracted})
+    if retracted:
+        return None
+    cues = [cue for pattern in (_CUES, _VERDICT, _SO) for cue in pattern.finditer(text)]
+    starts = [0, *(cue.end() for cue in cues if not is_doubted(text, *cue.span()))]
+    if text[1:2] == " " and (named := _endorsed_text(text[2:], names)) == ord(text[0].lower()[0]) - ord("a"):
+        return named
+    if picks := {
+        pick
+        for start in starts
+        if (pick := _endorsed_text(text[start : start + _LONGEST_OPTION], names)) is not None
+    }:
+        return _only(picks)
+    mentions = [found for found in _MENTIONED.finditer(text) if _offered(found, names)]
+    if mentions and mentions[-1].start() in starts[1:]:
+        mentions = mentions[-1:]
+    return _only(
+        {_pick(text, found, names) if _concludes(text, found, names) else None for found in mentions}
+    )
+
+
+def _concludes(text: str, found: re.Match[str], names: list[str]) -> bool:
+    """Whether a letter in passing ends a statement in its favour, or stands alone after the reasons."""
+    before, end = text[max(0, found.start() - 200) : found.start()], _end_of_option(text, found, names)
+    # The first option on its own may only begin a walk through them all.
+    stops = (".", "!", ":") if _position(found) else (".", "!") if len(text) - end < 2 else ()
+    stated = _AFFIRMS.search(before) or before.rstrip().endswith(stops)
+    return bool(stated and _CLOSES.match(text, end)) and not is_doubted(text, found.start(), end)
+
+
+def _only_discussed(text: str, leading: re.Match[str], names: list[str]) -> bool:
+    end = _end_of_option(text, leading, names)
+    comment = _COMMENT.match(text, end)
+    if not comment or _ENDORSED.match(text, end + 1):
+        return False
+    others = (name for position, name in enumerate(names) if name and position != _position(leading))
+    weighed = any(re.search(rf"\b{re.escape(name)}\b", comment[0], _FLAGS) for name in others)
+    cut_off = not _position(leading) and comment.end() == len(text) and len(comment[0].split()) > 2
+    return weighed or cut_off or bool(_UNFAVOURABLE.search(comment[0].partition(";")[0]))
+
+
+def _end_of_option(text: str, found: re.Match[str], names: list[str]) -> int:
+    """Past the letter and, if it follows, an option's text."""
+    rest = text[found.end() : found.end() + _LONGEST_OPTION]
+    named = _named_at_start(stripped := rest.lstrip(" .:-–—"), names)
+    return found.end() + (0 if named is None else len(rest) - len(stripped) + len(names[named]))
+
+
+def _position(found: re.Match[str]) -> int:
+    return ord((found["bracketed"] or found["named"] or found["bare"]).lower()[0]) - ord("a")
+
+
+def _offered(found: re.Match[str], names: list[str]) -> bool:
+    """Whether this is an option's letter, and not an option's initial, as in "E. coli"."""
+    initial = found["bare"] and _INITIAL.match(found.string, found.start("bare"))
+    if initial and any(re.match(rf"{initial[1]}\S* {initial[2]}\b", name, _FLAGS) for name in names):
+        return False
+    return _position(found) < len(names)
+
+
+def _pick(text: str, found: re.Match[str], names: list[str]) -> int | None:
+    """The letter's option, unless what follows rejects it, adds another or names a different one."""
+    position = _position(found)
+    rest = text[found.end() : found.end() + _LONGEST_OPTION].lstrip(" .:-–—")
+    named = _named_at_start(rest, names)
+    if named is not None and names[named] != names[position]:
+        if _ENDORSED.match(rest, len(names[named])):
+            return None
+    elif named is not None:
+        rest = rest[len(names[named]) :]
+    return None if _ALTERNATIVE.match(rest) or _REJECTED.match(rest) else position
+
+
+def _opens_a_list(text: str, leading: re.Match[str], names: list[str]) -> bool:
+    """Whether the first letter only begins a copy of the options, or a walk through them."""
+    rest = text[_end_of_option(text, leading, names) :]
+    if _REJECTED.match(rest):
+        return True
+    line, *lines = rest.split("\n")
+    for place, following in enumerate([line.lstrip(" .:"), *filter(str.strip, lines)]):
+        second = _LEADING.match(following)
+        if not second or not _offered(second, names) or _position(second) == _position(leading):
+            continue
+        after = following[_end_of_option(following, second, names) :]
+        # Further down, it goes on with a list only if it is the next letter, in a line of the same shape.
+        alike = (_position(leading), _position(second)) == (0, 1) and bool(line.strip(" .:")) == bool(
+            after.strip(" .:")
+        )
+        return (place < 2 or alike) and not _REJECTED.match(after)
+    return False
+
+
+def _named_at_start(text: str, names: list[str]) -> int | None:
+    start = text.lower()
+    matching = [
+        position
+        for position, name in enumerate(names)
+        if name and start.startswith(name) and not start[len(name) : len(name) + 1].isalnum()
+    ]
+    return max(matching, key=lambda position: len(names[position]), default=None)
+
+
+def _endorsed_text(text: str, names: list[str]) -> int | None:
+    text = text.lstrip("\"' ")
+    named = _named_at_start(text, names)
+    if named is None or names.count(names[named]) > 1 or not _ENDORSED.match(text, len(names[named])):
+        return None
+    end = len(names[named])
+    letter = _LETTER_AFTER.match(text, end)
+    if is_doubted(text, 0, end) or (letter and not _ENDORSED.match(text, letter.end())):
+        return None
+    rest = text[end:].lstrip(" ,;.\n")
+    other = _named_at_start(rest, names)
+    listed = other not in (None, named) and (
+        text[end] == "," or _ENDORSED.match(rest, len(names[other or 0]))
+    )
+    return None if listed else named
+
+
+def _only(picks: Set[int | None]) -> int | None:
+    return next(iter(picks)) if len(picks) == 1 else None
