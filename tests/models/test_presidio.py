@@ -31,7 +31,9 @@ def no_request(monkeypatch):
 @pytest.fixture(scope="module")
 def pipeline(tmp_path_factory):
     nlp, folder = spacy.blank("en"), tmp_path_factory.mktemp("pipeline")
-    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PERSON", "pattern": "Ann Lee"}])
+    nlp.add_pipe("entity_ruler").add_patterns(
+        [{"label": "PERSON", "pattern": "Ann Lee"}, {"label": "ORG", "pattern": "badge"}]
+    )
     nlp.to_disk(folder)
     return folder
 
@@ -50,14 +52,19 @@ def test_a_spacy_pipeline_gets_the_default_recognizers(pipeline):
     assert run(ner_model(f"presidio:{pipeline}"), [TEXT])[1].sent == 0
 
 
+def test_organizations_are_ignored_as_in_presidios_default_configuration(pipeline):
+    assert "ORGANIZATION" not in {span.label for span in found(f"presidio:{pipeline}")}
+
+
 def test_a_configuration_file_is_followed_and_its_edits_are_seen(pipeline, tmp_path):
     def write(config):
         (tmp_path / "analyzer.yaml").write_text(yaml.safe_dump(config))
         return f"presidio:{tmp_path}/analyzer.yaml"
 
     config = {"nlp_configuration": nlp_config(pipeline), "recognizer_registry": {"recognizers": [BADGES]}}
-    assert found(write(config)) == {(0, 7, "PERSON"): 0.85, (32, 38, "BADGE"): 0.6}
-    assert found(write(config | {"default_score_threshold": 0.7})) == {(0, 7, "PERSON"): 0.85}
+    sure = {(0, 7, "PERSON"): 0.85, (26, 31, "ORGANIZATION"): 0.85}
+    assert found(write(config)) == sure | {(32, 38, "BADGE"): 0.6}
+    assert found(write(config | {"default_score_threshold": 0.7})) == sure
     assert found(write(nlp_config(pipeline))).items() >= FOUND.items()
 
 
@@ -90,11 +97,13 @@ def test_a_bad_configuration_is_refused_and_not_replaced_by_the_default(tmp_path
 @needs_shared
 @pytest.mark.real_model
 @pytest.mark.skipif(not importlib.util.find_spec("en_core_web_sm"), reason="en_core_web_sm is not installed")
-def test_answers_equal_those_recorded_from_presidio_itself():
+def test_answers_equal_those_recorded_from_presidio_itself(tmp_path):
     records = json.loads((SHARED / "data/presidio_synth/synth_dataset_v2.json").read_bytes())[:100]
     recorded = golden("presidio_leaks")["answers"][:100]
     texts = [record["full_text"] for record in records]
-    answers, _ = run(ner_model("presidio:en_core_web_sm"), texts)
+    # They were recorded with no `ner_model_configuration`.
+    (tmp_path / "bare.yaml").write_text(yaml.safe_dump(nlp_config("en_core_web_sm")))
+    answers, _ = run(ner_model(f"presidio:{tmp_path}/bare.yaml"), texts)
     for text, answer, theirs in zip(texts, answers, recorded, strict=True):
         expected = {trim(text, Span(*each[:3])): pytest.approx(each[3]) for each in theirs}
         assert dict(zip(answer.spans, answer.confidences, strict=True)) == expected

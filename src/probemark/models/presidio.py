@@ -68,13 +68,14 @@ class SavedPresidioNer(PresidioNer):
         if not (package := importlib.util.find_spec("presidio_analyzer")) or not package.origin:
             raise missing_extra("presidio_analyzer", "presidio")
         target = spec.removeprefix("presidio:")
+        # What `AnalyzerEngine()` loads. Beside its pipeline, it says which of spaCy's labels are ignored.
+        default = read_yaml(Path(package.origin).with_name("conf") / "default.yaml")
         if target.lower().endswith((".yaml", ".yml")):
-            default = read_yaml(Path(package.origin).with_name("conf") / "default.yaml")
             self._config = {"nlp_configuration": default} | _read_config(Path(target).expanduser())
         else:
             folder = PipelineFolder.find(target, spec)
             model = {"lang_code": folder.meta.get("lang", "en"), "model_name": folder.source}
-            self._config = {"nlp_configuration": {"nlp_engine_name": "spacy", "models": [model]}}
+            self._config = {"nlp_configuration": default | {"models": [model]}}
         try:
             nlp = self._config["nlp_configuration"]
             languages = [str(model["lang_code"]) for model in nlp["models"]]
