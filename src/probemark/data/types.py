@@ -1,6 +1,8 @@
 """What every reader produces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import Literal
 
 from probemark.text import Span
@@ -19,6 +21,12 @@ class Sentence:
     line: int = 0
     group: str | None = None
     document: int | None = None
+    # How many texts of a pool this one stands for: its `sample_weight`.
+    weight: float = 1.0
+    # The text's class, for classification.
+    label: str | None = None
+    # Those of `entities` that need not be masked. Masking one is neither a leak nor over-masking.
+    keep: tuple[Span, ...] = ()
 
 
 @dataclass
@@ -51,8 +59,20 @@ class Layout:
     raw_text: bool = False
 
 
+@dataclass(frozen=True)
+class Pool:
+    """A large file of which only a sample is held."""
+
+    size: int
+    # Where each held sentence stands in the file, counted from 0.
+    positions: Sequence[int]
+    labels: frozenset[str]
+
+
 @dataclass
 class Dataset:
+    """A file's sentences in its order or, if `pool` is set, a sample of them in the order of drawing."""
+
     source: str
     sentences: list[Sentence]
     # Each guess that the reader made, for `inspect` to show.
@@ -62,7 +82,30 @@ class Dataset:
     layout: Layout = field(default_factory=Layout)
     # An ISO 639-1 code, or "und" for a language that is not English and is otherwise unknown.
     language: str = "en"
+    pool: Pool | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of sentences in the whole file."""
+        return self.pool.size if self.pool else len(self.sentences)
 
     @property
     def labels(self) -> list[str]:
-        return sorted({span.label for sentence in self.sentences for span in sentence.entities or ()})
+        """The entity types in the whole file."""
+        held = {span.label for sentence in self.sentences for span in sentence.entities or ()}
+        return sorted(self.pool.labels if self.pool else held)
+
+    @property
+    def weighted(self) -> bool:
+        return any(sentence.weight != 1 for sentence in self.sentences)
+
+    def numbered(self) -> list[tuple[int, Sentence]]:
+        """The held sentences, each with its position in the whole file."""
+        return list(zip(self.pool.positions if self.pool else range(self.size), self.sentences, strict=True))
+
+    def shuffled(self, seed: int) -> list[tuple[int, Sentence]]:
+        """As `numbered`, in a random order, so that the first few are a random sample."""
+        numbered = self.numbered()
+        if not self.pool:
+            Random(f"sample {seed}").shuffle(numbered)
+        return numbered
