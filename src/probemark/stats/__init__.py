@@ -1,7 +1,7 @@
 """Intervals, marks and verdicts."""
 
 from probemark.stats.bootstrap import Array, Bootstrap, Metric, from_draws, ratio
-from probemark.stats.clusters import by_document
+from probemark.stats.clusters import Counts, by_document
 from probemark.stats.estimate import LEVEL, Bounds, Estimate
 from probemark.stats.marks import LETTERS, MarkDefinition
 from probemark.stats.rates import f1_score, rate, wilson
@@ -12,6 +12,7 @@ __all__ = [
     "Array",
     "Bootstrap",
     "Bounds",
+    "Counts",
     "Estimate",
     "MarkDefinition",
     "Metric",
