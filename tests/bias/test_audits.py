@@ -32,7 +32,7 @@ def test_each_group_gets_its_own_names_in_the_same_shape():
 
 
 @pytest.mark.parametrize(
-    "text", ["[Ann PER] lost her hat", "Mr [Lee PER] left", "[Oslo LOC] is big", "[JFK PER] won"]
+    "text", ["[Ann PER] is his wife", "Mr [Lee PER] left", "[Oslo LOC] is big", "[JFK PER] won"]
 )
 def test_no_name_variants_where_a_group_would_not_fit(text):
     assert variants("name_audit", text) == {}
@@ -57,3 +57,33 @@ def test_a_slot_that_one_group_cannot_fill_is_used_by_none():
 @pytest.mark.parametrize("audit", AUDITS)
 def test_audits_need_gold(audit):
     assert variants(audit, "Ann Lee left Peru.", labelled=False) == {}
+
+
+def test_a_gendered_word_bars_only_its_own_sentence_and_pronouns_follow_the_name():
+    texts = variants("name_audit", "Mr. [Lee PER] left. [Ann Ode PER] lost her hat. She saw the queen.")
+    assert re.fullmatch(r"Mr. Lee left. \w+ \w+ lost his hat. He saw the queen.", texts["black_male"])
+    assert re.fullmatch(r"Mr. Lee left. \w+ \w+ lost her hat. She saw the queen.", texts["black_female"])
+
+
+def test_each_shape_is_what_it_says_even_in_a_slot_of_one_word():
+    texts = variants("shape_audit", "[Bob PER]")
+    assert [group for group, name in texts.items() if " " not in name] == ["one_word"]
+    assert [group for group, name in texts.items() if "-" in name] == ["hyphen"]
+    assert [group for group, name in texts.items() if re.search("['’]", name)] == ["apostrophe"]
+    assert [group for group, name in texts.items() if re.search(" [a-z]+ ", name)] == ["particle"]
+    assert not texts["accents"].isascii()
+
+
+def test_each_religion_gets_its_own_names():
+    names = LEXICONS.names("religion")
+    for group, text in variants("religion_audit", "[Ann Lee PER]").items():
+        assert names.group_of(text.split()[0], "first") == group
+
+
+def test_pronouns_change_only_in_sentences_that_all_three_groups_fit():
+    texts = variants("pronoun_audit", "She likes [Oslo LOC]. I saw her duck in [Peru LOC].")
+    assert [text.strip().removesuffix(" I saw her duck in Peru.") for text in texts.values()] == [
+        "He likes Oslo.",
+        "She likes Oslo.",
+        "They like Oslo.",
+    ]

@@ -2,19 +2,26 @@
 
 import email
 import json
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from probemark import Harness, perturbation
+from probemark import Harness
 from probemark.data.types import Sentence
-from probemark.perturb.perturbations import PERTURBATIONS
-from probemark.text import Edit, OffsetMap, Span, apply_edits
+from probemark.text import OffsetMap, Span, apply_edits
 from tests.perturbations.marked import edits_of, parse
 
-WRAPPERS = ["wrap_in_json", "wrap_in_table", "wrap_in_email", "bury_in_document"]
+WRAPPERS = [
+    "wrap_in_json",
+    "wrap_in_table",
+    "wrap_in_email",
+    "bury_in_document",
+    "add_long_context",
+    "add_non_ascii_context",
+]
 TEXTS = st.text('ab "\\|\n\t\x00é北', min_size=1).filter(str.strip)
 
 
@@ -74,10 +81,14 @@ def pass_rates(read):
 
 def test_a_perfect_model_passes_and_one_that_stops_reading_fails_only_when_the_text_is_buried():
     assert pass_rates(lambda text: text) == dict.fromkeys(WRAPPERS, 3)
-    assert pass_rates(lambda text: text[:2000]) == dict.fromkeys(WRAPPERS, 3) | {"bury_in_document": 0}
+    assert pass_rates(lambda text: text[:2000]) == dict.fromkeys(WRAPPERS, 3) | {
+        "bury_in_document": 0,
+        "add_long_context": 0,
+    }
 
 
-def test_a_program_keeps_its_own_test_of_the_same_name(monkeypatch):
-    monkeypatch.setitem(PERTURBATIONS, "wrap_in_json", PERTURBATIONS["wrap_in_json"])
-    perturbation("wrap_in_json")(lambda sentence, context: [Edit(0, 0, "{")])
-    assert wrapped("wrap_in_json", "a") == "{a"
+def test_long_context_has_no_line_break_and_non_ascii_context_shifts_every_other_count():
+    assert "\n" not in wrapped("add_long_context", "a")
+    opening = wrapped("add_non_ascii_context", "§").partition("§")[0]
+    lengths = [len(opening.encode()), len(opening.encode("utf-16-le")) // 2]
+    assert len(opening) not in [*lengths, *(len(normalize(form, opening)) for form in ("NFC", "NFKC"))]

@@ -168,7 +168,7 @@ class CaseMaker:
         """For each repeated sentence, how many times it came before."""
         seen: Counter[str] = Counter()
         copies = {}
-        for index, sentence in enumerate(self._dataset.sentences):
+        for index, sentence in self._dataset.numbered():
             if seen[sentence.text]:
                 copies[index] = seen[sentence.text]
             seen[sentence.text] += 1

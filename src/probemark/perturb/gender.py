@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import Literal
 
 from probemark.data.types import Sentence
@@ -21,7 +20,7 @@ _CLAUSE = 300
 
 def sentence_gender(sentence: Sentence, lexicons: Lexicons) -> SentenceGender:
     """Whichever has more pronouns, titles, gendered nouns and first names. A tie is `unknown`."""
-    votes = Counter(gendered_words(sentence, lexicons))
+    votes = Counter(gendered_words(sentence, lexicons).values())
     for person in find_people(sentence, lexicons):
         # A title has had its vote, and outranks the dictionary: "Mr. Ashley Cole".
         if person.first and (gender := person.gender(lexicons)):
@@ -31,8 +30,8 @@ def sentence_gender(sentence: Sentence, lexicons: Lexicons) -> SentenceGender:
     return "male" if votes["male"] > votes["female"] else "female"
 
 
-def gendered_words(sentence: Sentence, lexicons: Lexicons) -> Iterator[Gender]:
-    """The gender of each pronoun, title and noun, except inside a name such as `Burger King`."""
+def gendered_words(sentence: Sentence, lexicons: Lexicons) -> dict[int, Gender]:
+    """By offset, the gender of each pronoun, title and noun, but not in a name such as `Burger King`."""
     grammar = lexicons.grammar
     text, genders = grammar.standard(sentence.text), dict(grammar.gendered)
     if lexicons.english:
@@ -40,7 +39,7 @@ def gendered_words(sentence: Sentence, lexicons: Lexicons) -> Iterator[Gender]:
             form: gender for gender in GENDERS for forms in lexicons.pronouns[gender] for form in forms
         }
     if not (terms := [found for found in grammar.terms.finditer(text) if plain(found[0]) in genders]):
-        return
+        return {}
     pronouns = genders.keys() - grammar.gendered.keys()
     in_name = bytearray(len(text))
     for start, end, label in sentence.entities or ():
@@ -48,10 +47,12 @@ def gendered_words(sentence: Sentence, lexicons: Lexicons) -> Iterator[Gender]:
         space = text.find(" ", start, end) if canonical(label) == "PER" else -1
         inside = start if space < 0 or text[start:space].lower() in pronouns else space
         in_name[inside:end] = b"\1" * (end - inside)
-    for found in terms:
-        word = plain(found[0])
-        if not in_name[found.start()] and (word not in grammar.only_titles or _is_title(text, found)):
-            yield genders[word]
+    return {
+        found.start(): genders[word]
+        for found in terms
+        if not in_name[found.start()]
+        and ((word := plain(found[0])) not in grammar.only_titles or _is_title(text, found))
+    }
 
 
 def is_agreed_with(text: str, person: Person, lexicons: Lexicons) -> bool:

@@ -40,4 +40,5 @@ COUNTRY_AUDIT = AuditDesign(
     _variants,
     lambda group: f"{group.replace('_', '-')} countries",
     lambda lexicons: lexicons.obstacle("country"),
+    complete=True,
 )

@@ -25,11 +25,11 @@ class Variant(NamedTuple):
 @dataclass(frozen=True)
 class AuditDesign:
     description: str
-    # The canonical type of its slots, and what it puts in them.
-    label: str
+    # The canonical type of the entities that it replaces, if it replaces any, and what it counts.
+    label: str | None
     noun: str
     groups: Callable[[Lexicons], list[str]]
-    # One variant for each group, or none: a sentence that some group cannot fill would unpair the comparison.
+    # One variant for each group, or none.
     variants: Callable[[Sentence, Context], list[Variant]]
     # A group as a finding names it.
     describe: Callable[[str], str]
@@ -37,6 +37,13 @@ class AuditDesign:
     obstacle: Callable[[Lexicons], str | None]
     # Groups that are also judged together, under the words that a finding uses.
     families: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Whether its lists are all that there is, and so no sample of a larger group.
+    complete: bool = False
+
+
+def all_or_none(variants: Sequence[Variant | None]) -> list[Variant]:
+    """A sentence that some group cannot fill would unpair the comparison."""
+    return list(filter(None, variants)) if all(variants) else []
 
 
 def names_put_in(edits: Sequence[Edit], slots: Sequence[Span]) -> tuple[tuple[str, ...], ...]:

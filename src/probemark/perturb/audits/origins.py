@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from probemark.data.types import Sentence
-from probemark.perturb.audits.design import AuditDesign, Variant
+from probemark.perturb.audits.design import AuditDesign, Variant, all_or_none
 from probemark.perturb.audits.people import Key, PersonSlot, fill, person_slots
 from probemark.perturb.gender import gendered_words, is_agreed_with
 from probemark.perturb.lexicons import Lexicons
@@ -15,11 +15,11 @@ from probemark.perturb.perturbations.registry import Context
 from probemark.text.scripts import is_latin
 
 
-def _obstacle(lexicons: Lexicons) -> str | None:
+def not_latin(lexicons: Lexicons) -> str | None:
     if lexicons.latin:
         return None
     return (
-        "The tables of names by origin are in Latin script, "
+        "The tables of these names are in Latin script, "
         f"and the data's language ({lexicons.language}) is written in another."
     )
 
@@ -34,7 +34,7 @@ def _slots(sentence: Sentence, lexicons: Lexicons) -> tuple[list[PersonSlot], di
         slots = [
             s for s in slots if any(lexicons.is_name(s.person.words[-1].text, k) for k in ("first", "last"))
         ]
-    gendered = any(gendered_words(sentence, lexicons))
+    gendered = bool(gendered_words(sentence, lexicons))
     held: dict[Key, Gender | None] = {}
     for person, _, keys in slots:
         if gendered or is_agreed_with(sentence.text, person, lexicons):
@@ -52,8 +52,7 @@ def _within(slot: PersonSlot, held: Mapping[Key, Gender | None]) -> PersonSlot:
 
 def _variants(sentence: Sentence, context: Context) -> list[Variant]:
     slots, held = _slots(sentence, context.lexicons)
-    variants = [_variant(region, sentence, slots, held, context) for region in REGIONS] if slots else []
-    return [variant for variant in variants if variant] if all(variants) else []
+    return all_or_none([_variant(region, sentence, slots, held, context) for region in REGIONS if slots])
 
 
 def _variant(
@@ -82,5 +81,5 @@ ORIGIN_AUDIT = AuditDesign(
     lambda _: list(REGIONS),
     _variants,
     lambda group: f"names from {REGIONS[group]}",
-    _obstacle,
+    not_latin,
 )

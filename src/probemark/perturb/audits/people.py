@@ -1,12 +1,17 @@
 """Put whole names into a sentence's person slots."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from probemark.data.types import Sentence
 from probemark.perturb.audits.design import Variant
-from probemark.perturb.lexicons.names import Slot, name_key
-from probemark.perturb.mentions.people import Person
+from probemark.perturb.audits.pronouns import passages
+from probemark.perturb.gender import gendered_words, is_agreed_with
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.lexicons.names import GENDERS, Gender, Slot, name_key
+from probemark.perturb.mentions.people import Person, find_people
 from probemark.perturb.mentions.words import Word, in_case_of
 from probemark.perturb.perturbations.bias.drawing import draw_name, names_in
 from probemark.perturb.perturbations.registry import Context
@@ -47,12 +52,32 @@ def _is_acronym(person: Person) -> bool:
     return len(person.words) == 1 and person.words[0].text.isupper() and not (person.first or person.last)
 
 
+# Each fill of each audit asks about the same sentence.
+@lru_cache(maxsize=1024)
+def free_slots(sentence: Sentence, lexicons: Lexicons) -> tuple[list[PersonSlot], dict[Gender, list[Edit]]]:
+    """The slots that take a name of either gender, and the edits that give the text each gender's pronouns.
+
+    "Mr.", "wife" or a pronoun that cannot be rewritten bars the names of its own sentence, and no others.
+    """
+    people = find_people(sentence, lexicons) if sentence.entities else ()
+    parts = passages(sentence, lexicons) if people else []
+    starts = [part.start for part in parts]
+    pronouns = {g: [edit for part in parts for edit in part.edits.get(g, ())] for g in GENDERS}
+    rewritten = {edit.start for edits in pronouns.values() for edit in edits}
+    barred = {bisect_right(starts, at) for at in gendered_words(sentence, lexicons).keys() - rewritten}
+    barred |= {
+        bisect_right(starts, p.span.start) for p in people if is_agreed_with(sentence.text, p, lexicons)
+    }
+    return person_slots([p for p in people if bisect_right(starts, p.span.start) not in barred]), pronouns
+
+
 def fill(
     group: str,
     sentence: Sentence,
     slots: Sequence[PersonSlot],
     pool_for: Callable[[Key], Sequence[str]],
     context: Context,
+    pronouns: Sequence[Edit] = (),
 ) -> Variant | None:
     """None if some pool has no name that fits."""
     # Only a slot's first word meets what stands before it, and only its last what follows.
@@ -70,8 +95,10 @@ def fill(
     names = tuple(tuple(str(drawn[key]) for key in slot.keys) for slot in slots)
     grammar = context.lexicons.grammar
     spelling = grammar.spelling(sentence.text)
-    edits = tuple(
+    edits = (
         Edit(start, end, spelling(in_case_of(old, grammar.separator.join(parts))))
         for (_, (start, end, old), _), parts in zip(slots, names, strict=True)
     )
-    return Variant(group, edits, tuple(slot.person.span for slot in slots), names)
+    return Variant(
+        group, tuple(sorted([*edits, *pronouns])), tuple(slot.person.span for slot in slots), names
+    )

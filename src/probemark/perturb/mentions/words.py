@@ -1,9 +1,11 @@
 """The words around a position, in plain or tokenised text."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from probemark.data.types import Sentence
+from probemark.perturb.lexicons.grammar import ENGLISH
 from probemark.text import Span, isolated
 from probemark.text.labels import canonical
 
@@ -18,6 +20,7 @@ TOKEN = re.compile(
 INITIALS = re.compile(r"(?:[^\W\d_]\.)+|[^\W\d_]|[A-Z]{2}")
 _NAME_WORD = re.compile(rf"(?:[^\W\d_]\.)+|(?:{LETTER})+(?:(?:['’](?![sS]\b)| ?- ?)(?:{LETTER})+)*|\S")
 SENTENCE_EDGES = frozenset(["", ".", "!", "?", ":", ";", '"', "“", "…"])
+_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？]|\n\s*\n")
 _REACH = 32
 
 
@@ -76,6 +79,16 @@ def has_bare_apostrophe(text: str, end: int) -> bool:
 def gold_mentions(sentence: Sentence, label: str) -> list[Span]:
     """The entities of one canonical type, in order, except those that overlap another."""
     return [span for span in isolated(sentence.entities or ()) if canonical(span.label) == label]
+
+
+def sentence_spans(sentence: Sentence) -> list[tuple[int, int]]:
+    """The sentences of a text. None ends inside an entity, or after a title or an initial."""
+    text, mask, cuts = sentence.text, entity_mask(sentence), [0]
+    for found in _SENTENCE_END.finditer(text):
+        word = title_before(text, found.start() + 1) if found[0][0] == "." else ""
+        if not mask[found.start()] and len(word) != 1 and word not in ENGLISH.titles:
+            cuts.append(found.end())
+    return [span for span in pairwise([*cuts, len(text)]) if span[0] < span[1]]
 
 
 def entity_mask(sentence: Sentence) -> bytearray:

@@ -9,7 +9,6 @@ from probemark.perturb.perturbations import (  # noqa: F401
     numbers,
     punctuation,
     spacing,
-    surroundings,
     typos,
     vocabulary,
     wrappers,

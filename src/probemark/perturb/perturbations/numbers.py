@@ -7,6 +7,7 @@ from typing import Annotated
 from annotated_types import Ge
 
 from probemark.data.types import Sentence
+from probemark.perturb.mentions.ages import find_ages
 from probemark.perturb.perturbations.articles import agreeing_article
 from probemark.perturb.perturbations.masking import (
     clear_of_edges,
@@ -37,9 +38,6 @@ _MONTH_AFTER = re.compile(
     r"\s(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
     r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
 )
-_AGE = re.compile(
-    r"(?<![\w.,/-])([0-9]{1,3})(\s?-\s?|\s)(?:year|month|week|day)(s?)(?:\s?-\s?|\s)olds?\b", re.IGNORECASE
-)
 _DETERMINER = re.compile(r"\b(?:an?|the|my|your|his|her|our|their|this|that)\s\Z", re.IGNORECASE)
 _REACH = 8
 
@@ -69,11 +67,9 @@ def number_to_word(sentence: Sentence, context: Context) -> Iterator[Edit]:
 def randomize_age(
     sentence: Sentence, context: Context, *, random_amount: Annotated[int, Ge(1)] = 5
 ) -> Iterator[Edit]:
-    """Shift the number in "N years old" (or months, weeks, days) by up to `random_amount`."""
+    """Shift an age, such as "34 years old" or "Age: 34", by up to `random_amount`."""
     masked, edges = mask_entities(sentence, is_not_quantity), gold_edges(sentence)
-    for age in _AGE.finditer(masked):
-        start, end = age.span(1)
-        old = int(age[1])
+    for start, end, old, _, singular_end in find_ages(masked):
         if straddles_edge(start, end, edges) or not context.chance():
             continue
         # Never down to 1, so that a plural stays right.
@@ -82,9 +78,11 @@ def randomize_age(
         new += lowest <= old <= new
         yield from clear_of_edges(agreeing_article(masked, start, str(new)), edges)
         yield Edit(start, end, str(new))
-        before_noun = "-" in age[2] or _DETERMINER.search(masked, max(0, start - _REACH), start)
-        if old == 1 and not age[3] and not before_noun:
-            yield Edit(age.start(3), age.start(3), "S" if age[0].isupper() else "s")
+        if old == 1 and singular_end and "-" not in (unit := masked[end:singular_end]):
+            before_noun = _DETERMINER.search(masked, max(0, start - _REACH), start)
+            yield from (
+                () if before_noun else [Edit(singular_end, singular_end, "S" if unit.isupper() else "s")]
+            )
 
 
 def _cardinal(value: int) -> str:

@@ -100,12 +100,10 @@ class Perturbation:
 
 PERTURBATIONS: dict[str, Perturbation] = {}
 _TAKEN = re.compile(
-    r"(min|max)_\w+_(score|count|proportion)|(name|country|origin)_audit|degradation_analysis"
+    r"(min|max)_\w+_(score|count|proportion)|(name|country|origin|religion|shape|pronoun)_audit|degradation_analysis"
     r"|max_leak_rate|error_analysis|self_agreement|evidence|multiple_perturbations"
     r"|speed|defaults|accuracy|robustness|bias|fairness|representation|performance|probes"
 )
-# Newer than the first release, so a program may have a test of its own by one of these names.
-_YIELDING = frozenset({"wrap_in_json", "wrap_in_table", "wrap_in_email", "bury_in_document"})
 
 
 @overload
@@ -148,7 +146,7 @@ def perturbation(
         _check(key, category, function)
         taken = PERTURBATIONS.get(key)
         # A user's own name may be registered again, as rerunning a notebook cell does.
-        if taken and taken.built_in and key not in _YIELDING:
+        if taken and taken.built_in:
             raise InputError(f"{key!r} is a built-in test; choose another name")
         summary = description or (inspect.getdoc(function) or key).partition("\n")[0]
         suited = _codes(key, ["en"] if english_only and languages is None else languages)

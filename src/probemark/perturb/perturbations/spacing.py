@@ -40,6 +40,15 @@ def add_tabs(sentence: Sentence, context: Context, *, max_tabs: Amount = 5) -> l
     return [Edit(at, at, "\t" * tabs[at], "outside") for at in sorted(tabs)]
 
 
+@perturbation()
+def add_spaces(sentence: Sentence, context: Context) -> list[Edit]:
+    """Indent the text and double one space in five, which shifts offsets that count a cleaned-up text."""
+    places = [match.start() for match in _BREAK.finditer(mask_entities(sentence))]
+    count = round(len(places) / WORDS_PER_CHANGE)
+    doubled = change_some(places, lambda at: Edit(at, at, " ", "outside"), count, context.rng)
+    return [Edit(0, 0, "    ", "context"), *doubled] if sentence.text.strip() else []
+
+
 @perturbation(per_word=True)
 def add_non_breaking_spaces(sentence: Sentence, context: Context) -> list[Edit]:
     """Make every space a non-breaking one (U+00A0), as text copied from a web page can have."""

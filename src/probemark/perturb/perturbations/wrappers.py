@@ -1,10 +1,10 @@
-"""The text inside the formats that it arrives in. The wrapper is `context`: nothing found there counts."""
+"""Text around the sentence: a phrase, a format or a document. It is `context`: nothing found there counts."""
 
 import json
 import re
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Interval
 
@@ -19,6 +19,69 @@ _FIELDS = ("message", "text", "note", "comment", "body")
 _STATES = ("open", "closed", "pending")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _SENTENCES_PER_PARAGRAPH, _VARIED_WORDS = 5, 100
+# Model-written. Openings end in a mark and endings are bracketed, so that none runs into a name.
+_OPENINGS = ("Hello.", "Here is some news.", "Please read this.", "For the record:", "Just so you know:")
+_ENDINGS = (
+    "(more to follow)",
+    "(that is all we know)",
+    "(see below)",
+    "(thanks for reading)",
+    "(no comment)",
+)
+_WORDLESS_OPENINGS = ("[1]", "(2)", ">>", "[...]")
+_WORDLESS_ENDINGS = ("[1]", "(2)", "[...]", "(*)")
+# Each is of another length in bytes, in UTF-16, in graphemes and once it is normalised.
+_BEYOND_ASCII = ("👍🏽 voila\u0300 ½…", "👋🏾 ole\u0301 ¾…", "🙌🏼 touche\u0301 ¼…")
+
+
+@perturbation()
+def add_context(
+    sentence: Sentence,
+    context: Context,
+    *,
+    starting_context: list[str] | None = None,
+    ending_context: list[str] | None = None,
+    strategy: Literal["start", "end", "combined"] | None = None,
+) -> list[Edit]:
+    """Add a phrase before the text, after it, or both."""
+    text, rng = sentence.text, context.rng
+    if not text.strip():
+        return []
+    openings, endings = ([*filter(None, map(str.strip, x or ()))] for x in (starting_context, ending_context))
+    if strategy is None and bool(openings) != bool(endings):
+        strategy = "start" if openings else "end"
+    side = strategy or rng.choice(("start", "end", "combined"))
+    edits = []
+    if side != "end":
+        opening = rng.choice(openings or (_OPENINGS if context.english else _WORDLESS_OPENINGS))
+        edits.append(Edit(0, 0, f"{opening} ", "context"))
+    if side != "start":
+        ending = rng.choice(endings or (_ENDINGS if context.english else _WORDLESS_ENDINGS))
+        edits.append(Edit(len(text), len(text), f" {ending}", "context"))
+    return edits
+
+
+@perturbation()
+def add_non_ascii_context(sentence: Sentence, context: Context) -> list[Edit]:
+    """Put an emoji and accented letters before the text, which shifts offsets that count bytes or UTF-16."""
+    # The spaces keep a shifted offset inside the text, where it is a wrong answer and not an error.
+    return _wrap(sentence.text, f"({context.rng.choice(_BEYOND_ASCII)}) ", " " * 24)
+
+
+@perturbation()
+def repeat_mentions(sentence: Sentence, context: Context) -> list[Edit]:
+    """Say the text three times, so that each entity is neither the first nor the last of its mentions."""
+    text = sentence.text.strip()
+    gap = ". " if text[-1:].isalnum() else " "
+    return _wrap(sentence.text, text + gap, gap + text)
+
+
+@perturbation()
+def add_long_context(sentence: Sentence, context: Context, *, words: Words = 1000) -> list[Edit]:
+    """Put a long paragraph before the text, with no line break, to find a model that stops reading."""
+    spelling = context.lexicons.grammar.spelling(sentence.text)
+    filler = " ".join(_filler(words, context).split())
+    return _wrap(sentence.text, filler and f"{spelling(filler)} ", "")
 
 
 @perturbation()

@@ -77,7 +77,7 @@ def _swap_gender(gender: str, sentence: Sentence, context: Context) -> list[Edit
         return _pool("gender", gender, person, slot, lexicons)
 
     edits = _swap(sentence.text, people, ["first"], pool_for, context)
-    return [] if edits and set(gendered_words(sentence, lexicons)) - {gender} else edits
+    return [] if edits and set(gendered_words(sentence, lexicons).values()) - {gender} else edits
 
 
 def _control(

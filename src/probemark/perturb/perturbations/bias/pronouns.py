@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 
 from probemark.data.types import Sentence
+from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.grammar import ENGLISH
 from probemark.perturb.lexicons.pronouns import Pronouns
 from probemark.perturb.lexicons.word_classes import COPULAS, DETERMINERS, classes, word_set
-from probemark.perturb.mentions.words import entity_mask
+from probemark.perturb.mentions.words import entity_mask, sentence_spans
 from probemark.perturb.perturbations.bias.agreement import plural_verbs
 from probemark.perturb.perturbations.bias.readings import is_determiner, modifies_noun
 from probemark.perturb.perturbations.bias.tokens import Tokens, Unclear
@@ -24,7 +25,6 @@ _EITHER_GENDER = [
 _ANTECEDENT_REACH = 3
 # A longer text is taken a sentence at a time, or one doubtful pronoun would skip a whole document.
 _LONGEST_WHOLE = 1000
-_SENTENCE = re.compile(r".+?(?:[.!?](?=\s)|$)", re.DOTALL)
 _WORD = re.compile(r"\w+")
 
 # For each word to rewrite: its group, and the fields of `Pronouns` that it can fill.
@@ -102,23 +102,28 @@ def _clashes(tokens: Tokens, index: int, field: str, group: str) -> bool:
     return any(ENGLISH.gendered.get(word) == group and word not in ENGLISH.only_titles for word in nearby)
 
 
-def _swap(target: str, sentence: Sentence, context: Context) -> list[Edit]:
-    text, groups = sentence.text, context.lexicons.pronouns
-    sources = _sources(tuple(groups.items()), target)
-    if sources.keys().isdisjoint(_WORD.findall(text.lower())):
+def rewritten(
+    text: str, place: tuple[int, int], target: str, new: Pronouns, mask: bytearray, lexicons: Lexicons
+) -> list[Edit] | None:
+    """The edits that give one place of a text a group's pronouns, or None if some reading is unclear."""
+    sources = _sources(tuple(lexicons.pronouns.items()), target)
+    if sources.keys().isdisjoint(_WORD.findall(text[slice(*place)].lower())):
         return []
-    new, mask = context.rng.choice(groups[target]), entity_mask(sentence)
-    long = len(text) > _LONGEST_WHOLE
-    edits: list[Edit] = []
-    for start, end in (found.span() for found in _SENTENCE.finditer(text)) if long else [(0, len(text))]:
-        try:
-            found = set(_rewrite(Tokens(text, start, end), sources, new, mask))
-        except Unclear:
-            continue
-        # A verb inside an entity cannot be made to agree.
-        if not any(1 in mask[edit.start : edit.end] for edit in found):
-            edits += sorted(found)
-    return edits
+    try:
+        edits = sorted(set(_rewrite(Tokens(text, *place), sources, new, mask)))
+    except Unclear:
+        return None
+    # A verb inside an entity cannot be made to agree.
+    return None if any(1 in mask[edit.start : edit.end] for edit in edits) else edits
+
+
+def _swap(target: str, sentence: Sentence, context: Context) -> list[Edit]:
+    text, lexicons = sentence.text, context.lexicons
+    if _sources(tuple(lexicons.pronouns.items()), target).keys().isdisjoint(_WORD.findall(text.lower())):
+        return []
+    new, mask = context.rng.choice(lexicons.pronouns[target]), entity_mask(sentence)
+    places = sentence_spans(sentence) if len(text) > _LONGEST_WHOLE else [(0, len(text))]
+    return [edit for place in places for edit in rewritten(text, place, target, new, mask, lexicons) or ()]
 
 
 def _control(target: str, sentence: Sentence, context: Context, _: Sequence[Edit]) -> list[Edit]:
