@@ -110,8 +110,8 @@ WITH_PARAMETERS = [
     ("randomize_age", {"random_amount": 1}, "Age: 34.", "Age: 33.", "Age: 35."),
     ("randomize_age", {"random_amount": 1}, "page 3, aged 50", "page 3, aged 49", "page 3, aged 51"),
     ("randomize_age", {}, "aged 18 to 25, age: 3.5, average 40, age 65+"),
-    ("add_spaces", {}, "[A B PER] left", "    A B  left"),
-    ("repeat_mentions", {}, "[Ann PER] left", "Ann left. Ann left. Ann left"),
+    ("add_spaces", {}, "[A B PER] left", "    [A B PER]  left"),
+    ("repeat_mentions", {}, "[Ann PER] left", "Ann left. [Ann PER] left. Ann left"),
     ("randomize_age", {}, "[The 40 Year Old Cat MISC] is 2.5 years old"),
     ("uppercase", {"prob": 0.5}, "ab cd", "ab cd", "AB cd", "ab CD", "AB CD"),
 ]  # fmt: skip
