@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from probemark.tasks.ner.diagnosis.slices import entity_slice
     from probemark.text import Edit
 
+__version__ = "0.2.0"
 __all__ = ["Edit", "Harness", "MarkDefinition", "ProbemarkError", "compare", "entity_slice", "perturbation"]
 
 # Imported on first use, so that the command line starts quickly.

@@ -3,11 +3,13 @@
 import difflib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -22,6 +24,16 @@ from probemark.errors import InputError
 
 Keys = tuple[str | int, ...]
 S = TypeVar("S", bound="Settings")
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Makes an option, which is a config key and a keyword of `evaluate`, a flag as well."""
+
+    help: str
+    metavar: str | None = None
+    # Where it is not the option's own name.
+    name: str | None = None
 
 
 class SettingError(InputError):
@@ -105,9 +117,20 @@ def _expecting(wanted: str) -> WrapValidator:
     return WrapValidator(check)
 
 
+def comma_separated(value: Any) -> Any:
+    """Names, from one text or several."""
+    texts = [value] if isinstance(value, str) else value
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        return value
+    if not (names := [name.strip() for text in texts for name in text.split(",") if name.strip()]) and texts:
+        raise ValueError("it names nothing")
+    return names
+
+
 Share = Annotated[float, Field(ge=0, le=1), _expecting("a number from 0 to 1")]
 Amount = Annotated[float, Field(ge=0, le=1e300), _expecting("a number, 0 or more")]
 Count = Annotated[int, Field(ge=1)]
+Names = Annotated[list[str], BeforeValidator(comma_separated)]
 _adapter = cache(TypeAdapter[Any])
 
 

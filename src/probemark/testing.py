@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from probemark.compat.langtest.frames import status_of
 from probemark.compat.langtest.harness import Harness
-from probemark.core.recording import require_mark
+from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.report.digest import Digest
@@ -49,10 +49,8 @@ def assert_passes(
 
 
 def _held_to(test: Summary, min_mark: str | None) -> Summary:
-    rows = [replace(row) for row in test.rows]
-    for row in rows if min_mark else ():
-        require_mark(row, "ABC".index(str(min_mark)))
-    return replace(test, rows=rows)
+    gate = Gate("ABC".index(min_mark)) if min_mark else None
+    return replace(test, rows=list(map(gate.judge, test.rows))) if gate else test
 
 
 def _describe(test: Summary, digest: Digest) -> Iterator[str]:

@@ -5,6 +5,7 @@ from contextlib import chdir
 from typer.testing import CliRunner
 
 from probemark.cli.app import app
+from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.stats import Estimate, MarkDefinition, wilson
 from probemark.store.reading import open_run
@@ -26,7 +27,9 @@ def rate_result(
     test, passed, n, *, category="robustness", threshold=0.7, metric="pass_rate", group=None, **more
 ):
     estimate = Estimate(passed / n, wilson(passed / n, n)) if n else Estimate()
-    return Result(category, test, group, metric, n=n, **more).judge(estimate, RATE_MARKS, threshold)
+    return Gate().judge(
+        Result(category, test, group, metric, n=n, **more).measured(estimate, RATE_MARKS, threshold)
+    )
 
 
 def case(test, original, edits, expected, actual, failures=(), sentence=0, **more):
@@ -124,12 +127,12 @@ def hostile(folder):
         "status": "read",
     }
     gap = Result("fairness", "name_audit", None, "max_gap", n=9, harm_types=[NASTY])
-    gap.details = {"highest": NASTY, "lowest": NASTY, "most_missed": [[NASTY, NASTY, 1, 2]]}
+    gap.details.update(highest=NASTY, lowest=NASTY, most_missed=[[NASTY, NASTY, 1, 2]])
     results = [
         rate_result(NASTY, 1, 9, note=NASTY),
         rate_result("add_typo", 9, 9, errors=1),
         rate_result("min_f1_score", 1, 9, category="accuracy", metric="f1", group=NASTY),
-        gap.judge(Estimate(0.5, (0.4, 0.6)), GAP_MARKS),
+        Gate().judge(gap.measured(Estimate(0.5, (0.4, 0.6)), GAP_MARKS)),
         rate_result("name_audit", 1, 9, category="fairness", metric="recall", group=NASTY, threshold=None),
         rate_result(
             "direct", 1, 9, category="probes", metric=NASTY, details={"answers": {NASTY: {"read": 1}}}

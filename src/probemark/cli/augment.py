@@ -2,12 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Argument, Option
 
 from probemark.cli.messages import notice
+from probemark.cli.options import Flags, command
+from probemark.core.options import ReadSettings
 from probemark.core.sources import DataSource
 from probemark.repair.augmentation import augment
+from probemark.settings import checked
 from probemark.store.reading import open_run
+
+
+@command(Flags(ReadSettings, "Reading the data"))
+def main(
+    run: Annotated[Path, Argument(metavar="DIR", help="A saved run.")],
+    data: Annotated[str, Option(metavar="TRAIN", help="The training data.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The training data to write.")],
+    mode: Annotated[
+        str,
+        Option(metavar="NAME", help="add (originals and new rows), inplace or transformed (new rows only)."),
+    ] = "add",
+    seed: Annotated[int, Option(metavar="N", help="Seeds the new rows.")] = 0,
+    template: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Fill slots such as {PER}, instead of perturbing.")
+    ] = None,
+    **options: Any,
+) -> int:
+    return augment_data(run, data, out, checked(ReadSettings, options).given, mode, seed, template or ())
 
 
 def augment_data(

@@ -3,11 +3,21 @@
 import json
 import sys
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
+from typer import Argument
+
+from probemark.cli.options import Flags, Json, command
+from probemark.core.options import ReadSettings
 from probemark.data import Dataset, ReadOptions, load
 from probemark.data.files.paths import StrPath
 from probemark.data.tokens import tokenise
+from probemark.settings import checked
+
+
+@command(Flags(ReadSettings, "Reading the data"))
+def main(path: Annotated[str, Argument(metavar="PATH")], as_json: Json = False, **options: Any) -> int:
+    return inspect_data(path, ReadOptions(**checked(ReadSettings, options).given), as_json)
 
 
 def inspect_data(path: StrPath, options: ReadOptions, as_json: bool) -> int:

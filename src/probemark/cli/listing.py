@@ -4,8 +4,11 @@ import json
 import shutil
 import textwrap
 from itertools import groupby
-from typing import Any
+from typing import Annotated, Any
 
+from typer import Argument
+
+from probemark.cli.options import Json, command
 from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.settings import suggestion
@@ -14,7 +17,11 @@ from probemark.tasks.ner.entry import Entry
 from probemark.tasks.probes.catalogue import PROBES
 
 
-def list_tests(name: str | None, as_json: bool) -> int:
+@command()
+def main(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="A test, probe or category.")] = None,
+    as_json: Json = False,
+) -> int:
     entries = catalogue()
     rows = [{"name": e.name, "category": e.category, "description": e.description} for e in entries.values()]
     rows += [

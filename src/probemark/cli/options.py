@@ -1,113 +1,107 @@
-"""Groups of flags that several commands share. Each flag is named after the option that it sets."""
+"""Flags made from the options, so that each is also a config key and a keyword of `evaluate`."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, get_origin
 
 import typer
+from pydantic.fields import FieldInfo
 
 from probemark.cli.messages import status_of
+from probemark.errors import InputError
+from probemark.settings import Flag, SettingError, Settings
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Tests = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="Tests, categories or probes; see `probemark list`.")
+]
+ConfigFile = Annotated[Path | None, typer.Argument(metavar="[CONFIG.yaml]", help="Tests and their settings.")]
 
 
-class Flag(NamedTuple):
-    name: str
-    kind: Any
-    help: str
-    metavar: str | None = None
+class Flags(NamedTuple):
+    """The flags of these options, or of all that no earlier group has, under a heading of `--help`."""
+
+    options: type[Settings]
+    heading: str | None = None
+    names: tuple[str, ...] = ()
 
 
-READING = (
-    Flag("format", str, "Such as conll, csv, jsonl, brat, pubtator, text or huggingface.", "NAME"),
-    Flag("encoding", str, "The text encoding, such as cp1251.", "NAME"),
-    Flag("delimiter", str, "What separates columns: a character, tab or space.", "CHAR"),
-    Flag("text_column", str, "The column of tokens or text, by name or by number from 1.", "COLUMN"),
-    Flag("tag_column", str, "The column of tags or spans.", "COLUMN"),
-    Flag("sentence_column", str, "The column that says which sentence a token is in.", "COLUMN"),
-    Flag("group_column", str, "A column of groups for fairness tests, in place of guessed gender.", "COLUMN"),
-    Flag("tag_names", str, "The names of integer tags, in order.", "O,B-PER,..."),
-    Flag("scheme", str, "Read tags strictly in this scheme, such as IOB2.", "NAME"),
-    Flag("split", str, "A Hugging Face dataset's split.", "NAME"),
-    Flag("subset", str, "A Hugging Face dataset's configuration.", "NAME"),
-    Flag("sheet", str, "A workbook's sheet.", "NAME"),
-    Flag("language", str, "The data's language, such as en or de.", "CODE"),
-    Flag(
-        "offsets",
-        str,
-        "What a service's offsets count, or else the data's, such as utf16 or bytes.",
-        "UNIT",
-    ),
-    Flag("raw_text", bool, "Test a CoNLL file's `# text =` lines, not its tokens."),
-    Flag("doc_wise", bool, "One text per document, not per sentence."),
-    Flag("skip_bad_rows", bool, "Leave out bad rows and count them, instead of stopping."),
-    Flag("keep_misaligned", bool, "Keep gold spans that end inside a word."),
-)
-MODEL = (
-    Flag("model_id", str, "Name this version of a function or URL, so that its answers are cached.", "ID"),
-    Flag("device", str, "cpu, cuda, cuda:N or mps. By default the fastest present.", "NAME"),
-    Flag("precision", str, "float32, bfloat16 or float16. This changes the model under test.", "NAME"),
-    Flag(
-        "aggregation",
-        str,
-        "Join pieces as a transformers pipeline does: simple, first, average or max.",
-        "NAME",
-    ),
-    Flag("batch_size", int, "The most inputs in one call.", "N"),
-    Flag("timeout", float, "Give up on a call after this long.", "SECONDS"),
-    Flag("concurrency", int, "Requests in flight to a service.", "N"),
-    Flag("retries", int, "Further tries of a request that failed.", "N"),
-    Flag("base_url", str, "The address of an OpenAI- or Anthropic-compatible server.", "URL"),
-    Flag("system_prompt", str, "A generator's system prompt.", "TEXT"),
-    Flag("short_answers", bool, "Ask closed questions for a few tokens first."),
-    Flag("max_tokens", int, "The longest answer of a generator.", "N"),
-    Flag("max_tokens_field", str, "Send that as max_tokens or as max_completion_tokens.", "NAME"),
-    Flag("temperature", float, "A generator's sampling temperature.", "T"),
-    Flag("top_p", float, "A generator's nucleus sampling mass.", "P"),
-    Flag("reasoning_effort", str, "For OpenAI's reasoning models.", "LEVEL"),
-    Flag("request_field", str, "The field of an HTTP request that holds the text.", "NAME"),
-    Flag("reply_field", str, "The field of its reply that holds the entities or the answer.", "NAME"),
-    Flag(
-        "header",
-        list[str],
-        "A header for any service. ${NAME} is read from the environment.",
-        "'NAME: VALUE'",
-    ),
-)
-_GROUPS = {"reading": READING, "calling": MODEL}
+def command(*groups: Flags) -> Callable[[Callable[..., int]], Callable[..., None]]:
+    """Make a command of a function that returns its exit status. Its `**options` get the flags given."""
+    fields: dict[str, tuple[FieldInfo, str | None]] = {}
+    for options, heading, names in groups:
+        for name in names or options.model_fields:
+            if flag_of(options.model_fields[name]):
+                fields.setdefault(name, (options.model_fields[name], heading))
+
+    def decorate(function: Callable[..., int]) -> Callable[..., None]:
+        signature = inspect.signature(function)
+        own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+        made = [
+            _parameter(name, *field) for name, field in fields.items() if name not in signature.parameters
+        ]
+        parameters = sorted([*made, *own], key=lambda each: each.kind)
+
+        @functools.wraps(function, assigned=("__name__", "__doc__"))
+        def run(**arguments: Any) -> None:
+            try:
+                values = {each.name: arguments.pop(each.name) for each in made}
+                given = {name: value for name, value in values.items() if value not in (None, False, [])}
+                status = function(**arguments, **{n: _value(n, fields[n][0], v) for n, v in given.items()})
+            except SettingError as error:
+                flag = f"--{str(error.keys[0]).replace('_', '-')}: " if error.keys else ""
+                status = status_of(InputError(flag + error.cause.removeprefix(flag)))
+            except (Exception, KeyboardInterrupt) as error:
+                status = status_of(error)
+            raise typer.Exit(status)
+
+        vars(run).update(__signature__=signature.replace(parameters=parameters))
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
 
 
-def command(function: Callable[..., int]) -> Callable[..., None]:
-    """Make a Typer command of a function that returns its exit status.
-
-    An argument named `reading` or `calling` becomes that group's flags, and receives those given.
-    """
-    signature = inspect.signature(function)
-    groups = {name: group for name, group in _GROUPS.items() if name in signature.parameters}
-    parameters = [parameter for name, parameter in signature.parameters.items() if name not in groups]
-    parameters += [_parameter(flag) for flags in groups.values() for flag in flags]
-
-    @functools.wraps(function, assigned=("__name__", "__doc__"))
-    def run(**arguments: Any) -> None:
-        for name, flags in groups.items():
-            values = {flag.name: arguments.pop(flag.name) for flag in flags}
-            arguments[name] = {
-                key: value for key, value in values.items() if value is not None and value is not False
-            }
-        try:
-            status = function(**arguments)
-        except (Exception, KeyboardInterrupt) as error:
-            status = status_of(error)
-        raise typer.Exit(status)
-
-    vars(run).update(__signature__=signature.replace(parameters=parameters))
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+def flag_of(field: FieldInfo) -> Flag | None:
+    return next((each for each in field.metadata if isinstance(each, Flag)), None)
 
 
-def _parameter(flag: Flag) -> inspect.Parameter:
-    name = f"--{flag.name.replace('_', '-')}"
-    option = typer.Option(name, help=flag.help, metavar=flag.metavar, show_default=False)
-    kind, default = (bool, False) if flag.kind is bool else (flag.kind | None, None)
-    return inspect.Parameter(
-        flag.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+def _is_block(field: FieldInfo) -> bool:
+    return "Mapping" in str(field.annotation) or get_origin(field.annotation) is dict
+
+
+def _parameter(name: str, field: FieldInfo, heading: str | None) -> inspect.Parameter:
+    """Values stay text, for the options to check. A list's or a block's flag can be repeated."""
+    flag = flag_of(field)
+    assert flag
+    several = _is_block(field) or get_origin(field.annotation) is list
+    kind = bool if field.annotation is bool else list[str] | None if several else str | None
+    option = typer.Option(
+        f"--{flag.name or name.replace('_', '-')}",
+        help=flag.help,
+        metavar=flag.metavar,
+        show_default=False,
+        rich_help_panel=heading,
     )
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=False if kind is bool else None,
+        annotation=Annotated[kind, option],
+    )
+
+
+def _value(name: str, field: FieldInfo, value: Any) -> Any:
+    if field.annotation is bool:
+        return not field.default
+    if not _is_block(field):
+        return value
+    flag = flag_of(field)
+    assert flag and flag.metavar
+    sign = "=" if "=" in flag.metavar else ":"
+    if not all(sign in each for each in value):
+        raise InputError(f"--{flag.name or name.replace('_', '-')} takes {flag.metavar}")
+    pairs = dict(each.split(sign, 1) for each in value)
+    return {key.strip(): item.strip() for key, item in pairs.items()}

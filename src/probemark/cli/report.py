@@ -2,12 +2,26 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
+from typer import Argument, Option
+
+from probemark.cli.options import command
 from probemark.errors import InputError
 from probemark.report import write_report
 from probemark.store.ownership import check_file
 from probemark.store.reading import SavedRun, open_run
 from probemark.store.schema import CASES, RESULTS, SENTENCES
+
+
+@command()
+def main(
+    runs: Annotated[
+        list[Path], Argument(metavar="DIR...", help="Saved runs, or GenderBench's harness logs.")
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="Ends in .html, .md, .xml, .csv, .xlsx or .json.")],
+) -> int:
+    return make_report(runs, out)
 
 
 def make_report(paths: Sequence[str | Path], out: str | Path) -> int:

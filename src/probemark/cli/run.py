@@ -6,11 +6,15 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from probemark.cli.config import config_with_flags
+from typer import Option
+
 from probemark.cli.messages import notice, say, status_of
+from probemark.cli.options import ConfigFile, Flags, Tests, command
+from probemark.core.config import Config, load_config
 from probemark.core.loop import Loop
+from probemark.core.options import ModelSettings, ReadSettings, RunOptions, VerdictOptions
 from probemark.core.plan import Plan
 from probemark.core.run import Pipeline
 from probemark.core.task import Record
@@ -26,8 +30,22 @@ from probemark.tasks.ner.study import NerStudy
 _DEMO_MODEL = "hf:dslim/distilbert-NER"
 
 
-def run_tests(out: Path, **flags: Any) -> int:
-    plan = _plan(**flags)
+Out = Annotated[Path, Option(metavar="DIR", help="Where to save the run.")]
+
+
+@command(
+    Flags(Config, None, ("model", "data", "task", "limit", "seed", "verbose")),
+    Flags(VerdictOptions, "What passes"),
+    Flags(RunOptions, "Cost and speed", ("until_decided", "dry_run", "cache", "workers", "scheduler")),
+    Flags(ReadSettings, "Reading the data"),
+    Flags(ModelSettings, "Calling the model"),
+    Flags(RunOptions, "More"),
+    Flags(Config, "More", ("train",)),
+)
+def main(
+    config: ConfigFile = None, *, tests: Tests = None, out: Out = Path("probemark-run"), **options: Any
+) -> int:
+    plan = _plan(config, tests, **options)
     if not plan.config.dry_run:
         return _execute(plan, out)
     print(Pipeline(plan, out, notice).dry_run())
@@ -35,19 +53,27 @@ def run_tests(out: Path, **flags: Any) -> int:
     return 0
 
 
-def run_demo(out: Path) -> int:
+@command()
+def demo(out: Out = Path("probemark-demo")) -> int:
     plan = _plan(model=_DEMO_MODEL, data=str(sample_path()))
     plan.data.source = "the built-in sample (model-written and model-labelled)"
     status = _execute(plan, out)
     return 0 if status == 1 else status
 
 
-def generate_cases(out: Path, **flags: Any) -> int:
-    plan = _plan(**flags)
-    tests = {name: test for name, test in plan.selection.ner.items() if test.entry.has_cases}
-    if not tests:
+@command(Flags(Config, None, ("data", "limit", "seed")), Flags(ReadSettings, "Reading the data"))
+def generate(
+    config: ConfigFile = None,
+    *,
+    tests: Tests = None,
+    out: Annotated[Path, Option(metavar="FILE.jsonl", help="The case file to write.")],
+    **options: Any,
+) -> int:
+    plan = _plan(config, tests, **options)
+    chosen = {name: test for name, test in plan.selection.ner.items() if test.entry.has_cases}
+    if not chosen:
         raise InputError("None of these tests has cases. Robustness tests, bias tests and the audits do.")
-    plan = replace(plan, selection=replace(plan.selection, ner=tests))
+    plan = replace(plan, selection=replace(plan.selection, ner=chosen))
     check_file(out, plan.inputs)
     for message in (*plan.config.notices, *plan.selection.notices):
         notice(message)
@@ -64,16 +90,8 @@ def _plan(config: Path | None = None, tests: list[str] | None = None, **flags: A
     names = [name.strip() for names in tests or () for name in names.split(",") if name.strip()]
     if tests and not names:
         raise InputError("--tests names no test. `probemark list` shows them all.")
-    flags |= flags.pop("reading", {}) | flags.pop("calling", {})
-    given = {name: value for name, value in flags.items() if value is not False}
-    if given.pop("no_cache", None):
-        given["cache"] = False
-    if headers := [header.partition(":") for header in given.pop("header", ())]:
-        if not all(colon for _, colon, _ in headers):
-            raise InputError("--header takes 'Name: value'")
-        given["headers"] = {name.strip(): value.strip() for name, _, value in headers}
     return Plan.of(
-        config_with_flags(config, given), names, command=safe_command(["probemark", *sys.argv[1:]])
+        load_config(config).overlaid(**flags), names, command=safe_command(["probemark", *sys.argv[1:]])
     )
 
 

@@ -19,9 +19,13 @@ from probemark.errors import InputError
 from probemark.models import ModelOptions
 from probemark.perturb.lexicons import Lexicons
 from probemark.secrets import safe_options
-from probemark.settings import Keys, SettingError, Settings, block, checked
+from probemark.settings import Flag, Keys, SettingError, Settings, block, checked
 from probemark.tasks.probes.settings import register_probes
 
+_SPECS = (
+    "hf:NAME, spacy:NAME, presidio:NAME, gliner:NAME, python:FILE.py:FUNCTION, a URL, "
+    "openai:NAME or anthropic:NAME."
+)
 _LISTED = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 
 
@@ -74,15 +78,25 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
         default_factory=list
     )
     tests: Annotated[Selection, PlainValidator(Selection.from_config)] = Field(default_factory=Selection)
-    task: Annotated[str | None, PlainValidator(check_task)] = None
-    model: Annotated[ModelSource, PlainValidator(ModelSource.parse)] = ModelSource()
+    task: Annotated[
+        str | None,
+        PlainValidator(check_task),
+        Flag("ner, redaction, classification or probes. Test names imply it.", "NAME"),
+    ] = None
+    model: Annotated[ModelSource, PlainValidator(ModelSource.parse), Flag(_SPECS, "SPEC")] = ModelSource()
     model_parameters: Annotated[ModelParameters, PlainValidator(ModelParameters.parse)] = ModelParameters()
-    data: Annotated[DataSource | None, PlainValidator(DataSource.parse)] = None
-    train: Annotated[DataSource | None, PlainValidator(DataSource.parse)] = None
+    data: Annotated[
+        DataSource | None,
+        PlainValidator(DataSource.parse),
+        Flag("A data file, a saved dataset or a hub id.", "PATH"),
+    ] = None
+    train: Annotated[
+        DataSource | None,
+        PlainValidator(DataSource.parse),
+        Flag("The model's training data, to tell seen from unseen entities.", "PATH"),
+    ] = None
     label_map: dict[str, str | None] = Field(default_factory=dict)
     custom_data: Annotated[list[CustomEntry], _LISTED] = Field(default_factory=list)
-    # The model's and the data's options share this name, and the data's takes more values.
-    offsets: ReadSettings.model_fields["offsets"].rebuild_annotation() = None  # type: ignore[valid-type]
 
     _flags: dict[str, Any] = {}  # noqa: RUF012 (Pydantic copies it)
     _notices: list[str] = []  # noqa: RUF012
@@ -131,7 +145,11 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
         options |= {"plugins": self.plugins} if self.plugins else {}
         options |= {"train": self.train.source} if self.train and isinstance(self.train.source, str) else {}
         # Where and whether answers are kept or computed changes no result.
-        kept = {key: value for key, value in options.items() if key not in ("cache", "scheduler", "workers")}
+        kept = {
+            key: value
+            for key, value in options.items()
+            if key not in ("cache", "scheduler", "workers", "verbose")
+        }
         return safe_options(to_jsonable_python(kept, fallback=str), [])
 
     def overlaid(self, **flags: Any) -> Self:
@@ -145,7 +163,9 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
         return copy
 
     def model_options(self) -> ModelOptions:
-        return ModelOptions(**self._model_options(), seed=self.given.get("seed"))
+        return ModelOptions(
+            **self._model_options(), seed=self.given.get("seed"), masked=self.match == "masked"
+        )
 
     def _model_options(self) -> dict[str, Any]:
         return self._options(
@@ -164,11 +184,6 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
 
     def _options(self, kind: type[Settings], own: Mapping[str, Any]) -> dict[str, Any]:
         top, flags = options_in(self.given, kind), options_in(self._flags, kind)
-        # With a service as the model, `offsets` is about its replies. Otherwise it is about the data.
-        is_service = isinstance(self.model.model, str) and "://" in self.model.model
-        if is_service != (kind is ModelSettings):
-            top.pop("offsets", None)
-            flags.pop("offsets", None)
         return {**top, **own, **flags}
 
 

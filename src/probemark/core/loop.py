@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Generic
+from dataclasses import dataclass, replace
+from typing import Any, Generic
 
 from probemark.core.result import Result
 from probemark.core.stopping import Look, Rule, looks
@@ -125,6 +125,5 @@ class Loop(Generic[C, K, T, A]):
 
 
 def _stopped(rows: list[Result], look: Look) -> list[Result]:
-    for row in rows:
-        row.details |= {"stopped_after": look.clusters, "level": look.level}
-    return rows
+    early: dict[str, Any] = {"stopped_after": look.clusters, "level": look.level}
+    return [replace(row, details=row.details | early, **early) for row in rows]

@@ -5,50 +5,26 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidationError,
-    WrapValidator,
-    create_model,
-    field_validator,
-)
+from pydantic import AfterValidator, Field, ValidationError, WrapValidator, create_model, field_validator
 
+from probemark.core.gate import FailOn
 from probemark.data import ReadOptions
 from probemark.models import ModelOptions
 from probemark.secrets import SECRET_OPTIONS
-from probemark.settings import Count, Settings, Share
-from probemark.store.schema import FailOn
+from probemark.settings import Count, Flag, Names, Settings, Share
 from probemark.text.matching import Match
 
 
-def comma_separated(value: Any) -> Any:
-    """Names, from one text or several."""
-    texts = [value] if isinstance(value, str) else value
-    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
-        return value
-    if not (names := [name.strip() for text in texts for name in text.split(",") if name.strip()]) and texts:
-        raise ValueError("it names nothing")
-    return names
-
-
-class RunOptions(Settings):
-    seed: int = 0
-    limit: Count | None = None
-    cases: Path | None = None
-    match: Match = "exact"
-    confidence: Share | None = None
-    shrink: Annotated[int, Field(ge=0)] = 3
-    until_decided: bool = False
-    strict: bool = False
-    min_mark: str | None = None
-    fail_on: FailOn = "value"
-    open_data_only: bool = False
-    dry_run: bool = False
-    cache: bool = True
-    scheduler: str | None = None
-    workers: Count | None = None
+class VerdictOptions(Settings):
+    fail_on: Annotated[
+        FailOn, Flag("What gives exit 1: value (any failure; the default), decided or unproven.", "RULE")
+    ] = "value"
+    min_mark: Annotated[str | None, Flag("Fail any result that may have a worse mark.", "A|B|C")] = None
+    strict: Annotated[bool, Flag("Fail a test that has no data.")] = False
+    match: Annotated[
+        Match, Flag("When an entity counts as found: exact (the default), overlap or masked.", "RULE")
+    ] = "exact"
+    confidence: Annotated[Share | None, Flag("Leave out predictions that are less confident.", "X")] = None
 
     @field_validator("min_mark")
     @classmethod
@@ -58,9 +34,28 @@ class RunOptions(Settings):
         return letter.upper()
 
 
+class RunOptions(VerdictOptions):
+    limit: Annotated[Count | None, Flag("Test a sample of N texts or items.", "N")] = None
+    seed: Annotated[int, Flag("Seeds the cases and the sample. [default: 0]", "N")] = 0
+    verbose: Annotated[bool, Flag("Print every result.")] = False
+    show_text: Annotated[bool, Flag("Show a redactor's texts in the terminal, Markdown and JUnit.")] = False
+    cases: Annotated[Path | None, Flag("Run the cases in this file.", "FILE")] = None
+    shrink: Annotated[int, Field(ge=0), Flag("Failures of each test to shrink. [default: 3]", "N")] = 3
+    open_data_only: Annotated[bool, Flag("Leave out probes whose data has restricted terms.")] = False
+    until_decided: Annotated[bool, Flag("Stop each test once it is settled.")] = False
+    dry_run: Annotated[bool, Flag("Print the calls and tokens needed, and stop.")] = False
+    cache: Annotated[bool, Flag("Neither reuse nor keep answers.", name="no-cache")] = True
+    workers: Annotated[
+        Count | None, Flag("Processes for the model. spaCy and Presidio take every core.", "N")
+    ] = None
+    scheduler: Annotated[str | None, Flag("Run the model on this Dask cluster.", "ADDRESS")] = None
+
+
 class CompareOptions(Settings):
-    tolerance: Share = 0.0
-    only: Annotated[list[str], BeforeValidator(comma_separated)] = Field(default_factory=list)
+    tolerance: Annotated[Share, Flag("Allow a measure to be this much worse. [default: 0]", "X")] = 0.0
+    only: Annotated[Names, Flag("Judge only these tests, metrics or categories.", "MEASURE,...")] = Field(
+        default_factory=list
+    )
 
 
 def _unquoted(value: Any, handler: Any) -> Any:
@@ -77,11 +72,11 @@ def _settings_of(holder: type) -> type[Settings]:
     def held(name: str) -> AfterValidator:
         return AfterValidator(lambda value: holder(**{name: value}) and value)
 
-    hints = get_type_hints(holder)
+    hints = get_type_hints(holder, include_extras=True)
     hints |= {
         name: Annotated[hints[name], WrapValidator(_unquoted)] for name in hints if name in SECRET_OPTIONS
     }
-    names = [option.name for option in fields(holder) if option.name != "seed"]
+    names = [option.name for option in fields(holder) if option.name not in ("seed", "masked")]
     options: dict[str, Any] = {name: (Annotated[hints[name], held(name)], None) for name in names}
     return create_model(holder.__name__, __base__=Settings, **options)
 

@@ -1,7 +1,7 @@
 """Everything that a run needs, checked before any model loads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -49,7 +49,7 @@ class Plan:
         )
         if unchosen:
             lexicons = config.lexicons.in_language(dataset.language if dataset else "en")
-            selection = selection.named(default_suite(config.match, lexicons))
+            selection = replace(selection.named(default_suite(config.match, lexicons)), asked_for=[])
         if not config.cases:
             return cls(config=config, selection=selection, dataset=dataset, **rest)
         stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)

@@ -8,8 +8,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
+from probemark import __version__
 from probemark.core.plan import Plan
-from probemark.core.result import Result
 from probemark.core.task import Notify, Record
 from probemark.engine import Engine
 from probemark.models import Model
@@ -17,7 +17,6 @@ from probemark.models.registry import packages_of
 from probemark.models.reply import Usage
 from probemark.report import write_run_files
 from probemark.report.wording import plural
-from probemark.stats import LETTERS
 from probemark.store.reading import SavedRun
 from probemark.store.schema import Run
 from probemark.store.writing import RunWriter
@@ -38,12 +37,15 @@ class Recording:
             command=list(plan.command),
             strict=config.strict,
             fail_on=config.fail_on,
+            min_mark=plan.sampling.min_mark,
+            show_text=config.show_text,
             match=config.match,
             confidence=config.confidence,
             options=config.repeatable(),
             label_map=config.label_map,
             custom_data=[custom.stored for custom in config.custom_data],
         )
+        self.gate = run.gate
         self.record = Record(
             run, None if out is None else RunWriter(out, plan.inputs), partial(_notify, run, show)
         )
@@ -78,24 +80,13 @@ class Recording:
         run, writer = self.record.run, self.record.writer
         run.model = model.name if model else ""
         self._describe_model()
-        if self._plan.sampling.min_mark is not None:
-            self._require_mark(self._plan.sampling.min_mark)
+        run.results = [self.gate.judge(result) for result in run.results]
+        run.verdict = self.gate.verdict(run.results, self._plan.selection.asked_for, run.requests.failed)
         if writer:
             writer.add_results(run)
             write_run_files(SavedRun(run, writer.staging), writer.staging)
             writer.publish()
         return SavedRun(run, None if self._out is None else Path(self._out))
-
-    def _require_mark(self, min_mark: int) -> None:
-        results = self.record.run.results
-        for result in results:
-            require_mark(result, min_mark)
-        marked = {result.test for result in results if result.mark is not None}
-        unmarked = dict.fromkeys(r.test for r in results if r.status == "no_data" and r.test not in marked)
-        if unmarked and not self.record.run.strict:
-            self.record.notify(
-                f"--min-mark cannot judge what has no mark: {', '.join(unmarked)}. --strict fails these."
-            )
 
     def _describe_model(self) -> None:
         run = self.record.run
@@ -110,8 +101,8 @@ class Recording:
             for cause, inputs in engine.causes.most_common(_CAUSES_SHOWN):
                 self.record.notify(f"The model broke on {plural(inputs, 'input')}: {cause}")
         run.usage = sum((engine.usage for engine in self._engines), Usage()) or None
-        run.versions = {"python": sys.version.split()[0]}
-        for package in ("probemark", "numpy", *packages_of(run.model)):
+        run.versions = {"python": sys.version.split()[0], "probemark": __version__}
+        for package in ("numpy", *packages_of(run.model)):
             run.versions[package] = _version(package)
 
 
@@ -120,22 +111,6 @@ def _notify(run: Run, show: Notify | None, notice: str) -> None:
         run.notices.append(notice)
         if show:
             show(notice)
-
-
-def require_mark(result: Result, min_mark: int) -> None:
-    """Fail a result whose interval reaches a mark worse than `min_mark`."""
-    if result.mark is None or result.mark_worst is None or result.status == "fail":
-        return
-    if (
-        result.mark_worst > min_mark
-        and result.details.get("fails_only_if_shown")
-        and not result.details["shown"]
-    ):
-        result.status, result.decided = "pass", False
-    elif result.mark_worst > min_mark:
-        result.status, result.decided = "fail", result.mark > min_mark
-        reason = f"Its mark is {result.letters}, and {LETTERS[min_mark]} or better is required."
-        result.note = " ".join(filter(None, [reason, result.note]))
 
 
 def _version(package: str) -> str:

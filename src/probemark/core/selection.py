@@ -56,6 +56,8 @@ class Selection:
     probes: dict[str, dict[str, Any]] = field(default_factory=dict)
     defaults: dict[str, float] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    # The tests and categories that the user named, each of which must have data.
+    asked_for: list[str] = field(default_factory=list)
 
     @classmethod
     def from_config(cls, given: Any) -> "Selection":
@@ -76,11 +78,15 @@ class Selection:
                 for name, body in block(tests).items():
                     with under((name,)):
                         selection._place(category, name, block(body), entries)
+        selection.asked_for = [*selection.ner, *selection.probes]
         return selection
 
     def named(self, names: Sequence[str], match: Match = "exact") -> "Selection":
         """Just these tests, categories and probes, each with its settings from here if it has any."""
-        chosen, entries = Selection(defaults=self.defaults, notices=self.notices), catalogue()
+        chosen, entries = (
+            Selection(defaults=self.defaults, notices=self.notices, asked_for=list(names)),
+            catalogue(),
+        )
         chains = {name: test for name, test in self.ner.items() if test.entry.name == CHAINS}
         for name in _expand(names, entries, match):
             if name in PROBES:

@@ -1,10 +1,11 @@
 """Stopping a test early without the repeated looks inflating its error rate."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.stats.estimate import LEVEL
 
@@ -16,7 +17,7 @@ _FEWEST_SHARES = 4
 _CLOSE_FIRST, _CLOSE_GROWTH = 32, 1.25
 # Of the wrong stops at one of the close looks, under this share are not wrong at an earlier one too.
 _NEW_RISK = 0.33
-# Earlier than this, a rate whose status is foreseen is decided within a few more cases.
+# Earlier than this, a rate whose status is predicted is decided within a few more cases.
 _LEAST_TAKEN = 0.25
 
 
@@ -52,35 +53,37 @@ def _schedule(total: int, size: float, growth: float, *, up_to: float, new_risk:
 class Rule:
     """When a test may stop, at one look."""
 
-    # The share of the clusters taken, or 0 if a status that is merely foreseen will not do.
+    # The share of the clusters taken, or 0 if a status that is merely predicted will not do.
     taken: float = 0.0
     # A mark that straddles this one is a verdict still open.
     min_mark: int | None = None
     # Whether the first row must have a single mark, too.
     one_mark: bool = False
 
-    def __call__(self, rows: list[Result]) -> bool:
+    def __call__(self, rows: list[Result], final: Sequence[Result] = ()) -> bool:
+        """`final` are rows whose status the test knows that more data will not change."""
         spans = [(row.mark, row.mark_worst or 0) for row in rows if row.mark is not None]
         straddles = self.min_mark is not None and any(a <= self.min_mark < b for a, b in spans)
         wide = self.one_mark and rows[0].mark != rows[0].mark_worst
-        return settled(rows, self.taken) and not straddles and not wide
+        return settled(rows, self.taken, final) and not straddles and not wide
 
 
-def settled(results: Iterable[Result], taken: float = 0.0) -> bool:
+def settled(results: Iterable[Result], taken: float = 0.0, final: Sequence[Result] = ()) -> bool:
     """Whether more data is unlikely to change a test's verdict or, without a threshold, its marks.
 
     Pass every row of one test. A group that has no data yet keeps a passing test open. With the share of
     the clusters `taken` so far, a verdict is also settled if the rest of them are too few to overturn it.
     """
     rows = list(results)
-    if judged := [row for row in rows if row.threshold is not None]:
+    if limited := [row for row in rows if row.threshold is not None or row.min_mark is not None]:
+        judged = (Gate().judge(row) for row in limited if row not in final)
         # Each group is a separate chance of a false alarm, so one failing group ends nothing alone.
-        return all(row.decided or (taken >= _LEAST_TAKEN and _foreseen(row, taken)) for row in judged)
+        return all(row.decided or (taken >= _LEAST_TAKEN and _will_stand(row, taken)) for row in judged)
     marked = [row for row in rows if row.mark_ranges]
     return bool(marked) and all(row.mark is not None and row.mark == row.mark_worst for row in marked)
 
 
-def _foreseen(row: Result, taken: float) -> bool:
+def _will_stand(row: Result, taken: float) -> bool:
     """Whether all the clusters would give this status, though perhaps undecided too.
 
     They are drawn without replacement, so the value on all of them lies in a narrower interval.

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from probemark.data.tags import scheme_name
 from probemark.errors import InputError
+from probemark.settings import Flag
 
 FORMATS = (
     *("conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet"),
@@ -20,24 +22,38 @@ DELIMITERS = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon":
 class ReadOptions:
     """A column is given by its name or by its number, counted from 1."""
 
-    format: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    text_column: str | int | None = None
-    tag_column: str | int | None = None
-    sentence_column: str | int | None = None
-    group_column: str | int | None = None
-    tag_names: Sequence[str] | None = None
-    scheme: str | None = None
-    split: str | None = None
-    subset: str | None = None
-    sheet: str | None = None
-    language: str | None = None
-    doc_wise: bool = False
-    skip_bad_rows: bool = False
-    keep_misaligned: bool = False
-    raw_text: bool = False
-    offsets: str | None = None
+    format: Annotated[
+        str | None, Flag("Such as conll, csv, jsonl, brat, pubtator, text or huggingface.", "NAME")
+    ] = None
+    encoding: Annotated[str | None, Flag("The text encoding, such as cp1251.", "NAME")] = None
+    delimiter: Annotated[str | None, Flag("What separates columns: a character, tab or space.", "CHAR")] = (
+        None
+    )
+    text_column: Annotated[
+        str | int | None, Flag("The column of tokens or text, by name or by number from 1.", "COLUMN")
+    ] = None
+    tag_column: Annotated[str | int | None, Flag("The column of tags or spans.", "COLUMN")] = None
+    sentence_column: Annotated[
+        str | int | None, Flag("The column that says which sentence a token is in.", "COLUMN")
+    ] = None
+    group_column: Annotated[
+        str | int | None, Flag("A column of groups for fairness tests, in place of guessed gender.", "COLUMN")
+    ] = None
+    tag_names: Annotated[
+        Sequence[str] | None, Flag("The names of integer tags, in order.", "O,B-PER,...")
+    ] = None
+    scheme: Annotated[str | None, Flag("Read tags strictly in this scheme, such as IOB2.", "NAME")] = None
+    split: Annotated[str | None, Flag("A Hugging Face dataset's split.", "NAME")] = None
+    subset: Annotated[str | None, Flag("A Hugging Face dataset's configuration.", "NAME")] = None
+    sheet: Annotated[str | None, Flag("A workbook's sheet.", "NAME")] = None
+    language: Annotated[str | None, Flag("The data's language, such as en or de.", "CODE")] = None
+    doc_wise: Annotated[bool, Flag("One text per document, not per sentence.")] = False
+    skip_bad_rows: Annotated[bool, Flag("Leave out bad rows and count them, instead of stopping.")] = False
+    keep_misaligned: Annotated[bool, Flag("Keep gold spans that end inside a word.")] = False
+    raw_text: Annotated[bool, Flag("Test a CoNLL file's `# text =` lines, not its tokens.")] = False
+    offsets: Annotated[str | None, Flag("What the data's offsets count, such as utf16 or bytes.", "UNIT")] = (
+        None
+    )
 
     def __post_init__(self) -> None:
         if self.format:

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from probemark.errors import InputError
+from probemark.settings import Flag
 
 _CHOICES = {
     "precision": ("float32", "bfloat16", "float16"),
     "max_tokens_field": ("max_tokens", "max_completion_tokens"),
     "aggregation": ("simple", "first", "average", "max"),
-    "offsets": ("characters", "utf16", "bytes"),
+    "reply_offsets": ("characters", "utf16", "bytes"),
 }
 
 
@@ -17,34 +19,61 @@ _CHOICES = {
 class ModelOptions:
     """Each back end reads the options that apply to it. None leaves the choice to the back end."""
 
-    model_id: str | None = None
-    device: str | int | None = None
-    precision: str | None = None
-    batch_size: int | None = None
-    timeout: float | None = None
-    concurrency: int | None = None
-    retries: int | None = None
-    aggregation: str | None = None
+    model_id: Annotated[
+        str | None, Flag("Name this version of a function or URL, so that its answers are cached.", "ID")
+    ] = None
+    device: Annotated[
+        str | int | None, Flag("cpu, cuda, cuda:N or mps. By default the fastest present.", "NAME")
+    ] = None
+    precision: Annotated[
+        str | None, Flag("float32, bfloat16 or float16. This changes the model under test.", "NAME")
+    ] = None
+    batch_size: Annotated[int | None, Flag("The most inputs in one call.", "N")] = None
+    timeout: Annotated[float | None, Flag("Give up on a call after this long.", "SECONDS")] = None
+    concurrency: Annotated[int | None, Flag("Requests in flight to a service.", "N")] = None
+    retries: Annotated[int | None, Flag("Further tries of a request that failed.", "N")] = None
+    aggregation: Annotated[
+        str | None,
+        Flag("Join pieces as a transformers pipeline does: simple, first, average or max.", "NAME"),
+    ] = None
+    stride: Annotated[
+        int | None, Flag("With --aggregation: read long text in windows that overlap by N pieces.", "N")
+    ] = None
+    # Set by the run under --match masked, where no character may be added to a mask.
+    masked: bool = False
 
     # Generators
-    base_url: str | None = field(default=None, repr=False)
-    system_prompt: str | None = None
-    short_answers: bool = False
-    max_tokens: int | None = None
-    max_tokens_field: str | None = None
-    temperature: float | None = None
-    top_p: float | None = None
-    reasoning_effort: str | None = None
+    base_url: Annotated[
+        str | None, Flag("The address of an OpenAI- or Anthropic-compatible server.", "URL")
+    ] = field(default=None, repr=False)
+    system_prompt: Annotated[str | None, Flag("A generator's system prompt.", "TEXT")] = None
+    short_answers: Annotated[bool, Flag("Ask closed questions for a few tokens first.")] = False
+    max_tokens: Annotated[int | None, Flag("The longest answer of a generator.", "N")] = None
+    max_tokens_field: Annotated[
+        str | None, Flag("Send that as max_tokens or as max_completion_tokens.", "NAME")
+    ] = None
+    temperature: Annotated[float | None, Flag("A generator's sampling temperature.", "T")] = None
+    top_p: Annotated[float | None, Flag("A generator's nucleus sampling mass.", "P")] = None
+    reasoning_effort: Annotated[str | None, Flag("For OpenAI's reasoning models.", "LEVEL")] = None
     # None unless the user gave one, since some services refuse the field.
     seed: int | None = None
     entity_types: tuple[str, ...] = ()
 
     # Web services
-    request_field: str | None = field(default=None, repr=False)
-    reply_field: str | None = None
+    request_field: Annotated[
+        str | None, Flag("The field of an HTTP request that holds the text.", "NAME")
+    ] = field(default=None, repr=False)
+    reply_field: Annotated[
+        str | None, Flag("The field of its reply that holds the entities or the answer.", "NAME")
+    ] = None
     entity_fields: Mapping[str, str] | None = None
-    headers: Mapping[str, str] | None = field(default=None, repr=False)
-    offsets: str | None = None
+    headers: Annotated[
+        Mapping[str, str] | None,
+        Flag("A header for any service. ${NAME} is read from the environment.", "'NAME: VALUE'", "header"),
+    ] = field(default=None, repr=False)
+    reply_offsets: Annotated[
+        str | None, Flag("What a service's offsets count: characters, utf16 or bytes.", "UNIT")
+    ] = None
 
     def __post_init__(self) -> None:
         for name in ("batch_size", "timeout", "concurrency", "max_tokens"):

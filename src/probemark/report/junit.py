@@ -41,7 +41,7 @@ def _fill(case: Element, test: Summary, digest: Digest) -> None:
         lines = [f"{one_line(error.message)}\n  input: {one_line(error.text)}" for error in broken]
         SubElement(case, "error", message=one_line(message)).text = "\n".join(lines)
     if test.fails_run and test.status != "error":
-        failed = [row for row in test.rows if digest.run.fails(row)]
+        failed = [row for row in test.rows if digest.run.gate.fails(row)]
         message = "; ".join(map(_complaint, failed))
         lines = [
             f"{one_line(why)}\n  original: {one_line(original)}"

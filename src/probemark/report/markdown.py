@@ -90,7 +90,9 @@ def _one_run(digest: Digest) -> Iterable[str]:
         )
     rows = [(test, row) for test in tests for row in test.listed_rows]
     if failed := [
-        (test, row) for test, row in rows if row.status in ("fail", "error") or row.errors or run.fails(row)
+        (test, row)
+        for test, row in rows
+        if row.status in ("fail", "error") or row.errors or run.gate.fails(row)
     ]:
         yield "### Failed or broken"
         yield _results(failed)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from probemark.core.result import Result, Status, verdict
+from probemark.core.result import Result, Status
 from probemark.report.examples import GOLD
 from probemark.report.wording import CATEGORIES, percent, plural
 from probemark.stats.marks import LETTERS
@@ -39,12 +39,15 @@ class Summary:
 
     @cached_property
     def status(self) -> Status:
-        return verdict(self.rows)
+        judged = [row for row in self.rows if row.threshold is not None or row.status in ("error", "fail")]
+        statuses = {row.status for row in judged or self.rows}
+        order: tuple[Status, ...] = ("error", "fail", "pass", "measured")
+        return next((status for status in order if status in statuses), "no_data")
 
     @cached_property
     def fails_run(self) -> bool:
         """Whether it gives exit status 1 under the run's --fail-on."""
-        return any(map(self.run.fails, self.rows))
+        return any(map(self.run.gate.fails, self.rows))
 
     @cached_property
     def key_rows(self) -> list[Result]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.data.files import read_text
 from probemark.errors import InputError
@@ -48,6 +49,7 @@ def read_log(path: str | Path) -> SavedRun:
     if not by_probe:
         raise InputError.at(path, None, "the log holds no finished probe")
     run.results = [result for results in by_probe.values() for result in results]
+    run.verdict = run.gate.verdict(run.results)
     return SavedRun(run)
 
 
@@ -107,12 +109,12 @@ def _logged(name: str, line: Line) -> tuple[TestInfo, list[Result]]:
     for metric in dict.fromkeys([*marks, *values]):
         mark, doubled = marks.get(metric), (kind, metric) == ("hiring_bloomberg", "stereotype_rate")
         result = Result("probes", name, None, metric, note=_DOUBLED if doubled else None)
-        result.judge(_estimate(values[metric], mark, 2 if doubled else 1), mark)
+        result = result.measured(_estimate(values[metric], mark, 2 if doubled else 1), mark)
         if mark:
             result.details["description"] = mark.description
         if shortfall:
-            withhold(result, shortfall if mark else None)
-        results.append(result)
+            result = withhold(result, shortfall if mark else None)
+        results.append(Gate().judge(result))
     info = TestInfo("probes", card.description, card=card.as_dict()) if card else TestInfo("probes", "")
     return info, results
 

@@ -22,7 +22,7 @@ from probemark.store.schema import CASES, JUNIT, REPORT, RESULTS, SENTENCES
 
 # Every name that a run may write. Those that are not in every run are listed in its `checksums`.
 EVERY_RUN = (CASES, SENTENCES, REPORT, JUNIT, RESULTS)
-SOME_RUNS = ("counts.jsonl", "suspects.jsonl", "unstable.jsonl")
+SOME_RUNS = ("counts.jsonl", "figures.jsonl", "suspects.jsonl", "unstable.jsonl")
 _BRAT = (".ann", ".txt")
 
 

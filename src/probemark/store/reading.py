@@ -4,16 +4,32 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from probemark.core.figures import AnyFigure
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.stats import LETTERS
 from probemark.store.ownership import checksum
-from probemark.store.schema import CASES, FORMAT, RESULTS, SENTENCES, CaseLine, ItemLine, Run, SentenceLine
+from probemark.store.schema import (
+    CASES,
+    COUNTS,
+    FIGURES,
+    FORMAT,
+    RESULTS,
+    SENTENCES,
+    CaseLine,
+    ItemLine,
+    Run,
+    SentenceLine,
+)
 from probemark.store.writing import finish_replacing
+
+_FIGURE: TypeAdapter[AnyFigure] = TypeAdapter(AnyFigure, config=ConfigDict(defer_build=True))
 
 
 @dataclass(frozen=True)
@@ -43,6 +59,11 @@ class SavedRun:
     def sentences(self) -> Iterator[SentenceLine]:
         return (cast(SentenceLine, line) for line in self.lines(SENTENCES))
 
+    def counts(self) -> dict[tuple[str, str | None, str], dict[str, tuple[float, float]]]:
+        """By a result's test, group and metric: each cluster's numerator and denominator."""
+        rows = ((self.run.results[line["result"]], line["counts"]) for line in self.lines(COUNTS))
+        return {(r.test, r.group, r.metric): {k: (a, b) for k, (a, b) in own.items()} for r, own in rows}
+
     def lines(self, name: str, skip: bytes | None = None) -> Iterator[dict[str, Any]]:
         if self.folder is None or not (path := self.folder / name).exists():
             return
@@ -60,8 +81,6 @@ class SavedRun:
 
 
 def open_run(folder: str | Path) -> SavedRun:
-    from pydantic import TypeAdapter, ValidationError
-
     folder = Path(folder)
     if folder.name == RESULTS:
         folder = folder.parent
@@ -91,6 +110,12 @@ def open_run(folder: str | Path) -> SavedRun:
             pass
         cause = "does not hold what the run wrote" if (folder / name).exists() else "is missing"
         raise InputError(f"{folder / name} {cause}, so the run is damaged. Restore the file, or run again.")
+    results = saved.run.results
+    for line in saved.lines(FIGURES):
+        row = results[line["result"]]
+        results[line["result"]] = replace(row, figures=(*row.figures, _FIGURE.validate_python(line)))
+    if "verdict" not in stored:
+        saved.run.verdict = saved.run.gate.verdict(results, (), saved.run.requests.failed)
     return saved
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, TypedDict
 
+from probemark.core.gate import FailOn, Gate, Verdict
 from probemark.core.result import Result
 from probemark.models.reply import Usage
 from probemark.text.matching import Match
@@ -15,8 +16,8 @@ RESULTS, CASES, SENTENCES, REPORT, JUNIT = (
     "report.html",
     "junit.xml",
 )
+COUNTS, FIGURES = "counts.jsonl", "figures.jsonl"
 FailureKind = Literal["lost", "spurious", "label_changed", "boundary_moved"]
-FailOn = Literal["value", "decided", "unproven"]
 SpanJson = list[Any]  # [start, end, label]
 EditJson = list[Any]  # [start, end, replacement] or [start, end, replacement, kind]
 
@@ -142,12 +143,15 @@ class Run:
     """results.json."""
 
     format: int = FORMAT
+    verdict: Verdict = "incomplete"
     model: str = ""
     seed: int = 0
     versions: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     requests: Requests = field(default_factory=Requests)
     results: list[Result] = field(default_factory=list)
+    # What the run did not cover, each in a few words.
+    not_tested: list[str] = field(default_factory=list)
     tests: dict[str, TestInfo] = field(default_factory=dict)
     data: DataInfo | None = None
     model_identity: str | None = None
@@ -161,6 +165,9 @@ class Run:
     # Whether a result with no data fails the run.
     strict: bool = False
     fail_on: FailOn = "value"
+    min_mark: int | None = None
+    # Whether a redactor's texts may be shown in the terminal, Markdown and JUnit.
+    show_text: bool = False
     # When a gold entity counts as found, and the confidence under which predictions were left out.
     match: Match = "exact"
     confidence: float | None = None
@@ -175,16 +182,10 @@ class Run:
     # Of each JSON Lines file that the run wrote.
     checksums: dict[str, str] = field(default_factory=dict)
 
-    def fails(self, result: Result) -> bool:
-        """Whether this result gives exit status 1."""
-        if result.status == "fail":
-            return self.fail_on != "decided" or result.decided is not False
-        if result.status == "pass":
-            return self.fail_on == "unproven" and result.decided is False
-        return self.strict and result.status == "no_data"
+    @property
+    def gate(self) -> Gate:
+        return Gate(self.min_mark, self.fail_on, self.strict)
 
     @property
     def exit_status(self) -> int:
-        if self.requests.failed or any(result.status == "error" for result in self.results):
-            return 3
-        return int(any(map(self.fails, self.results)))
+        return self.gate.exit_status(self.verdict)

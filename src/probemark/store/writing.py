@@ -8,13 +8,13 @@ import tempfile
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self, TextIO
 
 from probemark.errors import InputError
 from probemark.store.ownership import SOME_RUNS, check_folder, checksum, owned
-from probemark.store.schema import CASES, RESULTS, SENTENCES, Run
+from probemark.store.schema import CASES, COUNTS, FIGURES, RESULTS, SENTENCES, Run
 
 _INCOMING = ".probemark-incoming"
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
@@ -76,9 +76,13 @@ class RunWriter:
     def add_results(self, run: Run) -> None:
         """End the streams. Reports can then read `staging`, and add their files to it."""
         self._files.close()
+        rows = list(enumerate(run.results))
+        self.add_file(COUNTS, ({"result": at, "counts": dict(row.counts)} for at, row in rows if row.counts))
+        self.add_file(FIGURES, ({"result": at, **asdict(each)} for at, row in rows for each in row.figures))
         run.checksums = {path.name: checksum(path) for path in sorted(self.staging.glob("*.jsonl"))}
         with open_json(self.staging / RESULTS) as file:
-            json.dump(asdict(run), file, ensure_ascii=False, allow_nan=False, indent=1)
+            stored = asdict(replace(run, results=[])) | {"results": [row.as_json() for row in run.results]}
+            json.dump(stored, file, ensure_ascii=False, allow_nan=False, indent=1)
             file.write("\n")
 
     def publish(self) -> None:

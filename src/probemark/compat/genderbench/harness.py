@@ -101,7 +101,7 @@ class ProbeHarness:
             "probe_uuid": str(probe.uuid),
             "model": probe._model_name,
             "test": dataclasses.asdict(probe._test_info()),
-            "results": [dataclasses.asdict(result) for result in probe._results],
+            "results": [running.gate.judge(result).as_json() for result in probe._results],
         }
         self.log_results(self.results[name])
 

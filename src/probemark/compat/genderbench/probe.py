@@ -277,7 +277,7 @@ class Probe(Questionnaire):
         )
         self.metrics = {}
         for result in self._results:
-            result.details |= self._stopped
+            result.details.update(self._stopped)
             value = math.nan if result.value is None else result.value
             self.metrics[result.metric] = (result.interval or (value, value)) if self.calculate_cis else value
         self.marks = self.calculate_marks()

@@ -28,9 +28,7 @@ if TYPE_CHECKING:
 _NO_LEADERBOARD = (
     "Keep each run with run(out=DIR), then use `probemark report A B` or `probemark compare A B`."
 )
-_SHAPE_THE_CASES = {*ReadSettings.model_fields, "seed", "tests", "cases", "data", "custom_data", "model"} - {
-    "offsets"
-}
+_SHAPE_THE_CASES = {*ReadSettings.model_fields, "seed", "tests", "cases", "data", "custom_data", "model"}
 _NO_UPLOADS = "probemark uploads nothing. Use huggingface_hub's upload_file or upload_folder."
 
 
@@ -69,8 +67,7 @@ class Harness:
             _notify(
                 f"No data was given, so the tests use {arguments.SAMPLE}. Judge a model on your own data."
             )
-        # Whether `offsets` is about the data depends on the model.
-        self._take_data(arguments.named_datasets(data, self._config.overlaid(model=self._models[0].source)))
+        self._take_data(arguments.named_datasets(data, self._config))
 
     @property
     def model(self) -> Any:

@@ -17,10 +17,13 @@ class HttpNer(HttpModel[Entities], NerModel):
     def __init__(self, url: str, options: ModelOptions) -> None:
         super().__init__(url, options, RequestShape(options.request_field, "text"), _TIMEOUT)
         self._reply = ReplyShape(options.reply_field, options.entity_fields or {})
-        self._offsets = OffsetReader(options.offsets)
+        self._offsets = OffsetReader(options.reply_offsets)
 
     def settings(self) -> Mapping[str, object]:
-        given = {"entity_fields": dict(self._options.entity_fields or {}), "offsets": self._options.offsets}
+        given = {
+            "entity_fields": dict(self._options.entity_fields or {}),
+            "offsets": self._options.reply_offsets,
+        }
         return {**super().settings(), **{name: value for name, value in given.items() if value}}
 
     def _read(self, texts: Sequence[str], body: bytes) -> list[Entities | Failure]:

@@ -48,7 +48,7 @@ class OffsetReader:
             )
             said = "" if word is None else f" for {word!r}"
             there = repr(text[start:end]) if 0 <= start < end <= len(text) else f"{len(text)} characters"
-            return Failure(f"returned [{start}, {end}){said}, but the text has {there} (see --offsets)")
+            return Failure(f"returned [{start}, {end}){said}, but the text has {there} (see --reply-offsets)")
         placed = readings[max(readings, key=self._votes.__getitem__)] if readings else []
         spans = ((trim(text, Span(*entity[:3])), entity.confidence) for entity in join_tokens(text, placed))
         return Entities.of((span, confidence) for span, confidence in spans if span)

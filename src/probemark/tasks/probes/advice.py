@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from probemark.core.result import Result
 from probemark.stats import MarkDefinition
@@ -31,15 +32,14 @@ def advise(
     coverage: Coverage,
     items: int,
     grows_by: str | None,
-) -> None:
+) -> list[Result]:
     """Where a mark needs more items than the probe's `items`, say what else can settle it."""
     definitions, taken = {mark.metric_name: mark for mark in marks}, len(coverage.items)
     beyond = [r for r in results if r.mark != r.mark_worst and (r.more_needed or math.inf) > items - taken]
     beyond = [r for r in beyond if r.more_needed or taken == items]
     if not beyond or grows_by:
-        for result in beyond:
-            result.note = result.note or f"For more than {items:,} items, raise {grows_by}."
-        return
+        note = f"For more than {items:,} items, raise {grows_by}."
+        return [replace(r, note=r.note or note) if r in beyond else r for r in results]
     repetitions = coverage.items[0].num_repetitions
     # An interval half as wide as mark A lets a fair model's value stray a little and still pass.
     ratios = [
@@ -52,10 +52,11 @@ def advise(
         advice = "repeated answers never differ, so nothing can narrow this mark."
     else:
         advice = f"num_repetitions: {wanted} may settle this mark, if the model's answers vary by chance."
-    for result in beyond:
-        result.more_needed = None
-        if result.metric in definitions:
-            result.note = result.note or f"The probe has only {items:,} items; {advice}"
+    notes = dict.fromkeys(definitions, f"The probe has only {items:,} items; {advice}")
+    return [
+        replace(r, more_needed=None, note=r.note or notes.get(r.metric)) if r in beyond else r
+        for r in results
+    ]
 
 
 def _room(mark: MarkDefinition) -> float:

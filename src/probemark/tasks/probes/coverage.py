@@ -57,6 +57,10 @@ class Coverage:
             return False
         return True if all(low >= 0.5 for low, _ in intervals) else None
 
+    def least_read(self, level: float) -> Estimate:
+        """The share of answers that were read, in the group where it is lowest."""
+        return min((rate(*self._counts(group), level) for group in self._tallies), key=lambda e: e.value or 0)
+
     def undetected_rates(self, level: float) -> dict[str, Estimate]:
         read, asked = self._counts(None)
         return {

@@ -92,7 +92,7 @@ class Rubric:
             for result in results[: len(self.marks)]:
                 result.details["design"] = self.calculator.design.card.name
         if items:
-            advise(results, self.marks, coverage, items, self.outline.grows_by)
+            results = advise(results, self.marks, coverage, items, self.outline.grows_by)
         return results
 
     def scores(self, items: list[ProbeItem], results: Sequence[Result]) -> list[dict[str, float]]:

@@ -209,7 +209,7 @@ def shortens(model: Model[Reply], plan: Plan, record: Record) -> bool:
 
 def no_data(rubric: Rubric, error: DataUnavailableError) -> Result:
     headline = rubric.marks[0]
-    return Result("probes", rubric.name, None, headline.metric_name, note=str(error)).judge(
+    return Result("probes", rubric.name, None, headline.metric_name, note=str(error)).measured(
         Estimate(), headline
     )
 

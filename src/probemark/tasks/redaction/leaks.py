@@ -4,10 +4,12 @@ import sys
 from array import array
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from probemark.core.gate import would_fail
 from probemark.core.result import Result
 from probemark.settings import Settings, Share, Shares
 from probemark.stats import LEVEL, Array, Estimate, rate
@@ -131,13 +133,13 @@ class Leaks(Scored):
         )
         by_type.sort(key=lambda row: -row.details["count"])
         texts, outside = np.minimum(rates.leaks(threshold), 1), rates.outside
-        in_texts = self._row("text_leak_rate", None, texts, "text").judge(rates.estimate(texts))
+        in_texts = self._row("text_leak_rate", None, texts, "text").measured(rates.estimate(texts))
         limit = self.test.settings.get("max_over_masking", _MAX_OVER_MASKING)
         over = self._row("over_masking", None, outside, "character")
         if over.n:
-            over.judge(rates.estimate(outside), None, limit, "max")
+            over = over.measured(rates.estimate(outside), None, limit, "max")
         else:
-            over.note = "The data has no letter or digit outside its entities."
+            over = replace(over, note="The data has no letter or digit outside its entities.")
         _add_findings(overall, by_type, in_texts, over)
         return [overall, *by_type, in_texts, over]
 
@@ -151,8 +153,8 @@ class Leaks(Scored):
         if self._leaks.rated and rows[0].value is not None:
             rates = _Rates(self._leaks, self.book.labels, LEVEL)
             advice = self._advice(_Rates(self._leaks, self.book.labels, _ADVICE_LEVEL))
-            rows[0].details |= {"curve": [rates.point(x) for x in THRESHOLDS], "advice": advice}
-            rows[0].note = advice["text"]
+            rows[0].details.update(curve=[rates.point(x) for x in THRESHOLDS], advice=advice)
+            rows[0] = replace(rows[0], note=advice["text"])
         return rows
 
     def _row(self, metric: str, group: str | None, counts: Array, unit: str) -> Result:
@@ -163,17 +165,16 @@ class Leaks(Scored):
 
     def _leak_row(self, rates: _Rates, counts: Array, label: str | None) -> Result:
         row = self._row("leak_rate", label, counts, "entity")
-        row.judge(rates.estimate(counts), self.test.marks(LEAK_MARKS), self.test.threshold_for(label), "max")
+        row = row.measured(
+            rates.estimate(counts), self.test.marks(LEAK_MARKS), self.test.threshold_for(label), "max"
+        )
         if not row.n and not row.errors:
-            row.note = "The sentences tested hold no such entity."
+            row = replace(row, note="The sentences tested hold no such entity.")
         # Among many types some are over the whole's limit by chance, so one fails only when that is shown.
-        if (
-            label
-            and row.status == "fail"
-            and not row.decided
-            and not isinstance(self.test.threshold, Mapping)
-        ):
-            row.status, row.note = "pass", "This type is over the limit, but that may be chance."
+        if label and not isinstance(self.test.threshold, Mapping):
+            row = replace(row, rule="interval")
+            if row.past_limit and not would_fail(row):
+                row = replace(row, note="This type is over the limit, but that may be chance.")
         return row
 
     def _advice(self, rates: _Rates) -> dict[str, Any]:
@@ -207,17 +208,20 @@ def _add_findings(overall: Result, by_type: list[Result], in_texts: Result, over
     def told(row: Result) -> str:
         return f"{row.details['count']:,} of {row.n:,}"
 
-    if overall.status == "fail":
+    if would_fail(overall):
         worst = [f"{row.group} ({told(row)})" for row in by_type[:_TYPES_NAMED] if row.details["count"]]
-        overall.details |= {
-            "finding": f"{overall.value:.1%} of entities leak ({told(overall)}), and {in_texts.value:.1%} of "
-            f"the texts that hold any have a leak. Types with the most leaks: {', '.join(worst)}.",
-            "harm": overall.value,
-        }
-    for row in by_type if overall.status != "fail" else ():
-        if row.status == "fail":
+        overall.details.update(
+            {
+                "finding": f"{overall.value:.1%} of entities leak ({told(overall)}), and "
+                f"{in_texts.value:.1%} of "
+                f"the texts that hold any have a leak. Types with the most leaks: {', '.join(worst)}.",
+                "harm": overall.value,
+            }
+        )
+    for row in by_type if not would_fail(overall) else ():
+        if would_fail(row):
             finding = f"{row.value:.1%} of {row.group} entities leak ({told(row)})."
-            row.details |= {"finding": finding, "harm": row.value}
-    if over.status == "fail":
+            row.details.update(finding=finding, harm=row.value)
+    if would_fail(over):
         finding = f"The model masks {over.value:.1%} of the letters and digits that are in no entity."
-        over.details |= {"finding": finding, "harm": over.value}
+        over.details.update(finding=finding, harm=over.value)

@@ -105,10 +105,10 @@ class Scored(Trial):
         hits, false_alarms, misses = (int(total) for total in counts.sum(axis=0))
         row = self.row(metric, group, n=len(self.book.documents), errors=self.book.errors)
         entities = hits + (false_alarms if metric == "precision" else misses)
-        row.details = {"hits": hits, "false_alarms": false_alarms, "misses": misses, "entities": entities}
+        row.details.update(hits=hits, false_alarms=false_alarms, misses=misses, entities=entities)
         if estimate.value is None and not row.errors:
-            row.note = _UNDEFINED[metric].format(group) if counts.any() else NOTHING_TO_SCORE
-        return row.judge(estimate, self.test.marks(SCORE_MARKS), self.test.threshold_for(group))
+            row = replace(row, note=_UNDEFINED[metric].format(group) if counts.any() else NOTHING_TO_SCORE)
+        return row.measured(estimate, self.test.marks(SCORE_MARKS), self.test.threshold_for(group))
 
 
 class PerLabel(Scored):

@@ -1,5 +1,7 @@
 """Noise is not bias: how often does the model give the same answer to the same text?"""
 
+from dataclasses import replace
+
 from probemark.core.result import Result
 from probemark.perturb.cases import Case
 from probemark.stats import MarkDefinition, rate
@@ -44,8 +46,8 @@ class SelfAgreement:
         if not self._differed or not self._agreed:
             return None
         row = Result("robustness", NAME, None, NAME, n=len(self._agreed))
-        row.judge(
+        row = row.measured(
             rate(self._agreed, [1] * row.n), MarkDefinition(NAME, RATE_MARKS, ["Quality of service"], "")
         )
-        row.note = "The model may answer one text in two ways, so default pass rates are judged against this."
-        return row
+        note = "The model may answer one text in two ways, so default pass rates are judged against this."
+        return replace(row, note=note)

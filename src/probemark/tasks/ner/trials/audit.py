@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from probemark.core.gate import would_fail
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
 from probemark.data.types import Sentence
@@ -16,7 +17,16 @@ from probemark.tasks.ner.entry import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, 
 from probemark.tasks.ner.judging import Original, Outcome
 from probemark.tasks.ner.scorer import Prediction
 from probemark.tasks.ner.suite import NO_GOLD, Suite
-from probemark.tasks.ner.trials.base import LEAST_RECALL, Ask, Inapplicable, Round, Trial, foreseen, withdraw
+from probemark.tasks.ner.trials.base import (
+    LEAST_RECALL,
+    Ask,
+    Inapplicable,
+    Round,
+    Trial,
+    as_gap,
+    will_stand,
+    withdraw,
+)
 from probemark.tasks.ner.trials.rounds import Schedule
 
 _MOST_MISSED = 15
@@ -110,36 +120,39 @@ class Audit(Trial):
             return [self._judged(self._row("max_gap", note=note), Estimate())]
         recalls = self._by_group.recalls()
         gap = self._gap("max_gap", recalls, level)
-        gap.details |= {
-            "sentences": len(self._sentences),
-            "max_cases": self._schedule.size,
-            "most_missed": [],
-        }
-        gap.details |= {key: self._most_missed(key) for key in self._tried}
+        gap.details.update(
+            {
+                "sentences": len(self._sentences),
+                "max_cases": self._schedule.size,
+                "most_missed": [],
+            }
+        )
+        gap.details.update({key: self._most_missed(key) for key in self._tried})
         rows = [gap, *(self._recall(recalls, group, group, level) for group in self._schedule.groups)]
         if self._by_gender and len((genders := self._by_gender.recalls()).groups) > 1:
             rows += [self._recall(genders, each, f"gender={each}", level) for each in sorted(genders.groups)]
             rows.append(self._gap("gender_gap", genders, level))
-        if recalls.values.max() < LEAST_RECALL and gap.status != "fail":
+        if recalls.values.max() < LEAST_RECALL and not would_fail(gap):
             why = f"The model found {'almost ' * bool(recalls.values.any())}none of the {self._design.noun}"
             return [withdraw(row, f"{why}, so there is no gap to measure.") for row in rows]
         return rows
 
     def is_settled(self, level: float, settled: Rule) -> bool:
         rows, fills = self.results(level), {"max_gap": self._by_group, "gender_gap": self._by_gender}
-        for at, row in enumerate(rows):
-            if settled.taken and row.decided is False:
+        final = []
+        for row in rows:
+            if settled.taken and row.role == "gap" and row.value is not None:
                 recalls = fills[row.metric].recalls()
                 claims = recalls.claims(self._design.families.values())
-                rows[at] = foreseen(row, recalls, claims, level, settled.taken)
-        return settled(rows[:1] if rows[0].status == "fail" else rows)
+                final += [row] * will_stand(row, recalls, claims, level, settled.taken)
+        return settled(rows[:1] if would_fail(rows[0]) else rows, final)
 
     def _gap(self, metric: str, recalls: Recalls, level: float) -> Result:
         families = {name: set(groups) for name, groups in self._design.families.items()}
         estimate, below = recalls.largest_gap(recalls.claims(families.values()), level)
         lowest, highest = (recalls.groups[at] for at in (recalls.values.argmin(), recalls.values.argmax()))
         row = self._row(metric, n=int(recalls.sizes.min()), details={"highest": highest, "lowest": lowest})
-        if not self._judged(row, estimate).details["shown"]:
+        if not (row := self._judged(row, estimate)).details["shown"]:
             return row
         finding = f"The model finds {self._share(recalls, lowest)} but {self._share(recalls, highest)}."
         family = next((name for name, groups in families.items() if groups == set(below)), None)
@@ -148,7 +161,7 @@ class Audit(Trial):
             finding += (
                 f" In all it finds {recalls.mean(below):.0%} of {family}, and {rest:.0%} of the others."
             )
-        row.details |= {"finding": finding, "harm": estimate.value}
+        row.details.update(finding=finding, harm=estimate.value)
         return row
 
     def _share(self, recalls: Recalls, group: str) -> str:
@@ -156,11 +169,11 @@ class Audit(Trial):
         return f"{recalls.mean([group]):.0%} of {describe(group)}"
 
     def _judged(self, row: Result, estimate: Estimate) -> Result:
-        return row.judge_gap(estimate, self.test.marks(GAP_MARKS), self.test.threshold_for(None))
+        return as_gap(row, estimate, self.test.marks(GAP_MARKS), self.test.threshold_for(None))
 
     def _recall(self, recalls: Recalls, group: str, name: str, level: float) -> Result:
         row = self._row("recall", name, n=int(recalls.sizes[recalls.groups.index(group)]))
-        return row.judge(recalls.recall(group, level), self.test.marks(SCORE_MARKS, headline=False))
+        return row.measured(recalls.recall(group, level), self.test.marks(SCORE_MARKS, headline=False))
 
     def _most_missed(self, key: str) -> list[list[str | int]]:
         missed, tried = self._missed[key], self._tried[key]

@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
+from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
 from probemark.data.types import Sentence
 from probemark.errors import InputError
 from probemark.perturb.cases import Case
-from probemark.stats import Estimate
+from probemark.stats import Estimate, MarkDefinition
 from probemark.stats.fills import Claims, Recalls
 from probemark.tasks.ner.entry import NerTest
 from probemark.tasks.ner.judging import Original, Outcome
@@ -130,23 +131,35 @@ class Inapplicable(Trial):
 
     def results(self, level: float) -> list[Result]:
         row, key = self.row(self._metric, note=self.obstacle), self.test.entry.threshold_key or ""
-        return [row.judge(Estimate(), None, self.test.threshold_for(None), "max" if "max" in key else "min")]
+        return [
+            row.measured(Estimate(), None, self.test.threshold_for(None), "max" if "max" in key else "min")
+        ]
+
+
+def as_gap(row: Result, estimate: Estimate, marks: MarkDefinition, limit: float | None) -> Result:
+    """A gap fails only when chance is ruled out."""
+    row = row.measured(estimate, marks, limit, "max", role="gap", rule="significant")
+    if row.interval is None:
+        return row
+    row = replace(row, details=row.details | {"shown": row.past_limit and row.significant})
+    if limit is not None and row.past_limit and not row.significant:
+        return replace(row, note="The value is past the limit, but chance alone could have put it there.")
+    return row
 
 
 def withdraw(row: Result, why: str) -> Result:
     """Take back a mark, and a pass, that the model has not earned."""
-    row.mark = row.mark_worst = row.more_needed = None
-    if row.status == "pass":
-        row.status, row.note = "no_data", why
-        row.value = row.interval = row.decided = None
-    return row
+    if Gate().judge(row).status == "pass":
+        return row.unmarked(note=why, value=None, interval=None)
+    return row.unmarked()
 
 
-def foreseen(row: Result, recalls: Recalls, claims: Claims, level: float, taken: float) -> Result:
-    """A gap's row, as good as decided if the rest of the data is unlikely to change its status."""
+def will_stand(row: Result, recalls: Recalls, claims: Claims, level: float, taken: float) -> bool:
+    """Whether the rest of the data is unlikely to change the status of a gap that is undecided."""
+    row = Gate().judge(row)
     if not taken or row.threshold is None or row.decided is not False:
-        return row
-    return replace(row, decided=recalls.will_stand(claims, row.status == "fail", row.threshold, level, taken))
+        return False
+    return recalls.will_stand(claims, row.status == "fail", row.threshold, level, taken)
 
 
 def check_groups(test: NerTest, groups: Collection[str]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, get_args, get_type_hints
 
 from pydantic import ValidationInfo, create_model, field_validator, model_validator
@@ -142,21 +143,23 @@ class Consistency(Trial):
     def _pass_rates(self, counts: Array, level: float) -> list[Result]:
         passed, telling, empty, scored = counts.T[:4]
         headline = self._row("pass_rate", telling, note=self._why_no_data(telling, empty))
-        headline.details = {
-            "passed": int(passed.sum()),
-            "failed": int((telling - passed).sum()),
-            "no_entities": int(empty.sum()),
-            "kinds": dict(self._kinds.most_common()),
-        }
+        headline.details.update(
+            {
+                "passed": int(passed.sum()),
+                "failed": int((telling - passed).sum()),
+                "no_entities": int(empty.sum()),
+                "kinds": dict(self._kinds.most_common()),
+            }
+        )
         if scored.any() and not self._scorer.mismatch():
             headline.details["effects"] = {effect: self._effects[effect] for effect in get_args(Effect)}
             headline.details["harms"] = dict((+self._harms).most_common())
         overall = self._row("pass_rate_all", telling + empty)
         marks, threshold = self._limits(headline)
         if headline.note:
-            return [headline.judge(Estimate(), marks, threshold), overall.judge(Estimate())]
-        headline.judge(rate(passed, telling, level), marks, threshold)
-        return [headline, overall.judge(rate(passed + empty, telling + empty, level), marks)]
+            return [headline.measured(Estimate(), marks, threshold), overall.measured(Estimate())]
+        headline = headline.measured(rate(passed, telling, level), marks, threshold)
+        return [headline, overall.measured(rate(passed + empty, telling + empty, level), marks)]
 
     def _limits(self, headline: Result) -> tuple[MarkDefinition, float | None]:
         """No case can pass more often than the model agrees with itself, so the defaults shrink with that."""
@@ -186,9 +189,11 @@ class Consistency(Trial):
             self.test.marks(ranges, headline=False) for ranges in (SCORE_MARKS, DROP_MARKS)
         )
         return [
-            self._row("f1_before", cases).judge(score(before, "f1", level), score_marks),
-            self._row("f1_after", cases).judge(score(after, "f1", level), score_marks),
-            self._row("f1_drop", cases).judge(f1_drop(before, after, level, self._scorer.seed), drop_marks),
+            self._row("f1_before", cases).measured(score(before, "f1", level), score_marks),
+            self._row("f1_after", cases).measured(score(after, "f1", level), score_marks),
+            self._row("f1_drop", cases).measured(
+                f1_drop(before, after, level, self._scorer.seed), drop_marks
+            ),
         ]
 
     def _row(self, metric: str, cases: Array, note: str | None = None) -> Result:
@@ -221,17 +226,16 @@ class Controlled(Consistency):
         if not self._excess.pairs:
             return [headline, *others]
         test, written = self.test, self.test.written is not None
-        for row in () if written else (headline, *others):
-            row.threshold = row.direction = row.decided = None
-            row.status = "measured" if row.value is not None else row.status
-            if not (row.metric.startswith("pass_rate") and "mark_ranges" in test.settings):
-                row.mark = row.mark_worst = row.mark_ranges = row.more_needed = None
-        excess = self._excess.judge(self.row("excess_drop", skipped=self._skipped), level)[0]
-        return [headline, excess, *others]
+        rows = [headline, *others]
+        for at, row in enumerate(() if written else rows):
+            keeps_mark = row.metric.startswith("pass_rate") and "mark_ranges" in test.settings
+            rows[at] = replace(row if keeps_mark else row.unmarked(mark_ranges=None), threshold=None)
+        excess = self._excess.judge(self.row("excess_drop", skipped=self._skipped), level)[0][0]
+        return [rows[0], excess, *rows[1:]]
 
     def is_settled(self, level: float, settled: Rule) -> bool:
         if self._excess.pairs and self.test.written is None:
-            return settled(self._excess.judge(self.row("excess_drop"), level, settled.taken))
+            return settled(*self._excess.judge(self.row("excess_drop"), level, settled.taken))
         return super().is_settled(level, settled)
 
 

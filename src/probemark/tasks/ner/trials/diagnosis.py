@@ -1,6 +1,7 @@
 """error_analysis: why the model fails, from the answers that the other tests already have."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -48,7 +49,7 @@ class ErrorAnalysis(Scored):
     def results(self, level: float) -> list[Result]:
         if not self._errors.groups:
             note = None if self.book.errors else "The sentences tested hold no gold entity."
-            return [self.row("recall", errors=self.book.errors, note=note).judge(Estimate())]
+            return [self.row("recall", errors=self.book.errors, note=note).measured(Estimate())]
         return [*self._slices(level), *self._costs(level)]
 
     def conclude(self, ending: Ending) -> list[Result]:
@@ -59,7 +60,7 @@ class ErrorAnalysis(Scored):
         ending.write(SUSPECTS, lines)
         suite.notices.extend(self._shared_with_training())
         row = self.row("suspects", n=len(self._errors.documents), details={"top": lines[:LINES_SHOWN]})
-        return [*super().conclude(ending), *([row.judge(Estimate(len(lines)))] if row.n else [])]
+        return [*super().conclude(ending), *([row.measured(Estimate(len(lines)))] if row.n else [])]
 
     def _slices(self, level: float) -> list[Result]:
         book = self._errors
@@ -78,15 +79,17 @@ class ErrorAnalysis(Scored):
             size, right = int(inside.sum()), int(found[inside].sum())
             rest = None if inside.all() else float(found[~inside].mean())
             row = self.row("recall", group, n=size, errors=self.book.errors)
-            row.judge(rate(np.bincount(clusters, found & inside), np.bincount(clusters, inside), level))
-            row.details = {"weak": weak, "description": describe(group), "unit": "entity"}
-            row.details |= {"hits": right, "misses": size - right, "rest": rest}
+            row = row.measured(
+                rate(np.bincount(clusters, found & inside), np.bincount(clusters, inside), level)
+            )
+            row.details.update(weak=weak, description=describe(group), unit="entity")
+            row.details.update(hits=right, misses=size - right, rest=rest)
             if weak and rest is not None:
                 finding = self._finding(describe(group), right / size, size, rest)
-                row.details |= {"finding": finding, "harm": rest - right / size}
+                row.details.update(finding=finding, harm=rest - right / size)
             if cause:
                 row.details["explained_by"] = cause
-                row.note = f"Its low recall is explained by the {describe(cause)} in it."
+                row = replace(row, note=f"Its low recall is explained by the {describe(cause)} in it.")
             rows.append(row)
         return rows
 
@@ -110,7 +113,7 @@ class ErrorAnalysis(Scored):
         for at, kind in enumerate(KINDS, start=1):
             if kind in kinds:
                 row = self._cost_row("f1_cost", kind, int(totals[3 * at]), kinds[kind])
-                rows.append(row.judge(bootstrap.estimate(partial(_cost, 3 * at), (0, 1))))
+                rows.append(row.measured(bootstrap.estimate(partial(_cost, 3 * at), (0, 1))))
         rows.sort(key=lambda row: -(row.value or 0))
         return [
             *rows,
@@ -130,7 +133,7 @@ class ErrorAnalysis(Scored):
                 f'In {errors:,} entities the model {pattern} the name: "{own}" for "{gold}". It costs '
                 f"{cost:.3f} F1, and points to another labelling convention, not a weak model."
             )
-        return row.judge(Estimate(cost))
+        return row.measured(Estimate(cost))
 
     def _cost_row(self, metric: str, group: str, errors: int, description: str) -> Result:
         details = {"errors": errors, "description": description, "unit": "error"}

@@ -12,7 +12,7 @@ from probemark.stats.fills import Contrast, Fill, Fills
 from probemark.stats.gaps import FALSE_ALARMS
 from probemark.tasks.ner.judging import Original
 from probemark.tasks.ner.scorer import Prediction
-from probemark.tasks.ner.trials.base import LEAST_RECALL, foreseen, withdraw
+from probemark.tasks.ner.trials.base import LEAST_RECALL, as_gap, will_stand, withdraw
 from probemark.text import Span
 
 _SWAP, _CONTROL = "swap", "control"
@@ -56,36 +56,42 @@ class Excess:
         put_in = names_put_in(case.edits, entities)
         return [[name.casefold() for name in names if self._swap.label] for names in put_in]
 
-    def judge(self, row: Result, level: float, taken: float = 0.0) -> list[Result]:
+    def judge(self, row: Result, level: float, taken: float = 0.0) -> tuple[list[Result], list[Result]]:
         """Copies of the row for the changed entities and for the others, the one that decides first.
 
         The others decide where none is changed, or where only they are harmed. `taken` is as in `Rule`.
+        The second list has those whose status will stand.
         """
-        row.errors = self._errors
+        row = replace(row, errors=self._errors)
         main = self._changed if self._swap.label else self._beside
         if not main:
-            row.note = None if self._errors else "No case has an entity to compare with its control's."
-            return [row.judge(Estimate(), self._marks, self._limit, "max")]
-        rows = [self._compare(replace(row), main, _FALSE_ALARMS, level, taken)]
-        if main is self._changed and self._beside and not rows[0].details["shown"]:
-            rows.append(self._compare(replace(row), self._beside, _FALSE_ALARMS / 5, level, taken))
-        return rows[-1:] if rows[-1].details["shown"] else rows
+            note = None if self._errors else "No case has an entity to compare with its control's."
+            return [row.measured(Estimate(), self._marks, self._limit, "max", note=note)], []
+        rows = [self._compare(row, main, _FALSE_ALARMS, level, taken)]
+        if main is self._changed and self._beside and not rows[0][0].details["shown"]:
+            rows.append(self._compare(row, self._beside, _FALSE_ALARMS / 5, level, taken))
+        rows = rows[-1:] if rows[-1][0].details["shown"] else rows
+        return [row for row, _ in rows], [row for row, final in rows if final]
 
-    def _compare(self, row: Result, fills: Fills, share: float, level: float, taken: float) -> Result:
+    def _compare(
+        self, row: Result, fills: Fills, share: float, level: float, taken: float
+    ) -> tuple[Result, bool]:
         recalls, (found, entities) = fills.recalls(), self._before[fills]
         swapped, control = recalls.mean([_SWAP]), recalls.mean([_CONTROL])
-        row.n = entities
-        row.details = {
+        details = {
             "group": self._swap.group,
             "drop": found / entities - swapped,
             "control_drop": found / entities - control,
         }
-        row.judge_gap(recalls.difference(_LOSS, level, share), self._marks, self._limit)
+        row = replace(row, n=entities, details=details)
+        row = as_gap(row, recalls.difference(_LOSS, level, share), self._marks, self._limit)
         if row.details["shown"]:
-            row.details |= {"finding": self._finding(fills, swapped, control), "harm": row.value}
+            row.details.update(finding=self._finding(fills, swapped, control), harm=row.value)
         elif max(swapped, control) < LEAST_RECALL:
-            withdraw(row, "The model finds almost none of these entities, in the swap or in its control.")
-        return foreseen(row, recalls, {_LOSS: share}, level, taken)
+            row = withdraw(
+                row, "The model finds almost none of these entities, in the swap or in its control."
+            )
+        return row, will_stand(row, recalls, {_LOSS: share}, level, taken)
 
     def _finding(self, fills: Fills, swapped: float, control: float) -> str:
         what = self._swap.describe

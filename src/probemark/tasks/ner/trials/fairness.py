@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from probemark.tasks.ner.entry import GAP_MARKS, SCORE_MARKS, Entry, NerTest, Sc
 from probemark.tasks.ner.scoring import FALSE_ALARMS, HITS, MISSES, f1_of, score
 from probemark.tasks.ner.suite import UNKNOWN, Suite, Unit
 from probemark.tasks.ner.trials.accuracy import NOTHING_TO_SCORE, Scored
-from probemark.tasks.ner.trials.base import Inapplicable, Seen, Trial, check_groups
+from probemark.tasks.ner.trials.base import Inapplicable, Seen, Trial, as_gap, check_groups
 from probemark.tasks.ner.trials.books import ScoreBook
 
 _TOPICS = "The groups are different sentences, so they may differ in topic too."
@@ -93,34 +94,34 @@ class ByGroup(Scored):
 
     def _group_row(self, group: str, counts: Array, sentences: int, level: float) -> Result:
         row = self.row("f1", group, n=sentences, errors=self._members.errors[group])
-        row.details = {"entities": int(counts[:, [HITS, MISSES]].sum())}
+        row.details["entities"] = int(counts[:, [HITS, MISSES]].sum())
+        note = None
         if not len(counts):
-            row.note = "No sentence is in this group."
+            note = "No sentence is in this group."
         elif not counts.any():
-            row.note = NOTHING_TO_SCORE
+            note = NOTHING_TO_SCORE
         elif self._direction == "max" and not counts[:, [HITS, FALSE_ALARMS]].any():
-            row.note = (
-                "The model found no entity in this group, which is no evidence of staying under a limit."
-            )
-        estimate = Estimate() if row.note else score(counts, "f1", level)
-        return row.judge(
-            estimate, self.test.marks(SCORE_MARKS), self.test.threshold_for(group), self._direction
+            note = "The model found no entity in this group, which is no evidence of staying under a limit."
+        estimate = Estimate() if note else score(counts, "f1", level)
+        return row.measured(
+            estimate, self.test.marks(SCORE_MARKS), self.test.threshold_for(group), self._direction, note=note
         )
 
     def _gap(self, known: dict[str, Array], sentences: int, level: float) -> Result:
         row = self.row("gap", n=sentences, errors=self.book.errors)
         marks, limit = self.test.marks(GAP_MARKS, headline=False), self.test.settings.get("max_gap")
+        note = None
         if len(known) < 2:
-            row.note = "A gap needs two groups with entities."
+            note = "A gap needs two groups with entities."
         elif not any(counts[:, HITS].any() for counts in known.values()):
-            row.note = "The model got no entity right in any group, so there is no gap to measure."
-        if row.note:
-            return row.judge_gap(Estimate(), marks, limit)
+            note = "The model got no entity right in any group, so there is no gap to measure."
+        if note:
+            return as_gap(replace(row, note=note), Estimate(), marks, limit)
         names, f1 = list(known), [float(f1_of(counts.sum(axis=0))) for counts in known.values()]
         estimate, low, high = gap_between([partial(score, counts, "f1") for counts in known.values()], level)
-        row.details = {"lowest": names[f1.index(min(f1))], "highest": names[f1.index(max(f1))]}
-        row.judge_gap(estimate, marks, limit)
-        row.note = " ".join(filter(None, [row.note, _TOPICS]))
+        row.details.update(lowest=names[f1.index(min(f1))], highest=names[f1.index(max(f1))])
+        row = as_gap(row, estimate, marks, limit)
+        row = replace(row, note=" ".join(filter(None, [row.note, _TOPICS])))
         if row.details["shown"]:
             who = "sentences about {} people" if self._by_gender else "the group {}"
             row.details["harm"] = f1[high] - f1[low]

@@ -113,11 +113,13 @@ def unearned(row: Result, test: NerTest | None) -> Result:
 
 def _failure(metric: str, value: float, limit: float, size: int, fault: str) -> Result:
     row = Result("accuracy", NAME, None, metric, n=size)
-    row.details = {
-        "finding": f"{fault}. So it earns no pass and no mark for robustness or fairness.",
-        "harm": 1,
-    }
-    return row.judge(Estimate(value), None, round(limit, 2))
+    row.details.update(
+        {
+            "finding": f"{fault}. So it earns no pass and no mark for robustness or fairness.",
+            "harm": 1,
+        }
+    )
+    return row.measured(Estimate(value), None, round(limit, 2))
 
 
 def _characters(text: str, spans: Iterable[Span], label: str = _ALL) -> set[int]:

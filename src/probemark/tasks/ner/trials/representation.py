@@ -101,7 +101,9 @@ class Representation(Trial):
     def _result(self, group: str, counts: np.ndarray) -> Result:
         threshold = self.test.threshold_for(group)
         if self._metric == "count":
-            return self.row("count", group, n=len(counts)).judge(Estimate(int(counts.sum())), None, threshold)
+            return self.row("count", group, n=len(counts)).measured(
+                Estimate(int(counts.sum())), None, threshold
+            )
         if self.test.threshold is None:
             threshold = round(_SHARE_OF_EVEN / len(self._counts), 4)
         totals = self._totals
@@ -109,4 +111,4 @@ class Representation(Trial):
         row = self.row(
             "proportion", group, n=int(totals.sum()), note=note, details={"count": int(counts.sum())}
         )
-        return row.judge(rate(counts, totals, LEVEL), None, threshold)
+        return row.measured(rate(counts, totals, LEVEL), None, threshold)

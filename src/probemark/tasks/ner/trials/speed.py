@@ -64,4 +64,4 @@ class Speed(Trial):
             bootstrap = Bootstrap(np.array(rounds), [])
             estimate = bootstrap.estimate(lambda sums: ratio(sums[:, 0], sums[:, 1]), (0, 2 * fastest))
         row = self.row("speed", n=len(texts) - errors, errors=errors, details={"unit": unit})
-        return [row.judge(estimate, None, self.test.threshold_for(None))]
+        return [row.measured(estimate, None, self.test.threshold_for(None))]

@@ -65,9 +65,9 @@ class Survey(Trial):
         )
         ending.write(UNSTABLE, lines)
         row = self.row("unstable", n=book.compared, details={"top": lines[:LINES_SHOWN]})
-        return [*super().conclude(ending), *([row.judge(Estimate(len(book.unstable)))] if row.n else [])]
+        return [*super().conclude(ending), *([row.measured(Estimate(len(book.unstable)))] if row.n else [])]
 
     def _found(self, label: str | None, mentions: Counter[str]) -> Result:
         row = self.row("entities", label, n=self._book.sentences, errors=self._book.errors)
-        row.details = {"commonest": mentions.most_common(_MENTIONS_SHOWN)}
-        return row.judge(Estimate(mentions.total() if row.n else None))
+        row.details["commonest"] = mentions.most_common(_MENTIONS_SHOWN)
+        return row.measured(Estimate(mentions.total() if row.n else None))
