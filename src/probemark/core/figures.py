@@ -6,6 +6,8 @@ from typing import Literal
 
 # Finds a result's cases: a field of a case, and the value that it must have.
 CaseFilter = Mapping[str, str]
+# Values of a filter's "test": the sentences that were scored, and every perturbation's cases.
+GOLD, PERTURBED = "against gold labels", "*"
 Value = str | int | float | None
 
 
@@ -35,9 +37,9 @@ class Curve(Figure):
     series: Mapping[str, Sequence[tuple[float, float | None]]]
     # A step's y holds from just past the x before it up to its own x.
     steps: bool = True
-    # Lines to draw: a limit on y, and the x in use or advised.
+    # Lines to draw: a limit on y, and values of x by name, such as the one in use.
     limit: float | None = None
-    marked: float | None = None
+    marked: Mapping[str, float] = field(default_factory=dict)
     kind: Literal["curve"] = "curve"
 
 

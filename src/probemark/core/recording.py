@@ -38,6 +38,7 @@ class Recording:
             strict=config.strict,
             fail_on=config.fail_on,
             min_mark=plan.sampling.min_mark,
+            named=plan.selection.asked_for,
             show_text=config.show_text,
             match=config.match,
             confidence=config.confidence,
@@ -81,7 +82,7 @@ class Recording:
         run.model = model.name if model else ""
         self._describe_model()
         run.results = [self.gate.judge(result) for result in run.results]
-        run.verdict = self.gate.verdict(run.results, self._plan.selection.asked_for, run.requests.failed)
+        run.verdict = self.gate.verdict(run.results, run.named, run.requests.failed)
         if writer:
             writer.add_results(run)
             write_run_files(SavedRun(run, writer.staging), writer.staging)

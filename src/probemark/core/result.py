@@ -50,6 +50,7 @@ class Result:
         advice: What to do about it.
         severity: Ranks findings: about the share of entities, texts or answers that are harmed.
         cases: The filter that finds its cases.
+        normalised: For a probe, its value on a scale where 0 is no bias, to set models side by side.
         stopped_after: The clusters that the test had taken, if it stopped early.
         figures: Tables, curves and grids for the report.
         counts: Each cluster's numerator and denominator, by which `compare` pairs two runs.
@@ -87,6 +88,7 @@ class Result:
     advice: str | None = None
     severity: float = 0.0
     cases: CaseFilter | None = None
+    normalised: float | None = None
     level: float = LEVEL
     stopped_after: int | None = None
     figures: Sequence[AnyFigure] = field(default=(), repr=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from probemark import data as datasets
 from probemark.core.options import ModelSettings, ReadSettings
@@ -33,7 +33,15 @@ def check_task(task: Any) -> str:
     return name
 
 
-class _ModelBlock(ModelSettings):  # type: ignore[valid-type,misc]
+class _OfModel(ModelSettings):  # type: ignore[valid-type,misc]
+    @model_validator(mode="before")
+    @classmethod
+    def _own_offsets(cls, value: Any) -> dict[str, Any]:
+        """In a block about the model, `offsets` can only be its replies'."""
+        return {"reply_offsets" if key == "offsets" else key: item for key, item in block(value).items()}
+
+
+class _ModelBlock(_OfModel):
     model: Any = None
     hub: str | None = None
     type: Any = None
@@ -115,10 +123,8 @@ class ModelParameters:
         names = [
             k for k, v in shared.items() if k not in ModelSettings.model_fields and isinstance(v, Mapping)
         ]
-        by_model = {
-            name: checked(ModelSettings, shared.pop(name), (safe_address(name),)).given for name in names
-        }
-        return cls(checked(ModelSettings, shared).given, by_model)
+        by_model = {name: checked(_OfModel, shared.pop(name), (safe_address(name),)).given for name in names}
+        return cls(checked(_OfModel, shared).given, by_model)
 
     def of(self, model: object) -> dict[str, Any]:
         names = (model.partition(":")[2], model) if isinstance(model, str) else ()

@@ -150,6 +150,8 @@ class Run:
     notices: list[str] = field(default_factory=list)
     requests: Requests = field(default_factory=Requests)
     results: list[Result] = field(default_factory=list)
+    # The tests and categories that the user asked for.
+    named: list[str] = field(default_factory=list)
     # What the run did not cover, each in a few words.
     not_tested: list[str] = field(default_factory=list)
     tests: dict[str, TestInfo] = field(default_factory=dict)
@@ -181,6 +183,8 @@ class Run:
     options: dict[str, Any] = field(default_factory=dict)
     # Of each JSON Lines file that the run wrote.
     checksums: dict[str, str] = field(default_factory=dict)
+    # SHA-256 of the data, of the config, and of the rest of this file.
+    hashes: dict[str, str] = field(default_factory=dict)
 
     @property
     def gate(self) -> Gate:
