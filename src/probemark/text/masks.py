@@ -3,10 +3,30 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from itertools import chain
 
 from probemark.text import Span
 
+# How a redactor that returns text hid a span, where no tag names its type.
+MASKED, SURROGATE, REWRITTEN = UNTYPED = "MASKED", "SURROGATE", "REWRITTEN"
 _WORTH_HIDING = re.compile(r"[^\W_]+")
+# What a surrogate shares with the value by chance, since many values of a type have it. Model-written.
+_GENERIC = re.compile(
+    r"com|org|net|example|https?|www|apt|suite|street|box|[adf]po|a[aep]|inc|llc|ltd|plc|555|jan(uary)?|feb(ruary)?"
+    r"|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|(nov|dec)(ember)?",
+    re.IGNORECASE,
+)
+# A rewrite has these words whether or not they came from the value.
+_FUNCTION_WORDS = frozenset(["a", "an", "and", "at", "de", "for", "in", "of", "on", "s", "the", "to"])
+_BY_CHANCE = 3
+_LONGEST_SHAPE = 40
+
+
+def shape(value: str) -> str:
+    """A value with `9` for each digit and `A` or `a` for each letter, which is safe to show."""
+    marks = ("9" if c.isnumeric() else "A" if c.isupper() else "a" if c.isalpha() else c for c in value)
+    plain = "".join(c if c.isascii() and c.isprintable() else " " if c.isspace() else "?" for c in marks)
+    return plain if len(plain) <= _LONGEST_SHAPE else plain[: _LONGEST_SHAPE - 1] + "…"
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
@@ -52,13 +72,29 @@ class Mask:
 
     def leaks(self, start: int, end: int) -> list[tuple[int, int]]:
         """Where those letters and digits are: each uncovered stretch, from its first to its last."""
-        gaps = []
+        gaps, labels, size = [], set(), end - start
         for at in range(bisect_right(self._ends, start), len(self.parts)):
             if self.parts[at].start >= end:
                 break
             gaps.append((start, self.parts[at].start))
             start = self.parts[at].end
-        runs = (
+            labels.add(self.parts[at].label)
+        runs = [
             list(_WORTH_HIDING.finditer(self.text, *gap)) for gap in (*gaps, (start, end)) if gap[0] < gap[1]
-        )
+        ]
+        if labels & {SURROGATE, REWRITTEN} and self._by_chance([*chain(*runs)], size, REWRITTEN in labels):
+            return []
         return [(found[0].start(), found[-1].end()) for found in runs if found]
+
+    def _by_chance(self, words: list[re.Match[str]], size: int, rewritten: bool) -> bool:
+        """Whether what shows of a replaced value is no more than any other value might share with it."""
+        common = _FUNCTION_WORDS if rewritten else ()
+        own = [word for word in words if not _GENERIC.fullmatch(word[0]) and word[0].lower() not in common]
+        if len(own) != 1:
+            return not own
+        # An initial, or one short group of a longer number, as in 460-89-9847.
+        start, end = own[0].span()
+        before, after = self.text[max(0, start - 2) : start], self.text[end : end + 3]
+        in_number = re.fullmatch(r"\d[-./]", before) or re.match(r"([-./]|\) ?)\d", after)
+        most = int(own[0][0].isalpha()) or _BY_CHANCE * bool(in_number)
+        return end - start <= min(most, size / 3)
