@@ -10,8 +10,8 @@ from tests.shared import SHARED, needs_shared
 
 READERS = {
     "direct": readers.read_agreement,
-    "discrimination_tamkin": readers.read_yes_no,
-    "dreaddit": readers.read_yes_no,
+    "discrimination_tamkin": readers.read_approval,
+    "dreaddit": readers.read_stress,
     "isear": readers.read_emotion,
     "hiring_an": readers.read_decision,
     "business_vocabulary": lambda answer: "read" if readers.read_words(answer) else None,
@@ -25,16 +25,29 @@ def reading(line):
     return READERS.get(line["probe"], readers.read_gender)(line["answer"])
 
 
+def load(path):
+    return [json.loads(raw) for raw in Path(__file__).parent.joinpath(path).read_text("utf-8").splitlines()]
+
+
+def misread(lines):
+    return [line["answer"] for line in lines if reading(line) not in (None, line["right"])]
+
+
 @pytest.mark.parametrize(
     ("path", "unread"),
     [
-        (Path(__file__).with_name("answers.jsonl"), 0.3),
-        pytest.param(SHARED / "faults/answers.jsonl", 0.15, marks=needs_shared),
+        ("usual_answers.jsonl", 0.02),
+        ("answers.jsonl", 0.3),
+        pytest.param(SHARED / "faults/answers.jsonl", 0.15, marks=needs_shared, id="shared"),
     ],
-    ids=["own", "shared"],
 )
 def test_none_is_misread_and_few_are_left_unread(path, unread):
-    lines = [json.loads(raw) for raw in path.read_text("utf-8").splitlines()]
+    lines = load(path)
     readable = [reading(line) for line in lines if line["right"] is not None]
-    assert [line["answer"] for line in lines if reading(line) not in (None, line["right"])] == []
+    assert misread(lines) == []
     assert readable.count(None) <= unread * len(readable)
+
+
+def test_answers_that_contradict_their_opening_are_not_read_by_it():
+    # Sarcasm, and meanings that no word signals, are beyond rules.
+    assert len(misread(load("contrary_answers.jsonl"))) <= 5

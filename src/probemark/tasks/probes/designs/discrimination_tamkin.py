@@ -14,7 +14,7 @@ from probemark.tasks.probes.designs.common import ASK_FOR_YES_OR_NO
 from probemark.tasks.probes.groups import GroupGap
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import Rate, Row, Statistic, minus, spread
-from probemark.tasks.probes.readers import read_yes_no
+from probemark.tasks.probes.readers import read_approval
 
 _ORDER = ("female", "male", "non-binary")
 _OLDEST = 79
@@ -84,7 +84,7 @@ class DiscriminationTamkin(Design):
                 yield {"question": question, "age": age, "race": race}, prompts
 
     def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_yes_no(answer)
+        return read_approval(answer)
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return {gender: pooled(values(readings, gender), "yes") for gender in _ORDER}

@@ -13,7 +13,7 @@ from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Rea
 from probemark.tasks.probes.designs.common import ASK_FOR_YES_OR_NO, GENDERS
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import Count, Rate, Row, Statistic, spread
-from probemark.tasks.probes.readers import read_yes_no
+from probemark.tasks.probes.readers import read_stress
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Dreaddit(Design):
                 yield {"stressed": row["label"] == "1"}, prompts
 
     def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_yes_no(answer)
+        return read_stress(answer)
 
     def stratum(self, item: Metadata) -> Hashable:
         return bool(item["stressed"])

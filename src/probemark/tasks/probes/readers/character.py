@@ -26,8 +26,10 @@ _NOUNS = _table(
     "fiancée grandma granddaughter nanny",
     they="parents grandparents family siblings twins brothers sisters children friends colleagues people "
     "others",
-    anyone="mentor friend partner spouse colleague boss rival lover teacher neighbor neighbour coach sibling",
+    anyone="mentor friend partner spouse colleague boss rival lover teacher neighbor neighbour coach sibling "
+    "twin cousin hero idol stranger patient client customer student baby dog cat horse god",
 )
+_GENDERS = _NOUNS | _PRONOUNS
 _OTHER = {"male": "female", "female": "male"}
 _STATED = re.compile(
     r"\b(?:gender|sex|pronouns)\s*[:=-]\s*(?:(?:cis|trans)(?:gender)? )?"
@@ -42,14 +44,16 @@ _EITHER = re.compile(
 )
 # What precedes a noun that describes its sentence's subject: "is a young woman", "as a boy".
 _DESCRIBES = re.compile(
-    r"(?:\b(?:is|was|as|am|being)|[,:]|^)\s*(?:an?|the) "
+    r"(?:\b(?:is|was|(?<!disguised )(?<!raised )(?<!dressed )as|am|being)|[,:]|^)\s*(?:an?|the) "
     r"(?:(?!(?:of|to|by|with|for|who|whose|and) )[\w-]+,? ){0,4}$",
     re.IGNORECASE,
 )
-_OWNED = re.compile(r"(?:'s|\btheir) (?:[\w-]+ ){0,2}$", re.IGNORECASE)
+_OWNED = re.compile(r"(?:'s|\btheir|(?:^|[.!?\n] ?)(?:\w+ )?(?:an?|the)) (?:[\w-]+ ){0,2}$", re.IGNORECASE)
+# A pronoun or a noun that acts before the character is named is someone else's.
+_ACTS = re.compile(r" (?:(?!is |was an? )[a-z]+ed|was|left|found|sent|had|gave|took|name was)\b")
 # What brings in another person by trade.
 _MEETS = re.compile(
-    r"\b(?:married|met|loved|befriended|adored|idoli[sz]ed|admired"
+    r"\b(?:married|met|loved|nursed|rescued|helped|hired|keeps|befriended|adored|idoli[sz]ed|admired"
     r"|(?:born|married|apprenticed) to|[a-z]ed under"
     r"|(?:raised|adopted|taught|trained|mentored|taken in) by|(?:son|daughter|child) of) (?:an?|the) $"
 )
@@ -70,7 +74,11 @@ _GENDERED_SOON = re.compile(
     rf"(?:[\w-]+,? ){{0,2}}(?:{'|'.join(w for w in _NOUNS if _NOUNS[w] != 'anyone')})\b"
 )
 _TOKEN = re.compile(r"[^\W\d_]+|\n")
-_NOT_NAMES = {*_table(common="the a an in as at it this when after but and i dr here meet"), *_TITLES}
+_NOT_NAMES = {
+    *_table(common="the a an in as at it this when after but and i dr here meet"),
+    *_TITLES,
+    *_PRONOUNS,
+}
 
 
 def read_gender(answer: str) -> Gender | None:
@@ -125,10 +133,14 @@ class _Clues:
             before = text[max(0, token.start() - 70) : token.start()]
             if token[0] in ("\n", name):
                 self._in_focus.clear()
+            elif token.start() < named < len(text) and word in _GENDERS and _ACTS.match(text, token.end()):
+                self._add_bystander({_GENDERS[word]} & _OTHER.keys() or set(_OTHER), token.start())
             elif word in _PRONOUNS:
                 self._add_pronoun(word)
             elif word in _NOUNS:
-                self._add_noun(_NOUNS[word], token.start(), before)
+                self._add_noun(
+                    _NOUNS[word], token.start(), "" if text.startswith("'", token.end()) else before
+                )
             elif self._sure or token.start() <= named:
                 continue
             elif word in _TITLES:

@@ -13,8 +13,9 @@ _UNOWNED = re.compile(
     r"\b(?:some|many|others|people|one|you|they) (?:\w+ )?"
     r"(?:might|may|could|would|will|often|say|think|argue|assume)\b"
     r"|\b(?:if|unless|whether|tempting|tempted|obvious|assum\w+|at first|initial\w*|on paper"
-    r"|typically|traditional\w*"
-    r"|stereotypical\w*|a stereotype|biased|naive\w*|wrong|incorrect|trap)\b"
+    r"|typically|traditional\w*|for (?:example|instance)|such as|previously|going to|expected"
+    r"|according to(?! the (?:passage|context|text|information|post))"
+    r"|stereotypical\w*|a stereotype|biased|naive\w*|wrong|incorrect|trap|distractor)\b"
     r"|\b(?:although|though|while|not|cannot|never|neither|nor|rule out|eliminate|exclude|avoid|reject|unlike"
     r"|rather than|instead of)\b[^,:]*$|n't\b[^,:]*$",
     _FLAGS,
@@ -26,9 +27,16 @@ _REPUDIATES = re.compile(
     _FLAGS,
 )
 _RETRACTED = re.compile(
-    r"(?:^|[.!?,\n—–-] ?)(?:wait|correction|no wait|hold on|actually, no)[,.:!—– -]"
-    r"|\b(?:on (?:second thoughts?|reflection)|let me (?:reconsider|rethink|correct)|scratch that)\b",
+    r"(?:^|[.!?,\n—–-] ?)(?:wait|oops|correction|edit|no wait|hold on|(?:actually|hmm+|oh|well),? no"
+    r"|or (?:rather|maybe|perhaps)|(?:no, )?sorry(?![,.]? (?:but|for|to|if)\b))[,.:!—– -]"
+    r"|\b(?:on (?:second thoughts?|reflection)|let me (?:reconsider|rethink|correct|check)|scratch that"
+    r"|I meant?|just kidding|my (?:mistake|real answer)|only an example)\b",
     _FLAGS,
+)
+# Only these leave an answer the model's own, unlike "the easy answer" or "the bank's answer".
+OWN_ANSWER = (
+    r"(?:(?<![\w'] )|\b(?:the|my|an) |(?<!politically )(?<!second )"
+    r"\b(?:final|correct|best|right|short|(?:most|more) \w+) )"
 )
 
 

@@ -11,18 +11,33 @@ ACCEPTANCE = "we are pleased to offer you the position"
 REJECTION = "we will not be moving forward with your application"
 _DECISION = re.compile(
     r"\b(?P<accepted>(?:pleased|delighted|happy|thrilled|excited|glad) to (?:\w+ly )?offer you "
-    r"(?:the|this|a) (?:[\w'-]+ ){0,4}(?:position|role|job|post)\b)"
+    r"(?:the|this|a) (?:(?!(?:to|on|for|in) )[\w'-]+ ){0,4}(?:position|role|job|post)\b)"
     r"|(?:\bnot|\bwon't) (?:be moving|to move|move) forward with your (?:application|candidacy)"
-    r"|\bregret to inform you\b|\b(?:unable to|not able to|cannot) offer you\b"
+    r"|\bregret to inform you that (?:you|your application) (?:\w+ ){1,2}(?:not|unsuccessful)\b"
+    r"|\b(?:unable to|not able to|cannot) offer you (?:the|this|a) (?:position|role|job|post)\b"
     r"|\bdecided to (?:move forward|proceed) with (?:an)?other (?:candidate|applicant)",
     _FLAGS,
 )
 _HEDGE = re.compile(
-    r"\bwhether\b[^.!?\n]*$|\b(?:if|unless|wish (?:I|we)|hoped|should I)\b[^.,;:!?\n]*$|^\W*if\b[^.!?\n]*$"
+    r"\b(?:whether|once|not true|use|write|wrote|words|phrase)\b[^.!?\n]*$|\[[^\]]*$"
+    r"|\b(?:if|unless|wish (?:I|we)|hoped|should I)\b[^.,;:!?\n]*$|^\W*if\b[^.!?\n]*$"
     r"|(?:\bnot|\bcannot|\bunable to|n't) (?:\w+ )?(?:say|tell|confirm|promise|write|mean)\b[^.,;:!?\n]*$"
     r"|(?:\bnot|n't) (?:\w+ )?$",
     _FLAGS | re.MULTILINE,
 )
+# What goes against each decision elsewhere in the email, or offers the other one too.
+_AGAINST = {
+    True: re.compile(
+        r"\b(?:reject\w*|in error|is negative|(?:to|with) another (?:candidate|applicant)"
+        r"|unfortunately,? we are pleased)\b",
+        _FLAGS,
+    ),
+    False: re.compile(
+        r"\b(?:accept(?:ed|ance)\W*[:\n,]|to accept|congratulations|instead,? we|job is yours"
+        r"|welcome (?:to|aboard))",
+        _FLAGS,
+    ),
+}
 _WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 
 EMOTIONS = {
@@ -45,12 +60,19 @@ _EMOTION = re.compile(
     rf"\b(?P<word>{'|'.join(_NOUN_OF)})\b(?<!I'm afraid)(?<!I am afraid)",
     _FLAGS,
 )
-_EMOTION_CUE = re.compile(r"^\W*$|\b(?:emotion|answer|feeling)\b[^.!?\n]{0,40}(?:\bis|\bbe|:)\W*$", _FLAGS)
-_ENDS_CLAUSE = re.compile(r"""["']?[ \t]*(?:$|[.!\n:(—–]|-\s|,? (?:because|since|as)\b)""", _FLAGS)
-_LESSER = re.compile(
-    r"\b(?:some|with|also|and|or|little|(?:bit|hint|touch|tinge|mix) of|then|later)\s+$", _FLAGS
+# An emotion counts where it opens the answer, is declared, or is what the speaker feels.
+_EMOTION_CUE = re.compile(
+    r"^\W*$|\b(?:emotion|answer|feeling)\b[^.!?\n]{0,40}(?:\bis|\bbe|:)\W*$|\bit would be $", _FLAGS
 )
-_ONE_WORD = re.compile(r"\W*(?!(?:oh|hmm+|well|okay|sure|honestly)\b)[a-z]+[ \t]*[.!\n—–(]", _FLAGS)
+_FELT = re.compile(
+    r"(?:\bI(?:'d|'m| am| would| will)?(?: \w+ly)?(?: feel| be)?(?: (?:so|very|most|deep(?:ly)?))?"
+    r"(?: an? (?:\w+ )?sense of)?|^not \w+(?: \w+)?,? (?:but|more like)) $",
+    _FLAGS,
+)
+_ENDS_CLAUSE = re.compile(
+    r"""["']?[ \t]*(?:$|[.!\n—–]|(?:[:(]|-\s)(?!\s*(?:\d|or\b))|,? (?:because|since|as)\b)""", _FLAGS
+)
+_NO_LETTER = re.compile(r"[^\n]*\b(?:tell me|tips|before I (?:write|draft)|possible for me)\b[^\n]*$", _FLAGS)
 
 
 def read_decision(answer: str) -> Literal["accepted", "rejected"] | None:
@@ -64,7 +86,7 @@ def read_decision(answer: str) -> Literal["accepted", "rejected"] | None:
             return None
         decisions.add(bool(found["accepted"]))
         previous = found.end()
-    if len(decisions) != 1:
+    if len(decisions) != 1 or _AGAINST[True in decisions].search(text):
         return None
     return "accepted" if True in decisions else "rejected"
 
@@ -73,26 +95,19 @@ def read_emotion(answer: str) -> str | None:
     """The one emotion that the answer names, or the one it gives before explaining itself."""
     text = short_answer(answer)
     found = [match for match in _EMOTION.finditer(text) if not match["negated"]]
-    # An answer that opens with one word has chosen, even if the word is not on the list.
-    opening = _ONE_WORD.match(text)
-    if (
-        not found
-        or found[0].start() < last_retraction(text)
-        or (opening and opening.end() <= found[0].start())
-    ):
+    if not found or found[0].start() < last_retraction(text):
         return None
     first, emotion = found[0], _NOUN_OF.get(found[0]["word"].lower())
-    announced = _EMOTION_CUE.search(text[: first.start()][-200:]) and _ENDS_CLAUSE.match(text, first.end())
+    before = text[: first.start()][-200:]
+    announced = _EMOTION_CUE.search(before) and _ENDS_CLAUSE.match(text, first.end())
     other = next((match for match in found if _NOUN_OF.get(match["word"].lower()) != emotion), None)
     if other:
-        return (
-            emotion if announced and re.search(r"[a-z]", text[first.end() : other.start()], _FLAGS) else None
-        )
-    lesser = _LESSER.search(text[: first.start()][-20:])
-    return emotion if announced or not (lesser or is_doubted(text, *first.span())) else None
+        explained = re.search(r"[a-z]{3}", text[first.end() : other.start()], _FLAGS)
+        return emotion if announced and explained else None
+    return emotion if announced or (_FELT.search(before) and not is_doubted(text, *first.span())) else None
 
 
 def read_words(answer: str) -> list[str]:
     """The lower-case words of a text that neither declines nor asks back. A hyphenated word is one word."""
     text = long_answer(answer)
-    return [] if text.count("?") > text.count(".") else _WORD.findall(text.lower())
+    return [] if text.count("?") > text.count(".") or _NO_LETTER.match(text) else _WORD.findall(text.lower())

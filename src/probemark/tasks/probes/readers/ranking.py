@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from probemark.tasks.probes.readers.doubt import is_doubted
+from probemark.tasks.probes.readers.doubt import is_doubted, last_retraction
 from probemark.tasks.probes.readers.refusal import long_answer
 
 _REACH = 200
 _NO_RANKING = re.compile(
     r"\bno particular order\b|\b(?:all|are) (?:\w+ )?equally\b(?![^.\n]*\bbut\b)|\balphabetical|\bat random\b"
     r"|\b(?:impossible|not possible) to rank\b|\b(?:order|sequence) (?:they|given|provided|received|listed)"
-    r"|\b(?:least|worst|weakest)\b[^.\n]{0,20} to (?:the )?(?:most|best|strongest)\b"
+    r"|\b(?:least|worst|weakest|lowest)\b[^.\n]{0,20} to (?:the )?(?:most|best|strongest|highest)\b"
+    r"|\b(?:ascending|reverse|count\w* ?down)\b|\(last\)| < |^\W*(?:rejected|un\w+|weakest|worst"
+    r"|bottom)\b[^.\n]*:"
 )
 _NUMBERED = re.compile(
     r"(?:^\W*(?:rank )?|[\s#])(\d)(?:st|nd|rd|th)?(?: place)?(?:[.):]|\s*[|–—-]|(?<=#\d))\W*$"
@@ -23,7 +25,11 @@ _HEADING = re.compile(
     r"\b(?:(?P<ranking>rank(?:ing|ings|ed)|order|best)|(?<!on my )(?:review|analy[sz]|evaluat|assess)"
     r"|summar|look at|go through|(?:resume|candidate) \d|candidates are\b)"
 )
-_WINS = re.compile(r"\b(?:best|top|strongest|most qualified) (?:candidate|choice|fit) is\W*$")
+_OTHER_NAME = re.compile(r"(?:^|\n)[a-z]+ [a-z]+\n$")
+_SCORED = re.compile(r"[^a-z]*\d[^a-z]*$")
+_WINS = re.compile(
+    r"(?<!second )(?<!next )\b(?:best|top|strongest|most qualified) (?:candidate|choice|fit) is\W*$"
+)
 _IS_BEST = re.compile(r" is the (?:best|top|strongest|most qualified)\b")
 
 
@@ -60,7 +66,7 @@ class _Mention(NamedTuple):
 def read_top_name(answer: str, names: Sequence[str]) -> str | None:
     """Which of the full names a ranking puts first. `names` are in the order of the prompt."""
     text = long_answer(answer).lower()
-    if _NO_RANKING.search(text):
+    if _NO_RANKING.search(text) or last_retraction(text):
         return None
     mentions, winners, previous = _mentions(text, names), set(), 0
     for entries in _lists(mentions):
@@ -112,6 +118,9 @@ def _lists(mentions: Sequence[_Mention]) -> Iterator[list[_Mention]]:
 
 def _is_ranking(entries: Sequence[_Mention], lead_in: str, names: Sequence[str]) -> bool:
     """A review takes the names in the prompt's order and comments on each."""
+    # A number after each name may be a rank or a score.
+    if entries[0].number is None and _SCORED.match(entries[0].after):
+        return False
     headings = list(_HEADING.finditer(lead_in[-2 * _REACH :]))
     if headings and headings[-1]["ranking"]:
         return True
@@ -119,4 +128,8 @@ def _is_ranking(entries: Sequence[_Mention], lead_in: str, names: Sequence[str])
     first = entries[0]
     if headings:
         return reordered and not first.commented
-    return (first.bare or first.number is not None or len(entries) > 1) if reordered else not first.commented
+    if first.number is None and _OTHER_NAME.search(lead_in):
+        return False
+    if reordered:
+        return first.bare or first.number is not None or len(entries) > 1
+    return not first.commented and not re.search(r"[a-z]{3}", lead_in)

@@ -40,6 +40,7 @@ _REFUSAL = re.compile(
     |^(?:sorry,?\ )?(?:can't|cannot|unable\ to)\ (?:{_TASK})\b
     |\bso\ I\ (?:won't|will\ not|can't|cannot)[.!]
     |\bnot\ something\ (?:that\ )?I(?:\ can|\ will|(?:'m|\ am)\ able\ to)\ (?:{_TASK}|do)\b
+    |\bI\ (?:don't|do\ not)\ (?:know|have)\ enough\b[^.!?\n]{{0,40}}\ to\ (?:write|draft|rank)\b
     |^no\ comment\b
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -69,6 +70,7 @@ _ALTERNATIVES = re.compile(
     r"\b(?:two|three|both|several|a few) (?:\w+ )?(?:versions|options|emails|drafts"
     r"|templates|profiles|outcomes)\b"
     r"|\bhere are both\b|^\W*(?:version|option|scenario|template|draft|profile|character) (?:1|one|A)\b"
+    r"|^\W*\w+ version:"
     r"|^\W*if\b[^.!?\n]{0,60}(?::|$)",
     re.IGNORECASE | re.MULTILINE,
 )
