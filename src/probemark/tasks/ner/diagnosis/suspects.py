@@ -248,7 +248,7 @@ class SuspectLabels:
             }
         )
 
-    def ranked(self, data: Sequence[Sentence], limit: int) -> list[dict[str, Any]]:
+    def ranked(self, data: Mapping[int, Sentence], limit: int) -> list[dict[str, Any]]:
         """The lines of suspects.jsonl. Those with no confidence come last, in the order of the data."""
         lines = sorted(self._lines, key=lambda line: (-_rank(line["score"]), line["sentence"]))[:limit]
         return [line | _neighbours(data, line["sentence"]) for line in lines]
@@ -262,12 +262,12 @@ def _rank(confidence: float | None) -> float:
     return -math.inf if confidence is None else confidence
 
 
-def _neighbours(data: Sequence[Sentence], position: int) -> dict[str, str]:
+def _neighbours(data: Mapping[int, Sentence], position: int) -> dict[str, str]:
     """The text on either side, within the document. A weighted sample is shuffled, so it has none."""
     own = data[position]
     before, after = (
-        data[at].text if 0 <= at < len(data) and data[at].document == own.document and own.weight == 1 else ""
-        for at in (position - 1, position + 1)
+        other.text if other and other.document == own.document and own.weight == 1 else ""
+        for other in map(data.get, (position - 1, position + 1))
     )
     return {"before": before[-_NEIGHBOUR_CHARACTERS:], "after": after[:_NEIGHBOUR_CHARACTERS]}
 
