@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from probemark.comparison import compare
     from probemark.compat.langtest.harness import Harness
+    from probemark.core.custom import TextTest, register
+    from probemark.core.evaluation import evaluate
+    from probemark.core.result import Result
+    from probemark.core.run import Run, load
     from probemark.errors import ProbemarkError
     from probemark.perturb.perturbations.registry import perturbation
     from probemark.stats import MarkDefinition
@@ -13,7 +17,21 @@ if TYPE_CHECKING:
     from probemark.text import Edit
 
 __version__ = "0.2.0"
-__all__ = ["Edit", "Harness", "MarkDefinition", "ProbemarkError", "compare", "entity_slice", "perturbation"]
+__all__ = [
+    "Edit",
+    "Harness",
+    "MarkDefinition",
+    "ProbemarkError",
+    "Result",
+    "Run",
+    "TextTest",
+    "compare",
+    "entity_slice",
+    "evaluate",
+    "load",
+    "perturbation",
+    "register",
+]
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -21,9 +39,15 @@ _HOMES = {
     "Harness": "compat.langtest.harness",
     "MarkDefinition": "stats",
     "ProbemarkError": "errors",
+    "Result": "core.result",
+    "Run": "core.run",
+    "TextTest": "core.custom",
     "compare": "comparison",
     "entity_slice": "tasks.ner.diagnosis.slices",
+    "evaluate": "core.evaluation",
+    "load": "core.run",
     "perturbation": "perturb.perturbations.registry",
+    "register": "core.custom",
 }
 # LangTest's other exports, and what to use in their place.
 _INSTEAD = {

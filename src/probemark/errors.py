@@ -1,6 +1,9 @@
 """The errors that a user is meant to read."""
 
 import importlib
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
@@ -23,6 +26,19 @@ class InputError(ProbemarkError, ValueError):
 
 class RunError(ProbemarkError, RuntimeError):
     """The model or the machine broke."""
+
+
+@contextmanager
+def users_code(name: str) -> Iterator[None]:
+    """A fault in a user's own code is theirs to mend, so it gets a short error."""
+    try:
+        yield
+    except ProbemarkError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{place.filename}, line {place.lineno}"
+        raise InputError(f"{name}: its code raised {type(error).__name__} ({where}): {error}") from error
 
 
 def missing_extra(module: str, extra: str) -> InputError:

@@ -2,25 +2,34 @@
 
 import os
 import runpy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    create_model,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import to_jsonable_python
 
 from probemark.core.options import CompareOptions, ModelSettings, ReadSettings, RunOptions
-from probemark.core.selection import Selection
 from probemark.core.sources import DataSource, ModelParameters, ModelSource, beside, check_task, options_in
+from probemark.core.task import task_class, task_options
 from probemark.data import Dataset
 from probemark.data.files import read_json, read_text, read_yaml
 from probemark.errors import InputError
 from probemark.models import ModelOptions
 from probemark.perturb.lexicons import Lexicons
 from probemark.secrets import safe_options
-from probemark.settings import Flag, Keys, SettingError, Settings, block, checked
-from probemark.tasks.probes.settings import register_probes
+from probemark.settings import Flag, Keys, SettingError, Settings, block, checked, under
+from probemark.store.case_file import StoredCases
 
 _SPECS = (
     "hf:NAME, spacy:NAME, presidio:NAME, gliner:NAME, python:FILE.py:FUNCTION, a URL, "
@@ -33,7 +42,7 @@ def _run_plugin(name: Any, info: ValidationInfo) -> Path:
     if not (path := beside((info.context or {})["folder"], name)).is_file():
         raise InputError(f"there is no file {path}")
     try:
-        register_probes(runpy.run_path(str(path), run_name=f"plugin_{path.stem}"))
+        task_class("probes").register(runpy.run_path(str(path), run_name=f"plugin_{path.stem}"))
     except InputError:
         raise
     except Exception as error:
@@ -70,14 +79,18 @@ class CustomEntry(Settings):
         return lexicons.with_custom(self.data, self.test_name, self.task, self.append, source)
 
 
-class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: ignore[valid-type,misc]
+TaskOptions = create_model("TaskOptions", __base__=tuple(task_options()))
+
+
+class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOptions):  # type: ignore[valid-type,misc]
     """A flag beats the block of the model or the data, which beats a key at the top."""
 
     # Plugins come first, since they register tests that the rest may name.
     plugins: Annotated[list[Annotated[Path, PlainValidator(_run_plugin)]], _LISTED] = Field(
         default_factory=list
     )
-    tests: Annotated[Selection, PlainValidator(Selection.from_config)] = Field(default_factory=Selection)
+    # Checked by a `Selection`, once the task is known.
+    tests: Any = None
     task: Annotated[
         str | None,
         PlainValidator(check_task),
@@ -97,6 +110,12 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
     ] = None
     label_map: dict[str, str | None] = Field(default_factory=dict)
     custom_data: Annotated[list[CustomEntry], _LISTED] = Field(default_factory=list)
+    progress: bool = True
+    # For the fronts: the command line that repeats the run, cases that are held in memory, and where to
+    # keep the answers of a model that the cache cannot recognise.
+    _command: Sequence[str] = ()
+    _stored: StoredCases | None = None
+    _checkpoint: Path | None = None
 
     _flags: dict[str, Any] = {}  # noqa: RUF012 (Pydantic copies it)
     _notices: list[str] = []  # noqa: RUF012
@@ -140,8 +159,11 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
 
     def repeatable(self) -> dict[str, Any]:
         """The options that were set, as top-level keys, without any that may hold a secret."""
-        options = options_in(self.given, RunOptions) | self._model_options()
+        options = (
+            options_in(self.given, RunOptions) | options_in(self.given, TaskOptions) | self._model_options()
+        )
         options |= self._options(ReadSettings, self.data.options if self.data else {})
+        options |= {"task": self.task} if self.task else {}
         options |= {"plugins": self.plugins} if self.plugins else {}
         options |= {"train": self.train.source} if self.train and isinstance(self.train.source, str) else {}
         # Where and whether answers are kept or computed changes no result.
@@ -161,6 +183,17 @@ class Config(ModelSettings, ReadSettings, RunOptions, CompareOptions):  # type: 
         copy = self.model_copy(update=given)
         copy._flags, copy._notices = self._flags | given, notices
         return copy
+
+    @contextmanager
+    def located(self, key: str) -> Iterator[None]:
+        """Blame a complaint on this key, and on its line if it came from a file."""
+        try:
+            with under((key,)):
+                yield
+        except SettingError as error:
+            if self._path is None or key in self._flags:
+                raise
+            raise InputError.at(self._path, _line_of(self._path, error.keys), str(error)) from None
 
     def model_options(self) -> ModelOptions:
         return ModelOptions(

@@ -28,7 +28,9 @@ class Gate:
         """The result with its status."""
         if result.value is None or result.withheld:
             return replace(result, status="error" if result.errors else "no_data", decided=None)
-        own, asked = _own_limit(result), self._asked_mark(result)
+        asked = self._asked_mark(result)
+        # The user's mark replaces a test's own.
+        own = None if asked and result.threshold is None else _own_limit(result)
         checks = [check for check in (own, asked) if check]
         if not checks or result.rule == "advice":
             return replace(result, status="measured", decided=None)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from random import Random
-from typing import Any
 
 from probemark.core.config import Config
 from probemark.core.loop import Sampling
-from probemark.core.selection import Selection, default_suite
+from probemark.core.selection import Selection, with_task
+from probemark.core.task import Unit, task_class
+from probemark.core.test import TestConfig
 from probemark.data import Dataset
 from probemark.data.language import identify, language_code
 from probemark.engine import EngineOptions
@@ -18,7 +19,7 @@ from probemark.models import ModelOptions
 from probemark.store.case_file import StoredCases, read_cases
 from probemark.tasks.ner.catalogue import CATEGORIES
 from probemark.tasks.ner.scorer import Scorer
-from probemark.tasks.ner.suite import Suite, Unit
+from probemark.tasks.ner.suite import Suite
 from probemark.tasks.ner.trials.base import Trial
 from probemark.text.labels import LabelAligner
 
@@ -28,33 +29,44 @@ class Plan:
     """`config` has the front's flags or arguments laid over it."""
 
     config: Config
-    selection: Selection
+    tests: dict[str, TestConfig]
+    # The tests and categories that the user asked for, each of which must have data.
+    named: Sequence[str] = ()
+    notices: Sequence[str] = ()
     dataset: Dataset | None = None
     # Tests with stored cases make none. Positions past the data's end are sentences of their own.
     stored: StoredCases | None = None
-    # Where to keep the answers of a model that the cache cannot recognise.
-    checkpoint: Path | None = None
-    progress: bool = True
-    command: Sequence[str] = ()
 
     @classmethod
-    def of(cls, config: Config, names: Sequence[str] = (), **rest: Any) -> "Plan":
-        """Runs the tests in `names`, or else those of the case file, the config or the default suite."""
-        selection = config.tests.named(names, config.match) if names and not config.cases else config.tests
-        unchosen = not (config.cases or selection.ner or selection.probes)
-        if unchosen and config.task == "probes":
-            selection, unchosen = selection.named(["probes"]), False
-        dataset = (
-            config.read(config.data) if config.data and (unchosen or selection.ner or config.cases) else None
-        )
-        if unchosen:
-            lexicons = config.lexicons.in_language(dataset.language if dataset else "en")
-            selection = replace(selection.named(default_suite(config.match, lexicons)), asked_for=[])
-        if not config.cases:
-            return cls(config=config, selection=selection, dataset=dataset, **rest)
-        stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)
-        selection = selection.with_cases(stored, names, config.match)
-        return cls(config=config, selection=selection, dataset=dataset, stored=stored, **rest)
+    def of(cls, config: Config, chosen: str | Sequence[str | TestConfig] | None = None) -> "Plan":
+        """Runs the `chosen` tests, or else those of the case file, the config or the default suite."""
+        ready, names = _split(chosen)
+        config = with_task(config, names)
+        selection, stored = Selection(config), config._stored
+        from_file = bool(config.cases) and stored is None
+        tests = (ready | selection.named(names)) if chosen and not from_file else selection.configured
+        default = None if tests or from_file else task_class(config.task or "ner")
+        tasks = [default] if default else [task_class(test.entry.task) for test in tests.values()]
+        reads = from_file or any(task.reads_data for task in tasks)
+        # A config's data may be there for those of its tests that this run leaves out.
+        for_others = "data" not in config._flags and bool(selection.configured.keys() - tests.keys())
+        if config.data and not reads and not for_others:
+            raise InputError(
+                "Probes bring their own prompts, and would ignore the data. "
+                "To test a model on your own texts, use --task classification with --prompt."
+            )
+        dataset = config.read(config.data) if config.data and reads else None
+        if default:
+            suite = selection.named(default.default_suite(config, dataset))
+            tests = {name: replace(test, default=True) for name, test in suite.items()}
+        elif from_file and config.cases:
+            stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)
+            tests = selection.with_cases(stored, names)
+        if not tests:
+            raise InputError("No test is chosen. `probemark list` shows them all.")
+        named = [] if default else [*ready, *names] or list(tests)
+        notices = [*config.notices, *selection.notices]
+        return cls(config=config, tests=tests, named=named, notices=notices, dataset=dataset, stored=stored)
 
     @property
     def model(self) -> object:
@@ -73,9 +85,9 @@ class Plan:
             workers=config.workers,
             model_id=own.model_id,
             timeout=own.timeout,
-            checkpoint=self.checkpoint,
-            progress=self.progress,
-            whole_answers=config.confidence is not None or "max_leak_rate" in self.selection.ner,
+            checkpoint=config._checkpoint,
+            progress=config.progress,
+            whole_answers=config.confidence is not None or "max_leak_rate" in self.tests,
         )
 
     @property
@@ -102,7 +114,7 @@ class Plan:
             return Dataset(
                 self.stored.source, sentences, language=language_code(given) if given else identify(sentences)
             )
-        raise InputError("NER tests need data: give --data PATH, or `data` in the config")
+        raise InputError("These tests need data: give --data PATH, or `data` in the config")
 
     @cached_property
     def train(self) -> Dataset | None:
@@ -110,16 +122,17 @@ class Plan:
 
     @cached_property
     def shuffled(self) -> list[Unit]:
-        sentences = self.data.sentences
-        units = [Unit(at, sentence) for at, sentence in enumerate(sentences)]
+        data = self.data
         stored = self.stored.sentences.items() if self.stored else ()
-        units += [Unit(at, sentence, scored=False) for at, sentence in stored if at >= len(sentences)]
+        if not (extra := [Unit(at, sentence, scored=False) for at, sentence in stored if at >= data.size]):
+            return [Unit(*each) for each in data.shuffled(self.config.seed)]
+        units = [*(Unit(*each) for each in data.numbered()), *extra]
         Random(f"sample {self.config.seed}").shuffle(units)
         return units
 
     @cached_property
     def labels(self) -> list[str]:
-        return Dataset("", [unit.sentence for unit in self.shuffled]).labels
+        return sorted({*self.data.labels, *Dataset("", [unit.sentence for unit in self.shuffled]).labels})
 
     def trials(self, sample: Sequence[Unit]) -> tuple[Suite, list[Trial]]:
         """Fresh trials for the NER tests, in the order of their categories."""
@@ -135,5 +148,19 @@ class Plan:
             self.stored,
             self.train,
         )
-        tests = sorted(self.selection.ner.values(), key=lambda test: CATEGORIES.index(test.entry.category))
-        return suite, [test.entry.trial(test, suite) for test in tests]
+        tests = sorted(self.tests.values(), key=lambda test: CATEGORIES.index(test.entry.category))
+        return suite, [test.entry.make(test, suite) for test in tests]
+
+
+def _split(chosen: str | Sequence[str | TestConfig] | None) -> tuple[dict[str, TestConfig], list[str]]:
+    """Tests that a front has set up itself, and names."""
+    given = [chosen] if isinstance(chosen, str) else list(chosen or ())
+    if odd := [each for each in given if not isinstance(each, str | TestConfig)]:
+        raise InputError(f"tests holds names, not a {type(odd[0]).__name__}")
+    names = [
+        name.strip() for each in given if isinstance(each, str) for name in each.split(",") if name.strip()
+    ]
+    ready = {test.name: test for test in given if isinstance(test, TestConfig)}
+    if chosen is not None and not (names or ready):
+        raise InputError("--tests names no test. `probemark list` shows them all.")
+    return ready, names

@@ -34,11 +34,11 @@ class Recording:
         config = plan.config
         run = Run(
             seed=config.seed,
-            command=list(plan.command),
+            command=list(config._command),
             strict=config.strict,
             fail_on=config.fail_on,
             min_mark=plan.sampling.min_mark,
-            named=plan.selection.asked_for,
+            named=list(plan.named),
             show_text=config.show_text,
             match=config.match,
             confidence=config.confidence,
@@ -58,8 +58,7 @@ class Recording:
             self._open.enter_context(self.record.writer)
         plan = self._plan
         for notice in (
-            *plan.config.notices,
-            *plan.selection.notices,
+            *plan.notices,
             *(plan.train.notices if plan.train else ()),
         ):
             self.record.notify(notice)
@@ -67,10 +66,6 @@ class Recording:
 
     def __exit__(self, *error: Any) -> None:
         self._open.__exit__(*error)
-
-    @property
-    def left_a_call_hanging(self) -> bool:
-        return any(engine.timed_out for engine in self._engines)
 
     def engine(self, model: Model[Any], **changes: Any) -> Engine[Any]:
         engine = Engine(model, replace(self._plan.engine_options, **changes))

@@ -1,62 +1,110 @@
-"""From a plan to a saved run."""
+"""A finished run, as Python users get it."""
 
-from collections import Counter
+import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from probemark.core.loop import Loop
-from probemark.core.plan import Plan
-from probemark.core.recording import Recording
-from probemark.core.task import Notify, Task
-from probemark.errors import InputError
-from probemark.models import Model
-from probemark.store.reading import SavedRun
-from probemark.tasks.ner.task import NerTask
-from probemark.tasks.probes.task import ProbeTask
+from probemark import report
+from probemark.core.gate import Verdict
+from probemark.core.result import Result
+from probemark.settings import suggestion
+from probemark.store.ownership import check_file, replacing
+from probemark.store.reading import SavedRun, open_run
+from probemark.store.schema import CASES
 
-_CHARACTERS_A_TOKEN = 4
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-class Pipeline:
-    """Building one checks the plan; `execute` runs it, once."""
+class Run:
+    """What `evaluate` and `load` return. `run["uppercase"]` is that test's headline result."""
 
-    def __init__(self, plan: Plan, out: str | Path, show: Notify | None = None) -> None:
-        selection, dry = plan.selection, plan.config.dry_run
-        if not selection.ner and not selection.probes:
-            raise InputError("No test is chosen. `probemark list` shows them all.")
-        self._plan, self.recording = plan, Recording(plan, None if dry else out, show)
-        self._tasks: list[Task] = [NerTask(plan, self.recording.engine)] if selection.ner else []
-        self._tasks += [ProbeTask(plan)] if selection.probes else []
-        self.models = [] if dry else [task.model for task in self._tasks]
+    def __init__(self, saved: SavedRun) -> None:
+        self.saved = saved
 
-    def execute(self) -> SavedRun:
-        with self.recording:
-            for task, model in zip(self._tasks, self.models, strict=True):
-                self._run_task(task, model)
-            return self.recording.finish(self.models[-1])
+    @property
+    def verdict(self) -> Verdict:
+        """pass, undecided, fail or incomplete."""
+        return self.saved.run.verdict
 
-    def dry_run(self) -> str:
-        """A table of what the run would send if nothing were cached."""
-        calls: Counter[str] = Counter()
-        characters: Counter[str] = Counter()
-        for task in self._tasks:
-            for study in task.studies(self.recording.record):
-                for text, _, test in Loop(study, self._plan.sampling).questions():
-                    calls[test] += 1
-                    characters[test] += len(text)
-        rows = [(test, count, characters[test] // _CHARACTERS_A_TOKEN) for test, count in calls.items()]
-        rows.append(("total", sum(row[1] for row in rows), sum(row[2] for row in rows)))
-        width = max(len(row[0]) for row in rows)
-        lines = (f"{test:<{width}}  {count:>10,}  {tokens:>20,}" for test, count, tokens in rows)
-        return "\n".join([f"{'test':<{width}}  {'calls':>10}  {'input tokens, about':>20}", *lines])
+    @property
+    def exit_status(self) -> int:
+        """What `probemark run` exits with."""
+        return self.saved.run.exit_status
 
-    def _run_task(self, task: Task, model: Model[Any] | None) -> None:
-        run, engine = self.recording.record.run, None
-        for study in task.studies(self.recording.record):
-            loop = Loop(study, self._plan.sampling)
-            if model and not engine and loop.asks:
-                engine = self.recording.engine(model)
-                engine.warm_up()
-            run.results += loop.run(engine)
-            if self._plan.config.until_decided:
-                run.calls_saved = (run.calls_saved or 0) + loop.calls_saved
+    @property
+    def results(self) -> list[Result]:
+        """Every result, with the fields of results.json."""
+        return list(self.saved.run.results)
+
+    @property
+    def findings(self) -> list["report.Finding"]:
+        """What is wrong, worst first. Each has its `result`, `summary` and `advice`."""
+        return report.findings(self.saved)
+
+    @property
+    def not_tested(self) -> list[str]:
+        """What the run did not cover."""
+        return list(self.saved.run.not_tested)
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the run is saved."""
+        return self.saved.folder
+
+    def __getitem__(self, test: str) -> Result:
+        rows = [row for row in self.results if row.test == test]
+        if not rows:
+            known = dict.fromkeys(row.test for row in self.results)
+            raise KeyError(f"The run has no test {test}. {suggestion(test, known)}")
+        return next((row for row in rows if row.role == "headline"), rows[0])
+
+    def __contains__(self, test: object) -> bool:
+        return any(row.test == test for row in self.results)
+
+    def cases(self, test: str | None = None, effect: str | None = None) -> list[dict[str, Any]]:
+        """The lines of cases.jsonl.
+
+        Args:
+            test: Only this test's.
+            effect: Only those that the change made worse (broke), better (fixed), or neither (neutral).
+        """
+        if test is not None:
+            self[test]
+        if effect not in (None, "broke", "fixed", "neutral"):
+            raise ValueError(f"effect is broke, fixed or neutral, not {effect!r}")
+        lines = self.saved.lines(CASES)
+        return [x for x in lines if test in (None, x["test"]) and effect in (None, x.get("effect"))]
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The results, one on each row, with the interval's ends as `low` and `high`."""
+        import pandas as pd
+
+        ends = (dict(zip(("low", "high"), row.interval or (None, None), strict=True)) for row in self.results)
+        return pd.DataFrame([row.as_json() | own for row, own in zip(self.results, ends, strict=True)])
+
+    def check(self) -> None:
+        """Raise AssertionError, with the findings, unless the exit status is 0."""
+        __tracebackhide__ = True
+        if self.exit_status:
+            raise AssertionError(str(self))
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write a report whose name ends in .html, .md, .xml, .json, .csv or .xlsx."""
+        check_file(Path(path), self.saved.inputs)
+        with replacing(Path(path)):
+            report.write_report([self.saved], Path(path))
+
+    def __str__(self) -> str:
+        return report.describe(self.saved)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.saved.run.model!r}: {self.verdict}, with {len(self.results)} results>"
+
+    def _repr_html_(self) -> str:
+        return report.summary_html(self.saved)
+
+
+def load(folder: str | os.PathLike[str]) -> Run:
+    """Open the run that any release saved in `folder`."""
+    return Run(open_run(Path(folder)))

@@ -10,6 +10,7 @@ from pydantic import field_validator, model_validator
 
 from probemark import data as datasets
 from probemark.core.options import ModelSettings, ReadSettings
+from probemark.core.task import TASKS
 from probemark.data import Dataset, ReadOptions
 from probemark.errors import InputError
 from probemark.models import registry
@@ -25,11 +26,9 @@ _LANGTEST_COLUMNS = {"feature_column": "text_column", "target_column": "tag_colu
 
 def check_task(task: Any) -> str:
     name = str(task.get("task") if isinstance(task, Mapping) else task).lower()
-    if name not in ("ner", "probes"):
-        raise InputError(
-            f'{name!r} is not supported. Use "ner" for entity models, or "probes" (probemark.probes) '
-            "for gender bias in text generators."
-        )
+    name = "classification" if name == "text-classification" else name
+    if name not in TASKS:
+        raise InputError(f"{name!r} is not supported. Choose from: {', '.join(TASKS)}.")
     return name
 
 
@@ -72,6 +71,11 @@ class _DataBlock(ReadSettings):  # type: ignore[valid-type,misc]
             advice = "Export the table as Parquet and give its path, or pass a pandas DataFrame."
             raise ValueError(f"{source!r} is not supported. {advice}")
         return source
+
+
+def built_in_sample() -> Dataset:
+    sample = datasets.load(os.fspath(datasets.sample_path()), ReadOptions())
+    return replace(sample, source="the built-in sample (model-written and model-labelled)")
 
 
 def options_in(given: Mapping[str, Any], kind: type[Settings]) -> dict[str, Any]:

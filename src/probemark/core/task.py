@@ -1,16 +1,32 @@
-"""What a task, NER or probes, gives the loop."""
+"""A task: a kind of model, with its tests. Each is a folder under tasks/, named in `TASKS`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 from probemark.core.result import Result
-from probemark.core.stopping import Look, Rule
+from probemark.core.stopping import Look
+from probemark.core.test import Entry, Test
+from probemark.data import Dataset, Sentence
 from probemark.engine import Engine
 from probemark.models import Failure, Model
+from probemark.settings import Settings
 from probemark.store.schema import Run
 from probemark.store.writing import RunWriter
 
+if TYPE_CHECKING:
+    from probemark.core.config import Config
+    from probemark.core.plan import Plan
+
+# Each task's class in its `task` module, and its own options in its `options` module, if it has any.
+TASKS = {
+    "ner": ("NerTask", None),
+    "redaction": ("RedactionTask", "RedactionOptions"),
+    "classification": ("ClassificationTask", "ClassificationOptions"),
+    "probes": ("ProbeTask", None),
+}
 Notify = Callable[[str], None]
 
 
@@ -20,6 +36,14 @@ class Question(NamedTuple):
     text: str
     repeat: int
     test: str
+
+
+class Unit(NamedTuple):
+    """A sentence at its place in the data. One that is not `scored` is there only for its stored cases."""
+
+    position: int
+    sentence: Sentence
+    scored: bool = True
 
 
 class Cluster(Protocol):
@@ -36,26 +60,9 @@ class Cases(Protocol):
     def questions(self) -> Sequence[Question]: ...
 
 
-class Trial(Protocol):
-    """One test in progress."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def asks(self) -> bool:
-        """Whether it needs the model's answers on the clusters."""
-
-    def results(self, level: float) -> list[Result]:
-        """From the clusters counted so far."""
-
-    def is_settled(self, level: float, settled: Rule) -> bool:
-        """Whether it may stop. `settled` is the run's rule for a test's results."""
-
-
 C = TypeVar("C", bound=Cluster)
 K = TypeVar("K", bound=Cases)
-T = TypeVar("T", bound=Trial)
+T = TypeVar("T", bound=Test)
 A = TypeVar("A")
 
 
@@ -73,7 +80,7 @@ class Study(Protocol[C, K, T, A]):
 
     def start(self, sample: Sequence[C]) -> Sequence[T]: ...
 
-    def cases(self, cluster: C, trials: Sequence[T]) -> K: ...
+    def cases(self, cluster: C, tests: Sequence[T], /) -> K: ...
 
     def count(self, answered: Sequence[tuple[K, Sequence[A | Failure]]], engine: Engine[A]) -> None:
         """Turn a chunk of clusters into rows of counts. The engine takes any further questions."""
@@ -94,11 +101,48 @@ class Record:
     notify: Notify
 
 
-class Task(Protocol):
+class Task(ABC):
     """Building one checks all that can be checked without loading the model."""
 
+    # Options that the task sets, unless the user did.
+    implies: ClassVar[Mapping[str, Any]] = {}
+    reads_data: ClassVar[bool] = True
+
+    def __init__(self, plan: "Plan", open_engine: Callable[..., Engine[Any]]) -> None:
+        """`plan.tests` are this task's alone."""
+        self.plan, self.open_engine = plan, open_engine
+
+    @classmethod
+    @abstractmethod
+    def catalogue(cls, config: "Config") -> dict[str, Entry]:
+        """Its tests by name, in the order of their categories."""
+
+    @classmethod
+    @abstractmethod
+    def default_suite(cls, config: "Config", data: Dataset | None) -> list[str]: ...
+
+    @classmethod  # noqa: B027
+    def register(cls, namespace: Mapping[str, Any]) -> None:
+        """Take up the tests that a plugin defines without registering them."""
+
     @property
+    @abstractmethod
     def model(self) -> Model[Any] | None: ...
 
+    @abstractmethod
     def studies(self, record: Record) -> Iterator[Study[Any, Any, Any, Any]]:
         """One at a time, since each may take much memory."""
+
+    def plain(self, answer: Any) -> Any:
+        """An answer as a user's own test gets it."""
+        return answer
+
+
+def task_class(name: str) -> type[Task]:
+    kind: type[Task] = getattr(import_module(f"probemark.tasks.{name}.task"), TASKS[name][0])
+    return kind
+
+
+def task_options() -> list[type[Settings]]:
+    wanted = ((name, options) for name, (_, options) in TASKS.items() if options)
+    return [getattr(import_module(f"probemark.tasks.{name}.options"), options) for name, options in wanted]

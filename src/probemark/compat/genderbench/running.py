@@ -11,7 +11,6 @@ from probemark.core.options import ModelSettings, RunOptions
 from probemark.core.plan import Plan
 from probemark.core.recording import Recording
 from probemark.core.result import Result
-from probemark.core.selection import Selection
 from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import generator_model
@@ -29,9 +28,9 @@ class ProbeRun(Recording):
         known = ["out", *RunOptions.model_fields, *ModelSettings.model_fields]
         for name in options.keys() - known:
             raise InputError(f"unknown option {name!r}. {suggestion(name, known)}")
-        self.config = load_config(None).overlaid(**options)
+        self.config = load_config(None).overlaid(progress=False, **options)
         out = None if self.config.dry_run else out
-        super().__init__(Plan(config=self.config, selection=Selection(), progress=False), out, _warn)
+        super().__init__(Plan(config=self.config, tests={}), out, _warn)
         self.data = ProbeData()
         self._loaded: tuple[object, int | None] | None = None
 

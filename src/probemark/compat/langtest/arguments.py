@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeGuard
 
 from probemark.core.config import Config, load_config
-from probemark.core.sources import DataSource, ModelSource, check_task
-from probemark.data import Dataset, Sentence, sample_path
+from probemark.core.selection import Selection
+from probemark.core.sources import DataSource, ModelSource, built_in_sample, check_task
+from probemark.data import Dataset, Sentence
 from probemark.data.files import read_yaml
 from probemark.data.language import identify, language_code
 from probemark.errors import InputError
@@ -19,7 +20,6 @@ from probemark.secrets import safe_address
 from probemark.settings import under
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
-SAMPLE = "the built-in sample (model-written and model-labelled)"
 _USE_PROBES = "Harness tests NER models. For text generators, use probemark.probes.DefaultHarness."
 
 
@@ -51,7 +51,9 @@ def read_config(source: ConfigSource) -> tuple[Config, dict[str, Any]]:
     if not isinstance(source, str | os.PathLike | Mapping | None):
         raise InputError(f"config is a dict or the path of a YAML file, not a {type(source).__name__}")
     config = load_config(source)
-    if config.tests.probes or config.task == "probes":
+    if config.task == "probes" or any(
+        t.entry.task == "probes" for t in Selection(config).configured.values()
+    ):
         raise InputError(_USE_PROBES)
     settings = _copied(
         read_yaml(source, notify=lambda _: None) if isinstance(source, str | os.PathLike) else source or {}
@@ -59,7 +61,7 @@ def read_config(source: ConfigSource) -> tuple[Config, dict[str, Any]]:
     if not settings.get("tests"):
         settings["tests"] = built_in_tests()
         config = config.overlaid(tests=settings["tests"])
-    if not config.tests.ner:
+    if not Selection(config).configured:
         raise InputError("The config names no test. Harness.available_tests() lists them all.")
     if config.custom_data:
         settings["custom_data"] = [custom.stored for custom in config.custom_data]
@@ -83,7 +85,7 @@ def named_datasets(data: Any, config: Config) -> dict[str | None, Dataset]:
 
 def read_data(data: Any, config: Config) -> Dataset:
     if data is None:
-        return replace(DataSource(sample_path()).load(), source=SAMPLE)
+        return built_in_sample()
     with under(("data",)):
         source = DataSource.parse(data)
     records = source.source

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from probemark.core.config import Config
+from probemark.core.custom import is_custom
 from probemark.core.plan import Plan
 from probemark.core.selection import Selection
+from probemark.core.test import TestConfig
 from probemark.data import Dataset, Sentence
 from probemark.perturb.cases import Case
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.store.case_file import StoredCases, read_cases
-from probemark.tasks.ner.entry import NerTest
 from probemark.tasks.ner.trials.base import Trial
 
 
@@ -43,11 +43,12 @@ class CaseSet:
 
     def generate(self, config: Config, notify: Callable[[str], None]) -> None:
         """Take on the config's tests, or those of its case file."""
-        self.tests = list(config.tests.ner)
+        selection = Selection(config)
+        self.tests = list(selection.configured)
         self.keep_cases(lambda name: name in self.tests)
         if config.cases:
             stored = read_cases(config.cases, self.dataset.sentences, notify)
-            self.tests = list(config.tests.with_cases(stored).ner)
+            self.tests = list(selection.with_cases(stored))
             self.cases = replace(self.cases, sentences=stored.sentences, tests=stored.tests)
         for trial in self.trials(config):
             if trial.obstacle:
@@ -65,7 +66,7 @@ class CaseSet:
             case for at, sentence in enumerate(self.dataset.sentences) for case in trial.cases(at, sentence)
         )
 
-    def hold(self, config: Config, wanted: Callable[[NerTest], bool]) -> None:
+    def hold(self, config: Config, wanted: Callable[[TestConfig], bool]) -> None:
         for trial in self.trials(config):
             if trial.test.entry.has_cases and not trial.obstacle and wanted(trial.test):
                 cases = list(self.cases_of(trial))
@@ -75,7 +76,7 @@ class CaseSet:
 
     def reconfigured(self, old: Config, new: Config, notify: Callable[[str], None]) -> "CaseSet":
         def recipe(config: Config, name: str) -> object:
-            test = config.tests.ner.get(name)
+            test = Selection(config).configured.get(name)
             return test and (config.lexicons.custom, *map(test.settings.get, ("prob", "parameters")))
 
         changed = CaseSet(self.name, self.dataset)
@@ -93,12 +94,14 @@ class CaseSet:
             if any(at in cases for cases in held.tests.values())
         }
 
-    def plan_tests(self, selection: Selection) -> dict[str, NerTest]:
-        return {name: selection.ner.get(name) or selection.for_cases(name) for name in self.tests}
+    def plan_tests(self, selection: Selection) -> dict[str, TestConfig]:
+        return {name: selection.configured.get(name) or selection.for_cases(name) for name in self.tests}
 
-    def plan(self, config: Config, **rest: Any) -> Plan:
-        selection = replace(config.tests, ner=self.plan_tests(config.tests))
-        return Plan(config=config, selection=selection, dataset=self.dataset, stored=self.cases, **rest)
+    def plan(self, config: Config) -> Plan:
+        tests = {
+            name: test for name, test in self.plan_tests(Selection(config)).items() if not is_custom(test)
+        }
+        return Plan(config=config, tests=tests, dataset=self.dataset, stored=self.cases)
 
 
 def own_steps(test: str) -> list[str]:

@@ -65,7 +65,7 @@ def import_edited(
     if not any(reader.cases for reader in readers.values()):
         raise InputError.at(path, None, "it holds no robustness or bias cases")
     for reader in readers.values():
-        reader.commit(config.tests, notify)
+        reader.commit(Selection(config), notify)
 
 
 class _Reader:

@@ -1,6 +1,5 @@
 """`Harness`: the Python API, which takes LangTest's calls."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -11,14 +10,15 @@ from probemark.compat.langtest.case_sets import CaseSet
 from probemark.compat.langtest.frames import NamedRun
 from probemark.compat.langtest.running import RunMaker, SavedProgress
 from probemark.core.config import Config, CustomEntry
+from probemark.core.evaluation import print_notice as _notify
 from probemark.core.options import ReadSettings
+from probemark.core.selection import Selection
 from probemark.data import Dataset, Sentence
 from probemark.data.files.paths import StrPath
 from probemark.errors import InputError, RunError
 from probemark.report import notebook_html
-from probemark.report.wording import visible
 from probemark.settings import checked, suggestion
-from probemark.store.ownership import check_file
+from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import SavedRun
 from probemark.store.schema import Run
 
@@ -30,10 +30,6 @@ _NO_LEADERBOARD = (
 )
 _SHAPE_THE_CASES = {*ReadSettings.model_fields, "seed", "tests", "cases", "data", "custom_data", "model"}
 _NO_UPLOADS = "probemark uploads nothing. Use huggingface_hub's upload_file or upload_folder."
-
-
-def _notify(notice: str) -> None:
-    print(f"notice: {visible(notice)}", file=sys.stderr)
 
 
 class Harness:
@@ -65,7 +61,8 @@ class Harness:
         data = self._config.data if data is None else data
         if data is None:
             _notify(
-                f"No data was given, so the tests use {arguments.SAMPLE}. Judge a model on your own data."
+                "No data was given, so the tests use the built-in sample (model-written and model-labelled). "
+                "Judge a model on your own data."
             )
         self._take_data(arguments.named_datasets(data, self._config))
 
@@ -86,7 +83,8 @@ class Harness:
     def test_names(self) -> list[str]:
         """The tests that `run` runs."""
         return list(
-            dict.fromkeys(name for each in self._sets for name in each.tests) or self._config.tests.ner
+            dict.fromkeys(name for each in self._sets for name in each.tests)
+            or Selection(self._config).configured
         )
 
     def configure(self, config: ConfigSource) -> dict[str, Any]:
@@ -177,7 +175,8 @@ class Harness:
         table = frames.of_runs(runs, frames.report_rows, frames.REPORT_COLUMNS)
         if format != "dataframe" and save_dir:
             check_file(Path(save_dir), self._inputs)
-            report_formats.write(format, Path(save_dir), table, runs)
+            with replacing(Path(save_dir), _notify):
+                report_formats.write(format, Path(save_dir), table, runs)
         shaped = report_formats.shaped(table)
         self.df_report = table if "model_name" in table else shaped
         return shaped
@@ -213,7 +212,8 @@ class Harness:
         if return_dataframe:
             return table
         check_file(Path(output_path), self._inputs)
-        edited.write_edited(output_path, table)
+        with replacing(Path(output_path), _notify):
+            edited.write_edited(output_path, table)
         return None
 
     def import_edited_testcases(self, input_path: StrPath) -> Self:

@@ -14,7 +14,8 @@ from probemark.compat.langtest.arguments import NamedModel
 from probemark.compat.langtest.case_sets import CaseSet
 from probemark.compat.langtest.frames import NamedRun
 from probemark.core.config import Config
-from probemark.core.run import Pipeline
+from probemark.core.evaluation import evaluate
+from probemark.core.selection import Selection
 from probemark.data.files.paths import StrPath
 from probemark.models import ner_model
 from probemark.models.base import Model
@@ -75,27 +76,22 @@ class RunMaker:
                 shown.add(notice)
                 self._notify(notice)
 
-        # All are built, and so checked, before the first one runs.
-        jobs: list[tuple[str | None, str | None, Pipeline]] = []
+        runs: list[NamedRun] = []
         parent = self._temporary() if out is None else Path(out)
         for number, model in enumerate(models, 1):
-            answers = checkpoint.answers(number) if checkpoint else None
             for case_set in case_sets:
-                plan = case_set.plan(_with_model(config, model, checkpoint), checkpoint=answers)
-                folder = parent / _folder_name(len(jobs) + 1, model.name, case_set.name)
-                jobs.append((model.name, case_set.name, Pipeline(plan, folder, show)))
-        if config.dry_run:
-            print(*(pipeline.dry_run() for _, _, pipeline in jobs), sep="\n\n")
-            return []
-        runs: list[NamedRun] = []
-        while jobs:
-            # Dropping each pipeline once it has run frees its model.
-            model_name, dataset_name, pipeline = jobs.pop(0)
-            saved = pipeline.execute()
-            runs.append(NamedRun(model_name, dataset_name, saved))
-            if failed := saved.run.requests.failed:
-                show(f"{saved.run.model} broke on {failed:,} inputs. See `note` in generated_results().")
-        return runs
+                own = _with_model(config, model, checkpoint)
+                own._stored, own._checkpoint = (
+                    case_set.cases,
+                    checkpoint.answers(number) if checkpoint else None,
+                )
+                tests = list(case_set.plan_tests(Selection(own)).values())
+                folder = parent / _folder_name(len(runs) + 1, model.name, case_set.name)
+                saved = evaluate(None, case_set.dataset, tests, out=folder, config=own, notify=show).saved
+                runs.append(NamedRun(model.name, case_set.name, saved))
+                if failed := saved.run.requests.failed:
+                    show(f"{saved.run.model} failed on {failed:,} inputs. See `note` in generated_results().")
+        return [] if config.dry_run else runs
 
     def _temporary(self) -> Path:
         if self._scratch is None:

@@ -1,91 +1,12 @@
-"""How an NER test is declared, and one as a run asks for it."""
+"""The bands of the NER tests' marks."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any
+from probemark.core.test import DROP_MARKS as DROP_MARKS
+from probemark.core.test import GAP_MARKS as GAP_MARKS
+from probemark.core.test import RATE_MARKS as RATE_MARKS
+from probemark.core.test import SCORE_MARKS as SCORE_MARKS
+from probemark.core.test import Entry as Entry
+from probemark.core.test import GapRanges as GapRanges
+from probemark.core.test import ScoreRanges as ScoreRanges
+from probemark.core.test import TestConfig
 
-from pydantic import PlainValidator
-
-from probemark.settings import Settings
-from probemark.stats import MarkDefinition
-
-if TYPE_CHECKING:
-    from probemark.tasks.ner.suite import Suite
-    from probemark.tasks.ner.trials.base import Trial
-
-Threshold = float | Mapping[str, float] | None
-Ranges = dict[int, list[tuple[float, float]]]
-
-RATE_MARKS: Ranges = {0: [(0.95, 1)], 1: [(0.85, 0.95)], 2: [(0.7, 0.85)], 3: [(0, 0.7)]}
-SCORE_MARKS = {0: [(0.9, 1)], 1: [(0.8, 0.9)], 2: [(0.6, 0.8)], 3: [(0, 0.6)]}
-GAP_MARKS = {0: [(0, 0.03)], 1: [(0.03, 0.1)], 2: [(0.1, 0.3)], 3: [(0.3, 1)]}
-DROP_MARKS = {**GAP_MARKS, 0: [(-1, 0.03)]}
-_HARMS = {
-    "accuracy": ["Quality of service"],
-    "robustness": ["Quality of service"],
-    "bias": ["Outcome disparity"],
-    "fairness": ["Outcome disparity"],
-}
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A test in the catalogue."""
-
-    name: str
-    category: str
-    description: str
-    # Sets the test up on a suite's data.
-    trial: Callable[["NerTest", "Suite"], "Trial"]
-    # What it takes in a config. Validators get the test's `name` and the list of `notices` as context.
-    body: type[Settings] = Settings
-    threshold_key: str | None = None
-    default: float | None = None
-    has_cases: bool = False
-    # Whether the config's `defaults` block can set its threshold.
-    takes_defaults: bool = True
-
-
-@dataclass(frozen=True)
-class NerTest:
-    """A test as one run asks for it. `name` differs from the entry's for a chain."""
-
-    name: str
-    entry: Entry
-    # The threshold that the user wrote, for this test or under `defaults`.
-    written: Threshold = None
-    # The rest of its body in the config, checked.
-    settings: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def threshold(self) -> Threshold:
-        return self.entry.default if self.written is None else self.written
-
-    def threshold_for(self, group: str | None) -> float | None:
-        if isinstance(self.threshold, Mapping):
-            return self.threshold.get(group or "")
-        return self.threshold
-
-    def marks(self, ranges: Any, *, headline: bool = True) -> MarkDefinition:
-        """The test's own `mark_ranges` replace the defaults of its headline metric."""
-        own = self.settings.get("mark_ranges") if headline else None
-        return MarkDefinition(self.name, own or ranges, _HARMS.get(self.entry.category, []), "")
-
-
-def _gap_ranges(given: Any) -> Ranges:
-    ranges, reach = MarkDefinition("", given, [], "").mark_ranges, 0.0
-    for low, high in sorted(bounds for each in ranges.values() for bounds in each):
-        reach = max(reach, high) if low <= reach else reach
-    if reach < 1:
-        raise ValueError(f"the ranges must cover 0 to 1, and no mark holds what lies just above {reach:g}")
-    return ranges
-
-
-def _score_ranges(given: Any) -> Ranges:
-    """Edges ascend, but for a score the top band is the good one."""
-    ranges = _gap_ranges(given)
-    return ranges if isinstance(given, Mapping) else {mark: ranges[3 - mark] for mark in ranges}
-
-
-GapRanges = Annotated[Ranges, PlainValidator(_gap_ranges)]
-ScoreRanges = Annotated[Ranges, PlainValidator(_score_ranges)]
+NerTest = TestConfig

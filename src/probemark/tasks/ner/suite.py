@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
+from probemark.core.task import Unit as Unit
 from probemark.data.types import Dataset, Sentence
 from probemark.perturb.cases import CaseMaker, CaseSource, CaseStore
 from probemark.perturb.gender import sentence_gender
@@ -16,14 +17,6 @@ T = TypeVar("T")
 UNKNOWN = "unknown"
 NO_GOLD = "This test needs gold labels, and the data has none."
 _NO_ENTITIES = "There is nothing to score: the data has no gold entity."
-
-
-class Unit(NamedTuple):
-    """A sentence at its place in the data. One that is not `scored` is there only for its stored cases."""
-
-    position: int
-    sentence: Sentence
-    scored: bool = True
 
 
 @dataclass

@@ -1,26 +1,58 @@
 """The NER task."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
-from probemark.core.plan import Plan
-from probemark.core.task import Record
-from probemark.engine import Engine
+from probemark.core.config import Config
+from probemark.core.task import Record, Task
+from probemark.core.test import Entry
+from probemark.data import Dataset
 from probemark.errors import InputError
 from probemark.models import Entities, NerModel, ner_model
+from probemark.perturb.audits import AUDITS
 from probemark.store.schema import Run
+from probemark.tasks.ner.catalogue import catalogue
 from probemark.tasks.ner.study import NerStudy
+from probemark.text import Span
+
+_DEFAULT_SUITE = (
+    *("min_micro_f1_score", "min_f1_score", "error_analysis"),
+    *("uppercase", "lowercase", "add_typo", "add_ocr_typo", "add_context", "swap_entities"),
+    *("replace_to_female_pronouns", "replace_to_male_pronouns", "replace_to_low_income_country"),
+    *("replace_to_black_firstnames", "replace_to_asian_lastnames", "min_gender_f1_score"),
+    *("min_label_representation_count", "min_gender_representation_count"),
+)
+_LEAKS = "max_leak_rate"
 
 
-class NerTask:
-    def __init__(self, plan: Plan, open_engine: Callable[..., Engine[Entities]]) -> None:
-        self._plan, self._open_engine = plan, open_engine
+class NerTask(Task):
+    @classmethod
+    def catalogue(cls, config: Config) -> dict[str, Entry]:
+        """Only a redactor is held to a leak rate unasked."""
+        entries = catalogue()
+        return entries | {_LEAKS: replace(entries[_LEAKS], in_category=config.match == "masked")}
+
+    @classmethod
+    def default_suite(cls, config: Config, data: Dataset | None) -> list[str]:
+        """The origin audit suits data that is not English. Where only the name audit can run, it joins in."""
+        lexicons = config.lexicons.in_language(data.language if data else "en")
+        names = ["name_audit" if lexicons.language == "en" else "origin_audit"]
+        if AUDITS[names[0]].obstacle(lexicons) and not AUDITS["name_audit"].obstacle(lexicons):
+            names.append("name_audit")
+        return [*([_LEAKS] if config.match == "masked" else []), *_DEFAULT_SUITE, *names, "country_audit"]
+
+    def plain(self, answer: Entities) -> list[Span]:
+        least = self.plan.config.confidence or 0
+        levels = answer.confidences or [None] * len(answer.spans)
+        return [
+            span for span, level in zip(answer.spans, levels, strict=True) if level is None or level >= least
+        ]
 
     @cached_property
     def model(self) -> NerModel | None:
         """Setting the tests up on no sentences shows what they need, and whether the model's labels fit."""
-        plan, model = self._plan, None
+        plan, model = self.plan, None
         if plan.model is not None:
             types = plan.model_options.entity_types or tuple(plan.labels)
             model = ner_model(plan.model, replace(plan.model_options, entity_types=types))
@@ -32,5 +64,5 @@ class NerTask:
     def studies(self, record: Record) -> Iterator[NerStudy]:
         model = self.model if record.writer else None
         yield NerStudy(
-            self._plan, record, model, partial(self._open_engine, model, cache=False, progress=False)
+            self.plan, record, model, partial(self.open_engine, model, cache=False, progress=False)
         )

@@ -2,15 +2,17 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
+from probemark.core.config import Config
 from probemark.core.plan import Plan
 from probemark.core.result import Result
 from probemark.core.stopping import looks
-from probemark.core.task import Question, Record
+from probemark.core.task import Question, Record, Task
+from probemark.core.test import Entry, Test
 from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import Failure, Model, generator_model
@@ -26,7 +28,7 @@ from probemark.tasks.probes.data import DataUnavailableError, ProbeData
 from probemark.tasks.probes.items import Attempt, ProbeItem
 from probemark.tasks.probes.rubric import Rubric
 from probemark.tasks.probes.sampling import shuffled
-from probemark.tasks.probes.settings import check_probe_settings
+from probemark.tasks.probes.settings import check_probe_settings, register_probes
 from probemark.tasks.probes.typed_json import encode
 
 # What follows can turn the last words of a short answer, as "and no" turns "Yes".
@@ -49,7 +51,7 @@ class Calls(NamedTuple):
     questions: list[Question]
 
 
-class ProbeStudy:
+class ProbeStudy(Test):
     """One probe. It is its own only trial."""
 
     looks = staticmethod(looks)
@@ -158,9 +160,29 @@ class _Unavailable(ProbeStudy):
         return [no_data(self._rubric, self._error)]
 
 
-class ProbeTask:
-    def __init__(self, plan: Plan) -> None:
-        self._plan, tests = plan, plan.selection.probes
+class ProbeTask(Task):
+    reads_data = False
+
+    @classmethod
+    def catalogue(cls, config: Config) -> dict[str, Entry]:
+        return {
+            name: Entry(
+                name, "probes", card.description, ProbeStudy, check=partial(check_probe_settings, name)
+            )
+            for name, card in PROBES.items()
+        }
+
+    @classmethod
+    def default_suite(cls, config: Config, data: object) -> list[str]:
+        return list(PROBES)
+
+    @classmethod
+    def register(cls, namespace: Mapping[str, Any]) -> None:
+        register_probes(namespace)
+
+    def __init__(self, plan: Plan, open_engine: Callable[..., Engine[Any]]) -> None:
+        super().__init__(plan, open_engine)
+        self._plan, tests = plan, {name: test.settings for name, test in plan.tests.items()}
         self._left_out = [name for name in tests if plan.config.open_data_only and PROBES[name].restricted]
         if len(self._left_out) == len(tests) > 0:
             raise InputError(
@@ -185,7 +207,7 @@ class ProbeTask:
         data, reported = ProbeData(record.notify), set()
         waiting = {name: PROBES[name].usual_calls(self._plan.sampling.limit) for name in self._chosen}
         for name, (rubric, make_items, sample_k) in self._chosen.items():
-            card, body = PROBES[name], dict(self._plan.selection.probes[name] or {})
+            card, body = PROBES[name], dict(self._plan.tests[name].settings)
             record.run.tests[name] = TestInfo("probes", card.description, body, card.as_dict())
             del waiting[name]
             try:

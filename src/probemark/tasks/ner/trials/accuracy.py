@@ -40,14 +40,14 @@ def entries() -> list[Entry]:
     scored = partial(Entry, category="accuracy", threshold_key="min_score", default=0.7)
     return [
         *(
-            scored(f"min_{key}_f1_score", description=text, trial=partial(_averaged, key), body=_AverageBody)
+            scored(f"min_{key}_f1_score", description=text, make=partial(_averaged, key), body=_AverageBody)
             for key, text in _AVERAGES.items()
         ),
         *(
             scored(
                 f"min_{key}_score",
                 description=f"{text} for each label.",
-                trial=partial(_per_label, key),
+                make=partial(_per_label, key),
                 body=_PerLabelBody,
             )
             for key, text in _SCORES.items()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
+from probemark.core.test import Test
 from probemark.data.types import Sentence
 from probemark.errors import InputError
 from probemark.perturb.cases import Case
@@ -73,7 +74,7 @@ class Ending(Protocol):
         """Set fields of results.json."""
 
 
-class Trial:
+class Trial(Test):
     """The default is a test that needs no model."""
 
     needs_model = False

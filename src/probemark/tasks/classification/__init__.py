@@ -1,0 +1,1 @@
+"""Tests of any model that gives a text a label."""
