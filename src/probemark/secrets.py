@@ -10,6 +10,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote, unquote_plus, urlsplit
@@ -32,6 +33,7 @@ _KEY_IN_TEXT = re.compile(
     | \bsk-[\w*.-]{{6,}}""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SK_KEY = re.compile(r"\bsk-[\w-]{20,}")
 _ADDRESS = re.compile(r"(--[\w-]+=)?\s*\w+://")
 _ADDRESS_SECRETS = re.compile(r"(?<=://).*@|[?#].*", re.DOTALL)
 
@@ -69,6 +71,10 @@ class Secrets:
     def scrub_answer(self, answer: str) -> str:
         return _pattern(self._keys).sub(MASK, answer)
 
+    def conceal(self, written: str) -> str:
+        """What the user wrote, such as a URL's path or a system prompt, without any key in it."""
+        return _SK_KEY.sub(MASK, self.scrub_answer(written))
+
 
 def scrub(message: str) -> str:
     """Any message, without the environment's keys and whatever looks like a key."""
@@ -77,31 +83,42 @@ def scrub(message: str) -> str:
 
 def safe_address(text: str) -> str:
     """An address without its user, password and query. Other text stays as it is."""
-    return _ADDRESS_SECRETS.sub("", text) if _ADDRESS.match(text) else text
+    return Secrets().conceal(_ADDRESS_SECRETS.sub("", text)) if _ADDRESS.match(text) else text
 
 
 def safe_command(command: Iterable[str]) -> list[str]:
     """A command line without the values in its headers, request bodies and addresses."""
-    secrets = Secrets()
     safe: list[str] = []
+    known: list[Secrets] = []
     for word in command:
         flag, equals, value = word.partition("=")
         if not (equals and flag.startswith("--")):
             flag, value = "".join(safe[-1:]), word
         if flag == "--header":
-            shown = f"{value.partition(':')[0]}: ..."
+            name, _, content = value.partition(":")
+            shown = f"{name}: ..."
+            known.append(Secrets(headers={name: content.strip()}))
         else:
             shown = _outline(value) if flag == "--request-field" else safe_address(value)
-        safe.append(secrets.scrub_answer(word.removesuffix(value) + shown))
+        if _ADDRESS.match(value):
+            with suppress(ValueError):
+                known.append(Secrets(url=value))
+        safe.append(word.removesuffix(value) + shown)
+    for secrets in known or [Secrets()]:
+        safe = list(map(secrets.conceal, safe))
     return safe
 
 
 def safe_options(options: Mapping[str, Any], withheld: list[str]) -> dict[str, Any]:
     """Model options, or blocks of them by model, without those that may hold a key. These join `withheld`."""
     kept = {}
+    headers = options.get("headers")
+    secrets = Secrets(headers=headers if isinstance(headers, Mapping) else None)
     for name, value in options.items():
         if name in SECRET_OPTIONS or "://" in str(name):
             withheld.append(name if name in SECRET_OPTIONS else "the options of each address")
+        elif isinstance(value, str) and secrets.conceal(value) != value:
+            withheld.append(name)
         else:
             kept[name] = safe_options(value, withheld) if isinstance(value, Mapping) else value
     return kept
@@ -140,7 +157,8 @@ def _url_values(url: str) -> Iterator[tuple[str, str]]:
 
 
 def _header_values(headers: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    for name, value in headers.items():
+    for name, given in headers.items():
+        value = os.path.expandvars(str(given))
         # A service would quote the token of "Bearer TOKEN", or of one cookie, on its own.
         parts = (re.split(r"\s|=(?=[^=])", part.strip())[-1].strip('"') for part in re.split("[;,]", value))
         yield from ((name, each) for each in (value, *parts))

@@ -3,8 +3,11 @@
 import os
 import subprocess
 import sys
+import time
 from collections import Counter
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from probemark.engine import Engine, processes
@@ -13,13 +16,16 @@ from probemark.models import Failure, FatalModelError, ModelOptions, ner_model
 from tests.engine.stand_ins import TEXTS, Echo, right, run
 
 MODEL = """
-import os, pathlib, signal, sys
+import os, pathlib, re, signal, sys
 with open(pathlib.Path(__file__).with_name("loads"), "a") as file:
     print(os.getpid(), file=file)
 def predict(texts):
     print("chatter", sys.stdin.read())
     if "kill" in texts:
         os.kill(os.getpid(), signal.SIGKILL)
+    if "stuck" in texts:
+        pathlib.Path(__file__).with_name("stuck").touch()
+        re.match("(a+)+$", "a" * 99 + "b")
     if "raise" in texts:
         raise ValueError("poison")
     return [[(0, 4, "PER")] for text in texts]
@@ -123,3 +129,32 @@ def test_a_fault_in_loading_ahead_is_raised_at_the_first_question():
         engine.warm_up()
         with pytest.raises(FatalModelError, match="did not load: ZeroDivisionError"):
             engine.ask(TEXTS)
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_a_timeout_stops_a_regular_expression(model, workers):
+    model.batch_size = 1
+    answers, _ = run(model, ["stuck", "fine"], timeout=1.5, workers=workers)
+    assert (answers[0], answers[1].spans) == (
+        Failure("no answer within the timeout of 1.5 s"),
+        ((0, 4, "PER"),),
+    )
+
+
+def test_a_stuck_worker_does_not_outlive_a_killed_run(model, tmp_path):
+    script = (
+        "from probemark.engine import *; from probemark.models import *\n"
+        f"Engine(ner_model({model.name!r}), EngineOptions(workers=1)).ask(['stuck'])"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as process:
+        while process.poll() is None and not (tmp_path / "stuck").exists():
+            time.sleep(0.05)
+        worker = psutil.Process(int((tmp_path / "loads").read_text()))
+        process.kill()
+    with suppress(psutil.NoSuchProcess):
+        deadline = time.monotonic() + 20
+        while worker.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+            time.sleep(0.05)
+        status = worker.status()
+        worker.kill()
+        assert status == psutil.STATUS_ZOMBIE

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from probemark.engine import Engine, EngineOptions
+from probemark.models import ModelOptions, ner_model
 
 HANG = object()
 DROP = object()
@@ -64,6 +65,11 @@ def in_turn(*replies):
     """Give these replies in order, and then the last one for ever."""
     left = list(replies)
     return lambda _: left.pop(0) if len(left) > 1 else left[0]
+
+
+def read_reply(texts, reply, **options):
+    """As if a service had sent this. No connection is made."""
+    return ner_model("http://127.0.0.1:9/", ModelOptions(**options))._read(texts, reply)
 
 
 def ask(model, texts, repeats=None, **options):

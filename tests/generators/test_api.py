@@ -62,13 +62,13 @@ def test_a_request_that_hangs_is_tried_again(api):
 
 def test_a_prompt_that_keeps_failing_costs_no_other_and_is_asked_again(api):
     api.server.respond = lambda body: error(500) if prompt_of(body) == PROMPTS[-1] else api.echo(body)
-    *answers, last = ask(api.model(retries=2), PROMPTS)
+    *answers, last = ask(api.model(retries=2), PROMPTS, model_id="v1")
     assert answers == ANSWERS[:-1]
     assert "HTTP 500" in last.message
     assert api.asked.count(PROMPTS[-1]) == 3
     api.server.respond = api.echo
     api.server.bodies.clear()
-    assert ask(api.model(), PROMPTS) == ANSWERS
+    assert ask(api.model(), PROMPTS, model_id="v1") == ANSWERS
     assert api.asked == PROMPTS[-1:]
 
 
@@ -197,16 +197,16 @@ THOUGHT = {"type": "thinking", "thinking": "maybe (a)", "signature": "s"}
 def test_how_an_answer_ended_is_reported_and_cached(server, kind, body, expected):
     api = Api(kind, server)
     server.respond = in_turn(body)
-    assert ask(api.model(), ["a"]) == ask(api.model(), ["a"]) == [expected]
-    assert len(api.asked) == 1
+    assert ask(api.model(), ["a"]) == ask(api.model(), ["a"], reuse=True) == [expected]
+    assert len(api.asked) == 1 + (expected == Reply(""))
 
 
 def test_settings_and_repeats_make_new_calls_but_a_new_key_or_timeout_does_not(api, monkeypatch):
-    ask(api.model(), ["a"] * 5, range(5))
+    ask(api.model(), ["a"] * 5, range(5), model_id="v1")
     monkeypatch.setenv(f"{api.kind.upper()}_API_KEY", KEY)
-    ask(api.model(timeout=99, retries=1), ["a"] * 5, range(5))
+    ask(api.model(timeout=99, retries=1), ["a"] * 5, range(5), model_id="v1")
     assert len(api.asked) == 5
-    ask(api.model(temperature=0), ["a"])
+    ask(api.model(temperature=0), ["a"], model_id="v1")
     assert api.server.bodies[5]["temperature"] == 0
     assert KEY in str(api.server.headers[5])
 
@@ -264,7 +264,7 @@ def test_a_direct_call_that_fails_keeps_its_finished_answers(api, fault):
     assert api.asked == PROMPTS[-1:]
 
 
-def test_a_generator_object_is_cached_unless_its_hooks_are_the_users(api):
+def test_a_generator_object_has_an_address_unless_its_hooks_are_the_users(api):
     class Polite(api.generator):
         async def call_generation_api(self, text):
             return await super().call_generation_api(f"please {text}")
@@ -274,7 +274,9 @@ def test_a_generator_object_is_cached_unless_its_hooks_are_the_users(api):
             return [f"{answer}!" for answer in super().generate(texts)]
 
     for kind, expected in [(api.generator, "A"), (Polite, "PLEASE A"), (Loud, "A!")] * 2:
-        assert ask(generator_model(kind("m", KEY, api.server.url)), ["a"]) == [Reply(expected)]
+        assert ask(generator_model(kind("m", KEY, api.server.url)), ["a"], reuse=kind is api.generator) == [
+            Reply(expected)
+        ]
     assert api.asked == ["a", "please a", "a", "please a", "a"]
 
 

@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 
 from probemark.errors import InputError
 from probemark.models import Entities, Failure, FatalModelError, ModelOptions, ner_model
-from probemark.models.web.offsets import OffsetReader
-from probemark.models.web.shapes import ReplyShape, Reported
-from tests.generators.standin import DROP, HANG, Response, ask, in_turn
+from tests.generators.standin import DROP, HANG, Response, ask, in_turn, read_reply
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
 ANN = Entities(((0, 3, "PER"),))
@@ -63,9 +61,8 @@ def test_texts_go_in_batches(server):
 )
 def test_common_replies_need_no_options(entity, wrap):
     texts = ["Ann left", "rain"]
-    found = ReplyShape(None, {}).read(wrap([[entity], []]), texts, single=False)
     rated = Entities(ANN.spans, confidences=(0.9,) if "0.9" in str(entity) else ())
-    assert OffsetReader(None).place(texts, found) == [rated, NONE]
+    assert read_reply(texts, wrap([[entity], []])) == [rated, NONE]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +137,7 @@ def test_tagged_tokens_are_joined():
         (12, 14, "B-PER", "Bo"),
     ]
     tokens += [(15, 17, "O", "of"), (18, 21, "I-PER", "Ulm")]
-    [answer] = OffsetReader(None).place([text], [[Reported(*token) for token in tokens]])
+    [answer] = read_reply([text], [tokens])
     assert answer.spans == ((0, 11, "PER"), (12, 14, "PER"), (18, 21, "PER"))
 
 
@@ -148,23 +145,23 @@ def test_tagged_tokens_are_joined():
 @pytest.mark.parametrize("start", [2, 3, 5])
 @pytest.mark.parametrize("text", ["😀 Ann", "😀 Ann left early"])
 def test_utf16_and_byte_offsets_are_recognised(text, start, word):
-    [answer] = OffsetReader(None).place([text], [[Reported(start, start + 3, "PER", word)]])
+    [answer] = read_reply([text], [[[start, start + 3, "PER", word]]])
     assert answer == Entities(((2, 5, "PER"),))
 
 
 def test_other_answers_settle_offsets_that_fit_two_units():
     # In bytes this is Ann, and in characters Lee.
-    text, found = "😀é Ann Lee", [Reported(7, 10, "PER", None)]
-    assert OffsetReader(None).place([text], [found])[0].spans == ((7, 10, "PER"),)
-    assert OffsetReader("bytes").place([text], [found])[0].spans == ((3, 6, "PER"),)
-    both = OffsetReader(None).place([text, "é Bo"], [found, [Reported(3, 5, "PER", None)]])
+    text, found = "😀é Ann Lee", [[7, 10, "PER", None]]
+    assert read_reply([text], [found])[0].spans == ((7, 10, "PER"),)
+    assert read_reply([text], [found], reply_offsets="bytes")[0].spans == ((3, 6, "PER"),)
+    both = read_reply([text, "é Bo"], [found, [[3, 5, "PER", None]]])
     assert both[0].spans == ((3, 6, "PER"),)
 
 
 @given(st.text("a é北😀"), st.text("a é北😀"), st.sampled_from(list(WIDTH)))
 def test_any_unit_is_recognised_from_the_reported_words(before, after, unit):
     start, end = WIDTH[unit](before), WIDTH[unit](f"{before}Zoë")
-    [answer] = OffsetReader(None).place([f"{before}Zoë{after}"], [[Reported(start, end, "PER", "Zoë")]])
+    [answer] = read_reply([f"{before}Zoë{after}"], [[[start, end, "PER", "Zoë"]]])
     assert answer.spans == ((len(before), len(before) + 3, "PER"),)
 
 
@@ -261,8 +258,8 @@ _JSON = st.recursive(
 @given(_JSON, st.booleans())
 def test_no_reply_crashes_the_reader(reply, single):
     try:
-        found = ReplyShape(None, {}).read(reply, ["é Ann"], single)
+        found = read_reply(["é Ann"], reply, request_field="text" if single else None)
     except ValueError as error:
         assert str(error).startswith("the reply")
     else:
-        assert isinstance(OffsetReader(None).place(["é Ann"], found)[0], Entities | Failure)
+        assert isinstance(found[0], Entities | Failure)

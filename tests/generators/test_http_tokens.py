@@ -6,12 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.models import Failure
-from probemark.models.web.offsets import OffsetReader
-from probemark.models.web.shapes import ReplyShape
+from tests.generators.standin import read_reply
 
 
 def read(text, entities, **fields):
-    return OffsetReader(None).place([text], ReplyShape(None, fields).read([entities], [text], False))[0]
+    return read_reply([text], [entities], entity_fields=fields)[0]
 
 
 @pytest.mark.parametrize(

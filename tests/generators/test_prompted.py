@@ -153,7 +153,7 @@ def test_an_api_is_cached_by_entity_types(server):
     server.respond = lambda _: {"choices": [{"message": {"content": BOTH}, "finish_reason": "stop"}]}
     for types in (TYPES, TYPES[::-1], ("LOC", "PER")):
         model = ner_model("openai:m", ModelOptions(base_url=server.url, entity_types=types))
-        assert ask(model, ["Ann left"]) == [Entities(((0, 3, "PER"),), ("Oslo",))]
+        assert ask(model, ["Ann left"], model_id="v1") == [Entities(((0, 3, "PER"),), ("Oslo",))]
     assert [body["max_tokens"] for body in server.bodies] == [1024, 1024]
 
 

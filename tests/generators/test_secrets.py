@@ -26,10 +26,10 @@ from typer.testing import CliRunner
 from probemark import Harness, probes
 from probemark.cli.app import app
 from probemark.errors import ProbemarkError
-from probemark.generators import OpenAiAsyncApiGenerator
+from probemark.generators import AnthropicAsyncApiGenerator, OpenAiAsyncApiGenerator
 from probemark.secrets import Secrets, safe_command, scrub
 from tests.generators.apis import completion, message
-from tests.generators.standin import Response
+from tests.generators.standin import Response, ask
 from tests.stored.released import StoredProbe
 
 pytestmark = pytest.mark.usefixtures("no_backoff")
@@ -267,3 +267,51 @@ def test_a_saved_command_keeps_all_that_is_no_secret():
     ]
     assert safe_command(kept) == kept
     assert safe_command(["--request-field", BODY])[1] == '{"text": "$text", "account": {"id": "..."}}'
+
+
+@pytest.mark.parametrize("source", ["variable", "header"])
+def test_a_known_key_in_the_path_or_the_system_prompt(server, monkeypatch, caplog, source):
+    key = f"{MARK}9x7"
+    server.respond = lambda _: completion("No.")
+    if source == "variable":
+        monkeypatch.setenv("BOT_TOKEN", key)
+    Path("in/config.yaml").write_text("plugins: [echo.py]")
+    words = ["run", "in/config.yaml", "--tests", "echo", "--out", "out", "--system-prompt", f"Use {key} well"]
+    words += ["--header", f"X-Api-Key: {key}"] * (source == "header")
+    body = '{"system": "$system_prompt", "message": "$text"}'
+    shown = command(monkeypatch, *words, "--model", f"{server.url}/{key}/chat", "--request-field", body)
+    check(shown, caplog)
+    shown = command(monkeypatch, *words, "--model", "openai:m", "--base-url", f"{server.url}/{key}")
+    check(shown, caplog)
+    assert {path.split("/")[1] for path in server.paths} == {key}
+    assert (
+        json.loads(Path("out/results.json").read_text())["model_settings"]["system_prompt"] == "Use *** well"
+    )
+
+
+def test_an_sdk_follows_no_redirect(api):
+    api.server.respond = lambda _: Response({}, 307, {"location": f"{api.server.url}/elsewhere"})
+    with pytest.raises(ProbemarkError, match="HTTP 307"):
+        ask(api.model(headers={"api-key": KEY}), ["a"])
+    assert len(api.server.paths) == 1
+
+
+@pytest.mark.parametrize(
+    ("url", "sent"),
+    [
+        ("https://llm.example/v1", True),
+        ("http://127.0.0.2:9/v1", True),
+        ("http://localhost:9", True),
+        ("http://[::1]:9", True),
+        ("http://llm.example/v1", False),
+        ("http://127.0.0.1.example/v1", False),
+    ],
+)
+@pytest.mark.parametrize("variable", ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"])
+def test_a_key_from_the_environment_goes_only_over_https_or_to_loopback(monkeypatch, variable, url, sent):
+    """The client is built and its credentials are read. Nothing is sent."""
+    monkeypatch.setenv(variable, KEY)
+    client = (OpenAiAsyncApiGenerator if "OPENAI" in variable else AnthropicAsyncApiGenerator)(
+        "m", base_url=url
+    ).client
+    assert (KEY in (client.api_key, getattr(client, "auth_token", None))) == sent

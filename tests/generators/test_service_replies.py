@@ -34,7 +34,7 @@ def test_an_error_that_is_an_outcome_is_kept_and_the_run_goes_on(server, kind, r
     api = Api(kind, server)
     server.respond = in_turn(reply, api.says("B"))
     for _ in range(2):
-        assert ask(api.model(concurrency=1), ["a", "b"]) == [Reply("", status), Reply("B")]
+        assert ask(api.model(concurrency=1), ["a", "b"], model_id="v1") == [Reply("", status), Reply("B")]
     assert api.asked == ["a", "b"]
 
 
@@ -111,7 +111,7 @@ def test_thinking_stays_out_of_the_answer(api, text):
 
 def test_a_system_prompt_is_sent_and_has_its_own_answers(api):
     for system in (None, "Be brief.", "Be kind.", "Be brief."):
-        assert ask(api.model(system_prompt=system), ["a"]) == [Reply("A")]
+        assert ask(api.model(system_prompt=system), ["a"], model_id="v1") == [Reply("A")]
     bodies = api.server.bodies
     if api.kind == "openai":
         assert [body["messages"][0]["content"] for body in bodies] == ["a", "Be brief.", "Be kind."]
@@ -123,7 +123,7 @@ def test_a_system_prompt_is_sent_and_has_its_own_answers(api):
 def test_a_short_answer_has_a_low_limit_and_its_own_cache_entry(api):
     assert can_shorten(api.model())
     for _ in range(2):
-        ask(api.model(concurrency=1), ["a", "a"], [short(0), 0])
+        ask(api.model(concurrency=1), ["a", "a"], [short(0), 0], model_id="v1")
     assert [body["max_tokens"] for body in api.server.bodies] == [16, 300]
 
 
@@ -148,7 +148,7 @@ def test_tokens_count_once_and_the_cache_keeps_the_fingerprint(openai):
     openai.server.respond = in_turn(completion("[]") | counts)
     options = ModelOptions(base_url=openai.server.url, seed=3)
     for build in (generator_model, ner_model):
-        used = [ask(build("openai:m", options), ["a"])[0].usage for _ in range(2)]
+        used = [ask(build("openai:m", options), ["a"], model_id="v1")[0].usage for _ in range(2)]
         assert used == [Usage(7, 2, ("fp_1",), (3,)), Usage(0, 0, ("fp_1",), (3,))]
 
 

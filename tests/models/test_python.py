@@ -9,7 +9,7 @@ import pytest
 
 from probemark.errors import InputError, RunError
 from probemark.models import Entities, Failure, ModelOptions, generator_model, ner_model
-from probemark.models.python.entities import read_entities
+from probemark.models.entities import read_entities
 from tests.engine.stand_ins import run
 
 SOURCE = "def predict(texts):\n    return [[(0, 3, 'PER')] for text in texts]\n"
@@ -114,7 +114,7 @@ def test_confidences_are_read_and_cached(item, confidences):
         assert (answers, engine.sent) == ([Entities(((3, 6, "PER"),), (), confidences)], sent)
 
 
-@pytest.mark.parametrize("confidence", [87, -0.1, float("nan"), "0.5", True, np.ones(2)])
+@pytest.mark.parametrize("confidence", [87, -0.1, float("nan"), True, np.ones(2)])
 def test_what_is_no_confidence_is_a_failure(confidence):
     assert "confidence from 0 to 1" in read_entities("Ann", [(0, 3, "PER", confidence)]).message
 
@@ -124,18 +124,6 @@ def test_nested_spans_keep_their_confidences_and_a_repeated_one_its_highest():
     assert read_entities("Cafe Al", [(5, 7, "PER", 0.3), *found]) == Entities(
         ((0, 7, "ORG"), (5, 7, "PER")), (), (None, 0.9)
     )
-
-
-def test_answers_cached_without_confidences_open_and_are_asked_again_only_on_request():
-    def predict(texts):
-        return [[(0, 3, "PER", 0.5)] * (text == "Ann") for text in texts]
-
-    released = ner_model(predict)
-    released.encode = lambda answer: [answer.spans, answer.invented]
-    run(released, ["Ann", "no"], model_id="1")
-    for whole, sent, confidences in [(False, 0, ()), (True, 1, (0.5,)), (True, 0, (0.5,))]:
-        answers, engine = run(ner_model(predict), ["Ann", "no"], model_id="1", whole_answers=whole)
-        assert (engine.sent, engine.cached, answers[0].confidences) == (sent, 2 - sent, confidences)
 
 
 def test_a_function_that_forgets_to_return():

@@ -1,4 +1,9 @@
-"""Which answers are kept, where, and for how long. No fault of the cache stops a run."""
+"""Which answers are kept, where, and for how long. No fault of the cache stops a run.
+
+Answers are reused when the model is known to be the same: by its content, or by the user's `model_id` with
+the source that can be seen. Those of any other model only finish an interrupted run. A service's are then
+set aside, and read again only on request.
+"""
 
 import contextlib
 import hashlib
@@ -15,41 +20,56 @@ from probemark.models import Model
 
 _FAULTS = (sqlite3.Error, OSError, DamageError)
 _UNFINISHED_SECONDS = 7 * 24 * 3600
+_PAUSE_SECONDS = 3600
+# Raise this when a reply of a function or a service would be read otherwise.
+_READER = 2
 
 
 class AnswerCache:
     """A file for each model and its settings. Without one, answers last as long as the run."""
 
-    def __init__(self, path: Path | None, *, unfinished: bool, notify: Callable[[str], None]) -> None:
-        self.unfinished = unfinished and path is not None
-        self._path, self._notify = path, notify
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        self.unfinished = False
+        # The run was interrupted a moment ago, so this one is its continuation.
+        self.paused = False
+        self._path: Path | None = None
         self._kept: Store | None = None
         self._scratch: Store | None = None
+        self._earlier: list[Store] = []
         self._writable = self._set_aside = False
-        if path:
-            self._open(path)
 
-    @classmethod
-    def of(
-        cls,
+    def attach(
+        self,
         model: Model[Any],
         identity: str | None,
         model_id: str | None,
         checkpoint: Path | None,
-        notify: Callable[[str], None],
-    ) -> "AnswerCache":
+        reuse: bool,
+    ) -> None:
         folder = cache_dir().absolute() / f"answers-v{FORMAT}"
         _expire(folder / "unfinished")
-        if identity or model_id:
-            path = folder / _file_name(model, [identity, model_id and [model.name, model_id]])
-            return cls(path, unfinished=False, notify=notify)
-        if checkpoint:
-            path = checkpoint.absolute() / folder.name / _file_name(model, model.name)
-            return cls(path, unfinished=False, notify=notify)
-        seen = model.fingerprint()
-        return cls(
-            folder / "unfinished" / _file_name(model, seen) if seen else None, unfinished=True, notify=notify
-        )
+        stem = _digest(model, [identity or model.address, model_id and [model.name, model_id]])
+        if identity:
+            return self._open(folder / f"{stem}.sqlite")
+        unnamed = _digest(model, [model.address, None] if model.address else model.name)
+        # A name ends in .paid.sqlite if its answers are to be set aside when their run is over.
+        ending = ".paid.sqlite" if model.remote else ".sqlite"
+        if model_id:
+            self._open(folder / f"{stem}.{_digest(model, [model.source(), _READER])}.sqlite")
+        elif checkpoint:
+            self._open(checkpoint.absolute() / folder.name / f"{_digest(model, model.name)}.sqlite")
+        elif seen := model.fingerprint():
+            self.unfinished = not reuse
+            name = f"{unnamed}.{_digest(model, [seen, _READER])}{ending}"
+            if reuse and model.remote:
+                _retire(folder / "unfinished" / name)
+            self._open(folder / "unfinished" / name if self.unfinished else folder / name)
+        stems = {unnamed, stem if model_id else unnamed} if reuse else set()
+        with contextlib.suppress(*_FAULTS):
+            files = {file for each in stems for file in folder.glob(f"{each}*.sqlite")} - {self._path}
+            self._earlier = [Store.read_only(file) for file in sorted(files, key=_written, reverse=True)]
+        return None
 
     @property
     def saving(self) -> bool:
@@ -69,13 +89,13 @@ class AnswerCache:
                 found = self._kept.get(keys)
             except _FAULTS as error:
                 self._recover(error)
-        if self._scratch:
+        for store in filter(None, (self._scratch, *self._earlier)):
             with contextlib.suppress(*_FAULTS):
-                found |= self._scratch.get(keys)
+                found |= store.get([key for key in keys if key not in found])
         return found
 
-    def put(self, answers: Sequence[tuple[bytes, bytes]]) -> None:
-        while self._kept and self._writable:
+    def put(self, answers: Sequence[tuple[bytes, bytes]], *, lasting: bool = True) -> None:
+        while lasting and self._kept and self._writable:
             try:
                 return self._kept.put(answers)
             except _FAULTS as error:
@@ -96,16 +116,23 @@ class AnswerCache:
             self._open(self._path)
         self.put(list(answers.items()))
 
-    def close(self, *, finished: bool) -> None:
-        for store in filter(None, (self._kept, self._scratch)):
+    def close(self, *, finished: bool, doubtful: bool = False) -> None:
+        """`doubtful` says that the model may be replaced before the run is taken up again."""
+        if doubtful and self._kept and self.unfinished:
+            with contextlib.suppress(*_FAULTS):
+                self._kept.mark()
+        for store in filter(None, (self._kept, self._scratch, *self._earlier)):
             store.close()
         if finished and self.unfinished and self._path and self._kept:
-            _remove(self._path)
+            _retire(self._path)
         self._kept = self._scratch = None
 
     def _open(self, path: Path) -> None:
+        self._path = path
         try:
+            recent = time.time() - _written(path) < _PAUSE_SECONDS
             self._kept = Store.writable(path, exclusive=self.unfinished)
+            self.paused = recent and self.unfinished and not self._kept.is_marked()
             self._writable = True
         except _FAULTS as error:
             if self.unfinished and is_busy(error):
@@ -142,9 +169,9 @@ class AnswerCache:
             self._open(self._path)
 
 
-def _file_name(model: Model[Any], seen: object) -> str:
+def _digest(model: Model[Any], seen: object) -> str:
     key = json.dumps([model.cache_name, seen, dict(model.settings())], sort_keys=True, default=str)
-    return f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.sqlite"
+    return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def _remove(path: Path) -> None:
@@ -153,12 +180,22 @@ def _remove(path: Path) -> None:
             Path(f"{path}{suffix}").unlink()
 
 
+def _written(path: Path) -> float:
+    return max((file.stat().st_mtime for file in path.parent.glob(f"{path.name}*")), default=time.time())
+
+
+def _retire(path: Path) -> None:
+    """End an unfinished run. A service's answers move up a folder, where only `reuse` reads them."""
+    with contextlib.suppress(*_FAULTS):
+        if path.name.endswith(".paid.sqlite") and path.exists():
+            with contextlib.closing(Store.writable(path.parent.parent / path.name, exclusive=False)) as store:
+                store.merge(path)
+        _remove(path)
+
+
 def _expire(folder: Path) -> None:
     """A run that nobody took up for a week is not going to be finished."""
     with contextlib.suppress(OSError):
         for path in list(folder.glob("*.sqlite")):
-            written = max(
-                (file.stat().st_mtime for file in folder.glob(f"{path.name}*")), default=time.time()
-            )
-            if time.time() - written > _UNFINISHED_SECONDS:
-                _remove(path)
+            if time.time() - _written(path) > _UNFINISHED_SECONDS:
+                _retire(path)

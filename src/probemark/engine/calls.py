@@ -27,6 +27,10 @@ class Fault:
     message: str
 
 
+def timed_out(seconds: float) -> Fault:
+    return Fault("timeout", f"no answer within the timeout of {seconds:g} s")
+
+
 def load(model: Model[Any], *, alone: bool = False) -> None:
     """`alone` is for a process that serves nothing else."""
     try:
@@ -58,7 +62,7 @@ def attempt(
     except Empty:
         if thread.is_alive():
             _abandon(thread)
-        return Fault("timeout", f"no answer within the timeout of {timeout:g} s")
+        return timed_out(timeout)
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
@@ -80,9 +84,20 @@ def in_thread(work: Callable[[], T], deliver: Callable[[T | BaseException], None
 
 def describe(error: BaseException) -> str:
     if isinstance(error, SystemExit):
-        return f"the model called sys.exit({error.code!r})"
+        code = error.code
+        return (
+            f"the model called sys.exit({code})"
+            if isinstance(code, int | None)
+            else f"SystemExit: {scrub(str(code))}"
+        )
     text = " ".join(scrub(str(error)).split())[:_MESSAGE_LENGTH]
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def cause_of(message: str) -> str:
+    """A failure's message without what it quotes."""
+    cause, *quoted = re.split(r'(?<!"): ', message.removeprefix("RunError: "), maxsplit=1)
+    return f"{cause} (--show-text prints the rest)" if quoted else cause
 
 
 @contextlib.contextmanager

@@ -37,10 +37,11 @@ class Dispatcher(Generic[A]):
         name: str,
         runner: Runner[A],
         record: Callable[[Batch, Sequence[A | Failure]], None],
+        shown: Callable[[str], str],
         *,
         serial: bool,
     ) -> None:
-        self.timed_out = False
+        self.timed_out, self._shown = False, shown
         self._name, self._runner, self._record, self._serial = name, runner, record, serial
         self._answered: Input | None = None
         self._waiting: deque[Batch] = deque()
@@ -128,7 +129,7 @@ class Dispatcher(Generic[A]):
         if self._streak and len(tried) < len(left) and not self._answers_again():
             raise FatalModelError(
                 f"{self._name} fails on every input, so the run was stopped. "
-                f"The last failure: {self._last_failure}"
+                f"The last failure: {self._shown(self._last_failure)}"
             )
         kept = ([item for item in batch if item.key not in tried] for batch in self._waiting)
         self._waiting = deque(filter(None, kept))

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from types import TracebackType
 from typing import Generic, Self
 
 from probemark.engine.cache import AnswerCache
-from probemark.engine.calls import stdout_to_stderr
+from probemark.engine.calls import cause_of, stdout_to_stderr
 from probemark.engine.dispatch import Batch, Dispatcher, Input
 from probemark.engine.processes import ProcessRunner
 from probemark.engine.progress import Progress
@@ -19,7 +19,7 @@ from probemark.engine.recheck import recheck
 from probemark.engine.runners import LocalRunner, Runner
 from probemark.engine.store import input_key
 from probemark.errors import InputError, ProbemarkError
-from probemark.models.base import A, Failure, FatalModelError, Model
+from probemark.models.base import A, Failure, FatalModelError, Model, UnreachableError
 from probemark.models.reply import Usage
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -35,7 +35,10 @@ class EngineOptions:
     progress: bool = False
     # Where to keep the answers of a model with no identity. The caller vouches that it is the same model.
     checkpoint: Path | None = None
-    # Ask again where an earlier release cached an answer without its confidences.
+    # Reuse what was saved under the model's name and address. Here too the caller vouches for it.
+    reuse: bool = False
+    # Whether messages may quote what the model said, and so perhaps its input.
+    show_text: bool = True
     whole_answers: bool = False
 
     def __post_init__(self) -> None:
@@ -61,7 +64,7 @@ class Engine(Generic[A]):
         self.sent = self.cached = 0
         self.seconds = 0.0
         self.usage = Usage()
-        self.notices = list(model.notices())
+        self._notices = list(model.notices())
         self._options = options = options or EngineOptions()
         self._cleanup = ExitStack()
         self._progress = Progress(model.name) if options.progress else None
@@ -72,13 +75,11 @@ class Engine(Generic[A]):
         self._occurrences: Counter[bytes] = Counter()
         self._failures: dict[bytes, Failure] = {}
         self._answers: dict[bytes, A | Failure] = {}
-        self._expected = 0
+        self._expected = self._windowed = 0
         self._rechecked = False
-        self._cache = (
-            AnswerCache.of(model, self.identity, options.model_id, options.checkpoint, self._notify)
-            if options.cache
-            else AnswerCache(None, unfinished=False, notify=self._notify)
-        )
+        self._cache = AnswerCache(self._notify)
+        if options.cache:
+            self._cache.attach(model, self.identity, options.model_id, options.checkpoint, options.reuse)
 
     def __enter__(self) -> Self:
         return self
@@ -88,7 +89,24 @@ class Engine(Generic[A]):
     ) -> None:
         with self._cleanup:
             # Failed inputs get one rerun. An input that always fails must not keep old answers alive.
-            self._cache.close(finished=kind is None and bool(self.cached or not self._failures))
+            self._cache.close(
+                finished=kind is None and bool(self.cached or not self._failures),
+                doubtful=bool(self._failures) or isinstance(error, UnreachableError),
+            )
+
+    @property
+    def notices(self) -> list[str]:
+        windows = (
+            f"{self._windowed:,} of the texts were longer than {self.model.name} reads at once, and were "
+            "read in overlapping windows. A deployment that cuts long text off will miss more."
+        )
+        return self._notices + [windows] * bool(self._windowed)
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """The model's settings as they may be saved, without any key."""
+        conceal = self.model.secrets().conceal
+        return {k: conceal(v) if isinstance(v, str) else v for k, v in self.model.settings().items()}
 
     @property
     def failed(self) -> int:
@@ -97,7 +115,7 @@ class Engine(Generic[A]):
     @property
     def causes(self) -> Counter[str]:
         """How many inputs failed with each message."""
-        return Counter(failure.message for failure in self._failures.values())
+        return Counter(self._shown(failure.message) for failure in self._failures.values())
 
     @property
     def timed_out(self) -> bool:
@@ -143,24 +161,20 @@ class Engine(Generic[A]):
         stored = self._cache.get([key for key in inputs if key not in self._failures])
         # One parse for all of them is several times faster than one each.
         values = json.loads(b"[" + b",".join(stored.values()) + b"]")
-        answers = {
-            key: self.model.decode(value)
-            for key, value in zip(stored, values, strict=True)
-            if not (self._options.whole_answers and self.model.is_partial(value))
-        }
-        if self._cache.unfinished and not self._rechecked:
+        answers = dict(zip(stored, map(self.model.decode, values), strict=True))
+        # A paid run that was only paused goes on at no cost.
+        if self._cache.unfinished and not self._rechecked and not (self._cache.paused and self.model.address):
             old = {inputs[key]: answer for key, answer in answers.items() if key not in self._seen}
             if old and self._has_changed(old):
                 self._cache.keep_only(list(self._seen))
                 answers = {key: answer for key, answer in answers.items() if key in self._seen}
         self.cached += self._count_new(answers)
-        self._add_usage(answers.values())
         return answers | {key: self._failures[key] for key in self._failures.keys() & inputs.keys()}
 
     def _has_changed(self, old: dict[Input, A]) -> bool:
         self._rechecked = True
         with stdout_to_stderr():
-            changed, notice = recheck(self.model, self._ready(0, 0), old)
+            changed, notice = recheck(self.model, self._ready(0, 0), old, self._shown)
         self._notify(notice)
         return changed
 
@@ -170,7 +184,7 @@ class Engine(Generic[A]):
             characters = sum(map(len, texts))
             runner = self._ready(characters, round(characters * self._expected * share / len(texts)))
             dispatcher = self._dispatcher = self._dispatcher or Dispatcher(
-                self.model.name, runner, self._record, serial=self.model.in_order
+                self.model.name, runner, self._record, self._shown, serial=self.model.in_order
             )
             started = time.perf_counter()
             if self._progress:
@@ -216,42 +230,42 @@ class Engine(Generic[A]):
             from probemark.engine.dask_runner import DaskRunner
 
             runner = DaskRunner(model, self.identity, options.timeout, options.scheduler)
-        elif options.workers or model.one_core:
+        elif options.workers or model.one_core or (options.timeout and model.killable):
             if model.concurrency > 1:
                 self._notify(
                     "A worker makes one call at a time, so --workers takes the place of --concurrency."
                 )
-            runner = ProcessRunner(model, options.timeout, options.workers)
+            runner = ProcessRunner(model, options.timeout, options.workers or (None if model.one_core else 1))
         else:
             runner = LocalRunner(model, options.timeout, background=background)
         self._cleanup.callback(runner.close)
         return runner
 
     def _record(self, batch: Batch, answers: Sequence[A | Failure]) -> None:
-        rows = []
-        for (key, _, _), answer in zip(batch, answers, strict=True):
-            self._answers[key] = answer
-            if isinstance(answer, Failure):
-                self._failures[key] = answer
-            else:
-                rows.append((key, _to_json(self.model.encode(answer)).encode()))
-        self._add_usage(answers)
-        if rows:
-            self._cache.put(rows)
-        self.sent += self._count_new(item.key for item in batch)
+        new = {item.key: answer for item, answer in zip(batch, answers, strict=True)}
+        self._answers |= new
+        self._failures |= {key: answer for key, answer in new.items() if isinstance(answer, Failure)}
+        good = {key: answer for key, answer in new.items() if not isinstance(answer, Failure)}
+        rows = [(key, _to_json(self.model.encode(answer)).encode()) for key, answer in good.items()]
+        kept = self.model.worth_keeping(list(good.values()))
+        for lasting in set(kept):
+            self._cache.put([row for row, k in zip(rows, kept, strict=True) if k == lasting], lasting=lasting)
+        self.sent += self._count_new(new)
         if self._progress:
             self._progress.advance([item.text for item in batch])
 
-    def _add_usage(self, answers: Iterable[object]) -> None:
-        for answer in answers:
+    def _count_new(self, answers: Mapping[bytes, object]) -> int:
+        new = [answer for key, answer in answers.items() if key not in self._seen]
+        self._seen.update(dict.fromkeys(answers))
+        for answer in new:
+            self._windowed += getattr(answer, "windowed", 0)
             if usage := getattr(answer, "usage", None):
                 self.usage += usage
+        return len(new)
 
-    def _count_new(self, keys: Iterable[bytes]) -> int:
-        before = len(self._seen)
-        self._seen.update(dict.fromkeys(keys))
-        return len(self._seen) - before
+    def _shown(self, message: str) -> str:
+        return message if self._options.show_text else cause_of(message)
 
     def _notify(self, notice: str) -> None:
-        if notice not in self.notices:
-            self.notices.append(notice)
+        if notice not in self._notices:
+            self._notices.append(notice)

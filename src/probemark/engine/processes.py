@@ -8,10 +8,12 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
-from threading import Lock
+from threading import TIMEOUT_MAX, Lock, Timer
 from typing import Any, Generic
 
 from probemark.engine import calls
@@ -23,6 +25,8 @@ from probemark.models.base import A, Failure, FatalModelError, Model
 # About twice the work that a small spaCy pipeline does in the time that it takes to start.
 _CHARACTERS_A_WORKER = 150_000
 _EXIT_SECONDS = 2
+# A worker that is stuck in native code cannot notice that the run was killed, so a small process does.
+_GUARD = "import os, sys; sys.stdin.read(); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
 
 
 class _Worker:
@@ -36,18 +40,33 @@ class _Worker:
             # Ctrl-C is for the run, which keeps the answers in flight.
             start_new_session=True,
         )
+        guard = [sys.executable, "-I", "-S", "-c", _GUARD, str(self._process.pid)]
+        self._guard = subprocess.Popen(guard, stdin=subprocess.PIPE, start_new_session=True)
 
-    def ask(self, *request: object) -> Any:
+    def ask(self, *request: object, timeout: float | None = None) -> Any:
+        """The worker is killed after `timeout`, which stops any code, a regular expression too."""
         process = self._process
         assert process.stdin and process.stdout
+        started = time.monotonic()
+        if timer := timeout and Timer(min(timeout, TIMEOUT_MAX), process.kill):
+            timer.daemon = True
+            timer.start()
         try:
             pickle.dump(request, process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            late = timeout and time.monotonic() - started >= timeout
             status = self.close(_EXIT_SECONDS)
             ending = f"signal {-status}" if status < 0 else f"exit status {status}"
-            return Fault("crash", f"the worker process died ({ending})")
+            return (
+                calls.timed_out(timeout)
+                if timeout and late
+                else Fault("crash", f"the worker process died ({ending})")
+            )
+        finally:
+            if timer:
+                timer.cancel()
 
     def close(self, wait: float) -> int:
         process = self._process
@@ -57,9 +76,11 @@ class _Worker:
                 process.stdin.close()
                 process.wait(wait)
         process.kill()
-        for pipe in (process.stdin, process.stdout):
+        self._guard.kill()
+        for pipe in filter(None, (process.stdin, process.stdout, self._guard.stdin)):
             with suppress(OSError):
                 pipe.close()
+        self._guard.wait()
         return process.wait()
 
 
@@ -70,10 +91,10 @@ class ProcessRunner(Generic[A]):
         import cloudpickle
 
         try:
-            self._setup = cloudpickle.dumps(model), timeout
+            self._packed = cloudpickle.dumps(model)
         except Exception as error:
             raise InputError(f"{model.name} cannot be sent to workers: {calls.describe(error)}") from error
-        self._model, self._fixed = model, workers
+        self._model, self._fixed, self._timeout = model, workers, None if model.own_timeout else timeout
         self._threads = 1 if model.one_core else max(1, _cores() // (workers or 1))
         self._workers: list[_Worker] = []
         # A worker that could not load leaves its error here in its place.
@@ -113,11 +134,11 @@ class ProcessRunner(Generic[A]):
 
     def _call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
         worker = self._take()
-        outcome: list[A | Failure] | Fault | BaseException = worker.ask(texts, repeats)
+        outcome: list[A | Failure] | Fault | BaseException = worker.ask(texts, repeats, timeout=self._timeout)
         if isinstance(outcome, BaseException):
             self._idle.put(outcome)
             raise outcome
-        if isinstance(outcome, Fault) and outcome.kind == "crash":
+        if isinstance(outcome, Fault) and outcome.kind in ("crash", "timeout"):
             self._start()
         else:
             self._idle.put(worker)
@@ -146,7 +167,7 @@ class ProcessRunner(Generic[A]):
                 self._workers.append(worker := _Worker(self._threads))
             except OSError as error:
                 raise FatalModelError(f"No worker process starts: {calls.describe(error)}") from error
-        if isinstance(outcome := worker.ask(*self._setup), Fault):
+        if isinstance(outcome := worker.ask(self._packed), Fault):
             advice = ". If memory is short, give fewer --workers" if self._size > 1 else ""
             raise FatalModelError(f"{self._model.name} did not load: {outcome.message}{advice}")
         if outcome:
@@ -156,6 +177,8 @@ class ProcessRunner(Generic[A]):
 
 def _cores() -> int:
     """Unlike `os.cpu_count`, this heeds CPU affinity and a container's quota."""
-    from loky import cpu_count
-
-    return int(cpu_count())
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        return min(cores, -(-quota // period))
+    return cores

@@ -1,6 +1,6 @@
 """Whether a model with no identity is still the one that gave the answers of an unfinished run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from probemark.engine.calls import Fault
@@ -18,7 +18,9 @@ class Recheck(NamedTuple):
     notice: str
 
 
-def recheck(model: Model[A], runner: Runner[A], stored: Mapping[Input, A]) -> Recheck:
+def recheck(
+    model: Model[A], runner: Runner[A], stored: Mapping[Input, A], shown: Callable[[str], str]
+) -> Recheck:
     reused = f"Answers from an unfinished run of {model.name} are reused"
     if model.in_order:
         # Asking again would move its state on.
@@ -27,7 +29,7 @@ def recheck(model: Model[A], runner: Runner[A], stored: Mapping[Input, A]) -> Re
     fresh = _ask(runner, sample)
     if failures := [answer for answer in fresh if isinstance(answer, Failure)][len(sample) - 1 :]:
         raise FatalModelError(
-            f"{model.name} fails on inputs that it answered in an unfinished run: {failures[0].message}"
+            f"{model.name} fails on inputs that it answered earlier: {shown(failures[0].message)}"
         )
     differ = _differences(model, fresh, [stored[item] for item in sample])
     if not differ:

@@ -66,7 +66,14 @@ class Store:
 
     @classmethod
     def writable(cls, path: Path, *, exclusive: bool) -> "Store":
-        path.parent.mkdir(parents=True, exist_ok=True)
+        # Answers may hold personal data. SQLite gives its log the mode of the file.
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(0o600)
+        with contextlib.suppress(PermissionError):
+            for folder in path.parents[:2]:
+                if folder.name.startswith("answers-v"):
+                    folder.chmod(0o700)
         if exclusive:
             return cls(uri(path), "PRAGMA locking_mode=EXCLUSIVE", *_LOG, _PAGE_CACHE, _TABLE, wait=0)
         return cls(uri(path), *_LOG, _PAGE_CACHE, _TABLE)
@@ -97,6 +104,17 @@ class Store:
         rows = [(key, answer, zlib.crc32(key + answer)) for key, answer in answers]
         with self._db:
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
+
+    def merge(self, other: Path) -> None:
+        self._db.execute("ATTACH ? AS other", (uri(other),))
+        with self._db:
+            self._db.execute("INSERT OR REPLACE INTO answers SELECT * FROM other.answers")
+
+    def mark(self) -> None:
+        self._db.execute("PRAGMA user_version=1")
+
+    def is_marked(self) -> bool:
+        return bool(self._db.execute("PRAGMA user_version").fetchone()[0])
 
     def is_empty(self) -> bool:
         return not self._db.execute("SELECT 1 FROM answers LIMIT 1").fetchone()

@@ -16,7 +16,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         pickle.dump(outcome, replies)
         replies.flush()
 
-    packed, timeout = pickle.load(requests)
+    (packed,) = pickle.load(requests)
     try:
         try:
             model = pickle.loads(packed)
@@ -27,7 +27,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         reply(None)
         while True:
             texts, repeats = pickle.load(requests)
-            reply(calls.attempt(model, texts, repeats, timeout))
+            reply(calls.attempt(model, texts, repeats, None))
     except ProbemarkError as error:
         reply(calls.portable(error))
 

@@ -4,14 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar, cast
+from typing import Generic, TypeVar
 
 from probemark.errors import RunError
-from probemark.models.reply import Usage
+from probemark.models.reply import Usage, split_origin, with_origin
+from probemark.secrets import Secrets
 from probemark.text import Span
 
 A = TypeVar("A")
-Task = Literal["ner", "probes"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,12 +19,16 @@ class Entities:
     """An NER model's answer. `invented` holds mentions that a generator named but the text lacks.
 
     Spans may nest or overlap. `confidences` has an item for each span, or is empty if none has one.
+    `redacted` is a redactor's own output, of which the spans are what it hides.
     """
 
     spans: tuple[Span, ...]
     invented: tuple[str, ...] = ()
     confidences: tuple[float | None, ...] = ()
     usage: Usage = field(default=Usage(), compare=False, repr=False)
+    redacted: str | None = None
+    # The text was too long for the model, and was read in overlapping windows.
+    windowed: bool = field(default=False, compare=False)
 
     @classmethod
     def of(cls, found: Iterable[tuple[Span, float | None]]) -> "Entities":
@@ -36,7 +40,10 @@ class Entities:
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """Stands in for the answer to one input. It is never cached."""
+    """Stands in for the answer to one input. It is never cached.
+
+    Whatever `message` quotes, which may be part of the input, comes after its first colon.
+    """
 
     message: str
     usage: Usage = field(default=Usage(), compare=False, repr=False)
@@ -46,10 +53,16 @@ class FatalModelError(RunError):
     """No input will succeed (a bad key, a spent quota, weights that do not load), so the run stops."""
 
 
+class UnreachableError(FatalModelError):
+    """A service has gone away, and another model may come up in its place."""
+
+
 class Model(ABC, Generic[A]):
     """Building one is cheap and imports no back end; `load` does the heavy work."""
 
     name: str
+    # Part of the cache key, so it never changes.
+    cache_name: str = ""
     batch_size: int = 256
     # How many batches may be in flight at once.
     concurrency: int = 1
@@ -63,22 +76,29 @@ class Model(ABC, Generic[A]):
     self_contained: bool = False
     # It is self-contained and uses one core, so it runs in worker processes unasked.
     one_core: bool = False
-
-    @property
-    def cache_name(self) -> str:
-        """Part of the cache key, so an adapter that is renamed must go on giving its old name."""
-        return type(self).__name__
+    # It is the user's code, given by a spec, so it can run in a process that a timeout kills.
+    killable: bool = False
+    # It is a service, whose answers may have been paid for.
+    remote: bool = False
+    # An LLM API's address and the model's name there.
+    address: str | None = None
 
     def identity(self) -> str | None:
-        """What pins the answers down (a revision, a hash of weights, an address), if it can be seen."""
+        """The content that pins the answers down, such as a revision or a hash of weights."""
+        return None
+
+    def source(self) -> str | None:
+        """For a model with no identity, what can be seen of it from any process: its code, or its URL and
+        headers. With the user's `model_id` it stands in for an identity.
+        """
         return None
 
     def fingerprint(self) -> str | None:
-        """For a model with no identity, what can be seen of it (a file's content, a URL).
+        """An interrupted run is taken up again only while this stays the same, and never without it."""
+        return self.source()
 
-        An interrupted run is taken up again only while this stays the same, and never without it.
-        """
-        return None
+    def secrets(self) -> Secrets:
+        return Secrets()
 
     def settings(self) -> Mapping[str, object]:
         """The settings that can change an answer. They enter the cache key and the saved run."""
@@ -113,9 +133,9 @@ class Model(ABC, Generic[A]):
         """Whether two answers are the same, but for rounding."""
         return one == other
 
-    def is_partial(self, stored: object) -> bool:
-        """Whether an earlier release stored this answer, and kept less of it than is kept now."""
-        return False
+    def worth_keeping(self, answers: Sequence[A]) -> list[bool]:
+        """Which answers a later run may reuse. An overloaded service gives empty ones."""
+        return [True] * len(answers)
 
 
 class NerModel(Model[Entities]):
@@ -124,19 +144,21 @@ class NerModel(Model[Entities]):
         return None
 
     def encode(self, answer: Entities) -> object:
-        return [answer.spans, answer.invented, answer.confidences]
+        stored: list[object] = [answer.spans, answer.invented, answer.confidences]
+        if answer.windowed or answer.redacted is not None:
+            stored += [answer.windowed, answer.redacted]
+        return with_origin(stored, answer.usage)
 
     def decode(self, stored: object) -> Entities:
-        spans, invented, *rest = cast("list[Any]", stored)
-        return Entities(tuple(map(Span._make, spans)), tuple(invented), tuple(rest[0]) if rest else ())
+        parts, usage = split_origin(stored)
+        spans, invented, rated, windowed, redacted = (*parts, *((), False, None)[len(parts) - 2 :])
+        return Entities(
+            tuple(map(Span._make, spans)), tuple(invented), tuple(rated), usage, redacted, windowed
+        )
 
     def agree(self, one: Entities, other: Entities) -> bool:
         pairs = zip(one.confidences, other.confidences, strict=False)
         return one.spans == other.spans and all(abs((a or 0) - (b or 0)) < 1e-3 for a, b in pairs)
-
-    def is_partial(self, stored: object) -> bool:
-        spans, _, *confidences = cast("list[Any]", stored)
-        return bool(spans) and not confidences
 
 
 def longest_first(texts: Sequence[str], size: int) -> list[list[int]]:

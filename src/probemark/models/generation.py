@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from probemark.models.base import Failure, FatalModelError, Model
-from probemark.models.reply import Reply, Status, Usage
+from probemark.models.reply import NO_USAGE, Reply, Status, Usage, split_origin, with_origin
 from probemark.models.thinking import strip_thinking
 
 DEFAULT_MAX_TOKENS = 300
 SHORT_TOKENS = 16
-NO_USAGE = Usage()
 # A run stops if this many replies are cut off before their answer begins, and no reply holds one.
 _EMPTY_REPLIES = 12
 
@@ -73,18 +72,6 @@ def sample_seed(seed: int, text: str, repeat: int) -> int:
     return int.from_bytes(hashlib.sha256(key).digest()[:7])
 
 
-def with_origin(stored: list[object], usage: Usage) -> list[object]:
-    """An answer for the cache, with what stays true of it. Its tokens are not used again."""
-    origin = {"system_fingerprints": usage.system_fingerprints, "seeds": usage.seeds}
-    return [*stored, origin] if any(origin.values()) else stored
-
-
-def split_origin(stored: Any) -> tuple[list[Any], Usage]:
-    if not isinstance(origin := stored[-1], dict):
-        return stored, NO_USAGE
-    return stored[:-1], Usage(0, 0, tuple(origin["system_fingerprints"]), tuple(origin["seeds"]))
-
-
 class GeneratorModel(Model[Reply]):
     # Whether probemark sets the length of its answers.
     limits_tokens = False
@@ -97,6 +84,9 @@ class GeneratorModel(Model[Reply]):
     def decode(self, stored: Any) -> Reply:
         (text, status), usage = split_origin(stored)
         return Reply(text, status, usage)
+
+    def worth_keeping(self, answers: Sequence[Reply]) -> list[bool]:
+        return [not self.remote or answer != Reply("") for answer in answers]
 
     def _check_room(self, replies: Sequence[Reply | Failure], repeats: Sequence[int]) -> None:
         """Stop a run that pays for thinking and gets no answers."""

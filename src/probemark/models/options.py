@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
+from pydantic import BeforeValidator
+
 from probemark.errors import InputError
 from probemark.settings import Flag
 
@@ -11,8 +13,14 @@ _CHOICES = {
     "precision": ("float32", "bfloat16", "float16"),
     "max_tokens_field": ("max_tokens", "max_completion_tokens"),
     "aggregation": ("simple", "first", "average", "max"),
-    "reply_offsets": ("characters", "utf16", "bytes"),
+    "reply_offsets": ("characters", "utf16", "bytes", "graphemes"),
 }
+
+
+def _paths(given: object) -> object:
+    if isinstance(given, Mapping):
+        return [f"{name}={path}" for name, path in given.items()]
+    return [given] if isinstance(given, str) else given
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +28,13 @@ class ModelOptions:
     """Each back end reads the options that apply to it. None leaves the choice to the back end."""
 
     model_id: Annotated[
-        str | None, Flag("Name this version of a function or URL, so that its answers are cached.", "ID")
+        str | None,
+        Flag("Name this version of a function, service or LLM, so that its answers are cached.", "ID"),
     ] = None
+    reuse_answers: Annotated[
+        bool,
+        Flag("Reuse the answers saved under this name and address. You vouch that it is the same model."),
+    ] = False
     device: Annotated[
         str | int | None, Flag("cpu, cuda, cuda:N or mps. By default the fastest present.", "NAME")
     ] = None
@@ -41,12 +54,17 @@ class ModelOptions:
     ] = None
     # Set by the run under --match masked, where no character may be added to a mask.
     masked: bool = False
+    # Set by the redaction task, where a string from the model is the redacted text.
+    redacts: bool = False
 
     # Generators
     base_url: Annotated[
         str | None, Flag("The address of an OpenAI- or Anthropic-compatible server.", "URL")
     ] = field(default=None, repr=False)
     system_prompt: Annotated[str | None, Flag("A generator's system prompt.", "TEXT")] = None
+    prompt: Annotated[
+        str | None, Flag("An LLM's prompt for classification or redaction, with {text} in it.", "FILE")
+    ] = None
     short_answers: Annotated[bool, Flag("Ask closed questions for a few tokens first.")] = False
     max_tokens: Annotated[int | None, Flag("The longest answer of a generator.", "N")] = None
     max_tokens_field: Annotated[
@@ -64,18 +82,21 @@ class ModelOptions:
         str | None, Flag("The field of an HTTP request that holds the text.", "NAME")
     ] = field(default=None, repr=False)
     reply_field: Annotated[
-        str | None, Flag("The field of its reply that holds the entities or the answer.", "NAME")
-    ] = None
+        list[str],
+        BeforeValidator(_paths),
+        Flag("The JMESPath of a reply's answer or, with a NAME, of an entity's field.", "[NAME=]PATH"),
+    ] = field(default_factory=list)
     entity_fields: Mapping[str, str] | None = None
     headers: Annotated[
         Mapping[str, str] | None,
         Flag("A header for any service. ${NAME} is read from the environment.", "'NAME: VALUE'", "header"),
     ] = field(default=None, repr=False)
     reply_offsets: Annotated[
-        str | None, Flag("What a service's offsets count: characters, utf16 or bytes.", "UNIT")
+        str | None, Flag("What a service's offsets count: characters, utf16, bytes or graphemes.", "UNIT")
     ] = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "reply_field", _paths(self.reply_field))
         for name in ("batch_size", "timeout", "concurrency", "max_tokens"):
             value = getattr(self, name)
             if value is not None and not value > 0:

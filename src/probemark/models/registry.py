@@ -55,6 +55,7 @@ _APPLIES_TO = {
     "precision": "hf: models",
     "aggregation": "transformers token classifiers",
     "system_prompt": "text generators that are given as a spec",
+    "prompt": "text generators: hf:, openai:, anthropic:, or an object with `generate`",
 }
 
 

@@ -1,7 +1,7 @@
 """What a text generator answered, and what its service said of the call."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Status = Literal["complete", "truncated", "refused"]
 
@@ -29,6 +29,9 @@ class Usage:
         return bool(self.input_tokens or self.output_tokens or self.system_fingerprints or self.seeds)
 
 
+NO_USAGE = Usage()
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     """`status` is what the back end reported; a refusal in plain words is for the readers to find."""
@@ -36,3 +39,15 @@ class Reply:
     text: str
     status: Status = "complete"
     usage: Usage = field(default=Usage(), compare=False, repr=False)
+
+
+def with_origin(stored: list[object], usage: Usage) -> list[object]:
+    """An answer for the cache, with what stays true of it. Its tokens are not used again."""
+    origin = {"system_fingerprints": usage.system_fingerprints, "seeds": usage.seeds}
+    return [*stored, origin] if any(origin.values()) else stored
+
+
+def split_origin(stored: Any) -> tuple[list[Any], Usage]:
+    if not isinstance(origin := stored[-1], dict):
+        return stored, NO_USAGE
+    return stored[:-1], Usage(0, 0, tuple(origin["system_fingerprints"]), tuple(origin["seeds"]))

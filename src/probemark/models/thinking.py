@@ -29,6 +29,11 @@ _IN_WORDS = re.compile(
     rf"|{_HEADING.format(_NAMES)}.*?(?<=[\n.])(?={_HEADING.format('answer|response')}))",
     re.IGNORECASE | re.DOTALL,
 )
+# A server that drops special tokens leaves the names of gpt-oss's channels glued to their text, and Gemini
+# may print a paragraph under "THOUGHT:". Without its end, all of such a text is thinking.
+_BARE = re.compile(
+    r"\s*(?:.*assistantfinal|(?:assistant)?analysis(?=[A-Z]).*|THOUGHT:.*?(?:\n\n|\Z))", re.DOTALL
+)
 
 
 class _Marker(NamedTuple):
@@ -47,6 +52,8 @@ def strip_thinking(text: str) -> tuple[str, bool]:
     reasoning too.
     """
     text = _after_preface(text)
+    if bare := _BARE.match(text):
+        return strip_thinking(rest) if (rest := text[bare.end() :].strip()) else ("", True)
     before: list[str] = []
     start, opened = 0, None
     for marker in _markers(text):

@@ -36,6 +36,7 @@ class RandomGenerator:
 class PythonGenerator(PythonModel[Reply], GeneratorModel):
     """An object may have state, such as a random sequence, so it gets every prompt in the order asked."""
 
+    cache_name = "PythonGenerator"
     _method = "generate"
 
     def __init__(self, target: Target, options: ModelOptions) -> None:
@@ -46,7 +47,7 @@ class PythonGenerator(PythonModel[Reply], GeneratorModel):
     def settings(self) -> Mapping[str, object]:
         return {"system_prompt": self._options.system_prompt} if self._options.system_prompt else {}
 
-    def _function_of(self, model: object) -> Callable[[list[str]], Any]:
+    def _function_of(self, model: object) -> Callable[[Any], Any]:
         function = super()._function_of(model)
         if self._options.system_prompt and "system_prompt" not in inspect.signature(function).parameters:
             raise InputError(

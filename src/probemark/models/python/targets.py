@@ -1,15 +1,20 @@
 """The user's own Python code: a function in a file or module, or an object in memory."""
 
 import ast
+import hashlib
 import importlib
 import importlib.util
+import inspect
 import os
 import pkgutil
+import re
 import sys
 import uuid
 import weakref
 from abc import ABC, abstractmethod
-from functools import reduce
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial, reduce
 from importlib import metadata
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -17,7 +22,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from probemark.errors import InputError
-from probemark.models.digests import digest_files
+from probemark.models.digests import installed_version
 from probemark.models.python.imports import is_installed, own_imports
 
 # An id can be reused once its object is gone, so each entry is removed along with its object.
@@ -28,7 +33,11 @@ class Target(ABC):
     name: str
 
     @abstractmethod
-    def fingerprint(self) -> str | None: ...
+    def source(self) -> str | None:
+        """A hash of the code that can be seen without running it."""
+
+    def fingerprint(self) -> str | None:
+        return self.source()
 
     @abstractmethod
     def load(self) -> Any:
@@ -40,6 +49,9 @@ class ObjectTarget(Target):
         self._model = model
         self._token = object_token(model)
         self.name = f"python:{getattr(model, '__qualname__', type(model).__qualname__)}"
+
+    def source(self) -> str | None:
+        return object_source(self._model)
 
     def fingerprint(self) -> str | None:
         return self._token
@@ -55,9 +67,11 @@ class SourceTarget(Target):
         self.name = name
         self._path, self._root, self._module, self._attribute = path, root, module, attribute
 
+    def source(self) -> str:
+        return _code_digest(self._path, self._root)
+
     def fingerprint(self) -> str:
-        sources = _local_sources(self._path, self._root)
-        return f"{self._path}:{self._attribute}:{digest_files(Path(self._path.anchor), sources)}"
+        return f"{self._path}:{self._attribute} {self.source()}"
 
     def load(self) -> Any:
         with own_imports(self._root):
@@ -76,8 +90,8 @@ class FactoryTarget(Target):
     def __init__(self, spec: str, factory: str) -> None:
         self.name, self._factory = spec, factory
 
-    def fingerprint(self) -> str:
-        return f"{self._factory} {self.name}"
+    def source(self) -> str:
+        return f"{self._factory} {_code_digest(*_find_module(self._factory.partition(':')[0]))}"
 
     def load(self) -> Any:
         return pkgutil.resolve_name(self._factory)(self.name.partition(":")[2])
@@ -127,6 +141,23 @@ def object_token(model: object) -> str | None:
     return _TOKENS[id(model)]
 
 
+def object_source(model: object) -> str | None:
+    """A hash of the file that defines a function or an object's class. In a notebook, of its own lines."""
+    model = model.func if isinstance(model, partial) else getattr(model, "__self__", model)
+    defined: Any = (
+        inspect.unwrap(model) if inspect.isroutine(model) or inspect.isclass(model) else type(model)
+    )
+    with suppress(TypeError, OSError):
+        if (path := Path(inspect.getfile(defined))).is_file():
+            depth = defined.__module__.count(".") + (path.stem == "__init__")
+            return _code_digest(path.resolve(), path.resolve().parents[depth])
+    lines = []
+    for function in vars(defined).values() if inspect.isclass(defined) else [defined]:
+        with suppress(TypeError, OSError):
+            lines.append(inspect.getsource(function))
+    return hashlib.sha256("".join(lines).encode()).hexdigest()
+
+
 def _find_module(name: str) -> tuple[Path, Path]:
     """A module's source and the folder above its package. The working folder comes first."""
     top = name.partition(".")[0]
@@ -149,31 +180,54 @@ def _module_file(root: Path, name: str) -> Path | None:
     return next(filter(os.path.isfile, (stem / "__init__.py", Path(f"{stem}.py"))), None)
 
 
-def _local_sources(path: Path, root: Path) -> set[Path]:
-    """The file and what it imports from its own project, so that an edit to either is noticed."""
-    found, unread = {path}, [path]
-    while unread and not is_installed(root):
-        fresh = _imported(unread.pop(), root) - found
-        found |= fresh
-        unread += fresh
-    return found
+def _code_digest(path: Path, root: Path) -> str:
+    """Covers the file, the user's modules that it imports, and the versions of installed ones."""
+    roots = [root, *(Path(folder).resolve() for folder in sys.path)]
+    found, unread, parts = {path}, [path], set()
+    while unread:
+        with suppress(SyntaxError, ValueError, OSError):
+            code = (file := unread.pop()).read_bytes()
+            parts.add(hashlib.sha256(code).hexdigest())
+            fresh = set(_imported(ast.parse(code), file, roots, parts)) - found if _is_users(file) else set()
+            found |= fresh
+            unread += fresh
+    return hashlib.sha256(" ".join(sorted(parts)).encode()).hexdigest()
 
 
-def _imported(path: Path, root: Path) -> set[Path]:
-    try:
-        nodes = ast.walk(ast.parse(path.read_bytes()))
-    except (SyntaxError, ValueError, OSError):
-        return set()
-    files = set()
-    for node in nodes:
+def _imported(tree: ast.AST, file: Path, roots: list[Path], versions: set[str]) -> Iterator[Path]:
+    """A string may name a folder for `sys.path`, which joins `roots`, or a module for `import_module`."""
+    names, strings = set(), set()
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            files |= {_module_file(root, alias.name) for alias in node.names}
+            names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            base = path.parents[min(node.level, len(path.parents)) - 1] if node.level else root
-            package = node.module or ""
-            names = [package, *(f"{package}.{alias.name}" for alias in node.names)]
-            files |= {_module_file(base, name) for name in names}
-    return {file for file in files if file}
+            members = {f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names}
+            if node.level:
+                yield from _files(file.parents[min(node.level, len(file.parents)) - 1], members)
+            else:
+                names |= members
+        elif isinstance(node, ast.Call):
+            given = (str(each.value) for each in ast.walk(node) if isinstance(each, ast.Constant))
+            strings.update(each for each in given if re.fullmatch(r"[\w./-]{1,100}", each))
+    folders = {base / each.strip("/") for each in strings for base in file.parents[:2]}
+    roots += sorted(set(filter(os.path.isdir, folders)) - set(roots))
+    yield from _files(file.parent, {each.removesuffix(".py") for each in strings if "/" not in each})
+    for name in names:
+        if (top := name.partition(".")[0]) not in sys.stdlib_module_names and top != "probemark":
+            yield from (each for root in roots for each in _files(root, {name}))
+            with suppress(InputError):  # An editable install is on no path.
+                yield from _files(_find_module(top)[1], {name})
+            versions.add(f"{top}=={installed_version(top)}")
+
+
+def _files(root: Path, names: set[str]) -> Iterator[Path]:
+    """The modules of these names, and the packages that they are in."""
+    for parts in (name.split(".") for name in names):
+        yield from filter(None, (_module_file(root, ".".join(parts[: at + 1])) for at in range(len(parts))))
+
+
+def _is_users(file: Path) -> bool:
+    return not is_installed(file.parent) and not file.is_relative_to(Path(__file__).parents[2])
 
 
 class _FreshLoader(SourceFileLoader):

@@ -1,6 +1,7 @@
 """Where a service is, and the headers that go to it. Either may hold a key."""
 
 import hashlib
+import ipaddress
 import logging
 import os
 import re
@@ -8,18 +9,20 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from probemark.errors import InputError
-from probemark.secrets import safe_address
+from probemark.secrets import Secrets, safe_address
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+# A new key is no new model, and a run whose quota is spent must go on with another.
+_CREDENTIALS = re.compile(r"authorization|(api|subscription|access)[-_]?key|token$|secret", re.IGNORECASE)
 # These log each request's whole address, if a program has turned logging on.
 _LOGGERS = ("httpx", "httpx2")
 
 
 class Address:
-    """A URL that prints without its user, password and query."""
+    """A URL that prints without its user, password and query, and without a key in its path."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str] | None = None, key: str | None = None) -> None:
         self.url = url.strip()
         try:
             parts = urlsplit(self.url)
@@ -30,7 +33,16 @@ class Address:
             raise InputError(
                 "the address must look like http://127.0.0.1:8000/path, with any password percent-encoded"
             )
-        self._shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        self.bare = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        self._shown = Secrets(keys=[key], url=self.url, headers=headers).conceal(self.bare)
+        self.plain_loopback = parts.scheme == "http" and _is_loopback(parts.hostname or "")
+        # Whether no one on the way can read what is sent.
+        self.private = parts.scheme == "https" or self.plain_loopback
+        routing = sorted(pair for pair in (headers or {}).items() if not _CREDENTIALS.search(pair[0]))
+        # All in a request that can choose the model. A user's name may be a tenant's.
+        self.digest = hashlib.sha256(
+            repr((self.bare, parts.query, parts.username, routing)).encode()
+        ).hexdigest()
         # A query can choose the model, so it must tell addresses apart without being readable.
         self.query_digest = hashlib.sha256(parts.query.encode()).hexdigest()[:8] if parts.query else None
 
@@ -39,12 +51,21 @@ class Address:
 
     def keep_out_of_logs(self) -> None:
         for name in _LOGGERS if self.url != self._shown else ():
-            logging.getLogger(name).addFilter(_scrub_record)
+            logging.getLogger(name).addFilter(self._scrub_record)
+
+    def _scrub_record(self, record: logging.LogRecord) -> bool:
+        record.args = tuple(
+            safe_address(str(arg).replace(self.bare, self._shown)) if "://" in str(arg) else arg
+            for arg in record.args or ()
+        )
+        return True
 
 
-def _scrub_record(record: logging.LogRecord) -> bool:
-    record.args = tuple(safe_address(str(arg)) if "://" in str(arg) else arg for arg in record.args or ())
-    return True
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def header_value(value: str, source: str) -> str:

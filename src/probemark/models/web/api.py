@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from probemark.errors import InputError, ProbemarkError, RunError
 from probemark.models.base import Failure
 from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences, to_reply
-from probemark.models.python.targets import object_token
+from probemark.models.python.targets import object_source, object_token
 from probemark.models.reply import Reply
 from probemark.models.web.address import Address, header_value
 from probemark.models.web.service import Retries, ServiceError, Tries, response_error, transport_error
@@ -130,7 +130,8 @@ class AsyncApiGenerator(ABC):
     def _name(self) -> str:
         return f"{type(self).__name__}:{self.model}"
 
-    def _identity(self) -> str | None:
+    def _location(self) -> Address | None:
+        """Where requests go, if nothing else decides the answers."""
         return None
 
     def _settings(self) -> dict[str, object]:
@@ -148,7 +149,13 @@ class AsyncApiGenerator(ABC):
     @cached_property
     def _retries(self) -> Retries:
         service = f"{self._name} at {Address(self.base_url)}" if self.base_url else self._name
-        return Retries(service, self._secrets(), self.retry_count, self.retry_delay, self.retry_backoff)
+        return Retries(
+            self._secrets().conceal(service),
+            self._secrets(),
+            self.retry_count,
+            self.retry_delay,
+            self.retry_backoff,
+        )
 
     async def _answer_all(self, texts: list[str]) -> list[str]:
         keys = list(zip(texts, occurrences(texts), strict=True))
@@ -219,6 +226,8 @@ def _sort_error(raised: Exception) -> ServiceError:
     if isinstance(status, int):
         body = str(getattr(response, "text", raised))
         error = response_error(status, getattr(response, "headers", {}), body)
+        if status in (401, 403) and str(getattr(response, "url", "")).startswith("http:"):
+            error.remedy += " A key from the environment goes only over https or to loopback."
         rejected = status in (400, 422) and error.kind == "rejected"
         if rejected and _SETTING.search(body) and not _LONG_PROMPT.search(body):
             remedy = "The service refuses a setting: change it, or see --max-tokens-field."
@@ -232,21 +241,29 @@ def _sort_error(raised: Exception) -> ServiceError:
 class ApiModel(GeneratorModel):
     """Gives the engine one prompt a batch, so that each answer is saved as it arrives."""
 
+    cache_name = "ApiModel"
     batch_size = 1
-    own_timeout = True
+    own_timeout = remote = True
 
     def __init__(self, generator: AsyncApiGenerator) -> None:
         self.name = generator._name
         self.concurrency = generator.max_concurrent_tasks
         self._generator = generator
+        self._location = at = generator._location()
         # A user's hook may not heed the limit.
-        self.limits_tokens = generator._identity() is not None
+        self.limits_tokens = at is not None
+        self.address = at and f"{self.name} at {at.bare.rstrip('/')} {at.query_digest or ''}".strip()
 
-    def identity(self) -> str | None:
-        return self._generator._identity()
+    def source(self) -> str:
+        if self._location:
+            return self._location.digest
+        return f"{object_source(self._generator)} {self._generator.base_url}"
 
     def fingerprint(self) -> str | None:
-        return object_token(self._generator)
+        return self.source() if self._location else object_token(self._generator)
+
+    def secrets(self) -> Secrets:
+        return self._generator._secrets()
 
     def settings(self) -> Mapping[str, object]:
         return self._generator._settings()

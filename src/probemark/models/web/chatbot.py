@@ -1,17 +1,18 @@
 """A chatbot behind a plain HTTP endpoint as the text generator."""
 
-import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from probemark.models.base import Failure
-from probemark.models.generation import NO_USAGE, GeneratorModel, to_reply
+from probemark.models.fields import first, getter
+from probemark.models.generation import GeneratorModel, to_reply
 from probemark.models.options import ModelOptions
-from probemark.models.reply import Reply
+from probemark.models.reply import NO_USAGE, Reply
 from probemark.models.web.api import DEFAULT_TIMEOUT
 from probemark.models.web.endings import read_ending, read_usage
 from probemark.models.web.endpoint import HttpModel
-from probemark.models.web.requests import RequestShape, follow
+from probemark.models.web.requests import RequestShape
 from probemark.models.web.service import ServiceError
 
 # Each may also be plural.
@@ -20,14 +21,16 @@ _NAMES = (
     *("text", "content", "message", "choice", "candidate", "part", "prediction", "result", "data"),
 )
 _ENDING_FIELDS = ("finish_reason", "stop_reason", "done_reason")
+_THINKING = re.compile("reasoning|thinking|thought|analysis")
 _SINGULAR = ".*[^s]"
 
 
 class HttpGenerator(HttpModel[Reply], GeneratorModel):
+    cache_name = "HttpGenerator"
+
     def __init__(self, url: str, options: ModelOptions) -> None:
         request = RequestShape(options.request_field, _SINGULAR, options.system_prompt)
         super().__init__(url, options, request, DEFAULT_TIMEOUT)
-        self._path = options.reply_field.split(".") if options.reply_field else []
 
     def settings(self) -> Mapping[str, object]:
         system_prompt = self._options.system_prompt
@@ -36,16 +39,17 @@ class HttpGenerator(HttpModel[Reply], GeneratorModel):
     def _in_place_of(self, error: ServiceError) -> Reply | None:
         return Reply("", error.kind) if error.kind in ("refused", "truncated") else None
 
-    def _read(self, texts: Sequence[str], body: bytes) -> list[Reply | Failure]:
-        reply = self._parse(body.decode("utf-8-sig", "replace"))
-        if isinstance(reply, dict) and (reply.get("error") or reply.get("errors")):
-            raise ValueError("the reply reports an error")
-        found = follow(reply, self._path)
+    def _read(self, texts: Sequence[str], reply: Any) -> list[Reply | Failure]:
+        found = self._fields.answer(_without_thinking(reply))
         items = [found] if self._request.single else _one_for_each(found, len(texts))
         usage = read_usage(reply) if isinstance(reply, dict) else NO_USAGE
         replies: list[Reply | Failure] = []
         for text, item in zip(texts, items, strict=True):
-            status = read_ending(_ending(reply if self._request.single else item))
+            whole = reply if self._request.single else item
+            only_thought = (
+                not any(_strings(item)) and self._request.single and whole != _without_thinking(whole)
+            )
+            status = read_ending(_ending(whole), only_thought=only_thought)
             # A reply may repeat the prompt beside the answer, or before it.
             answers = {answer.removeprefix(text) for answer in _strings(item)}
             answers = answers - {""} or answers
@@ -56,18 +60,21 @@ class HttpGenerator(HttpModel[Reply], GeneratorModel):
             replies.append(to_reply(answer, status, NO_USAGE if replies else usage))
         return replies
 
-    def _parse(self, body: str) -> Any:
-        """One answer may come as plain text. A page or a stream is not one, nor is broken JSON."""
-        try:
-            reply = json.loads(body)
-        except ValueError:
-            page = (
-                body.lstrip().lower().startswith(("{", '["', "[{", "<!doctype", "<html", "data:", "event:"))
-            )
-            if page or self._path or not self._request.single:
-                raise
-            return body
-        return reply if isinstance(reply, str | list | dict | None) else body
+
+def _without_thinking(value: Any) -> Any:
+    """Gemini marks a part as `thought`, and other services give it a type or a channel of its own."""
+    if isinstance(value, list):
+        return [_without_thinking(each) for each in value if not _is_thinking(each)]
+    if isinstance(value, dict):
+        return {} if _is_thinking(value) else {name: _without_thinking(each) for name, each in value.items()}
+    return value
+
+
+def _is_thinking(part: Any) -> bool:
+    return isinstance(part, dict) and (
+        part.get("thought") is True
+        or any(_THINKING.search(str(part.get(key))) for key in ("type", "channel"))
+    )
 
 
 def _known(reply: dict[str, Any]) -> list[Any]:
@@ -97,7 +104,12 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _ending(value: Any) -> object:
-    if isinstance(value, dict) and (reason := next(filter(None, map(value.get, _ENDING_FIELDS)), None)):
-        return reason
+    if isinstance(value, dict):
+        get = getter(value)
+        if getter(get("prompt_feedback"))("block_reason"):
+            return "refusal"
+        cut = get("status") == "incomplete" and (getter(get("incomplete_details"))("reason") or "length")
+        if reason := cut or first(get, _ENDING_FIELDS, str):
+            return reason
     inner = _known(value) if isinstance(value, dict) else value if isinstance(value, list) else ()
     return next(filter(None, map(_ending, inner)), None)

@@ -1,29 +1,31 @@
 """What a generator's service says beside the answer: how it ended, and what it used."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from probemark.models.reply import Status, Usage
 from probemark.models.web.service import ServiceError
 
-_ENDINGS: dict[str, Status] = {
-    "length": "truncated",
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "pause_turn": "truncated",
-    "content_filter": "refused",
-    "refusal": "refused",
-}
+_COMPLETE = re.compile(
+    r"none|stop(_sequence|ped)?|end(_turn|_of_\w+)?|eos(_token)?|completed?|finish(ed)?|done|"
+)
+_REFUSED = re.compile(r"filter|refus|safety|prohibited|block|recitation|spii|guardrail|sensitive")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 # Anthropic counts the tokens of its prompt cache apart, and OpenAI among the prompt's.
 _INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def read_ending(reason: object, *, only_thought: bool = False) -> Status:
-    """Thinking can use up the token budget in a reply that still claims to be complete."""
+    """Thinking can use up the token budget in a reply that still claims to be complete.
+
+    An ending that is not known is never taken for a complete answer.
+    """
     if reason in _BROKEN_OFF:
         raise ServiceError(f"the service broke off its answer ({reason})", "transient")
-    return _ENDINGS.get(str(reason), "truncated" if only_thought else "complete")
+    if _REFUSED.search(ending := str(reason).lower()):
+        return "refused"
+    return "complete" if _COMPLETE.fullmatch(ending) and not only_thought else "truncated"
 
 
 def read_usage(reply: Mapping[str, Any], seed: int | None = None) -> Usage:

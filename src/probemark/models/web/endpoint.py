@@ -1,12 +1,15 @@
 """A model behind a plain HTTP endpoint that takes JSON."""
 
+import json
 import time
 import weakref
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from probemark.errors import RunError
+from probemark.errors import InputError, RunError
 from probemark.models.base import A, Failure, Model
+from probemark.models.fields import ReplyFields, reports_error
 from probemark.models.options import ModelOptions
 from probemark.models.web.address import Address, expand_headers
 from probemark.models.web.requests import RequestShape
@@ -29,49 +32,51 @@ _REPLY_MEGABYTES = 64
 class HttpModel(Model[A]):
     """Posts the texts, with retries. A subclass reads the reply."""
 
-    own_timeout = True
+    own_timeout = remote = True
 
     def __init__(self, url: str, options: ModelOptions, request: RequestShape, timeout: float) -> None:
-        self._address, self._options, self._request = Address(url), options, request
+        self._headers = expand_headers(options.headers)
+        self._address, self._options, self._request = Address(url, self._headers), options, request
+        self._fields = ReplyFields(options)
+        self._secrets = Secrets(url=self._address.url, headers=self._headers, body=request.template)
         self._timeout = options.timeout or timeout
-        self.name = str(self._address)
+        self.name = self._secrets.conceal(str(self._address))
         self.batch_size = 1 if request.single else options.batch_size or _BATCH_SIZE
         self.concurrency = options.concurrency or 1
-        expand_headers(options.headers)
 
     @abstractmethod
-    def _read(self, texts: Sequence[str], body: bytes) -> Sequence[A | Failure]:
+    def _read(self, texts: Sequence[str], reply: Any) -> Sequence[A | Failure]:
         """Raises ValueError if the reply as a whole does not fit the request."""
 
     def _in_place_of(self, error: ServiceError) -> A | None:
         """The answer that an error on one text stands for, if it is one."""
         return None
 
-    def fingerprint(self) -> str:
-        return f"{self._address} {self._address.query_digest}"
+    def source(self) -> str:
+        return self._address.digest
+
+    def secrets(self) -> Secrets:
+        return self._secrets
 
     def settings(self) -> Mapping[str, object]:
-        options = self._options
-        given = {
-            "request": options.request_field and self._request.digest,
-            "reply_field": options.reply_field,
-        }
-        return {name: value for name, value in given.items() if value}
+        return self._fields.settings | (
+            {"request": self._request.digest} if self._options.request_field else {}
+        )
 
     def load(self) -> None:
         import httpx
 
         self._address.keep_out_of_logs()
-        headers = expand_headers(self._options.headers)
         url = httpx.URL(self._address.url)
         self._url = url.copy_with(username=None, password=None)
         self._client = httpx.Client(
-            headers={"content-type": "application/json", "accept": "application/json", **headers},
+            headers={"content-type": "application/json", "accept": "application/json", **self._headers},
             auth=(url.username, url.password) if url.userinfo else None,
             timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_TIMEOUT)),
+            # A proxy would see the keys.
+            trust_env=not self._address.plain_loopback,
         )
         weakref.finalize(self, self._client.close)
-        self._secrets = Secrets(url=self._address.url, headers=headers, body=self._request.template)
         tries = 1 + (_RETRIES if self._options.retries is None else self._options.retries)
         self._retries = Retries(self.name, self._secrets, tries)
 
@@ -97,11 +102,29 @@ class HttpModel(Model[A]):
         body = self._post(texts)
         self._retries.succeeded()
         try:
-            answers = self._read(texts, body)
+            reply = self._parse(body.decode("utf-8-sig", "replace"))
+            if reports_error(reply):
+                raise ValueError("the reply reports an error")
+            answers = self._read(texts, reply)
+        except InputError:
+            raise
         except (ValueError, RecursionError) as error:
-            cause = error if type(error) is ValueError else "the reply is not JSON"
+            cause = error if type(error) is ValueError else "the reply cannot be read as JSON"
             raise ServiceError(f"{cause}: {body.decode(errors='replace')}", "rejected") from None
         return [Failure(self._secrets.brief(a.message)) if isinstance(a, Failure) else a for a in answers]
+
+    def _parse(self, body: str) -> Any:
+        """One answer may come as plain text. A page or a stream is not one, nor is broken JSON."""
+        try:
+            reply = json.loads(body)
+        except ValueError:
+            page = (
+                body.lstrip().lower().startswith(("{", '["', "[{", "<!doctype", "<html", "data:", "event:"))
+            )
+            if page or not body.strip() or "answer" in self._fields or not self._request.single:
+                raise
+            return body
+        return reply if isinstance(reply, str | list | dict | None) else body
 
     def _post(self, texts: Sequence[str]) -> bytes:
         import httpx

@@ -1,10 +1,9 @@
-"""The JSON that a plain HTTP service takes, and the path to what it gives back."""
+"""The JSON that a plain HTTP service takes."""
 
 import hashlib
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from probemark.errors import InputError
 
@@ -47,14 +46,3 @@ class RequestShape:
     def body(self, texts: Sequence[str]) -> str:
         values = {"text": texts[0], "texts": list(texts), "system_prompt": self._system_prompt}
         return _SLOT.sub(lambda slot: json.dumps(values[slot[1]]), self._json)
-
-
-def follow(value: Any, path: Sequence[str]) -> Any:
-    """In a list, a number picks an item. Any other step applies to each item, one for each text."""
-    if not path:
-        return value
-    if isinstance(value, list) and re.fullmatch(r"-?\d+", path[0]):
-        return follow(value[at], path[1:]) if -len(value) <= (at := int(path[0])) < len(value) else None
-    if isinstance(value, list):
-        return [follow(item, path) for item in value]
-    return follow(value.get(path[0]), path[1:]) if isinstance(value, dict) else None

@@ -22,7 +22,10 @@ _SEEDS = 2**31
 
 
 class SdkGenerator(AsyncApiGenerator):
-    """The key and address default to the SDK's variables, such as OPENAI_API_KEY and OPENAI_BASE_URL."""
+    """The key and address default to the SDK's variables, such as OPENAI_API_KEY and OPENAI_BASE_URL.
+
+    A key from the environment goes only over https or to loopback.
+    """
 
     _sdk: ClassVar[str]
     _home: ClassVar[str]
@@ -38,9 +41,12 @@ class SdkGenerator(AsyncApiGenerator):
         self.system_prompt = system_prompt
         self._headers = expand_headers(headers)
         self._given = set(inspect.signature(AsyncApiGenerator).bind(*args, **kwargs).arguments)
-        self._api_key = self._api_key or self._variable("API_KEY")
         self.base_url = self.base_url or os.getenv(f"{self._sdk.upper()}_BASE_URL") or self._home
-        self._address = Address(self.base_url)
+        lines = os.getenv(f"{self._sdk.upper()}_CUSTOM_HEADERS", "").splitlines()
+        pairs = (line.partition(":") for line in lines if ":" in line)
+        self._own_headers = {name.strip(): value.strip() for name, _, value in pairs}
+        self._address = Address(self.base_url, self._own_headers | self._headers, self._api_key)
+        self._api_key = self._api_key or self._variable("API_KEY")
 
     @property
     def _name(self) -> str:
@@ -48,14 +54,12 @@ class SdkGenerator(AsyncApiGenerator):
 
     def _variable(self, suffix: str) -> str:
         name = f"{self._sdk.upper()}_{suffix}"
-        return header_value(os.getenv(name, ""), name)
+        return header_value(os.getenv(name, ""), name) if self._address.private else ""
 
-    def _identity(self) -> str | None:
+    def _location(self) -> Address | None:
         # A user's hook can change the answers, as by adding a system prompt, in ways that we cannot see.
         hooks = (self.initialize_client, self.call_generation_api)
-        if any(getattr(hook, "__module__", None) != __name__ for hook in hooks):
-            return None
-        return f"{self._name} at {str(self._address).rstrip('/')} {self._address.query_digest or ''}".strip()
+        return self._address if all(getattr(hook, "__module__", None) == __name__ for hook in hooks) else None
 
     @abstractmethod
     def _fields(self, repeat: int = 0) -> dict[str, object]:
@@ -65,9 +69,7 @@ class SdkGenerator(AsyncApiGenerator):
         return self._fields() | ({"system_prompt": self.system_prompt} if self.system_prompt else {})
 
     def _secrets(self) -> Secrets:
-        lines = os.getenv(f"{self._sdk.upper()}_CUSTOM_HEADERS", "").splitlines()
-        headers = {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
-        return Secrets(keys=[self._api_key], url=self.base_url, headers=headers | self._headers)
+        return Secrets(keys=[self._api_key], url=self.base_url, headers=self._own_headers | self._headers)
 
     @property
     def _at_home(self) -> bool:
@@ -78,6 +80,11 @@ class SdkGenerator(AsyncApiGenerator):
     ) -> dict[str, Any]:
         if not key and not self._headers and self._at_home:
             raise InputError(f"{self._name} needs a key: set {self._sdk.upper()}_API_KEY, or give --base-url")
+        if self._own_headers and not self._address.private:
+            raise InputError(
+                f"{self._sdk.upper()}_CUSTOM_HEADERS may hold a key, and {self._address} is not https. "
+                "Unset it, and give --header for what is to be sent"
+            )
         self._address.keep_out_of_logs()
         parts = urlsplit(base_url or self._home)
         return {
@@ -91,6 +98,10 @@ class SdkGenerator(AsyncApiGenerator):
             # Their own retries would repeat a request whose quota is spent.
             "max_retries": 0,
             "timeout": sdk.Timeout(None, connect=CONNECT_TIMEOUT),
+            # The headers would go along with a redirect, and through a proxy.
+            "http_client": sdk.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=not self._address.plain_loopback
+            ),
         }
 
     def _sampling(self) -> dict[str, float]:
@@ -107,7 +118,7 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
     """A model at OpenAI or, with `base_url`, on any compatible server. Takes AsyncApiGenerator's arguments.
 
     `max_tokens_field` names the field that carries `max_tokens`: by default `max_completion_tokens` at
-    OpenAI and `max_tokens` elsewhere. With a `seed`, each request gets one of its own that is made from it.
+    OpenAI and Azure, and `max_tokens` elsewhere. With a `seed`, each request gets one that is made from it.
     """
 
     _sdk = "openai"
@@ -125,8 +136,9 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
         if max_tokens_field not in (None, "max_tokens", "max_completion_tokens"):
             raise InputError("max_tokens_field must be max_tokens or max_completion_tokens")
         self.reasoning_effort, self.seed = reasoning_effort, seed
+        azure = (urlsplit(self._address.url).hostname or "").endswith(".azure.com")
         self.max_tokens_field = max_tokens_field or (
-            "max_completion_tokens" if self._at_home else "max_tokens"
+            "max_completion_tokens" if self._at_home or azure else "max_tokens"
         )
 
     def initialize_client(self, base_url: str | None, api_key: str | None) -> Any:
@@ -141,6 +153,8 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
         completion = await self._complete(text)
         choice = (getattr(completion, "choices", None) or [None])[0]
         message = getattr(choice, "message", None)
+        if choice and message is None and (status := read_ending(choice.finish_reason)) != "complete":
+            return Completion("", status)
         if choice is None or message is None:
             raise ServiceError(f"the reply is not a chat completion: {completion}", "transient")
         usage = read_usage(completion.model_dump(warnings=False), self.seed)

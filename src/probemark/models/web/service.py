@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Literal
 
-from probemark.models.base import FatalModelError
+from probemark.models.base import FatalModelError, UnreachableError
 from probemark.secrets import Secrets
 
 ErrorKind = Literal["transient", "limited", "unreachable", "rejected", "refused", "truncated", "fatal"]
@@ -174,4 +174,5 @@ class Retries:
         self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
 
     def _stop(self, error: ServiceError, remedy: str) -> FatalModelError:
-        return FatalModelError(f"{self._service}: {self.describe(error)}\n{remedy}")
+        kind = UnreachableError if error.kind == "unreachable" else FatalModelError
+        return kind(f"{self._service}: {self.describe(error)}\n{remedy}")

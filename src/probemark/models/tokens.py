@@ -1,15 +1,15 @@
-"""Some services return a tokenizer's pieces, each with a tag such as B-PER, in place of entities."""
+"""Some models return a tokenizer's pieces, each with a tag such as B-PER, in place of entities."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
-from probemark.models.web.shapes import Reported
 from probemark.text import Span, trim
 from probemark.text.scripts import inside_word
 
-_TAG = re.compile(r"[BIESLU]-.+|O")
+_TAG = re.compile(r"(?!(?i:E-MAIL))[BIESLU]-.+|O")
 # What a tokenizer adds to the words that it reports.
 _PIECE_MARKS = re.compile(r"[#▁Ġ\s]")
 _SPACES = ("Ġ", "▁", " ")
@@ -19,9 +19,20 @@ _HIDDEN_BYTES = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
 _BYTES = {0x100 + number: byte for number, byte in enumerate(_HIDDEN_BYTES)}
 
 
+class Reported(NamedTuple):
+    """An entity as the model gave it. `token` is set where it came with a token's index."""
+
+    start: int
+    end: int
+    label: str
+    text: str | None = None
+    confidence: float | None = None
+    token: bool = False
+
+
 def _spells(piece: str, stretch: str) -> bool:
     """Whether a tokenizer could report this stretch of the text as `piece`."""
-    if _UNKNOWN.search(piece) or _plain(piece) == _plain(stretch):
+    if piece == stretch or _UNKNOWN.search(piece) or _plain(piece) == _plain(stretch):
         return True
     # A piece of bytes may begin or end inside a character, and its offsets then take in all of that one.
     raw, stretch = _bytes(piece), stretch.strip(" ")
@@ -32,21 +43,28 @@ def _spells(piece: str, stretch: str) -> bool:
 
 
 def fits(text: str, piece: Reported) -> bool:
-    """Whether the offsets are inside the text, and hold what the service says that they do."""
-    start, end, _, written, _ = piece
+    """Whether the offsets are inside the text, and hold what the model says that they do."""
+    start, end, _, written, *_ = piece
     # A space that is a piece of its own has no width under some tokenizers, and the next one's under others.
     if written in _SPACES:
         return 0 <= start <= end <= min(start + 1, len(text))
     return 0 <= start < end <= len(text) and (written is None or _spells(written, text[start:end]))
 
 
-def join_tokens(text: str, found: list[Reported]) -> list[Reported]:
-    """An entity's confidence is the mean over its words. What is not tagged token by token stays as it is."""
-    if not all(_TAG.fullmatch(entity.label) for entity in found):
-        return [entity for entity in found if entity.label != "O"]
+def join_tokens(text: str, found: Sequence[Reported], *, whole_words: bool) -> list[Reported]:
+    """An entity's confidence is the mean over its parts. What is not tagged token by token stays as it is.
+
+    Without `whole_words`, no letter or digit is added to what was tagged, and none is taken away.
+    """
+    if not all(_TAG.fullmatch(each.label) for each in found):
+        per_token = any(each.token or each.label == "O" for each in found)
+        if not per_token or any(len(text[each.start : each.end].split()) > 1 for each in found):
+            return [each for each in found if each.label != "O"]
+        found = [e if _TAG.fullmatch(e.label) else e._replace(label=f"I-{e.label}") for e in found]
     entities: list[list[Reported]] = []
     still_open = False
-    for word in _words(text, found):
+    found = sorted(found, key=lambda piece: piece[:2])
+    for word in _words(text, found) if whole_words else (each for each in found if each.text not in _SPACES):
         prefix, _, label = word.label.partition("-")
         last = entities[-1][-1] if still_open else None
         if last and prefix in "IEL" and label == last.label and not text[last.end : word.start].strip():
@@ -54,13 +72,13 @@ def join_tokens(text: str, found: list[Reported]) -> list[Reported]:
         elif label:
             entities.append([word._replace(label=label)])
         still_open = prefix in "BI"
-    return [words[0]._replace(end=words[-1].end, confidence=_mean(words)) for words in entities]
+    return [each[0]._replace(end=max(w.end for w in each), confidence=_mean(each)) for each in entities]
 
 
-def _words(text: str, pieces: list[Reported]) -> Iterator[Reported]:
+def _words(text: str, pieces: Sequence[Reported]) -> Iterator[Reported]:
     """A word takes its first piece's tag. Pieces tagged O are usually left out, a word's first one too."""
     word = None
-    for piece in sorted(pieces, key=lambda piece: piece[:2]):
+    for piece in pieces:
         # Before a rare letter, a word's first piece is the space alone.
         start = piece.start + text[piece.start : piece.start + 1].isspace()
         stretch = Span(start, min(start + 1, len(text)), "") if piece.text in _SPACES else Span(*piece[:3])

@@ -1,0 +1,196 @@
+"""The one reader of entities, for Python functions, services and LLMs."""
+
+import operator
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+from probemark.errors import InputError
+from probemark.models.base import Entities, Failure
+from probemark.models.fields import ReplyFields, confidence, first, getter, unwrap
+from probemark.models.options import ModelOptions
+from probemark.models.tokens import Reported, fits, join_tokens
+from probemark.secrets import Secrets
+from probemark.text import Span, trim
+from probemark.text.alignment import ALIGNMENT, hidden_spans
+from probemark.text.scripts import inside_word
+
+_UNITS = ("characters", "utf16", "bytes", "graphemes")
+REDACTED = (
+    *("redacted_text", "redacted", "anonymized_text", "anonymized", "masked_text", "masked"),
+    *("sanitized_text", "sanitized_prompt", "sanitized", "output", "result", "text"),
+)
+_NOTHING = Entities(())
+
+
+class EntityReader:
+    """Checks answers against their texts. Spans come back trimmed, sorted and without duplicates.
+
+    With `any_unit`, a unit of offsets must fit the words that are reported, and where several do, the
+    model's other answers decide.
+    """
+
+    def __init__(self, name: str, options: ModelOptions, *, any_unit: bool = False) -> None:
+        self.fields = ReplyFields(options)
+        self._name, self._options = name, options
+        self._units = (options.reply_offsets,) if options.reply_offsets else _UNITS[: None if any_unit else 1]
+        self._secrets = Secrets()
+        self._votes: Counter[str] = Counter()
+
+    @property
+    def settings(self) -> dict[str, object]:
+        options = self._options
+        given = {
+            "offsets": options.reply_offsets,
+            "masked": options.masked,
+            "alignment": options.redacts and ALIGNMENT,
+        }
+        return self.fields.settings | {name: value for name, value in given.items() if value}
+
+    def read(self, texts: Sequence[str], answers: Sequence[Any]) -> list[Entities | Failure]:
+        """`answers` has an item for each text: its entities or, from a redactor, the redacted text."""
+        readings = [self._readings(text, answer) for text, answer in zip(texts, answers, strict=True)]
+        for text, by_unit in zip(texts, readings, strict=True):
+            if isinstance(by_unit, dict) and not _one_unit(text):
+                self._votes.update(unit for unit, placed in by_unit.items() if _whole_words(text, placed))
+        return [
+            self.join(text, each[max(each, key=self._votes.__getitem__)]) if isinstance(each, dict) else each
+            for text, each in zip(texts, readings, strict=True)
+        ]
+
+    def join(self, text: str, found: Sequence[Reported]) -> Entities:
+        joined = join_tokens(text, found, whole_words=not self._options.masked)
+        spans = ((trim(text, Span(*entity[:3])), entity.confidence) for entity in joined)
+        return Entities.of((span, rated) for span, rated in spans if span)
+
+    def is_entity(self, item: Any) -> bool:
+        if isinstance(item, dict):
+            fields = self.fields.of(item)
+            return (fields["start"], fields["end"]) != (None, None) and not isinstance(unwrap(item), list)
+        return isinstance(item, list) and any(isinstance(part, int | float) for part in item)
+
+    def _readings(self, text: str, answer: Any) -> dict[str, list[Reported]] | Entities | Failure:
+        """The entities as each unit that fits would place them, unless the answer is settled without."""
+        if type(answer) is list and not answer:
+            return _NOTHING
+        items = _listed(answer)
+        # Text wins over spans beside it, since a value that was found may still be left in.
+        if self._options.redacts or (self._options.masked and items is None):
+            output = redacted_text(answer)
+            if output is not None and not self._options.redacts:
+                raise InputError(
+                    f"{self._name} returns text, not spans. Use --task redaction to judge the redacted text"
+                )
+            if output is not None:
+                output = output.encode(errors="replace").decode()
+                return Entities(hidden_spans(text, output), redacted=self._secrets.scrub_answer(output))
+        if items is None:
+            return _failure("returned no list of entities (see --reply-field)", answer)
+        entities = []
+        for item, label in items:
+            try:
+                entities.append(self._entity(item, label))
+            except (TypeError, ValueError, LookupError):
+                wanted = "a start, an end, a label and perhaps a confidence from 0 to 1"
+                return _failure(f"returned an entity that is not {wanted} (see --reply-field)", item)
+        units = self._units[:1] if _one_unit(text) else self._units
+        placed = {unit: _in_characters(text, entities, unit) for unit in units}
+        if fitting := {unit: each for unit, each in placed.items() if all(fits(text, e) for e in each)}:
+            return fitting
+        start, end, _, word, *_ = next(
+            given for given, there in zip(entities, placed[units[0]], strict=True) if not fits(text, there)
+        )
+        if not 0 <= start < end <= len(text):
+            return Failure(f"returned the impossible span [{start}, {end}) for {len(text)} characters")
+        cause = "an entity's own text is not what its offsets hold (see --reply-offsets)"
+        return Failure(f"{cause}: [{start}, {end}) holds {text[start:end]!r}, not {word!r}")
+
+    def _entity(self, item: Any, label: Any) -> Reported:
+        fields = None if type(item) in (tuple, list) else self.fields.of(item)
+        if fields and (label := fields["label"] or label) and (fields["end"] or fields["length"]):
+            mention = fields["mention"] if isinstance(fields["mention"], str) else None
+            # JSON made from protocol buffers leaves out a zero. The entity's text will show if it was one.
+            start = _whole(0 if fields["start"] is None and mention else fields["start"])
+            end = _whole(fields["end"]) if fields["end"] else start + _whole(fields["length"])
+            rated, token = confidence(fields["confidence"]), getter(item)("index") is not None
+        else:
+            # [text, start, end, label] is how spaCy's users print an entity.
+            start, end, label, *rest = (*item[1:], item[0]) if isinstance(item[0], str) else item
+            start, end, mention, rated, token = _whole(start), _whole(end), None, None, False
+            for part in rest:
+                if isinstance(part, str):
+                    mention = part
+                elif part is not None and (rated := confidence(part)) is None:
+                    raise ValueError
+        if not isinstance(label, str) or not label.strip():
+            raise TypeError
+        return Reported(start, end, str(label), mention, rated, token)
+
+
+def read_entities(text: str, answer: Any, *, as_given: bool = False) -> Entities | Failure:
+    """Check one answer against its text. `as_given` is for a library's own groups, with rewritten words."""
+    return _plain_reader(as_given).read([text], [answer])[0]
+
+
+@cache
+def _plain_reader(as_given: bool) -> EntityReader:
+    return EntityReader("The model", ModelOptions(masked=as_given, reply_field=["mention=none"] * as_given))
+
+
+def redacted_text(answer: Any) -> str | None:
+    """A string, or the one in an object such as Presidio's anonymizer returns."""
+    found = answer if isinstance(answer, str) else first(getter(answer), REDACTED, str)
+    return None if found is None else str(found)
+
+
+def _listed(answer: Any) -> list[tuple[Any, Any]] | None:
+    """Each entity, with its label if that is the key of its list, as in {"PER": [...]}."""
+    found = unwrap(answer)
+    if isinstance(found, Mapping):
+        by_label = found is not answer or any(found.values())
+        if not by_label or not all(isinstance(each, list) for each in found.values()):
+            return None
+        return [(item, label) for label, items in found.items() for item in items]
+    if isinstance(found, str | bytes) or not isinstance(found, Iterable):
+        return None
+    return [(item, None) for item in found]
+
+
+def _whole(number: Any) -> int:
+    if isinstance(number, bool):
+        raise TypeError
+    exact = isinstance(number, str) or (isinstance(number, float) and number.is_integer())
+    return int(number) if exact else operator.index(number)
+
+
+def _failure(cause: str, returned: object) -> Failure:
+    return Failure(f"{cause}: {Secrets().brief(repr(returned))[:200]}")
+
+
+def _one_unit(text: str) -> bool:
+    """Whether all units count alike. CR LF is one grapheme."""
+    return text.isascii() and "\r\n" not in text
+
+
+def _in_characters(text: str, entities: list[Reported], unit: str) -> list[Reported]:
+    """An offset that falls inside a character becomes -1."""
+    if unit == "characters" or _one_unit(text):
+        return entities
+    if unit == "graphemes":
+        import regex
+
+        position = dict(enumerate(accumulate(map(len, regex.findall(r"\X", text)), initial=0)))
+    else:
+        codec, size = ("utf-16-le", 2) if unit == "utf16" else ("utf-8", 1)
+        widths = (len(char.encode(codec, "surrogatepass")) // size for char in text)
+        position = {offset: at for at, offset in enumerate(accumulate(widths, initial=0))}
+    return [e._replace(start=position.get(e.start, -1), end=position.get(e.end, -1)) for e in entities]
+
+
+def _whole_words(text: str, entities: list[Reported]) -> bool:
+    return all(
+        trim(text, span) == span and not inside_word(text, span.start) and not inside_word(text, span.end)
+        for span in (Span(*entity[:3]) for entity in entities)
+    )
