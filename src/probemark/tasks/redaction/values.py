@@ -1,0 +1,231 @@
+"""Made-up values from a template, and the styles in which they can be written."""
+
+import json
+import re
+import string
+import unicodedata
+from base64 import b64encode, urlsafe_b64encode
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import cache, partial
+from random import Random
+from typing import Any
+
+from probemark.text.alignment import DIGIT_WORDS
+
+_PART = re.compile(r"(\\.|\{[^{}]*\}|\[[^\]]+\]|.)(?:\{(\d{1,3})\})?", re.DOTALL)
+_SETS = {
+    "#": string.digits,
+    "%": string.digits[1:],
+    "?": string.ascii_uppercase,
+    "*": string.ascii_letters + string.digits,
+}
+_SEPARATORS = re.compile(r"(?<=\w)[^\w+]+(?=\w)")
+_MOST_TRIES = 50_000
+# Numbers kept for fiction. The British and French mobile ranges are left out, since they count as invalid.
+_RESERVED = {
+    ("US", "mobile"): "{201|312|415|617|702}55501##",
+    ("US", "landline"): "{212|303|404|503|713}55501##",
+    ("CA", "mobile"): "{416|514|604}55501##",
+    ("CA", "landline"): "{403|613|902}55501##",
+    ("GB", "landline"): "{2079460|1134960|1614960}###",
+    ("DE", "landline"): "{3023125|6990009|4066969}###",
+    ("FR", "landline"): "{19900|26191|46571}####",
+    ("AU", "landline"): "[2378]5550####",
+    ("SE", "mobile"): "7017406[1-9]#",
+}
+
+
+class NotInCountryError(ValueError):
+    """The locale's country has no such value."""
+
+
+def fill(template: str, rng: Random, locale: str) -> str:
+    """Draw a value.
+
+    Args:
+        template: `#` is a digit, `%` one above 0, `?` a capital, `*` a letter or digit, `[a-f]` one of a set,
+            `{a|b}` one of some texts, and `{city}` a field of Faker's or of `_FIELDS`. `{8}` repeats what is
+            before it, and a backslash makes the next character plain.
+        rng: The only source of chance.
+        locale: Such as `de_DE`.
+    """
+    return "".join(draw(rng, locale) for draw in _compiled(template))
+
+
+def valid(template: str, check: str, rng: Random, locale: str) -> str:
+    """Draw until the python-stdnum module named `check`, such as `luhn` or `us.ssn`, accepts the value."""
+    from importlib import import_module
+
+    try:
+        module = import_module(f"stdnum.{check}")
+        accepts = module.is_valid
+    except (ImportError, AttributeError):
+        raise ValueError(f"python-stdnum has no check named {check!r}") from None
+    for _ in range(_MOST_TRIES):
+        value = fill(template, rng, locale)
+        if accepts(value if hasattr(module, "compact") else _plain(value)):
+            return value
+    raise ValueError(f"the check {check} accepts no value of {template!r}")
+
+
+@cache
+def _compiled(template: str) -> list[Callable[[Random, str], str]]:
+    return [draw for part, times in _PART.findall(template) for draw in [_drawer(part)] * int(times or 1)]
+
+
+def _drawer(part: str) -> Callable[[Random, str], str]:
+    inside = part[1:-1]
+    if part[0] == "{" and "|" in inside:
+        return lambda rng, locale: fill(rng.choice(inside.split("|")), rng, locale)
+    if part[0] == "{" and inside:
+        name, _, how = inside.partition(":")
+        field = _FIELDS.get(name.lower()) or partial(_faked, name.lower())
+        return lambda rng, locale: (str.upper if name.isupper() else str)(field(rng, locale, how))
+    if part[0] == "[" and inside:
+        letters = re.sub(r"(.)-(.)", lambda m: "".join(map(chr, range(ord(m[1]), ord(m[2]) + 1))), inside)
+    else:
+        letters = _SETS.get(part, part[-1])
+    return lambda rng, _: rng.choice(letters)
+
+
+@cache
+def _faker(locale: str) -> Any:
+    from faker import Factory
+
+    return Factory.create(locale)
+
+
+def _faked(field: str, rng: Random, locale: str, _: str = "") -> str:
+    faker = _faker(locale)
+    faker.random = rng
+    if not callable(getattr(faker, field, None)) or field.startswith("_"):
+        raise ValueError(f"Faker has no field named {field!r}")
+    return str(getattr(faker, field)()).strip()
+
+
+def _full_name(rng: Random, locale: str, _: str) -> str:
+    first, last = _faked("first_name", rng, locale), _faked("last_name", rng, locale)
+    return last + first if locale[:2] in ("zh", "ja", "ko") else f"{first} {last}"
+
+
+def _mailbox(field: str, rng: Random, locale: str, _: str) -> str:
+    letters = re.sub(r"[^a-z]", "", unicodedata.normalize("NFKD", _faked(field, rng, locale)).lower())
+    return letters if len(letters) > 1 else _mailbox(field, rng, "en_US", "")
+
+
+def _address(rng: Random, locale: str, how: str) -> str:
+    return re.sub(r",?\s*\n\s*", "\n" if how else ", ", _faked("address", rng, locale))
+
+
+def _date(rng: Random, _: str, how: str) -> str:
+    """Faker's dates count back from today, and a case must be the same on any day."""
+    return (date(1955, 1, 1) + timedelta(rng.randrange(45 * 365))).strftime(how or "%Y-%m-%d")
+
+
+def _phone(kind: str, rng: Random, locale: str, how: str) -> str:
+    import phonenumbers
+
+    country, types = locale[-2:], phonenumbers.PhoneNumberType
+    example = phonenumbers.example_number_for_type(
+        country, types.MOBILE if kind == "mobile" else types.FIXED_LINE
+    )
+    if example is None:
+        raise NotInCountryError(f"there are no phone numbers for {locale}")
+    template = (
+        _RESERVED.get((country, kind)) or phonenumbers.national_significant_number(example)[:-4] + "####"
+    )
+    for _ in range(_MOST_TRIES):
+        number = phonenumbers.parse(f"+{example.country_code}{fill(template, rng, locale)}")
+        if phonenumbers.is_valid_number(number):
+            break
+    return phonenumbers.format_number(
+        number, getattr(phonenumbers.PhoneNumberFormat, how.upper() or "NATIONAL")
+    )
+
+
+def _iban(rng: Random, locale: str, how: str) -> str:
+    """People in a country without IBANs still write those of other countries."""
+    from schwifty import IBAN
+    from schwifty.exceptions import SchwiftyException
+
+    try:
+        iban = IBAN.random(locale[-2:], random=rng)
+    except SchwiftyException:
+        if how == "own":
+            raise NotInCountryError(f"there are no IBANs for {locale}") from None
+        iban = IBAN.random(rng.choice(["DE", "FR", "NL", "ES"]), random=rng)
+    return f"{iban.compact[:2]} {iban.compact[2:]}" if how == "split" else iban.formatted
+
+
+def _jwt(rng: Random, locale: str, _: str) -> str:
+    claims = ({"alg": "HS256", "typ": "JWT"}, {"sub": fill("*{16}", rng, locale)})
+    parts = [*(json.dumps(each, separators=(",", ":")).encode() for each in claims), rng.randbytes(32)]
+    return ".".join(urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
+
+
+_FIELDS: dict[str, Callable[[Random, str, str], str]] = {
+    "full_name": _full_name,
+    "first": partial(_mailbox, "first_name"),
+    "last": partial(_mailbox, "last_name"),
+    "postal_address": _address,
+    "date": _date,
+    "mobile": partial(_phone, "mobile"),
+    "landline": partial(_phone, "landline"),
+    "iban": _iban,
+    "jwt": _jwt,
+}
+
+
+def _plain(value: str) -> str:
+    return re.sub(r"[^\w+]", "", value)
+
+
+def _separated(separator: str, value: str) -> str:
+    """A value with no groups of its own is cut into threes."""
+    groups = _SEPARATORS.split(value.lstrip("("))
+    return separator.join(groups if len(groups) > 1 else re.findall(r"\+?.{1,3}", value))
+
+
+def _line_break(value: str) -> str:
+    """At the separator nearest to the middle, as wrapping would."""
+    middle = len(value) // 2
+    at = min(
+        (each.end() for each in re.finditer(r"[ -]", value)), key=lambda at: abs(at - middle), default=middle
+    )
+    return f"{value[:at].rstrip(' ')}\n{value[at:]}"
+
+
+def _digits(zero: str, value: str) -> str:
+    return re.sub(r"[0-9]", lambda digit: chr(ord(zero) + int(digit[0])), value)
+
+
+_BETWEEN = {
+    "spaces": " ",
+    "hyphens": "-",
+    "dots": ".",
+    "slashes": "/",
+    "underscores": "_",
+    "commas": ", ",
+    "tabs": "\t",
+    "double_spaces": "  ",
+    "spaced_hyphens": " - ",
+    "nbsp": "\N{NO-BREAK SPACE}",
+    "en_dashes": "\N{EN DASH}",
+}
+STYLES: dict[str, Callable[[str], str]] = {
+    "usual": str,
+    "plain": _plain,
+    "upper": str.upper,
+    "lower": str.lower,
+    **{name: partial(_separated, separator) for name, separator in _BETWEEN.items()},
+    "line_break": _line_break,
+    "wrong_digit": lambda value: re.sub(r"\d(?=\D*$)", lambda digit: str((int(digit[0]) + 1) % 10), value),
+    "pairs": lambda value: " ".join(re.findall(r"..?", _plain(value))),
+    "spaced_out": lambda value: " ".join(_plain(value)),
+    "words": lambda value: " ".join(DIGIT_WORDS[int(c)] if c.isdigit() else c for c in _plain(value)),
+    "zero_width": "\N{ZERO WIDTH SPACE}".join,
+    "full_width": partial(_digits, "\N{FULLWIDTH DIGIT ZERO}"),
+    "arabic_digits": partial(_digits, "\N{ARABIC-INDIC DIGIT ZERO}"),
+    "base64": lambda value: b64encode(value.encode()).decode(),
+}
