@@ -1,14 +1,14 @@
-"""`compare`: whether run B is really worse than run A."""
+"""`compare`: whether run B is really worse than run A, or its texts have drifted from A's."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from probemark.core.options import CompareOptions
+from probemark.core.config import load_config
 from probemark.data.files.paths import StrPath
 from probemark.report.comparison import write_comparison
-from probemark.settings import checked
 from probemark.store import compare as runs
-from probemark.store.ownership import check_file
+from probemark.store.compare.drift import drift as unpaired
+from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import open_run
 
 
@@ -16,16 +16,31 @@ def compare(
     a: StrPath,
     b: StrPath,
     *,
-    tolerance: float = 0.0,
-    only: str | Sequence[str] = (),
+    tolerance: float | None = None,
+    only: str | Sequence[str] | None = None,
+    drift: bool = False,
     out: StrPath | None = None,
+    config: StrPath | None = None,
+    show_text: bool = False,
 ) -> runs.Comparison:
-    """Compare two runs' folders, as `probemark compare` does. See the result's `exit_status`."""
-    options = checked(CompareOptions, {"tolerance": tolerance, "only": only})
+    """Compare two runs, as `probemark compare` does. See the result's `exit_status` and `differences`.
+
+    Args:
+        a: The folder of the run to compare against.
+        b: The folder of the new run.
+        tolerance: How much worse a measure may be, or how far it may drift. 0 by default.
+        only: The categories, tests, groups or metrics to judge. All by default.
+        drift: Compare one model on two batches of text, and not two models on one.
+        out: A .md, .html or .json file to write the comparison to.
+        config: A config file that gives `tolerance` and `only`.
+        show_text: Put a redactor's texts in a Markdown or JSON file.
+    """
+    options = load_config(config).overlaid(tolerance=tolerance, only=only)
     first, second = open_run(Path(a)), open_run(Path(b))
     if out is not None:
-        check_file(Path(out), [*first.inputs, *second.inputs])
-    comparison = runs.compare(first, second, options.tolerance, options.only)
+        check_file(Path(out), [*first.inputs, *second.inputs, *options.files])
+    comparison = (unpaired if drift else runs.compare)(first, second, options.tolerance, options.only)
     if out is not None:
-        write_comparison(comparison, Path(out))
+        with replacing(Path(out)):
+            write_comparison(comparison, Path(out))
     return comparison

@@ -1,9 +1,10 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
 from benchmarks.compare import regression_rate
-from probemark.cli.compare import compare_runs
+from probemark.cli.app import app
 from probemark.errors import InputError
 from probemark.store.compare import compare
 from tests.report.saved_runs import NASTY, case, hostile, lost, rate_result, save, shouted
@@ -14,6 +15,10 @@ ANN, BO = [0, 3, "PER"], [8, 10, "PER"]
 def run_of(folder, fails, sentences=range(200), **fields):
     cases = [shouted("uppercase", f"Town{i}", i, fails=fails(i)) for i in sentences]
     return save(folder, [rate_result("uppercase", 1, 2)], cases, **fields)
+
+
+def command(a, b, *flags):
+    return CliRunner().invoke(app, ["compare", str(a.folder), str(b.folder), *map(str, flags)])
 
 
 def rows(comparison):
@@ -29,18 +34,20 @@ def robustness_only(folder, cases):
     return save(folder, [rate_result("uppercase", 1, 2)], cases)
 
 
-def test_a_regression_exits_1_and_lists_the_cases_that_turned(tmp_path, capsys):
+def test_a_regression_exits_1_and_lists_the_cases_that_turned(tmp_path):
     a = run_of(tmp_path / "a", lambda i: i < 2)
     b = run_of(tmp_path / "b", lambda i: 1 <= i < 31)
-    assert compare_runs(a.folder, b.folder, as_json=True) == 1
-    found = json.loads(capsys.readouterr().out)
+    done = command(a, b, "--json")
+    assert done.exit_code == 1
+    found = json.loads(done.stdout)
     (row,) = (row for row in found["results"] if row["test"] == "uppercase")
     assert (row["a"], row["b"], row["change"]) == (0.99, 0.85, "worse")
     assert row["interval"][0] < row["difference"] == pytest.approx(-0.14)
     assert found["newly_broken"]["ids"] == {"uppercase": [f"uppercase-{i}" for i in range(2, 31)]}
     assert found["newly_fixed"]["ids"] == {"uppercase": ["uppercase-0"]}
-    assert compare_runs(b.folder, a.folder) == 0
-    assert "No regression: B is better on 1 of 2 measures" in capsys.readouterr().out
+    done = command(b, a)
+    assert done.exit_code == 0
+    assert "No regression: B is better on 1 of 2 measures" in done.stdout
 
 
 @pytest.mark.parametrize("broken", [0, 1, 3])
@@ -123,11 +130,12 @@ def test_an_audit_is_compared_group_by_group(tmp_path):
     }
 
 
-def test_different_cases_are_announced_and_left_out(tmp_path, capsys):
+def test_different_cases_are_announced_and_left_out(tmp_path):
     a = run_of(tmp_path / "a", lambda i: False, range(100))
     b = run_of(tmp_path / "b", lambda i: i >= 100, range(60, 200), seed=1)
-    assert compare_runs(a.folder, b.folder) == 0
-    said = " ".join(capsys.readouterr().out.split())
+    done = command(a, b)
+    assert done.exit_code == 0
+    said = " ".join(done.stdout.split())
     assert "different cases: 40 are shared, 60 are only in A and 100 only in B" in said
     assert "seed (0 and 1)" in said
 
@@ -143,18 +151,18 @@ def test_errored_cases_are_neither_broken_nor_fixed(tmp_path):
     errors = [line | {"pass": None, "actual": None} if line["sentence"] < 50 else line for line in a.cases()]
     comparison = compare(a, robustness_only(tmp_path / "b", errors))
     assert (comparison.broken.count, comparison.regressions) == (0, [])
-    assert "broke on 50 of the shared cases" in comparison.notices[0]
+    assert "raised an error on 50 of the shared cases" in comparison.notices[0]
 
 
 @pytest.mark.parametrize("suffix", [".md", ".html"])
-def test_text_stays_text_in_a_comparison(tmp_path, capsys, suffix):
+def test_text_stays_text_in_a_comparison(tmp_path, suffix):
     a = robustness_only(tmp_path / "a", [shouted(NASTY, NASTY, label=NASTY, fails=False)])
     out = tmp_path / f"out{suffix}"
-    compare_runs(a.folder, hostile(tmp_path / "b").folder, out=out)
+    done = command(a, hostile(tmp_path / "b"), "--out", out)
     text = out.read_text(encoding="utf-8")
     assert "1 case newly broken" in text
     assert "<img" not in text
-    assert "\x1b" not in text + capsys.readouterr().out
+    assert "\x1b" not in text + done.stdout
 
 
 def test_equally_good_models_rarely_regress_and_a_real_loss_is_caught():

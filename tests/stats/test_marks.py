@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from probemark import MarkDefinition
-from probemark.core.result import Result, verdict
+from probemark.core.result import Result
 from probemark.stats import Estimate
 from tests.shared import golden, needs_shared
 
@@ -106,39 +106,11 @@ def test_the_rest_of_the_class():
     }
 
 
-def judged(value, interval, threshold=None, direction="max"):
-    return Result("c", "t", None, "m", n=10).judge(Estimate(value, interval), marks(), threshold, direction)
+def judged(value, interval):
+    return Result("c", "t", None, "m", n=10).measured(Estimate(value, interval), marks())
 
 
 def test_a_wide_interval_shows_both_marks_and_the_cases_that_would_settle_it():
     wide = judged(0.3, (0.01, 0.45))
     assert (wide.letters, wide.more_needed) == ("A–C", 27)
     assert (judged(0.02, (0, 0.05)).letters, judged(0.02, (0, 0.05)).more_needed) == ("A", None)
-
-
-@pytest.mark.parametrize(
-    ("threshold", "direction", "status", "decided"),
-    [
-        (0.1, "min", "pass", True),
-        (0.3, "min", "pass", False),
-        (0.35, "min", "fail", False),
-        (0.5, "min", "fail", True),
-        (0.5, "max", "pass", True),
-        (0.1, "max", "fail", True),
-        (None, "max", "measured", None),
-    ],
-)
-def test_a_threshold_is_judged_on_the_point_value(threshold, direction, status, decided):
-    result = judged(0.1 + 0.2, (0.2, 0.4), threshold, direction)
-    assert (result.status, result.decided) == (status, decided)
-
-
-def test_a_test_passes_only_if_every_group_with_data_does():
-    good, bad, empty = judged(0.1, (0, 0.2), 0.5), judged(0.9, (0.8, 1), 0.5), judged(None, None, 0.5)
-    measured = judged(0.1, (0, 0.2))
-    assert [verdict(rows) for rows in ([good, empty], [good, bad], [empty, measured], [measured])] == [
-        "pass",
-        "fail",
-        "no_data",
-        "measured",
-    ]

@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from probemark.cli.options import Flags, Json, command
 from probemark.comparison import compare
-from probemark.core.config import load_config
 from probemark.core.options import CompareOptions
 from probemark.report import comparison as output
 
@@ -17,28 +16,15 @@ from probemark.report import comparison as output
 def main(
     a: Annotated[Path, Argument(metavar="DIR_A", help="The run to compare against.")],
     b: Annotated[Path, Argument(metavar="DIR_B", help="The new run.")],
+    drift: Annotated[bool, Option("--drift", help="Compare one model on two batches of text.")] = False,
     as_json: Json = False,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the comparison to this file.")
-    ] = None,
-    config: Annotated[
-        Path | None, Option(metavar="FILE", help="Take tolerance and only from this config.")
-    ] = None,
+    verbose: Annotated[bool, Option("--verbose", help="Print every measure.")] = False,
+    show_text: Annotated[bool, Option("--show-text", help="Show a redactor's texts.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Also write the comparison here.")] = None,
+    config: Annotated[Path | None, Option(metavar="FILE", help="A config with tolerance and only.")] = None,
     **options: Any,
 ) -> int:
-    return compare_runs(a, b, as_json, out, config, **options)
-
-
-def compare_runs(
-    a: str | Path,
-    b: str | Path,
-    as_json: bool = False,
-    out: str | Path | None = None,
-    config: Path | None = None,
-    **flags: Any,
-) -> int:
-    options = load_config(config).overlaid(**flags)
-    comparison = compare(a, b, tolerance=options.tolerance, only=options.only, out=out)
+    comparison = compare(a, b, drift=drift, out=out, config=config, show_text=show_text, **options)
     if as_json:
         sys.stdout.write(output.as_json(comparison))
     else:

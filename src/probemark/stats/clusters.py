@@ -52,7 +52,7 @@ class Counts:
     def add(self, sentence: "Sentence", row: Sequence[int]) -> None:
         """Add the one row of a sentence. Everything made from that sentence is summed in it."""
         self._cells.extend(row)
-        self._weights.append(getattr(sentence, "weight", 1.0))
+        self._weights.append(sentence.weight)
         self._documents.append(sentence.document)
         digest = blake2b(sentence.text.encode(errors="surrogatepass"), digest_size=8).digest()
         self._ids.append(int.from_bytes(digest))

@@ -1,41 +1,56 @@
 """Is run B worse than run A? Paired differences on what the two share."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
+from probemark.core.figures import Table
+from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.settings import suggestion
-from probemark.stats import LEVEL
-from probemark.store.compare.counts import Measure, MeasureChange, Overlap, PairedCounts, paired_difference
-from probemark.store.compare.ner import ALL_CHANGES, ENTITIES_FOUND, CasePairs, Turned, pair_sentences
+from probemark.stats import LEVEL, Estimate
+from probemark.stats.rates import z_score
+from probemark.store.compare import lines
+from probemark.store.compare.counts import (
+    Measure,
+    MeasureChange,
+    Overlap,
+    PairedCounts,
+    Source,
+    paired_difference,
+    unpaired_difference,
+)
+from probemark.store.compare.lines import ALL_CHANGES, ENTITIES_FOUND, Line, Turned
 from probemark.store.compare.probes import READABLE, ItemPairs
 from probemark.store.reading import SavedRun
+
+# Models that mark less of an unlabelled text alike than this do different jobs.
+_LEAST_AGREEMENT = 0.4
+Results = Mapping[Measure, Result]
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Two runs' differences. `incomplete` says why the figures cannot clear B, if they cannot."""
+
     a: SavedRun
     b: SavedRun
     # Each interval's own level. Together they hold at `LEVEL`.
     level: float
     differences: list[MeasureChange]
-    # By what is paired: cases, sentences or items.
-    overlaps: dict[str, Overlap]
-    broken: Turned
-    fixed: Turned
+    method: str
     notices: list[str]
-    tolerance: float = 0.0
-    only: Sequence[str] = ()
-
-    @property
-    def incomplete(self) -> str | None:
-        """What B broke on is left out of every figure, so the figures cannot clear it."""
-        lost = [
-            f"{each.newly_errored:,} of the {each.shared:,} {name}"
-            for name, each in self.overlaps.items()
-            if each.newly_errored
-        ]
-        return f"B, {self.b.run.model}, broke on {' and '.join(lost)} that A answered." if lost else None
+    incomplete: str | None
+    tolerance: float
+    only: Sequence[str]
+    # By what is paired: cases, sentences or items.
+    overlaps: dict[str, Overlap] = field(default_factory=dict)
+    broken: Turned = field(default_factory=Turned)
+    fixed: Turned = field(default_factory=Turned)
+    drift: bool = False
+    # In drift: a sentence for each shift, the surest first, and texts that show them.
+    findings: Sequence[str] = ()
+    figures: Sequence[Table] = ()
 
     @property
     def exit_status(self) -> int:
@@ -43,65 +58,118 @@ class Comparison:
 
     @property
     def regressions(self) -> list[MeasureChange]:
-        return [row for row in self.differences if row.change == "worse"]
+        return [row for row in self.differences if row.change in ("worse", "shifted")]
+
+    def turned(self, way: Literal["broken", "fixed"]) -> Iterator[tuple[Line, Line]]:
+        """A's line and B's, for the cases and sentences with a mistake of B's alone (broken) or of A's."""
+        yield from getattr(self, way).pairs(self.a, self.b)
+        for pair in () if self.drift else lines.paired_sentences(self.a, self.b, Overlap()):
+            before, after = pair if way == "broken" else pair[::-1]
+            if lines.has_new_mistake(before, after, self.b.run.match):
+                yield pair
 
 
 def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str] = ()) -> Comparison:
     """A measure is worse only if it surely fell by more than `tolerance`."""
+    check_match(a, b)
+    first, second = ({Measure.of(row): row for row in saved.run.results} for saved in (a, b))
+    counts, causes = PairedCounts(), _causes(a, b)
+    items = ItemPairs(a, b, counts)
+    probes = {measure.test for measure in counts.tables()}
+    counted = _add_counts(a, b, counts, {measure for measure in second if measure.test not in probes})
+    cases = lines.CasePairs(a, b, counts, {measure.test for measure in counted})
+    sentences = lines.SentencePairs(a, b, counts)
+    overlaps = {"cases": cases.overlap, "sentences": sentences.overlap, "items": items.overlap}
+    tables = {key: table for key, table in counts.tables().items() if table[:, 1::2].any(axis=0).all()}
+    derived = [measure for measure in tables if measure not in counted]
+    if sum(measure.metric == "pass_rate" for measure in derived) <= 2:
+        tables.pop(ALL_CHANGES, None)  # it would repeat the only test
+    unrelated = "data" in causes or (not tables and any(overlap.only_a for overlap in overlaps.values()))
+    apart = [] if unrelated else list(_unpaired(first, second, derived, counted))
+    measures = [*tables, *apart, *(Measure("probes", test, None, metric) for test, metric in items.metrics)]
+    judged = chosen(measures, only)
+    # Bonferroni: a false alarm on any measure is as rare as on one tested alone.
+    level = 1 - (1 - LEVEL) / max(1, len(judged))
+    signs = {key: -1 if second[key].direction == "max" else 1 for key in (*counted, *apart)}
+    rows = [paired_difference(key, table, level, signs.get(key, 1)) for key, table in tables.items()]
+    for key in apart:
+        before, after = (_at_level(results[key], level) for results in (first, second))
+        rows.append(unpaired_difference(key, before, after, second[key].n, signs[key]))
+    rows += items.differences(level)
+    if not rows and not any(overlap.newly_errored for overlap in overlaps.values()):
+        raise InputError(f"{a.folder} and {b.folder} {_nothing_to_compare(overlaps, causes)}")
+    notices = [*_mismatches(overlaps, causes), *_discount_silence(rows)]
+    rows = [row for row in rows if Measure.of(row) in judged]
+    for row in rows:
+        key, own = Measure.of(row), Measure.of(row) in signs or row.category == "probes"
+        row.name = " ".join(filter(None, [row.test, row.metric if own else None, row.group]))
+        row.cases = second[key].cases if key in signs else None if own else lines.case_filter(key)
+        if row.change == "worse" and row.interval[1] >= -tolerance:
+            row.change = "tolerated"
+    incomplete = _errors(a, b, overlaps)
+    if not any(row.change == "worse" for row in rows):
+        incomplete = incomplete or _unmeasured(first, second, only) or _disagreement(sentences)
+    order = [*dict.fromkeys(["overall", *(key.category for key in (*second, *measures))])]
+    rows.sort(key=lambda row: (order.index(row.category), row.test != "micro_f1", row.test, row.group or ""))
+    overlaps = {name: overlap for name, overlap in overlaps.items() if overlap != Overlap()}
+    method = " ".join(_method(overlaps, derived))
+    facts = level, rows, method, notices, incomplete, tolerance, only
+    return Comparison(a, b, *facts, overlaps, cases.broken, cases.fixed)
+
+
+def check_match(a: SavedRun, b: SavedRun) -> None:
     if a.run.data and b.run.data and a.run.match != b.run.match:
         raise InputError(
             f"{a.folder} was scored with --match {a.run.match} and {b.folder} with {b.run.match}. "
             "Run one of them again with the other's rule; the cache saves the calls."
         )
-    counts = PairedCounts()
-    cases, items = CasePairs(a, b, counts), ItemPairs(a, b, counts)
-    overlaps = {"cases": cases.overlap, "sentences": pair_sentences(a, b, counts), "items": items.overlap}
-    tables = counts.tables()
-    if sum(measure.metric == "pass_rate" for measure in tables) <= 2:
-        tables.pop(ALL_CHANGES, None)  # it would repeat the only test
-    measures = [*tables, *(Measure("probes", test, None, metric) for test, metric in items.metrics)]
-    judged = _chosen(measures, only) if only and measures else set(measures)
-    # Bonferroni: a false alarm on any measure is as rare as on one tested alone.
-    level = 1 - (1 - LEVEL) / max(1, len(judged))
-    differences = [paired_difference(measure, table, level) for measure, table in tables.items()]
-    differences += items.differences(level)
-    if not differences and not any(overlap.newly_errored for overlap in overlaps.values()):
-        raise InputError(_nothing_shared(a, b, overlaps))
-    notices = [*_mismatches(a, b, overlaps), *_discount_silence(differences)]
-    overlaps = {name: overlap for name, overlap in overlaps.items() if overlap != Overlap()}
-    shown = [row for row in differences if (row.category, row.test, row.group, row.metric) in judged]
-    for row in shown:
-        if row.change == "worse" and row.interval[1] >= -tolerance:
-            row.change = "tolerated"
-    return Comparison(
-        a, b, level, _in_order(shown, b), overlaps, cases.broken, cases.fixed, notices, tolerance, only
-    )
 
 
-def _chosen(measures: Sequence[Measure], names: Sequence[str]) -> set[Measure]:
-    """A name is a category, a test, a group or a metric. Colons join names that must all hold."""
-    chosen = set()
-    for name in names:
-        if not (found := {each for each in measures if set(name.split(":")) <= set(each)}):
+def chosen(measures: Sequence[Measure], names: Sequence[str]) -> set[Measure]:
+    """The measures that --only names, or all of them."""
+    for name in names if measures else ():
+        if not any(_is_named(each, [name]) for each in measures):
             known = dict.fromkeys(part for each in measures for part in (each.test, each.category))
             raise InputError(f"--only: these runs share no measure {name!r}. {suggestion(name, known)}")
-        chosen |= found
-    return chosen
+    return {each for each in measures if _is_named(each, names)}
 
 
-def _in_order(differences: list[MeasureChange], saved: SavedRun) -> list[MeasureChange]:
-    categories = dict.fromkeys(["overall", *(row.category for row in saved.run.results)])
-    ranks = {name: rank for rank, name in enumerate(categories)}
-    return sorted(
-        differences,
-        key=lambda row: (
-            ranks.get(row.category, len(ranks)),
-            row.category,
-            row.test != "micro_f1",
-            row.test,
-            row.group or "",
-        ),
-    )
+def _is_named(measure: Measure, names: Sequence[str]) -> bool:
+    """A name is a category, a test, a group or a metric. Colons join names that must all hold."""
+    return not names or any(set(name.split(":")) <= set(measure) for name in names)
+
+
+def _add_counts(a: SavedRun, b: SavedRun, counts: PairedCounts, wanted: set[Measure]) -> set[Measure]:
+    """Pair the results that saved their counts, whatever their test."""
+    earlier, later, added = a.counts(), b.counts(), set()
+    # On the very same sample, a cluster that one run lacks is its model's doing, and must count.
+    partial = any(run.requests.failed or run.calls_saved is not None for run in (a.run, b.run))
+    pair = set.intersection if partial or _causes(a, b).keys() - {"A", "B"} else set.union
+    for row in b.run.results:
+        key = row.test, row.group, row.metric
+        if row.direction and Measure.of(row) in wanted and key in earlier and key in later:
+            added.add(Measure.of(row))
+            for each in sorted(pair(set(earlier[key]), set(later[key]))):
+                ratios = (own[key].get(each, (0, 0)) for own in (earlier, later))
+                counts.add(Measure.of(row), Source.of_id(each), *ratios)
+    return added
+
+
+def _unpaired(a: Results, b: Results, derived: Sequence[Measure], counted: set[Measure]) -> Iterator[Measure]:
+    """Results with a limit that nothing else covers, such as a ratio between groups."""
+    covered = {each.test for each in derived}
+    scored = {"accuracy", "fairness"} if "micro_f1" in covered else set()
+    for key, row in b.items():
+        if key in counted or key.test in covered or key.category in scored or row.rule == "advice":
+            continue
+        if key in a and row.threshold is not None and row.interval and a[key].interval:
+            yield key
+
+
+def _at_level(row: Result, level: float) -> Estimate:
+    assert row.value is not None and row.interval
+    low, high = (row.value + (end - row.value) * z_score(level) / z_score(row.level) for end in row.interval)
+    return Estimate(row.value, (low, high))
 
 
 def _discount_silence(differences: list[MeasureChange]) -> Iterator[str]:
@@ -109,54 +177,95 @@ def _discount_silence(differences: list[MeasureChange]) -> Iterator[str]:
     for loss in [row for row in differences if row.change == "worse"]:
         if loss.test == ENTITIES_FOUND.test:
             doubtful = [row for row in differences if row.metric == "pass_rate"]
-            yield "B finds fewer entities in the unchanged sentences, so gains in pass rate are discounted."
+            why = "B finds fewer entities in the unchanged sentences"
         elif loss.metric == READABLE:
             doubtful = [row for row in differences if row.test == loss.test]
-            yield f"Fewer of B's answers to {loss.test} can be read, so its gains there are discounted."
+            why = f"Fewer of B's answers to {loss.test} can be read"
         else:
             continue
-        for row in doubtful:
-            row.change = "discounted" if row.change == "better" else row.change
+        if gains := [row for row in doubtful if row.change == "better"]:
+            yield f"{why}. That leaves less to get wrong, so gains marked discounted do not count."
+        for row in gains:
+            row.change = "discounted"
 
 
-def _mismatches(a: SavedRun, b: SavedRun, overlaps: dict[str, Overlap]) -> list[str]:
-    notices = []
+def _errors(a: SavedRun, b: SavedRun, overlaps: Mapping[str, Overlap]) -> str | None:
+    """What B raised an error on is left out of every figure, so the figures cannot clear it."""
+    lost = [
+        f"{o.newly_errored:,} of the {o.shared:,} {name}" for name, o in overlaps.items() if o.newly_errored
+    ]
+    if lost:
+        return f"B, {b.run.model}, raised an error on {' and '.join(lost)} that A answered."
+    more = b.run.requests.failed - a.run.requests.failed
+    return f"B, {b.run.model}, raised an error on {more:,} more inputs than A." if more > 0 else None
+
+
+def _unmeasured(a: Results, b: Results, only: Sequence[str]) -> str | None:
+    """A model that leaves a test with nothing to judge has not held its ground there."""
+    judged = (key for key, row in a.items() if row.direction and row.status != "no_data" and not row.group)
+    tests = {key.test for key in judged if key in b and b[key].status == "no_data" and _is_named(key, only)}
+    return f"{_some(tests)} could judge A, but not B. B's own report says why." if tests else None
+
+
+def _disagreement(sentences: lines.SentencePairs) -> str | None:
+    if sentences.agreed >= _LEAST_AGREEMENT * sentences.marked:
+        return None
+    return (
+        f"A and B agree on only {sentences.agreed / sentences.marked:.0%} of what they mark, and without "
+        "labels nothing shows which is right. Label a few texts with `probemark sample`."
+    )
+
+
+def _method(overlaps: Mapping[str, Overlap], derived: Sequence[Measure]) -> Iterator[str]:
+    if shared := [f"{own.shared:,} {name}" for name, own in overlaps.items() if own.shared]:
+        yield f"Paired on {' and '.join(shared)}."
+    yield "A positive change favours B. The intervals hold all together at 95%."
+    if ALL_CHANGES in derived:
+        yield "Here, finding nothing in a sentence that has an entity is no pass."
+    if "items" in overlaps:
+        yield "For a probe, the change is how much nearer B is to its unbiased value."
+
+
+def _mismatches(overlaps: Mapping[str, Overlap], causes: Mapping[str, str]) -> Iterator[str]:
     for name, overlap in overlaps.items():
         if overlap.only_a or overlap.only_b:
-            notices.append(
-                f"The runs have different {name}: {overlap.shared:,} are shared, "
-                f"{overlap.only_a:,} are only in A and {overlap.only_b:,} only in B. "
-                "Only the shared ones are compared."
+            yield (
+                f"The runs have different {name}: {overlap.shared:,} are shared, {overlap.only_a:,} are only "
+                f"in A and {overlap.only_b:,} only in B. Only the shared ones are compared."
             )
-    if notices and (causes := _causes(a, b)):
-        notices.append(f"They differ in {causes}.")
-    for name, overlap in overlaps.items():
         if overlap.errored:
-            notices.append(f"A model broke on {overlap.errored:,} of the shared {name}, which are left out.")
-    return notices
+            yield f"A model raised an error on {overlap.errored:,} of the shared {name}, which are left out."
+    if causes:
+        yield f"The runs differ in {'; '.join(causes.values())}."
 
 
-def _causes(a: SavedRun, b: SavedRun) -> str:
-    causes = []
+def _nothing_to_compare(overlaps: Mapping[str, Overlap], causes: Mapping[str, str]) -> str:
+    shared = any(overlap.shared for overlap in overlaps.values())
+    why = "; ".join(causes.values()) or ("" if shared else "their texts or labels")
+    return (
+        ("have no cases in common that can be scored. " if shared else "have no cases in common. ")
+        + (f"They differ in {why}. " if why else "")
+        + "Run both models with the same data, tests, seed and limit. "
+        + "For one model on two batches of text, give --drift."
+    )
+
+
+def _causes(a: SavedRun, b: SavedRun) -> dict[str, str]:
+    causes, first, second = {}, a.run.data, b.run.data
     if a.run.seed != b.run.seed:
-        causes.append(f"seed ({a.run.seed} and {b.run.seed})")
-    first, second = a.run.data, b.run.data
-    if first and second and (first.sentences, first.entities) != (second.sentences, second.entities):
-        causes.append(f"data ({first.source} and {second.source})")
+        causes["seed"] = f"seed ({a.run.seed} and {b.run.seed})"
+    hashes = {saved.run.hashes.get("data") for saved in (a, b)} - {None}
+    if first and second and (len(hashes) > 1 or first.sentences != second.sentences):
+        causes["data"] = f"data ({first.source} and {second.source})"
     elif first and second and first.used != second.used:
-        causes.append(f"the number of sentences ({first.used:,} and {second.used:,})")
+        causes["limit"] = f"the number of sentences ({first.used:,} and {second.used:,})"
     tests = [{row.test for row in saved.run.results} for saved in (a, b)]
     for name, own in {"A": tests[0] - tests[1], "B": tests[1] - tests[0]}.items():
         if own:
-            more = f" and {len(own) - 5} more" if len(own) > 5 else ""
-            causes.append(f"tests (only {name} has {', '.join(sorted(own)[:5])}{more})")
-    return "; ".join(causes)
+            causes[name] = f"tests (only {name} has {_some(own)})"
+    return causes
 
 
-def _nothing_shared(a: SavedRun, b: SavedRun, overlaps: dict[str, Overlap]) -> str:
-    runs = f"{a.folder} and {b.folder}"
-    if any(overlap.shared for overlap in overlaps.values()):
-        return f"{runs} cannot be compared: wherever they overlap, a model broke or there is nothing to score"
-    causes = _causes(a, b)
-    why = f" They differ in {causes}." if causes else ""
-    return f"{runs} have no cases in common.{why} Run both models with the same data, tests, seed and limit."
+def _some(names: Iterable[str]) -> str:
+    listed = sorted(names)
+    return ", ".join(listed[:5]) + f" and {len(listed) - 5} more" * (len(listed) > 5)

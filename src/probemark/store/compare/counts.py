@@ -1,18 +1,24 @@
-"""Paired counts by cluster, and the difference that they show."""
+"""Counts by cluster in two runs, and the difference that they show."""
 
+import math
 from array import array
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+from zlib import crc32
 
 import numpy as np
 
-from probemark.stats import Array, Bootstrap, Bounds, ratio
+from probemark.core.figures import CaseFilter
+from probemark.core.result import Result
+from probemark.stats import Array, Bootstrap, Bounds, Estimate, ratio
+from probemark.stats.clusters import cluster_numbers
 
-# A discounted gain is one that B may have made only by saying less. A tolerated loss is real,
-# but not surely larger than the user allows.
-Change = Literal["worse", "better", "unclear", "discounted", "tolerated"]
+# A discounted gain is one that B may have made only by saying less. A tolerated change is real,
+# but not surely larger than the user allows. Drift is shifted, since it is neither worse nor better.
+Change = Literal["worse", "better", "unclear", "discounted", "tolerated", "shifted"]
+Ratio = tuple[float, float]
 
 
 class Measure(NamedTuple):
@@ -20,6 +26,10 @@ class Measure(NamedTuple):
     test: str
     group: str | None
     metric: str
+
+    @classmethod
+    def of(cls, row: "Result | MeasureChange") -> "Measure":
+        return cls(row.category, row.test, row.group, row.metric)
 
 
 @dataclass
@@ -30,13 +40,20 @@ class Overlap:
     only_a: int = 0
     only_b: int = 0
     errored: int = 0
-    # Of those, the ones that A answered and B broke on.
+    # Of those, the ones that A answered and B raised an error on.
     newly_errored: int = 0
+
+    def add(self, a_answered: bool, b_answered: bool) -> bool:
+        """Count a shared one, and say whether it can be compared."""
+        self.shared += 1
+        self.errored += not (a_answered and b_answered)
+        self.newly_errored += a_answered and not b_answered
+        return a_answered and b_answered
 
 
 @dataclass
 class MeasureChange:
-    """One measure in both runs, on what they share. `difference` is positive when B is better."""
+    """One measure in both runs. `difference` is positive when B is better or, in drift, higher."""
 
     category: str
     test: str
@@ -47,6 +64,8 @@ class MeasureChange:
     difference: float
     interval: Bounds
     clusters: int
+    name: str = ""
+    cases: CaseFilter | None = None
     change: Change = field(init=False)
 
     def __post_init__(self) -> None:
@@ -54,39 +73,73 @@ class MeasureChange:
         self.change = "worse" if high < 0 else "better" if low > 0 else "unclear"
 
 
+class Source(NamedTuple):
+    """The sentence or item that some counts come from."""
+
+    key: Hashable
+    document: int | None = None
+    weight: float = 1.0
+
+    @classmethod
+    def of_line(cls, line: Mapping[str, Any]) -> "Source":
+        return cls(line.get("original", line.get("text")), line.get("document"), line.get("weight", 1.0))
+
+    @classmethod
+    def of_id(cls, key: str) -> "Source":
+        """From an id in a result's `counts`, which are weighted already."""
+        document, slash, _ = key.partition("/")
+        return cls(key, crc32(document.encode()) if slash else None)
+
+
 class PairedCounts:
-    """Ratios in two runs. Everything made from one sentence is one cluster."""
+    """Ratios in two runs. Everything made from one sentence, or one document, is one cluster."""
 
     def __init__(self) -> None:
-        self._clusters: dict[int, int] = {}
-        self._entries: dict[Measure, array[int]] = defaultdict(lambda: array("i"))
+        self._rows: dict[int, int] = {}
+        self._documents: list[int | None] = []
+        self._entries: dict[Measure, array[float]] = defaultdict(lambda: array("d"))
 
-    def add(self, measure: Measure, source: Hashable, a: tuple[int, int], b: tuple[int, int]) -> None:
-        """Each run's part is (numerator, denominator)."""
+    def add(self, measure: Measure, source: Hashable, a: Ratio, b: Ratio) -> None:
+        """Each run's part is (numerator, denominator). `source` is a `Source`, or just its key."""
+        key, document, weight = source if isinstance(source, Source) else Source(source)
+        if (row := self._rows.setdefault(hash((key, document)), len(self._rows))) == len(self._documents):
+            self._documents.append(document)
         if a[1] or b[1]:
-            cluster = self._clusters.setdefault(hash(source), len(self._clusters))
-            self._entries[measure].extend((cluster, *a, *b))
+            self._entries[measure].extend((row, *(weight * count for count in (*a, *b))))
 
     def tables(self) -> dict[Measure, Array]:
-        """A row for each cluster, for each measure that both runs have a value for."""
-        tables = {}
+        """A row for each cluster, for each measure that has any."""
+        tables, clusters = {}, cluster_numbers(self._documents)
         for measure, flat in self._entries.items():
-            entries = np.asarray(flat).reshape(-1, 5)
-            counts = np.stack([np.bincount(entries[:, 0], entries[:, i]) for i in range(1, 5)], axis=1)
-            if counts[:, 1].any() and counts[:, 3].any():
-                tables[measure] = counts[counts.any(axis=1)].astype(float)
+            rows, *columns = np.asarray(flat).reshape(-1, 5).T
+            counts = np.column_stack([np.bincount(clusters[rows.astype(int)], each) for each in columns])
+            tables[measure] = counts[counts.any(axis=1)].astype(float)
         return tables
 
 
-def paired_difference(measure: Measure, counts: Array, level: float) -> MeasureChange:
-    """Resample whole clusters, with both runs' counts, so that what the runs share cancels."""
+def paired_difference(measure: Measure, counts: Array, level: float, sign: int = 1) -> MeasureChange:
+    """Resample clusters with both runs' counts, so that what they share cancels. `sign` is a gain's."""
     moved = np.abs(counts[:, 2] - counts[:, 0])
     # The bootstrap also imagines a cluster that moved the other way, as far as those seen did.
     size = moved[moved > 0].mean() if moved.any() else counts[:, 1].mean()
-    extremes = size * np.array([[1, 1, 0, 1], [0, 1, 1, 1]])
+    # A user's own ratio need not be a share.
+    reach = max(1.0, float(np.nanmax(np.abs(ratio(counts[:, ::2], counts[:, 1::2])))))
+    extremes = size * np.array([[1, 1 / reach, 0, 1 / reach], [0, 1 / reach, 1, 1 / reach]])
     value, interval = Bootstrap(counts, extremes, level=level).estimate(
-        lambda sums: ratio(sums[:, 2], sums[:, 3]) - ratio(sums[:, 0], sums[:, 1]), (-1, 1)
+        lambda sums: sign * (ratio(sums[:, 2], sums[:, 3]) - ratio(sums[:, 0], sums[:, 1])), (-reach, reach)
     )
     total = counts.sum(axis=0)
     a, b = float(total[0] / total[1]), float(total[2] / total[3])
-    return MeasureChange(*measure, a, b, value or 0.0, interval or (-1, 1), len(counts))
+    return MeasureChange(*measure, a, b, value or 0.0, interval or (-reach, reach), len(counts))
+
+
+def unpaired_difference(
+    measure: Measure, a: Estimate, b: Estimate, clusters: int, sign: int = 1
+) -> MeasureChange:
+    """Newcombe's interval for the difference between two estimates, from each one's own."""
+    assert a.value is not None and b.value is not None and a.interval and b.interval
+    difference = b.value - a.value
+    low = difference - math.hypot(b.value - b.interval[0], a.interval[1] - a.value)
+    high = difference + math.hypot(b.interval[1] - b.value, a.value - a.interval[0])
+    interval = (low, high) if sign > 0 else (-high, -low)
+    return MeasureChange(*measure, a.value, b.value, sign * difference, interval, clusters)

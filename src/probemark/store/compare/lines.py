@@ -1,0 +1,258 @@
+"""Pair two runs' cases and sentences. An entity model's measures come from these, as in every release."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from probemark.core.figures import GOLD, PERTURBED, CaseFilter
+from probemark.store.compare.counts import Measure, Overlap, PairedCounts, Ratio, Source
+from probemark.store.damage import damaged_lines_refused
+from probemark.store.reading import SavedRun
+from probemark.store.schema import SpanJson
+from probemark.text import Span
+from probemark.text.labels import canonical
+from probemark.text.masks import Mask, merged
+from probemark.text.matching import Match, Tally, mistakes, tally
+
+ENTITIES_FOUND = Measure("overall", "entities_found", None, "share")
+ALL_CHANGES = Measure("overall", "all_perturbations", None, "pass_rate")
+_EXAMPLES_PER_TEST = 10
+Line = Mapping[str, Any]
+
+
+@dataclass
+class Turned:
+    """Cases that only one model gets wrong: all their ids by test, and a few of that model's lines."""
+
+    ids: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    examples: list[Line] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.ids.values()))
+
+    def pairs(self, a: SavedRun, b: SavedRun) -> Iterator[tuple[Line, Line]]:
+        """Each case's line in either run."""
+        if wanted := {(test, key) for test, ids in self.ids.items() for key in ids}:
+            first = {key: case for case in a.cases() if (key := (case["test"], case["id"])) in wanted}
+            yield from (
+                (first[key], case) for case in b.cases() if (key := (case["test"], case["id"])) in first
+            )
+
+    def lines(self, saved: SavedRun) -> Iterator[Any]:
+        return (case for case, _ in self.pairs(saved, saved))
+
+    def harmful(self, right: SavedRun, wrong: SavedRun) -> "Turned":
+        """Without the cases where gold shows that the changed answer is no worse than the other model's."""
+        kept, match = Turned(), wrong.run.match
+        for good, bad in self.pairs(right, wrong):
+            if "effect" in bad and not (bad["effect"] == "broke" and _is_worse(good, bad, match)):
+                continue
+            kept.ids[bad["test"]].append(bad["id"])
+            if len(kept.ids[bad["test"]]) <= _EXAMPLES_PER_TEST:
+                kept.examples.append(bad)
+        return kept
+
+
+class _Answer(NamedTuple):
+    passed: bool | None
+    # Whether it found an entity in the original, and in either text.
+    sees_entities: bool
+    says_something: bool
+    # In an audit, how many of the names that were put in it missed.
+    missed: int
+
+
+class CasePairs:
+    """Streams B's cases past a small record of each of A's. Tests in `counted` bring their own counts."""
+
+    def __init__(self, a: SavedRun, b: SavedRun, counts: PairedCounts, counted: set[str]) -> None:
+        self.overlap, self.broken, self.fixed = Overlap(), Turned(), Turned()
+        self._counts, self._counted = counts, counted
+        self._categories = {row.test: row.category for row in b.run.results}
+        self._found: dict[int, list[SpanJson]] = {}
+        answers, distinct = {}, dict[_Answer, _Answer]()
+        with damaged_lines_refused(a):
+            for case in a.cases():
+                answer = _answer(case)
+                answers[hash((case["test"], case["id"]))] = distinct.setdefault(answer, answer)
+                if self._is_derived(case) and "group" not in case and case["expected"] is not None:
+                    self._found.setdefault(hash(case["original"]), case["expected"])
+        with damaged_lines_refused(b):
+            for case in b.cases():
+                if (before := answers.pop(hash((case["test"], case["id"])), None)) is None:
+                    self.overlap.only_b += 1
+                elif self.overlap.add(before.passed is not None, case["pass"] is not None):
+                    self._add(case, before, _answer(case))
+            self.broken, self.fixed = self.broken.harmful(a, b), self.fixed.harmful(b, a)
+        self.overlap.only_a = len(answers)
+
+    def _is_derived(self, case: Line) -> bool:
+        return case["test"] not in self._counted and "expected" in case
+
+    def _add(self, case: Line, a: _Answer, b: _Answer) -> None:
+        test, source, good = case["test"], Source.of_line(case), [bool(a.passed), bool(b.passed)]
+        category = self._categories.get(test, "robustness")
+        if self._is_derived(case) and "group" in case:
+            tried = len(case["expected"] or ())
+            found = [(max(0, tried - answer.missed), tried) for answer in (a, b)]
+            for group in (None, case["group"]):
+                self._counts.add(Measure(category, test, group, "recall"), source, *found)
+        elif self._is_derived(case):
+            self._add_entities_found(case, source)
+            if not a.says_something and not b.says_something:
+                return
+            gold = case["gold_original"]
+            has_entities = (a.sees_entities or b.sees_entities) if gold is None else bool(gold)
+            # Finding nothing twice is consistent, but it is a pass only where there is nothing to find.
+            good = [bool(one.passed) and (one.says_something or not has_entities) for one in (a, b)]
+            for measure in (ALL_CHANGES, Measure(category, test, None, "pass_rate")):
+                self._counts.add(measure, source, (good[0], 1), (good[1], 1))
+        if good[0] != good[1]:
+            (self.fixed if good[1] else self.broken).ids[test].append(case["id"])
+
+    def _add_entities_found(self, case: Line, source: Source) -> None:
+        """A model that keeps only the easy entities becomes more consistent. This shows the price."""
+        if (before := self._found.pop(hash(case["original"]), None)) is None:
+            return
+        a, b, gold = spans_of(before), spans_of(case["expected"]), case["gold_original"]
+        entities = merged([*a, *b]) if gold is None else spans_of(gold)
+        touched = (sum(map(bool, map(Mask("", own).touches, entities))) for own in (a, b))
+        self._counts.add(ENTITIES_FOUND, source, *((count, len(entities)) for count in touched))
+
+
+class SentencePairs:
+    """F1 against gold: over everything, and for each label and group that both runs report."""
+
+    def __init__(self, a: SavedRun, b: SavedRun, counts: PairedCounts) -> None:
+        self.overlap, self._match = Overlap(), b.run.match
+        first, second = ({(row.category, row.group) for row in saved.run.results} for saved in (a, b))
+        self._reported = first & second
+        # On unlabelled text: twice the characters that the models mark alike, and all that they mark.
+        self.agreed = self.marked = 0
+        with damaged_lines_refused(b):
+            for before, line in paired_sentences(a, b, self.overlap):
+                if isinstance(line["predicted"], str):
+                    continue
+                if line["gold"] is None:
+                    one, other = (self._marks(each["predicted"]) for each in (before, line))
+                    self.agreed, self.marked = (
+                        self.agreed + 2 * len(one & other),
+                        self.marked + len(one) + len(other),
+                    )
+                    continue
+                earlier = dict(self._ratios(line, spans_of(before["predicted"])))
+                later = dict(self._ratios(line, spans_of(line["predicted"])))
+                for measure in earlier | later:
+                    ratios = earlier.get(measure, (0, 0)), later.get(measure, (0, 0))
+                    counts.add(measure, Source.of_line(line), *ratios)
+
+    def _marks(self, predicted: Sequence[SpanJson]) -> set[Hashable]:
+        typed = self._match != "masked"
+        return {
+            (at, typed and canonical(label)) for start, end, label in predicted for at in range(start, end)
+        }
+
+    def _ratios(self, line: Line, predicted: list[Span]) -> Iterator[tuple[Measure, Ratio]]:
+        text, gold, masked = line["text"], spans_of(line["gold"]), self._match == "masked"
+        counted = tally(gold, predicted, text, self._match)
+        yield Measure("accuracy", "micro_f1", None, "f1"), _f1(counted)
+        if "group" in line and ("fairness", line["group"]) in self._reported:
+            yield Measure("fairness", "group_f1", line["group"], "f1"), _f1(counted)
+        # A redactor's F1 could hide more leaks behind less over-masking, and is perfect if all is masked.
+        if masked:
+            yield Measure("accuracy", "entities_masked", None, "recall"), _recall(counted)
+            kept = (Mask(text, own).showing(0, len(text)) for own in ([*gold, *predicted], gold))
+            yield Measure("accuracy", "other_text_kept", None, "share"), (next(kept), next(kept))
+        for label in sorted({span.label for spans in counted for span in spans}):
+            own = Tally(*([span for span in spans if span.label == label] for spans in counted))
+            if ("accuracy", label) in self._reported and masked:
+                yield Measure("accuracy", "entities_masked", label, "recall"), _recall(own)
+            elif ("accuracy", label) in self._reported:
+                yield Measure("accuracy", "label_f1", label, "f1"), _f1(own)
+
+
+def paired_sentences(a: SavedRun, b: SavedRun, overlap: Overlap) -> Iterator[tuple[Line, Line]]:
+    """A's line and B's, where both answered. The others are counted in `overlap`."""
+    with damaged_lines_refused(a):
+        earlier = {key: (line["sentence"], line["predicted"]) for key, line in _keyed(a)}
+    for key, line in _keyed(b):
+        if key not in earlier:
+            overlap.only_b += 1
+            continue
+        position, predicted = earlier.pop(key)
+        if overlap.add(predicted is not None, line["predicted"] is not None):
+            same = {name: line[name] for name in ("text", "gold", "group") if name in line}
+            yield same | {"sentence": position, "predicted": predicted}, line
+    overlap.only_a = len(earlier)
+
+
+def has_new_mistake(before: Line, after: Line, match: Match) -> bool:
+    """Whether the second line of a labelled sentence has a mistake that the first has not."""
+    if after["gold"] is None or before["predicted"] == after["predicted"]:
+        return False
+    if isinstance(after["gold"], str):
+        return bool(before["predicted"] == after["gold"])
+    old, new = (
+        _mistakes(after["text"], spans_of(after["gold"]), spans_of(line["predicted"]), match)
+        for line in (before, after)
+    )
+    return bool(new - old)
+
+
+def case_filter(measure: Measure) -> CaseFilter | None:
+    """Finds the cases behind one of this module's measures."""
+    _, test, group, metric = measure
+    if metric == "share":
+        return None
+    if test == "entities_masked":
+        return {"test": GOLD} | ({"missed": group} if group else {"kind": "lost"})
+    where = GOLD if metric == "f1" else PERTURBED if measure == ALL_CHANGES else test
+    return {"test": where} | ({"type" if test == "label_f1" else "group": group} if group else {})
+
+
+def spans_of(spans: Sequence[SpanJson] | None) -> list[Span]:
+    return [Span(*span) for span in spans or ()]
+
+
+def _is_worse(good: Line, bad: Line, match: Match) -> bool:
+    """On the changed text. A case holds the models' own labels, so conventions are levelled first."""
+    if not isinstance(bad.get("gold"), list):
+        return True
+    gold, *answers = (
+        [Span(start, end, canonical(label)) for start, end, label in spans or ()]
+        for spans in (bad["gold"], good["actual"], bad["actual"])
+    )
+    old, new = (_mistakes(bad["test_case"], gold, own, match) for own in answers)
+    return bool(new - old)
+
+
+def _mistakes(text: str, gold: list[Span], predicted: list[Span], match: Match) -> set[Span | None]:
+    return {each.expected or each.actual for each in mistakes(gold, predicted, text, match)}
+
+
+def _keyed(saved: SavedRun) -> Iterator[tuple[tuple[int, int], Line]]:
+    """Sentences pair when text and gold labels agree, wherever they stand in the data."""
+    copies: Counter[int] = Counter()
+    for line in saved.sentences():
+        gold = line["gold"]
+        content = hash((line["text"], frozenset(map(tuple, gold)) if isinstance(gold, list) else gold))
+        copies[content] += 1
+        yield (content, copies[content]), line
+
+
+def _f1(counted: Tally) -> Ratio:
+    hits, false_alarms, misses = counted.counts
+    return 2 * hits, 2 * hits + false_alarms + misses
+
+
+def _recall(counted: Tally) -> Ratio:
+    return len(counted.hits), len(counted.hits) + len(counted.misses)
+
+
+def _answer(case: Line) -> _Answer:
+    sees = bool(case.get("expected"))
+    missed = sum(1 for failure in case.get("failures") or () if failure["expected"]) if "group" in case else 0
+    # An entity inside added context is in `actual`, but is ignored.
+    return _Answer(case["pass"], sees, sees or case["pass"] is False, missed)
