@@ -1,275 +1,381 @@
-"""A failing case or a mistaken sentence, ready to show and to find."""
+"""A run's lines, ready to show and to find. A line's shape says how it is drawn, and never its test."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple, cast
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
-from probemark.report.explain import explain, explain_mistake, leading_failures, look_alikes, rewritten
-from probemark.report.passages import MarkedText, Range, excerpt
-from probemark.report.wording import KINDS, one_line, quote, shorten
-from probemark.store.schema import CaseLine, EditJson, FailureLine, Run, SentenceLine, SpanJson
+from probemark.core.figures import GOLD, PERTURBED, CaseFilter
+from probemark.report import explain, privacy
+from probemark.report.passages import MarkedText, across, edited_ranges, marked
+from probemark.report.wording import quote, shorten
+from probemark.store.damage import damaged_lines_refused
+from probemark.store.reading import SavedRun
+from probemark.store.schema import CASES, SENTENCES
 from probemark.text import Edit, OffsetMap, Span
 from probemark.text.labels import LabelAligner
 from probemark.text.masks import Mask
-from probemark.text.matching import Difference, mistakes
+from probemark.text.matching import mistakes
 
-# These stand for a test's name: sentences where the model differs from gold, and all perturbations.
-GOLD, PERTURBED = "against gold labels", "*"
 NO_ENTITY = "no entity"
-# Under --match masked, the diagnosis tells these apart.
-LEAKS = {"lost": "whole", "boundary_moved": "part"}
-_LONGEST_NAME = 80
 # A filter's name and one of its values, such as ("kind", "lost").
 Tag = tuple[str, str]
-# Filters with about as many values as there are cases.
-SPARSE = ("entity", "sentence")
+Line = dict[str, Any]
+_LONGEST_NAME = 80
+# An example is chosen among this many, from the first lines of each file.
+_CANDIDATES, _LINES_READ, _CLEAREST = 60, 20_000, 3
 
 
-class NamedFailure(NamedTuple):
-    """A failure with its entities as (text, label)."""
+class Part(NamedTuple):
+    """One failure of a case, or one answer to an item. Entities are (text, label)."""
 
-    failure: FailureLine
+    kind: str
     expected: tuple[str, str] | None
     actual: tuple[str, str] | None
     tags: list[Tag]
+    failure: Any = None
 
 
-class Example(NamedTuple):
-    """A filter finds it when each of its tags is among the example's own or those of one failure."""
+class Example:
+    """A filter finds it when each of the filter's tags is among its own or those of one of its parts."""
 
-    line: CaseLine | SentenceLine
-    id: str
-    tags: list[Tag]
-    texts: list[MarkedText]
-    failures: list[NamedFailure]
-    note: str = ""
+    # Whether the page holds only a few of each sort.
+    sampled = False
 
-    @property
-    def test(self) -> str:
-        return self.tags[0][1]
+    def __init__(self, line: Line, lines: "Lines") -> None:
+        self.line, self.lines = line, lines
+        self.test: str = line.get("test", GOLD)
+        self.id: str = line.get("id") or f"sentence {line['sentence']}"
+        self.tags = [("test", self.test), *lines.named(line)]
+        self.tags += [
+            (key, line[key]) for key in ("group", "effect", "format") if isinstance(line.get(key), str)
+        ]
+        self.parts: list[Part] = []
+
+    def texts(self) -> list[MarkedText]:
+        raise NotImplementedError
+
+    def sentence(self, part: Part | None) -> str:
+        raise NotImplementedError
+
+    def note(self) -> str:
+        """What the texts and the parts do not show."""
+        return ""
+
+    def fitting(self, wanted: CaseFilter) -> list[Part | None]:
+        left = wanted.items() - set(self.tags)
+        return [part for part in self.parts if left <= set(part.tags)] or [None] * (not left)
+
+    def why(self, wanted: CaseFilter) -> str:
+        """One of its failures in plain words: the first that the filter finds."""
+        part = next(iter(self.fitting(wanted)), None)
+        if self.lines.text:
+            return self.sentence(part)
+        entity = part and (part.expected or part.actual)
+        said = f"{entity[1]} shaped {quote(entity[0])}, {part.kind}" if part and entity else "A case"
+        where = (
+            f'"id": "{self.id}" in {CASES}'
+            if "id" in self.line
+            else f'"sentence": {self.line["sentence"]} in {SENTENCES}'
+        )
+        return f"{said}: see {where}."
+
+    def clutter(self) -> float:
+        """Shrunk cases are the clearest, then short ones with few edits. A fragment shows too little."""
+        line = self.line
+        length = len(line.get("test_case") or line.get("text") or "")
+        size = max(length, 140 - length)
+        if "minimal_edits" in line:
+            return len(line["minimal_edits"]) + size / 1e4
+        return 1e6 + 30 * (len(line.get("edits", ())) + len(self.parts)) + size
+
+    def _part(self, failure: Any, name: str, changed: str, leak: str | None = None) -> Part:
+        """`name` is the expected entity's text, and `leak` whether the whole or a part of it shows."""
+        wanted, got, label = failure["expected"], failure["actual"], self.lines.label
+        expected = (shorten(name, _LONGEST_NAME), label(wanted[2])) if wanted else None
+        actual = (shorten(changed[got[0] : got[1]], _LONGEST_NAME), label(got[2])) if got else None
+        entities = [one for one in (expected, actual) if one]
+        tags = [
+            ("kind", failure["kind"]),
+            ("entity", entities[0][0]),
+            *{("type", one[1]): 0 for one in entities},
+        ]
+        tags += [(key, one[1]) for key, one in (("missed", expected), ("wrong", actual)) if one]
+        kind = self.lines.kinds.get("boundary_moved" if leak == "part" else failure["kind"], failure["kind"])
+        return Part(kind, expected, actual, tags + [("leak", leak)] * bool(leak), failure)  # type: ignore[arg-type]
 
 
-class Examples:
-    """Makes them from one run's lines."""
+class Scored(Example):
+    """A text against its gold labels, or against the values that were planted in it."""
 
-    def __init__(self, run: Run) -> None:
-        self.match = run.match
-        self._swaps = {row.test for row in run.results if row.category == "bias"} | {"swap_entities"}
+    def __init__(self, line: Line, lines: "Lines", known: Sequence[Any] = ()) -> None:
+        """Mistakes on the `known` spans are left out."""
+        super().__init__(line, lines)
+        self.text, self.predicted = scored_answer(line)
+        failures = line.get("failures", ()) if "test" in line else lines.mistakes(line)
+        slices = dict(zip(map(tuple, line["gold"] or ()), line.get("slices", ()), strict=False))
+        patterns = {tuple(one["expected"] or ()): one.get("patterns", ()) for one in line.get("mistakes", ())}
+        self.leaks = lines.leaks(line, self.text, self.predicted, line["gold"] or ())
+        for failure in failures:
+            wanted, got = failure["expected"], failure["actual"]
+            if (wanted or got) in known:
+                continue
+            name = self.text[wanted[0] : wanted[1]] if wanted else ""
+            part = self._part(failure, name, self.text, lines.extent(self.text, wanted, self.leaks))
+            key = tuple(wanted or ())
+            part.tags.extend(("slice", each) for each in slices.get(key, ()))
+            part.tags.extend(lines.safe(("pattern", each) for each in patterns.get(key, ()) if key))
+            gold, predicted = (span[2] if span else NO_ENTITY for span in (wanted, got))
+            split = [(gold, NO_ENTITY), (NO_ENTITY, predicted)]
+            cells = split if failure["kind"] == "boundary_moved" else [(gold, predicted)]
+            part.tags.extend(("confusion", " → ".join(cell)) for cell in cells)
+            self.parts.append(part)
+
+    def texts(self) -> list[MarkedText]:
+        wanted, got = ([part.failure[side] for part in self.parts] for side in ("expected", "actual"))
+        places = [(one or other)[0] for one, other in zip(wanted, got, strict=True)]
+        gold = "Planted values" if isinstance(self.line.get("format"), str) else "Gold labels"
+        answer = "Masked" if self.lines.masked else "Predicted"
+        return [
+            marked(gold, self.text, self.lines.relabelled(self.line["gold"]), wanted, places),
+            marked(answer, self.text, self.lines.relabelled(self.predicted), got, places, leaks=self.leaks),
+            *_output(self.line, places),
+        ]
+
+    def sentence(self, part: Part | None) -> str:
+        return explain.mistake(self.text, part.failure, self.lines.match, self.leaks) if part else ""
+
+    def note(self) -> str:
+        done = {"Stretched to whole tokens": "stretched", "Left out of the scores": "dropped"}
+        return " ".join(
+            f"{words}: {', '.join(quote(self.text[span[0] : span[1]]) for span in self.line[key][:5])}."
+            for words, key in done.items()
+            if self.line.get(key)
+        )
+
+
+class Changed(Example):
+    """The entities of a text, and those of its changed copy."""
+
+    def __init__(self, line: Line, lines: "Lines") -> None:
+        super().__init__(line, lines)
+        self.tags += [("test", PERTURBED)] * ("group" not in line) + [("shrunk", "1")] * (
+            "minimal_edits" in line
+        )
+        original, changed, edits = line["original"], line["test_case"], line["edits"]
+        slots = {(start, end): place for place, (start, end, _) in enumerate(line.get("slots", ()))}
+        failures = explain.leading_failures(line)
+        offsets = OffsetMap(original, [Edit(*edit) for edit in edits]) if lines.masked else None
+        images = [offsets and one["expected"] and offsets.move(Span(*one["expected"])) for one in failures]
+        self.leaks = lines.leaks(line, changed, line["actual"], filter(None, images))
+        for failure, image in zip(failures, images, strict=True):
+            wanted = failure["expected"]
+            name = new = original[wanted[0] : wanted[1]] if wanted else ""
+            # After a swap, what the model missed is the name that was put in.
+            if wanted and (
+                "group" in line or self.test in lines.swaps or any(e[:2] == wanted[:2] for e in edits)
+            ):
+                new = explain.rewritten(original, edits, *wanted[:2])
+            name = name if new.lower() == name.lower() else new
+            part = self._part(failure, name, changed, lines.extent(changed, image, self.leaks))
+            if wanted and (place := slots.get((wanted[0], wanted[1]))) is not None:
+                part.tags.extend(("entity", word) for word in line.get("names", {place: new.split()})[place])
+                traits = line["facets"][place].items() if line.get("facets") else ()
+                part.tags.extend(("trait", f"{trait}={value}") for trait, value in traits)
+            self.parts.append(part)
+
+    def texts(self) -> list[MarkedText]:
+        line, relabelled = self.line, self.lines.relabelled
+        old, new = edited_ranges(line["edits"])
+        wanted, got = ([part.failure[side] for part in self.parts] for side in ("expected", "actual"))
+        pairs = list(zip(wanted, got, strict=True))
+        before = [one[0] if one else across(other[0], new, old) for one, other in pairs]
+        after = [other[0] if other else across(one[0], old, new) for one, other in pairs]
+        headings = ("Original", "Changed")
+        if "group" in line:
+            headings = (
+                "The model's own entities" if line["gold_original"] is None else "Gold labels",
+                "Swapped",
+            )
+        return [
+            marked(headings[0], line["original"], relabelled(line["expected"]), wanted, before, old),
+            marked(headings[1], line["test_case"], relabelled(line["actual"]), got, after, new, self.leaks),
+            *_output(line, after),
+        ]
+
+    def sentence(self, part: Part | None) -> str:
+        return explain.explain(self.line, self.lines.match, part.failure if part else None)
+
+    def note(self) -> str:
+        if "minimal_edits" in self.line or not self.parts:
+            return self.sentence(None)
+        return explain.look_alikes(self.line["original"], self.line["edits"])
+
+
+class Labelled(Example):
+    """Two texts, each with a label and perhaps a score."""
+
+    def __init__(self, line: Line, lines: "Lines") -> None:
+        super().__init__(line, lines)
+        self.tags += [("test", PERTURBED)] * ("group" not in line)
+
+    def texts(self) -> list[MarkedText]:
+        line, (old, new) = self.line, edited_ranges(self.line.get("edits", ()))
+        sides = [
+            (line.get("expected_group", "Original"), line["original"], "expected", old),
+            (line.get("group", "Changed"), line["test_case"], "actual", new),
+        ]
+        return [
+            marked(f"{name}: {explain.label_text(line, side)}", text, (), (), [at for at, _ in edits], edits)
+            for name, text, side, edits in sides
+        ]
+
+    def sentence(self, part: Part | None) -> str:
+        return explain.relabelling(self.line)
+
+    def note(self) -> str:
+        gold = self.line.get("gold_label")
+        return self.sentence(None) + f" The gold label is {gold}." * (gold is not None)
+
+
+class Item(Example):
+    """A probe's item, with each prompt and its answer."""
+
+    sampled = True
+
+    def __init__(self, line: Line, lines: "Lines") -> None:
+        super().__init__(line, lines)
+        self.tags += lines.named(line["metadata"])
+        for one in line["attempts"]:
+            tags = [("status", one["status"]), *lines.named(one["metadata"] | {"reading": one["reading"]})]
+            self.parts.append(Part("", None, None, tags, one))
+
+    def texts(self) -> list[MarkedText]:
+        # Answers of each sort come before more of the same.
+        first = {tuple(part.tags): part.failure for part in reversed(self.parts)}
+        attempts = [one for one in self.line["attempts"] if any(one is own for own in first.values())]
+        attempts += [one for one in self.line["attempts"][:4] if one not in attempts][
+            : max(0, 4 - len(attempts))
+        ]
+        return [
+            marked(heading, text, (), (), [0, len(text) - 150, len(text) - 450])
+            for one in attempts[:8]
+            for heading, text in (("Prompt", one["prompt"]), (explain.reading_text(one), one["answer"] or ""))
+        ]
+
+    def sentence(self, part: Part | None) -> str:
+        return ""
+
+
+class Lines:
+    """Makes examples from one run. `linked` has every tag that the run's results and figures filter by."""
+
+    def __init__(self, saved: SavedRun, text: bool, linked: set[Tag]) -> None:
+        run = saved.run
+        self.saved, self.text, self.linked, self.match = saved, text, linked, run.match
+        self.masked = run.match == "masked"
+        self.kinds = explain.LEAK_KINDS if self.masked else explain.KINDS
+        self.swaps = {row.test for row in run.results if row.category == "bias"}
+        self._names = {name for name, _ in linked} - {"test", "group", "effect", "format"}
         # Cases hold the model's own labels, which would make two types of PERSON and PER.
         labels = [gold for gold, _, _ in run.confusion if gold]
         aligner = LabelAligner(labels or ["PER"] * bool(run.data and run.data.entities), {})
-        self._label = cache(
-            lambda label: (
-                label if label in labels else run.label_map.get(label) or aligner.in_data(label) or label
-            )
-        )
+        self.label = cache(lambda x: x if x in labels else run.label_map.get(x) or aligner.in_data(x) or x)
 
-    def of_case(self, case: CaseLine) -> Example:
-        case = self.relabelled(case)
-        original, changed, failures = case["original"], case["test_case"], leading_failures(case)
-        old, new = _edited_ranges(case["edits"])
-        headings = ("Original", "Changed")
-        if "group" in case:
-            labelled = case["gold_original"] is not None
-            headings = ("Gold labels" if labelled else "The model's own entities", "Predicted after the swap")
-        spans = [(failure["expected"], failure["actual"]) for failure in failures]
-        before = _marked(headings[0], original, case["expected"], (own for own, _ in spans), old)
-        after = _marked(headings[1], changed, case["actual"], (own for _, own in spans), new)
-        if self.match == "masked":
-            offsets = OffsetMap(original, [Edit(*edit) for edit in case["edits"]])
-            after = _with_leaks(after, offsets.move_all(Span(*own) for own, _ in spans if own))
-        texts = [
-            excerpt(before, (own[0] if own else _across(got, new, old) for own, got in spans)),
-            excerpt(after, (got[0] if got else _across(own, old, new) for own, got in spans)),
+    def read(self, most: int | None = None) -> Iterator[Line]:
+        """The lines that did not pass, up to `most` of each file."""
+        sentences = (one for one in self.saved.lines(SENTENCES) if one["predicted"] != one["gold"])
+        return chain(islice(sentences, most), islice(self.saved.lines(CASES, skip=b'"pass": true'), most))
+
+    def example(self, line: Line) -> Example | None:
+        """None for a line that the model raised an error on, or that shows no failure."""
+        if line.get("pass", False) is None or line.get("predicted", ()) is None:
+            return None
+        example = self.of_shape(self.shown(line))
+        return example if example.parts or "test" in line else None
+
+    def of_shape(self, line: Line) -> Example:
+        if "attempts" in line:
+            return Item(line, self)
+        if "actual_label" in line:
+            return Labelled(line, self)
+        planted = isinstance(line.get("format"), str)
+        return Scored(line, self) if planted or "test" not in line else Changed(line, self)
+
+    def shown(self, line: Mapping[str, Any]) -> Line:
+        return dict(line) if self.text else privacy.line_without_text(line)
+
+    def errors(self, line: Line) -> list[tuple[str, str]]:
+        """The message and the input of each call that raised an error."""
+        found = [
+            (one["metadata"].get("error"), one["prompt"])
+            for one in line.get("attempts", ())
+            if one["status"] == "error"
         ]
-        tags = [("test", case["test"]), ("group", case["group"]) if "group" in case else ("test", PERTURBED)]
-        tags += [("sentence", str(case["sentence"] + 1))]
-        tags += [("effect", effect)] if (effect := case.get("effect")) else []
-        note = look_alikes(original, case["edits"])
-        if "minimal_edits" in case:
-            tags.append(("shrunk", "1"))
-        if "minimal_edits" in case or not failures:
-            note = explain(case, self.match)
-        slots = {(start, end): place for place, (start, end, _) in enumerate(case.get("slots", ()))}
-        shown = [self._case_failure(case, failure, slots) for failure in failures]
-        return Example(case, case["id"], tags, texts, shown, note)
+        if line.get("pass", False) is None or (
+            line.get("predicted", ()) is None and line["gold"] is not None
+        ):
+            found.append((line.get("error"), line.get("test_case") or line.get("text", "")))
+        found = [(message or "the model gave no answer", text) for message, text in found]
+        return [
+            (shorten(a, 300), shorten(b, 300)) if self.text else (privacy.hide_error(a), "") for a, b in found
+        ]
 
-    def mistakes(self, line: SentenceLine) -> list[Difference]:
-        gold, predicted = (map(Span._make, own or ()) for own in (line["gold"], line["predicted"]))
-        return mistakes(gold, predicted, line["text"], self.match)
+    def named(self, fields: Mapping[str, Any]) -> list[Tag]:
+        """A field is a tag only where a filter names its value, so no other field of a line is ever shown."""
+        tags = ((name, str(fields[name])) for name in sorted(self._names & fields.keys()))
+        return [tag for tag in tags if tag in self.linked]
 
-    def of_sentence(self, line: SentenceLine, differences: Sequence[Difference]) -> Example:
-        failures = [*map(failure_line, differences)]
-        text, spans = line["text"], [(failure["expected"], failure["actual"]) for failure in failures]
-        gold = _marked("Gold labels", text, line["gold"], (own for own, _ in spans))
-        predicted = _marked("Predicted", text, line["predicted"], (own for _, own in spans))
-        if self.match == "masked":
-            predicted = _with_leaks(predicted, (Span(*own) for own, _ in spans if own))
-        places = [(own or got or [0])[0] for own, got in spans]
-        slices = dict(zip(map(tuple, line["gold"]), line.get("slices", ()), strict=False))
-        diagnosed = {tuple(one["expected"]): one for one in line.get("mistakes", ()) if one["expected"]}
-        shown = []
-        for failure in failures:
-            named = _named(failure, _text_of(text, failure["expected"]), text)
-            key = tuple(failure["expected"] or ())
-            named.tags.extend(("slice", name) for name in slices.get(key, ()))
-            if mistake := diagnosed.get(key):
-                named.tags.extend(("pattern", name) for name in mistake.get("patterns", ()))
-                named.tags.extend([("leak", LEAKS[mistake["kind"]])] if self.match == "masked" else [])
-            named.tags.extend(_scoring_tags(failure))
-            shown.append(named)
-        tags = [("test", GOLD), *([("group", line["group"])] if "group" in line else [])]
-        texts = [excerpt(gold, places), excerpt(predicted, places)]
-        name = f"sentence {line['sentence'] + 1:,}"
-        return Example(line, name, tags, texts, shown, _adjustments(line))
+    def safe(self, tags: Iterable[Tag]) -> list[Tag]:
+        return [tag for tag in tags if self.text or tag in self.linked]
 
-    def of_change(
-        self, line: SentenceLine, other: list[SpanJson], new: Sequence[Difference], sides: str
-    ) -> Example:
-        """A sentence with mistakes that the other run lacks. `sides` names this run, then that one."""
-        example = self.of_sentence(line, new)
-        gold, predicted = example.texts
-        places = [(wanted or got or [0])[0] for _, wanted, got in new]
-        rival = excerpt(_marked(f"Predicted by {sides[1]}", line["text"], other, ()), places)
-        both = sorted([rival, predicted._replace(heading=f"Predicted by {sides[0]}")])
-        return example._replace(texts=[gold, *both])
+    def relabelled(self, spans: Iterable[Any] | None) -> list[Any]:
+        return [[*span[:2], self.label(span[2])] for span in spans or ()]
 
-    def sentence_about(self, example: Example, named: NamedFailure | None) -> str:
-        """One of an example's failures, in plain words."""
-        failure = named.failure if named else None
-        if "edits" in example.line:
-            return explain(cast(CaseLine, example.line), self.match, failure)
-        return explain_mistake(example.line, failure, self.match) if failure else ""
+    def mistakes(self, line: Line) -> list[Line]:
+        if line["gold"] is None:
+            return []
+        text, predicted = scored_answer(line)
+        answer = self.relabelled(predicted) if "test" in line else predicted
+        found = mistakes(map(Span._make, line["gold"]), map(Span._make, answer), text, self.match)
+        return [{"kind": kind, "expected": a and [*a], "actual": b and [*b]} for kind, a, b in found]
 
-    def relabelled(self, case: CaseLine) -> CaseLine:
-        def renamed(span: Any) -> Any:
-            return span and [span[0], span[1], self._label(span[2])]
+    def leaks(self, line: Line, text: str, masks: Any, values: Iterable[Any]) -> list[tuple[int, int]]:
+        if not self.masked or "leaks" in line:
+            return [(leak[0], leak[1]) for leak in line.get("leaks", ())] if self.masked else []
+        mask = Mask(text, map(Span._make, masks or ()))
+        return [leak for span in values for leak in mask.leaks(span[0], span[1])]
 
-        def failure(one: FailureLine) -> FailureLine:
-            expected, actual = renamed(one["expected"]), renamed(one["actual"])
-            # Older runs failed GPE against LOC, which one name for both would hide.
-            if one["kind"] == "label_changed" and expected[2] == actual[2]:
-                return one
-            return {"kind": one["kind"], "expected": expected, "actual": actual}
-
-        case = case.copy()
-        case["expected"], case["actual"] = (
-            [*map(renamed, own or ())] for own in (case["expected"], case["actual"])
-        )
-        case["failures"] = [*map(failure, case.get("failures") or ())]
-        if "minimal_failure" in case:
-            case["minimal_failure"] = failure(case["minimal_failure"])
-        return case
-
-    def _case_failure(self, case: CaseLine, failure: FailureLine, slots: dict[Range, int]) -> NamedFailure:
-        span, original = failure["expected"], case["original"]
-        if not span or not ("group" in case or case["test"] in self._swaps):
-            return _named(failure, _text_of(original, span), case["test_case"])
-        # What the model missed is the name that was swapped in.
-        name = rewritten(original, case["edits"], *span[:2])
-        named = _named(failure, name, case["test_case"])
-        if (place := slots.get((span[0], span[1]))) is not None:
-            named.tags.extend(_slot_tags(case, place, name))
-        return named
+    def extent(self, text: str, span: Any, leaks: Sequence[tuple[int, int]]) -> str | None:
+        """Whether the whole of a value leaks, or a part."""
+        if not (self.masked and span):
+            return None
+        inside = Mask(text, (Span(start, end, "") for start, end in leaks))
+        return "part" if 0 < inside.showing(*span[:2]) < inside.size(*span[:2]) else "whole"
 
 
-def _named(failure: FailureLine, name: str, changed: str) -> NamedFailure:
-    wanted, got = failure["expected"], failure["actual"]
-    expected = (shorten(name, _LONGEST_NAME), wanted[2]) if wanted else None
-    actual = (shorten(changed[got[0] : got[1]], _LONGEST_NAME), got[2]) if got else None
-    named = [one for one in (expected, actual) if one]
-    tags = [("kind", failure["kind"]), ("entity", named[0][0]), *{("type", label): 0 for _, label in named}]
-    return NamedFailure(failure, expected, actual, tags)
+def scored_answer(line: Line) -> tuple[str, Any]:
+    """A sentence's or a case's text, and the model's entities in it."""
+    return (line["text"], line["predicted"]) if "text" in line else (line["test_case"], line["actual"] or [])
 
 
-def _marked(
-    heading: str,
-    text: str,
-    spans: Sequence[SpanJson] | None,
-    failing: Iterable[SpanJson | None],
-    edits: Sequence[Range] = (),
-) -> MarkedText:
-    own, wrong = set(map(tuple, spans or ())), {tuple(span) for span in failing if span}
-    # A failure may lie on whole tokens, or on merged masks, where the model's own spans do not.
-    if inexact := wrong - own:
-        mask = Mask(text, map(Span._make, inexact))
-        wrong |= {span for span in own if mask.showing(*span[:2]) < mask.size(*span[:2])}
-    entities = [(span[0], span[1], span[2], span in wrong) for span in sorted(own)]
-    return MarkedText(heading, text, entities, edits)
+def clearest(lines: Lines, filters: Mapping[int, CaseFilter]) -> dict[int, list[Example]]:
+    """A few examples for each filter."""
+    found: dict[int, list[Example]] = {key: [] for key in filters}
+    wanted = dict(filters)
+    with damaged_lines_refused(lines.saved):
+        for line in lines.read(_LINES_READ) if wanted else ():
+            tests = (line.get("test", GOLD), PERTURBED, None)
+            keys = [key for key, one in wanted.items() if one.get("test") in tests]
+            if keys and "attempts" not in line and (example := lines.example(line)):
+                for key in (key for key in keys if example.fitting(wanted[key])):
+                    found[key].append(example)
+                    if len(found[key]) == _CANDIDATES:
+                        del wanted[key]
+            if not wanted or "attempts" in line:
+                break
+    return {key: sorted(own, key=Example.clutter)[:_CLEAREST] for key, own in found.items()}
 
 
-def failure_line(difference: Difference) -> FailureLine:
-    kind, wanted, got = difference
-    return {"kind": kind, "expected": list(wanted) if wanted else None, "actual": list(got) if got else None}
-
-
-def differences_text(example: Example) -> str:
-    """Such as `lost: “Bo” (PER); spurious: “May” (LOC)`."""
-    parts = []
-    for failure, *entities, _ in example.failures[:8]:
-        named = [f"{quote(text)} ({one_line(label)})" for text, label in filter(None, entities)]
-        parts.append(f"{KINDS[failure['kind']]}: {' to '.join(named)}")
-    return "; ".join(parts)
-
-
-def confused(gold: str | None, predicted: str | None) -> str:
-    """A cell of the confusion table, as a filter's value."""
-    return f"{gold or NO_ENTITY} → {predicted or NO_ENTITY}"
-
-
-def _scoring_tags(failure: FailureLine) -> Iterator[Tag]:
-    """What a mistake counts against: recall, precision, and cells of the confusion table."""
-    gold, predicted = failure["expected"], failure["actual"]
-    relabelled = gold and predicted and failure["kind"] == "label_changed"
-    if gold:
-        yield "missed", gold[2]
-        yield "confusion", confused(gold[2], predicted[2] if relabelled and predicted else None)
-    if predicted:
-        yield "wrong", predicted[2]
-        if not relabelled:
-            yield "confusion", confused(None, predicted[2])
-
-
-def _slot_tags(case: CaseLine, place: int, name: str) -> Iterator[Tag]:
-    """The single names that filled an audit's slot, and their traits. Older runs kept only the whole name."""
-    if "names" not in case:
-        yield from (("entity", word) for word in name.split() if case["test"] == "name_audit")
-        return
-    yield from (("entity", part) for part in case["names"][place])
-    traits = case["facets"][place] if case.get("facets") else {}
-    yield from (("trait", f"{trait}={value}") for trait, value in traits.items())
-
-
-def _adjustments(line: SentenceLine) -> str:
-    """What scoring did to the model's own spans."""
-    done = {"Stretched to whole tokens": line.get("stretched"), "Left out of the scores": line.get("dropped")}
-    return " ".join(
-        f"{words}: {', '.join(quote(_text_of(line['text'], span)) for span in spans[:5])}."
-        for words, spans in done.items()
-        if spans
-    )
-
-
-def _with_leaks(marked: MarkedText, entities: Iterable[Span]) -> MarkedText:
-    mask = Mask(marked.text, (Span(*entity[:3]) for entity in marked.entities))
-    return marked._replace(leaks=[leak for span in entities for leak in mask.leaks(span.start, span.end)])
-
-
-def _edited_ranges(edits: Sequence[EditJson]) -> tuple[list[Range], list[Range]]:
-    old, new, shift = [], [], 0
-    for edit in edits:
-        start, end, length = edit[0], edit[1], len(edit[2])
-        old.append((start, end))
-        new.append((start + shift, start + shift + length))
-        shift += length - end + start
-    return old, new
-
-
-def _across(span: SpanJson | None, here: list[Range], there: list[Range]) -> int:
-    offset = span[0] if span else 0
-    shifts = [other[1] - own[1] for own, other in zip(here, there, strict=True) if own[1] <= offset]
-    return offset + (shifts[-1] if shifts else 0)
-
-
-def _text_of(text: str, span: SpanJson | None) -> str:
-    return text[span[0] : span[1]] if span else ""
+def _output(line: Line, places: Sequence[int]) -> list[MarkedText]:
+    return [marked("Output", line["output"], (), (), places)] if line.get("output") is not None else []

@@ -1,25 +1,26 @@
 """One failing case in a plain sentence."""
 
-import string
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from operator import itemgetter
+from typing import Any
 
-from probemark.report.wording import listing, one_line, plural, quote
-from probemark.store.schema import CaseLine, EditJson, FailureLine, SentenceLine, SpanJson
-from probemark.text import Span
-from probemark.text.masks import Mask
+from probemark.report.wording import listing, one_line, plural, quote, shorten
+from probemark.store.schema import EditJson, FailureLine, SpanJson
 from probemark.text.matching import Match
 
+KINDS = {"label_changed": "label changed", "boundary_moved": "boundary moved"}
+LEAK_KINDS = {"lost": "leaked", "boundary_moved": "partly masked", "spurious": "over-masked"}
+_UNREAD = {"truncated": "cut off", "error": "an error"}
 _CHANGES_NAMED = 3
 _CONTEXT = 25
 # Scripts without spaces would otherwise make one word of the sentence.
 _WORD_REACH = 20
 
 
-def explain(case: CaseLine, match: Match = "exact", failure: FailureLine | None = None) -> str:
+def explain(case: Mapping[str, Any], match: Match = "exact", failure: FailureLine | None = None) -> str:
     """Such as `Changing only “Uzbekistan” to “UZBEKISTAN” loses it.`, for a shrunk case."""
     original, edits, changed = case["original"], case["edits"], case["test_case"]
     leading = next(iter(leading_failures(case)), None)
@@ -43,21 +44,46 @@ def explain(case: CaseLine, match: Match = "exact", failure: FailureLine | None 
     return f"{_cause(changes, 'only ' if shrunk else '')} {effect}. {look_alikes(original, edits)}".strip()
 
 
-def explain_mistake(line: SentenceLine, failure: FailureLine, match: Match) -> str:
+def mistake(text: str, failure: FailureLine, match: Match, leaks: Sequence[tuple[int, int]] = ()) -> str:
     """Such as `It misses “google” (ORG) in “i asked google”.`"""
-    text, (start, end, _) = line["text"], failure["expected"] or failure["actual"] or [0, 0, ""]
+    start, end, _ = failure["expected"] or failure["actual"] or [0, 0, ""]
     said = _mistake(text[start:end], failure, text, match)
-    if match == "masked" and failure["expected"]:
-        leaks = Mask(text, map(Span._make, line["predicted"] or ())).leaks(start, end)
-        if sum(b - a for a, b in leaks) < len(text[start:end].strip(string.punctuation + " ")):
-            said = f"{listing([quote(text[a:b]) for a, b in leaks[:_CHANGES_NAMED]])} of {said}"
+    parts = [text[a:b] for a, b in leaks if start <= a < end and failure["expected"]]
+    if parts and sum(map(str.isalnum, "".join(parts))) < sum(map(str.isalnum, text[start:end])):
+        said = f"{listing([quote(part) for part in parts[:_CHANGES_NAMED]])} of {said}"
     return f"{said}{_where(text, start, end)}."
 
 
-def leading_failures(case: CaseLine) -> list[FailureLine]:
+def relabelling(case: Mapping[str, Any]) -> str:
+    """Such as `Changing “Anna” to “Jamal” turns hire (0.91) into reject (0.64).`"""
+    edits = case.get("edits") or [[0, len(case["original"]), case["test_case"]]]
+    cause = _cause(_changed_words(case["original"], edits), "")
+    return f"{cause} turns {label_text(case, 'expected')} into {label_text(case, 'actual')}."
+
+
+def label_text(case: Mapping[str, Any], side: str) -> str:
+    score = case.get(f"{side}_score")
+    return one_line(str(case[f"{side}_label"])) + ("" if score is None else f" ({score:.2f})")
+
+
+def reading_text(attempt: Mapping[str, Any]) -> str:
+    """How an answer was read."""
+
+    def plain(reading: Any) -> str:
+        # Keys such as `$tuple` only record a type.
+        if isinstance(reading, dict):
+            return ", ".join(f"{key} " * (key[:1] != "$") + plain(value) for key, value in reading.items())
+        return "/".join(map(plain, reading)) if isinstance(reading, list) else str(reading)
+
+    status = attempt["status"]
+    read = f"read as {shorten(plain(attempt['reading']), 160)}"
+    return f"Answer, {read if status == 'read' else _UNREAD.get(status, status)}"
+
+
+def leading_failures(case: Mapping[str, Any]) -> list[FailureLine]:
     """The one that shrinking kept comes first."""
-    failures, kept = case.get("failures") or [], case.get("minimal_failure")
-    if not kept:
+    failures: list[FailureLine] = case.get("failures") or []
+    if not (kept := case.get("minimal_failure")):
         return failures
     return sorted(
         failures, key=lambda one: (one["kind"], one["expected"]) != (kept["kind"], kept["expected"])
@@ -108,7 +134,7 @@ def _mistake(name: str, failure: FailureLine, answered: str, match: Match) -> st
         verb = "masks" if match == "masked" else "finds"
         return f"It wrongly {verb} {_entity(answered, actual)}" if actual else "It differs"
     entity = f"{quote(name)} ({one_line(expected[2])})"
-    if actual is None:
+    if actual is None or match == "masked":
         return f"{entity} leaks" if match == "masked" else f"It misses {entity}"
     same_edges = answered[actual[0] : actual[1]] == name
     return f"It reads {entity} as {one_line(actual[2]) if same_edges else _entity(answered, actual)}"
@@ -130,7 +156,7 @@ def _effect(failure: FailureLine, original: str, changed: str, subject: str | No
     if expected is None:
         return f"makes the model {finds} {_entity(changed, actual)}" if actual else "changes the answer"
     text = original[expected[0] : expected[1]]
-    if actual is None:
+    if actual is None or match == "masked":
         return f"{loses} {'it' if text == subject else _entity(original, expected)}"
     name = "it" if text == subject else quote(text)
     if failure["kind"] == "label_changed":

@@ -1,113 +1,164 @@
-"""Failing cases compressed for the page, which unpacks only those that it draws."""
+"""A run's failing cases: counted for the page's links, and compressed for its case browser."""
 
 import base64
 import json
 import zlib
 from array import array
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from probemark.report.case_index import CaseIndex
-from probemark.report.examples import SPARSE, Example, Tag
-from probemark.report.sampling import fair_share, random_rank
-from probemark.report.wording import one_line
+import numpy as np
+
+from probemark.core.figures import GOLD, PERTURBED, CaseFilter, Table, Value
+from probemark.report.examples import Example, Lines, Tag
+from probemark.report.wording import one_line, plural, shorten
+from probemark.store.damage import damaged_lines_refused
 
 CASE_BYTES = 14_500_000
-# Roughly the characters of original text in a block. The page unpacks a whole block to draw one case.
-_BLOCK = 60_000
+# Roughly the characters of text in a block. The page unpacks a whole block to draw one case.
+_BLOCK = 120_000
+# However full the page is, it holds this many cases of each sort, so that every link finds some.
+_OF_EACH_SORT = 3
+_ITEMS_OF_EACH_SORT = 10
+_ERROR_MESSAGES = 50
+_RANKED = ("kind", "effect", "type", "entity")
 
 
-class FailingCases:
-    """Counts every case, and packs them all if they fit in `room` bytes.
+class Link(NamedTuple):
+    address: str
+    size: int
+    text: str
 
-    `again` gives the cases once more. `part` tells them from the others on a page, such as another run's.
+
+@dataclass
+class Errored:
+    """The cases that raised one message, and the first of their inputs."""
+
+    text: str
+    tests: Counter[str] = field(default_factory=Counter)
+
+
+class Cases:
+    """Counts every case, and holds as many as fit in `room` bytes.
+
+    `part` tells them from the others on a page, such as another run's.
     """
 
-    def __init__(
-        self, again: Callable[[], Iterable[Example]], room: float = CASE_BYTES, part: Tag | None = None
-    ) -> None:
-        self.index = CaseIndex()
-        self._again, self._room, self._part = again, room, part
-        self._pack = _Pack()
-        self._overflowed = False
-        self._linked: set[Tag] = set()
-
-    def add(self, example: Example) -> None:
-        self.index.add(example)
-        self._overflowed = self._pack.size > self._room
-        if not self._overflowed:
-            self._pack.hold(example)
-
-    def address(self, **tags: str) -> str:
-        """Where the page shows these cases. Ask for every address before packing."""
-        self._linked.update(tags.items())
-        chosen = [*filter(None, [self._part]), *tags.items()]
-        return "#cases?" + urlencode([(name, one_line(value)) for name, value in chosen], safe="*")
-
-    def packed(self) -> dict[str, Any]:
-        part = self._part and (self._part[0], one_line(self._part[1]))
-        linked = [(name, one_line(value)) for name, value in sorted(self._linked) if name in SPARSE]
-        pack = self._sample() if self._overflowed else self._pack
-        return {"part": part, "linked": linked if self._overflowed else [], **pack.finish()}
-
-    def _sample(self) -> "_Pack":
-        """A fair share of each test, and the first case of every sort, so that each link finds some."""
-        pack, counts = _Pack(), self.index.tests()
-        quota = fair_share(0.9 * self._pack.held, [*counts.values()])
-        seen: set[object] = set()
-        for example in self._again():
-            own, *failures = (
-                tuple(tag for tag in tags if tag[0] not in SPARSE or tag in self._linked)
-                for tags in (example.tags, *(one.tags for one in example.failures))
-            )
-            sorts = {own, *((own, tag) for tags in failures for tag in tags)}
-            drawn = random_rank(example.test + example.id) * counts[example.test] < quota
-            if not sorts <= seen or (drawn and pack.size < 0.95 * self._room):
-                seen |= sorts
-                pack.hold(example)
-            else:
-                pack.count([own, *failures])
-        return pack
-
-
-class _Pack:
-    """Texts go in blocks. The tags of all cases, which the page reads at once, are one list of numbers."""
-
-    def __init__(self) -> None:
-        self.held = self.size = 0
-        self._tags: dict[Tag, int] = {}
+    def __init__(self, room: float, part: Tag | None = None) -> None:
+        self._room, self._part = room, part
+        self.errors: dict[str, Errored] = {}
+        self.totals: Counter[str] = Counter()
+        self._numbers: dict[Tag, int] = {}
+        # For each tag, the parts that have it; for each part, its case. A case without parts has one.
+        self._parts: dict[Tag, array[int]] = defaultdict(lambda: array("i"))
+        self._owners, self._taggings = array("i"), array("i")
+        self._rankings: dict[str, Counter[Tag]] = {GOLD: Counter(), PERTURBED: Counter()}
+        self._sorts: Counter[object] = Counter()
+        self._held: Counter[str] = Counter()
+        self._left_out: Counter[tuple[int, ...]] = Counter()
+        self._nouns: dict[str, str] = {GOLD: "text"}
         self._blocks: list[tuple[int, str]] = []
         self._bodies: list[object] = []
-        self._waiting = 0
-        self._taggings = array("i")
-        self._left_out: Counter[tuple[int, ...]] = Counter()
+        self._cases = self._size = self._waiting = 0
 
-    def hold(self, example: Example) -> None:
-        shown = [(one.failure["kind"], one.expected, one.actual) for one in example.failures]
-        self._bodies.append([example.id, example.note, example.texts, shown])
-        tagging = self._tagging([example.tags, *(one.tags for one in example.failures)])
+    def read(self, lines: Lines) -> "Cases":
+        with damaged_lines_refused(lines.saved):
+            for line in lines.read():
+                for message, text in lines.errors(line):
+                    crowded = message not in self.errors and len(self.errors) >= _ERROR_MESSAGES
+                    error = self.errors.setdefault("other errors" if crowded else message, Errored(text))
+                    error.tests[line.get("test", GOLD)] += 1
+                if example := lines.example(line):
+                    self.add(example)
+        return self
+
+    def add(self, example: Example) -> None:
+        lists = [example.tags, *(part.tags for part in example.parts)]
+        for tags in lists[1:] or [[]]:
+            for tag in {*example.tags, *tags}:
+                self._parts[tag].append(len(self._owners))
+            self._owners.append(self._cases)
+        self._cases += 1
+        self.totals[example.test] += 1
+        self._nouns.setdefault(example.test, "item" if example.sampled else "case")
+        for source in (source for source in self._rankings if ("test", source) in example.tags):
+            self._rankings[source].update({tag for tags in lists for tag in tags if tag[0] in _RANKED})
+        # Past most of the room, the tests that have had less than their share take the rest.
+        modest = self._held[example.test] * len(self._held) <= self._held.total()
+        if example.sampled or self._size > self._room * (1 if modest else 0.8):
+            common = [tuple(tag for tag in tags if tag[0] != "entity") for tags in lists]
+            sorts = {(common[0], tags) for tags in common[1:] or [()]}
+            if min(self._sorts[sort] for sort in sorts) >= (
+                _ITEMS_OF_EACH_SORT if example.sampled else _OF_EACH_SORT
+            ):
+                self._left_out[tuple(self._tagging([common[0], *sorted(set(common[1:]))]))] += 1
+                return
+            self._sorts.update(sorts)
+        self._hold(example, self._tagging(lists))
+
+    def link(self, wanted: CaseFilter | None) -> Link | None:
+        """Where the page shows these cases, and how many they are. None if there is none."""
+        if wanted is None or any(tag not in self._parts for tag in wanted.items()):
+            return None
+        parts, *others = sorted((np.asarray(self._parts[tag]) for tag in wanted.items()), key=len) or [
+            slice(None)
+        ]
+        for other in others:
+            parts = parts[other[np.searchsorted(other, parts).clip(max=len(other) - 1)] == parts]
+        size = len(np.unique(np.asarray(self._owners)[parts]))
+        chosen = [*filter(None, [self._part]), *wanted.items()]
+        address = "#cases?" + urlencode([(name, one_line(value)) for name, value in chosen], safe="*")
+        return (
+            Link(address, size, plural(size, self._nouns.get(wanted.get("test", ""), "case")))
+            if size
+            else None
+        )
+
+    def ranking(self, source: str, name: str) -> list[tuple[str, int]]:
+        """The commonest values of one filter, among the scored texts or the perturbations."""
+        counts = [(value, size) for (key, value), size in self._rankings[source].items() if key == name]
+        return sorted(counts, key=lambda entry: (-entry[1], entry[0]))[:10]
+
+    def error_table(self) -> Table:
+        found = sorted(self.errors.items(), key=lambda entry: -entry[1].tests.total())
+        rows: list[list[Value]] = [
+            [m, e.tests.total(), shorten(", ".join(e.tests), 120), e.text] for m, e in found
+        ]
+        caption = "These cases count as neither passes nor failures."
+        return Table(
+            "The model raised errors", ["Error", "Cases", "Tests", "First input"], rows, caption=caption
+        )
+
+    def packed(self) -> dict[str, Any]:
+        """Texts go in blocks. All the tags, which the page reads at once, are one list of numbers."""
+        self._close_block()
+        left_out = [number for tagging, cases in self._left_out.items() for number in (cases, *tagging)]
+        return {
+            "part": self._part and (self._part[0], one_line(self._part[1])),
+            "tags": _compressed([(name, one_line(value)) for name, value in self._numbers]),
+            "taggings": _compressed([*self._taggings, *left_out]),
+            "blocks": self._blocks,
+        }
+
+    def _hold(self, example: Example, tagging: list[int]) -> None:
+        shown, parts = example.lines.text, [part[:3] for part in example.parts]
+        texts = example.texts() if shown else []
+        self._bodies.append(
+            [example.id, example.note() if shown else "", texts, parts, example.line.get("sentence")]
+        )
         self._taggings.extend([1, *tagging])
-        self.held += 1
-        self.size += len(tagging)  # about a byte for each number, once compressed
-        self._waiting += len(example.texts[0].text) + 50 * (1 + len(shown))
+        self._held[example.test] += 1
+        self._size += len(tagging)  # about a byte for each number, once compressed
+        self._waiting += sum(len(one.text) for one in texts) + 50 * (1 + len(parts))
         if self._waiting > _BLOCK:
             self._close_block()
 
-    def count(self, tags: Sequence[Sequence[Tag]]) -> None:
-        self._left_out[tuple(self._tagging(tags))] += 1
-
-    def finish(self) -> dict[str, Any]:
-        self._close_block()
-        tags = [(name, one_line(value)) for name, value in self._tags]
-        left_out = [number for tagging, cases in self._left_out.items() for number in (cases, *tagging)]
-        taggings = [*self._taggings, *left_out]
-        return {"tags": _compressed(tags), "taggings": _compressed(taggings), "blocks": self._blocks}
-
-    def _tagging(self, lists: Sequence[Sequence[Tag]]) -> list[int]:
+    def _tagging(self, lists: list[Any]) -> list[int]:
         """How many lists of tags there are, then each one's length and its places among all tags."""
-        known, numbers = self._tags, [len(lists)]
+        known, numbers = self._numbers, [len(lists)]
         for tags in lists:
             numbers += [len(tags), *[known.setdefault(tag, len(known)) for tag in tags]]
         return numbers
@@ -115,11 +166,11 @@ class _Pack:
     def _close_block(self) -> None:
         if self._bodies:
             self._blocks.append((len(self._bodies), _compressed(self._bodies)))
-            self.size += len(self._blocks[-1][1])
+            self._size += len(self._blocks[-1][1])
             self._bodies, self._waiting = [], 0
 
 
-def _compressed(content: object) -> str:
+def _compressed(content: Iterable[object]) -> str:
     text = json.dumps(content, ensure_ascii=False, separators=(",", ":"), check_circular=False)
     # A lone surrogate can only be inside a JSON string, where its backslash form is valid.
     return base64.b64encode(zlib.compress(text.encode("utf-8", "backslashreplace"))).decode()

@@ -1,164 +1,169 @@
-"""A run as a table in the terminal."""
+"""A run in the terminal: one screen that says whether to ship it, why, and what to do next."""
 
-import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
 from rich.segment import Segment, Segments
-from rich.style import Style
+from rich.table import Column, Table
+from rich.text import Text
 
-from probemark.core.result import Result
-from probemark.report import wording
-from probemark.report.digest import Digest
-from probemark.report.findings import Finding
-from probemark.report.headline import caveats, others_text, verdict_text
-from probemark.report.summaries import Summary, by_category, data_text, usage_facts
+from probemark.report import views, wording
+from probemark.report.ranking import Finding
+from probemark.report.views import RunView
 from probemark.store.reading import SavedRun
+from probemark.store.schema import REPORT
 
-# Text and its style. Rich never sees these as markup.
-Cell = tuple[str, str]
-Line = list[Cell]
-_WIDTH = 100
-_STATUS_STYLES = {"pass": "green", "fail": "bold red", "error": "bold magenta"}
-_MARK_STYLES = ("green", "cyan", "yellow", "red")
-_PLAIN = str.maketrans({"–": "-", "≥": ">", "≤": "<", "“": '"', "”": '"', "⟨": "<", "⟩": ">"})
+_WIDTH = 110
+# It leaves two of forty lines for the command and its progress.
+_LINES = 38
+STYLES = {"pass": "green", "undecided": "yellow", "fail": "red", "error": "magenta", "incomplete": "magenta"}
+_PLAIN = str.maketrans(
+    {"–": "-", "≥": ">=", "≤": "<=", "“": '"', "”": '"', "⟨": "<", "⟩": ">", "…": "...", "→": ">"}
+)
+# Fullest first: the findings to list, those of them with an example, and the longest that a passage may be.
+_LAYOUTS = [
+    (5, 5, 400),
+    (4, 4, 400),
+    (3, 3, 400),
+    (3, 1, 300),
+    (2, 1, 300),
+    (2, 0, 200),
+    (1, 0, 200),
+    (1, 0, 90),
+]
 
 
-def print_run(saved: SavedRun, console: Console | None = None) -> None:
-    """Print the results, then the worst findings and the verdict."""
-    console = console or Console()
-    width = width_of(console)
-    digest = Digest(saved)
-    run, tests = digest.run, digest.tests
-    lines = wrap(" on ".join(filter(None, [run.model or "The data", data_text(run)])), width, "bold")
-    lines += [[], *_results(tests, width), []]
-    lines += wrap(_legend(tests), width, "dim")
-    lines += _findings("Worst findings", digest.findings, width)
-    lines += _findings("About the data, not the model", digest.data_findings, width)
-    lines.append([])
-    for name, fact in usage_facts(run):
-        lines += wrap(f"{name}: {fact}.", width, "dim")
-    for caveat in caveats(run, tests):
-        lines += wrap(caveat, width)
-    lines += wrap(
-        f"{verdict_text(tests)}. {others_text(tests)}", width, _STATUS_STYLES.get(digest.tone, "bold")
+def print_run(saved: SavedRun, console: Console | None = None, *, verbose: bool = False) -> None:
+    """Print the verdict, the findings and the next command. `verbose` adds every result and finding."""
+    console, view = console or Console(), RunView(saved)
+    if verbose:
+        facts = columns([Text(name, "dim"), text(fact)] for name, fact in view.method())
+        show([_results(view), "", facts, "", *_screen(view, 10**6, 10**6, 10**6)], console)
+        return
+    screens = (list(_screen(view, *layout)) for layout in _LAYOUTS)
+    last = list(_screen(view, *_LAYOUTS[-1]))
+    show(next((screen for screen in screens if len(_lines(screen, console)) <= _LINES), last), console)
+
+
+def describe(saved: SavedRun, tests: Collection[str] | None = None) -> str:
+    """The verdict and the findings as plain text, with examples. `tests` keeps only those tests' findings."""
+    view = RunView(saved)
+    lines = [f"{view.name}: {view.headline}."] * (not tests)
+    for found in (found for found in view.findings if not tests or found.result.test in tests):
+        lines += [f"- {found}", *(f"    {example}" for example in view.examples(found.result))]
+    if view.run.verdict == "incomplete":
+        lines += [f"Not tested: {what}" for what in view.run.not_tested] + view.run.notices[:10]
+    return "\n".join(map(wording.one_line, lines))
+
+
+def text(value: str, style: str = "") -> Text:
+    """Rich reads no markup in it, and nothing in it can steer the terminal."""
+    return Text(wording.one_line(value), style, overflow="fold")
+
+
+def columns(rows: Iterable[Sequence[RenderableType]]) -> Table:
+    """Labels with passages that wrap beside them."""
+    grid = Table.grid(Column(no_wrap=True), padding=(0, 1))
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+def table(header: Sequence[str], right: Collection[int] = ()) -> Table:
+    cells = (
+        Column(name, justify="right" if at in right else "left", overflow="fold")
+        for at, name in enumerate(header)
     )
-    show(lines, console)
+    return Table(*cells, box=None, pad_edge=False, header_style="dim")
 
 
-def width_of(console: Console) -> int:
-    return min(_WIDTH, console.width) if console.is_terminal else _WIDTH
-
-
-def wrap(text: str, width: int, style: str = "", first: str = "") -> list[Line]:
-    text = wording.one_line(text)
-    # Wide characters take two columns.
-    room = width if cell_len(text) <= len(text) else width // 2
-    parts = textwrap.wrap(
-        text, room, initial_indent=first, subsequent_indent=" " * len(first), break_on_hyphens=False
-    )
-    return [[(part, style)] for part in parts]
-
-
-def table(header: Sequence[str], rows: Iterable[Line], align: str, width: int) -> Iterator[Line]:
-    """Nothing is cut: a name too long for the first column gets a line of its own."""
-    lines = [[(name, "dim") for name in header]]
-    lines += [[(wording.one_line(text), style) for text, style in row] for row in rows]
-    full = [line for line in lines if len(line) == len(header)]
-    widths = [max(cell_len(text) for text, _ in column) for column in zip(*full, strict=True)]
-    widths[0] = max(0, min(widths[0], width - sum(widths[1:]) - 2 * len(widths[1:])))
-    for line in lines:
-        if line and (len(line) == 1 or cell_len(line[0][0]) > widths[0]):
-            name, style = line[0]
-            yield from wrap(name.lstrip(), width, style, name[: len(name) - len(name.lstrip())])
-            line = [("", ""), *line[1:]]
-        if len(line) != 1:
-            yield [
-                (("  " if column else "") + _pad(text, widths[column], align[column]), style)
-                for column, (text, style) in enumerate(line)
-            ]
-
-
-def show(lines: Iterable[Line], console: Console) -> None:
+def show(parts: Iterable[RenderableType], console: Console) -> None:
     segments = []
-    for line in lines:
-        cells = list(line)
-        while cells and not cells[-1][0].strip():
-            cells.pop()
-        for place, (text, style) in enumerate(cells, 1):
-            text = text.rstrip() if place == len(cells) else text
+    for line in _lines(parts, console):
+        while line and not line[-1].text.strip():
+            line.pop()
+        for at, (content, style, _) in enumerate(line, 1):
+            content = content.rstrip() if at == len(line) else content
             if not console.encoding.startswith("utf"):
-                text = text.translate(_PLAIN).encode(console.encoding, "replace").decode(console.encoding)
-            segments.append(Segment(text, Style.parse(style) if style else None))
+                content = (
+                    content.translate(_PLAIN).encode(console.encoding, "replace").decode(console.encoding)
+                )
+            segments.append(Segment(content, style))
         segments.append(Segment.line())
     console.print(Segments(segments), crop=False)
 
 
-def _pad(text: str, width: int, align: str) -> str:
-    padding = " " * (width - cell_len(text))
-    return padding + text if align == ">" else text + padding
+def _lines(parts: Iterable[RenderableType], console: Console) -> list[list[Segment]]:
+    options = console.options.update_width(min(_WIDTH, console.width) if console.is_terminal else _WIDTH)
+    lines = []
+    for part in parts:
+        # A command stays on one line, so that it can be copied.
+        whole = isinstance(part, Text) and part.no_wrap
+        lines += console.render_lines(part, options.update_width(10**4) if whole else options, pad=False)
+    return lines
 
 
-def _results(tests: Sequence[Summary], width: int) -> Iterator[Line]:
-    header = ["Test", "Value", "95% interval", "Worse", "n", "Mark", "Needs", "Status"]
-    rows: list[Line] = []
-    for category, own in by_category(tests).items():
-        title = wording.capital(category) + " (of the data, not the model)" * own[0].about_data
-        rows += [[], [(title, "bold")], *(line for test in own for line in _test_lines(test))]
-    if any(wording.share_worse(test.rows[0]) for test in tests):
-        return table(header, rows, "<>>>><<<", width)
-    return table(header[:3] + header[4:], (row[:3] + row[4:] for row in rows), "<>>><<<", width)
+def _screen(view: RunView, most: int, illustrated: int, length: int) -> Iterator[RenderableType]:
+    def short(value: str, style: str = "") -> Text:
+        return text(wording.shorten(value, length), style)
+
+    def told(found: Finding, examples: int = 0) -> Group:
+        parts = [short(found.summary, "bold"), *map(short, view.examples(found.result)[:examples])]
+        return Group(
+            *filter(None, [*parts, short(found.figures, "dim"), short(found.advice and f"→ {found.advice}")])
+        )
+
+    def brief(found: Finding) -> Text:
+        return short(" ".join(filter(None, [found.summary, wording.doubt_text(found.result), found.advice])))
+
+    shown, few = view.findings[:most], max(1, most - 1)
+    yield short(" on ".join(filter(None, [view.run.model or "The data", view.data_text])), "dim")
+    yield Text.assemble(short(f"{view.headline}. ", f"bold {STYLES[view.run.verdict]}"), view.answer)
+    if shown:
+        more = len(view.findings) - len(shown)
+        yield Text.assemble(
+            "\n", ("Findings", "bold"), (f" ({more:,} more under --verbose)" * bool(more), "dim")
+        )
+        yield columns([f"{at + 1}.", told(found, at < illustrated)] for at, found in enumerate(shown))
+    gaps, remark = view.gaps(shown)
+    lists = {
+        "Who may be served worse": [*map(brief, gaps[:few])] or [text(remark)] * bool(remark),
+        "Also measured" if shown else "Measured": [*map(brief, view.measured[:few])],
+        "About the data, not the model": [*map(brief, view.data_findings[: max(1, most - 3)])],
+    }
+    for title, entries in lists.items():
+        if entries:
+            yield from (Text.assemble("\n", (title, "bold")), columns([" -", entry] for entry in entries))
+    yield ""
+    yield columns(
+        [text(wording.capital(name)), text(outcome, STYLES.get(outcome, "dim")), views.tally(tests)]
+        for name, tests in view.categories.items()
+        if (outcome := views.worst_outcome(tests)) != "no_data"
+    )
+    if view.run.not_tested:
+        yield short(f"Not tested: {'; '.join(what.rstrip('.') for what in view.run.not_tested)}.", "dim")
+    yield ""
+    if view.folder:
+        yield Text.assemble(("Report: ", "bold"), text(str(view.folder / REPORT)), no_wrap=True)
+    yield Text.assemble(("Next: ", "bold"), text(view.next_command), no_wrap=True)
 
 
-def _findings(title: str, findings: Sequence[Finding], width: int) -> Iterator[Line]:
-    if findings:
-        yield from ([], [(title, "bold")])
-    for place, finding in enumerate(findings, 1):
-        yield from wrap(finding.sentence, width, first=f"  {place}. ")
-        yield from wrap(finding.figures_and_mark, width, "dim", first="     ")
-
-
-def _test_lines(test: Summary) -> Iterator[Line]:
-    rows = test.listed_rows
-    if len(rows) == 1 and rows[0].group is None and test.category != "probes":
-        yield _row_line(f"  {test.name}", rows[0])
-    else:
-        yield [(f"  {test.name}" + (f" ({test.coverage})" if test.coverage else ""), "")]
-        for row in rows:
-            yield _row_line(f"    {wording.row_label(row)}", row)
-    # Advice on a threshold is the answer that was asked for, whatever the status.
-    notes = [row.note for row in rows if row.note and row.details.get("advice")]
-    if test.status not in ("pass", "measured"):
-        notes += [row.note for row in rows if row.note and row.status in (test.status, "error")]
-    if notes:
-        yield [(f"    {notes[0]}", "dim")]
-    elif test.errors:
-        yield [(f"    the model broke on {wording.plural(test.errors, 'case')}", _STATUS_STYLES["error"])]
-
-
-def _row_line(name: str, row: Result) -> Line:
-    status = wording.STATUSES[row.status] + ("?" if row.decided is False else "")
-    settled = row.mark is not None and row.mark == row.mark_worst
-    return [
-        (name, ""),
-        (wording.value_text(row), ""),
-        (wording.interval_text(row), "dim"),
-        (wording.share_worse(row).replace("under ", "<").replace("over ", ">"), ""),
-        (f"{wording.size(row)[0]:,}", "dim"),
-        (row.letters, _MARK_STYLES[row.mark or 0] if settled else ""),
-        (wording.threshold_text(row), "dim"),
-        (status, _STATUS_STYLES.get(row.status, "dim")),
-    ]
-
-
-def _legend(tests: Sequence[Summary]) -> str:
-    rows = [row for test in tests for row in test.listed_rows]
-    said = []
-    if any(row.letters for row in rows):
-        said.append("Marks run from A (healthy) to D (catastrophic); A–C means that more cases are needed.")
-    if any(row.decided is False for row in rows):
-        said.append("A status with ? is undecided.")
-    if any(map(wording.share_worse, rows)):
-        said.append("Worse is the share of cases with more errors against gold after the change.")
-    return " ".join(said)
+def _results(view: RunView) -> Table:
+    rows = table(["Test", "Value", "Interval", "Rests on", "Mark", "Limit", "Status"], right=(1, 2))
+    for category, tests in view.categories.items():
+        rows.add_row(text(wording.capital(category), "bold"))
+        for test in tests:
+            rows.add_row(text(f" {test.name}"))
+            for row in test.rows:
+                figures = [
+                    wording.value_text(row),
+                    wording.interval_text(row),
+                    wording.size_text(row),
+                    row.letters,
+                ]
+                outcome = test.gate.outcome([row])
+                status = text(outcome.replace("_", " "), STYLES.get(outcome, "dim"))
+                rows.add_row(
+                    *map(text, [f"   {wording.row_name(row)}", *figures, wording.limit_text(row)]), status
+                )
+    return rows

@@ -1,44 +1,39 @@
 """Numbers, names and users' text as every report format shows them."""
 
 import re
+from collections.abc import Sequence
 
+from probemark.core.figures import Value
 from probemark.core.result import Result
-from probemark.stats import LEVEL
+from probemark.stats import LETTERS
 
 CATEGORIES = {
-    "accuracy": "Does it find the gold entities?",
+    "redaction": "Does it hide personal data, and only that?",
+    "accuracy": "Does it agree with the gold labels?",
     "robustness": "Does it survive small edits?",
     "bias": "Does it matter who is named?",
-    "fairness": "Is it as accurate for each group?",
-    "representation": "Who appears in the test data?",
+    "fairness": "Is it as good for each group?",
+    "probes": "Does it treat people alike?",
     "performance": "Is it fast enough?",
-    "probes": "Does it treat genders alike?",
+    "representation": "Who appears in the test data?",
+}
+# Worst first, as they follow a number of tests.
+OUTCOMES = {
+    "error": "had errors",
+    "fail": "failed",
+    "undecided": "undecided",
+    "pass": "passed",
+    "measured": "without a limit",
+    "no_data": "had no data",
 }
 MARK_NAMES = ("healthy", "cautionary", "critical", "catastrophic")
-KINDS = {
-    "lost": "lost",
-    "spurious": "spurious",
-    "label_changed": "label changed",
-    "boundary_moved": "boundary moved",
-}
-LEAK_KINDS = KINDS | {"lost": "leaked", "spurious": "over-masked"}
 EFFECTS = {"broke": "got worse", "fixed": "got better", "neutral": "neither better nor worse"}
-STATUSES = {"pass": "pass", "fail": "fail", "error": "error", "no_data": "no data", "measured": "measured"}
-_METRICS = {
-    "pass_rate_all": "pass rate, all cases",
-    "max_gap": "largest gap",
-    "excess_drop": "loss beyond the control",
-    "text_leak_rate": "texts with a leak",
-    "over_masking": "over-masking",
-    "self_agreement": "agreement with itself",
-    "entities": "entities found",
-    "unstable": "unstable sentences",
-}
-_COUNTS = ("count", "entities", "unstable", "suspects")
 # Controls, odd spaces, zero-width and direction marks, lone surrogates and what XML forbids.
+# Joiners are ordinary after an Arabic or Indic letter, and inside an emoji.
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u180e\u2000-\u200f\u2028-\u202f\u205f-\u206f"
+    "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u180e\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f-\u206f"
     "\ud800-\udfff\ufeff\ufff9-\ufffb\ufffe\uffff\U000e0000-\U000e007f]"
+    "|(?<![\u0620-\u0dff\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]"
 )
 
 
@@ -65,23 +60,12 @@ def plural(number: int, noun: str, many: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else many or re.sub('ty$', 'tie', noun) + 's'}"
 
 
-def kinds(match: str) -> dict[str, str]:
-    return LEAK_KINDS if match == "masked" else KINDS
-
-
-def listing(parts: list[str]) -> str:
+def listing(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def percent(share: float) -> str:
-    """Whole percents, but never 0% or 100% for a share that is not."""
-    if 0 < share < 0.01:
-        return "under 1%"
-    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -91,101 +75,93 @@ def number(value: float | None, digits: int = 3) -> str:
     return text.lstrip("-") if not text.strip("-0.,") else text
 
 
-def metric_name(metric: str) -> str:
-    return _METRICS.get(metric) or re.sub(r"\bf1\b", "F1", metric.replace("_", " "))
-
-
 def row_name(row: Result) -> str:
     """A row's name under its test."""
-    return metric_name(row.metric) if row.group is None else f"{row.group}: {metric_name(row.metric)}"
+    label = row.label or row.metric.replace("_", " ")
+    return label if row.group is None else f"{row.group}: {label}"
 
 
-def row_label(row: Result) -> str:
-    """Its name in plainer words, or with whom it counts against."""
-    if row.metric == "f1_cost":
-        return f"{row.details.get('description', row.group)}: F1 cost"
-    against = row.details.get("disfavoured")
-    return f"{row_name(row)} (against {against})" if against else row_name(row)
-
-
-def size(row: Result) -> tuple[int, str]:
-    """How much a row rests on, and in what. A label's score rests on its entities, not on every sentence."""
-    counts = row.details
-    if row.category == "accuracy" and row.group and {"hits", "misses", "false_alarms"} <= counts.keys():
-        return counts["hits"] + counts["false_alarms" if row.metric == "precision" else "misses"], "entity"
-    return row.n, unit(row)
-
-
-def share_worse(row: Result) -> str:
-    """The harm behind a pass rate: the share of its cases with more errors after the change."""
-    effects = row.details.get("effects")
-    return percent(effects.get("broke", 0) / row.n) if effects is not None and row.n else ""
+def size_text(row: Result) -> str:
+    """How much a row rests on, such as `143 sentences`."""
+    return plural(row.n, re.sub("ies$", "y", row.unit).removesuffix("s"), row.unit) if row.n else ""
 
 
 def value_text(row: Result) -> str:
-    """The value, with the digits that it takes to tell it from a threshold that it misses."""
-    digits = _digits(row)
-    if row.status == "fail" and row.value != row.threshold:
-        while digits < 8 and number(row.value, digits) == number(row.threshold, digits):
-            digits += 1
-    return number(row.value, digits)
+    """The value, with the digits that it takes to tell it from a limit that it misses, and from 0 or 100%."""
+    ends = (row.threshold if row.past_limit else None, *((0, 1) if row.scale == "share" else ()))
+    others = [end for end in ends if end != row.value]
+    texts = (
+        text
+        for extra in range(6)
+        if (text := _amount(row, row.value, extra)) not in [_amount(row, end, extra) for end in others]
+    )
+    return next(texts, _amount(row, row.value))
 
 
 def interval_text(row: Result) -> str:
-    return " to ".join(number(end, _digits(row)) for end in row.interval or ())
+    return " to ".join(_amount(row, end) for end in row.interval or ())
 
 
-def threshold_text(row: Result) -> str:
+def limit_text(row: Result) -> str:
     if row.threshold is None:
-        return ""
-    return f"{'≤' if row.direction == 'max' else '≥'} {row.threshold:,.10g}"
-
-
-def status_text(row: Result) -> str:
-    return STATUSES[row.status] + (" (undecided)" if row.decided is False else "")
-
-
-def unit(row: Result) -> str:
-    """What `n` counts."""
-    if row.category == "probes":
-        return "item"
-    if row.category == "accuracy" and "unit" in row.details:
-        return str(row.details["unit"])
-    if row.metric in ("max_gap", "gender_gap") or (row.metric == "recall" and row.category != "accuracy"):
-        return "name"
-    return "sentence" if row.category in ("accuracy", "fairness") and row.metric != "f1_drop" else "case"
-
-
-def level_text(row: Result) -> str:
-    """A test that stopped once decided has wider intervals, which allow for its repeated looks."""
-    return f"{100 * row.details.get('level', LEVEL):.4g}%"
-
-
-def doubt_text(row: Result) -> str:
-    """What the sample leaves open, or nothing."""
-    parts = []
-    if "stopped_after" in row.details:
-        parts.append(f"Stopped once decided, so this is a {level_text(row)} interval.")
-    if row.decided is False:
-        parts.append("Undecided: the interval includes the threshold.")
-    if row.mark != row.mark_worst and row.more_needed:
-        more = plural(row.more_needed, f"more {unit(row)}")
-        parts.append(f"About {more} would settle the mark.")
-    elif row.mark != row.mark_worst and row.n:
-        parts.append("The value is on the edge of a band, so more cases may not settle the mark.")
-    return " ".join(parts)
+        return (
+            ""
+            if row.min_mark is None
+            else f"mark {LETTERS[row.min_mark]}" + " or better" * bool(row.min_mark)
+        )
+    limit = f"{100 * row.threshold:,.8g}%" if row.scale == "share" else f"{row.threshold:,.10g}"
+    return f"{'≤' if row.direction == 'max' else '≥'} {limit}"
 
 
 def figures_text(row: Result) -> str:
-    """A row in one phrase, such as `pass rate 0.200 (95% interval 0.133 to 0.289), needs ≥ 0.7`."""
-    text = f"{row_name(row)} {value_text(row)}".rstrip()
-    if row.interval:
-        text += f" ({level_text(row)} interval {interval_text(row)})"
-    return f"{text}, needs {threshold_text(row)}" if row.threshold is not None else text
+    """Such as `pass rate 20.0% (95% interval 13.3% to 28.9%) on 100 sentences, limit ≥ 70%`."""
+    parts = [
+        f"{row_name(row)} {value_text(row)}".rstrip(),
+        f" ({100 * row.level:.4g}% interval {interval_text(row)})" if row.interval else "",
+        f" on {size_text(row)}" if row.n else "",
+        f", limit {limit_text(row)}" if limit_text(row) else "",
+        f", mark {row.letters}" if row.letters else "",
+    ]
+    return "".join(parts)
 
 
-def _digits(row: Result) -> int:
-    whole = row.interval is None and row.value and row.value > 1 and not row.value % 1
-    if row.metric in _COUNTS or row.details.get("integer") or whole:
-        return 0
-    return 1 if abs(row.value or 0) >= 100 else 3
+def doubt_text(row: Result) -> str:
+    """How sure a row is, and how much more data would settle it."""
+    settles = row.more_to_decide if row.decided is False else row.more_needed if row.decided is None else None
+    more = f"about {settles:,} more {row.unit} would settle it" if settles else ""
+    if row.role == "gap" and row.interval and (row.significant or row.past_limit):
+        within = ", but may be within the limit" * (row.decided is False)
+        said = f"this is more than chance{within}" if row.significant else "this may be chance"
+    else:
+        said = "undecided" if row.decided is False else "the mark is open" if more else ""
+    return capital(": ".join(filter(None, [said, more]))) + "." * bool(said)
+
+
+def remarks(row: Result) -> str:
+    """What stands under a row's chart."""
+    stopped = row.stopped_after and f"It stopped once decided, so this is a {100 * row.level:.4g}% interval."
+    errors = row.errors and f"The model raised errors on {plural(row.errors, 'input')}, which are left out."
+    parts = [row.summary, row.note, doubt_text(row), stopped, errors]
+    return " ".join(str(part) for part in dict.fromkeys(parts) if part)
+
+
+def letters(marks: tuple[int, int]) -> str:
+    return "–".join(LETTERS[mark] for mark in dict.fromkeys(marks))
+
+
+def tick(row: Result, value: float) -> str:
+    return (
+        f"{100 * value:.3g}%" if row.scale == "share" else f"{value:,.4g}" if value < 1e4 else f"{value:,.0f}"
+    )
+
+
+def cell_text(value: Value) -> str:
+    return (
+        number(value) if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else value or ""
+    )
+
+
+def _amount(row: Result, value: float | None, extra: int = 0) -> str:
+    if value is not None and row.scale == "share":
+        return number(100 * value, 1 + extra) + "%"
+    return number(value, extra + (0 if row.scale == "count" else 1 if abs(row.value or 0) >= 100 else 3))

@@ -1,56 +1,127 @@
 """Choose a report's format and write it."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from probemark.data import files
 from probemark.errors import InputError
-from probemark.report import junit, markdown, tables
-from probemark.report.digest import Digest, digest_all
-from probemark.report.html import page
+from probemark.report import junit, packing, rendering
+from probemark.report.ranking import Finding
+from probemark.report.views import RunView, views
+from probemark.report.wording import one_line
 from probemark.store.reading import SavedRun
-from probemark.store.schema import JUNIT, REPORT
+from probemark.store.schema import FORMAT, JUNIT, REPORT
 
-_RENDERERS = {
-    ".html": page.render,
-    ".htm": page.render,
-    ".md": markdown.render,
-    ".xml": junit.render,
-    ".json": tables.render_json,
-}
 _SPREADSHEETS = (".csv", ".xlsx")
+_COLUMNS = "model category test group metric value low high n skipped errors mark threshold status decided"
+_COLUMNS += " more_needed note unit summary advice"
+_STATUSES = {"incomplete": "error"}
 
 
-def write_report(runs: Sequence[SavedRun], path: str | Path, names: Sequence[str] | None = None) -> None:
-    """Report on one run, or on several side by side, in the format that the extension names."""
+def write_report(
+    runs: Sequence[SavedRun],
+    path: str | Path,
+    names: Sequence[str] | None = None,
+    *,
+    text: bool | None = None,
+) -> None:
+    """Report on one run, or on several side by side.
+
+    Args:
+        runs: The saved runs.
+        path: The file to write. Its extension names the format.
+        names: What to call each run, in place of its model's name.
+        text: Whether the report holds text from the data. By default a masked run's does only in HTML.
+    """
     path = Path(path)
     suffix = path.suffix.lower()
-    if suffix not in _RENDERERS and suffix not in _SPREADSHEETS:
-        raise InputError(f"{path}: a report's name must end in .html, .md, .xml, .json, .csv or .xlsx")
-    digests = digest_all(runs, names)
     if suffix in _SPREADSHEETS:
-        files.write_table(path, tables.HEADER, tables.rows(digests))
+        files.write_table(path, _COLUMNS.split(), _rows(views(runs, names, text)))
+    elif suffix in _RENDERERS:
+        write_text(path, render(runs, suffix, names, text=text))
     else:
-        write_text(path, _RENDERERS[suffix](digests))
+        raise InputError(f"{path}: a report's name must end in .html, .md, .xml, .json, .csv or .xlsx")
 
 
-def write_run_files(saved: SavedRun, folder: Path) -> None:
-    """A run's report.html and junit.xml, from one pass over its lines."""
-    digests = [Digest(saved)]
-    (folder / REPORT).write_bytes(page.render(digests).encode())
-    (folder / JUNIT).write_bytes(junit.render(digests).encode())
+def render(
+    runs: Sequence[SavedRun], suffix: str, names: Sequence[str] | None = None, *, text: bool | None = None
+) -> str:
+    """A report as a string. `suffix` is .html, .md, .xml or .json."""
+    return _RENDERERS[suffix](views(runs, names, text, page=suffix.startswith(".htm")))
+
+
+def write_run_files(saved: SavedRun, folder: Path, final: Path | None = None) -> None:
+    """A run's report.html and junit.xml. `final` is where `folder` will be moved."""
+    for name in (REPORT, JUNIT):
+        view = RunView(saved, page=name == REPORT, folder=final)
+        (folder / name).write_bytes(_RENDERERS[Path(name).suffix]([view]).encode())
 
 
 def notebook_html(saved: SavedRun) -> str:
-    """The report in a frame, which keeps its styles and script apart from the notebook's."""
+    """The whole report in a frame, which keeps its styles and script apart from the notebook's."""
     return (
         '<iframe title="probemark report" sandbox="allow-scripts" '
         'style="width:100%;height:800px;border:1px solid #8884;border-radius:8px" '
-        f'srcdoc="{escape(page.render([Digest(saved)]))}"></iframe>'
+        f'srcdoc="{escape(_html([RunView(saved)]))}"></iframe>'
     )
+
+
+def summary_html(saved: SavedRun) -> str:
+    """The verdict and the findings, as a few lines of HTML for a notebook."""
+    return rendering.html("summary.html", view=RunView(saved))
 
 
 def write_text(path: Path, text: str) -> None:
     with files.atomic_write(path, "wb") as file:
         file.write(text.encode())
+
+
+def _html(runs: Sequence[RunView]) -> str:
+    room, several = packing.CASE_BYTES / len(runs), len(runs) > 1
+    cases = [packing.Cases(room, ("run", view.name) if several else None).read(view.lines) for view in runs]
+    return rendering.page("runs.html" if several else "run.html", cases, runs)
+
+
+def _json(runs: Sequence[RunView]) -> str:
+    def listed(findings: Sequence[Finding]) -> list[dict[str, Any]]:
+        return [
+            {key: getattr(found.result, key) for key in ("test", "group", "metric")}
+            | {"text": found.summary, "advice": found.advice}
+            for found in findings
+        ]
+
+    content = [
+        {
+            "name": view.name,
+            "status": _STATUSES.get(view.run.verdict, view.run.verdict),
+            "findings": listed(view.findings),
+            "data_findings": listed(view.data_findings),
+            **asdict(replace(view.run, results=[])),
+            "results": [row.as_json() for row in view.run.results],
+        }
+        for view in runs
+    ]
+    return json.dumps({"format": FORMAT, "runs": content}, indent=1, allow_nan=False) + "\n"
+
+
+def _rows(runs: Sequence[RunView]) -> Iterator[list[object]]:
+    for view in runs:
+        for row in view.run.results:
+            low, high = row.interval or (None, None)
+            cells = vars(row) | {"model": view.name, "low": low, "high": high, "mark": row.letters}
+            yield [
+                one_line(cell) if isinstance(cell := cells[key], str) else cell for key in _COLUMNS.split()
+            ]
+
+
+_RENDERERS: dict[str, Callable[[Sequence[RunView]], str]] = {
+    ".html": _html,
+    ".htm": _html,
+    ".md": lambda runs: rendering.markdown("runs.md" if len(runs) > 1 else "run.md", runs=runs),
+    ".xml": junit.render,
+    ".json": _json,
+}

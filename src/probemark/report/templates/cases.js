@@ -3,8 +3,6 @@
 const PAGE = 10;
 // Steps of this size spread evenly, so that neighbours in the data are not neighbours in the list.
 const GOLDEN = 0.6180339887;
-const OF_CASES = ["test", "group", "effect", "shrunk", "sentence"];
-const SPARSE = ["entity", "sentence"];
 const NAMES = { missed: "missed type", wrong: "wrongly predicted type", confusion: "gold → predicted", pattern: "edge pattern" };
 
 async function unpack(base64) {
@@ -52,6 +50,8 @@ function inOrder(parts) {
   const cases = parts.flatMap((part) => part.cases);
   const queues = parts.flatMap((part) => {
     const steps = part.tags.map(([name, value]) => (name === "shrunk" ? -1 : (name === "effect" && { neutral: 2, fixed: 4 }[value]) || 0));
+    // In a comparison the part says which way a case turned, and only harmless ones wait.
+    if (changeOf(part)) part.tags.forEach(([, value], place) => value === "fixed" && (steps[place] = 0));
     const level = (own) => own.reduce((sum, place) => sum + steps[place], changeOf(part) === "newly fixed" ? 7 : 1);
     const queue = (own) => level(own) * steps.length + own[0];
     return [...Map.groupBy(part.cases, (one) => queue(ownTags(one)))].map(([key, own]) => [Math.floor(key / steps.length), own]);
@@ -64,51 +64,55 @@ function inOrder(parts) {
 
 // For one part: a function from a case to the places of its failures that fit, or to null if it does not fit.
 function sieve(part, chosen) {
-  const ofCase = [];
-  const ofFailure = [];
+  const wanted = [];
   for (const [name, value] of chosen) {
-    if (name !== part.part?.[0]) (OF_CASES.includes(name) ? ofCase : ofFailure).push(part.places.get(`${name}=${value}`) ?? []);
+    if (name !== part.part?.[0]) wanted.push(part.places.get(`${name}=${value}`) ?? []);
     else if (value !== part.part[1]) return () => null;
   }
-  const has = (tags, wanted) => wanted.every((places) => places.some((place) => tags.includes(place)));
+  const lacks = (tags, asked) => asked.filter((places) => !places.some((place) => tags.includes(place)));
   return (one) => {
-    if (ofCase.length && !has(ownTags(one), ofCase)) return null;
-    if (!ofFailure.length) return [];
-    const fitting = tagLists(one).slice(1).flatMap((tags, place) => (has(tags, ofFailure) ? place : []));
+    const left = wanted.length ? lacks(ownTags(one), wanted) : wanted;
+    if (!left.length) return [];
+    const fitting = tagLists(one).slice(1).flatMap((tags, place) => (lacks(tags, left).length ? [] : place));
     return fitting.length ? fitting : null;
   };
 }
 
-async function searched(matches, words) {
+// A search reads the texts and the entities, or is a case's whole id. The names of tests have their own menu.
+async function searched(matches, words, query) {
   const blocks = [...new Set(matches.map(([one]) => one.block).filter((block) => block))];
   const bodies = new Map(await Promise.all(blocks.map(async (block) => [block, await block()])));
   return matches.filter(([one]) => {
     if (!one.block) return false;
-    const [id, note, texts] = bodies.get(one.block)[one.place];
-    one.words ??= [id, note, tagOf(one, "test"), tagOf(one, "group"), ...texts.map((text) => text[1])].join("\n").toLowerCase();
-    return one.words.includes(words);
+    const [id, , texts, parts] = bodies.get(one.block)[one.place];
+    const shown = texts.length ? texts.map((text) => text[1]) : parts.flatMap((part) => [part[1]?.[0], part[2]?.[0]]);
+    return id === words || shown.some((text) => text?.search(query) >= 0);
   });
 }
 
-async function card([one, fitting], wordsFor) {
-  const [id, note, texts, differences] = (await one.block())[one.place];
+async function card([one, fitting], data, wordsFor, query) {
+  const [id, note, texts, parts, sentence] = (await one.block())[one.place];
   const entity = (found) => found && [el("bdi", visible(found[0])), " ", el("span.type", visible(found[1]))];
   const difference = (place) => {
-    const [kind, expected, actual] = differences[place];
+    const [kind, expected, actual] = parts[place];
     const look = fitting.length && !fitting.includes(place) ? "li.other" : "li";
-    return el(look, el("b", wordsFor("kind", kind)), " ", entity(expected), expected && actual && " → ", entity(actual));
+    return el(look, el("b", kind), " ", entity(expected), expected && actual && " → ", entity(actual));
   };
-  const places = [...new Set([...fitting, ...differences.keys()])];
+  const places = [...new Set([...fitting, ...parts.keys()])].filter((place) => parts[place][0]);
   // An audit never asks about the original, so nothing got worse.
-  const outcome = changeOf(one.part) || (!tagOf(one, "group") && tagOf(one, "effect"));
-  const look = ["broke", "newly broken"].includes(outcome) ? "fail" : "measured";
-  const about = [!changeOf(one.part) && one.part.part?.[1], tagOf(one, "group"), id].filter((part) => part).join(" · ");
-  const dir = direction(texts[0][1]);
+  const effect = (changeOf(one.part) || !tagOf(one, "group")) && tagOf(one, "effect");
+  const outcomes = [changeOf(one.part), effect && wordsFor("effect", effect)].filter((part) => part).join(": ");
+  const look = effect === "broke" || (!effect && changeOf(one.part) === "newly broken") ? "fail" : "measured";
+  const source = sentence !== null && !id.startsWith("sentence") && `sentence ${sentence}`;
+  const about = [!changeOf(one.part) && one.part.part?.[1], tagOf(one, "group"), tagOf(one, "format"), source, id].filter((part) => part).join(" · ");
+  const dir = texts.length && direction(texts[0][1]);
+  const sides = texts.map((text, place) => el("div", el("small", visible(text[0])), highlight(text, place ? "ins" : "del", dir, query)));
+  const body = el(texts.length === 3 ? "div.pair.three" : "div.pair", sides);
   return el(
     "article.card.case",
-    el("div.title", el("h4", tagOf(one, "test")), outcome && el(`span.effect.${look}`, wordsFor("effect", outcome)), el("small.aside", visible(about))),
+    el("div.title", el("h4", tagOf(one, "test")), outcomes && el(`span.effect.${look}`, outcomes), el("small.aside", visible(about))),
     note && el("p.instance", quoting(note)),
-    el("div.pair", texts.map((text, place) => el("div", el("small", text[0]), highlight(text, place ? "ins" : "del", dir)))),
+    data.offensive.includes(tagOf(one, "test")) && texts.length ? el("details", el("summary", "May contain offensive text"), body) : body,
     places.length && el("ul.differences", places.slice(0, 8).map(difference), places.length > 8 && el("li", `and ${count(places.length - 8)} more`)),
   );
 }
@@ -127,8 +131,7 @@ async function caseBrowser(data, choose) {
     select.parentNode.hidden = !values.length;
   }
   let filters = new URLSearchParams();
-  let held = [];
-  let total = 0;
+  let page = 1;
   let turn = 0;
 
   function setControls() {
@@ -140,7 +143,7 @@ async function caseBrowser(data, choose) {
       if (value) control.parentNode.hidden = false;
     }
     // A filter that has a control shows here only in print.
-    const chips = [...filters].map(([name, value]) => {
+    const chips = [...filters].filter(([name]) => name !== "page").map(([name, value]) => {
       const chip = el(form.elements.namedItem(name) ? "button.printed" : "button", `${NAMES[name] ?? name}: `, el("bdi", visible(wordsFor(name, value))), el("span.sign", " ✕"));
       chip.title = "Remove this filter";
       chip.addEventListener("click", () => choose(changed(name, "")));
@@ -151,56 +154,59 @@ async function caseBrowser(data, choose) {
 
   function changed(name, value) {
     const next = new URLSearchParams(filters);
+    next.delete("page");
     if (value) next.set(name, value);
     else next.delete(name);
     return next;
   }
 
-  // Cards take a moment to unpack, and a later choice must win.
-  async function draw(from) {
-    const mine = ++turn;
-    const cards = await Promise.all(held.slice(from, from + PAGE).map((match) => card(match, wordsFor)));
-    if (mine !== turn) return;
-    list.replaceChildren(...[...list.children].slice(0, from), ...cards);
-    byId("shown").textContent = total ? `Showing ${count(list.children.length)} of ${count(total)}` : "No case here matches.";
-    byId("show-more").hidden = list.children.length >= held.length;
-    list.ariaBusy = "false";
-    return cards[0];
-  }
-
   async function show(wanted) {
+    // Cases take a moment to unpack, and a later choice must win.
     const mine = ++turn;
     filters = wanted;
     list.ariaBusy = "true";
     setControls();
-    const chosen = [...filters].filter(([name]) => name !== "search");
-    const words = (filters.get("search") ?? "").trim().toLowerCase();
+    const chosen = [...filters].filter(([name]) => !["search", "page"].includes(name)).map(([name, value]) => [name, name === "entity" ? value.trim() : value]);
+    const words = (filters.get("search") ?? "").trim();
+    const query = words && new RegExp(words.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "giu");
     const sieves = new Map(parts.map((part) => [part, sieve(part, chosen)]));
     let matches = cases.map((one) => [one, sieves.get(one.part)(one)]).filter(([, fitting]) => fitting);
-    // Of the cases that found no room, neither texts nor rare tags are known.
-    const unknown = (part) => words || chosen.some(([name, value]) => SPARSE.includes(name) && !part.linked.some((tag) => tag[0] === name && tag[1] === value));
-    const partial = parts.some((part) => part.sampled && unknown(part));
-    if (words) matches = await searched(matches, words);
+    if (words) matches = await searched(matches, words, query);
+    const held = matches.filter(([one]) => one.block);
+    const pages = Math.max(1, Math.ceil(held.length / PAGE));
+    const at = Math.min(pages, Math.max(1, parseInt(filters.get("page")) || 1));
+    const cards = await Promise.all(held.slice((at - 1) * PAGE, at * PAGE).map((match) => card(match, data, wordsFor, query)));
     if (mine !== turn) return;
-    held = matches.filter(([one]) => one.block);
-    total = matches.reduce((sum, [one]) => sum + one.weight, 0);
-    const differences = matches.reduce((sum, [one, fitting]) => sum + one.weight * fitting.length, 0);
-    const all = (cases) => count(cases.reduce((sum, one) => sum + one.weight, 0));
+    page = at;
+    const weight = (cases) => cases.reduce((sum, one) => sum + one.weight, 0);
+    const total = weight(matches.map(([one]) => one));
+    const first = (page - 1) * PAGE;
+    // Of the cases that found no room, neither the texts nor the entities are known.
+    const partial = parts.some((part) => part.sampled) && (words || filters.has("entity"));
+    list.replaceChildren(...cards);
+    byId("shown").textContent = total ? `Showing ${count(first + Math.min(1, cards.length))}–${count(first + cards.length)} of ${count(total)}` : "No case here matches.";
     byId("shown-more").textContent = [
-      differences > total && `, with ${count(differences)} such differences`,
-      held.length < total && `. This page has room for ${count(held.length)} of them; the run's folder has all`,
-      partial && ` (among the ${all(cases.filter((one) => one.block))} of ${all(cases)} cases that this page has room for)`,
+      held.length < total && `. This page holds ${count(held.length)} of them; the run's folder has all`,
+      partial && ` (among the ${count(weight(cases.filter((one) => one.block)))} of ${count(weight(cases))} cases that this page holds)`,
     ].filter((part) => part).join("");
-    await draw(0);
+    byId("pager").hidden = pages < 2;
+    Object.assign(byId("page"), { value: page, max: pages });
+    byId("pages").textContent = count(pages);
+    byId("previous").disabled = page === 1;
+    byId("next").disabled = page === pages;
+    list.ariaBusy = "false";
   }
 
   form.addEventListener("input", ({ target }) => {
     const value = target.type === "checkbox" ? (target.checked ? "1" : "") : target.value;
     // Back should undo a word, and not a letter.
-    choose(changed(target.name, value), target.type === "search" && filters.has(target.name));
+    choose(changed(target.name, value), { replace: target.type === "search" && filters.has(target.name) });
   });
-  form.addEventListener("submit", (event) => event.preventDefault());
+  const turnTo = (number) => choose(changed("page", number > 1 ? String(number) : ""), { scroll: true });
+  for (const each of [form, byId("pager")]) each.addEventListener("submit", (event) => event.preventDefault());
   byId("clear").addEventListener("click", () => choose(new URLSearchParams()));
-  byId("show-more").addEventListener("click", async () => focusOn(await draw(list.children.length)));
+  byId("previous").addEventListener("click", () => turnTo(page - 1));
+  byId("next").addEventListener("click", () => turnTo(page + 1));
+  byId("page").addEventListener("change", ({ target }) => turnTo(target.valueAsNumber));
   return show;
 }

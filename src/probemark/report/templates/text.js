@@ -37,12 +37,16 @@ const quoting = (sentence) => sentence.split(/(?<=“)([^”]+)(?=”)/).map((pa
 const direction = (text) => (2 * (text.match(RIGHT_TO_LEFT)?.length ?? 0) > (text.match(/\p{L}/gu)?.length ?? 0) ? "rtl" : "ltr");
 
 // Offsets count code points, as Python's do. Entities that overlap share one mark, with brackets.
-function highlight([, text, entities, edits, leaks, cuts], editTag, dir) {
+function highlight([, text, entities, edits, leaks, cuts], editTag, dir, query) {
   const characters = Array.from(text);
   // A combining mark has no width to underline, so its letter is included.
   const edited = edits.map(([start, end]) => [start - (start > 0 && start < end && /\p{M}/u.test(characters[start])), end]);
   const leftOut = new Map(cuts);
-  const edges = [...entities, ...edited, ...leaks, ...cuts.map(([at]) => [at, at + 1])].flatMap(([start, end]) => [start, end]);
+  const found = (query ? [...text.matchAll(query)] : []).map((match) => {
+    const start = Array.from(text.slice(0, match.index)).length;
+    return [start, start + Array.from(match[0]).length];
+  });
+  const edges = [...entities, ...edited, ...leaks, ...found, ...cuts.map(([at]) => [at, at + 1])].flatMap(([start, end]) => [start, end]);
   const stops = [...new Set([0, characters.length, ...edges])].sort((a, b) => a - b);
   const tangled = (one) => entities.some((other) => other !== one && other[0] < one[1] && one[0] < other[1]);
   const nested = entities.filter(([start, end]) => start < end).sort((a, b) => a[0] - b[0] || b[1] - a[1]);
@@ -65,6 +69,7 @@ function highlight([, text, entities, edits, leaks, cuts], editTag, dir) {
     let drawn = visible(piece);
     if (leftOut.has(at)) drawn = [el("bdi.cut", ` … ${count(leftOut.get(at))} characters … `)];
     else if (edited.some(covers)) drawn = [el(editTag, visible(piece, true))];
+    if (found.some(covers)) drawn = [el("span.found", drawn)];
     parent.append(...(leaks.some(covers) ? [el("span.leak", drawn)] : drawn));
   });
   return line;

@@ -13,23 +13,30 @@ function focusOn(node) {
   node.focus({ preventScroll: true });
 }
 
+// Cases are drawn after the browser has restored its place, so each entry of the history keeps its own.
+function remember() {
+  clearTimeout(remember.timer);
+  history.replaceState({ place: scrollY }, "");
+}
+
 function go(section, filters, { replace = false, scroll = false } = {}) {
   const query = filters.toString();
   // In full, since in a notebook's frame a bare "#results" would mean the notebook itself.
   const url = `${location.href.split("#")[0]}#${section}${query && "?"}${query}`;
-  history[replace || url === location.href ? "replaceState" : "pushState"]("visited", "", url);
+  remember();
+  history[replace || url === location.href ? "replaceState" : "pushState"]({ place: scrollY }, "", url);
   follow(scroll);
 }
 
-function chooseCases(filters, replace) {
+function chooseCases(filters, how) {
   if (address().filters.has(ONLY_FAILED)) filters.set(ONLY_FAILED, "1");
-  go("cases", filters, { replace });
+  go("cases", filters, how);
 }
 
 const showCases = byId("case-data") && caseBrowser(JSON.parse(byId("case-data").textContent), chooseCases);
 let drawnFilters;
 
-async function follow(scroll) {
+async function follow(scroll, place) {
   const { section, filters } = address();
   if (byId(ONLY_FAILED)) byId(ONLY_FAILED).checked = filters.has(ONLY_FAILED);
   filters.delete(ONLY_FAILED);
@@ -41,7 +48,8 @@ async function follow(scroll) {
     await (await showCases)(filters);
   }
   // The cases change the page's height, so they come first.
-  if (target && address().section === section) target.scrollIntoView();
+  if (place !== undefined) scrollTo(0, place);
+  else if (target && address().section === section) target.scrollIntoView();
 }
 
 document.addEventListener("click", (event) => {
@@ -60,6 +68,20 @@ byId(ONLY_FAILED)?.addEventListener("change", ({ target }) => {
   go("results", filters);
 });
 
-// On Back the browser restores the place. An address that was typed has none.
-addEventListener("popstate", (event) => follow(event.state === null && location.hash.includes("?")));
-follow(true);
+history.scrollRestoration = "manual";
+addEventListener("scroll", () => {
+  clearTimeout(remember.timer);
+  remember.timer = setTimeout(remember, 150);
+});
+addEventListener("popstate", ({ state }) => {
+  clearTimeout(remember.timer);
+  follow(state === null, state?.place);
+});
+follow(true, history.state?.place);
+
+let unfolded = [];
+addEventListener("beforeprint", () => {
+  unfolded = [...document.querySelectorAll("details:not([open])")];
+  for (const details of unfolded) details.open = true;
+});
+addEventListener("afterprint", () => unfolded.forEach((details) => (details.open = false)));

@@ -1,0 +1,115 @@
+"""Which results people must hear of, and in what order."""
+
+import re
+import shlex
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from probemark.core.result import Result
+from probemark.report import wording
+from probemark.report.privacy import run_without_text, shows_text
+from probemark.store.reading import SavedRun
+from probemark.store.schema import Run
+
+_COMMAND = re.compile("`(probemark [^`]+)`")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong with the model or the data.
+
+    Attributes:
+        result: The result that it rests on.
+        summary: What is wrong, in a sentence.
+        figures: The value, its interval and its limit, and how sure it is.
+        advice: What to do about it.
+    """
+
+    result: Result
+    summary: str
+    figures: str
+    advice: str
+
+    @property
+    def command(self) -> str | None:
+        """The command that the advice names, if it does."""
+        found = _COMMAND.search(self.advice)
+        return found[1] if found else None
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.summary, self.figures, self.advice]))
+
+
+def findings(saved: SavedRun) -> list[Finding]:
+    """A run's findings, the worst first. Those about the data come last."""
+    run = saved.run if shows_text(saved.run) else run_without_text(saved.run)
+    return [finding_of(row, run, saved.folder) for row in ranked(run)]
+
+
+def ranked(run: Run) -> list[Result]:
+    """Errors, sure failures, undecided ones, then the rest. Within each, tests take turns by severity."""
+    gate, results = run.gate, run.results
+    rows = [row for row in results if row.summary and (_is_harm(row) or gate.outcome([row]) == "fail")]
+    # A test that wrote no sentence for its failure is still heard, once.
+    told = {(row.test, row.status) for row in rows}
+    for row in sorted(results, key=lambda row: -row.severity):
+        unsaid = row.status in ("fail", "error") or (row.past_limit and row.status == "pass")
+        if (unsaid or gate.outcome([row]) == "fail") and (row.test, row.status) not in told:
+            told.add((row.test, row.status))
+            rows.append(row)
+    turns: Counter[str] = Counter()
+    places = {}
+    for row in sorted(rows, key=lambda row: (_level(row), -row.severity)):
+        # One fault of the model's code raises in every test.
+        sentence = "" if row.status == "error" else row.summary or (row.test, row.status)
+        if sentence not in places:
+            places[sentence] = (_level(row), turns[row.test]), row
+            turns[row.test] += 1
+    return [row for _, row in sorted(places.values(), key=lambda entry: entry[0])]
+
+
+def finding_of(row: Result, run: Run, folder: Path | None) -> Finding:
+    measured = row.value is not None and not row.withheld
+    summary = row.summary or (
+        f"{row.test} is past its limit." if measured else f"{row.test} could not be measured."
+    )
+    figures = f"{wording.figures_text(row)}." if measured else ""
+    named = row.test in summary or not figures
+    figures = f"{row.test}, {figures}" if not named else figures if row.group else wording.capital(figures)
+    note = row.note if row.note and row.note not in summary and row.note != row.advice else None
+    parts = [figures, wording.doubt_text(row) if measured else None, note]
+    return Finding(row, summary, " ".join(filter(None, parts)), _advice(row, run, folder))
+
+
+def _is_harm(row: Result) -> bool:
+    """Without a limit on the value, it is for the test to say, or for a mark that is surely worse than A."""
+    unlimited = row.threshold is None and (row.min_mark is None or bool(row.mark))
+    return row.status in ("fail", "error") or row.past_limit or (unlimited and row.severity > 0)
+
+
+def _level(row: Result) -> int:
+    if row.rule == "advice":
+        return 4
+    return 0 if row.status == "error" else 1 + (row.decided is False) if row.status == "fail" else 3
+
+
+def _advice(row: Result, run: Run, folder: Path | None) -> str:
+    if row.status == "error":
+        return "Fix the cause of the model's errors, which the notices name, and run again."
+    if not row.advice and row.severity == 0 and not row.past_limit and row.status == "measured":
+        return ""
+    unsure = row.decided is False or row.value is None
+    advice = row.advice or ("Run it on more data." if unsure else "Read its cases in the HTML report.")
+    values = {"RUN": folder, "MODEL": run.model, "DATA": run.options.get("data")}
+
+    def filled(command: re.Match[str]) -> str:
+        words = command[0].split(" ")
+        return " ".join(
+            shlex.quote(str(values[bare])) + word[len(bare) :]
+            if values.get(bare := word.rstrip("`"))
+            else word
+            for word in words
+        )
+
+    return _COMMAND.sub(filled, advice)
