@@ -37,7 +37,7 @@ class Turned(Example):
         self._sides, self._own = ("BA" if way == "broken" else "AB"), lines.of_shape(own)
         self._other = rival.of_shape(other)
         effect = None
-        if own.get("gold") is not None and "actual_label" not in own:
+        if isinstance(own.get("gold"), list) and "actual_label" not in own:
             theirs, ours = rival.mistakes(other), lines.mistakes(own)
             known = [one["expected"] or one["actual"] for one in theirs]
             fresh = Scored(own | {"failures": ours}, lines, known)
@@ -98,6 +98,12 @@ class ComparisonView:
         return (
             f"No regression: B is {better} of {total}" if better else f"No regression found on {total}"
         ) + tolerated
+
+    @property
+    def method(self) -> str:
+        tolerance, only = self.comparison.tolerance, self.comparison.only
+        tolerated = f" A change is tolerated unless it is surely more than {tolerance:g}." * bool(tolerance)
+        return self.comparison.method + tolerated + f" Only these count: {', '.join(only)}." * bool(only)
 
     @property
     def advice(self) -> str:
@@ -182,7 +188,7 @@ def print_comparison(
     for figure in view.figures[: None if verbose else 1]:
         lines = ([say(wording.shorten(wording.cell_text(cell), 200)) for cell in row] for row in figure.rows)
         parts += ["", say(figure.title, "bold"), terminal.columns(lines)]
-    terminal.show([*parts, "", say(comparison.method, "dim"), say(view.advice)], console or Console())
+    terminal.show([*parts, "", say(view.method, "dim"), say(view.advice)], console or Console())
 
 
 def write_comparison(comparison: Comparison, path: Path, *, text: bool | None = None) -> None:

@@ -238,6 +238,19 @@ class Labelled(Example):
         return self.sentence(None) + f" The gold label is {gold}." * (gold is not None)
 
 
+class Misclassified(Example):
+    """A text whose label is not its gold one."""
+
+    def texts(self) -> list[MarkedText]:
+        return [marked(self.sentence(None, quoted=False), self.line["text"], (), (), [0])]
+
+    def sentence(self, part: Part | None, quoted: bool = True) -> str:
+        text = f" {quote(self.line['text'])}" * quoted
+        return (
+            f"It labels{text or ' this'} {self.line['predicted']}, and the gold label is {self.line['gold']}."
+        )
+
+
 class Item(Example):
     """A probe's item, with each prompt and its answer."""
 
@@ -284,7 +297,9 @@ class Lines:
 
     def read(self, most: int | None = None) -> Iterator[Line]:
         """The lines that did not pass, up to `most` of each file."""
-        sentences = (one for one in self.saved.lines(SENTENCES) if one["predicted"] != one["gold"])
+        sentences = (
+            one for one in self.saved.lines(SENTENCES) if one["gold"] not in (None, one["predicted"])
+        )
         return chain(islice(sentences, most), islice(self.saved.lines(CASES, skip=b'"pass": true'), most))
 
     def example(self, line: Line) -> Example | None:
@@ -292,11 +307,13 @@ class Lines:
         if line.get("pass", False) is None or line.get("predicted", ()) is None:
             return None
         example = self.of_shape(self.shown(line))
-        return example if example.parts or "test" in line else None
+        return None if isinstance(example, Scored) and not example.parts else example
 
     def of_shape(self, line: Line) -> Example:
         if "attempts" in line:
             return Item(line, self)
+        if isinstance(line.get("predicted"), str):
+            return Misclassified(line, self)
         if "actual_label" in line:
             return Labelled(line, self)
         planted = isinstance(line.get("format"), str)
