@@ -1,5 +1,8 @@
 """The real library, on a tiny model with random weights."""
 
+import json
+import shutil
+
 import pytest
 import torch
 import transformers
@@ -64,6 +67,20 @@ def test_no_part_of_a_long_text_goes_unread(folder, word):
     # Random weights pair words up differently in two windows, so a seam may fall on a word of no pair.
     assert edges == sorted(edges)
     assert max(len(text[a:b].split()) for a, b in zip(edges[::2], edges[1::2], strict=True)) <= 1
+
+
+@pytest.mark.parametrize("inline", [True, False], ids=["in its config", "in the encoder's folder"])
+def test_code_in_a_checkpoint_is_never_run(folder, tmp_path, inline):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    config = json.loads((copy / "gliner_config.json").read_text())
+    encoder = config["encoder_config"] | {"auto_map": {"AutoModel": "own.Own"}, "_name_or_path": str(copy)}
+    (copy / "config.json").write_text(json.dumps(encoder))
+    (copy / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    config |= {"model_name": str(copy), "encoder_config": encoder if inline else None}
+    (copy / "gliner_config.json").write_text(json.dumps(config))
+    with pytest.raises(InputError, match="code of its own"):
+        answers_of(f"gliner:{copy}", TEXTS)
+    assert not (tmp_path / "ran").exists()
 
 
 def test_another_kind_of_folder_is_bad_input(tmp_path):

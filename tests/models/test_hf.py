@@ -1,7 +1,9 @@
+import inspect
 import json
 import shutil
 import subprocess
 import sys
+import zlib
 
 import pytest
 import safetensors.torch
@@ -10,6 +12,7 @@ import transformers
 
 from probemark.errors import InputError
 from probemark.models import Failure, ModelOptions, ner_model
+from probemark.models.huggingface import ner, pieces
 from tests.engine.stand_ins import run
 from tests.models.tiny import one_thread, saved, tagger_of  # noqa: F401
 
@@ -181,11 +184,6 @@ def test_a_loaded_pipeline_is_known_by_its_weights_and_left_as_it_was():
     assert found(pipeline, "Ann Lee") == [("Ann Lee", 0, "PER")]
     assert all(module.training for module in network.modules())
     assert ner_model(pipeline).identity() == before
-    model = ner_model(pipeline)
-    assert (model.cache_name, model.settings()) == (
-        "LoadedTransformersNer",
-        {"decoding": 4, "precision": "float32"},
-    )
     with torch.no_grad():
         network.classifier.bias[0] += 1
     assert ner_model(pipeline).identity() != before
@@ -197,10 +195,8 @@ def test_reduced_precision_is_applied_recorded_and_cached_apart(tmp_path):
     model = ner_model(spec, ModelOptions(precision="bfloat16"))
     answers, engine = run(model, ["Ann"])
     assert (answers[0].spans, engine.sent) == (((0, 3, "PER"),), 1)
-    assert (model.settings()["precision"], model._tagger._network._model.dtype) == (
-        "bfloat16",
-        torch.bfloat16,
-    )
+    assert model.settings()["precision"] == "bfloat16"
+    assert answers[0].confidences != run(ner_model(spec), ["Ann"])[0][0].confidences
 
 
 def add_weights(*names):
@@ -265,6 +261,10 @@ def edit_config(**changes):
         (edit_config(num_hidden_layers=2), "lacks trained weights"),
         (edit_config(auto_map={"AutoModelForTokenClassification": "crf.Tagger"}), r"own \(crf.Tagger\)"),
         (add_weights("crf.transitions"), "does not use, such as crf.transitions.*python:FILE.py"),
+        (add_weights("decoder.transitions"), "does not use, such as decoder.transitions"),
+        (add_weights("crf_loss.transitions"), "does not use"),
+        (add_weights("bert.encoder.layer.0.attention.self.query.lora_A.weight"), "does not use"),
+        (add_weights("bert.encoder.layer.0.attention.self.distance_embedding.weight"), "does not use"),
         (edit_config(id2label={"0": "LABEL_0", "1": "LABEL_1"}), "does not name its labels"),
     ],
 )
@@ -273,6 +273,56 @@ def test_a_folder_that_is_no_ner_model_is_bad_input(tmp_path, spoil, message):
     spoil(tmp_path / "model")
     with pytest.raises(InputError, match=message):
         found(spec, "Ann")
+
+
+def test_the_config_may_name_other_weights(tmp_path):
+    spec = saved(tmp_path, NAMES)
+    saved(tmp_path / "other", NAMES | {"Maria": "O"})
+    edit_config(transformers_weights="other/model.safetensors")(tmp_path)
+    assert found(spec, "Ann Maria") == [("Ann", 0, "PER")]
+    before = ner_model(spec).identity()
+    saved(tmp_path / "other", NAMES)
+    assert ner_model(spec).identity() != before
+
+
+def test_a_causal_config_is_obeyed(tmp_path):
+    network, tokenizer = tagger_of(NAMES)
+    torch.manual_seed(0)
+    for weights in network.parameters():
+        torch.nn.init.normal_(weights)
+    network.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    texts = ["Ann and Oslo Lee", "Maria Lee and Ann and Oslo"]
+    simple = ModelOptions(aggregation="simple")
+    both_ways, _ = run(ner_model(f"hf:{tmp_path}", simple), texts)
+    edit_config(is_causal=True)(tmp_path)
+    stock = transformers.pipeline("ner", model=str(tmp_path), device="cpu", aggregation_strategy="simple")
+    scores = [pytest.approx([group["score"] for group in stock(text)], abs=1e-5) for text in texts]
+    causal, _ = run(ner_model(f"hf:{tmp_path}", simple), texts)
+    assert [each.confidences for each in causal] == scores != [each.confidences for each in both_ways]
+
+
+def test_an_adapter_that_would_go_unused_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("probemark.models.huggingface.checkpoints.installed_version", lambda package: None)
+    spec = saved(tmp_path, NAMES)
+    (tmp_path / "adapter_config.json").write_text("{}")
+    with pytest.raises(InputError, match="has an adapter"):
+        found(spec, "Ann")
+
+
+def test_a_run_is_told_of_windows_even_by_cached_answers(tmp_path):
+    spec = saved(tmp_path, NAMES, positions=22)
+    assert not run(ner_model(spec), ["Ann"])[1].notices
+    for sent in (1, 0):
+        _, engine = run(ner_model(spec), ["Ann", "and " * 30])
+        assert engine.sent == sent
+        assert "windows" in engine.notices[0]
+
+
+def test_a_change_to_the_decoder_is_a_decision_about_cached_answers():
+    """If the same weights can now give other entities, raise DECODING. Then update the digest."""
+    source = "".join(inspect.getsource(pieces).split())
+    assert (ner.DECODING, zlib.crc32(source.encode())) == (5, 3863392880)
 
 
 def test_devices(tmp_path):

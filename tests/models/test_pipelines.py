@@ -3,6 +3,7 @@
 import pytest
 import transformers
 
+from probemark.errors import InputError
 from probemark.models import ModelOptions, ner_model
 from tests.engine.stand_ins import run
 from tests.models.tiny import one_thread, saved, tagger_of  # noqa: F401
@@ -53,9 +54,30 @@ def test_the_option_chooses_a_strategy(tmp_path, strategy):
     assert_same(answers_of(pipeline_of(), aggregation=strategy), map(theirs, TEXTS))
 
 
-def test_a_spec_with_a_strategy_still_reads_a_long_text_to_its_end(tmp_path):
-    [answer] = answers_of(saved(tmp_path, TAGS, positions=32), TEXTS[-1:], aggregation="simple")
-    assert (len(answer.spans), answer.spans[-1]) == (21, (180, 181, "PER"))
+def saved_with_a_limit(folder):
+    pipeline_of().save_pretrained(folder)
+    return f"hf:{folder}"
+
+
+@pytest.mark.parametrize(("stride", "entities"), [(None, 15), (0, 21), (8, 21)])
+def test_a_spec_with_a_strategy_cuts_long_text_off_unless_it_has_a_stride(tmp_path, stride, entities):
+    answers = answers_of(saved_with_a_limit(tmp_path), aggregation="simple", stride=stride)
+    assert_same(answers, map(pipeline_of(aggregation_strategy="simple", stride=stride), TEXTS))
+    assert len(answers[-1].spans) == entities
+
+
+@pytest.mark.parametrize("options", [{"stride": 8}, {"stride": 30, "aggregation": "first"}])
+def test_a_stride_that_cannot_apply_is_refused(tmp_path, options):
+    with pytest.raises(InputError, match="--stride"):
+        answers_of(saved_with_a_limit(tmp_path), **options)
+
+
+def test_no_character_is_added_to_a_mask(tmp_path):
+    spec = saved_with_a_limit(tmp_path)
+    assert answers_of(spec, ["Kori"])[0].spans == ((0, 4, "PER"),)
+    assert_same(answers_of(spec, masked=True), map(pipeline_of(aggregation_strategy="simple"), TEXTS))
+    for pipeline in (pipeline_of(), pipeline_of(make=NoPlaces)):
+        assert answers_of(pipeline, ["Kori"], masked=True)[0].spans == ((0, 1, "PER"),)
 
 
 def test_without_a_strategy_pieces_are_joined_and_ignored_tags_left_out():

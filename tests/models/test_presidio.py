@@ -6,7 +6,7 @@ import spacy
 import yaml
 
 from probemark.errors import InputError
-from probemark.models import ner_model
+from probemark.models import ModelOptions, ner_model
 from probemark.text import Span, trim
 from tests.engine.stand_ins import run
 from tests.shared import SHARED, golden, needs_shared
@@ -66,6 +66,35 @@ def test_a_configuration_file_is_followed_and_its_edits_are_seen(pipeline, tmp_p
     assert found(write(config)) == sure | {(32, 38, "BADGE"): 0.6}
     assert found(write(config | {"default_score_threshold": 0.7})) == sure
     assert found(write(nlp_config(pipeline))).items() >= FOUND.items()
+
+
+def test_a_recognizer_whose_code_cannot_be_seen_leaves_no_identity(pipeline, tmp_path):
+    def identity(*recognizers):
+        config = {
+            "nlp_configuration": nlp_config(pipeline),
+            "recognizer_registry": {"recognizers": [*recognizers]},
+        }
+        (tmp_path / "analyzer.yaml").write_text(yaml.safe_dump(config))
+        return ner_model(f"presidio:{tmp_path}/analyzer.yaml").identity()
+
+    assert identity(BADGES, {"name": "EmailRecognizer", "type": "predefined"})
+    assert identity(BADGES, {"name": "AzureAILanguageRecognizer", "type": "predefined"}) is None
+
+
+def test_as_a_redactor_it_is_judged_by_the_anonymizers_output(pipeline, monkeypatch):
+    anonymizer = pytest.importorskip("presidio_anonymizer")
+
+    def answer():
+        model = ner_model(f"presidio:{pipeline}", ModelOptions(redacts=True))
+        model.load()
+        return model.predict([TEXT], [0])[0]
+
+    whole = answer()
+    assert whole.redacted.startswith("<PERSON>, <EMAIL_ADDRESS>, badge")
+    assert dict(zip(whole.spans, whole.confidences, strict=True)).items() >= FOUND.items()
+    faulty = anonymizer.EngineResult("<PERSON> Lee, <EMAIL_ADDRESS>, badge B-1234")
+    monkeypatch.setattr(anonymizer.AnonymizerEngine, "anonymize", lambda *arguments: faulty)
+    assert [TEXT[start:end].strip() for start, end, label in answer().spans if label == "PERSON"] == ["Ann"]
 
 
 def test_a_loaded_analyzer_and_a_subclass_of_one(pipeline):

@@ -82,10 +82,26 @@ def test_entities_equal_those_of_the_whole_published_pipeline():
     assert spans("spacy:en_core_web_sm", *texts) == whole != unparsed
 
 
-def test_the_cache_knows_a_pipeline_as_the_first_release_did(tmp_path):
-    ruler().to_disk(tmp_path)
-    keys = [(m.cache_name, m.settings()) for m in map(ner_model, (f"spacy:{tmp_path}", ruler()))]
-    assert keys == [("SavedSpacyNer", {"decoding": 1}), ("LoadedSpacyNer", {"decoding": 1})]
+def test_a_custom_component_is_known_by_its_package(tmp_path, monkeypatch):
+    ruler().to_disk(tmp_path / "saved")
+    config = tmp_path / "saved/config.cfg"
+    config.write_text(config.read_text().replace('factory = "entity_ruler"', 'factory = "acme_ruler"'))
+
+    def identity():
+        return ner_model(f"spacy:{tmp_path}/saved").identity()
+
+    def install(version, source):
+        (info := tmp_path / "acme.dist-info").mkdir(exist_ok=True)
+        (info / "METADATA").write_text(f"Name: acme\nVersion: {version}\n")
+        (info / "entry_points.txt").write_text("[spacy_factories]\nacme_ruler = acme:make\n")
+        (tmp_path / "acme.py").write_text(source)
+        monkeypatch.syspath_prepend(tmp_path)
+        return identity()
+
+    assert identity() is None
+    first = install("1.0", "make = 1")
+    assert len({None, first, install("1.1", "make = 1"), install("1.0", "make = 2")}) == 4
+    assert install("1.0", "make = 1") == first
 
 
 def test_span_groups_are_read_where_nothing_fills_ents(tmp_path):

@@ -1,7 +1,8 @@
 """A GLiNER model as the NER model. It has no labels of its own, so it is given the data's."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
+from unittest.mock import patch
 
 from probemark.errors import InputError, require
 from probemark.models.base import Entities, NerModel
@@ -69,12 +70,15 @@ class GlinerNer(NerModel):
 class SavedGlinerNer(GlinerNer):
     """A model on the hub or in a folder."""
 
+    cache_name = "SavedGlinerNer"
     self_contained = True
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
         super().__init__(spec, options)
         self._checkpoint = Checkpoint.find(spec.removeprefix("gliner:"), "gliner", "gliner_config.json")
         self._device = options.device
+        if any(isinstance(part, dict) and part.get("auto_map") for part in self._checkpoint.config.values()):
+            self._refuse_code()
 
     def identity(self) -> str:
         return f"{self._checkpoint.identity()} gliner=={installed_version('gliner')}"
@@ -83,15 +87,25 @@ class SavedGlinerNer(GlinerNer):
         gliner = require("gliner", "gliner")
         source, revision = self._checkpoint.source, self._checkpoint.revision
         try:
-            with quiet_loading(require("transformers", "gliner").logging):
+            # GLiNER trusts the code of every config that it follows, so the way to any such code is closed.
+            with (
+                quiet_loading(),
+                patch("transformers.dynamic_module_utils.get_cached_module_file", self._refuse_code),
+                patch("transformers.dynamic_module_utils.TIME_OUT_REMOTE_CODE", 0),
+            ):
                 network = gliner.GLiNER.from_pretrained(source, revision=revision)
         except (OSError, ValueError) as error:
             raise InputError(f"{self.name} does not load: {str(error).strip().splitlines()[0]}") from error
         self._network = network.to(pick_device(self._device))
 
+    def _refuse_code(self, *arguments: object, **options: object) -> NoReturn:
+        raise self._checkpoint.needs_own_code("code of its own (an auto_map), which probemark does not run")
+
 
 class LoadedGlinerNer(GlinerNer):
     """A model in memory has no identity, since it may be in training."""
+
+    cache_name = "LoadedGlinerNer"
 
     def __init__(self, network: Any, options: ModelOptions) -> None:
         if not hasattr(network, "inference"):

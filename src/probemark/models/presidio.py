@@ -1,4 +1,4 @@
-"""A Presidio analyzer as the NER model."""
+"""A Presidio analyzer as the NER model, followed by its anonymizer where redacted text is wanted."""
 
 import hashlib
 import importlib.util
@@ -7,26 +7,30 @@ import logging
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from probemark.data.files import read_yaml
 from probemark.errors import InputError, missing_extra, require
 from probemark.models.base import Entities, NerModel
 from probemark.models.digests import installed_version
 from probemark.models.options import ModelOptions
-from probemark.models.python.targets import object_token
-from probemark.models.spacy.components import need_only_spacy
+from probemark.models.python.targets import object_source, object_token
 from probemark.models.spacy.folders import PipelineFolder
 from probemark.models.spacy.ner import WINDOW, lean_spacy
 from probemark.models.windows import Found, read_in_windows, windows
-from probemark.text import Span
+from probemark.text import Span, alignment
+from probemark.text.masks import Mask
 
 # Raise this when the same analyzer would give other entities, so that cached ones are not reused.
 DECODING = 1
 # Presidio keeps a configuration in one file or in three. A part is known by one of its keys.
 _PARTS = {"nlp_engine_name": "nlp_configuration", "recognizers": "recognizer_registry"}
+# Their versions can change an answer.
+_PACKAGES = ("presidio-analyzer", "phonenumbers", "tldextract")
 
 
 class PresidioNer(NerModel):
@@ -35,18 +39,26 @@ class PresidioNer(NerModel):
     def __init__(self, name: str, languages: Sequence[str], options: ModelOptions) -> None:
         self.name = name
         self.batch_size = options.batch_size or self.batch_size
-        self._languages = languages
+        self._languages, self._redacts = languages, options.redacts
 
     def settings(self) -> Mapping[str, object]:
-        return {"decoding": DECODING, "language": self._languages[0]}
+        settings: dict[str, object] = {"decoding": DECODING, "language": self._languages[0]}
+        if self._redacts:
+            settings |= {
+                "anonymizer": installed_version("presidio-anonymizer"),
+                "alignment": alignment.ALIGNMENT,
+            }
+        return settings
 
     def notices(self) -> Iterable[str]:
         if len(self._languages) > 1:
             yield f"{self.name} is asked in {self._languages[0]}, the first of its supported_languages."
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
-        with _bundled_suffix_list():
-            return read_in_windows(texts, lambda text: windows(len(text), WINDOW), self._find)
+        # The e-mail recognizer has tldextract fetch a list, which would make answers depend on the day.
+        with patch("tldextract.tldextract.TLD_EXTRACTOR", _offline_extractor()):
+            answers = read_in_windows(texts, lambda text: windows(len(text), WINDOW), self._find)
+        return list(map(_anonymized, texts, answers)) if self._redacts else answers
 
     def _find(self, texts: list[str]) -> Iterable[Found]:
         return (
@@ -62,26 +74,28 @@ class PresidioNer(NerModel):
 class SavedPresidioNer(PresidioNer):
     """Presidio's defaults on a spaCy pipeline, or a configuration file."""
 
+    cache_name = "SavedPresidioNer"
     random = False
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
         if not (package := importlib.util.find_spec("presidio_analyzer")) or not package.origin:
             raise missing_extra("presidio_analyzer", "presidio")
         target = spec.removeprefix("presidio:")
+        defaults = Path(package.origin).with_name("conf")
         # What `AnalyzerEngine()` loads. Beside its pipeline, it says which of spaCy's labels are ignored.
-        default = read_yaml(Path(package.origin).with_name("conf") / "default.yaml")
+        default = read_yaml(defaults / "default.yaml")
         if target.lower().endswith((".yaml", ".yml")):
-            self._config = {"nlp_configuration": default} | _read_config(Path(target).expanduser())
+            self.config = {"nlp_configuration": default} | _read_config(Path(target).expanduser())
         else:
             folder = PipelineFolder.find(target, spec)
             model = {"lang_code": folder.meta.get("lang", "en"), "model_name": folder.source}
-            self._config = {"nlp_configuration": default | {"models": [model]}}
+            self.config = {"nlp_configuration": default | {"models": [model]}}
         try:
-            nlp = self._config["nlp_configuration"]
+            nlp = self.config["nlp_configuration"]
             languages = [str(model["lang_code"]) for model in nlp["models"]]
             names = [str(model["model_name"]) for model in nlp["models"] if nlp["nlp_engine_name"] == "spacy"]
-            languages = self._config["supported_languages"] = list(
-                self._config.get("supported_languages") or languages
+            languages = self.config["supported_languages"] = list(
+                self.config.get("supported_languages") or languages
             )
         except (LookupError, TypeError):
             languages = []
@@ -93,28 +107,34 @@ class SavedPresidioNer(PresidioNer):
             PipelineFolder.find(name, f"{spec} needs {name}, and spacy:{name}") for name in names
         ]
         super().__init__(spec, languages, options)
-        # A configuration's own list of recognizers may name the user's classes, or a service.
-        stock = bool(self._folders) and "recognizer_registry" not in self._config
-        pipelines = (folder.meta.get("pipeline", ()) for folder in self._folders)
-        self.self_contained = self.one_core = stock and all(map(need_only_spacy, pipelines))
-
-    def identity(self) -> str | None:
-        """Only spaCy's weights can be seen."""
-        return (
-            " ".join([self.fingerprint(), *(f.identity() for f in self._folders)]) if self._folders else None
+        # Presidio's other recognizers call a service or a model of their own, or are the user's classes.
+        self._all_seen = bool(self._folders) and (
+            "recognizer_registry" not in self.config
+            or _classes(self.config["recognizer_registry"])
+            <= _classes(read_yaml(defaults / "default_recognizers.yaml"))
+        )
+        self.self_contained = self.one_core = self._all_seen and not any(
+            f.outside_code for f in self._folders
         )
 
-    def fingerprint(self) -> str:
-        digest = hashlib.sha256(json.dumps(self._config, default=str).encode()).hexdigest()
-        return f"sha256:{digest} presidio-analyzer=={installed_version('presidio-analyzer')}"
+    def identity(self) -> str | None:
+        pipelines = [folder.identity() for folder in self._folders]
+        known = self._all_seen and all(pipelines)
+        return " ".join([self.source(), *map(str, pipelines)]) if known else None
+
+    def source(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.config, default=str).encode()).hexdigest()
+        return " ".join([f"sha256:{digest}", *(f"{name}=={installed_version(name)}" for name in _PACKAGES)])
 
     def take_process(self) -> None:
         if self.one_core:
             lean_spacy()
 
     def load(self) -> None:
+        if self._redacts:
+            require("presidio_anonymizer", "presidio")
         provider = require("presidio_analyzer", "presidio").AnalyzerEngineProvider()
-        provider.configuration |= self._config
+        provider.configuration |= self.config
         try:
             with _quiet():
                 self._analyzer = provider.create_engine()
@@ -125,12 +145,19 @@ class SavedPresidioNer(PresidioNer):
 class LoadedPresidioNer(PresidioNer):
     """An analyzer in memory has no identity, since its recognizers can be any code."""
 
+    cache_name = "LoadedPresidioNer"
+
     def __init__(self, analyzer: Any, options: ModelOptions) -> None:
         self._analyzer = analyzer = getattr(analyzer, "analyzer_engine", analyzer)
         if not hasattr(analyzer, "supported_languages") or not hasattr(analyzer, "nlp_engine"):
             raise InputError(f"A {type(analyzer).__name__} is not a Presidio AnalyzerEngine")
         super().__init__(f"presidio:{type(analyzer).__name__}", analyzer.supported_languages, options)
         self._token = object_token(analyzer)
+
+    def source(self) -> str:
+        kinds = {type(each): each for each in (self._analyzer, *self._analyzer.registry.recognizers)}
+        own = (each for kind, each in kinds.items() if not kind.__module__.startswith("presidio_analyzer."))
+        return " ".join(map(str, [*map(installed_version, _PACKAGES), *map(object_source, own)]))
 
     def fingerprint(self) -> str | None:
         return self._token
@@ -157,15 +184,35 @@ def _read_config(path: Path) -> dict[str, Any]:
     raise InputError.at(path, None, "is no Presidio configuration of an analyzer, NLP engine or recognizers")
 
 
-@contextmanager
-def _bundled_suffix_list() -> Iterator[None]:
-    """The e-mail recognizer has tldextract fetch a list, which would make answers depend on the day."""
-    tldextract = require("tldextract.tldextract", "presidio")
-    vars(tldextract)["TLD_EXTRACTOR"], theirs = _offline_extractor(), tldextract.TLD_EXTRACTOR
-    try:
-        yield
-    finally:
-        vars(tldextract)["TLD_EXTRACTOR"] = theirs
+def _classes(registry: Any) -> set[str]:
+    """The recognizers in use that are code, and not patterns or lists given in the configuration."""
+    listed = registry.get("recognizers") if isinstance(registry, dict) else None
+    entries = (each if isinstance(each, dict) else {"name": each} for each in listed or ())
+    return {
+        str(each.get("class_name") or each.get("name"))
+        for each in entries
+        if each.get("enabled", True) and not each.keys() & {"patterns", "deny_list"}
+    }
+
+
+def _anonymized(text: str, answer: Entities) -> Entities:
+    """The anonymizer's output with its default operators, and the analyzer's spans less what that shows."""
+    anonymizer = require("presidio_anonymizer", "presidio")
+    found = list(zip(answer.spans, answer.confidences, strict=True))
+    results = [anonymizer.RecognizerResult(label, start, end, score) for (start, end, label), score in found]
+    output = anonymizer.AnonymizerEngine().anonymize(text, results).text
+    hidden = Mask(text, alignment.hidden_spans(text, output))
+    parts = []
+    for span, score in found:
+        edges = [
+            span.start,
+            *(edge for leak in hidden.leaks(span.start, span.end) for edge in leak),
+            span.end,
+        ]
+        parts += [
+            (Span(a, b, span.label), score) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b
+        ]
+    return replace(Entities.of(parts), redacted=output, windowed=answer.windowed)
 
 
 @cache

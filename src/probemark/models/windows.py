@@ -1,6 +1,7 @@
 """Long text, read in overlapping windows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from probemark.models.base import Entities
@@ -35,7 +36,10 @@ def read_in_windows(
     by_text = [list(split(text)) for text in texts]
     parts = [text[start:end] for text, some in zip(texts, by_text, strict=True) for start, end, _ in some]
     found = iter(find(parts))
-    return [Entities.of(_joined(text, some, found)) for text, some in zip(texts, by_text, strict=True)]
+    return [
+        replace(Entities.of(_joined(text, some, found)), windowed=len(some) > 1)
+        for text, some in zip(texts, by_text, strict=True)
+    ]
 
 
 def _joined(text: str, some: list[Window], found: Iterator[Found]) -> Found:

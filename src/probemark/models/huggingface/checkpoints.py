@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,10 +15,10 @@ from probemark.models.digests import digest_files, installed_version
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _GENERATOR_HEADS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
-# Fine-tuned checkpoints often keep the heads and the loss of an earlier stage.
+# Fine-tuned checkpoints often keep the heads of pretraining, fixed buffers, and the loss's class weights.
 _LEFT_FROM_TRAINING = re.compile(
-    r"^(cls\.|lm_head|pred_layer|sop_classifier|vocab_|head\.|decoder\.)|_predictions|^predictions|pooler"
-    r"|position_ids|loss|criterion|class_weight"
+    r"^(cls\.(predictions|seq_relationship)|lm_head|pred_layer|sop_classifier|vocab_\w+|(\w+_)?predictions)\."
+    r"|\bpooler\.|\b(position_ids|inv_freq|class_weights?|(loss|loss_\w+|criterion)\.(pos_)?weight)$"
 )
 # A trainer leaves these beside the weights. They are large and change no answer.
 _TRAINING_STATE = re.compile(r"optimizer\.|scheduler\.|rng_state|events\.out\.|\.")
@@ -61,39 +61,27 @@ class Checkpoint:
         else:
             folder = Path(self.source)
             files = [path for path in folder.iterdir() if not _TRAINING_STATE.match(path.name)]
-            weights = digest_files(folder, filter(Path.is_file, files))
+            # The config may name a file of weights in a folder below.
+            named = folder / str(self.config.get("transformers_weights"))
+            weights = digest_files(folder, filter(Path.is_file, {*files, named}))
         return f"{weights} transformers=={installed_version('transformers')}"
-
-    def file(self, name: str) -> str | None:
-        """Where one of its files is, if it is on this machine."""
-        if not self.revision:
-            return path if os.path.isfile(path := f"{self.source}/{name}") else None  # noqa: PTH113
-        found = require("huggingface_hub", "hf").try_to_load_from_cache(
-            self.source, name, revision=self.revision
-        )
-        return found if isinstance(found, str) else None
-
-    def load_tokenizer(self) -> Any:
-        transformers = require("transformers", "hf")
-        with quiet_loading(transformers.logging):
-            tokenizer = self.load(transformers.AutoTokenizer)
-        # transformers fills this gap, like one in the weights, with something that runs and gives nonsense.
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
-        return tokenizer
 
     def load_whole(self, auto_class: Any, precision: str | None) -> tuple[Any, Any]:
         """The network and its tokenizer."""
-        with quiet_loading(require("transformers", "hf").logging):
+        if Path(self.source, "adapter_config.json").exists() and not installed_version("peft"):
+            raise InputError(f"{self.name} has an adapter, which would go unused: pip install peft")
+        with quiet_loading():
             network, report = self.load(auto_class, dtype=precision or "auto", output_loading_info=True)
+            tokenizer = self.load(require("transformers", "hf").AutoTokenizer)
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
-        unused = sorted(key for key in report["unexpected_keys"] if _is_own_head(key, network))
-        if unused:
-            raise self.needs_own_code(
-                f"weights that {type(network).__name__} does not use, such as {unused[0]}"
-            )
-        return network, self.load_tokenizer()
+        if unused := _unused(report["unexpected_keys"], network):
+            kind = type(network).__name__
+            raise self.needs_own_code(f"weights that {kind} does not use, such as {unused[0]}")
+        # transformers fills this gap, like one in the weights, with something that runs and gives nonsense.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
+        return network, tokenizer
 
     def needs_own_code(self, evidence: str) -> InputError:
         return InputError(
@@ -113,19 +101,19 @@ class Checkpoint:
             raise kind(f"{self.name} does not load: {cause}") from error
 
 
-def is_left_from_training(key: str) -> bool:
-    return bool(_LEFT_FROM_TRAINING.search(key))
-
-
-def _is_own_head(key: str, network: Any) -> bool:
-    # A generator's spare heads, such as one for training or for drafting, leave its text as it is.
-    spare = network.can_generate() or key.startswith(f"{network.base_model_prefix}.")
-    return not spare and not is_left_from_training(key)
+def _unused(keys: Iterable[str], network: Any) -> list[str]:
+    """Those of the weights that were not loaded that the trained model would have used."""
+    if network.can_generate():
+        # Its spare heads, for training or drafting, leave its text as it is. Additions to a layer do not.
+        layers = tuple(f"{name.rpartition('.')[0]}." for name, _ in network.named_parameters())
+        keys = [key for key in keys if key.startswith(layers)]
+    return sorted(key for key in keys if not _LEFT_FROM_TRAINING.search(key))
 
 
 @contextmanager
-def quiet_loading(logging: Any) -> Iterator[None]:
+def quiet_loading() -> Iterator[None]:
     """Hide the table of unused weights, which for a fine-tuned model is no news, and bars in a log."""
+    logging = require("transformers", "hf").logging
     verbosity = logging.get_verbosity()
     hide_bars = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
     logging.set_verbosity_error()

@@ -22,6 +22,7 @@ _SMALL_MODEL = 2_000_000_000
 
 
 class LocalModel(GeneratorModel):
+    cache_name = "LocalModel"
     batch_size = 32
     limits_tokens = True
     _decoder: "Decoder | None" = None

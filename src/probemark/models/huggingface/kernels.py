@@ -4,8 +4,6 @@ They take over nine tenths of a BERT's time. torch sends them to its BLAS, which
 each call; oneDNN, also part of torch, can pack them once. The sums are the same up to rounding.
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import torch
@@ -25,27 +23,16 @@ class PackedLinear:
         return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
 
 
-def linear(weight: Any, bias: Any, rows: int) -> Callable[[Any], Any]:
-    """The faster way on this processor, for inputs of about `rows` tokens."""
-    if _packing_pays(rows):
-        return PackedLinear(weight, bias, rows)
-    # Like packing, a copy reads the weights from disk now, and not during the first batch.
-    return partial(torch.nn.functional.linear, weight=weight.clone(), bias=bias)
-
-
-def _packing_pays(rows: int) -> bool:
-    return rows < _MANY_ROWS or torch.backends.cpu.get_cpu_capability() != "AVX2"
-
-
 def pack_linear_layers(network: Any, rows: int) -> None:
     """Change `network` in place. Anything unusual is left alone."""
-    if network.device.type == "cpu" and _packing_pays(rows) and available():
+    pays = rows < _MANY_ROWS or torch.backends.cpu.get_cpu_capability() != "AVX2"
+    if network.device.type == "cpu" and pays and _available():
         for layer in network.modules():
             if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
                 layer.forward = PackedLinear(layer.weight, layer.bias, rows)
 
 
-def available() -> bool:
+def _available() -> bool:
     """These operators are torch's own business, so a release may drop or change them."""
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False

@@ -26,6 +26,7 @@ class Pieces(NamedTuple):
     ids: list[int]
     offsets: list[tuple[int, int]]
     logits: Any
+    windowed: bool
 
 
 class TaggedPiece(NamedTuple):

@@ -7,15 +7,17 @@ from typing import Any
 from probemark.errors import InputError, require
 from probemark.models.base import Entities, Failure, longest_first
 from probemark.models.huggingface.devices import evaluating
-from probemark.models.huggingface.ner import TransformersNer, read_pipeline_answer, read_tags
+from probemark.models.huggingface.ner import TransformersNer, read_tags
 from probemark.models.options import ModelOptions
-from probemark.models.python.targets import object_token
+from probemark.models.python.targets import object_source, object_token
 
 _STEPS = {"preprocess", "_forward", "forward", "postprocess", "aggregate", "group_entities"}
 
 
 class LoadedTransformersNer(TransformersNer):
     """A stock pipeline's network is run in batches. One with code of its own is simply called."""
+
+    cache_name = "LoadedTransformersNer"
 
     def __init__(self, pipeline: Any, options: ModelOptions) -> None:
         if not hasattr(pipeline, "model") or getattr(pipeline, "tokenizer", None) is None:
@@ -29,8 +31,6 @@ class LoadedTransformersNer(TransformersNer):
         super().__init__(f"hf:{self._network.name_or_path or type(self._network).__name__}", options)
         heads = [type(self._network).__name__] if _is_stock(self._network) else []
         self._tags = read_tags(self.name, self._network.config.id2label)
-        if self._stock:
-            self._check(heads)
         if options.precision not in (None, self._precision):
             raise InputError(
                 f"{self.name} is loaded in {self._precision}: precision applies only to hf: specs"
@@ -38,10 +38,14 @@ class LoadedTransformersNer(TransformersNer):
         # transformers offers no other way to read what a pipeline was built with.
         given = pipeline._postprocess_params
         strategy = getattr(given.get("aggregation_strategy"), "value", "none")
-        self._aggregation = options.aggregation or (None if strategy == "none" else strategy)
         self._ignored = sorted(set(given.get("ignore_labels") or ()) - {"O"})
-        self._stride = pipeline._preprocess_params.get("tokenizer_params", {}).get("stride")
-        self._call = {"aggregation_strategy": options.aggregation} if options.aggregation else {}
+        self._aggregation = options.aggregation or (None if strategy == "none" else strategy)
+        # A mask is made of the pipeline's own pieces, not of the words that we would join them into.
+        self._batched = self._stock and bool(self._aggregation or not options.masked)
+        if self._stride is None and self._aggregation:
+            self._stride = pipeline._preprocess_params.get("tokenizer_params", {}).get("stride")
+        if self._stock:
+            self._check(heads)
 
     @property
     def _precision(self) -> str:
@@ -68,6 +72,9 @@ class LoadedTransformersNer(TransformersNer):
                     digest.update(plain.cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
         return f"sha256:{digest.hexdigest()}"
 
+    def source(self) -> str | None:
+        return object_source(self._pipeline)
+
     def fingerprint(self) -> str | None:
         return self._token
 
@@ -75,28 +82,20 @@ class LoadedTransformersNer(TransformersNer):
         return super().labels() if self._stock else None
 
     def settings(self) -> Mapping[str, object]:
-        given = {"ignore_labels": self._ignored, "stride": self._aggregation and self._stride}
+        given = {"ignore_labels": self._ignored, "masked": self._masked and not self._batched}
         own = {name: value for name, value in given.items() if value}
         return {**super().settings(), "precision": self._precision, **own}
 
     def load(self) -> None:
-        if self._stock:
+        if self._batched:
             self._start(self._network, self._tokenizer)
 
     def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
-        return super().batches(texts) if self._stock else longest_first(texts, self.batch_size)
+        return super().batches(texts) if self._batched else longest_first(texts, self.batch_size)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities | Failure]:
         with evaluating(self._network):
-            answers = {
-                text: read_pipeline_answer(text, self._pipeline(text, **self._call))
-                for text in texts
-                # What it does with a text past the model's limit, cutting it off or not, is part of the test.
-                if not self._stock or (self._aggregation and not self._tagger.fits(text))
-            }
-            if rest := [text for text in texts if text not in answers]:
-                answers.update(zip(rest, super().predict(rest, [0] * len(rest)), strict=True))
-        return [answers[text] for text in texts]
+            return super().predict(texts, repeats) if self._batched else list(map(self._call, texts))
 
 
 def _is_stock(thing: object) -> bool:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -40,58 +40,17 @@ class _TokenWindow(NamedTuple):
     offsets: list[tuple[int, int]]
 
 
-class Network(Protocol):
-    # The tokens in a batch, and whether its rows are padded to one length.
-    budget: int
-    pads: bool
-
-    @property
-    def positions(self) -> int | None:
-        """The most tokens in a row."""
-
-    def classify(self, rows: Sequence[TokenRow]) -> Sequence[Any]:
-        """Each row's logits. The longest row comes first."""
-
-
-class StockNetwork:
-    """A model of transformers' own, or the user's."""
-
-    pads = True
-
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self._model = model
-        self.budget = CPU_TOKENS if model.device.type == "cpu" else ACCELERATOR_TOKENS
-        self._pad = tokenizer.pad_token_id or 0
-        self._typed = "token_type_ids" in tokenizer.model_input_names
-
-    @property
-    def positions(self) -> int | None:
-        positions = getattr(self._model.config, "max_position_embeddings", None)
-        # RoBERTa and its kin count positions from after the padding index.
-        table = getattr(getattr(self._model.base_model, "embeddings", None), "position_embeddings", None)
-        reserved = getattr(table, "padding_idx", None)
-        return positions and positions - (0 if reserved is None else reserved + 1)
-
-    def classify(self, rows: Sequence[TokenRow]) -> Sequence[Any]:
-        shape = len(rows), len(rows[0].ids)
-        ids, types, mask = np.full(shape, self._pad, np.int64), *np.zeros((2, *shape), np.int64)
-        for at, row in enumerate(rows):
-            length = len(row.ids)
-            ids[at, :length], types[at, :length], mask[at, :length] = row.ids, row.type_ids, 1
-        arrays = {"input_ids": ids, "attention_mask": mask} | (
-            {"token_type_ids": types} if self._typed else {}
-        )
-        inputs = {name: torch.from_numpy(array).to(self._model.device) for name, array in arrays.items()}
-        with torch.inference_mode():
-            return list(self._model(**inputs, return_dict=True).logits.float().cpu().numpy())
-
-
 class Tagger:
-    def __init__(self, name: str, network: Network, tokenizer: Any, batch_size: int) -> None:
+    def __init__(self, name: str, network: Any, tokenizer: Any, batch_size: int) -> None:
         if not getattr(tokenizer, "is_fast", False):
             raise InputError(f"{name} has no fast tokenizer, so its entities cannot be placed in the text")
         self._network, self._batch_size = network, batch_size
-        limits = (tokenizer.model_max_length, network.positions or 0)
+        self._budget = CPU_TOKENS if network.device.type == "cpu" else ACCELERATOR_TOKENS
+        # transformers makes an encoder causal only in a batch that has no padding.
+        self._padding = 0 if getattr(network.config, "is_causal", False) else self._budget * _PADDING
+        self._pad = tokenizer.pad_token_id or 0
+        self._typed = "token_type_ids" in tokenizer.model_input_names
+        limits = (tokenizer.model_max_length, _positions(network))
         self._limit = int(min((limit for limit in limits if 0 < limit < _NO_LIMIT), default=_USUAL_LIMIT))
         self._window = min(self._limit, max(_SHORTEST_WINDOW, self._limit // 4))
         self._overlap = self._window // 4
@@ -128,7 +87,7 @@ class Tagger:
         rows = [row for row, known in logits.items() if known is None]
         for batch in self._pack([len(row.ids) for row in rows]):
             chosen = [rows[at] for at in batch]
-            logits.update(zip(chosen, self._network.classify(chosen), strict=True))
+            logits.update(zip(chosen, self._classify(chosen), strict=True))
         self._shared.update((row, logits[row].copy()) for row in rows if row in self._shared)
         # Half precision can overflow, and the largest of NaNs would read as the first label.
         if any(np.isnan(scores[: len(row.ids)]).any() for row, scores in logits.items()):
@@ -138,9 +97,24 @@ class Tagger:
                 [row.ids[at] for row, positions, _ in some for at in positions],
                 [pair for window in some for pair in window.offsets],
                 np.concatenate([logits[row][positions] for row, positions, _ in some]) if some else None,
+                len(some) > 1,
             )
             for some in by_text
         ]
+
+    def _classify(self, rows: Sequence[TokenRow]) -> Sequence[Any]:
+        """Each row's logits. The longest row comes first."""
+        shape = len(rows), len(rows[0].ids)
+        ids, types, mask = np.full(shape, self._pad, np.int64), *np.zeros((2, *shape), np.int64)
+        for at, row in enumerate(rows):
+            length = len(row.ids)
+            ids[at, :length], types[at, :length], mask[at, :length] = row.ids, row.type_ids, 1
+        arrays = {"input_ids": ids, "attention_mask": mask}
+        if self._typed:
+            arrays["token_type_ids"] = types
+        inputs = {name: torch.from_numpy(array).to(self._network.device) for name, array in arrays.items()}
+        with torch.inference_mode():
+            return list(self._network(**inputs, return_dict=True).logits.float().cpu().numpy())
 
     def _windows(self, texts: Sequence[str]) -> list[list[_TokenWindow]]:
         by_text = []
@@ -165,15 +139,23 @@ class Tagger:
     def _pack(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         """Longest first, so that a batch is padded to the length of its first row."""
         order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-        budget, start = self._network.budget, 0
+        budget, start = self._budget, 0
         while start < len(order):
             width = lengths[order[start]]
             rows = min(self._batch_size, budget // max(1, width))
-            if self._network.pads:
-                padding = accumulate(width - lengths[at] for at in order[start : start + rows])
-                rows = sum(total <= budget * _PADDING for total in padding)
-            yield order[start : start + max(1, rows)]
-            start += max(1, rows)
+            padding = accumulate(width - lengths[at] for at in order[start : start + rows])
+            rows = max(1, sum(total <= self._padding for total in padding))
+            yield order[start : start + rows]
+            start += rows
+
+
+def _positions(network: Any) -> int:
+    """The most tokens in a row, or 0 if the config does not say."""
+    positions = getattr(network.config, "max_position_embeddings", None) or 0
+    # RoBERTa and its kin count positions from after the padding index.
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    reserved = getattr(table, "padding_idx", None)
+    return positions - (0 if reserved is None else reserved + 1)
 
 
 def _own_share(window: int, windows: int, pieces: int, overlap: int) -> slice:

@@ -19,20 +19,23 @@ _BYSTANDERS = {
 }
 _GRAMMAR = {"TAG", "POS", "MORPH", "LEMMA", "DEP"}
 _PARSED = {"DEP", "HEAD", "SENT_START"}
+# The factories that come with spaCy.
+BUILT_IN = (FINDERS | SPAN_FINDERS | _FEEDERS | _BYSTANDERS) - {"transformer", "curated_transformer"} | {
+    "merge_entities",
+    "merge_noun_chunks",
+    "merge_subtokens",
+    "entity_linker",
+}
 
 
-def are_stock(components: Iterable[str]) -> bool:
+def _are_stock(components: Iterable[str]) -> bool:
     """Whether all of these are spaCy's own, going by their names."""
     return set(components) <= FINDERS | SPAN_FINDERS | _FEEDERS | _BYSTANDERS
 
 
-def need_only_spacy(components: Sequence[str]) -> bool:
-    return are_stock(components) and not any("transformer" in name for name in components)
-
-
 def declared_labels(components: Sequence[str], labels: Mapping[str, Sequence[str]]) -> frozenset[str] | None:
     # A span ruler can also write to `doc.ents`.
-    if not are_stock(components) or (FINDERS.intersection(components) and "span_ruler" in components):
+    if not _are_stock(components) or (FINDERS.intersection(components) and "span_ruler" in components):
         return None
     finders = FINDERS.intersection(components) or SPAN_FINDERS.intersection(components)
     return frozenset(label for name in finders for label in labels.get(name, ())) or None

@@ -8,7 +8,7 @@ from typing import Any
 from probemark.errors import InputError, missing_extra, require
 from probemark.models.base import Entities, NerModel
 from probemark.models.options import ModelOptions
-from probemark.models.python.targets import object_token
+from probemark.models.python.targets import object_source, object_token
 from probemark.models.spacy import components
 from probemark.models.spacy.folders import PipelineFolder
 from probemark.models.windows import Found, read_in_windows, windows
@@ -87,6 +87,8 @@ class SpacyNer(NerModel):
 class SavedSpacyNer(SpacyNer):
     """An installed package or a folder. spaCy itself is not imported until an answer is needed."""
 
+    cache_name = "SavedSpacyNer"
+
     def __init__(self, spec: str, options: ModelOptions) -> None:
         if not importlib.util.find_spec("spacy"):
             raise missing_extra("spacy", "spacy")
@@ -95,10 +97,13 @@ class SavedSpacyNer(SpacyNer):
         device = str(options.device)
         on_gpu = device.isdecimal() or device.startswith(("cuda", "mps"))
         self._gpu = int("".join(filter(str.isdecimal, device)) or 0) if on_gpu else None
-        self.self_contained = self.one_core = not on_gpu and components.need_only_spacy(self._names)
+        self.self_contained = self.one_core = not on_gpu and not self._folder.outside_code
 
-    def identity(self) -> str:
+    def identity(self) -> str | None:
         return self._folder.identity()
+
+    def source(self) -> str:
+        return self._folder.content()
 
     def labels(self) -> frozenset[str] | None:
         return components.declared_labels(self._names, self._folder.meta.get("labels", {}))
@@ -121,12 +126,17 @@ class SavedSpacyNer(SpacyNer):
 class LoadedSpacyNer(SpacyNer):
     """A pipeline in memory has no identity, since its components can be any code."""
 
+    cache_name = "LoadedSpacyNer"
+
     def __init__(self, nlp: Any, options: ModelOptions) -> None:
         if not hasattr(nlp, "pipe_names"):
             raise InputError(f"A {type(nlp).__name__} is not a spaCy pipeline. Pass what spacy.load returns")
         super().__init__(f"spacy:{nlp.lang}_{nlp.meta['name']}", nlp.pipe_names, options)
         self._nlp = nlp
         self._token = object_token(nlp)
+
+    def source(self) -> str:
+        return " ".join(str(object_source(component)) for _, component in self._nlp.pipeline)
 
     def fingerprint(self) -> str | None:
         return self._token
