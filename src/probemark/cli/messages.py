@@ -1,12 +1,14 @@
 """What the commands say on standard error, and the exit status of an error."""
 
-import os
 import sys
+import threading
 import traceback
 
 from probemark.errors import ProbemarkError
 
-_BROKE, _INTERRUPTED = 3, 130
+_INCOMPLETE, _INTERRUPTED = 3, 130
+# Set when threads that a hung model started may keep the process from ending.
+abandon_threads = threading.Event()
 
 
 def say(message: str, label: str | None = None) -> None:
@@ -30,12 +32,10 @@ def status_of(error: BaseException) -> int:
     if isinstance(error, KeyboardInterrupt):
         say("Interrupted. Run the same command again to continue from the answers in the cache.")
         return _INTERRUPTED
-    if isinstance(error, BrokenPipeError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    elif isinstance(error, OSError) and error.strerror:
+    if isinstance(error, OSError) and error.strerror:
         say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror, "error")
     elif isinstance(error, MemoryError):
         say("out of memory. --limit tests a sample of the data.", "error")
     else:
         say("".join(traceback.format_exception(error)))
-    return _BROKE
+    return _INCOMPLETE

@@ -2,16 +2,14 @@
 
 import atexit
 import gc
-import os
 import sys
-import threading
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from probemark.cli.messages import notice, say, status_of
+from probemark.cli.messages import abandon_threads, notice, say, status_of
 from probemark.cli.options import ConfigFile, Flags, Tests, command
 from probemark.core.config import Config, TaskOptions, load_config
 from probemark.core.evaluation import evaluate
@@ -96,16 +94,9 @@ def _run(config: Config, tests: list[str] | None, out: Path) -> int:
         status = run.exit_status
     except (Exception, KeyboardInterrupt) as error:
         status = status_of(error)
-    others = set(threading.enumerate()) - {threading.main_thread()}
-    if config.model_options().timeout and any(not thread.daemon for thread in others) and _is_own_process():
-        # Threads that a hung model started would keep the process from ending.
-        sys.stdout.flush()
-        os._exit(status)
+    if config.model_options().timeout:
+        abandon_threads.set()
     # With transformers imported, the last collection takes over a second. A user's code may need it to flush.
     if str(config.model.model).startswith(("hf:", "spacy:", "presidio:", "gliner:")) and not config.plugins:
         atexit.register(gc.freeze)
     return status
-
-
-def _is_own_process() -> bool:
-    return sys.stdout is sys.__stdout__

@@ -1,5 +1,7 @@
 """What surrounds the loop in every run: its engines, its notices, its verdict by mark, and saving it."""
 
+import hashlib
+import os
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
@@ -18,8 +20,8 @@ from probemark.models.reply import Usage
 from probemark.report import write_run_files
 from probemark.report.wording import plural
 from probemark.store.reading import SavedRun
-from probemark.store.schema import Run
-from probemark.store.writing import RunWriter
+from probemark.store.schema import DataInfo, Run
+from probemark.store.writing import RunWriter, sha256
 
 _CAUSES_SHOWN = 3
 
@@ -78,11 +80,33 @@ class Recording:
         self._describe_model()
         run.results = [self.gate.judge(result) for result in run.results]
         run.verdict = self.gate.verdict(run.results, run.named, run.requests.failed)
+        empty = run.gate.without_data(run.results, dict.fromkeys(row.test for row in run.results))
+        notes = {row.test: row.note for row in reversed(run.results) if row.note}
+        run.not_tested[:0] = [f"{test}: {notes.get(test, 'It had no data.')}" for test in empty]
+        self._describe_inputs()
         if writer:
             writer.add_results(run)
             write_run_files(SavedRun(run, writer.staging), writer.staging)
             writer.publish()
         return SavedRun(run, None if self._out is None else Path(self._out))
+
+    def _describe_inputs(self) -> None:
+        run, data = self.record.run, self._plan.dataset
+        tests = {name: test.settings for name, test in run.tests.items()}
+        run.hashes["config"] = sha256([run.seed, run.options, tests, run.label_map, run.custom_data])
+        if data is None:
+            return
+        if os.path.isfile(data.source):  # noqa: PTH113 (it may be no path at all)
+            with Path(data.source).open("rb") as file:
+                run.hashes["data"] = hashlib.file_digest(file, "sha256").hexdigest()
+        else:
+            run.hashes["data"] = sha256([(each.text, each.entities, each.label) for each in data.sentences])
+        if run.data is None:
+            used = min(data.size, self._plan.config.limit or data.size)
+            run.data, run.language = (
+                DataInfo(data.source, data.size, used, 0, data.skipped_rows),
+                data.language,
+            )
 
     def _describe_model(self) -> None:
         run = self.record.run
@@ -95,7 +119,7 @@ class Recording:
             for notice in engine.notices:
                 self.record.notify(notice)
             for cause, inputs in engine.causes.most_common(_CAUSES_SHOWN):
-                self.record.notify(f"The model broke on {plural(inputs, 'input')}: {cause}")
+                self.record.notify(f"The model raised an error on {plural(inputs, 'input')}: {cause}")
         run.usage = sum((engine.usage for engine in self._engines), Usage()) or None
         run.versions = {"python": sys.version.split()[0], "probemark": __version__}
         for package in ("numpy", *packages_of(run.model)):

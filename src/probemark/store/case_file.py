@@ -1,5 +1,6 @@
 """Case files: what `generate` writes and `run --cases` reads."""
 
+import math
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +11,7 @@ from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
-from probemark.data.files import atomic_write, parse_json, read_text
+from probemark.data.files import atomic_write, limits, parse_json, read_text
 from probemark.data.types import Sentence
 from probemark.errors import InputError
 from probemark.perturb.audits import AUDITS
@@ -21,6 +22,7 @@ from probemark.store.writing import json_line
 from probemark.tasks.ner.tokens import split_on_spaces
 from probemark.text import Edit, EditKind, Span, diff
 
+_TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters"
 _SPACES = "spaces"
 _FILLINGS: dict[str, TypeAdapter[Any]] = {
     "names": TypeAdapter(tuple[tuple[str, ...], ...]),
@@ -67,6 +69,8 @@ def write_cases(path: str | Path, cases: Iterable[Case], language: str) -> Count
                 line = (
                     case_line(case) | {"language": language} | ({} if tokens is None else {"tokens": tokens})
                 )
+                line |= {"keep": sentence.keep} if sentence.keep else {}
+                line |= {"sample_weight": sentence.weight} if sentence.weight != 1 else {}
                 file.write(json_line(line).encode("utf-8", "backslashreplace"))
                 counts[case.test] += 1
     return counts
@@ -113,6 +117,8 @@ class _Reader:
                 raise ValueError(f"a case of {test} needs slots: the gold entities that it swaps")
             audit |= _fillings(line, len(audit["slots"]))
         case = Case.of(test, position, sentence, _edits(line, original), **audit)
+        if len(case.test_case) > limits.TEXT_CHARACTERS:
+            raise ValueError(f"the changed text is {_TOO_LONG}")
         if line.get("test_case", case.test_case) != case.test_case:
             raise ValueError("test_case is not what the edits make of original; remove one of the two")
         name = str(line.get("id") or case.id)
@@ -129,13 +135,19 @@ class _Reader:
         position = self._positions.setdefault((given, original, gold), len(self._data) + len(self._positions))
         known = self.stored.sentences.get(position)
         document = line["document"] if type(line.get("document")) is int else None
-        return position, known or Sentence(original, gold, _tokens(line, original), number, document=document)
+        weight, keep = line.get("sample_weight", 1.0), _spans(line, "keep", original) or ()
+        if type(weight) not in (int, float) or not 0 < weight < math.inf:
+            raise ValueError("sample_weight must be a number above 0")
+        tokens = _tokens(line, original)
+        return position, known or Sentence(original, gold, tokens, number, None, document, weight, keep=keep)
 
 
 def _text(line: dict[str, Any], key: str) -> str:
     value = line.get(key)
     if not isinstance(value, str) or not value.strip():
         raise ValueError(f"{key} is missing or is not text")
+    if len(value) > limits.TEXT_CHARACTERS:
+        raise ValueError(f"{key} is {_TOO_LONG}")
     return value
 
 

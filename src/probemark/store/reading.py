@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from probemark.core.figures import AnyFigure
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.stats import LETTERS
+from probemark.store.migrations import lacks_lines, upgrade_run
 from probemark.store.ownership import checksum
 from probemark.store.schema import (
     CASES,
@@ -27,7 +27,7 @@ from probemark.store.schema import (
     Run,
     SentenceLine,
 )
-from probemark.store.writing import finish_replacing
+from probemark.store.writing import finish_replacing, results_hash
 
 _FIGURE: TypeAdapter[AnyFigure] = TypeAdapter(AnyFigure, config=ConfigDict(defer_build=True))
 
@@ -44,7 +44,9 @@ class SavedRun:
         """The files that the run read."""
         run = self.run
         named = [run.data and run.data.source, *map(run.options.get, ("train", "cases"))]
-        return [Path(each) for each in named if isinstance(each, str)]
+        # Paths are as they were typed, in a folder that was most likely above the run's.
+        bases = (Path(), *(self.folder.resolve().parents if self.folder else ()))
+        return [base / each for each in named if isinstance(each, str) for base in bases]
 
     def cases(self, passing: bool = True) -> Iterator[CaseLine]:
         """With `passing` off, passed cases are not even parsed. Their marker cannot occur inside a string."""
@@ -114,8 +116,12 @@ def open_run(folder: str | Path) -> SavedRun:
     for line in saved.lines(FIGURES):
         row = results[line["result"]]
         results[line["result"]] = replace(row, figures=(*row.figures, _FIGURE.validate_python(line)))
-    if "verdict" not in stored:
-        saved.run.verdict = saved.run.gate.verdict(results, (), saved.run.requests.failed)
+    if "verdict" not in stored and not saved.run.hashes:
+        upgrade_run(saved.run)
+    elif saved.run.hashes.get("results") != results_hash(stored):
+        raise InputError(
+            f"{path} no longer matches its checksum, so it was edited. Restore it, or run again."
+        )
     return saved
 
 
@@ -138,20 +144,4 @@ def _changed_file(saved: SavedRun, folder: Path) -> str | None:
     for name, written in run.checksums.items():
         if not (folder / name).is_file() or checksum(folder / name) != written:
             return name
-    if run.checksums:
-        return None
-    # The first release kept no checksums, but its results say how many lines there must be.
-    lines = Counter(str(line.get("test")) for line in saved.lines(CASES))
-    ids = {(str(line.get("test")), str(line.get("id"))) for line in saved.lines(CASES)}
-    scored = sum(1 for _ in saved.lines(SENTENCES))
-    for row in run.results:
-        counted = row.n + row.errors
-        if row.metric == "pass_rate_all" and lines[row.test] != counted:
-            return CASES
-        if row.category == "probes" and lines[row.test] < row.n:
-            return CASES
-        if row.metric == "max_gap" and row.n and not lines[row.test]:
-            return CASES
-        if "hits" in row.details and "stopped_after" not in row.details and scored != counted:
-            return SENTENCES
-    return CASES if len(ids) < lines.total() else None
+    return None if run.checksums else lacks_lines(run, saved.lines)

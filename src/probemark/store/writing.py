@@ -1,6 +1,7 @@
 """Write a run's folder so that it holds one whole run at every moment."""
 
 import errno
+import hashlib
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Self, TextIO
+from typing import Any, Self, TextIO
 
 from probemark.errors import InputError
 from probemark.store.ownership import SOME_RUNS, check_folder, checksum, owned
@@ -28,6 +29,15 @@ def json_line(line: Mapping[str, object]) -> str:
     if not text.isascii():
         text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
     return text + "\n"
+
+
+def sha256(value: object) -> str:
+    """Of JSON's content, whatever its layout."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def results_hash(stored: Mapping[str, Any]) -> str:
+    return sha256({**stored, "hashes": {**stored.get("hashes", {}), "results": None}})
 
 
 def open_json(path: Path) -> TextIO:
@@ -80,13 +90,15 @@ class RunWriter:
         self.add_file(COUNTS, ({"result": at, "counts": dict(row.counts)} for at, row in rows if row.counts))
         self.add_file(FIGURES, ({"result": at, **asdict(each)} for at, row in rows for each in row.figures))
         run.checksums = {path.name: checksum(path) for path in sorted(self.staging.glob("*.jsonl"))}
+        stored = asdict(replace(run, results=[])) | {"results": [row.as_json() for row in run.results]}
+        run.hashes["results"] = stored["hashes"]["results"] = results_hash(json.loads(json_line(stored)))
         with open_json(self.staging / RESULTS) as file:
-            stored = asdict(replace(run, results=[])) | {"results": [row.as_json() for row in run.results]}
             json.dump(stored, file, ensure_ascii=False, allow_nan=False, indent=1)
             file.write("\n")
 
     def publish(self) -> None:
         for path in self.staging.iterdir():
+            path.chmod(0o600)
             with path.open("ab") as file:
                 os.fsync(file.fileno())
         if not self.folder.exists():
@@ -123,11 +135,8 @@ def _make_staging(folder: Path) -> Path:
     for old in parent.iterdir():
         if old.name.startswith(prefix) and _abandoned(old, old.name.removeprefix(prefix).partition("-")[0]):
             shutil.rmtree(old, ignore_errors=True)
-    # mkdtemp finds a free name, but its folder is private to the owner, which a run should not be.
-    staging = Path(tempfile.mkdtemp(prefix=f"{prefix}{os.getpid()}-", dir=parent))
-    staging.rmdir()
-    staging.mkdir()
-    return staging
+    # Its owner alone can read it, since a run holds the data.
+    return Path(tempfile.mkdtemp(prefix=f"{prefix}{os.getpid()}-", dir=parent))
 
 
 def _abandoned(staging: Path, pid: str) -> bool:

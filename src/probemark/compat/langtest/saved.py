@@ -128,15 +128,7 @@ def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> 
     data = case_set.dataset
     with atomic_write(folder / f"data-{number}.jsonl") as file:
         for s in data.sentences:
-            line = {
-                "text": s.text,
-                "entities": s.entities,
-                "tokens": s.tokens,
-                "line": s.line,
-                "group": s.group,
-                "document": s.document,
-            }
-            file.write(json_line(line))
+            file.write(json_line(asdict(s)))
     trials = [trial for trial in case_set.trials(config) if trial.test.entry.has_cases and not trial.obstacle]
     counts = write_cases(
         folder / f"test_cases-{number}.jsonl",

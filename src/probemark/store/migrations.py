@@ -1,0 +1,155 @@
+"""All that reads what earlier releases stored. Their results did not say what they mean, so this does."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from probemark.core.figures import GOLD, AnyFigure, CaseFilter, Curve, Table
+from probemark.core.result import Result, Role
+from probemark.store.schema import CASES, SENTENCES, Run
+
+_GAPS = ("gap", "max_gap", "gender_gap", "excess_drop")
+_LOWER_IS_BETTER = (
+    *_GAPS,
+    "f1_drop",
+    "f1_cost",
+    "edge_pattern",
+    "leak_rate",
+    "text_leak_rate",
+    "over_masking",
+)
+_COUNTS = ("count", "entities", "unstable", "suspects")
+_UNITS = {"entity": "entities", "error": "errors", "text": "texts", "character": "characters"}
+_LABELS = {
+    "pass_rate_all": "pass rate, all cases",
+    "max_gap": "largest gap",
+    "excess_drop": "recall lost against a mix of all groups",
+    "f1_cost": "F1 gained if these were right",
+    "text_leak_rate": "texts with a leak",
+}
+# Lists in `details`, with their titles and columns. All but the first two quote the data.
+_TABLES = {
+    "most_missed": ("Most missed names", ["Name", "Group", "Missed", "Tried"]),
+    "most_missed_countries": ("Most missed countries", ["Country", "Group", "Missed", "Tried"]),
+    "commonest": ("Commonest entities", ["Entity", "Found"]),
+    "examples": ("Examples", ["Gold", "Predicted"]),
+    "top": ("Sentences to look at first", ["Sentence", "Text", "Why"]),
+}
+
+
+def upgrade_run(run: Run) -> None:
+    """Complete a run that has no verdict, as those of 0.1.0 have not. Its statuses stay as they were."""
+    run.results = upgrade_results(run.results)
+    if letter := run.options.get("min_mark"):
+        run.min_mark = "ABC".index(letter)
+    run.verdict = run.gate.verdict(run.results, (), run.requests.failed)
+    empty = (rows[0] for rows in _by_test(run.results) if run.gate.outcome(rows) == "no_data")
+    run.not_tested = [f"{row.test}: {row.note or 'It had no data.'}" for row in empty]
+
+
+def upgrade_results(results: list[Result]) -> list[Result]:
+    return [_described(row, rows[0]) for rows in _by_test(results) for row in rows]
+
+
+def lacks_lines(run: Run, lines: Callable[[str], Iterator[dict[str, Any]]]) -> str | None:
+    """The file that is short, in a run without checksums. Its results say how many lines there must be."""
+    cases = Counter(str(line.get("test")) for line in lines(CASES))
+    ids = {(str(line.get("test")), str(line.get("id"))) for line in lines(CASES)}
+    scored = sum(1 for _ in lines(SENTENCES))
+    for row in run.results:
+        counted = row.n + row.errors
+        if row.metric == "pass_rate_all" and cases[row.test] != counted:
+            return CASES
+        if row.category == "probes" and cases[row.test] < row.n:
+            return CASES
+        if row.metric == "max_gap" and row.n and not cases[row.test]:
+            return CASES
+        if "hits" in row.details and "stopped_after" not in row.details and scored != counted:
+            return SENTENCES
+    return CASES if len(ids) < cases.total() else None
+
+
+def _by_test(results: list[Result]) -> list[list[Result]]:
+    tests: dict[str, list[Result]] = {}
+    for row in results:
+        tests.setdefault(row.test, []).append(row)
+    return list(tests.values())
+
+
+def _described(row: Result, first: Result) -> Result:
+    details, probe = row.details, row.category == "probes"
+    is_gap = "by" in details if probe else row.metric in _GAPS
+    role: Role = "headline" if row.metric == first.metric or (probe and row.mark_ranges) else "detail"
+    label = _LABELS.get(row.metric) or row.metric.replace("_", " ").replace("f1", "F1")
+    worst = 0.0 if row.value is None else row.value if row.metric in _LOWER_IS_BETTER else 1 - row.value
+    failed = row.status == "fail"
+    return replace(
+        row,
+        # An edge pattern's name quotes the data, and so may its finding.
+        group="an edge pattern" if row.metric == "edge_pattern" and "finding" not in details else row.group,
+        role="gap" if is_gap else "group" if row.group and role == "headline" else role,
+        label=label,
+        unit="items" if probe else _unit(row),
+        scale="count" if row.metric in _COUNTS or details.get("integer") else "number",
+        direction=row.direction or (None if probe else "max" if row.metric in _LOWER_IS_BETTER else "min"),
+        rule="significant" if is_gap else "value",
+        withheld=row.status in ("no_data", "error") and row.value is not None,
+        summary=details.get("finding") or (_sentence(row, label) if failed else None),
+        severity=details.get("harm", min(1.0, max(0.0, worst)) if failed else 0.0),
+        cases=_cases(row, first),
+        level=details.get("level", row.level),
+        stopped_after=details.get("stopped_after"),
+        figures=tuple(_figures(details)),
+        details={key: value for key, value in details.items() if key not in (*_TABLES, "curve")},
+    )
+
+
+def _unit(row: Result) -> str:
+    if unit := _UNITS.get(row.details.get("unit", "")):
+        return unit
+    if row.metric in ("max_gap", "gender_gap") or (row.metric == "recall" and row.category != "accuracy"):
+        return "names"
+    return "cases" if row.category in ("robustness", "bias") or row.metric == "f1_drop" else "sentences"
+
+
+def _sentence(row: Result, label: str) -> str:
+    if lean := row.details.get("lean"):
+        return str(lean)
+    if row.metric == "pass_rate" and row.value is not None:
+        return f"Under {row.test}, the model changes its answer in {1 - row.value:.0%} of {row.n:,} cases."
+    return f"In {row.test}, {label}{f' for {row.group}' if row.group else ''} is past its limit."
+
+
+def _cases(row: Result, first: Result) -> CaseFilter | None:
+    if row.category in ("representation", "performance"):
+        return None
+    if row.category in ("robustness", "bias", "probes"):
+        return {"test": row.test} | ({"effect": "broke"} if "effects" in first.details else {})
+    if row.category == "fairness":
+        group = row.group or row.details.get("lowest")
+        chosen = {"trait" if "=" in group else "group": group} if group and row.metric != "gender_gap" else {}
+        return {"test": row.test if first.metric == "max_gap" else GOLD} | chosen
+    fields = {"recall": "missed", "leak_rate": "missed", "precision": "wrong", "f1": "type"}
+    fields |= {"recall": "slice", "f1_cost": "kind"} if row.test == "error_analysis" else {}
+    return {"test": GOLD} | ({fields[row.metric]: row.group} if row.group and row.metric in fields else {})
+
+
+def _figures(details: Mapping[str, Any]) -> Iterator[AnyFigure]:
+    for key, (title, columns) in _TABLES.items():
+        rows = details.get(key) or []
+        if key == "top":
+            rows = [[line["sentence"], line["text"], " ".join(line.get("reasons", ()))] for line in rows]
+        if rows:
+            yield Table(title, columns, rows, holds_text=not key.startswith("most_missed"))
+    if points := details.get("curve"):
+        names = [name for name in points[0] if name not in ("threshold", "interval")]
+        series = {
+            name.replace("_", " "): [(each["threshold"], each[name]) for each in points] for name in names
+        }
+        yield Curve("By confidence", "confidence", "share", series, steps=False)
+    for key, title in (("answers", "What became of the answers"), ("readings", "Answers by group")):
+        if groups := details.get(key):
+            columns = list(dict.fromkeys(name for counts in groups.values() for name in counts))
+            rows = [[group, *(counts.get(name, 0) for name in columns)] for group, counts in groups.items()]
+            yield Table(title, ["Group", *columns], rows)
