@@ -1,75 +1,47 @@
 """Put a model's tests in an ordinary pytest suite."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from probemark.compat.langtest.frames import status_of
 from probemark.compat.langtest.harness import Harness
-from probemark.core.gate import Gate
-from probemark.core.result import Result
+from probemark.core.run import Run
 from probemark.errors import InputError
-from probemark.report.digest import Digest
-from probemark.report.examples import GOLD
-from probemark.report.summaries import Summary
-from probemark.report.wording import figures_text, one_line, plural, quote
 from probemark.settings import suggestion
+from probemark.store.reading import SavedRun
 
 __all__ = ["assert_passes"]
 
-_EXAMPLES = 3
-_HEADINGS = {"fail": "failed", "error": "has errors", "no_data": "has no data"}
-
 
 def assert_passes(
-    harness: Harness, *tests: str, min_mark: str | None = None, allow_no_data: bool = False
+    harness: Harness | Run, *tests: str, min_mark: str | None = None, allow_no_data: bool = False
 ) -> None:
-    """Raise AssertionError unless the named tests pass, or all of them if none is named.
+    """Raise AssertionError unless a run of just these tests would exit with 0.
 
-    The harness runs on the first call only. `min_mark` is as `--min-mark`. A test with no data fails
-    unless `allow_no_data` is set, and one with no threshold fails only by its mark.
+    Args:
+        harness: A `Run`, or a `Harness`, which runs on the first call only.
+        tests: The tests to check; by default, all.
+        min_mark: As `--min-mark`.
+        allow_no_data: Let a test that has no data pass.
     """
     __tracebackhide__ = True
     if min_mark not in (None, "A", "B", "C"):
         raise InputError(f"min_mark is A, B or C, not {min_mark!r}")
-    for name in tests:
-        if name not in harness.test_names:
-            raise InputError(f"The harness has no test {name!r}. {suggestion(name, harness.test_names)}")
-    complaints = []
-    for run in harness._run_once():
-        digest = Digest(run.saved, run.name)
-        for test in digest.tests:
-            if tests and test.name not in tests:
-                continue
-            test = _held_to(test, min_mark)
-            status = status_of(test)
-            if status in _HEADINGS and not (status == "no_data" and allow_no_data):
-                complaints.append("\n".join(_describe(test, digest)))
-    if complaints:
+    known = list(harness.saved.run.tests) if isinstance(harness, Run) else harness.test_names
+    for name in set(tests).difference(known):
+        raise InputError(f"The harness has no test {name!r}. {suggestion(name, known)}")
+    runs = [harness.saved] if isinstance(harness, Run) else [run.saved for run in harness._run_once()]
+    parts = (_part(saved, tests, min_mark, allow_no_data) for saved in runs)
+    if complaints := [str(part) for part in parts if part.results and part.exit_status]:
         raise AssertionError("\n\n".join(complaints))
 
 
-def _held_to(test: Summary, min_mark: str | None) -> Summary:
-    gate = Gate("ABC".index(min_mark)) if min_mark else None
-    return replace(test, rows=list(map(gate.judge, test.rows))) if gate else test
-
-
-def _describe(test: Summary, digest: Digest) -> Iterator[str]:
-    status = status_of(test)
-    rows = [row for row in test.rows if row.status == status] or test.rows[:1]
-    yield f"{test.name} {_HEADINGS[status]} for {one_line(digest.name)}: {_figures(rows[0])}"
-    yield from (f"  {_figures(row)}" for row in rows[1:] if row.value is not None)
-    if test.errors:
-        messages = [e.message for e in digest.evidence.errors.values() if {test.name, GOLD} & set(e.tests)]
-        yield f"  The model broke on {plural(test.errors, 'input')}."
-        yield from (f"  - {one_line(message)}" for message in messages[:_EXAMPLES])
-    if status == "fail":
-        for example in digest.illustrations(test, rows[0]):
-            yield f"  - {quote(example.changed, 200)}"
-            yield f"    {example.differences if test.source == GOLD else example.why}"
-
-
-def _figures(row: Result) -> str:
-    parts = [figures_text(row), f"mark {row.letters}" if row.letters else "", f"n = {row.n:,}"]
-    figures = "" if row.value is None else ", ".join(filter(None, parts)) + "."
-    undecided = "Undecided: more data could turn it." if row.decided is False else ""
-    return one_line(" ".join(filter(None, [figures, undecided, row.note])))
+def _part(saved: SavedRun, tests: tuple[str, ...], min_mark: str | None, allow_no_data: bool) -> Run:
+    run = replace(saved.run, named=list(tests) or saved.run.named)
+    left_out = run.gate.without_data(run.results, run.tests) if allow_no_data else ()
+    run.results = [r for r in run.results if r.test not in left_out and (not tests or r.test in tests)]
+    if min_mark:
+        run.min_mark = "ABC".index(min_mark)
+        run.results = list(map(run.gate.judge, run.results))
+    if tests:
+        run.requests = replace(run.requests, failed=max((row.errors for row in run.results), default=0))
+    run.verdict = run.gate.verdict(run.results, run.named, run.requests.failed)
+    return Run(SavedRun(run, saved.folder))

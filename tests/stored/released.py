@@ -34,7 +34,11 @@ def says_no(texts):
 MODELS = {
     "python ner": (ner_model, "python:stand_ins.py:capitals", {"entity_types": ("PER",)}),
     "python generator": (generator_model, "python:stand_ins.py:says_no", {}),
-    "http ner": (ner_model, ADDRESS, {"request_field": "text", "reply_field": "ents", "offsets": "utf16"}),
+    "http ner": (
+        ner_model,
+        ADDRESS,
+        {"request_field": "text", "reply_field": "ents", "reply_offsets": "utf16"},
+    ),
     "openai": (generator_model, "openai:m", {"base_url": ADDRESS, "temperature": 0.5, "max_tokens": 9}),
     "anthropic": (generator_model, "anthropic:m", {"base_url": ADDRESS}),
     "prompted ner": (ner_model, "openai:m", {"base_url": ADDRESS, "entity_types": ("PER", "LOC")}),
@@ -95,7 +99,8 @@ def _parameters(thing):
 
 
 def flags():
-    commands = typer.main.get_command(app).commands
+    group = typer.main.get_command(app)
+    commands = {name: group.get_command(None, name) for name in group.list_commands(None)}
     return {
         name: sorted(flag for each in command.params for flag in each.opts if flag.startswith("-"))
         for name, command in commands.items()

@@ -126,10 +126,10 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
     def _beside(cls, source: ModelSource | DataSource, info: ValidationInfo) -> ModelSource | DataSource:
         return source.beside((info.context or {})["folder"])
 
-    @field_validator("cases")
+    @field_validator("cases", "prompt")
     @classmethod
-    def _cases_beside(cls, path: Path, info: ValidationInfo) -> Path:
-        return beside((info.context or {})["folder"], path)
+    def _file_beside(cls, path: Path | str, info: ValidationInfo) -> Path | str:
+        return type(path)(beside((info.context or {})["folder"], path))
 
     @field_validator("label_map", mode="before")
     @classmethod
@@ -152,7 +152,7 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
         """The files that it names, itself included."""
         spec = self.model.model if isinstance(self.model.model, str) else ""
         target = spec.partition(":")[2]
-        named = [self._path, self.cases, *self.plugins, target, target.rpartition(":")[0]]
+        named = [self._path, self.cases, self.prompt, *self.plugins, target, target.rpartition(":")[0]]
         named += [each.file_path for each in self.custom_data]
         named += [each.source for each in (self.data, self.train) if each]
         return [Path(each) for each in named if isinstance(each, str | os.PathLike)]

@@ -87,7 +87,8 @@ class Plan:
             timeout=own.timeout,
             checkpoint=config._checkpoint,
             progress=config.progress,
-            whole_answers=config.confidence is not None or "max_leak_rate" in self.tests,
+            reuse=own.reuse_answers,
+            show_text=config.show_text or config.match != "masked",
         )
 
     @property

@@ -115,7 +115,7 @@ class Recording:
             run.requests.cached += engine.cached
             run.requests.failed += engine.failed
             run.model_identity = self._plan.model_options.model_id or engine.identity
-            run.model_settings |= engine.model.settings()
+            run.model_settings |= engine.settings
             for notice in engine.notices:
                 self.record.notify(notice)
             for cause, inputs in engine.causes.most_common(_CAUSES_SHOWN):

@@ -112,6 +112,10 @@ def open_run(folder: str | Path) -> SavedRun:
             pass
         cause = "does not hold what the run wrote" if (folder / name).exists() else "is missing"
         raise InputError(f"{folder / name} {cause}, so the run is damaged. Restore the file, or run again.")
+    return _completed(saved, stored, path)
+
+
+def _completed(saved: SavedRun, stored: dict[str, Any], path: Path) -> SavedRun:
     results = saved.run.results
     for line in saved.lines(FIGURES):
         row = results[line["result"]]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from probemark.compat.langtest.case_sets import CaseSet
 from probemark.core.config import Config
+from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.report.explain import explain
-from probemark.report.summaries import Summary, summaries
 from probemark.report.wording import interval_text
 from probemark.stats import LEVEL
 from probemark.store.lines import case_line
@@ -79,16 +79,33 @@ def _cell(row: Row, column: str) -> Any:
     return row.get(column, EMPTY)
 
 
-def status_of(test: Summary) -> str:
-    """A test has not passed while the model broke on some of its cases."""
-    return "error" if test.errors and test.status != "fail" else test.status
+class _Test(NamedTuple):
+    """A test's results in a run."""
+
+    name: str
+    category: str
+    rows: list[Result]
+    errors: int
+    # LangTest's tables know no undecided, which has a column of its own.
+    status: str
+    decided: bool
+
+
+def _tests(saved: SavedRun) -> Iterator[_Test]:
+    run = saved.run
+    for name in dict.fromkeys(row.test for row in run.results):
+        rows = [row for row in run.results if row.test == name]
+        errors, outcome = max(row.errors for row in rows), Gate(strict=run.strict).outcome(rows)
+        decided = outcome == "pass" or Gate(fail_on="decided", strict=run.strict).outcome(rows) == "fail"
+        status = "error" if errors and outcome != "fail" else "pass" if outcome == "undecided" else outcome
+        yield _Test(name, rows[0].category, rows, errors, status, decided)
 
 
 def report_rows(saved: SavedRun) -> Iterator[Row]:
-    for test in summaries(saved.run):
+    for test in _tests(saved):
         if test.name in _UNJUDGED:
             continue
-        judged, status = _judged(test.rows), status_of(test)
+        judged, status = _judged(test.rows), test.status
         row = min(judged, key=_closeness_to_failing)
         if (rate := test.rows[0]).metric == "pass_rate":
             failed, passed = rate.details.get("failed", 0), rate.details.get("passed", 0)
@@ -108,7 +125,7 @@ def report_rows(saved: SavedRun) -> Iterator[Row]:
             "value": row.value,
             "interval": interval_text(row) or EMPTY,
             "mark": row.letters or EMPTY,
-            "decided": {"pass": not test.undecided, "fail": not test.undecided}.get(status, EMPTY),
+            "decided": test.decided if status in ("pass", "fail") else EMPTY,
             "skipped": row.skipped,
             "errors": test.errors,
             "note": row.note or (f"The weakest group is {row.group}." if row.group else EMPTY),
@@ -126,7 +143,7 @@ def planned_rows(case_set: CaseSet, config: Config) -> Iterator[Row]:
 
 def result_rows(saved: SavedRun) -> Iterator[Row]:
     # The check that the model finds anything is no test of the config's, so it has no cases.
-    tests = {test.name: test for test in summaries(saved.run) if test.name not in (*_UNJUDGED, _EVIDENCE)}
+    tests = {test.name: test for test in _tests(saved) if test.name not in (*_UNJUDGED, _EVIDENCE)}
     rows: dict[str, list[Row]] = {name: [] for name in tests}
     for line in saved.cases():
         test = tests[line["test"]]
@@ -193,7 +210,7 @@ def _score_row(row: Result) -> Row:
     return {"category": row.category, "test_type": row.test, "test_case": subject}
 
 
-def _case_status(line: Mapping[str, Any], test: Summary) -> str:
+def _case_status(line: Mapping[str, Any], test: _Test) -> str:
     if not line["pass"]:
         return "error" if line["pass"] is None else "fail"
     if test.rows[0].value is None:
