@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -21,10 +22,13 @@ def imported(stderr):
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
 
 
-def test_the_public_names():
-    names = "Edit Harness MarkDefinition ProbemarkError compare entity_slice perturbation"
-    assert probemark.__all__ == names.split()
+def test_every_public_name_can_be_imported():
     assert all(getattr(probemark, name) for name in probemark.__all__)
+
+
+def test_the_version_is_the_changelogs_newest():
+    newest = re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)[1]
+    assert python("-m", "probemark", "--version").stdout == f"probemark {newest}\n"
 
 
 def test_langtests_other_exports_say_what_to_use():

@@ -84,9 +84,11 @@ def test_the_report_says_which_tag_rule_applied(run, flags, rule, f1):
     assert rule in Path("out/report.html").read_text(encoding="utf-8")
 
 
-def test_no_data_fails_only_under_strict(run):
-    assert run("lookup", "--tests randomize_age").status == 0
-    assert run("lookup", "--tests randomize_age --strict").status == 1
+def test_a_named_test_without_data_is_incomplete_and_fails_under_strict(run):
+    done = run("any_case", "--tests randomize_age,lowercase")
+    assert (done.status, done.saved["verdict"]) == (3, "incomplete")
+    assert done.saved["not_tested"][0].startswith("randomize_age: ")
+    assert run("any_case", "--tests randomize_age --strict").status == 1
 
 
 def test_a_run_ends_by_naming_its_report(run):
@@ -100,11 +102,8 @@ def test_min_mark_judges_the_worst_mark(run):
     assert (done.status, done.results[0]["status"], done.results[0]["decided"]) == (1, "fail", False)
 
 
-def test_min_mark_says_what_it_could_not_judge(run):
-    done = run("lookup", "--tests randomize_age --min-mark A")
-    assert done.status == 0
-    assert "cannot judge what has no mark: randomize_age" in done.stderr
-    assert "cannot judge" not in run("lookup", "--tests randomize_age --min-mark A --strict").stderr
+def test_min_mark_cannot_be_met_without_data(run):
+    assert run("lookup", "--tests randomize_age --min-mark C").status == 3
 
 
 def test_fairness_reports_each_group_and_the_gap(run):

@@ -14,7 +14,7 @@ from tests.stored import released
 STORED = Path(__file__).with_name("format-1")
 PINNED = json.loads((STORED / "surface.json").read_text())
 DATA = "Ann B-PER\nleft O\nPeru B-LOC\n. O\n\nBo B-PER\nstayed O\n. O\n"
-CACHED_RUN = "--model python:stand_ins.py:capitals --model-id v1 --reuse-answers --data data.conll --tests uppercase,add_typo"
+CACHED_RUN = "--model python:stand_ins.py:capitals --model-id v1 --data data.conll --tests uppercase,add_typo"
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,7 @@ def run(flags):
     return json.loads(Path("run/results.json").read_text(encoding="utf-8"))
 
 
-def test_every_released_call_still_fits():
+def test_every_documented_call_still_fits():
     now = released.signatures()
     assert sorted(PINNED["signatures"].keys() - now.keys()) == []
     for name, before in PINNED["signatures"].items():
@@ -66,7 +66,7 @@ def test_cache_keys_stay(name):
 
 def test_a_released_cache_saves_every_call(monkeypatch):
     monkeypatch.setenv("PROBEMARK_CACHE", str(shutil.copytree(STORED / "cache", Path("cache").resolve())))
-    saved = run(CACHED_RUN)
+    saved = run(f"{CACHED_RUN} --reuse-answers")
     assert saved["requests"]["sent"] == 0 < saved["requests"]["cached"]
     assert saved["results"][0]["details"]["failed"] == 2
 

@@ -1,11 +1,12 @@
 """Files that an earlier release wrote must open in every later one, so never rewrite these fixtures."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from probemark import Harness
+from probemark import Harness, load
 from probemark.report import write_report
 from probemark.store.case_file import read_cases
 from probemark.store.compare import compare
@@ -66,3 +67,32 @@ def test_a_runs_folder(stored):
     assert not compare(saved, saved).regressions
     write_report([saved], stored / "report.html")
     assert "Zubrowka" in (stored / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "finding", "figure"),
+    [
+        (
+            "ner",
+            "fail",
+            "Under lowercase, the model changes its answer in 100%",
+            "Sentences to look at first",
+        ),
+        ("masked", "fail", "33.3% of entities leak", "By confidence"),
+        ("probe", "undecided", 'always answers "yes"', "What became of the answers"),
+    ],
+)
+def test_a_run_of_the_second_release_opens_whole(name, verdict, finding, figure, tmp_path):
+    folder = Path(__file__).with_name("release-6f122eb") / name
+    run, stored = load(folder), json.loads((folder / "results.json").read_bytes())["results"]
+    fields = ("test", "metric", "value", "n", "mark", "status", "decided")
+    assert [[getattr(row, key) for key in fields] for row in run.results] == [
+        [row[key] for key in fields] for row in stored
+    ]
+    assert run.verdict == verdict
+    assert any(finding in each.summary for each in run.findings)
+    run.report(tmp_path / "report.html")
+    assert figure in (tmp_path / "report.html").read_text(encoding="utf-8")
+    run.report(tmp_path / "report.md")
+    assert ("James Miller" in (tmp_path / "report.md").read_text(encoding="utf-8")) <= (name == "ner")
+    assert compare(run.saved, run.saved).exit_status == 0
