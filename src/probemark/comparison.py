@@ -42,5 +42,5 @@ def compare(
     comparison = (unpaired if drift else runs.compare)(first, second, options.tolerance, options.only)
     if out is not None:
         with replacing(Path(out)):
-            write_comparison(comparison, Path(out))
+            write_comparison(comparison, Path(out), text=show_text or None)
     return comparison

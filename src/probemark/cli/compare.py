@@ -26,7 +26,7 @@ def main(
 ) -> int:
     comparison = compare(a, b, drift=drift, out=out, config=config, show_text=show_text, **options)
     if as_json:
-        sys.stdout.write(output.as_json(comparison))
+        sys.stdout.write(output.as_json(comparison, text=show_text or None))
     else:
-        output.print_comparison(comparison)
+        output.print_comparison(comparison, verbose=verbose, text=show_text or None)
     return comparison.exit_status

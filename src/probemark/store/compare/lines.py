@@ -40,9 +40,6 @@ class Turned:
                 (first[key], case) for case in b.cases() if (key := (case["test"], case["id"])) in first
             )
 
-    def lines(self, saved: SavedRun) -> Iterator[Any]:
-        return (case for case, _ in self.pairs(saved, saved))
-
     def harmful(self, right: SavedRun, wrong: SavedRun) -> "Turned":
         """Without the cases where gold shows that the changed answer is no worse than the other model's."""
         kept, match = Turned(), wrong.run.match

@@ -1,0 +1,76 @@
+"""`probemark sample`: the texts that are most worth labelling."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from probemark.cli.messages import notice
+from probemark.cli.options import ConfigFile, Flags, command
+from probemark.core.config import Config, load_config
+from probemark.core.options import ModelSettings, ReadSettings, RunOptions
+from probemark.data.files import atomic_write
+from probemark.errors import InputError
+from probemark.labelling.imports import Tool, as_import, labelling_config
+from probemark.labelling.picking import pick
+from probemark.report.wording import visible
+from probemark.store.ownership import check_file, replacing
+
+
+@command(
+    Flags(Config, None, ("model", "data", "task", "seed")),
+    Flags(ReadSettings, "Reading the data"),
+    Flags(ModelSettings, "Calling the model"),
+    Flags(RunOptions, "Calling the model", ("confidence", "cache", "workers", "scheduler")),
+)
+def main(
+    config: ConfigFile = None,
+    *,
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    n: Annotated[int | None, Option("--n", min=1, metavar="N", help="How many texts to draw.")] = None,
+    width: Annotated[
+        float | None,
+        Option(min=0.001, max=1, metavar="X", help="Or: as many as an interval this wide needs."),
+    ] = None,
+    to: Annotated[Tool, Option(help="Whose import to write.")] = "jsonl",
+    labels: Annotated[str | None, Option(metavar="A,B", help="The labels that people will use.")] = None,
+    pre_annotate: Annotated[
+        bool, Option("--pre-annotate", help="Fill in the model's answers. People accept them too readily.")
+    ] = False,
+    limit: Annotated[
+        int | None, Option(metavar="N", help="Texts that the model reads. [default: 20000]")
+    ] = None,
+    **options: Any,
+) -> int:
+    if (n is None) == (width is None):
+        raise InputError("Give either --n, the number of texts, or --width, such as 0.1 for about ±0.05")
+    if pre_annotate and to == "jsonl":
+        raise InputError("--pre-annotate needs --to label-studio or --to doccano")
+    if out.suffix.lower() not in (".json", ".jsonl", ""):
+        raise InputError(f"{out}: the name should end in .jsonl, or in .json for Label Studio")
+    settings = load_config(config).overlaid(labels=labels, limit=limit, **options)
+    view = out.with_suffix(".xml")
+    for path in (out, view) if to == "label-studio" else (out,):
+        check_file(path, settings.files)
+    sample = pick(settings, n, width, pre_annotate, notice)
+    _write(out, as_import(sample.texts, to))
+    drawn = len(sample.texts)
+    lines = [f"Drew {drawn:,} of {sample.pool:,} texts, in a random order, into {out}."]
+    if to == "label-studio":
+        _write(view, labelling_config(sample.labels or ["ENTITY"], settings.task == "classification"))
+        lines.append(f"Paste {view} into the project's labelling interface.")
+    lines.append(f"Labels: {', '.join(sample.labels) or 'the model gave none'}. --labels chooses others.")
+    lines.append(
+        f"Expect a 95% interval up to about {sample.width:.2f} wide; half that for a score near 0.93."
+    )
+    if drawn == sample.candidates and (drawn < (n or 0) or sample.width > (width or 1)):
+        more = "Raise --limit for more." if drawn < sample.pool else "The pool has no more."
+        lines.append(f"That is every text that the model read. {more}")
+    lines.append("Label from the top, and give the export to `probemark run` as --data.")
+    print(*map(visible, lines), sep="\n")
+    return 0
+
+
+def _write(path: Path, content: str) -> None:
+    with replacing(path, notice), atomic_write(path, "wb") as file:
+        file.write(content.encode(errors="backslashreplace"))

@@ -1,0 +1,1 @@
+"""Choose the texts to label, each with a known chance, and write them for a labelling tool."""
