@@ -12,29 +12,21 @@ from probemark.tasks.probes.catalogue import PROBES
 from tests.shared import ROOT
 
 SOURCE = ROOT / "src/probemark"
-METRICS = [
-    "pass_rate",
-    "pass_rate_all",
-    "f1_drop",
-    "f1_before",
-    "f1_after",
-    "f1_cost",
-    "micro_f1",
-    "max_gap",
-    "gender_gap",
-    "excess_drop",
-    "leak_rate",
-    "text_leak_rate",
-    "over_masking",
-    "impact_ratio",
-    "unanswered_gap",
-    "edge_pattern",
-    "self_agreement",
-    "finds_entities",
-    "recall",
-    "precision",
-    "f1",
-]
+METRICS = {
+    *(
+        "pass_rate",
+        "pass_rate_all",
+        "f1_drop",
+        "f1_before",
+        "f1_after",
+        "f1_cost",
+        "micro_f1",
+        "recall",
+        "f1",
+    ),
+    *("max_gap", "gender_gap", "excess_drop", "leak_rate", "text_leak_rate", "over_masking", "precision"),
+    *("impact_ratio", "unanswered_gap", "edge_pattern", "self_agreement", "finds_entities"),
+}
 
 
 def writes_a_status(source):
@@ -57,7 +49,7 @@ def test_only_the_gate_writes_a_status():
 @pytest.fixture(scope="module")
 def names():
     tests = {name for task in TASKS for name in catalogue(load_config({"task": task}))}
-    return tests | {mark.metric_name for card in PROBES.values() for mark in card.marks} | set(METRICS)
+    return tests | {mark.metric_name for card in PROBES.values() for mark in card.marks} | METRICS
 
 
 def named_in(text, names):

@@ -195,3 +195,14 @@ def test_help_has_the_everyday_flags_first_and_the_rest_under_headings():
     text = command("run --help").stdout
     places = [text.index(each) for each in ("--model ", "--out ", "What passes:", "Reading the data:")]
     assert places == sorted(places)
+
+
+def test_an_error_in_a_redactors_data_does_not_quote_it():
+    record = {
+        "text": "card 4111111111111111",
+        "entities": [{"start": 0, "end": 4, "label": "X", "text": "4111111111111111"}],
+    }
+    Path("bad.jsonl").write_text(json.dumps(record))
+    line = "run --model python:models.py:any_case --data bad.jsonl --match masked"
+    assert "line 1" in command(line).stderr
+    assert ["411111" in command(line + flag).stderr for flag in ("", " --show-text")] == [False, True]

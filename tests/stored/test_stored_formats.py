@@ -75,7 +75,7 @@ def test_a_runs_folder(stored):
         (
             "ner",
             "fail",
-            "Under lowercase, the model changes its answer in 100%",
+            "changes its answer in 100%",
             "Sentences to look at first",
         ),
         ("masked", "fail", "33.3% of entities leak", "By confidence"),

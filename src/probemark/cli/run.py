@@ -90,7 +90,7 @@ def _run(config: Config, tests: list[str] | None, out: Path) -> int:
     config._command = safe_command(["probemark", *sys.argv[1:]])
     try:
         run = evaluate(None, tests=tests, out=out, config=config, notify=notice)
-        print_run(run.saved)
+        print_run(run.saved, verbose=config.verbose)
         status = run.exit_status
     except (Exception, KeyboardInterrupt) as error:
         status = status_of(error)

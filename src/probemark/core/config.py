@@ -141,6 +141,10 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
         return self._notices
 
     @property
+    def shows_text(self) -> bool:
+        return self.show_text or self.match != "masked"
+
+    @property
     def lexicons(self) -> Lexicons:
         lexicons = Lexicons()
         for custom in self.custom_data:

@@ -1,6 +1,7 @@
 """Everything that a run needs, checked before any model loads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from probemark.data.language import identify, language_code
 from probemark.engine import EngineOptions
 from probemark.errors import InputError
 from probemark.models import ModelOptions
+from probemark.report.privacy import hide
 from probemark.store.case_file import StoredCases, read_cases
 from probemark.tasks.ner.catalogue import CATEGORIES
 from probemark.tasks.ner.scorer import Scorer
@@ -55,12 +57,14 @@ class Plan:
                 "Probes bring their own prompts, and would ignore the data. "
                 "To test a model on your own texts, use --task classification with --prompt."
             )
-        dataset = config.read(config.data) if config.data and reads else None
+        with _without_text(config):
+            dataset = config.read(config.data) if config.data and reads else None
         if default:
             suite = selection.named(default.default_suite(config, dataset))
             tests = {name: replace(test, default=True) for name, test in suite.items()}
         elif from_file and config.cases:
-            stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)
+            with _without_text(config):
+                stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)
             tests = selection.with_cases(stored, names)
         if not tests:
             raise InputError("No test is chosen. `probemark list` shows them all.")
@@ -88,7 +92,7 @@ class Plan:
             checkpoint=config._checkpoint,
             progress=config.progress,
             reuse=own.reuse_answers,
-            show_text=config.show_text or config.match != "masked",
+            show_text=config.shows_text,
         )
 
     @property
@@ -119,7 +123,8 @@ class Plan:
 
     @cached_property
     def train(self) -> Dataset | None:
-        return self.config.read_train()
+        with _without_text(self.config):
+            return self.config.read_train()
 
     @cached_property
     def shuffled(self) -> list[Unit]:
@@ -151,6 +156,17 @@ class Plan:
         )
         tests = sorted(self.tests.values(), key=lambda test: CATEGORIES.index(test.entry.category))
         return suite, [test.entry.make(test, suite) for test in tests]
+
+
+@contextmanager
+def _without_text(config: Config) -> Iterator[None]:
+    """An error about a redactor's data may quote it."""
+    try:
+        yield
+    except InputError as error:
+        if config.shows_text or (hidden := hide(str(error))) == str(error):
+            raise
+        raise InputError(f"{hidden} (--show-text shows the text)") from None
 
 
 def _split(chosen: str | Sequence[str | TestConfig] | None) -> tuple[dict[str, TestConfig], list[str]]:

@@ -18,6 +18,7 @@ from probemark.models import Model
 from probemark.models.registry import packages_of
 from probemark.models.reply import Usage
 from probemark.report import write_run_files
+from probemark.report.privacy import hide, shows_text
 from probemark.report.wording import plural
 from probemark.store.reading import SavedRun
 from probemark.store.schema import DataInfo, Run
@@ -86,7 +87,7 @@ class Recording:
         self._describe_inputs()
         if writer:
             writer.add_results(run)
-            write_run_files(SavedRun(run, writer.staging), writer.staging)
+            write_run_files(SavedRun(run, writer.staging), writer.staging, final=Path(self._out or ""))
             writer.publish()
         return SavedRun(run, None if self._out is None else Path(self._out))
 
@@ -127,6 +128,7 @@ class Recording:
 
 
 def _notify(run: Run, show: Notify | None, notice: str) -> None:
+    notice = notice if shows_text(run) else hide(notice)
     if notice not in run.notices:
         run.notices.append(notice)
         if show:

@@ -9,7 +9,7 @@ from probemark.core.config import Config
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.report.explain import explain
-from probemark.report.wording import interval_text
+from probemark.report.wording import number
 from probemark.stats import LEVEL
 from probemark.store.lines import case_line
 from probemark.store.reading import SavedRun
@@ -123,7 +123,7 @@ def report_rows(saved: SavedRun) -> Iterator[Row]:
             "pass": status == "pass",
             "status": status,
             "value": row.value,
-            "interval": interval_text(row) or EMPTY,
+            "interval": " to ".join(map(number, row.interval or ())) or EMPTY,
             "mark": row.letters or EMPTY,
             "decided": test.decided if status in ("pass", "fail") else EMPTY,
             "skipped": row.skipped,

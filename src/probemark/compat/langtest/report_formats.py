@@ -8,9 +8,7 @@ from probemark.compat.langtest.frames import EMPTY, NamedRun
 from probemark.data.files import atomic_write, write_table
 from probemark.data.files.workbooks import write_sheet
 from probemark.errors import InputError
-from probemark.report import markdown
-from probemark.report.digest import digest_all
-from probemark.report.html import page
+from probemark.report import render
 from probemark.report.writing import write_text
 from probemark.settings import suggestion
 
@@ -36,8 +34,8 @@ def write(format: str, path: Path, table: "pd.DataFrame", runs: Sequence[NamedRu
     header = list(table.columns)
     rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     if format in ("html", "markdown"):
-        digests = digest_all([run.saved for run in runs], [run.name for run in runs])
-        write_text(path, (page if format == "html" else markdown).render(digests))
+        suffix = ".html" if format == "html" else ".md"
+        write_text(path, render([run.saved for run in runs], suffix, [run.name for run in runs]))
     elif format == "dict":
         write_text(path, table.to_json(indent=1) + "\n")
     elif format == "excel":
