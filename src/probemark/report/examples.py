@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from probemark.core.figures import GOLD, PERTURBED, CaseFilter
 from probemark.report import explain, privacy
-from probemark.report.passages import MarkedText, across, edited_ranges, marked
+from probemark.report.passages import MarkedText, Range, across, edited_ranges, marked
 from probemark.report.wording import quote, shorten
 from probemark.store.damage import damaged_lines_refused
 from probemark.store.reading import SavedRun
@@ -21,9 +21,9 @@ NO_ENTITY = "no entity"
 # A filter's name and one of its values, such as ("kind", "lost").
 Tag = tuple[str, str]
 Line = dict[str, Any]
-_LONGEST_NAME = 80
+_ALWAYS_TAGGED = ("group", "effect", "format")
 # An example is chosen among this many, from the first lines of each file.
-_CANDIDATES, _LINES_READ, _CLEAREST = 60, 20_000, 3
+_CANDIDATES, _LINES_READ = 60, 20_000
 
 
 class Part(NamedTuple):
@@ -33,30 +33,30 @@ class Part(NamedTuple):
     expected: tuple[str, str] | None
     actual: tuple[str, str] | None
     tags: list[Tag]
-    failure: Any = None
+    failure: Any
 
 
 class Example:
-    """A filter finds it when each of the filter's tags is among its own or those of one of its parts."""
+    """A filter finds it when each of the filter's tags is among its own or those of one of its parts.
 
-    # Whether the page holds only a few of each sort.
-    sampled = False
+    As it stands, it is a text that a classifier gets wrong.
+    """
 
     def __init__(self, line: Line, lines: "Lines") -> None:
-        self.line, self.lines = line, lines
+        self.line, self.lines, self.parts = line, lines, list[Part]()
         self.test: str = line.get("test", GOLD)
         self.id: str = line.get("id") or f"sentence {line['sentence']}"
         self.tags = [("test", self.test), *lines.named(line)]
-        self.tags += [
-            (key, line[key]) for key in ("group", "effect", "format") if isinstance(line.get(key), str)
-        ]
-        self.parts: list[Part] = []
+        self.tags += [(key, line[key]) for key in _ALWAYS_TAGGED if isinstance(line.get(key), str)]
+        if "edits" in line and ("group" not in line and not _is_planted(line)):
+            self.tags += [("test", PERTURBED)] + [("shrunk", "1")] * ("minimal_edits" in line)
+        self.leaks: Sequence[Range] = ()
 
     def texts(self) -> list[MarkedText]:
-        raise NotImplementedError
+        return [marked(f"Labelled {self.line['predicted']}, and not {self.line['gold']}", self.line["text"])]
 
     def sentence(self, part: Part | None) -> str:
-        raise NotImplementedError
+        return f"It labels {quote(self.line['text'])} {self.line['predicted']}, and not {self.line['gold']}."
 
     def note(self) -> str:
         """What the texts and the parts do not show."""
@@ -67,91 +67,99 @@ class Example:
         return [part for part in self.parts if left <= set(part.tags)] or [None] * (not left)
 
     def why(self, wanted: CaseFilter) -> str:
-        """One of its failures in plain words: the first that the filter finds."""
+        """The first of its failures that the filter finds, in plain words or as a shape and a place."""
         part = next(iter(self.fitting(wanted)), None)
         if self.lines.text:
             return self.sentence(part)
         entity = part and (part.expected or part.actual)
-        said = f"{entity[1]} shaped {quote(entity[0])}, {part.kind}" if part and entity else "A case"
-        where = (
-            f'"id": "{self.id}" in {CASES}'
-            if "id" in self.line
-            else f'"sentence": {self.line["sentence"]} in {SENTENCES}'
+        said = f"{entity[1]} shaped {quote(entity[0])}, {part.kind}" if part and entity else "For example"
+        return f"{said}: " + (
+            f"id {self.id} in {CASES}." if "id" in self.line else f"{self.id} in {SENTENCES}."
         )
-        return f"{said}: see {where}."
 
     def clutter(self) -> float:
         """Shrunk cases are the clearest, then short ones with few edits. A fragment shows too little."""
-        line = self.line
-        length = len(line.get("test_case") or line.get("text") or "")
+        length = len(self.line.get("test_case") or self.line.get("text", ""))
         size = max(length, 140 - length)
-        if "minimal_edits" in line:
-            return len(line["minimal_edits"]) + size / 1e4
-        return 1e6 + 30 * (len(line.get("edits", ())) + len(self.parts)) + size
+        if "minimal_edits" in self.line:
+            return len(self.line["minimal_edits"]) + size / 1e4
+        return 1e6 + 30 * (len(self.line.get("edits", ())) + len(self.parts)) + size
 
-    def _part(self, failure: Any, name: str, changed: str, leak: str | None = None) -> Part:
-        """`name` is the expected entity's text, and `leak` whether the whole or a part of it shows."""
-        wanted, got, label = failure["expected"], failure["actual"], self.lines.label
-        expected = (shorten(name, _LONGEST_NAME), label(wanted[2])) if wanted else None
-        actual = (shorten(changed[got[0] : got[1]], _LONGEST_NAME), label(got[2])) if got else None
-        entities = [one for one in (expected, actual) if one]
-        tags = [
-            ("kind", failure["kind"]),
-            ("entity", entities[0][0]),
-            *{("type", one[1]): 0 for one in entities},
-        ]
-        tags += [(key, one[1]) for key, one in (("missed", expected), ("wrong", actual)) if one]
-        kind = self.lines.kinds.get("boundary_moved" if leak == "part" else failure["kind"], failure["kind"])
-        return Part(kind, expected, actual, tags + [("leak", leak)] * bool(leak), failure)  # type: ignore[arg-type]
+    def _find_leaks(self, text: str, masks: Iterable[Any], values: Iterable[Any]) -> None:
+        mask = Mask(text, map(Span._make, masks))
+        found = self.line.get("leaks") or [leak for span in values if span for leak in mask.leaks(*span[:2])]
+        self.leaks = [(leak[0], leak[1]) for leak in found]
+
+    def _add(self, failure: Any, name: str, text: str, place: Any) -> list[Tag]:
+        """`name` is the expected entity, and `place` where it lies in `text`. Gives the part's tags."""
+        wanted, got, kind = failure["expected"], failure["actual"], failure["kind"]
+        expected = (shorten(name, 80), wanted[2]) if wanted else None
+        actual = (shorten(text[got[0] : got[1]], 80), got[2]) if got else None
+        sides = {key: one for key, one in (("missed", expected), ("wrong", actual)) if one}
+        tags = [("kind", kind), ("entity", next(iter(sides.values()))[0])]
+        tags += [tag for key, (_, label) in sides.items() for tag in (("type", label), (key, label))]
+        if self.lines.masked and place:
+            leaked = Mask(text, (Span(*leak, "") for leak in self.leaks))
+            partly = 0 < leaked.showing(*place[:2]) < leaked.size(*place[:2])
+            kind, actual = "boundary_moved" if partly else "lost", None
+            tags.append(("leak", "part" if partly else "whole"))
+        self.parts.append(Part(self.lines.kinds.get(kind, kind), expected, actual, tags, failure))
+        return tags
+
+    def _spans(self) -> list[list[Any]]:
+        return [[part.failure[side] for part in self.parts] for side in ("expected", "actual")]
+
+    def _output(self, places: Sequence[int]) -> list[MarkedText]:
+        return [marked("Output", self.line["output"], places=places)] if self.line.get("output") else []
 
 
 class Scored(Example):
     """A text against its gold labels, or against the values that were planted in it."""
 
-    def __init__(self, line: Line, lines: "Lines", known: Sequence[Any] = ()) -> None:
-        """Mistakes on the `known` spans are left out."""
+    def __init__(self, line: Line, lines: "Lines") -> None:
         super().__init__(line, lines)
-        self.text, self.predicted = scored_answer(line)
-        failures = line.get("failures", ()) if "test" in line else lines.mistakes(line)
-        slices = dict(zip(map(tuple, line["gold"] or ()), line.get("slices", ()), strict=False))
+        gold, (text, answer) = (
+            line["gold"],
+            ("test_case", "actual") if "test" in line else ("text", "predicted"),
+        )
+        self.text, self.answer = line[text], line[answer]
+        if _is_planted(line):
+            failures = line.get("failures", ())
+        else:
+            found = mistakes(map(Span._make, gold), map(Span._make, self.answer), self.text, lines.match)
+            failures = [one._asdict() for one in found]
+        if lines.masked:
+            self._find_leaks(self.text, self.answer, gold)
+        slices = dict(zip(map(tuple, gold), line.get("slices", ()), strict=False))
         patterns = {tuple(one["expected"] or ()): one.get("patterns", ()) for one in line.get("mistakes", ())}
-        self.leaks = lines.leaks(line, self.text, self.predicted, line["gold"] or ())
         for failure in failures:
-            wanted, got = failure["expected"], failure["actual"]
-            if (wanted or got) in known:
-                continue
-            name = self.text[wanted[0] : wanted[1]] if wanted else ""
-            part = self._part(failure, name, self.text, lines.extent(self.text, wanted, self.leaks))
-            key = tuple(wanted or ())
-            part.tags.extend(("slice", each) for each in slices.get(key, ()))
-            part.tags.extend(lines.safe(("pattern", each) for each in patterns.get(key, ()) if key))
-            gold, predicted = (span[2] if span else NO_ENTITY for span in (wanted, got))
-            split = [(gold, NO_ENTITY), (NO_ENTITY, predicted)]
-            cells = split if failure["kind"] == "boundary_moved" else [(gold, predicted)]
-            part.tags.extend(("confusion", " → ".join(cell)) for cell in cells)
-            self.parts.append(part)
+            wanted, got = tuple(failure["expected"] or ()), failure["actual"]
+            tags = self._add(failure, self.text[slice(*wanted[:2] or [0])], self.text, wanted)
+            tags += [("slice", name) for name in slices.get(wanted, ())]
+            tags += [tag for name in patterns.get(wanted, ()) for tag in lines.named({"pattern": name})]
+            first, second = (span[2] if span else NO_ENTITY for span in (wanted, got))
+            apart = [f"{first} → {NO_ENTITY}", f"{NO_ENTITY} → {second}"]
+            cells = apart if failure["kind"] == "boundary_moved" else [f"{first} → {second}"]
+            tags += [("confusion", cell) for cell in cells]
 
     def texts(self) -> list[MarkedText]:
-        wanted, got = ([part.failure[side] for part in self.parts] for side in ("expected", "actual"))
+        wanted, got = self._spans()
         places = [(one or other)[0] for one, other in zip(wanted, got, strict=True)]
-        gold = "Planted values" if isinstance(self.line.get("format"), str) else "Gold labels"
+        gold = "Planted values" if _is_planted(self.line) else "Gold labels"
         answer = "Masked" if self.lines.masked else "Predicted"
         return [
-            marked(gold, self.text, self.lines.relabelled(self.line["gold"]), wanted, places),
-            marked(answer, self.text, self.lines.relabelled(self.predicted), got, places, leaks=self.leaks),
-            *_output(self.line, places),
+            marked(gold, self.text, self.line["gold"], wanted, places),
+            marked(answer, self.text, self.answer, got, places, leaks=self.leaks),
+            *self._output(places),
         ]
 
     def sentence(self, part: Part | None) -> str:
         return explain.mistake(self.text, part.failure, self.lines.match, self.leaks) if part else ""
 
     def note(self) -> str:
-        done = {"Stretched to whole tokens": "stretched", "Left out of the scores": "dropped"}
-        return " ".join(
-            f"{words}: {', '.join(quote(self.text[span[0] : span[1]]) for span in self.line[key][:5])}."
-            for words, key in done.items()
-            if self.line.get(key)
-        )
+        done = {"stretched": "Stretched to whole tokens", "dropped": "Left out of the scores"}
+        spans = {key: [quote(self.text[a:b]) for a, b, _ in self.line.get(key, ())[:5]] for key in done}
+        return " ".join(f"{done[key]}: {', '.join(own)}." for key, own in spans.items() if own)
 
 
 class Changed(Example):
@@ -159,76 +167,58 @@ class Changed(Example):
 
     def __init__(self, line: Line, lines: "Lines") -> None:
         super().__init__(line, lines)
-        self.tags += [("test", PERTURBED)] * ("group" not in line) + [("shrunk", "1")] * (
-            "minimal_edits" in line
-        )
-        original, changed, edits = line["original"], line["test_case"], line["edits"]
+        original, edits, failures = line["original"], line["edits"], explain.leading_failures(line)
         slots = {(start, end): place for place, (start, end, _) in enumerate(line.get("slots", ()))}
-        failures = explain.leading_failures(line)
-        offsets = OffsetMap(original, [Edit(*edit) for edit in edits]) if lines.masked else None
-        images = [offsets and one["expected"] and offsets.move(Span(*one["expected"])) for one in failures]
-        self.leaks = lines.leaks(line, changed, line["actual"], filter(None, images))
+        images: list[Span | None] = [None] * len(failures)
+        if lines.masked:
+            offsets = OffsetMap(original, [Edit(*edit) for edit in edits])
+            images = [(one["expected"] and offsets.move(Span(*one["expected"]))) or None for one in failures]
+            self._find_leaks(line["test_case"], line["actual"], images)
         for failure, image in zip(failures, images, strict=True):
-            wanted = failure["expected"]
-            name = new = original[wanted[0] : wanted[1]] if wanted else ""
+            start, end, _ = failure["expected"] or [0, 0, ""]
+            name = original[start:end]
             # After a swap, what the model missed is the name that was put in.
-            if wanted and (
-                "group" in line or self.test in lines.swaps or any(e[:2] == wanted[:2] for e in edits)
-            ):
-                new = explain.rewritten(original, edits, *wanted[:2])
-            name = name if new.lower() == name.lower() else new
-            part = self._part(failure, name, changed, lines.extent(changed, image, self.leaks))
-            if wanted and (place := slots.get((wanted[0], wanted[1]))) is not None:
-                part.tags.extend(("entity", word) for word in line.get("names", {place: new.split()})[place])
+            if "group" in line or self.test in lines.swaps or any(edit[:2] == [start, end] for edit in edits):
+                new = explain.rewritten(original, edits, start, end)
+                name = name if new.lower() == name.lower() else new
+            tags = self._add(failure, name, line["test_case"], image)
+            if (place := slots.get((start, end))) is not None:
+                tags += [("entity", word) for word in line.get("names", {place: name.split()})[place]]
                 traits = line["facets"][place].items() if line.get("facets") else ()
-                part.tags.extend(("trait", f"{trait}={value}") for trait, value in traits)
-            self.parts.append(part)
+                tags += [("trait", f"{trait}={value}") for trait, value in traits]
 
     def texts(self) -> list[MarkedText]:
-        line, relabelled = self.line, self.lines.relabelled
-        old, new = edited_ranges(line["edits"])
-        wanted, got = ([part.failure[side] for part in self.parts] for side in ("expected", "actual"))
-        pairs = list(zip(wanted, got, strict=True))
-        before = [one[0] if one else across(other[0], new, old) for one, other in pairs]
-        after = [other[0] if other else across(one[0], old, new) for one, other in pairs]
-        headings = ("Original", "Changed")
-        if "group" in line:
-            headings = (
-                "The model's own entities" if line["gold_original"] is None else "Gold labels",
-                "Swapped",
-            )
+        line, (wanted, got), (old, new) = self.line, self._spans(), edited_ranges(self.line["edits"])
+        before = [a[0] if a else across(b[0], new, old) for a, b in zip(wanted, got, strict=True)]
+        after = [b[0] if b else across(a[0], old, new) for a, b in zip(wanted, got, strict=True)]
+        first, second = (
+            ("Original, with the names to swap", "Swapped") if "group" in line else ("Original", "Changed")
+        )
         return [
-            marked(headings[0], line["original"], relabelled(line["expected"]), wanted, before, old),
-            marked(headings[1], line["test_case"], relabelled(line["actual"]), got, after, new, self.leaks),
-            *_output(line, after),
+            marked(first, line["original"], line["expected"], wanted, before, old),
+            marked(second, line["test_case"], line["actual"], got, after, new, self.leaks),
+            *self._output(after),
         ]
 
     def sentence(self, part: Part | None) -> str:
         return explain.explain(self.line, self.lines.match, part.failure if part else None)
 
     def note(self) -> str:
-        if "minimal_edits" in self.line or not self.parts:
-            return self.sentence(None)
-        return explain.look_alikes(self.line["original"], self.line["edits"])
+        shrunk = "minimal_edits" in self.line or not self.parts
+        return (
+            self.sentence(None) if shrunk else explain.look_alikes(self.line["original"], self.line["edits"])
+        )
 
 
 class Labelled(Example):
     """Two texts, each with a label and perhaps a score."""
 
-    def __init__(self, line: Line, lines: "Lines") -> None:
-        super().__init__(line, lines)
-        self.tags += [("test", PERTURBED)] * ("group" not in line)
-
     def texts(self) -> list[MarkedText]:
         line, (old, new) = self.line, edited_ranges(self.line.get("edits", ()))
-        sides = [
-            (line.get("expected_group", "Original"), line["original"], "expected", old),
-            (line.get("group", "Changed"), line["test_case"], "actual", new),
-        ]
-        return [
-            marked(f"{name}: {explain.label_text(line, side)}", text, (), (), [at for at, _ in edits], edits)
-            for name, text, side, edits in sides
-        ]
+        first = f"{line.get('expected_group', 'Original')}: {explain.label_text(line, 'expected')}"
+        second = f"{line.get('group', 'Changed')}: {explain.label_text(line, 'actual')}"
+        sides = ((first, line["original"], old), (second, line["test_case"], new))
+        return [marked(name, text, places=[at for at, _ in own], edits=own) for name, text, own in sides]
 
     def sentence(self, part: Part | None) -> str:
         return explain.relabelling(self.line)
@@ -238,23 +228,8 @@ class Labelled(Example):
         return self.sentence(None) + f" The gold label is {gold}." * (gold is not None)
 
 
-class Misclassified(Example):
-    """A text whose label is not its gold one."""
-
-    def texts(self) -> list[MarkedText]:
-        return [marked(self.sentence(None, quoted=False), self.line["text"], (), (), [0])]
-
-    def sentence(self, part: Part | None, quoted: bool = True) -> str:
-        text = f" {quote(self.line['text'])}" * quoted
-        return (
-            f"It labels{text or ' this'} {self.line['predicted']}, and the gold label is {self.line['gold']}."
-        )
-
-
 class Item(Example):
-    """A probe's item, with each prompt and its answer."""
-
-    sampled = True
+    """A probe's item, with its prompts and their answers."""
 
     def __init__(self, line: Line, lines: "Lines") -> None:
         super().__init__(line, lines)
@@ -264,20 +239,37 @@ class Item(Example):
             self.parts.append(Part("", None, None, tags, one))
 
     def texts(self) -> list[MarkedText]:
-        # Answers of each sort come before more of the same.
-        first = {tuple(part.tags): part.failure for part in reversed(self.parts)}
-        attempts = [one for one in self.line["attempts"] if any(one is own for own in first.values())]
-        attempts += [one for one in self.line["attempts"][:4] if one not in attempts][
-            : max(0, 4 - len(attempts))
-        ]
+        # The first answer of each sort comes before more of the same.
+        firsts = {id(part) for part in {tuple(part.tags): part for part in reversed(self.parts)}.values()}
+        parts = sorted(self.parts, key=lambda part: id(part) not in firsts)[: min(12, max(4, len(firsts)))]
         return [
-            marked(heading, text, (), (), [0, len(text) - 150, len(text) - 450])
-            for one in attempts[:8]
+            marked(heading, text, places=[0, len(text) - 450, len(text) - 150])
+            for one in (part.failure for part in parts)
             for heading, text in (("Prompt", one["prompt"]), (explain.reading_text(one), one["answer"] or ""))
         ]
 
+
+class Turned(Example):
+    """A case that one of two runs gets wrong, with both answers against gold. `failing` is 0 for A."""
+
+    def __init__(self, pair: Sequence[Line], runs: Sequence["Lines"], failing: int) -> None:
+        shown = [(lines.shown(line), lines) for line, lines in zip(pair, runs, strict=True)]
+        self._gold = isinstance(pair[failing].get("gold"), list)
+        self._sides = [Scored(line, lines) if self._gold else lines.of_shape(line) for line, lines in shown]
+        self._own = own = self._sides[failing]
+        known = pair[failing].get("gold", pair[failing].get("gold_label")) is not None
+        super().__init__(own.line | {"effect": ("fixed", "broke")[failing] if known else None}, own.lines)
+        old = [part.failure["expected"] or part.failure["actual"] for part in self._sides[1 - failing].parts]
+        new = [part for part in own.parts if (part.failure["expected"] or part.failure["actual"]) not in old]
+        self.parts = new or own.parts
+
+    def texts(self) -> list[MarkedText]:
+        sides = zip("AB", (side.texts()[self._gold :] for side in self._sides), strict=True)
+        answers = [one._replace(heading=f"{name}: {one.heading}") for name, texts in sides for one in texts]
+        return self._own.texts()[: self._gold] + answers
+
     def sentence(self, part: Part | None) -> str:
-        return ""
+        return self._own.sentence(part)
 
 
 class Lines:
@@ -285,15 +277,14 @@ class Lines:
 
     def __init__(self, saved: SavedRun, text: bool, linked: set[Tag]) -> None:
         run = saved.run
-        self.saved, self.text, self.linked, self.match = saved, text, linked, run.match
-        self.masked = run.match == "masked"
+        self.saved, self.text, self.match, self.masked = saved, text, run.match, run.match == "masked"
         self.kinds = explain.LEAK_KINDS if self.masked else explain.KINDS
         self.swaps = {row.test for row in run.results if row.category == "bias"}
-        self._names = {name for name, _ in linked} - {"test", "group", "effect", "format"}
+        self._linked, self._names = linked, {name for name, _ in linked} - {"test", *_ALWAYS_TAGGED}
         # Cases hold the model's own labels, which would make two types of PERSON and PER.
         labels = [gold for gold, _, _ in run.confusion if gold]
         aligner = LabelAligner(labels or ["PER"] * bool(run.data and run.data.entities), {})
-        self.label = cache(lambda x: x if x in labels else run.label_map.get(x) or aligner.in_data(x) or x)
+        self._label = cache(lambda x: x if x in labels else run.label_map.get(x) or aligner.in_data(x) or x)
 
     def read(self, most: int | None = None) -> Iterator[Line]:
         """The lines that did not pass, up to `most` of each file."""
@@ -302,97 +293,52 @@ class Lines:
         )
         return chain(islice(sentences, most), islice(self.saved.lines(CASES, skip=b'"pass": true'), most))
 
+    def shown(self, line: Line) -> Line:
+        """The line as people may see it, with the data's names for the labels."""
+        line = line if self.text else privacy.line_without_text(line)
+        if "test_case" in line and not _is_planted(line):
+            failures = [*line.get("failures", ()), *filter(None, [line.get("minimal_failure")])]
+            spans = [one[side] for one in failures for side in ("expected", "actual")]
+            for span in filter(None, chain(spans, line.get("expected") or (), line.get("actual") or ())):
+                span[2] = self._label(span[2])
+        return line
+
     def example(self, line: Line) -> Example | None:
         """None for a line that the model raised an error on, or that shows no failure."""
-        if line.get("pass", False) is None or line.get("predicted", ()) is None:
-            return None
-        example = self.of_shape(self.shown(line))
+        example = None if has_error(line) else self.of_shape(self.shown(line))
         return None if isinstance(example, Scored) and not example.parts else example
 
     def of_shape(self, line: Line) -> Example:
+        if "test" not in line:
+            return (Example if isinstance(line["predicted"], str) else Scored)(line, self)
         if "attempts" in line:
             return Item(line, self)
-        if isinstance(line.get("predicted"), str):
-            return Misclassified(line, self)
-        if "actual_label" in line:
-            return Labelled(line, self)
-        planted = isinstance(line.get("format"), str)
-        return Scored(line, self) if planted or "test" not in line else Changed(line, self)
-
-    def shown(self, line: Mapping[str, Any]) -> Line:
-        return dict(line) if self.text else privacy.line_without_text(line)
-
-    def errors(self, line: Line) -> list[tuple[str, str]]:
-        """The message and the input of each call that raised an error."""
-        found = [
-            (one["metadata"].get("error"), one["prompt"])
-            for one in line.get("attempts", ())
-            if one["status"] == "error"
-        ]
-        if line.get("pass", False) is None or (
-            line.get("predicted", ()) is None and line["gold"] is not None
-        ):
-            found.append((line.get("error"), line.get("test_case") or line.get("text", "")))
-        found = [(message or "the model gave no answer", text) for message, text in found]
-        return [
-            (shorten(a, 300), shorten(b, 300)) if self.text else (privacy.hide_error(a), "") for a, b in found
-        ]
+        return (Labelled if "actual_label" in line else Scored if _is_planted(line) else Changed)(line, self)
 
     def named(self, fields: Mapping[str, Any]) -> list[Tag]:
         """A field is a tag only where a filter names its value, so no other field of a line is ever shown."""
         tags = ((name, str(fields[name])) for name in sorted(self._names & fields.keys()))
-        return [tag for tag in tags if tag in self.linked]
+        return [tag for tag in tags if tag in self._linked]
 
-    def safe(self, tags: Iterable[Tag]) -> list[Tag]:
-        return [tag for tag in tags if self.text or tag in self.linked]
-
-    def relabelled(self, spans: Iterable[Any] | None) -> list[Any]:
-        return [[*span[:2], self.label(span[2])] for span in spans or ()]
-
-    def mistakes(self, line: Line) -> list[Line]:
-        if line["gold"] is None:
-            return []
-        text, predicted = scored_answer(line)
-        answer = self.relabelled(predicted) if "test" in line else predicted
-        found = mistakes(map(Span._make, line["gold"]), map(Span._make, answer), text, self.match)
-        return [{"kind": kind, "expected": a and [*a], "actual": b and [*b]} for kind, a, b in found]
-
-    def leaks(self, line: Line, text: str, masks: Any, values: Iterable[Any]) -> list[tuple[int, int]]:
-        if not self.masked or "leaks" in line:
-            return [(leak[0], leak[1]) for leak in line.get("leaks", ())] if self.masked else []
-        mask = Mask(text, map(Span._make, masks or ()))
-        return [leak for span in values for leak in mask.leaks(span[0], span[1])]
-
-    def extent(self, text: str, span: Any, leaks: Sequence[tuple[int, int]]) -> str | None:
-        """Whether the whole of a value leaks, or a part."""
-        if not (self.masked and span):
-            return None
-        inside = Mask(text, (Span(start, end, "") for start, end in leaks))
-        return "part" if 0 < inside.showing(*span[:2]) < inside.size(*span[:2]) else "whole"
+    def clearest(self, filters: Mapping[int, CaseFilter]) -> dict[int, list[Example]]:
+        """Some examples for each filter, the clearest first."""
+        found: dict[int, list[Example]] = {key: [] for key in filters}
+        with damaged_lines_refused(self.saved):
+            for line in self.read(_LINES_READ):
+                wanted = [key for key, own in found.items() if len(own) < _CANDIDATES]
+                if not wanted or "attempts" in line:
+                    break
+                tests = (line.get("test", GOLD), PERTURBED, None)
+                keys = [key for key in wanted if filters[key].get("test") in tests]
+                if keys and (example := self.example(line)):
+                    for key in (key for key in keys if example.fitting(filters[key])):
+                        found[key].append(example)
+        return {key: sorted(own, key=Example.clutter) for key, own in found.items()}
 
 
-def scored_answer(line: Line) -> tuple[str, Any]:
-    """A sentence's or a case's text, and the model's entities in it."""
-    return (line["text"], line["predicted"]) if "text" in line else (line["test_case"], line["actual"] or [])
+def has_error(line: Line) -> bool:
+    return line.get("pass", False) is None or line.get("predicted", ()) is None
 
 
-def clearest(lines: Lines, filters: Mapping[int, CaseFilter]) -> dict[int, list[Example]]:
-    """A few examples for each filter."""
-    found: dict[int, list[Example]] = {key: [] for key in filters}
-    wanted = dict(filters)
-    with damaged_lines_refused(lines.saved):
-        for line in lines.read(_LINES_READ) if wanted else ():
-            tests = (line.get("test", GOLD), PERTURBED, None)
-            keys = [key for key, one in wanted.items() if one.get("test") in tests]
-            if keys and "attempts" not in line and (example := lines.example(line)):
-                for key in (key for key in keys if example.fitting(wanted[key])):
-                    found[key].append(example)
-                    if len(found[key]) == _CANDIDATES:
-                        del wanted[key]
-            if not wanted or "attempts" in line:
-                break
-    return {key: sorted(own, key=Example.clutter)[:_CLEAREST] for key, own in found.items()}
-
-
-def _output(line: Line, places: Sequence[int]) -> list[MarkedText]:
-    return [marked("Output", line["output"], (), (), places)] if line.get("output") is not None else []
+def _is_planted(line: Line) -> bool:
+    return isinstance(line.get("format"), str)

@@ -6,14 +6,14 @@ import zlib
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import numpy as np
 
-from probemark.core.figures import GOLD, PERTURBED, CaseFilter, Table, Value
-from probemark.report.examples import Example, Lines, Tag
+from probemark.core.figures import GOLD, PERTURBED, CaseFilter
+from probemark.report.examples import Example, Item, Lines, Tag, has_error
+from probemark.report.privacy import hide_error
 from probemark.report.wording import one_line, plural, shorten
 from probemark.store.damage import damaged_lines_refused
 
@@ -21,8 +21,7 @@ CASE_BYTES = 14_500_000
 # Roughly the characters of text in a block. The page unpacks a whole block to draw one case.
 _BLOCK = 120_000
 # However full the page is, it holds this many cases of each sort, so that every link finds some.
-_OF_EACH_SORT = 3
-_ITEMS_OF_EACH_SORT = 10
+_OF_EACH_SORT = 8
 _ERROR_MESSAGES = 50
 _RANKED = ("kind", "effect", "type", "entity")
 
@@ -33,14 +32,6 @@ class Link(NamedTuple):
     text: str
 
 
-@dataclass
-class Errored:
-    """The cases that raised one message, and the first of their inputs."""
-
-    text: str
-    tests: Counter[str] = field(default_factory=Counter)
-
-
 class Cases:
     """Counts every case, and holds as many as fit in `room` bytes.
 
@@ -49,7 +40,8 @@ class Cases:
 
     def __init__(self, room: float, part: Tag | None = None) -> None:
         self._room, self._part = room, part
-        self.errors: dict[str, Errored] = {}
+        # By message: the first input that raised it, and how many did in each test.
+        self.errors: dict[str, tuple[str, Counter[str]]] = {}
         self.totals: Counter[str] = Counter()
         self._numbers: dict[Tag, int] = {}
         # For each tag, the parts that have it; for each part, its case. A case without parts has one.
@@ -67,10 +59,17 @@ class Cases:
     def read(self, lines: Lines) -> "Cases":
         with damaged_lines_refused(lines.saved):
             for line in lines.read():
-                for message, text in lines.errors(line):
-                    crowded = message not in self.errors and len(self.errors) >= _ERROR_MESSAGES
-                    error = self.errors.setdefault("other errors" if crowded else message, Errored(text))
-                    error.tests[line.get("test", GOLD)] += 1
+                failed = [
+                    (one["metadata"], one["prompt"])
+                    for one in line.get("attempts", ())
+                    if one["status"] == "error"
+                ]
+                for source, text in (
+                    [(line, line.get("test_case") or line.get("text", ""))] if has_error(line) else failed
+                ):
+                    self._add_error(
+                        line.get("test", GOLD), source.get("error") or "no answer", text, lines.text
+                    )
                 if example := lines.example(line):
                     self.add(example)
         return self
@@ -83,17 +82,17 @@ class Cases:
             self._owners.append(self._cases)
         self._cases += 1
         self.totals[example.test] += 1
-        self._nouns.setdefault(example.test, "item" if example.sampled else "case")
+        # A probe's items did not fail, so a few of each sort will do.
+        sampled = isinstance(example, Item)
+        self._nouns.setdefault(example.test, "item" if sampled else "case")
         for source in (source for source in self._rankings if ("test", source) in example.tags):
             self._rankings[source].update({tag for tags in lists for tag in tags if tag[0] in _RANKED})
         # Past most of the room, the tests that have had less than their share take the rest.
         modest = self._held[example.test] * len(self._held) <= self._held.total()
-        if example.sampled or self._size > self._room * (1 if modest else 0.8):
+        if sampled or self._size > self._room * (1 if modest else 0.8):
             common = [tuple(tag for tag in tags if tag[0] != "entity") for tags in lists]
             sorts = {(common[0], tags) for tags in common[1:] or [()]}
-            if min(self._sorts[sort] for sort in sorts) >= (
-                _ITEMS_OF_EACH_SORT if example.sampled else _OF_EACH_SORT
-            ):
+            if min(self._sorts[sort] for sort in sorts) >= _OF_EACH_SORT:
                 self._left_out[tuple(self._tagging([common[0], *sorted(set(common[1:]))]))] += 1
                 return
             self._sorts.update(sorts)
@@ -122,16 +121,6 @@ class Cases:
         counts = [(value, size) for (key, value), size in self._rankings[source].items() if key == name]
         return sorted(counts, key=lambda entry: (-entry[1], entry[0]))[:10]
 
-    def error_table(self) -> Table:
-        found = sorted(self.errors.items(), key=lambda entry: -entry[1].tests.total())
-        rows: list[list[Value]] = [
-            [m, e.tests.total(), shorten(", ".join(e.tests), 120), e.text] for m, e in found
-        ]
-        caption = "These cases count as neither passes nor failures."
-        return Table(
-            "The model raised errors", ["Error", "Cases", "Tests", "First input"], rows, caption=caption
-        )
-
     def packed(self) -> dict[str, Any]:
         """Texts go in blocks. All the tags, which the page reads at once, are one list of numbers."""
         self._close_block()
@@ -142,6 +131,11 @@ class Cases:
             "taggings": _compressed([*self._taggings, *left_out]),
             "blocks": self._blocks,
         }
+
+    def _add_error(self, test: str, message: str, text: str, shown: bool) -> None:
+        message = shorten(message, 300) if shown else hide_error(message)
+        key = message if message in self.errors or len(self.errors) < _ERROR_MESSAGES else "other errors"
+        self.errors.setdefault(key, (shorten(text, 300) * shown, Counter()))[1][test] += 1
 
     def _hold(self, example: Example, tagging: list[int]) -> None:
         shown, parts = example.lines.text, [part[:3] for part in example.parts]

@@ -28,9 +28,9 @@ class MarkedText(NamedTuple):
 def marked(
     heading: str,
     text: str,
-    spans: Iterable[Any],
-    failing: Iterable[Any],
-    places: Iterable[int],
+    spans: Iterable[Any] = (),
+    failing: Iterable[Any] = (),
+    places: Iterable[int] = (),
     edits: Sequence[Range] = (),
     leaks: Sequence[Range] = (),
 ) -> MarkedText:

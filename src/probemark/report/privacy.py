@@ -56,8 +56,6 @@ def line_without_text(line: Mapping[str, Any]) -> dict[str, Any]:
         hidden[key] = line[key] and shape(line[key])
     for key in line.keys() & {"edits", "minimal_edits"}:
         hidden[key] = [[start, end, shape(new), *kind] for start, end, new, *kind in line[key]]
-    if "error" in line:
-        hidden["error"] = hide_error(line["error"])
     if "names" in line:
         hidden["names"] = [[*map(shape, names)] for names in line["names"]]
     if "attempts" in line:

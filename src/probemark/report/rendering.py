@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import re
 import shlex
 import zlib
@@ -12,6 +13,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
+from rich.style import Style
 
 from probemark.core.figures import GOLD, PERTURBED
 from probemark.report import charts, views, wording
@@ -19,6 +21,8 @@ from probemark.report.packing import Cases
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPTS = ("text.js", "cases.js", "page.js")
+_COLOURS = {"pass": "green", "undecided": "yellow", "fail": "red", "error": "magenta"}
+_COLOURS |= {"incomplete": "magenta", "measured": "dim", "no_data": "dim"}
 # GitHub turns these into links, and notifies whoever is mentioned, unless they are code.
 _LINKED = re.compile(r"(\S*(?:@\w|#\d|://|www\.|:\w+:)\S*)")
 _SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]|(?<=^\d)[.)](?= )")
@@ -45,6 +49,16 @@ def html(template: str, **context: Any) -> str:
 def markdown(template: str, **context: Any) -> str:
     text = _environment(markdown_text, markdown_code).get_template(template).render(context)
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+
+
+def xml(template: str, **context: Any) -> str:
+    return _environment(wording.one_line, escape).get_template(template).render(context) + "\n"
+
+
+def terminal(template: str, **context: Any) -> str:
+    """Tabs part a table's cells, and styles are ANSI codes. No value can hold either."""
+    text = _environment(_plain, _plain_code).get_template(template).render(context)
+    return re.sub(r"\n{3,}", "\n\n", text).strip("\n")
 
 
 def markdown_text(value: str) -> Markup:
@@ -92,6 +106,10 @@ def _environment(text: Callable[[str], str], code: Callable[[str], Markup]) -> E
         "prose": prose,
         "command": shlex.join,
         "mark_name": wording.MARK_NAMES.__getitem__,
+        "styled": _styled,
+        "json": lambda value: wording.shorten(json.dumps(value, ensure_ascii=False), 2000),
+        # A macro's lines are one sentence.
+        "inline": lambda lines: Markup(re.sub(r" *\n\s*", " ", lines).strip()),
         "count": "{:,}".format,
         "anchor": lambda name: f"test-{zlib.crc32(name.encode('utf-8', 'replace')):x}",
         # A long snake_case name wraps at its underscores.
@@ -102,6 +120,20 @@ def _environment(text: Callable[[str], str], code: Callable[[str], Markup]) -> E
         ),
     }
     return environment
+
+
+def _plain(value: str) -> Markup:
+    return Markup(wording.one_line(value))
+
+
+def _plain_code(value: str) -> Markup:
+    return _plain(f"`{value}`")
+
+
+def _styled(value: str, style: str) -> Markup:
+    """`style` is one of rich's, or an outcome."""
+    text = value if isinstance(value, Markup) else _plain(value)
+    return Markup(Style.parse(" ".join(_COLOURS.get(word, word) for word in style.split())).render(text))
 
 
 def _html_code(value: str) -> Markup:

@@ -145,6 +145,10 @@ def remarks(row: Result) -> str:
     return " ".join(str(part) for part in dict.fromkeys(parts) if part)
 
 
+def signed(value: float) -> str:
+    return f"{value:+.3f}" if abs(value) >= 5e-4 else "0.000"
+
+
 def letters(marks: tuple[int, int]) -> str:
     return "–".join(LETTERS[mark] for mark in dict.fromkeys(marks))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from probemark.data import files
 from probemark.errors import InputError
-from probemark.report import junit, packing, rendering
+from probemark.report import packing, rendering
 from probemark.report.ranking import Finding
 from probemark.report.views import RunView, views
 from probemark.report.wording import one_line
@@ -19,7 +19,6 @@ from probemark.store.schema import FORMAT, JUNIT, REPORT
 _SPREADSHEETS = (".csv", ".xlsx")
 _COLUMNS = "model category test group metric value low high n skipped errors mark threshold status decided"
 _COLUMNS += " more_needed note unit summary advice"
-_STATUSES = {"incomplete": "error"}
 
 
 def write_report(
@@ -57,7 +56,8 @@ def render(
 def write_run_files(saved: SavedRun, folder: Path, final: Path | None = None) -> None:
     """A run's report.html and junit.xml. `final` is where `folder` will be moved."""
     for name in (REPORT, JUNIT):
-        view = RunView(saved, page=name == REPORT, folder=final)
+        view = RunView(saved, page=name == REPORT)
+        view.folder = final or view.folder
         (folder / name).write_bytes(_RENDERERS[Path(name).suffix]([view]).encode())
 
 
@@ -97,7 +97,7 @@ def _json(runs: Sequence[RunView]) -> str:
     content = [
         {
             "name": view.name,
-            "status": _STATUSES.get(view.run.verdict, view.run.verdict),
+            "status": "error" if view.run.verdict == "incomplete" else view.run.verdict,
             "findings": listed(view.findings),
             "data_findings": listed(view.data_findings),
             **asdict(replace(view.run, results=[])),
@@ -122,6 +122,6 @@ _RENDERERS: dict[str, Callable[[Sequence[RunView]], str]] = {
     ".html": _html,
     ".htm": _html,
     ".md": lambda runs: rendering.markdown("runs.md" if len(runs) > 1 else "run.md", runs=runs),
-    ".xml": junit.render,
+    ".xml": lambda runs: rendering.xml("junit.xml", runs=runs),
     ".json": _json,
 }
