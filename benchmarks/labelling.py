@@ -83,7 +83,13 @@ def entities(folder, size, samples):
         counts = [(hits, false_alarms + misses) for hits, false_alarms, misses in tallies]
         for flag, spans in ((" with --labels", map(scorer.aligned, answers)), ("", answers)):
             report(
-                name + flag, Design.for_entities(texts, list(spans)), texts, counts, f1_score, size, samples
+                name + flag,
+                Design.for_entities(texts, list(spans), bool(flag)),
+                texts,
+                counts,
+                f1_score,
+                size,
+                samples,
             )
 
 
@@ -111,7 +117,7 @@ def leaks(folder, size, samples):
                     (leaked, len(each.entities)) for (leaked, _), each in zip(counts, pool, strict=True)
                 ]
             title = f"2% personal data in {name}" + f", leaks of a {label} never found" * bool(label)
-            report(title, Design.for_entities(texts, spans), texts, counts, rate, size, samples)
+            report(title, Design.for_entities(texts, spans, True), texts, counts, rate, size, samples)
 
 
 if __name__ == "__main__":

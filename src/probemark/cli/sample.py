@@ -54,15 +54,15 @@ def main(
         check_file(path, settings.files)
     sample = pick(settings, n, width, pre_annotate, notice)
     _write(out, as_import(sample.texts, to))
-    drawn = len(sample.texts)
+    drawn, classes = len(sample.texts), settings.task == "classification"
     lines = [f"Drew {drawn:,} of {sample.pool:,} texts, in a random order, into {out}."]
     if to == "label-studio":
-        _write(view, labelling_config(sample.labels or ["ENTITY"], settings.task == "classification"))
+        _write(view, labelling_config(sample.labels or ["ENTITY"], classes))
         lines.append(f"Paste {view} into the project's labelling interface.")
     lines.append(f"Labels: {', '.join(sample.labels) or 'the model gave none'}. --labels chooses others.")
-    lines.append(
-        f"Expect a 95% interval up to about {sample.width:.2f} wide; half that for a score near 0.93."
-    )
+    given = "" if classes else ", if the texts hold about as many entities as the model finds"
+    lines.append(f"Expect a 95% interval about {sample.width:.2f} wide{given}.")
+    lines.append("That is for a score near 0.5. One near 0.9 gets a little over half that width.")
     if drawn == sample.candidates and (drawn < (n or 0) or sample.width > (width or 1)):
         more = "Raise --limit for more." if drawn < sample.pool else "The pool has no more."
         lines.append(f"That is every text that the model read. {more}")

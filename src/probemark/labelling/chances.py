@@ -22,21 +22,26 @@ _FLOOR = 0.3
 # A classifier is wrong about this often even when it is sure.
 _SURE_BUT_WRONG = 0.1
 # How alike the errors in one text are, for the expected width.
-_CORRELATION = 0.2
+_CORRELATION = 0.3
+# Types that general models give, and that few people label.
+_NUMBERS = frozenset(["CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"])
 
 
 @dataclass(frozen=True)
 class Design:
-    """For each candidate: a score that its chance is proportional to, and the entities that it may hold."""
+    """For each candidate: a score that its chance is proportional to, and its predicted entities."""
 
     scores: Array
     sizes: Array
 
     @classmethod
-    def for_entities(cls, texts: Sequence[str], predictions: Sequence[Sequence[Span]]) -> Self:
-        """A text's errors tend to come together, so their variance grows faster than its entities."""
-        words, sizes = np.array([*map(_words_and_entities, texts, predictions)], dtype=float).T
-        return cls(_scores(sizes * (1 + sizes), words), sizes)
+    def for_entities(cls, texts: Sequence[str], predictions: Sequence[Sequence[Span]], wanted: bool) -> Self:
+        """`wanted` says that every predicted type will be labelled. Otherwise numbers count for less."""
+        kept = ([span for span in spans if wanted or span.label not in _NUMBERS] for spans in predictions)
+        words, predicted, unpredicted = np.array([*map(_count, texts, kept)], dtype=float).T
+        # A text's errors tend to come together, so their variance grows faster than its entities.
+        likely = predicted + _UNPREDICTED * unpredicted
+        return cls(_scores(likely * (1 + likely), words), predicted if predicted.any() else likely)
 
     @classmethod
     def for_classes(cls, texts: Sequence[str], labels: Sequence[object], scores: Sequence[float]) -> Self:
@@ -78,13 +83,14 @@ class Design:
         return 1 + bisect_left(sizes, True, key=lambda size: self.width(size) <= width)
 
 
-def _words_and_entities(text: str, predicted: Sequence[Span]) -> tuple[int, float]:
+def _count(text: str, predicted: Sequence[Span]) -> tuple[int, int, int]:
+    """Its words, its predicted entities, and the other words that look like one."""
     mask, words = Mask(text, predicted), word_spans(text)
     unpredicted = sum(
         _looks_like_an_entity(text[start:end], at == 0) and not mask.touches(Span(start, end, ""))
         for at, (start, end) in enumerate(words)
     )
-    return len(words), len(mask.parts) + _UNPREDICTED * unpredicted
+    return len(words), len(mask.parts), unpredicted
 
 
 def _looks_like_an_entity(word: str, opens_text: bool) -> bool:

@@ -72,7 +72,7 @@ def pick(config: Config, size: int | None, width: float | None, annotate: bool, 
         )
     else:
         shown, labels = _entities([task.plain(answer) if answer else [] for answer in answers], config)
-        design = Design.for_entities(texts, shown)
+        design = Design.for_entities(texts, shown, bool(config.labels) or config.match == "masked")
     size = min(size or design.size_for(width or 0), len(texts))
     each_stands_for = plan.data.size / len(texts)
     drawn = [
