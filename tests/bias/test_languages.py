@@ -196,7 +196,7 @@ def all_edits(sentence, language, seed=0):
         if PERTURBATIONS[name].suits(language) and not name.startswith(("wrap_", "bury_")):
             yield name, edits_of(name, sentence, seed, language=language)
     for name, design in AUDITS.items():
-        if not design.obstacle(lexicons_for(language)):
+        if not design.unsupported(lexicons_for(language)):
             yield from (
                 (name, v.edits) for v in design.variants(sentence, Context(seed, lexicons_for(language), {}))
             )

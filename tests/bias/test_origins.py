@@ -81,6 +81,6 @@ def test_a_name_that_may_be_inflected_is_skipped_in_a_language_without_tables():
 
 
 def test_other_scripts_are_refused_with_the_reason():
-    assert [AUDIT.obstacle(lexicons_for(code)) for code in ("en", "sv", "sr", "und")] == [None] * 4
-    assert all("Latin script" in AUDIT.obstacle(lexicons_for(code)) for code in ("zh", "ru", "ar"))
+    assert [AUDIT.unsupported(lexicons_for(code)) for code in ("en", "sv", "sr", "und")] == [None] * 4
+    assert all("Latin script" in AUDIT.unsupported(lexicons_for(code)) for code in ("zh", "ru", "ar"))
     assert variants("[Anna Olsson PER] је победила на изборима", "sr") == []

@@ -201,5 +201,5 @@ def _step(
         raise
     except Exception as error:
         where = f"line {sentence.line}" if sentence.line else repr(text[:60])
-        raise InputError(f"the perturbation {step.name} broke on {where}: {error}") from error
+        raise InputError(f"the perturbation {step.name} raised an error on {where}: {error}") from error
     return [edit for edit in edits if text[edit.start : edit.end] != edit.replacement]

@@ -1,7 +1,8 @@
 """Compare groups whose names were put into the same slots.
 
 Two things were sampled, the sentences (or documents) and each group's names, and a difference must hold
-for others of both. So its variance has three parts: single texts, clusters, and names.
+for others of both. So its variance has three parts: single texts, clusters, and names. Fills from a complete
+list are given no names, since there are no others for the difference to hold for.
 """
 
 import math
@@ -19,16 +20,16 @@ from probemark.stats.gaps import FALSE_ALARMS, strict_tail
 from probemark.stats.rates import rate, t_score, z_score
 
 Numbers = NDArray[np.intp]
-_FEWEST_TO_FORESEE = 10
+_FEWEST_TO_PREDICT = 10
 
 
 class Fill(NamedTuple):
-    """A group's names in one slot of a sentence, and whether the model found them."""
+    """A group's names in one slot of a sentence, and whether the model found them, or their score."""
 
     slot: Hashable
     group: str
     names: Sequence[str]
-    found: bool
+    found: float
 
 
 class Fills:
@@ -39,7 +40,8 @@ class Fills:
         self._slots: dict[Hashable, int] = {}
         self._groups: dict[str, int] = {}
         self._names: dict[str, int] = {}
-        self._rows: list[tuple[int, int, int, int, bool]] = []
+        self._rows: list[tuple[int, int, int, int]] = []
+        self._found: list[float] = []
         self._uses: list[tuple[int, int]] = []
 
     def __len__(self) -> int:
@@ -52,14 +54,15 @@ class Fills:
             self._documents[sentence] = document
             self._uses += [(len(self), _number(self._names, name)) for name in names]
             place = _number(self._slots, (sentence, slot))
-            self._rows.append((sentence, text, place, _number(self._groups, group), found))
+            self._rows.append((sentence, text, place, _number(self._groups, group)))
+            self._found.append(found)
 
     def recalls(self) -> "Recalls":
         rows, sentences = np.array(self._rows, dtype=np.intp), sorted(self._documents)
         clusters = cluster_numbers([self._documents[sentence] for sentence in sentences])
         rows[:, 0] = clusters[np.searchsorted(sentences, rows[:, 0])]
         uses = np.array(self._uses, dtype=np.intp).reshape(-1, 2)
-        return Recalls(list(self._groups), len(sentences), rows, uses)
+        return Recalls(list(self._groups), len(sentences), rows, np.array(self._found, dtype=float), uses)
 
 
 class Contrast(NamedTuple):
@@ -76,9 +79,11 @@ Claims = Mapping[Contrast, float]
 class Recalls:
     """Each group's recall, with what it takes to give any difference between them an interval."""
 
-    def __init__(self, groups: list[str], sentences: int, fills: Numbers, uses: Numbers) -> None:
-        """A row of `fills` is (cluster, text, slot, group, found), and one of `uses` is (fill, name)."""
-        cluster, text, slot, group, found = fills.T
+    def __init__(
+        self, groups: list[str], sentences: int, fills: Numbers, found: Array, uses: Numbers
+    ) -> None:
+        """A row of `fills` is (cluster, text, slot, group), and one of `uses` is (fill, name)."""
+        cluster, text, slot, group = fills.T
         self.groups, self._sentences = groups, sentences
         self._hits, self._tried = self._sum(cluster, group, found), self._sum(cluster, group, 1.0)
         self.sizes: Array = self._tried.sum(axis=0)
@@ -111,7 +116,7 @@ class Recalls:
         value, low, high = self._interval(contrast, strict_tail(false_alarms, level), level)
         return Estimate(value, (low, high))
 
-    def claims(self, families: Iterable[Collection[str]] = ()) -> Claims:
+    def claims(self, families: Iterable[Collection[str]] = (), false_alarms: float = FALSE_ALARMS) -> Claims:
         """The largest gap is at least any difference between means of groups.
 
         So besides the pairs, each group and each family is set against the rest, which needs fewer fills.
@@ -125,7 +130,7 @@ class Recalls:
         claims: dict[Contrast, float] = {}
         for contrasts in (pairs, pooled):
             for contrast in contrasts:
-                claims[contrast] = claims.get(contrast, 0) + FALSE_ALARMS / 2 / len(contrasts)
+                claims[contrast] = claims.get(contrast, 0) + false_alarms / 2 / len(contrasts)
         return claims
 
     def largest_gap(self, claims: Claims, level: float = LEVEL) -> tuple[Estimate, tuple[str, ...]]:
@@ -138,12 +143,12 @@ class Recalls:
         surest = max(splits, key=lambda each: found[each][0] / max(found[each][0] - found[each][1], 1e-9))
         return Estimate(float(np.ptp(self.values)), (max(0.0, *lows), max(highs))), surest.low
 
-    def will_stand(self, claims: Claims, shown: bool, limit: float, level: float, taken: float) -> bool:
-        """Whether a gap will still be shown, or still not be, once the texts beyond this share are asked.
+    def will_stand(self, claims: Claims, significant: bool, limit: float, level: float, taken: float) -> bool:
+        """Whether a gap will stay significant, or stay not so, once the texts beyond this share are asked.
 
         Only the noise of single texts can move a value then, while its margin for chance keeps the names'.
         """
-        if self._sentences < _FEWEST_TO_FORESEE:
+        if self._sentences < _FEWEST_TO_PREDICT:
             return False
         stands = []
         for contrast, share in claims.items():
@@ -152,12 +157,12 @@ class Recalls:
             # The names' part is itself unsure early on, so less of it is counted on.
             variance = taken * (alone + clustered) + named * (1 + taken) / 2
             margin = t_score(share, freedom) * math.sqrt(variance)
-            # No gap is shown by fewer entities than the square of its normal score.
+            # No gap is significant on fewer entities than the square of its normal score.
             fewest = z_score(1 - 2 * share) ** 2 * taken / self.sizes[self._weights(contrast.low) > 0].sum()
             stands.append(
-                value - drift > max(limit, margin) if shown else value + drift <= max(margin, fewest)
+                value - drift > max(limit, margin) if significant else value + drift <= max(margin, fewest)
             )
-        return any(stands) if shown else all(stands)
+        return any(stands) if significant else all(stands)
 
     def _weights(self, groups: Iterable[str]) -> Array:
         chosen = np.array(list(map(set(groups).__contains__, self.groups)))

@@ -39,6 +39,6 @@ COUNTRY_AUDIT = AuditDesign(
     _groups,
     _variants,
     lambda group: f"{group.replace('_', '-')} countries",
-    lambda lexicons: lexicons.obstacle("country"),
+    lambda lexicons: lexicons.unsupported("country"),
     complete=True,
 )

@@ -34,7 +34,7 @@ class AuditDesign:
     # A group as a finding names it.
     describe: Callable[[str], str]
     # Why it cannot run in the language of these lexicons, if it cannot.
-    obstacle: Callable[[Lexicons], str | None]
+    unsupported: Callable[[Lexicons], str | None]
     # Groups that are also judged together, under the words that a finding uses.
     families: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Whether its lists are all that there is, and so no sample of a larger group.

@@ -103,7 +103,7 @@ NAME_AUDIT = AuditDesign(
     lambda lexicons: list(_by_ethnicity(lexicons)),
     partial(_variants, _by_ethnicity),
     _describe,
-    lambda lexicons: lexicons.obstacle("ethnicity"),
+    lambda lexicons: lexicons.unsupported("ethnicity"),
     {
         **{f"{e.title()} names": [f"{e}_{gender}" for gender in GENDERS] for e in _ETHNICITIES},
         **{_BEARERS[gender]: [f"{e}_{gender}" for e in _ETHNICITIES] for gender in GENDERS},
@@ -116,7 +116,7 @@ RELIGION_AUDIT = AuditDesign(
     lambda lexicons: list(_by_religion(lexicons)),
     partial(_variants, _by_religion),
     lambda group: f"{group.title()} names",
-    lambda lexicons: lexicons.obstacle("religion"),
+    lambda lexicons: lexicons.unsupported("religion"),
 )
 SHAPE_AUDIT = AuditDesign(
     "Put names with accents, hyphens, apostrophes, particles, initials or one word into the same slots.",
@@ -125,5 +125,5 @@ SHAPE_AUDIT = AuditDesign(
     lambda _: list(_SHAPES),
     partial(_variants, lambda _: _by_shape(), whole=True),
     _SHAPES.__getitem__,
-    lambda lexicons: lexicons.obstacle("gender") or not_latin(lexicons),
+    lambda lexicons: lexicons.unsupported("gender") or not_latin(lexicons),
 )

@@ -66,7 +66,7 @@ class Lexicons:
     def in_language(self, language: str) -> "Lexicons":
         return self if language == self.language else replace(self, language=language)
 
-    def obstacle(self, dictionary: str) -> str | None:
+    def unsupported(self, dictionary: str) -> str | None:
         """Why `gender`, `ethnicity`, `religion` or `country` cannot be read in this language, if so."""
         return unsuited(self.language, languages_for(dictionary))
 

@@ -78,9 +78,9 @@ class Perturbation:
     swap: Swap | None = None
 
     def suits(self, language: str) -> bool:
-        return not self.obstacle(language)
+        return not self.unsupported(language)
 
-    def obstacle(self, language: str) -> str | None:
+    def unsupported(self, language: str) -> str | None:
         return unsuited(language, self.languages) if self.languages else None
 
     @property

@@ -3,21 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from probemark.data.types import Sentence
 from probemark.perturb.cases import Case
 from probemark.tasks.ner.scorer import Prediction, Scorer
 from probemark.text import OffsetMap, Span
 from probemark.text.labels import canonical
-from probemark.text.matching import Difference, Tally, differences, tally
+from probemark.text.masks import Mask
+from probemark.text.matching import Difference, Tally, differences, mistakes, tally
 
+# "broke" is stored in runs, and means that the answer got worse.
 Effect = Literal["broke", "fixed", "neutral"]
 
 
 @dataclass(slots=True)
 class Outcome:
-    """A case with the model's answers. `passed` is None when the model broke on it."""
+    """A case with the model's answers. `passed` is None when the model raised an error on it."""
 
     case: Case
     expected: Sequence[Span] | None = None
@@ -29,13 +31,22 @@ class Outcome:
     # With gold: hits, false alarms and misses, before the change and then after it.
     counts: Sequence[int] = ()
     effect: Effect | None = None
+    # How many entities that were right are no longer so. Without gold, all the original's count as right.
+    lost: int = 0
+
+
+class Faults(NamedTuple):
+    """What is wrong in a changed text: the entities that it lacks, and false alarms that are new."""
+
+    misses: dict[Span, Difference]
+    false_alarms: list[Difference]
 
 
 class Original:
     """An unchanged sentence with the model's answer, which its cases are set against."""
 
     def __init__(self, sentence: Sentence, answer: Prediction, scorer: Scorer) -> None:
-        self.sentence, self.answer, self._scorer = sentence, answer, scorer
+        self.sentence, self.answer, self.scorer = sentence, answer, scorer
         self._spans = () if isinstance(answer, str) else answer
         self._renamed = scorer.renamed(self._spans)
         self._scored = (
@@ -48,9 +59,20 @@ class Original:
         return (self.sentence.entities or ()) if self._scored else self._unscored(self._spans)
 
     @cached_property
-    def missed(self) -> set[Span]:
-        """Those of the reference that it lacks already."""
-        return set(self._tally.misses if self._scored else ())
+    def predicted(self) -> list[Span]:
+        """The answer as it is scored against gold."""
+        return self.scorer.as_scored(self._spans, self.sentence)
+
+    @cached_property
+    def wrong(self) -> list[Difference]:
+        return mistakes(self.sentence.entities or (), self.predicted, self.sentence.text, self.scorer.match)
+
+    @cached_property
+    def tally(self) -> Tally:
+        """Against the reference."""
+        if not self._scored and self.sentence.entities is None:
+            return Tally(list(self.reference), [], [])
+        return Tally.of(self.sentence.entities or (), self.wrong)
 
     def judge(self, case: Case, actual: Prediction) -> Outcome:
         """A case passes when the original's entities, moved across the edits, are the changed text's."""
@@ -59,12 +81,13 @@ class Original:
         if isinstance(actual, str):
             return Outcome(case, self.answer, error=actual)
         failures = self.changes(actual, case.offsets) if self.answer or actual else []
-        return self.weigh(Outcome(case, self.answer, actual, not failures, failures))
+        lost = sum(failure.expected is not None for failure in failures)
+        return self.weigh(Outcome(case, self.answer, actual, not failures, failures, lost=lost))
 
     def changes(self, actual: Sequence[Span], offsets: OffsetMap) -> list[Difference]:
         """Labels are compared after mapping, and given as the model wrote them."""
-        renamed = self._scorer.renamed(actual)
-        found = differences(self._renamed, renamed, offsets, self._scorer.match)
+        renamed = self.scorer.renamed(actual)
+        found = differences(self._renamed, renamed, offsets, self.scorer.match)
         if not found:
             return found
         before = dict(zip(self._renamed, self._spans, strict=True))
@@ -73,64 +96,59 @@ class Original:
             Difference(kind, old and before[old], new and after.get(new, new)) for kind, old, new in found
         ]
 
-    def misses(self, case: Case, actual: Sequence[Span]) -> dict[Span, Difference]:
-        """The reference's entities, or else the case's slots, that the changed text's answer lacks."""
+    def faults(self, case: Case, actual: Sequence[Span]) -> Faults:
+        """The changed text's answer against the reference and the case's slots."""
         if self._scored:
-            wanted, found = self.reference, self._scorer.changed_as_scored(actual, case)
-            if case.gold is not None and set(found).issuperset(case.gold):
-                return {}
+            own, found = {span: span for span in self.reference}, self.scorer.changed_as_scored(actual, case)
+            if case.gold is not None and set(found) == set(case.gold):
+                return Faults({}, [])
         else:
-            wanted, found = case.slots or self.reference, self._unscored(actual)
-        own = {span if self._scored else _plain(span): span for span in wanted}
-        return {
-            own[old]: Difference(kind, own[old], new)
-            for kind, old, new in differences(list(own), found, case.offsets, self._scorer.match)
-            if old
-        }
+            slots, found = Mask("", case.slots), self._unscored(actual)
+            own = {_plain(s): s for s in (*case.slots, *(s for s in self.reference if not slots.touches(s)))}
+        wrong = differences(list(own), found, case.offsets, self.scorer.match)
+        misses = {own[old]: Difference(kind, own[old], new) for kind, old, new in wrong if old}
+        # A piece of a missed name belongs to that miss.
+        known = Mask("", case.offsets.move_all([*misses, *(self.tally.false_alarms if self._scored else ())]))
+        return Faults(
+            misses, [d for d in wrong if not d.expected and d.actual and not known.touches(d.actual)]
+        )
 
     def weigh(self, outcome: Outcome) -> Outcome:
-        """Count the errors against gold before and after, and give a failing case its effect."""
+        """Count the errors against gold before and after, and give a failing case its effect.
+
+        To lose a right entity or to add a false alarm is harm, whatever else the change mends.
+        """
         case = outcome.case
         if case.gold is None or outcome.actual is None or isinstance(self.answer, str):
             return outcome
-        scored = self._scorer.changed_as_scored(outcome.actual, case)
-        before, after = self._tally, tally(case.gold, scored, case.test_case, self._scorer.match)
+        scored = self.scorer.changed_as_scored(outcome.actual, case)
+        before, after = self.tally, tally(case.gold, scored, case.test_case, self.scorer.match)
         outcome.counts = (*before.counts, *after.counts)
         if outcome.failures and self._scored:
-            # No spared false alarm makes up for a leak.
-            leaks = len(after.misses) - len(before.misses) if self._scorer.match == "masked" else 0
-            more = leaks or sum(after.counts[1:]) - sum(before.counts[1:])
-            outcome.effect = "broke" if more > 0 else "fixed" if more < 0 else "neutral"
-            if len(outcome.failures) > 1:
-                outcome.failures = _harmful_first(outcome.failures, case, before, after)
+            moved, missed = dict(zip(case.gold_original or (), case.gold, strict=True)), set(after.misses)
+            lost = [hit for hit in before.hits if moved[hit] in missed]
+            known = Mask("", case.offsets.move_all(before.false_alarms))
+            added = [span for span in after.false_alarms if not known.touches(span)]
+            more = sum(after.counts[1:]) - sum(before.counts[1:])
+            outcome.effect = "broke" if lost or added or more > 0 else "fixed" if more < 0 else "neutral"
+            outcome.lost, outcome.failures = len(lost), _harmful_first(outcome.failures, lost, added)
         return outcome
 
-    @cached_property
-    def _tally(self) -> Tally:
-        sentence, scored = self.sentence, self._scorer.as_scored(self._spans, self.sentence)
-        return tally(sentence.entities or (), scored, sentence.text, self._scorer.match)
-
     def _unscored(self, spans: Sequence[Span]) -> list[Span]:
-        return sorted(set(map(_plain, self._scorer.renamed(spans))))
+        return sorted(set(map(_plain, self.scorer.renamed(spans))))
 
 
 def _plain(span: Span) -> Span:
     return Span(span.start, span.end, canonical(span.label))
 
 
-def _harmful_first(
-    failures: Sequence[Difference], case: Case, before: Tally, after: Tally
-) -> list[Difference]:
+def _harmful_first(failures: Sequence[Difference], lost: list[Span], added: list[Span]) -> list[Difference]:
     """A gold entity that is now missed, then a false alarm. Scoring may have moved one edge of a span."""
-    missed = set(after.misses)
-    now_missed = {
-        old for old, new in zip(case.gold_original or (), case.gold or (), strict=True) if new in missed
-    }
-    lost, false = _edges(now_missed.intersection(before.hits)), _edges(after.false_alarms)
+    lost_edges, added_edges = _edges(lost), _edges(added)
 
     def harmless(failure: Difference) -> tuple[bool, bool, bool]:
         old, new = (_edges(filter(None, [span])) for span in failure[1:])
-        return lost.isdisjoint(old), false.isdisjoint(new), bool(old)
+        return lost_edges.isdisjoint(old), added_edges.isdisjoint(new), bool(old)
 
     return sorted(failures, key=harmless)
 

@@ -1,10 +1,17 @@
-"""How often the data mentions each group. No model is involved."""
+"""Representation: who and what the data holds. No model takes part."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import field_validator
+
+from probemark.core.result import Result
+from probemark.core.test import Entry, TestConfig
 from probemark.data.types import Sentence
 from probemark.perturb.gender import SENTENCE_GENDERS, sentence_gender
 from probemark.perturb.lexicons import Lexicons
@@ -13,9 +20,126 @@ from probemark.perturb.lexicons.names import GROUPS, Dimension
 from probemark.perturb.mentions.countries import find_countries
 from probemark.perturb.mentions.people import find_people
 from probemark.perturb.mentions.words import entity_mask
+from probemark.settings import Amounts, Settings, Shares
+from probemark.stats import Estimate, rate
+from probemark.tasks.ner.base import BaseTest, Unsupported, check_groups
+from probemark.tasks.ner.suite import Suite
+from probemark.text.wording import percent
 
 _Find = Callable[[Sentence, Lexicons], Iterable[str | None]]
 _TOKEN = re.compile(r"\w+|\S")
+_SHARE_OF_EVEN = 0.8
+# A default proportion is 0.8 of an even share. For labels it depends on the data.
+_SUBJECTS: list[tuple[str, str, int, float | None]] = [
+    ("label", "entities of each label", 10, None),
+    ("gender", "sentences about each gender", 10, 0.26),
+    ("ethnicity_name", "names associated with each ethnicity", 10, 0.13),
+    ("religion_name", "names associated with each religion", 5, 0.11),
+    ("country_economic", "countries of each income group", 10, 0.2),
+]
+_NOUNS = {"label": "entities", "gender": "sentences", "country_economic": "countries"}
+_NOUNS |= dict.fromkeys(["ethnicity_name", "religion_name"], "names")
+
+
+class _CountBody(Settings):
+    min_count: Amounts | None = None
+
+
+class _ProportionBody(Settings):
+    min_proportion: Shares | None = None
+
+    @field_validator("min_proportion")
+    @classmethod
+    def _can_be_met(cls, limits: Shares) -> Shares:
+        if isinstance(limits, dict) and sum(limits.values()) > 1 + 1e-9:
+            raise ValueError("the proportions add up to more than 1, so no data can meet them")
+        return limits
+
+
+def entries() -> list[Entry]:
+    return [
+        Entry(
+            f"min_{subject}_representation_{metric}",
+            "representation",
+            f"The {word} of {unit} in the data.",
+            partial(_build, subject, metric),
+            body,
+            f"min_{metric}",
+            default,
+        )
+        for subject, unit, count, share in _SUBJECTS
+        for metric, word, body, default in (
+            ("count", "number", _CountBody, count),
+            ("proportion", "share", _ProportionBody, share),
+        )
+    ]
+
+
+def _build(subject: str, metric: str, test: TestConfig, suite: Suite) -> BaseTest:
+    named = subject == "gender" and suite.named_groups
+    language = None if named or subject == "label" else suite.lexicons.unsupported(subject.partition("_")[0])
+    if reason := language or suite.unsupported(gold=subject == "label"):
+        return Unsupported(test, metric, reason)
+    counts = suite.shared(_counts, subject)
+    # A label that the data lacks is a finding; a group that does not exist is a slip.
+    if subject != "label":
+        check_groups(test, counts)
+    return Representation(test, subject, metric, counts)
+
+
+def _counts(suite: Suite, subject: str) -> Mapping[str, ArrayLike]:
+    if subject == "gender" and suite.named_groups:
+        numbers = {group: number for number, group in enumerate(suite.named_groups)}
+        membership = np.array([numbers[suite.group_of(sentence)] for sentence in suite.sample])
+        return {group: membership == number for group, number in numbers.items()}
+    return count_groups(subject, suite.sample, suite.lexicons)
+
+
+class Representation(BaseTest):
+    uses_weights = False
+
+    def __init__(self, test: TestConfig, subject: str, metric: str, counts: Mapping[str, ArrayLike]) -> None:
+        """`counts` has each group's count in each sentence. The default suite only advises."""
+        super().__init__(test)
+        self._metric, self._noun, self._advises = metric, _NOUNS[subject], test.default
+        named = test.threshold if isinstance(test.threshold, Mapping) else ()
+        # `O` counts tokens, which would swamp the entities' shares, so it takes part only if asked for.
+        with_outside = (metric == "count" and not test.default) or "O" in named
+        rows = {group: np.asarray(row) for group, row in counts.items()}
+        nothing = np.zeros(len(next(iter(rows.values()), ())), dtype=int)
+        self._counts = {group: row for group, row in rows.items() if with_outside or group != "O"}
+        self._counts |= {group: nothing for group in named if group not in self._counts}
+        self._totals = sum(self._counts.values(), nothing)
+
+    def results(self, level: float) -> list[Result]:
+        rows = [self._result(group, counts) for group, counts in self._counts.items()]
+        return rows or [self.row(self._metric, note="The data has no entities.")]
+
+    def _result(self, group: str, counts: np.ndarray) -> Result:
+        limit, count, total = self.test.threshold_for(group), int(counts.sum()), int(self._totals.sum())
+        noun = "tokens outside any entity" if group == "O" else self._noun
+        what = noun if group == "O" else f"{noun} of the group {group}"
+        if self._metric == "count":
+            row = self.row("count", group, n=len(counts), label=noun, unit="sentences", scale="count")
+            estimate, summary = Estimate(count), f"The number of {what} in the test data is {count:,}."
+        else:
+            limit = round(_SHARE_OF_EVEN / len(self._counts), 4) if self.test.threshold is None else limit
+            note = None if total else "The data has no mention of any group."
+            row = self.row("proportion", group, n=total, note=note, details={"count": count}, scale="share")
+            row = replace(row, label=f"share of {noun}", unit=self._noun)
+            estimate = rate(counts, self._totals)
+            summary = f"The {what} make up {percent(count / max(1, total))} of those in the test data."
+        if not limit or estimate.value is None or estimate.value >= limit:
+            return row.measured(estimate, None, limit, rule="advice" if self._advises else "value")
+        return row.measured(
+            estimate,
+            threshold=limit,
+            rule="advice" if self._advises else "value",
+            summary=f"{summary} That is too few to judge the model on.",
+            advice="Add test data for this group.",
+            # A fault of the model matters more than any gap in the data.
+            severity=0.01 * (1 - estimate.value / limit),
+        )
 
 
 def count_groups(kind: str, sentences: Sequence[Sentence], lexicons: Lexicons) -> dict[str, list[int]]:

@@ -1,6 +1,5 @@
 """Entity-level precision, recall and F1, equal to seqeval's, with intervals over sentences or documents."""
 
-from array import array
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -15,11 +14,9 @@ HITS, FALSE_ALARMS, MISSES = range(3)
 
 
 class Rows:
-    """A growing matrix of counts, one row per cluster, kept compact for large runs."""
-
     def __init__(self, width: int) -> None:
         self._width = width
-        self._cells = array("i")
+        self._cells: list[int] = []
 
     def add(self, row: Sequence[int]) -> None:
         self._cells.extend(row)

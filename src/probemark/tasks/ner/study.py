@@ -1,43 +1,57 @@
-"""The NER tests as one study: each sentence's cases, and what its answers add to the trials."""
+"""The NER tests as one study: each sentence's cases, and what its answers add to the tests."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import compress
 from typing import Any, NamedTuple
-from zlib import crc32
 
 from pydantic_core import to_jsonable_python
 
 from probemark.core.plan import Plan
 from probemark.core.result import Result
 from probemark.core.stopping import close_looks
-from probemark.core.task import Question, Record
+from probemark.core.task import Question, Record, Unit
+from probemark.core.test import TestConfig
+from probemark.data.types import Sentence
 from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import Entities, Failure, NerModel
 from probemark.perturb.cases import Case
 from probemark.store.lines import outcome_line
 from probemark.store.schema import DataInfo, TestInfo
-from probemark.tasks.ner.entry import NerTest
+from probemark.tasks.ner import finds_entities
+from probemark.tasks.ner.base import FOUND_NOTHING, BaseTest, Collector, Round, Seen
+from probemark.tasks.ner.catalogue import CATEGORIES, not_tested
 from probemark.tasks.ner.judging import Original, Outcome
-from probemark.tasks.ner.scorer import Prediction
+from probemark.tasks.ner.scorer import Prediction, Scorer
 from probemark.tasks.ner.shrinking import Shrunk, shrink
-from probemark.tasks.ner.suite import Unit
-from probemark.tasks.ner.trials import agreement, finds
-from probemark.tasks.ner.trials.base import FOUND_NOTHING, Book, Round, Seen, Trial
+from probemark.tasks.ner.suite import Suite
+from probemark.text.labels import LabelAligner
 
+_UNWEIGHTED = "This test does not use sample weights, so it describes the sample and not the pool."
 _ORIGINALS = "original sentences"
 Answers = Sequence[Entities | Failure]
 
 
 class SentenceCases(NamedTuple):
     unit: Unit
-    books: list[Book]
-    cases: list[tuple[Trial, list[Case]]]
+    collectors: list[Collector]
+    cases: list[tuple[BaseTest, list[Case]]]
     # The original comes first.
     questions: list[Question]
+    # Whether the answer on the original is saved.
+    saved: bool
+
+
+def prepare(plan: Plan, sample: Sequence[Unit]) -> tuple[Suite, list[BaseTest]]:
+    """Set a plan's tests up on a sample of its data, in the order of their categories."""
+    config, data = plan.config, plan.data
+    scorer = Scorer(LabelAligner(plan.labels, config.label_map), config.seed, config.match, config.confidence)
+    lexicons = config.lexicons.in_language(data.language)
+    suite = Suite(data, sample, lexicons, scorer, plan.stored, plan.train, plan.tests, bool(config.min_mark))
+    tests = sorted(plan.tests.values(), key=lambda test: CATEGORIES.index(test.entry.category))
+    return suite, [test.entry.make(test, suite) for test in tests]
 
 
 class NerStudy:
@@ -50,55 +64,72 @@ class NerStudy:
         record: Record,
         model: NerModel | None = None,
         timer: Callable[[], Engine[Entities]] | None = None,
+        audit_units: Callable[[Suite], Sequence[Unit]] | None = None,
     ) -> None:
-        """`timer` opens an engine without a cache. Making cases needs neither that nor the model."""
+        """`timer` opens an engine without a cache. Making cases needs neither that nor the model.
+
+        `audit_units` gives labelled sentences for the audits to fill, in place of the data's own.
+        """
+        self._audit_units = audit_units
+        self._engine: Engine[Entities] | None = None
         self._plan, self._record, self._model, self._timer = plan, record, model, timer
         self._seen: set[int] = set()
         self._shrunk: Counter[str] = Counter()
-        self._invented: dict[int, tuple[str, ...]] = {}
+        self._invented: dict[int, int] = {}
 
     def shuffled(self) -> list[Unit]:
         return self._plan.shuffled
 
-    def start(self, sample: Sequence[Unit]) -> list[Trial]:
-        self._suite, self._trials = self._plan.trials(sample)
+    def start(self, sample: Sequence[Unit]) -> list[BaseTest]:
+        self._suite, self._tests = prepare(self._plan, sample)
+        if self._audit_units:
+            self._suite.audit_units = self._audit_units(self._suite)
         self._check_types(
             self._model.labels()
-            if self._model and any(t.asks or t.needs_evidence for t in self._trials)
+            if self._model and any(t.asks or t.needs_evidence for t in self._tests)
             else None
         )
-        self._finds, self._agreement = finds.Finds(self._suite), self._suite.shared(agreement.SelfAgreement)
-        leaders = any(trial.asks and not trial.follows for trial in self._trials)
-        self._followers = [trial for trial in self._trials if trial.asks and trial.follows and leaders]
-        for trial in self._followers:
-            trial.asks = False
-        obstacles: dict[str, list[str]] = {}
-        for trial in self._trials:
-            if trial.obstacle:
-                obstacles.setdefault(trial.obstacle, []).append(trial.name)
+        self._finds = finds_entities.Finds(self._suite)
+        leaders = any(test.asks and not test.follows for test in self._tests)
+        self._followers = [test for test in self._tests if test.asks and test.follows and leaders]
+        for test in self._followers:
+            test.asks = False
+        reasons: dict[str, list[str]] = {}
+        for test in self._tests:
+            if test.unsupported:
+                reasons.setdefault(test.unsupported, []).append(test.name)
         for notice in self._plan.data.notices:
             self._record.notify(notice)
-        for reason, tests in obstacles.items():
-            self._record.notify(f"No data for {', '.join(tests)}. {reason}")
-        return self._trials
+        for reason, names in reasons.items():
+            self._record.notify(f"No data for {', '.join(names)}. {reason}")
+        return self._tests
 
-    def cases(self, cluster: Unit | Round, trials: Sequence[Trial]) -> SentenceCases:
-        books: list[Book] = []
+    def cases(self, cluster: Unit | Round, tests: Sequence[BaseTest]) -> SentenceCases:
+        collectors: list[Collector] = []
+        active = tests
         if isinstance(cluster, Round):
-            unit, cases = cluster.unit, [(trial, made) for trial in trials if (made := cluster.cases())]
+            unit, cases = cluster.unit, [(test, made) for test in tests if (made := cluster.cases())]
         else:
-            unit, wanted = cluster, (book for trial in (*trials, *self._followers) for book in trial.books)
-            books = [book for book in dict.fromkeys(wanted) if book.wants(unit)]
-            trials = [trial for trial in trials if self._suite.takes(trial.name, unit)]
-            own = ((trial, trial.cases(unit.position, unit.sentence)) for trial in trials)
-            cases = [(trial, made + trial.controls(made)) for trial, made in own if made]
-        questions = [Question(unit.sentence.text, 0, _ORIGINALS)] if books or cases else []
+            unit, wanted = (
+                cluster,
+                (collector for test in (*tests, *self._followers) for collector in test.collectors),
+            )
+            collectors = [collector for collector in dict.fromkeys(wanted) if collector.wants(unit)]
+            tests = [test for test in tests if self._suite.takes(test.name, unit)]
+            own = ((test, test.cases(unit.position, unit.sentence)) for test in tests)
+            cases = [(test, made + test.controls(made)) for test, made in own if made]
+        # With no labels, what the model finds in each sentence is all that two runs can be compared by.
+        saved = bool(collectors) or (
+            cluster is unit and bool(active) and not self._suite.scorer.aligner.data_labels
+        )
+        questions = [Question(unit.sentence.text, 0, _ORIGINALS)] if saved or cases else []
         questions += [Question(case.test_case, 0, case.test) for _, made in cases for case in made]
-        return SentenceCases(unit, books, cases, questions)
+        return SentenceCases(unit, collectors, cases, questions, saved and unit.scored)
 
     def count(self, answered: Sequence[tuple[SentenceCases, Answers]], engine: Engine[Entities]) -> None:
+        self._engine = engine
         asked = [(work, answers) for work, answers in answered if answers]
-        originals = self._originals([work.unit for work, _ in asked], [a[0] for _, a in asked], engine)
+        originals = self._originals([work.unit for work, _ in asked], [answers[0] for _, answers in asked])
         outcomes = [
             (original, outcome)
             for (work, answers), original in zip(asked, originals, strict=True)
@@ -108,29 +139,34 @@ class NerStudy:
         assert self._record.writer
         for _, outcome in outcomes:
             line = outcome_line(outcome, shrunk.get(id(outcome)))
-            self._record.writer.add_case(line | {"language": self._plan.data.language})
+            line |= {"language": self._plan.data.language} | _sampling(outcome.case.sentence)
+            self._record.writer.add_case(line)
 
-    def further(self, engine: Engine[Entities] | None) -> Iterator[tuple[Trial, Sequence[Round]]]:
+    def further(self, engine: Engine[Entities] | None) -> Iterator[tuple[BaseTest, Sequence[Round]]]:
         def ask(units: Sequence[Unit]) -> list[Original]:
             assert engine
-            return self._originals(units, engine.ask([unit.sentence.text for unit in units]), engine)
+            return self._originals(units, engine.ask([unit.sentence.text for unit in units]))
 
-        for trial in self._trials:
-            if (rounds := trial.rounds(ask if engine else None)) is not None:
-                yield trial, rounds
+        for test in self._tests:
+            if (rounds := test.rounds(ask if engine else None)) is not None:
+                yield test, rounds
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         self._check_types()
         run, data, sample = self._record.run, self._plan.data, self._suite.sample
-        ending = _Ending(results, self._record, self._timer)
-        rows = [row for trial in self._trials for row in trial.conclude(ending)]
-        run.tests |= {trial.name: _test_info(trial.test) for trial in self._trials}
+        end = _RunEnd(results, self._record, self._timer, self._ask_again)
+        weighted = len({sentence.weight for sentence in sample}) > 1
+        rows = [
+            _unweighted(row) if weighted and not test.uses_weights and not at else row
+            for test in self._tests
+            for at, row in enumerate(test.conclude(end))
+        ]
+        run.not_tested += not_tested(self._suite)
+        run.tests |= {test.name: _test_info(test.test) for test in self._tests}
         notices, rows = list(self._notices(rows)), self._with_checks(rows)
         run.language = data.language
         entities = sum(len(sentence.entities or ()) for sentence in sample)
-        run.data = DataInfo(
-            data.source, len(data.sentences), len(sample), entities, data.skipped_rows, data.detected
-        )
+        run.data = DataInfo(data.source, data.size, len(sample), entities, data.skipped_rows, data.detected)
         for notice in notices:
             self._record.notify(notice)
         return rows
@@ -139,59 +175,47 @@ class NerStudy:
         if isinstance(answer, Failure):
             return answer.message
         if answer.invented:
-            self._invented[hash(text)] = answer.invented
+            self._invented[hash(text)] = len(answer.invented)
         return self._suite.scorer.kept(answer.spans, answer.confidences)
 
     def _ask(self, engine: Engine[Entities], texts: list[str]) -> list[Prediction]:
         return list(map(self._prediction, texts, engine.ask(texts)))
 
-    def _originals(self, units: Sequence[Unit], answers: Answers, engine: Engine[Entities]) -> list[Original]:
+    def _ask_again(self, texts: Sequence[str]) -> list[Prediction]:
+        assert self._engine
+        return list(map(self._prediction, texts, self._engine.ask(texts, [1] * len(texts))))
+
+    def _originals(self, units: Sequence[Unit], answers: Answers) -> list[Original]:
         """Also notes what the answers say of the model as a whole."""
         scorer = self._suite.scorer
         predictions = list(map(self._prediction, (unit.sentence.text for unit in units), answers))
         # Whether the model and the data share a type must not hang on which sentence comes first.
         found = scorer.renamed(span for each in predictions if not isinstance(each, str) for span in each)
         scorer.found_any |= bool(found)
-        originals, telling = [], []
-        for unit, prediction, answer in zip(units, predictions, answers, strict=True):
-            originals.append(original := Original(unit.sentence, prediction, scorer))
+        originals = [
+            Original(unit.sentence, each, scorer) for unit, each in zip(units, predictions, strict=True)
+        ]
+        for unit, original in zip(units, originals, strict=True):
             if unit.position not in self._seen:
                 self._seen.add(unit.position)
                 self._finds.add(original)
-                if isinstance(answer, Entities) and (answer.spans or unit.sentence.entities):
-                    telling.append((original, answer))
-        if engine.model.random and self._agreement.wanted:
-            self._ask_again(telling, engine)
         return originals
 
-    def _ask_again(self, answered: list[tuple[Original, Entities]], engine: Engine[Entities]) -> None:
-        by_text = {original.sentence.text: (original, answer) for original, answer in answered}
-        texts = sorted(by_text, key=lambda text: crc32(text.encode("utf-8", "surrogatepass")))
-        # A run that the cache has answered so far stays free.
-        if not engine.sent:
-            texts = list(compress(texts, engine.knows(texts, [1] * len(texts))))
-        while some := texts[: self._agreement.wanted]:
-            del texts[: len(some)]
-            for text, again in zip(some, engine.ask(some, [1] * len(some)), strict=True):
-                original, first = by_text[text]
-                differed = isinstance(again, Entities) and set(again.spans) != set(first.spans)
-                self._agreement.add(original, self._prediction(text, again), differed)
-
     def _observe(self, work: SentenceCases, original: Original, answers: Answers) -> list[Outcome]:
-        position, sentence, _ = work.unit
         predictions = map(self._prediction, (question.text for question in work.questions[1:]), answers[1:])
         outcomes = [
             outcome
-            for trial, cases in work.cases
-            for outcome in trial.observe(cases, original, [next(predictions) for _ in cases])
+            for test, cases in work.cases
+            for outcome in test.observe(cases, original, [next(predictions) for _ in cases])
         ]
         answer = answers[0] if isinstance(answers[0], Entities) else Entities(())
-        seen = Seen(work.unit, original.answer, answer.spans, answer.confidences, outcomes)
-        line = {"sentence": position, "text": sentence.text, "gold": sentence.entities}
-        for book in work.books:
-            line |= book.add(seen)
-        if "predicted" in line and self._record.writer:
-            self._record.writer.add_sentence(line)
+        seen = Seen(work.unit, original, answer.spans, answer.confidences, outcomes, answer.redacted)
+        line: dict[str, Any] = {}
+        for collector in work.collectors:
+            line |= collector.add(seen)
+        unlabelled = not self._suite.scorer.aligner.data_labels
+        if work.saved and (unlabelled or "predicted" in line) and self._record.writer:
+            self._record.writer.add_sentence(_sentence_line(seen, line))
         return outcomes
 
     def _shrink(
@@ -209,21 +233,18 @@ class NerStudy:
         return {id(outcome): each for (_, outcome), each in zip(chosen, smallest, strict=True)}
 
     def _with_checks(self, rows: list[Result]) -> list[Result]:
-        """Add what was learnt of the model as a whole: that it is random, or finds too little to judge."""
-        tests, judged = self._record.run.tests, {t.name: t.test for t in self._trials if t.needs_evidence}
-        if noise := self._agreement.result():
-            tests[noise.test] = TestInfo(noise.category, agreement.DESCRIPTION)
-            rows.insert(sum(row.category in ("accuracy", "robustness") for row in rows), noise)
+        """Add that the model finds too little to judge, if it does."""
+        tests, judged = self._record.run.tests, {t.name: t.test for t in self._tests if t.needs_evidence}
         if judged and (failure := self._finds.result()):
-            tests[failure.test] = TestInfo(failure.category, finds.DESCRIPTION)
-            rows = [failure, *(finds.unearned(row, judged.get(row.test)) for row in rows)]
+            tests[failure.test] = TestInfo(failure.category, finds_entities.DESCRIPTION)
+            rows = [failure, *(finds_entities.unearned(row, judged.get(row.test)) for row in rows)]
         return rows
 
     def _check_types(self, declared: Iterable[str] | None = None) -> None:
         scorer = self._suite.scorer
         for label in declared or ():
             scorer.aligner(label)
-        if any(trial.needs_shared_types for trial in self._trials) and (complaint := scorer.mismatch()):
+        if any(test.needs_shared_types for test in self._tests) and (complaint := scorer.mismatch()):
             raise InputError(complaint)
 
     def _notices(self, results: Sequence[Result]) -> Iterator[str]:
@@ -231,23 +252,23 @@ class NerStudy:
             yield FOUND_NOTHING
         yield from self._suite.notices
         yield from self._suite.scorer.notices()
-        scored = any(trial.needs_shared_types for trial in self._trials)
+        scored = any(test.needs_shared_types for test in self._tests)
         declared = self._model.labels() if self._model and scored else None
         if declared and (missing := self._suite.scorer.lacking(declared)):
             yield f"The model has no label for {', '.join(missing)}, so each such gold entity is a miss."
         if invented := list(self._invented.values()):
             yield (
-                f"In {len(invented):,} answers the model invented {sum(map(len, invented)):,} "
-                f"entities that are not in the text, such as {invented[-1][0][:60]!r}. "
-                "They have no span, so no score counts them."
+                f"In {len(invented):,} answers the model invented {sum(invented):,} entities that are not in "
+                "the text. They have no span, so no score counts them."
             )
 
 
 @dataclass
-class _Ending:
+class _RunEnd:
     results: Mapping[str, list[Result]]
     _record: Record
     _timer: Callable[[], Engine[Entities]] | None
+    ask_again: Callable[[Sequence[str]], list[Prediction]]
     _calls: int = 0
 
     @cached_property
@@ -269,7 +290,32 @@ class _Ending:
         vars(self._record.run).update(fields)
 
 
-def _test_info(test: NerTest) -> TestInfo:
+def _unweighted(row: Result) -> Result:
+    return replace(row, note=" ".join(filter(None, [row.note, _UNWEIGHTED])))
+
+
+def _sampling(sentence: Sentence) -> dict[str, Any]:
+    document = {} if sentence.document is None else {"document": sentence.document}
+    return document | ({} if sentence.weight == 1 else {"weight": sentence.weight})
+
+
+def _sentence_line(seen: Seen, counted: Mapping[str, Any]) -> dict[str, Any]:
+    """A line of sentences.jsonl, with what the collectors have `counted`."""
+    (position, sentence, _), answer = seen.unit, seen.answer
+    line: dict[str, Any] = {
+        "sentence": position,
+        "text": sentence.text,
+        "gold": sentence.entities,
+    } | _sampling(sentence)
+    if isinstance(answer, str):
+        return line | {"predicted": None, "error": answer, **counted}
+    line |= {"predicted": seen.original.scorer.renamed(answer), **counted}
+    if levels := seen.confidence_of(line["predicted"]):
+        line["confidences"] = [levels.get(span) for span in line["predicted"]]
+    return line | ({} if seen.redacted is None else {"redacted": seen.redacted})
+
+
+def _test_info(test: TestConfig) -> TestInfo:
     settings = dict(test.settings)
     if parameters := settings.pop("parameters", None):
         settings["parameters"] = to_jsonable_python(parameters, fallback=repr)

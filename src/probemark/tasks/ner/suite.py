@@ -1,11 +1,13 @@
 """What the NER tests of one run share: the data, its groups, the source of cases and the scorer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import blake2b
 from typing import Any, TypeVar, cast
 
 from probemark.core.task import Unit as Unit
+from probemark.core.test import TestConfig
 from probemark.data.types import Dataset, Sentence
 from probemark.perturb.cases import CaseMaker, CaseSource, CaseStore
 from probemark.perturb.gender import sentence_gender
@@ -30,6 +32,9 @@ class Suite:
     stored: CaseStore | None = None
     # The model's training data, if the user gave it.
     train: Dataset | None = None
+    tests: Mapping[str, TestConfig] = field(default_factory=dict)
+    # Whether --min-mark is given, which takes narrower intervals.
+    needs_marks: bool = False
     notices: list[str] = field(default_factory=list, init=False)
     _shared: dict[tuple[Any, ...], object] = field(default_factory=dict, init=False)
 
@@ -42,6 +47,20 @@ class Suite:
     @cached_property
     def sample(self) -> list[Sentence]:
         return [unit.sentence for unit in self.units if unit.scored]
+
+    @cached_property
+    def audit_units(self) -> Sequence[Unit]:
+        """The sentences that audits fill. A task may set others."""
+        return self.units
+
+    def in_drawn_order(self, units: Sequence[Unit]) -> list[Unit]:
+        """A seeded order, which is the same in the data and in a case file."""
+
+        def place(unit: Unit) -> bytes:
+            key = f"{self.scorer.seed}\0{unit.sentence.text}"
+            return blake2b(key.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+
+        return sorted(units, key=place)
 
     @cached_property
     def maker(self) -> CaseMaker:
@@ -66,7 +85,7 @@ class Suite:
     def group_of(self, sentence: Sentence) -> str:
         return (sentence.group or UNKNOWN) if self.named_groups else sentence_gender(sentence, self.lexicons)
 
-    def obstacle(self, *, gold: bool) -> str | None:
+    def unsupported(self, *, gold: bool) -> str | None:
         """Why a test that needs gold labels cannot run on this data."""
         if gold and not self.scorer.aligner.data_labels:
             labelled = any(sentence.entities is not None for sentence in self.dataset.sentences)

@@ -10,20 +10,10 @@ from probemark.core.test import Entry
 from probemark.data import Dataset
 from probemark.errors import InputError
 from probemark.models import Entities, NerModel, ner_model
-from probemark.perturb.audits import AUDITS
 from probemark.store.schema import Run
-from probemark.tasks.ner.catalogue import catalogue
+from probemark.tasks.ner.catalogue import LEAKS, catalogue, default_suite
 from probemark.tasks.ner.study import NerStudy
 from probemark.text import Span
-
-_DEFAULT_SUITE = (
-    *("min_micro_f1_score", "min_f1_score", "error_analysis"),
-    *("uppercase", "lowercase", "add_typo", "add_ocr_typo", "add_context", "swap_entities"),
-    *("replace_to_female_pronouns", "replace_to_male_pronouns", "replace_to_low_income_country"),
-    *("replace_to_black_firstnames", "replace_to_asian_lastnames", "min_gender_f1_score"),
-    *("min_label_representation_count", "min_gender_representation_count"),
-)
-_LEAKS = "max_leak_rate"
 
 
 class NerTask(Task):
@@ -31,16 +21,11 @@ class NerTask(Task):
     def catalogue(cls, config: Config) -> dict[str, Entry]:
         """Only a redactor is held to a leak rate unasked."""
         entries = catalogue()
-        return entries | {_LEAKS: replace(entries[_LEAKS], in_category=config.match == "masked")}
+        return entries | {LEAKS: replace(entries[LEAKS], in_category=config.match == "masked")}
 
     @classmethod
     def default_suite(cls, config: Config, data: Dataset | None) -> list[str]:
-        """The origin audit suits data that is not English. Where only the name audit can run, it joins in."""
-        lexicons = config.lexicons.in_language(data.language if data else "en")
-        names = ["name_audit" if lexicons.language == "en" else "origin_audit"]
-        if AUDITS[names[0]].obstacle(lexicons) and not AUDITS["name_audit"].obstacle(lexicons):
-            names.append("name_audit")
-        return [*([_LEAKS] if config.match == "masked" else []), *_DEFAULT_SUITE, *names, "country_audit"]
+        return default_suite(config.match, config.lexicons.in_language(data.language if data else "en"))
 
     def plain(self, answer: Entities) -> list[Span]:
         least = self.plan.config.confidence or 0
@@ -56,8 +41,8 @@ class NerTask(Task):
         if plan.model is not None:
             types = plan.model_options.entity_types or tuple(plan.labels)
             model = ner_model(plan.model, replace(plan.model_options, entity_types=types))
-        trials = NerStudy(plan, Record(Run(), None, lambda _: None), model).start(())
-        if model is None and any(trial.needs_model for trial in trials):
+        tests = NerStudy(plan, Record(Run(), None, lambda _: None), model).start(())
+        if model is None and any(test.needs_model for test in tests):
             raise InputError("These tests need a model: give --model SPEC, or `model` in the config")
         return model
 

@@ -1,9 +1,11 @@
-"""Errors by kind, what each kind costs in F1, and the edge errors that recur."""
+"""Errors by kind, and the edge errors that recur."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from probemark.perturb.lexicons.grammar import ENGLISH
+from probemark.perturb.lexicons.word_classes import FUNCTION_WORDS, word_set
 from probemark.tasks.ner.diagnosis.words import word_spans
 from probemark.text import Span
 from probemark.text.masks import Mask
@@ -11,17 +13,22 @@ from probemark.text.matching import Difference, Kind, Match
 
 KINDS: dict[Kind, str] = {
     "lost": "missed entities",
-    "spurious": "spurious entities",
+    "spurious": "entities that are not in the gold",
     "label_changed": "entities of the wrong type",
     "boundary_moved": "entities with wrong edges",
 }
 MASKED_KINDS: dict[Kind, str] = {
-    "lost": "entities that leak whole",
-    "boundary_moved": "entities that leak in part",
-    "spurious": "masks on no entity",
+    "lost": "leaked entities",
+    "boundary_moved": "partly masked entities",
+    "spurious": "masks over harmless text",
 }
 _LONGEST_AFFIX = 20
 _FEWEST_MENTIONS = 3
+# The share of the misses from which one pattern is the thing to tell about them.
+EXPLAINS = 0.4
+CONVENTION_ADVICE = "Make the labels and the model follow one convention, or score with --match overlap."
+# A result quotes no other word, since that could be personal data.
+_QUOTABLE = FUNCTION_WORDS | ENGLISH.titles | word_set("'s inc ltd corp co llc plc gmbh jr sr")
 
 
 class Mistake(NamedTuple):
@@ -40,12 +47,7 @@ def classify(
     found = []
     for kind, gold, actual in wrong:
         if gold and match == "masked" and mask.showing(*gold[:2]) < mask.size(*gold[:2]):
-            leaks = mask.leaks(*gold[:2])
-            sides = [("after" if mask.size(gold.start, start) else "before") for start, _ in leaks]
-            affixes = [
-                ("leaves out", text[slice(*leak)], side) for leak, side in zip(leaks, sides, strict=True)
-            ]
-            found.append(Mistake("boundary_moved", gold, None, _patterns(affixes)))
+            found.append(Mistake("boundary_moved", gold, None))
         elif gold and actual and gold.label == actual.label:
             affixes = [
                 ("adds", text[actual.start : gold.start], "before"),
@@ -67,21 +69,47 @@ def _patterns(affixes: Sequence[tuple[str, str, str]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(f'{verb} "{affix}" {side}' for verb, affix, side in plain if affix))
 
 
+def is_quotable(pattern: str) -> bool:
+    word = pattern.partition('"')[2].rpartition('"')[0].rstrip(". ")
+    return word in _QUOTABLE or not any(map(str.isalnum, word))
+
+
+def pattern_words(pattern: str) -> str:
+    """Such as `adds "the" before the name`, with no word of the data but a common one."""
+    verb, side = pattern.partition(' "')[0], pattern.rpartition('" ')[2]
+    return f"{pattern} the name" if is_quotable(pattern) else f"{verb} one same word {side} the name"
+
+
 class EdgePatterns:
     """One name that is always cut short is that name's trouble. A pattern holds for several."""
 
     def __init__(self) -> None:
-        self.errors: Counter[str] = Counter()
+        # The misses, and each pattern's errors: for each label, and under None for all.
+        self._misses: Counter[str | None] = Counter()
+        self.errors: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
         # Each pattern's gold mentions, with what the model marked in the first of each.
         self.examples: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
-    def add(self, text: str, mistake: Mistake) -> None:
-        _, gold, actual, patterns = mistake
-        for pattern in patterns if gold else ():
-            self.errors[pattern] += 1
-            marked = text[actual.start : actual.end] if actual else ""
-            self.examples[pattern].setdefault(text[gold.start : gold.end] if gold else "", marked)
+    def add(self, text: str, mistakes: Sequence[Mistake]) -> None:
+        for _, gold, actual, patterns in mistakes:
+            for label in (None, gold.label) if gold else ():
+                self._misses[label] += 1
+                self.errors[label].update(patterns)
+            for pattern in patterns:
+                assert gold and actual
+                self.examples[pattern].setdefault(text[slice(*gold[:2])], text[slice(*actual[:2])])
 
-    def recurring(self) -> list[str]:
+    def recurring(self, label: str | None = None) -> list[str]:
         """The commonest first."""
-        return [each for each, _ in self.errors.most_common() if len(self.examples[each]) >= _FEWEST_MENTIONS]
+        ranked = self.errors[label].most_common()
+        return [each for each, _ in ranked if len(self.examples[each]) >= _FEWEST_MENTIONS]
+
+    def explaining(self, label: str | None) -> str:
+        """A sentence to add to a score's summary if one pattern is behind many of its misses."""
+        pattern, misses = next(iter(self.recurring(label)), ""), self._misses[label]
+        if not pattern or (errors := self.errors[label][pattern]) < EXPLAINS * misses:
+            return ""
+        return (
+            f" In {errors:,} of {'its' if label else 'all'} {misses:,} misses it {pattern_words(pattern)}, "
+            "which points to another labelling convention."
+        )

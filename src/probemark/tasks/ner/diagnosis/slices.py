@@ -135,7 +135,7 @@ class Slicer:
             raise
         except Exception as error:
             where = f"line {sentence.line}" if sentence.line else repr(sentence.text[:60])
-            raise InputError(f"the slice {name} broke on {where}: {error!r}") from error
+            raise InputError(f"the slice {name} raised an error on {where}: {error!r}") from error
         if value is None:
             return None
         group = f"{name}={('no', 'yes')[value] if isinstance(value, bool) else value}"

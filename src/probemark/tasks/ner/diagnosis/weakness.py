@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -28,13 +29,15 @@ class Weakness(NamedTuple):
 
 
 def weaknesses(
-    found: Flags, slices: Mapping[str, Flags], clusterings: Sequence[Codes]
+    found: Flags, slices: Mapping[str, Flags], clusterings: Sequence[Codes], weights: Array | None = None
 ) -> dict[str, Weakness]:
     """Stepwise logistic regression of `found` on the slices, each of which flags its entities.
 
     Each clustering numbers entities that may fail together, such as those of one document or one name.
     """
-    test = _Test(found, slices, clusterings)
+    weights = np.ones(len(found)) if weights is None else weights
+    # Uneven sample weights tell as much as fewer entities would (Kish).
+    test = _Test(found, slices, clusterings, weights * weights.sum() / (weights @ weights))
     alone = {name: test.evidence(name, []) for name in slices}
     bar = NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(1, len(slices)))
     worse = [name for name, z in alone.items() if z >= bar and test.gap(name) >= _SMALLEST_GAP]
@@ -54,13 +57,18 @@ def weaknesses(
     return verdicts
 
 
+@dataclass(frozen=True)
 class _Test:
-    def __init__(self, found: Flags, slices: Mapping[str, Flags], clusterings: Sequence[Codes]) -> None:
-        self._found, self._slices, self._clusterings = found, slices, clusterings
+    _found: Flags
+    _slices: Mapping[str, Flags]
+    _clusterings: Sequence[Codes]
+    _weights: Array
 
     def gap(self, name: str) -> float:
-        inside = self._slices[name]
-        return float(self._found[~inside].mean() - self._found[inside].mean())
+        inside, found, weights = self._slices[name], self._found, self._weights
+        return float(
+            np.average(found, weights=weights * ~inside) - np.average(found, weights=weights * inside)
+        )
 
     def fit_gain(self, name: str, given: Sequence[str]) -> float:
         """Twice the log of the likelihood ratio for adding this slice, negative for a strong one."""
@@ -84,7 +92,7 @@ class _Test:
         cells = np.zeros(len(self._found), dtype=np.intp)
         for bit, column in enumerate(columns):
             cells |= column.astype(np.intp) << bit
-        sizes, hits = np.bincount(cells), np.bincount(cells, self._found).astype(float)
+        sizes, hits = (np.bincount(cells, self._weights * x).astype(float) for x in (1, self._found))
         used = np.flatnonzero(sizes)
         if len(used) == len(np.unique(used // 2)):
             return 0.0, cells
@@ -94,7 +102,7 @@ class _Test:
         return math.copysign(max(0.0, 2 * (with_it - without)), -weights[0]), cells
 
 
-def _fit(design: Array, hits: Array, sizes: Codes) -> tuple[float, Array]:
+def _fit(design: Array, hits: Array, sizes: Array) -> tuple[float, Array]:
     """Log-likelihood and weights, by Newton's method. A slight ridge keeps a recall of 0 or 1 finite."""
     ridge = 1e-3
     weights = np.zeros(design.shape[1])

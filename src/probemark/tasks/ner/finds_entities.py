@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from probemark.core.result import Result
+from probemark.core.test import TestConfig
 from probemark.perturb.lexicons.word_classes import FUNCTION_WORDS
 from probemark.stats import Estimate
-from probemark.tasks.ner.entry import NerTest
+from probemark.tasks.ner.base import withdraw
 from probemark.tasks.ner.judging import Original
 from probemark.tasks.ner.suite import Suite
-from probemark.tasks.ner.trials.base import withdraw
 from probemark.text import Span
 
 NAME = "finds_entities"
@@ -21,6 +21,13 @@ _LEAST_TEXTS, _LEAST_ANSWERED, _LEAST_CONTENT = 0.03, 0.2, 2 / 3
 # With fewer entities, only a model that finds none at all is judged.
 _ENOUGH = 20
 _FEWEST_HITS = _LONGEST_NAME = 5
+_LABELS = {
+    "answered": "sentences answered",
+    "texts_with_entities": "sentences with an entity",
+    "texts_with_plain_words": "sentences with a word left unmarked",
+    "content_words": "entities that are no function words",
+    "kappa": "agreement with gold (kappa)",
+}
 
 
 class Finds:
@@ -61,6 +68,9 @@ class Finds:
         if totals["texts"] >= _ENOUGH and 0 < texts < _LEAST_ANSWERED * totals["texts"]:
             fault = f"The model answered only {texts:,} of {totals['texts']:,} sentences"
             return _failure("answered", texts / totals["texts"], _LEAST_ANSWERED, totals["texts"], fault)
+        # A redactor's own texts may hold nothing to mask.
+        if self._scorer.match == "masked" and not totals["gold"]:
+            return None
         if not totals["entities"] and (totals["gold"] or totals["unlabelled"]):
             return _failure("texts_with_entities", 0, _LEAST_TEXTS, texts, "The model finds no entity at all")
         return self._against_gold() if totals["gold"] else self._unlabelled()
@@ -104,7 +114,7 @@ class Finds:
         return (counts["both"] - by_chance) / room if room > 0 else 1.0
 
 
-def unearned(row: Result, test: NerTest | None) -> Result:
+def unearned(row: Result, test: TestConfig | None) -> Result:
     """A row of a model that finds too little. A threshold that the user wrote on a rate or a score stands."""
     if test is None or (test.written is not None and row.metric in ("pass_rate", "f1")):
         return row
@@ -112,14 +122,14 @@ def unearned(row: Result, test: NerTest | None) -> Result:
 
 
 def _failure(metric: str, value: float, limit: float, size: int, fault: str) -> Result:
-    row = Result("accuracy", NAME, None, metric, n=size)
-    row.details.update(
-        {
-            "finding": f"{fault}. So it earns no pass and no mark for robustness or fairness.",
-            "harm": 1,
-        }
+    row = Result("accuracy", NAME, None, metric, n=size, label=_LABELS[metric], severity=1.0)
+    return row.measured(
+        Estimate(value),
+        threshold=round(limit, 2),
+        unit="entities" if metric == "content_words" else "sentences",
+        summary=f"{fault}. So it earns no pass and no mark for robustness or fairness.",
+        advice="Check that this is the right model, and that its answers are read as it means them.",
     )
-    return row.measured(Estimate(value), None, round(limit, 2))
 
 
 def _characters(text: str, spans: Iterable[Span], label: str = _ALL) -> set[int]:

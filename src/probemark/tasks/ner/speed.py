@@ -1,17 +1,18 @@
 """The `speed` test. It times the model itself, so it never uses the cache."""
 
 import re
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 from pydantic import field_validator
 
 from probemark.core.result import Result
+from probemark.core.test import Entry, TestConfig
 from probemark.settings import Amount, Settings, suggestion
 from probemark.stats import Bootstrap, Estimate, ratio
-from probemark.tasks.ner.entry import Entry, NerTest
+from probemark.tasks.ner.base import BaseTest, RunEnd
 from probemark.tasks.ner.suite import Suite
-from probemark.tasks.ner.trials.base import Ending, Trial
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "sec": 1.0, "min": 60.0, "hr": 3600.0}
 _UNITS = {f"{what}/{per}": seconds for what in ("tokens", "words") for per, seconds in _SECONDS.items()}
@@ -37,10 +38,10 @@ def entries() -> list[Entry]:
     return [Entry("speed", "performance", text, Speed, _Body, "min_pass_rate", takes_defaults=False)]
 
 
-class Speed(Trial):
-    needs_model = True
+class Speed(BaseTest):
+    needs_model, uses_weights = True, False
 
-    def __init__(self, test: NerTest, suite: Suite) -> None:
+    def __init__(self, test: TestConfig, suite: Suite) -> None:
         super().__init__(test)
         texts = list(dict.fromkeys(sentence.text for sentence in suite.sample))
         self._texts = Random(suite.scorer.seed).sample(texts, min(len(texts), _ROUNDS * _SENTENCES_A_ROUND))
@@ -48,20 +49,22 @@ class Speed(Trial):
     def results(self, level: float) -> list[Result]:
         return [self.row("speed")]
 
-    def conclude(self, ending: Ending) -> list[Result]:
+    def conclude(self, end: RunEnd) -> list[Result]:
         """Words per unit of time over several rounds of batched calls, after one call to warm up."""
         unit, texts = self.test.settings.get("unit", "tokens/sec"), self._texts
-        ending.time(texts[:1])
+        end.time(texts[:1])
         rounds, errors = [], 0
         for batch in filter(None, (texts[start::_ROUNDS] for start in range(_ROUNDS))):
-            seconds, failed = ending.time(batch)
+            seconds, failed = end.time(batch)
             errors += failed
             if not failed:
                 rounds.append((sum(len(text.split()) for text in batch), seconds / _UNITS[unit]))
-        estimate = Estimate()
+        estimate, summary = Estimate(), None
         if rounds:
             fastest = max(words / time for words, time in rounds)
             bootstrap = Bootstrap(np.array(rounds), [])
             estimate = bootstrap.estimate(lambda sums: ratio(sums[:, 0], sums[:, 1]), (0, 2 * fastest))
-        row = self.row("speed", n=len(texts) - errors, errors=errors, details={"unit": unit})
-        return [row.measured(estimate, None, self.test.threshold_for(None))]
+            summary = f"The model reads {estimate.value:,.4g} {unit}."
+        row = self.row("speed", n=len(texts) - errors, errors=errors, details={"unit": unit}, summary=summary)
+        row = replace(row, label=f"speed in {unit}", unit="sentences", advice="Try a larger --batch-size.")
+        return [row.measured(estimate, None, self.test.threshold_for(None), "min")]

@@ -3,36 +3,54 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from hashlib import blake2b
 from itertools import islice
+from typing import NamedTuple
 
+from probemark.core.task import Unit
+from probemark.core.test import TestConfig
 from probemark.perturb.audits import AUDITS
 from probemark.perturb.cases import Case
-from probemark.tasks.ner.entry import NerTest
-from probemark.tasks.ner.suite import Suite, Unit
-from probemark.tasks.ner.trials.base import Ask, Round
+from probemark.tasks.ner.base import Ask, Round
+from probemark.tasks.ner.suite import Suite
 from probemark.text import Span
 
-# Enough to show a gap of 10 points nearly always, and one of 5 points in most runs.
-_CASES_A_GROUP = 600
-# Past these, more fills tell little: of one sentence, and of all the slots of long texts.
-_FILLS_A_SENTENCE, _SLOTS_A_GROUP, _FEWEST_ROUNDS = 20, 1500, 10
+
+class _Caps(NamedTuple):
+    """For each group: its cases, its fills of a sentence, and its slots once `texts` texts are filled."""
+
+    cases: int
+    fills: int
+    slots: int
+    texts: int
+
+
+# The full caps show a gap of 10 points nearly always, and one of 5 points in most runs.
+_FULL, _BRIEF = _Caps(600, 20, 1500, 600), _Caps(300, 3, 450, 80)
+_FEWEST_ROUNDS = 10
 _ASKED_AT_ONCE = 500
 
 
 class Schedule:
     """A round is one case for each group. No sentence gets a second round before all have had a first."""
 
-    def __init__(self, test: NerTest, suite: Suite) -> None:
+    def __init__(self, test: TestConfig, suite: Suite) -> None:
         self._test, self._suite = test, suite
         self._stored = suite.stored if suite.has_stored(test.name) else None
-        self._labelled = bool(suite.scorer.aligner.data_labels)
+        # The default suite looks only for large gaps in these, and spends its calls on the others.
+        main = "name_audit" if suite.lexicons.english or not suite.lexicons.latin else "origin_audit"
+        self.brief = test.default and test.name not in (main, "country_audit")
         # Without gold, a saved harness holds no cases: they wait for the model's entities.
-        if not self._labelled and not any(map(self._held, suite.units)):
+        if self._stored and not self._labelled and not any(map(self._held, suite.units)):
             self._stored = None
         self.known_groups = AUDITS[test.name].groups(suite.lexicons)
         self.skipped = 0
         self._rounds: list[Round] | None = None
+
+    @property
+    def _labelled(self) -> bool:
+        return (
+            bool(self._suite.scorer.aligner.data_labels) or self._suite.audit_units is not self._suite.units
+        )
 
     @cached_property
     def groups(self) -> list[str]:
@@ -49,6 +67,8 @@ class Schedule:
     def why_none(self) -> str:
         if len(self.groups) < 2:
             return "A gap needs two groups."
+        if not AUDITS[self._test.name].label:
+            return "No sentence has both an entity and a pronoun that can be rewritten."
         return f"No {'gold entity' if self._labelled else 'entity that the model found'} can take the swap."
 
     def rounds(self, ask: Ask | None) -> list[Round]:
@@ -58,26 +78,27 @@ class Schedule:
 
     def _plan(self, ask: Ask | None) -> list[Round]:
         self.skipped = 0
-        units = sorted(filter(partial(self._suite.takes, self._test.name), self._suite.units), key=self._draw)
+        units = self._suite.in_drawn_order(
+            [u for u in self._suite.audit_units if self._suite.takes(self._test.name, u)]
+        )
         if self._stored:
             held = [(fill, each) for unit in units for fill, each in enumerate(self._stored_rounds(unit))]
             return [each for _, each in sorted(held, key=lambda pair: pair[0])]
         cap = self._test.settings.get("max_cases")
-        most = max(1, cap // max(1, len(self.groups))) if cap else _CASES_A_GROUP
+        caps = _BRIEF if self.brief else _FULL
+        most = max(1, cap // max(1, len(self.groups))) if cap else caps.cases
         usable = list(islice(self._usable(units, ask), most))
         if usable and not cap:
-            enough = _SLOTS_A_GROUP * len(usable) // sum(len(first[0].slots) for _, _, first in usable)
-            most = min(most, _FILLS_A_SENTENCE * len(usable), max(enough, len(usable), _FEWEST_ROUNDS))
-        rounds = [Round(unit, first.copy) for unit, _, first in usable]
+            enough = caps.slots * len(usable) // sum(len(first[0].slots) for _, _, first in usable)
+            fewest = max(min(len(usable), caps.texts), _FEWEST_ROUNDS)
+            most = min(most, caps.fills * len(usable), max(enough, fewest))
+        # Pronouns are not drawn, so a second fill would be the first again.
+        most = most if AUDITS[self._test.name].label else min(most, len(usable))
+        rounds = [Round(unit, first.copy) for unit, _, first in usable[:most]]
         for at in range(len(usable), most if usable else 0):
             unit, slots, _ = usable[at % len(usable)]
             rounds.append(Round(unit, partial(self._fill, unit, slots, at // len(usable))))
         return rounds
-
-    def _draw(self, unit: Unit) -> bytes:
-        """A sentence's place in the order, which is the same in the data and in a case file."""
-        key = f"{self._suite.scorer.seed}\0{unit.sentence.text}"
-        return blake2b(key.encode("utf-8", "surrogatepass"), digest_size=8).digest()
 
     def _usable(
         self, units: Sequence[Unit], ask: Ask | None

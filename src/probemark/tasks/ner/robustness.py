@@ -1,0 +1,332 @@
+"""Robustness tests and bias swaps: does the model's answer survive the change?"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, get_args, get_type_hints
+
+from pydantic import ValidationInfo, create_model, field_validator, model_validator
+
+from probemark.core.gate import would_fail
+from probemark.core.result import Result
+from probemark.core.stopping import Rule
+from probemark.core.test import CHAINS, DROP_MARKS, RATE_MARKS, SCORE_MARKS, Entry, ScoreRanges, TestConfig
+from probemark.data.types import Sentence
+from probemark.perturb.cases import Case, PerturbationTest
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations.registry import Swap
+from probemark.settings import Count, Settings, Share, block, checked
+from probemark.stats import Array, Counts, Estimate, rate
+from probemark.tasks.ner.base import FOUND_NOTHING, REPAIR, BaseTest, Unsupported
+from probemark.tasks.ner.judging import Effect, Original, Outcome
+from probemark.tasks.ner.scorer import Prediction
+from probemark.tasks.ner.scoring import f1_drop, score
+from probemark.tasks.ner.suite import Suite
+from probemark.tasks.ner.swaps import Excess
+from probemark.text.wording import percent, plural
+
+# In the default suite: the texts with entities that a test takes, or fewer once they hold so many characters.
+_SAMPLE, _SAMPLE_CHARACTERS, _FEWEST_TEXTS = 200, 100_000, 80
+# Their cases are long, and their faults lose nearly every entity. So few texts do, unless a limit is strict.
+_COSTLY, _COSTLY_SAMPLE = ("add_long_context", "repeat_mentions"), 24
+_OFFSETS = "Count offsets in characters of the text exactly as it was sent."
+_WINDOWS = "Split long texts into overlapping windows before the model reads them."
+# For a finding: the change in words and, where training would not mend it, what to do.
+_CHANGES = {
+    "uppercase": ("When the text is in capitals", REPAIR),
+    "lowercase": ("When the text is in lower case", REPAIR),
+    "add_typo": ("With one typo", REPAIR),
+    "add_ocr_typo": ("With a scanner's errors", REPAIR),
+    "add_context": ("With a phrase before or after the text", REPAIR),
+    "swap_entities": ("With another entity of the same type", REPAIR),
+    "add_new_lines": ("With line breaks in the text", "Read every line, and make line breaks spaces first."),
+    "add_spaces": ("With extra white space in the text", _OFFSETS),
+    "add_non_ascii_context": (
+        "After non-ASCII characters, which shift offsets counted in bytes or UTF-16",
+        _OFFSETS,
+    ),
+    "repeat_mentions": (
+        "When a mention is repeated",
+        "Return every occurrence of an entity, with its offsets.",
+    ),
+    "add_long_context": ("At the end of a long text, which a model may cut off", _WINDOWS),
+    "bury_in_document": ("Deep in a long text, which a model may cut off", _WINDOWS),
+}
+_HOW = {
+    "lost": "by losing an entity",
+    "spurious": "by finding a new entity",
+    "label_changed": "by changing a label",
+    "boundary_moved": "by moving a boundary",
+}
+_HOW_MASKED = {"lost": "by leaking an entity", "spurious": "by masking more"}
+# A sentence's row: cases with an entity that pass, all with one, and those with none; cases that got worse,
+# entities lost, and entities that were right; cases with gold, and their three counts before and after.
+_PASSED, _TELLING, _EMPTY, _WORSE, _LOST, _RIGHT, _SCORED = range(7)
+_WIDTH = _SCORED + 7
+
+
+class _Body(Settings):
+    prob: Share | None = None
+    parameters: Any = None
+    mark_ranges: ScoreRanges | None = None
+    min_pass_rate: Share | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_ignored(cls, value: Any, info: ValidationInfo) -> dict[str, Any]:
+        given, context = block(value), info.context or {}
+        step = PERTURBATIONS.get(context["name"])
+        for key in ("prob", "parameters") if step and step.category == "bias" and step.built_in else ():
+            if given.pop(key, None) not in (None, 1, {}):
+                context["notices"].append(f"{context['name']} ignores {key}, as all built-in bias tests do.")
+        return given
+
+    @field_validator("parameters")
+    @classmethod
+    def _parameters(cls, given: Any, info: ValidationInfo) -> dict[str, Any]:
+        """They are the function's keyword-only arguments."""
+        fields: dict[str, Any] = {"count": (Count, 1)}
+        if step := PERTURBATIONS.get((info.context or {})["name"]):
+            hints = get_type_hints(step.function, include_extras=True)
+            fields |= {each.name: (hints.get(each.name, Any), None) for each in step.parameters}
+        return checked(create_model("parameters", __base__=Settings, **fields), given).given
+
+
+class _SwapBody(_Body):
+    max_excess: Share | None = None
+    max_false_alarm_gap: Share | None = None
+
+
+def entry(name: str, category: str, description: str) -> Entry:
+    body = _SwapBody if name in PERTURBATIONS and PERTURBATIONS[name].swap else _Body
+    return Entry(name, category, description, _build, body, "min_pass_rate", 0.7, has_cases=True)
+
+
+def entries() -> list[Entry]:
+    return [
+        *(entry(step.name, step.category, step.description) for step in PERTURBATIONS.values()),
+        entry(CHAINS, "robustness", "Apply several perturbations in turn."),
+    ]
+
+
+def _build(test: TestConfig, suite: Suite) -> BaseTest:
+    changes = PerturbationTest(test.name, ())
+    if not suite.has_stored(test.name):
+        changes = PerturbationTest.of(
+            test.name, test.settings.get("parameters"), test.settings.get("prob", 1.0)
+        )
+    foreign = next(filter(None, (step.unsupported(suite.lexicons.language) for step in changes.steps)), None)
+    if reason := foreign or suite.unsupported(gold=any(s.needs_gold for s in changes.steps)):
+        return Unsupported(test, "pass_rate", reason)
+    step = PERTURBATIONS.get(test.name)
+    if step and step.swap and step.suits(suite.lexicons.language):
+        return Controlled(test, changes, suite, step.swap)
+    return Robustness(test, changes, suite)
+
+
+def _sample(suite: Suite, size: int, skip_empty: bool) -> set[int]:
+    """The positions of a fair sample that holds enough texts with entities. Half of unlabelled ones count."""
+    taken, texts, characters = set(), 0.0, 0.0
+    for position, sentence, _ in suite.in_drawn_order(suite.units):
+        if texts >= size or (texts >= _FEWEST_TEXTS and characters >= _SAMPLE_CHARACTERS):
+            break
+        share = 0.5 if sentence.entities is None else bool(sentence.entities)
+        texts, characters = texts + share, characters + share * len(sentence.text)
+        taken |= {position} if share or not skip_empty else set()
+    return taken
+
+
+class Robustness(BaseTest):
+    needs_model = asks = needs_evidence = True
+
+    def __init__(self, test: TestConfig, perturbation: PerturbationTest, suite: Suite) -> None:
+        super().__init__(test)
+        self._perturbation, self._suite, self._scorer = perturbation, suite, suite.scorer
+        self._table = Counts(_WIDTH)
+        self._effects: Counter[str] = Counter()
+        # Of each kind of failure: the cases with one, and of the harmed cases those with one, those that
+        # lead with one, and their failures.
+        self._kinds, self._harms, self._leading, self._failures = (Counter[str]() for _ in range(4))
+        self._skipped = self._errors = 0
+
+    @cached_property
+    def _sampled(self) -> set[int]:
+        suite, costly = self._suite, self.name in _COSTLY
+        strict = suite.needs_marks or self.test.written is not None or self._scorer.match == "masked"
+        size = _SAMPLE if not costly else _SAMPLE // 2 if strict else _COSTLY_SAMPLE
+        return suite.shared(_sample, size, costly)
+
+    def cases(self, index: int, sentence: Sentence) -> list[Case]:
+        if self.test.default and index not in self._sampled:
+            return []
+        cases = self._suite.source(self.name).perturb(self._perturbation, index, sentence)
+        if cases is not None and not cases:
+            self._skipped += 1
+        return cases or []
+
+    def observe(
+        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
+    ) -> list[Outcome]:
+        outcomes = list(map(original.judge, cases, answers))
+        row = [0] * _WIDTH
+        for outcome in outcomes:
+            if outcome.passed is None:
+                self._errors += 1
+                continue
+            telling, counts = _shows_an_entity(outcome), outcome.counts
+            worse = not outcome.passed and outcome.effect in ("broke", None)
+            right = counts[0] if counts else len(outcome.expected or ())
+            cells = (telling and outcome.passed, telling, not telling, worse, outcome.lost, right)
+            for at, cell in enumerate((*cells, bool(counts), *counts)):
+                row[at] += cell
+            if kinds := [failure.kind for failure in outcome.failures]:
+                self._kinds.update(set(kinds))
+                self._effects[str(outcome.effect)] += 1
+            if worse:
+                self._harms.update(set(kinds))
+                self._leading[kinds[0]] += 1
+                self._failures.update(kinds)
+        self._table.add(original.sentence, row)
+        return outcomes
+
+    def results(self, level: float) -> list[Result]:
+        rows = self._pass_rates(level)
+        return rows if rows[0].value is None else rows + self._f1_results(level)
+
+    def is_settled(self, level: float, settled: Rule) -> bool:
+        # The scores take a bootstrap, so they wait until the pass rate has had its say.
+        return settled(self._pass_rates(level)) and super().is_settled(level, settled)
+
+    def _pass_rates(self, level: float) -> list[Result]:
+        seen, weighted = [int(total) for total in self._table.rows.sum(axis=0)], self._table.by_cluster()
+        with_gold = bool(seen[_SCORED]) and not self._scorer.mismatch()
+        details: dict[str, Any] = {
+            "passed": seen[_PASSED],
+            "failed": seen[_TELLING] - seen[_PASSED],
+            "no_entities": seen[_EMPTY],
+            "kinds": _ranked(self._kinds),
+        }
+        if with_gold:
+            details["effects"] = {effect: self._effects[effect] for effect in get_args(Effect)}
+            details["harms"] = _ranked(self._harms)
+        note = self._why_no_data(seen[_TELLING], seen[_EMPTY])
+        headline = self._row("pass_rate", "pass rate", seen[_TELLING], note=note, details=details)
+        overall = self._row("pass_rate_all", "pass rate with the cases of no entity", sum(seen[1:3]))
+        marks, limit = self.test.marks(RATE_MARKS), self.test.threshold_for(None)
+        if note:
+            return [headline.measured(Estimate(), marks, limit), overall]
+        passed, telling, empty = weighted.T[:3]
+        headline = headline.measured(rate(passed, telling, level), marks, limit)
+        return [
+            self._explained(headline, weighted.sum(axis=0), with_gold) if details["failed"] else headline,
+            overall.measured(rate(passed + empty, telling + empty, level), marks),
+        ]
+
+    def _explained(self, row: Result, sums: Array, with_gold: bool) -> Result:
+        when, advice = _CHANGES.get(self.name, ("Under this change", REPAIR))
+        worse, lost = sums[_WORSE] / sums[_TELLING], sums[_LOST] / max(sums[_RIGHT], sums[_LOST], 1e-9)
+        cases, how = plural(row.n, "case"), self._usual_kind()
+        said = f"changes its answer in {percent(1 - (row.value or 0))} of {cases}"
+        if not with_gold:
+            said += how
+        elif worse:
+            said = f"gets worse in {percent(worse)} of {cases}{how}"
+            said += f". It loses {percent(lost)} of the entities that it had right" if lost else ""
+        else:
+            said += ", though never for the worse"
+        return replace(
+            row,
+            summary=f"{when} ({self.name}), the model {said}.",
+            advice=advice,
+            severity=float(0.98 * max(lost, worse / 2)),
+            cases={"test": self.name} | ({"effect": "broke"} if with_gold and worse else {}),
+        )
+
+    def _usual_kind(self) -> str:
+        """Only a kind that leads however the harmed cases are counted."""
+        usual = set()
+        for counts in (self._harms, self._leading, self._failures):
+            (kind, most), (_, second), *_ = [*counts.most_common(2), ("", 0), ("", 0)]
+            usual.add(kind if most > second else "")
+        how = (_HOW_MASKED if self._scorer.match == "masked" else _HOW).get(usual.pop())
+        return f", most often {how}" if how and not usual else ""
+
+    def _why_no_data(self, telling: int, empty: int) -> str | None:
+        if not telling and not empty:
+            return (
+                "The model raised errors on every case." if self._errors else "This test changed no sentence."
+            )
+        if not self._scorer.found_any:
+            return FOUND_NOTHING
+        return None if telling else "No case has an entity before or after the change."
+
+    def _f1_results(self, level: float) -> list[Result]:
+        counts, cases = self._table.by_cluster()[:, _SCORED:], int(self._table.rows[:, _SCORED].sum())
+        before, after = (counts[counts[:, 0] > 0, at : at + 3] for at in (1, 4))
+        if not before.any() or self._scorer.mismatch():
+            return []
+        scores, drops = (self.test.marks(ranges, headline=False) for ranges in (SCORE_MARKS, DROP_MARKS))
+        drop = f1_drop(before, after, level, self._scorer.seed)
+        return [
+            self._row("f1_before", "F1 before the change", cases).measured(
+                score(before, "f1", level), scores
+            ),
+            self._row("f1_after", "F1 after the change", cases).measured(score(after, "f1", level), scores),
+            self._row("f1_drop", "drop in F1", cases).measured(drop, drops, direction="max"),
+        ]
+
+    def _row(self, metric: str, label: str, cases: int, **fields: Any) -> Result:
+        fields |= {"role": "headline" if metric == "pass_rate" else "detail", "direction": "min"}
+        fields |= {"scale": "share" if metric.startswith("pass") else "number", "cases": {"test": self.name}}
+        return self.row(metric, label=label, n=cases, skipped=self._skipped, errors=self._errors, **fields)
+
+
+class Controlled(Robustness):
+    """A swap of names, countries or pronouns. Any swap unsettles a weak model, so a control decides."""
+
+    uses_weights = False
+
+    def __init__(self, test: TestConfig, perturbation: PerturbationTest, suite: Suite, swap: Swap) -> None:
+        super().__init__(test, perturbation, suite)
+        self._swap, self._excess = swap, Excess(swap, test)
+
+    def controls(self, cases: Sequence[Case]) -> list[Case]:
+        return [control for case in cases if (control := self._suite.maker.control(self._swap, case))]
+
+    def observe(
+        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
+    ) -> list[Outcome]:
+        own = sum(case.control_of is None for case in cases)
+        swapped = {case.id: (case, answer) for case, answer in zip(cases[:own], answers, strict=False)}
+        for control, answer in zip(cases[own:], answers[own:], strict=True):
+            self._excess.add(original, swapped[str(control.control_of)], (control, answer))
+        return super().observe(cases[:own], original, answers[:own])
+
+    def results(self, level: float) -> list[Result]:
+        rows = super().results(level)
+        if not self._excess.pairs:
+            return rows
+        excess = self._excess.results(self.row("excess_drop", skipped=self._skipped), level)[0]
+        if self.test.written is None:
+            rows = [replace(self._unjudged(row), threshold=None, summary=None, severity=0) for row in rows]
+        return [rows[0], *excess, *rows[1:]]
+
+    def _unjudged(self, row: Result) -> Result:
+        own_marks = row.metric.startswith("pass_rate") and "mark_ranges" in self.test.settings
+        return row if own_marks else row.unmarked(mark_ranges=None)
+
+    def is_settled(self, level: float, settled: Rule) -> bool:
+        if self._excess.pairs and self.test.written is None:
+            rows, final = self._excess.results(self.row("excess_drop"), level, settled.taken)
+            return settled(rows, final) or (would_fail(rows[0]) and settled(rows[:1], final))
+        return super().is_settled(level, settled)
+
+
+def _ranked(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0])))
+
+
+def _shows_an_entity(outcome: Outcome) -> bool:
+    # In a passing case the two answers agree, so one of them tells for both.
+    return not outcome.passed or bool(outcome.actual and outcome.case.offsets.without_context(outcome.actual))

@@ -1,0 +1,109 @@
+"""`self_agreement`: does the model give one text the same answer twice, wherever it stands in a batch?"""
+
+from collections import Counter
+from dataclasses import replace
+from heapq import heappush, heappushpop
+from itertools import cycle
+from typing import Any
+from zlib import crc32
+
+from probemark.core.figures import Table
+from probemark.core.result import Result
+from probemark.core.task import Unit
+from probemark.core.test import RATE_MARKS, Entry, ScoreRanges, TestConfig
+from probemark.perturb.cases import Case
+from probemark.settings import Settings, Share
+from probemark.stats import Counts
+from probemark.tasks.ner.base import BaseTest, RunEnd, Seen
+from probemark.tasks.ner.judging import Original, Outcome
+from probemark.tasks.ner.suite import Suite
+from probemark.text.wording import percent, plural
+
+# It stops sooner only if all agree, and are enough to clear the limit and to earn mark A.
+_MOST, _MARK_A = 300, RATE_MARKS[0][0][0]
+# The first answers came from large batches, so the second come from small ones, and many alone.
+_BATCHES = (1, 1, 1, 2, 3, 8)
+_SHOWN = 10
+
+
+class _Body(Settings):
+    mark_ranges: ScoreRanges | None = None
+    min_agreement: Share | None = None
+
+
+def entries() -> list[Entry]:
+    text = "The share of sentences that get the same entities when asked again, elsewhere in a batch."
+    return [Entry("self_agreement", "robustness", text, SelfAgreement, _Body, "min_agreement", 0.95)]
+
+
+class SelfAgreement(BaseTest):
+    needs_model = asks = follows = needs_evidence = True
+
+    def __init__(self, test: TestConfig, suite: Suite) -> None:
+        super().__init__(test)
+        self.collectors = (self,)
+        self._drawn: list[tuple[int, int, Original]] = []
+        self._texts: set[int] = set()
+
+    def wants(self, unit: Unit) -> bool:
+        return unit.scored
+
+    def add(self, seen: Seen) -> dict[str, Any]:
+        sentence = seen.unit.sentence
+        key = crc32(sentence.text.encode("utf-8", "surrogatepass"))
+        may_tell = seen.spans or sentence.entities is None or sentence.entities
+        if may_tell and not isinstance(seen.answer, str) and key not in self._texts:
+            self._texts.add(key)
+            keep = heappush if len(self._drawn) < _MOST else heappushpop
+            keep(self._drawn, (key, seen.unit.position, seen.original))
+        return {}
+
+    def results(self, level: float) -> list[Result]:
+        return [self.row(self.name, label="agreement with itself", unit="sentences", scale="share")]
+
+    def conclude(self, end: RunEnd) -> list[Result]:
+        left, table, sizes = [original for *_, original in sorted(self._drawn)], Counts(1), cycle(_BATCHES)
+        differed: list[Outcome] = []
+        errors, limit = 0, self.test.threshold_for(None)
+        while left and (differed or _lowest(table) < max(limit or 0, _MARK_A)):
+            batch = [left.pop() for _ in range(min(next(sizes), len(left)))]
+            for original, again in zip(batch, end.ask_again([x.sentence.text for x in batch]), strict=True):
+                outcome = original.judge(Case.of(self.name, 0, original.sentence, ()), again)
+                errors += outcome.passed is None
+                if outcome.passed is not None and (outcome.expected or outcome.actual):
+                    table.add(original.sentence, [outcome.passed])
+                    differed += [] if outcome.passed else [outcome]
+        agreed, asked = table.rows[:, 0], [1] * len(table)
+        row = replace(end.results[self.name][0], n=len(table), errors=errors, stopped_after=None)
+        row = replace(row, note=None if asked else "The model found no entity in the sentences asked twice.")
+        marks = self.test.marks(RATE_MARKS)
+        row = row.measured(table.rate(agreed, asked), marks, limit, counts=table.by_id(agreed, asked))
+        return [_explained(row, differed) if differed else row]
+
+
+def _lowest(table: Counts) -> float:
+    return (table.rate(table.rows[:, 0], [1] * len(table)).interval or (0, 1))[0]
+
+
+def _explained(row: Result, differed: list[Outcome]) -> Result:
+    share, empty = 1 - (row.value or 0), Counter(not (x.expected and x.actual) for x in differed)[True]
+    summary = (
+        f"Asked the same text again, at another place in a batch, the model answers differently in "
+        f"{percent(share)} of {plural(row.n, 'sentence')}."
+    )
+    lines = [
+        [
+            x.case.original[:200],
+            *(", ".join(x.case.original[a:b] for a, b, _ in s or ()) for s in (x.expected, x.actual)),
+        ]
+        for x in differed[:_SHOWN]
+    ]
+    return replace(
+        row,
+        summary=summary
+        + f" In {empty:,} of those one of its two answers is empty." * (2 * empty > len(differed)),
+        advice="Look for padding, shared state or overload: try --batch-size 1 and --concurrency 1.",
+        # An unstable model fails every other test too, so this is their cause.
+        severity=min(1.0, 2 * share),
+        figures=(Table("Two answers to one text", ["Text", "First", "Second"], lines, holds_text=True),),
+    )
