@@ -1,48 +1,73 @@
 """Every example in the docs runs. A page's examples share a folder, and run in order.
 
 `<!-- file: NAME -->` before a block saves it under that name, and `<!-- not run: WHY -->` skips it.
+A shell block must end with the status in `<!-- exit: N -->`, or else with 0. A `text` block straight
+after an example holds lines that it must print, in which `...` stands for anything.
 """
 
 import os
 import re
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
+import yaml
 
+from scripts import build_reference
 from tests.shared import ROOT
-from tests.stored.released import MODULES
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "CHANGELOG.md",
+    *sorted((ROOT / "docs").rglob("*.md")),
+]
 BLOCK = re.compile(
-    r"^(?:<!-- (file|not run): ([^\n]*?) -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL
+    r"^(?:<!-- (file|not run|exit): ([^\n]*?) -->\n+)?```(\w*)\n(.*?)^```$(?:\n+```text\n(.*?)^```$)?",
+    re.MULTILINE | re.DOTALL,
 )
-# Status 1 from probemark means that the example's model failed a test, which examples often show.
-SHELL = 'set -e\nprobemark() { command probemark "$@" || [ $? = 1 ]; }\n'
+# Before a block's last command, status 1 only means that the example's model failed a test.
+SHELL = """
+trap 'status=$?; [ $status = 1 ] && [[ $BASH_COMMAND == probemark* ]] || exit $status' ERR
+"""
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    (tmp_path / "src").symlink_to(ROOT / "src")  # The tutorial starts in a clone.
-    python_so_far = ""
-    for note, argument, language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+    for name in ("src", "examples"):  # The tutorial starts in a clone.
+        (tmp_path / name).symlink_to(ROOT / name)
+    python_so_far = python_prints = ""
+    for note, argument, language, code, prints in BLOCK.findall(page.read_text(encoding="utf-8")):
         if note == "file":
             (tmp_path / argument).write_text(code, encoding="utf-8")
         elif not note and language == "python":
-            python_so_far += code
-        elif not note and language == "bash":
-            check(["bash", "-c", SHELL + code], tmp_path, environment)
+            python_so_far, python_prints = python_so_far + code, python_prints + prints
+        elif note != "not run" and language == "bash":
+            check(["bash", "-c", SHELL + code], tmp_path, int(argument or 0), prints)
     if python_so_far:
         (tmp_path / "page.py").write_text(python_so_far, encoding="utf-8")
-        check([sys.executable, "page.py"], tmp_path, environment)
+        check([sys.executable, "page.py"], tmp_path, 0, python_prints)
 
 
-def check(command, folder, environment):
+def check(command, folder, status, prints):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "COLUMNS": "110"}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, f"{command[-1]}\n{done.stderr}"
+    said = f"{command[-1]}\n{done.stdout}\n{done.stderr}"
+    assert done.returncode == status, said
+    printed = " ".join((done.stdout + done.stderr).split())
+    for line in prints.splitlines():
+        pattern = ".*".join(re.escape(" ".join(part.split())) for part in line.split("..."))
+        assert re.search(pattern, printed), f"{line!r} is not printed by {said}"
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "prints"), [("exit 1", 0, ""), ("false\ntrue", 0, ""), ("echo 1 of 2", 0, "1 ... 3")]
+)
+def test_a_wrong_example_is_caught(code, status, prints, tmp_path):
+    with pytest.raises(AssertionError):
+        check(["bash", "-c", SHELL + code], tmp_path, status, prints)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -61,13 +86,14 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"{page.relative_to(ROOT).as_posix()})" not in readme] == []
+def test_the_readme_and_the_site_list_every_page():
+    pages = [page.relative_to(ROOT / "docs").as_posix() for page in PAGES[3:]]
+    readme, site = PAGES[0].read_text(encoding="utf-8"), yaml.safe_load((ROOT / "mkdocs.yml").read_bytes())
+    assert [page for page in pages if f"docs/{page})" not in readme and page != "index.md"] == []
+    assert sorted(re.findall(r"[\w/-]+\.md", str(site["nav"]))) == sorted(pages)
 
 
-@pytest.mark.parametrize("module", MODULES)
-def test_the_reference_has_every_public_name(module):
-    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-    section = page.partition(f"## `{module}`\n")[2].partition("\n## ")[0]
-    assert [name for name in import_module(module).__all__ if not re.search(rf"`{name}\b", section)] == []
+@pytest.mark.parametrize("name", build_reference.PAGES)
+def test_the_reference_is_current(name):
+    written = (build_reference.FOLDER / name).read_text(encoding="utf-8")
+    assert written == build_reference.PAGES[name](), "Run: make docs"
