@@ -6,14 +6,16 @@ import textwrap
 from itertools import groupby
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from probemark.cli.options import Json, command
+from probemark.core.config import load_config
+from probemark.core.selection import catalogue
+from probemark.core.task import TASKS
+from probemark.core.test import Entry
 from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.settings import suggestion
-from probemark.tasks.ner.catalogue import catalogue
-from probemark.tasks.ner.entry import Entry
 from probemark.tasks.probes.catalogue import PROBES
 
 
@@ -21,12 +23,15 @@ from probemark.tasks.probes.catalogue import PROBES
 def main(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="A test, probe or category.")] = None,
     as_json: Json = False,
+    task: Annotated[str | None, Option(metavar="NAME", help="Only this task's tests.")] = None,
 ) -> int:
-    entries = catalogue()
-    rows = [{"name": e.name, "category": e.category, "description": e.description} for e in entries.values()]
-    rows += [
-        {"name": key, "category": "probes", "description": card.description} for key, card in PROBES.items()
-    ]
+    entries: dict[str, Entry] = {}
+    for each in [task] if task else TASKS:
+        config = load_config({"task": each})
+        entries |= {k: e for k, e in catalogue(config).items() if e.task == config.task and k not in entries}
+    order = list(dict.fromkeys(entry.category for entry in catalogue(load_config(None)).values()))
+    listed = sorted(entries.values(), key=lambda e: (order.index(e.category), list(TASKS).index(e.task)))
+    rows = [{"name": e.name, "category": e.category, "description": e.description} for e in listed]
     if name in PROBES:
         card = {"name": name, "category": "probes", **PROBES[name].as_dict()}
         print(json.dumps(card, indent=1) if as_json else PROBES[name].markdown())

@@ -13,18 +13,14 @@ from probemark.cli.messages import abandon_threads, notice, say, status_of
 from probemark.cli.options import ConfigFile, Flags, Tests, command
 from probemark.core.config import Config, TaskOptions, load_config
 from probemark.core.evaluation import evaluate
-from probemark.core.loop import Loop
 from probemark.core.options import ModelSettings, ReadSettings, RunOptions, VerdictOptions
 from probemark.core.plan import Plan
 from probemark.core.sources import built_in_sample
-from probemark.core.task import Record
 from probemark.errors import InputError
 from probemark.report.terminal import print_run
 from probemark.secrets import safe_command
 from probemark.store.case_file import write_cases
 from probemark.store.ownership import check_file, replacing
-from probemark.store.schema import Run
-from probemark.tasks.ner.study import NerStudy
 
 _DEMO_MODEL = "hf:dslim/distilbert-NER"
 
@@ -59,7 +55,7 @@ def demo(out: Out = Path("probemark-demo")) -> int:
     return 0 if status == 1 else status
 
 
-@command(Flags(Config, None, ("data", "limit", "seed")), Flags(ReadSettings, "Reading the data"))
+@command(Flags(Config, None, ("data", "task", "limit", "seed")), Flags(ReadSettings, "Reading the data"))
 def generate(
     config: ConfigFile = None,
     *,
@@ -68,18 +64,14 @@ def generate(
     **options: Any,
 ) -> int:
     plan = Plan.of(load_config(config).overlaid(**options), tests)
-    chosen = {
-        name: test for name, test in plan.tests.items() if test.entry.has_cases and test.entry.task == "ner"
-    }
+    chosen = {name: test for name, test in plan.tests.items() if test.entry.has_cases}
     if not chosen:
         raise InputError("None of these tests has cases. Robustness tests, bias tests and the audits do.")
     check_file(out, plan.inputs)
     for message in plan.notices:
         notice(message)
-    loop = Loop(NerStudy(replace(plan, tests=chosen), Record(Run(), None, notice)), plan.sampling)
-    cases = (
-        case for at, sentence, _ in loop.sample for test in loop.trials for case in test.cases(at, sentence)
-    )
+    sample, made = replace(plan, tests=chosen).set_up(notice)
+    cases = (case for at, sentence, _ in sample for test in made for case in test.cases(at, sentence))
     with replacing(out, notice):
         counts = write_cases(out, cases, plan.data.language)
     say(f"Wrote {counts.total():,} cases of {len(counts)} tests to {out}")

@@ -199,6 +199,9 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
                 raise
             raise InputError.at(self._path, _line_of(self._path, error.keys), str(error)) from None
 
+    def without_model(self) -> Self:
+        return self.model_copy(update={"model": ModelSource()})
+
     def model_options(self) -> ModelOptions:
         return ModelOptions(
             **self._model_options(), seed=self.given.get("seed"), masked=self.match == "masked"

@@ -28,8 +28,8 @@ class Sampling:
 
     def rule(self, taken: float) -> Rule:
         """Only an audit stops unasked, and not while more cases could sharpen its mark."""
-        foresee = self.until_decided and self.by_status
-        return Rule(taken if foresee else 0, self.min_mark, one_mark=not self.until_decided)
+        predict = self.until_decided and self.by_status
+        return Rule(taken if predict else 0, self.min_mark, one_mark=not self.until_decided)
 
 
 class Loop(Generic[C, K, T, A]):
@@ -40,37 +40,37 @@ class Loop(Generic[C, K, T, A]):
         # A smaller limit takes part of a larger one's sample.
         self._drawn = study.shuffled()[: sampling.limit]
         self.sample = sorted(self._drawn, key=lambda cluster: cluster.position)
-        self.trials = study.start(self.sample)
+        self.tests = study.start(self.sample)
         self.calls_saved = 0
 
     @property
     def asks(self) -> bool:
         """Whether it needs an engine."""
-        return any(trial.asks for trial in self.trials) or any(self._study.further(None))
+        return any(test.asks for test in self.tests) or any(self._study.further(None))
 
     def questions(self) -> Iterator[Question]:
         """What a run that stops no test early would ask, as far as that is known beforehand."""
-        study, asking = self._study, [trial for trial in self.trials if trial.asks]
+        study, asking = self._study, [test for test in self.tests if test.asks]
         yield from (each for cluster in self.sample for each in study.cases(cluster, asking).questions)
-        for trial, clusters in study.further(None):
-            asked = (each for cluster in clusters for each in study.cases(cluster, [trial]).questions)
-            yield from dict.fromkeys(each for each in asked if each.test == trial.name)
+        for test, clusters in study.further(None):
+            asked = (each for cluster in clusters for each in study.cases(cluster, [test]).questions)
+            yield from dict.fromkeys(each for each in asked if each.test == test.name)
 
     def run(self, engine: Engine[A] | None) -> list[Result]:
         early, own_looks = self._sampling.until_decided, self._study.looks
         results: dict[str, list[Result]] = {}
         if engine:
-            asking = [trial for trial in self.trials if trial.asks]
+            asking = [test for test in self.tests if test.asks]
             schedule = own_looks(len(self.sample)) if early else [Look(len(self.sample), LEVEL)]
             results, self.calls_saved = self._look(
                 self._drawn if early else self.sample, asking, schedule, engine
             )
-            for trial, clusters in self._study.further(engine):
+            for test, clusters in self._study.further(engine):
                 # Without the flag the first look comes later, so that the figures are worth showing.
                 schedule = own_looks(len(clusters)) if early else looks(len(clusters), _FIRST_FURTHER_LOOK)
-                results |= self._look(clusters, [trial], schedule, engine)[0]
+                results |= self._look(clusters, [test], schedule, engine)[0]
         return self._study.finish(
-            {trial.name: results.get(trial.name) or trial.results(LEVEL) for trial in self.trials}
+            {test.name: results.get(test.name) or test.results(LEVEL) for test in self.tests}
         )
 
     def _look(
@@ -89,18 +89,18 @@ class Loop(Generic[C, K, T, A]):
                 break
             asked += (now := self.advance(clusters[done : look.clusters], active, engine))
             done = look.clusters
-            in_full |= {test: asked[test] * total / done for test in now}
-            for trial in list(active) if done < total else ():
-                if trial.is_settled(look.level, self._sampling.rule(done / total)):
-                    active.remove(trial)
-                    results[trial.name] = _stopped(trial.results(look.level), look)
+            in_full |= {name: asked[name] * total / done for name in now}
+            for test in list(active) if done < total else ():
+                if test.is_settled(look.level, self._sampling.rule(done / total)):
+                    active.remove(test)
+                    results[test.name] = _stopped(test.results(look.level), look)
         return results, round(sum(in_full.values()) - asked.total())
 
-    def advance(self, clusters: Sequence[C], trials: Sequence[T], engine: Engine[A]) -> Counter[str]:
+    def advance(self, clusters: Sequence[C], tests: Sequence[T], engine: Engine[A]) -> Counter[str]:
         """Ask about these clusters and count the answers. Gives each test's number of questions."""
         asked: Counter[str] = Counter()
         done = 0
-        for chunk in self._chunks(clusters, trials):
+        for chunk in self._chunks(clusters, tests):
             questions = [question for cases in chunk for question in cases.questions]
             asked.update(question.test for question in questions)
             done += len(chunk)
@@ -110,11 +110,11 @@ class Loop(Generic[C, K, T, A]):
             self._study.count([(cases, [next(answers) for _ in cases.questions]) for cases in chunk], engine)
         return asked
 
-    def _chunks(self, clusters: Sequence[C], trials: Sequence[T]) -> Iterator[list[K]]:
+    def _chunks(self, clusters: Sequence[C], tests: Sequence[T]) -> Iterator[list[K]]:
         chunk: list[K] = []
         inputs = characters = 0
         for cluster in clusters:
-            chunk.append(cases := self._study.cases(cluster, trials))
+            chunk.append(cases := self._study.cases(cluster, tests))
             inputs += len(cases.questions)
             characters += sum(len(question.text) for question in cases.questions)
             if inputs >= _CHUNK_INPUTS or characters >= _CHUNK_CHARACTERS:

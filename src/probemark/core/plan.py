@@ -8,22 +8,18 @@ from pathlib import Path
 from random import Random
 
 from probemark.core.config import Config
-from probemark.core.loop import Sampling
+from probemark.core.loop import Loop, Sampling
 from probemark.core.selection import Selection, with_task
-from probemark.core.task import Unit, task_class
-from probemark.core.test import TestConfig
+from probemark.core.task import Notify, Record, Unit, task_class
+from probemark.core.test import CaseTest, TestConfig
 from probemark.data import Dataset
 from probemark.data.language import identify, language_code
-from probemark.engine import EngineOptions
+from probemark.engine import Engine, EngineOptions
 from probemark.errors import InputError
 from probemark.models import ModelOptions
 from probemark.report.privacy import hide
 from probemark.store.case_file import StoredCases, read_cases
-from probemark.tasks.ner.catalogue import CATEGORIES
-from probemark.tasks.ner.scorer import Scorer
-from probemark.tasks.ner.suite import Suite
-from probemark.tasks.ner.trials.base import Trial
-from probemark.text.labels import LabelAligner
+from probemark.store.schema import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,22 +136,12 @@ class Plan:
     def labels(self) -> list[str]:
         return sorted({*self.data.labels, *Dataset("", [unit.sentence for unit in self.shuffled]).labels})
 
-    def trials(self, sample: Sequence[Unit]) -> tuple[Suite, list[Trial]]:
-        """Fresh trials for the NER tests, in the order of their categories."""
-        config = self.config
-        scorer = Scorer(
-            LabelAligner(self.labels, config.label_map), config.seed, config.match, config.confidence
-        )
-        suite = Suite(
-            self.data,
-            sample,
-            config.lexicons.in_language(self.data.language),
-            scorer,
-            self.stored,
-            self.train,
-        )
-        tests = sorted(self.tests.values(), key=lambda test: CATEGORIES.index(test.entry.category))
-        return suite, [test.entry.make(test, suite) for test in tests]
+    def set_up(self, notify: Notify = lambda _: None) -> tuple[list[Unit], list[CaseTest]]:
+        """The sample, and the tests that make cases or scores from it, with no model."""
+        name = next(iter(self.tests.values())).entry.task
+        task = task_class(name)(replace(self, config=self.config.without_model()), Engine)
+        loop = Loop(next(task.studies(Record(Run(), None, notify))), self.sampling)
+        return loop.sample, list(loop.tests)
 
 
 @contextmanager

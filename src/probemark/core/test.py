@@ -8,6 +8,8 @@ from pydantic import PlainValidator
 
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
+from probemark.data import Sentence
+from probemark.perturb.cases import Case
 from probemark.settings import Settings
 from probemark.stats import MarkDefinition
 
@@ -42,6 +44,19 @@ class Test:
     def is_settled(self, level: float, settled: Rule) -> bool:
         """Whether it may stop. `settled` is the run's rule for a test's results."""
         return settled(self.results(level))
+
+
+class CaseTest(Test):
+    """A test on the data's texts, whose cases `generate` and `Harness` can list before any model runs."""
+
+    # Why it cannot run on this data.
+    unsupported: str | None = None
+
+    def __init__(self, test: "TestConfig") -> None:
+        self.test, self.name = test, test.name
+
+    def cases(self, index: int, sentence: Sentence) -> list[Case]:
+        return []
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,11 @@ from probemark.core.config import Config
 from probemark.core.custom import is_custom
 from probemark.core.plan import Plan
 from probemark.core.selection import Selection
-from probemark.core.test import TestConfig
+from probemark.core.test import CaseTest, TestConfig
 from probemark.data import Dataset, Sentence
 from probemark.perturb.cases import Case
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.store.case_file import StoredCases, read_cases
-from probemark.tasks.ner.trials.base import Trial
 
 
 @dataclass
@@ -50,27 +49,30 @@ class CaseSet:
             stored = read_cases(config.cases, self.dataset.sentences, notify)
             self.tests = list(selection.with_cases(stored))
             self.cases = replace(self.cases, sentences=stored.sentences, tests=stored.tests)
-        for trial in self.trials(config):
-            if trial.obstacle:
-                notify(f"No cases for {trial.name}. {trial.obstacle}")
+        for made in self.set_up(config):
+            if made.unsupported:
+                notify(f"No cases for {made.name}. {made.unsupported}")
         self.hold(config, lambda test: bool(own_steps(test.name)))
 
-    def trials(self, config: Config) -> list[Trial]:
-        plan = self.plan(config)
-        return plan.trials(plan.shuffled)[1]
+    def set_up(self, config: Config) -> list[CaseTest]:
+        tests = {
+            name: test for name, test in self.plan_tests(Selection(config)).items() if not is_custom(test)
+        }
+        plan = Plan(config=config.model_copy(update={"limit": None}), tests=tests, dataset=self.dataset)
+        return replace(plan, stored=self.cases).set_up()[1] if tests else []
 
-    def cases_of(self, trial: Trial) -> Iterator[Case]:
-        if held := self.cases.tests.get(trial.name):
+    def cases_of(self, made: CaseTest) -> Iterator[Case]:
+        if held := self.cases.tests.get(made.name):
             return (case for position in sorted(held) for case in held[position])
         return (
-            case for at, sentence in enumerate(self.dataset.sentences) for case in trial.cases(at, sentence)
+            case for at, sentence in enumerate(self.dataset.sentences) for case in made.cases(at, sentence)
         )
 
     def hold(self, config: Config, wanted: Callable[[TestConfig], bool]) -> None:
-        for trial in self.trials(config):
-            if trial.test.entry.has_cases and not trial.obstacle and wanted(trial.test):
-                cases = list(self.cases_of(trial))
-                self.cases.tests[trial.name] = {}
+        for made in self.set_up(config):
+            if made.test.entry.has_cases and not made.unsupported and wanted(made.test):
+                cases = list(self.cases_of(made))
+                self.cases.tests[made.name] = {}
                 for case in cases:
                     self.cases.add(case)
 
@@ -96,12 +98,6 @@ class CaseSet:
 
     def plan_tests(self, selection: Selection) -> dict[str, TestConfig]:
         return {name: selection.configured.get(name) or selection.for_cases(name) for name in self.tests}
-
-    def plan(self, config: Config) -> Plan:
-        tests = {
-            name: test for name, test in self.plan_tests(Selection(config)).items() if not is_custom(test)
-        }
-        return Plan(config=config, tests=tests, dataset=self.dataset, stored=self.cases)
 
 
 def own_steps(test: str) -> list[str]:

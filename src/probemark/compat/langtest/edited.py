@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from probemark.compat.langtest.case_sets import CaseSet
 from probemark.compat.langtest.frames import CASE_COLUMNS, Block, case_row, frame
 from probemark.core.config import Config
-from probemark.core.selection import Selection
+from probemark.core.selection import Selection, catalogue
 from probemark.data import Sentence
 from probemark.data.files import read_table, write_table
 from probemark.data.files.paths import StrPath
@@ -16,7 +16,6 @@ from probemark.errors import InputError
 from probemark.perturb.cases import Case
 from probemark.settings import suggestion
 from probemark.store.lines import case_line
-from probemark.tasks.ner.catalogue import catalogue
 from probemark.text import Edit, EditKind, apply_edits, diff
 
 if TYPE_CHECKING:
@@ -29,8 +28,8 @@ COLUMNS = (*CASE_COLUMNS, "transformations")
 def editable(case_sets: Sequence[CaseSet], config: Config) -> "pd.DataFrame":
     blocks: list[Block] = []
     for each in case_sets:
-        trials = [trial for trial in each.trials(config) if trial.test.entry.category in EDITABLE]
-        rows = [case_row(t.test.entry.category, case_line(case)) for t in trials for case in each.cases_of(t)]
+        tests = [made for made in each.set_up(config) if made.test.entry.category in EDITABLE]
+        rows = [case_row(t.test.entry.category, case_line(case)) for t in tests for case in each.cases_of(t)]
         blocks.append((None, each.name, rows))
     return frame(blocks, COLUMNS)
 
@@ -44,7 +43,7 @@ def import_edited(
     path: StrPath, case_sets: Sequence[CaseSet], config: Config, notify: Callable[[str], None]
 ) -> None:
     """Replace the robustness and bias cases. Nothing changes unless the whole file is sound."""
-    table, entries = read_table(path, ("dataset_name", *COLUMNS), notify=notify), catalogue()
+    table, entries = read_table(path, ("dataset_name", *COLUMNS), notify=notify), catalogue(config)
     for each in case_sets:
         each.hold(config, lambda test: test.entry.category in EDITABLE)
     readers = {each.name: _Reader(each) for each in case_sets}

@@ -34,7 +34,7 @@ _TYPES = {"pass": bool, "value": float} | dict.fromkeys(
 )
 # These judge nothing, so they have no row here, as in LangTest.
 _UNJUDGED = ("degradation_analysis", "self_agreement", "error_analysis")
-_EVIDENCE = "finds_entities"
+_EVIDENCE = ("finds_entities", "readable_answers")
 
 
 @dataclass(frozen=True)
@@ -134,25 +134,26 @@ def report_rows(saved: SavedRun) -> Iterator[Row]:
 
 def planned_rows(case_set: CaseSet, config: Config) -> Iterator[Row]:
     """The cases of a harness that has not run. A score test has a row for each label or group."""
-    for trial in case_set.trials(config):
-        yield from (case_row(trial.test.entry.category, case_line(case)) for case in case_set.cases_of(trial))
-        rows = trial.results(LEVEL)
-        if rows[0].metric != "pass_rate" and trial.name not in _UNJUDGED:
+    for made in case_set.set_up(config):
+        yield from (case_row(made.test.entry.category, case_line(case)) for case in case_set.cases_of(made))
+        rows = made.results(LEVEL)
+        if rows[0].metric != "pass_rate" and made.name not in _UNJUDGED:
             yield from map(_score_row, _judged(rows))
 
 
 def result_rows(saved: SavedRun) -> Iterator[Row]:
     # The check that the model finds anything is no test of the config's, so it has no cases.
-    tests = {test.name: test for test in _tests(saved) if test.name not in (*_UNJUDGED, _EVIDENCE)}
+    tests = {test.name: test for test in _tests(saved) if test.name not in (*_UNJUDGED, *_EVIDENCE)}
     rows: dict[str, list[Row]] = {name: [] for name in tests}
     for line in saved.cases():
-        test = tests[line["test"]]
+        if (test := tests.get(line["test"])) is None:
+            continue
         status = _case_status(line, test)
         rows[test.name].append(
             case_row(test.category, line)
             | {
-                "expected_result": _entities(line["original"], line["expected"]),
-                "actual_result": _entities(line["test_case"], line["actual"]),
+                "expected_result": _answer(line, "expected", line["original"]),
+                "actual_result": _answer(line, "actual", line["test_case"]),
                 "pass": status in ("pass", "no_entities"),
                 "status": status,
                 "note": EMPTY if line["pass"] else line.get("error") or explain(line) or EMPTY,
@@ -215,6 +216,8 @@ def _case_status(line: Mapping[str, Any], test: _Test) -> str:
         return "error" if line["pass"] is None else "fail"
     if test.rows[0].value is None:
         return "no_data"
+    if "actual_label" in line:
+        return "pass"
     found = line["actual"]
     if found and any(edit[3:] == ["context"] for edit in line["edits"]):
         found = _offsets(line["original"], line["edits"]).without_context(map(Span._make, found))
@@ -240,7 +243,14 @@ def _transformations(original: str, edits: Sequence[EditJson]) -> list[dict[str,
     return made
 
 
-def _entities(text: str, spans: Sequence[SpanJson] | None) -> str:
+def _answer(line: Mapping[str, Any], side: str, text: str) -> str:
+    return _entities(text, line.get(f"{side}_label") or line.get(side))
+
+
+def _entities(text: str, spans: Sequence[SpanJson] | str | None) -> str:
+    """Or a classifier's label."""
+    if isinstance(spans, str):
+        return spans
     return ", ".join(f"{text[start:end]}: {label}" for start, end, label in spans or ()) or EMPTY
 
 

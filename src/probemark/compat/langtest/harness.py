@@ -33,8 +33,9 @@ _NO_UPLOADS = "probemark uploads nothing. Use huggingface_hub's upload_file or u
 
 
 class Harness:
-    """Tests an NER model: `Harness("ner", model, data, config).generate().run().report()`.
+    """Tests an NER model or a classifier: `Harness("ner", model, data, config).generate().run().report()`.
 
+    `task` is "ner" or "text-classification".
     `model` is a spec such as "hf:NAME", a function, a loaded pipeline, or LangTest's {"model", "hub"}.
     `data` is a path, records, a DataFrame, or LangTest's {"data_source"}. Either may be a list of several.
     `config` is a dict or the path of a YAML file.
@@ -50,7 +51,8 @@ class Harness:
     ) -> None:
         if benchmarking:
             raise InputError(f"benchmarking is not supported. {_NO_LEADERBOARD}")
-        self.task = arguments.ner_task(task)
+        self._task = arguments.harness_task(task)
+        self.task = "text-classification" if self._task == "classification" else self._task
         self.df_report: pd.DataFrame | None = None
         self._custom: list[CustomEntry] = []
         self._sets: list[CaseSet] = []
@@ -59,6 +61,8 @@ class Harness:
         self.configure(config)
         self.model = self._config.model.model and self._config.model if model is None else model
         data = self._config.data if data is None else data
+        if data is None and self._task == "classification":
+            raise InputError("A classifier needs data: give `data` a file or a list of texts")
         if data is None:
             _notify(
                 "No data was given, so the tests use the built-in sample (model-written and model-labelled). "
@@ -89,7 +93,7 @@ class Harness:
 
     def configure(self, config: ConfigSource) -> dict[str, Any]:
         """Replace the config. Cases are kept for each test whose `prob` and `parameters` stay the same."""
-        new, settings = arguments.read_config(config)
+        new, settings = arguments.read_config(config, self._task)
         self._own_seed = new.seed
         new = new.model_copy(update={"custom_data": [*new.custom_data, *self._custom]})
         if self._sets and new.seed != self._config.seed:

@@ -58,7 +58,7 @@ class RunMaker:
     @staticmethod
     def check(models: Sequence[NamedModel], config: Config) -> None:
         for model in models:
-            if model.source.model is not None:
+            if model.source.model is not None and config.task in (None, "ner"):
                 ner_model(model.source.model, config.overlaid(model=model.source).model_options())
 
     def run(

@@ -129,10 +129,10 @@ def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> 
     with atomic_write(folder / f"data-{number}.jsonl") as file:
         for s in data.sentences:
             file.write(json_line(asdict(s)))
-    trials = [trial for trial in case_set.trials(config) if trial.test.entry.has_cases and not trial.obstacle]
+    tests = [made for made in case_set.set_up(config) if made.test.entry.has_cases and not made.unsupported]
     counts = write_cases(
         folder / f"test_cases-{number}.jsonl",
-        chain.from_iterable(map(case_set.cases_of, trials)),
+        chain.from_iterable(map(case_set.cases_of, tests)),
         data.language,
     )
     return SavedData(
