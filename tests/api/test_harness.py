@@ -243,7 +243,7 @@ def test_calls_out_of_order_say_what_comes_first():
 @pytest.mark.parametrize(
     ("call", "advice"),
     [
-        (lambda: Harness("text-classification", exact), '"ner"'),
+        (lambda: Harness("summarization", exact), "Choose from: ner"),
         (lambda: Harness({"task": "question-answering", "category": "ideology"}, exact), "probemark.probes"),
         (lambda: Harness("probes", exact), "DefaultHarness"),
         (lambda: Harness("ner", {"model": "ner.dl", "hub": "johnsnowlabs"}), '"custom"'),
