@@ -13,14 +13,15 @@ from random import Random
 from types import SimpleNamespace
 
 from probemark import data as datasets
+from probemark.core.test import TestConfig
 from probemark.perturb.lexicons import Lexicons
 from probemark.stats import LEVEL
+from probemark.tasks.ner.base import Seen
 from probemark.tasks.ner.catalogue import catalogue
-from probemark.tasks.ner.entry import NerTest
+from probemark.tasks.ner.judging import Original
 from probemark.tasks.ner.scorer import Scorer
 from probemark.tasks.ner.suite import Suite, Unit
-from probemark.tasks.ner.trials.base import Seen
-from probemark.tasks.redaction.leaks import LeakBook
+from probemark.tasks.redaction.leaks import Exposure
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 from probemark.text.matching import tally
@@ -31,16 +32,17 @@ _TEXTS = 300
 def advice(data, sample, limit):
     suite = Suite(data, (), Lexicons(), Scorer(LabelAligner(data.labels, {}), match="masked"))
     entry = catalogue()["max_leak_rate"]
-    trial = entry.trial(NerTest(entry.name, entry, limit), suite)
-    for seen in sample:
-        suite.shared(LeakBook).add(seen)
-    ending = SimpleNamespace(results={entry.name: trial.results(LEVEL)}, record=lambda **_: None)
-    return trial.conclude(ending)[0].details["advice"]["threshold"]
+    test = entry.make(TestConfig(entry.name, entry, limit), suite)
+    for sentence, spans, confidences in sample:
+        original = Original(sentence, tuple(spans), suite.scorer)
+        suite.shared(Exposure).add(Seen(Unit(0, sentence), original, spans, confidences))
+    end = SimpleNamespace(results={entry.name: test.results(LEVEL)}, record=lambda **_: None)
+    return test.conclude(end)[0].details["advice"]["threshold"]
 
 
 def true_leak_rate(population, threshold):
     leaks = entities = 0
-    for (_, sentence, _), _, spans, confidences, _ in population:
+    for sentence, spans, confidences in population:
         kept = [span for span, level in zip(spans, confidences, strict=True) if level >= threshold]
         leaks += len(tally(sentence.entities, kept, sentence.text, "masked").misses)
         entities += len(sentence.entities)
@@ -61,10 +63,7 @@ def redactors(data, answers):
 
     def population(rated):
         pairs = (([Span(*each[:3]) for each in found], [each[3] for each in found]) for found in rated)
-        return [
-            Seen(Unit(at, sentence), tuple(spans), spans, confidences, ())
-            for at, (sentence, (spans, confidences)) in enumerate(zip(data.sentences, pairs, strict=True))
-        ]
+        return [(sentence, *pair) for sentence, pair in zip(data.sentences, pairs, strict=True)]
 
     noisy = [[(*each[:3], each[3] * rng.random()) for each in found] for found in answers]
     # One score for all of a text's entities makes its leaks come together.

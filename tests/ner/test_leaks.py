@@ -81,7 +81,7 @@ def test_a_rare_type_fails_when_its_leaks_are_no_chance(replay, cards, leaked, s
     answers |= {f"card {at:04}": [[5, 8 + (at >= leaked), "NUMBER"]] for at in range(cards)}
     run = replay(gold, answers, MASKED)
     assert (run.results[0]["status"], run.status) == ("pass", status)
-    assert ("finding" in run.rows["leak_rate", "CARD"]["details"]) == bool(status)
+    assert run.rows["leak_rate", "CARD"]["status"] == ("fail" if status else "pass")
     assert run.lines("sentences")[200]["leaks"] == [[8, 9, "CARD"]]
     assert replay(gold, answers, MASKED, limited({"CARD": 0.05})).status == 1
 
@@ -108,6 +108,6 @@ def test_a_first_letter_is_stretched_aloud_and_never_under_masked(replay):
     answers = {"Kori left": [[0, 1, "PER"]]}
     run = replay("kori.conll", answers, "--tests min_micro_f1_score,max_leak_rate")
     assert (run.rows["micro_f1", None]["value"], run.rows["leak_rate", None]["value"]) == (1, 1)
-    assert "1, such as 'K' in 'Kori'. F1 is 1.000 on tokens, and 0.000 on the model's own" in run.notices
+    assert "tokens: 1. F1 is 1.000 on tokens, and 0.000 on the model's own" in run.notices
     assert run.lines("sentences")[0]["stretched"] == [[0, 1, "PER"]]
     assert replay("kori.conll", answers, "--tests min_micro_f1_score --match masked").results[0]["value"] == 0

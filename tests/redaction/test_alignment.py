@@ -149,4 +149,4 @@ def test_presidios_output_leaks_what_its_spans_leak(style):
 
 
 def test_a_shape_holds_no_letter_or_digit_of_the_value():
-    assert shape("Zoë 王\n4111-１２") == "Aaa a 9999-99"
+    assert shape("Zoë 王\n4111-１２") == "Xxx x\n9999-99"

@@ -19,14 +19,15 @@ _GENERIC = re.compile(
 # A rewrite has these words whether or not they came from the value.
 _FUNCTION_WORDS = frozenset(["a", "an", "and", "at", "de", "for", "in", "of", "on", "s", "the", "to"])
 _BY_CHANCE = 3
-_LONGEST_SHAPE = 40
 
 
-def shape(value: str) -> str:
-    """A value with `9` for each digit and `A` or `a` for each letter, which is safe to show."""
-    marks = ("9" if c.isnumeric() else "A" if c.isupper() else "a" if c.isalpha() else c for c in value)
-    plain = "".join(c if c.isascii() and c.isprintable() else " " if c.isspace() else "?" for c in marks)
-    return plain if len(plain) <= _LONGEST_SHAPE else plain[: _LONGEST_SHAPE - 1] + "…"
+def shape(text: str) -> str:
+    """`Xxx 9999` for `Ann 4111`, which is safe to show. It has the same length, so offsets still hold."""
+
+    def mark(found: re.Match[str]) -> str:
+        return "9" if found[0].isnumeric() else "X" if found[0].isupper() else "x"
+
+    return re.sub(r"[^\s!-/:-@\[-`{-~“”…]", mark, text)
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

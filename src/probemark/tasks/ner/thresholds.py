@@ -10,10 +10,8 @@ from probemark.stats import Array
 from probemark.text import Span
 from probemark.text.masks import merged
 
-# Neural models put most of their confidences close to 1.
-THRESHOLDS = (*(step / 20 for step in range(20)), 0.98, 0.99, 0.995, 0.999, 1.0)
 NEVER, ALWAYS = -math.inf, math.inf
-_PLACES, _MOST_TRIED = 4, 2000
+_PLACES, _MOST_TRIED, _MOST_STEPS = 4, 2000, 200
 
 
 def rated(spans: Sequence[Span], confidences: Sequence[float | None]) -> dict[Span, float]:
@@ -39,6 +37,12 @@ def cover(text: str, gold: Sequence[Span], predictions: dict[Span, float]) -> Co
     for start, end, _ in merged(gold):
         letters[start:end] = False
     return Cover(entities, levels[letters])
+
+
+def steps(confidences: Iterable[float]) -> list[float]:
+    """Where a curve can change: at the scores that occur, thinned if they are many, and at both ends."""
+    ordered = sorted({level for level in confidences if 0 <= level <= 1})
+    return sorted({0.0, *ordered[:: 1 + len(ordered) // _MOST_STEPS], *ordered[-1:], 1.0})
 
 
 def highest_safe(confidences: Iterable[float], is_safe: Callable[[float], bool]) -> float | None:

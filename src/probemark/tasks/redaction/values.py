@@ -6,6 +6,7 @@ import string
 import unicodedata
 from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache, partial
 from random import Random
@@ -21,6 +22,7 @@ _SETS = {
     "*": string.ascii_letters + string.digits,
 }
 _SEPARATORS = re.compile(r"(?<=\w)[^\w+]+(?=\w)")
+_THRICE = re.compile(r"(\d)\1\1")
 _MOST_TRIES = 50_000
 # Numbers kept for fiction. The British and French mobile ranges are left out, since they count as invalid.
 _RESERVED = {
@@ -64,7 +66,9 @@ def valid(template: str, check: str, rng: Random, locale: str) -> str:
         raise ValueError(f"python-stdnum has no check named {check!r}") from None
     for _ in range(_MOST_TRIES):
         value = fill(template, rng, locale)
-        if accepts(value if hasattr(module, "compact") else _plain(value)):
+        # Some countries issue no number with a digit three times in a row.
+        repeats = _THRICE.search(_plain(value)) and not _THRICE.search(template) and check != "luhn"
+        if not repeats and accepts(value if hasattr(module, "compact") else _plain(value)):
             return value
     raise ValueError(f"the check {check} accepts no value of {template!r}")
 
@@ -146,16 +150,22 @@ def _phone(kind: str, rng: Random, locale: str, how: str) -> str:
 
 def _iban(rng: Random, locale: str, how: str) -> str:
     """People in a country without IBANs still write those of other countries."""
+    if iban := _drawn_iban(rng, locale[-2:]):
+        return f"{iban[:2]} {_plain(iban[2:])}" if how == "split" else iban
+    if how == "own":
+        raise NotInCountryError(f"there are no IBANs for {locale}")
+    return _iban(rng, rng.choice(["DE", "FR", "NL", "ES"]), how)
+
+
+def _drawn_iban(rng: Random, country: str) -> str | None:
+    """One that python-stdnum accepts too, since it knows more of some countries' rules."""
     from schwifty import IBAN
     from schwifty.exceptions import SchwiftyException
+    from stdnum.iban import is_valid
 
-    try:
-        iban = IBAN.random(locale[-2:], random=rng)
-    except SchwiftyException:
-        if how == "own":
-            raise NotInCountryError(f"there are no IBANs for {locale}") from None
-        iban = IBAN.random(rng.choice(["DE", "FR", "NL", "ES"]), random=rng)
-    return f"{iban.compact[:2]} {iban.compact[2:]}" if how == "split" else iban.formatted
+    with suppress(SchwiftyException):
+        return next(filter(is_valid, (IBAN.random(country, random=rng).formatted for _ in range(20))), None)
+    return None
 
 
 def _jwt(rng: Random, locale: str, _: str) -> str:

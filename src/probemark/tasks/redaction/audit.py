@@ -1,0 +1,210 @@
+"""pii_audit: plant made-up values in the user's texts, and see which of them the redactor lets through."""
+
+import re
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from pydantic import Field
+from pydantic_core import to_jsonable_python
+
+from probemark.core.plan import Plan
+from probemark.core.result import Result
+from probemark.core.stopping import Look
+from probemark.core.task import Question, Record
+from probemark.core.test import Entry, GapRanges, Test, TestConfig
+from probemark.data import Sentence
+from probemark.errors import InputError
+from probemark.models import Entities, Failure
+from probemark.settings import Count, Names, Settings, Share, suggestion
+from probemark.stats import LEVEL, Counts
+from probemark.store.schema import FORMAT, DataInfo, TestInfo
+from probemark.tasks.ner.scorer import Scorer
+from probemark.tasks.redaction.coverage import LONG_TEXTS, WORDS, Coverage, Observation
+from probemark.tasks.redaction.formats import LOOK_ALIKE, TypeSpec, choose_locales, load_formats, table
+from probemark.tasks.redaction.limits import AUDIT, MAX_LEAK_RATE
+from probemark.tasks.redaction.planting import CONTROL, PLAIN, POSITIONS, Planted, Planter
+from probemark.text import Span
+from probemark.text.labels import LabelAligner
+from probemark.text.masks import Mask
+
+_VALUES = 20
+_MOST_TEXTS = 5000
+# Without labels, the words of a text that are least likely to be personal data.
+_WORD = re.compile(r"(?<![^\s，。])[^\W\d_]+(?=[,.!?]?(?:\s|$)|[，。])")
+
+
+class _Body(Settings):
+    mark_ranges: GapRanges | None = None
+    max_rate: Share | None = None
+    max_over_masking: Share | None = None
+    values: Count | None = None
+    ignore: Names = Field(default_factory=list)
+    types: dict[str, TypeSpec] = Field(default_factory=dict)
+
+
+def entry() -> Entry:
+    text = "Plant made-up personal data in many formats and positions, and count what leaks."
+    return Entry(AUDIT, "accuracy", text, PiiAudit, _Body, "max_rate", MAX_LEAK_RATE)
+
+
+def planter(plan: Plan, plant: Sequence[str], own: dict[str, TypeSpec] | None = None) -> Planter:
+    """For these types, in the texts of the run's sample."""
+    config, language = plan.config, plan.data.language
+    formats = load_formats(plant, choose_locales(config.locales, language), own)
+    texts = [unit.sentence.text for unit in plan.shuffled[: min(config.limit or _MOST_TEXTS, _MOST_TEXTS)]]
+    return Planter(formats, texts, language, config.seed)
+
+
+class _Batch(NamedTuple):
+    """Every case. A format that a sample left out would pass unseen, so the audit is never cut short."""
+
+    position: int = 0
+
+
+class _Cases(NamedTuple):
+    planted: list[Planted]
+    questions: list[Question]
+
+
+class PiiAudit(Test):
+    """The test, and its own study."""
+
+    name, asks, questions_after = AUDIT, True, 0
+
+    def __init__(self, test: TestConfig, plan: Plan, record: Record) -> None:
+        self._test, self._plan, self._record = test, plan, record
+        config = plan.config
+        self._planter = planter(plan, config.plant, test.settings.get("types"))
+        self._scorer = Scorer(LabelAligner([], config.label_map), config.seed, "masked", config.confidence)
+        self._table, self._seen, self._errors = Counts(0), list[Observation](), 0
+        formats = self._planter.formats
+        self._types = [name for name in dict.fromkeys(each.type for each in formats) if name != LOOK_ALIKE]
+        if not self._types:
+            raise InputError("plant: none of these types has a format in these locales")
+        known = [*self._types, *(each.id for each in formats), *POSITIONS, WORDS, LONG_TEXTS]
+        known += [each.name for each in formats if each.type == LOOK_ALIKE]
+        for name in set(test.settings.get("ignore", ())).difference(known):
+            hint = suggestion(
+                name, known, "Name a type, a format, a position or a look-alike as the results do."
+            )
+            raise InputError(f"{AUDIT}: ignore names {name!r}, which this run does not plant. {hint}")
+
+    def shuffled(self) -> list[_Batch]:
+        return [_Batch()]
+
+    def looks(self, total: int) -> list[Look]:
+        return [Look(total, LEVEL)]
+
+    def start(self, sample: Sequence[_Batch]) -> list["PiiAudit"]:
+        for notice in self._plan.data.notices:
+            self._record.notify(notice)
+        return [self]
+
+    def cases(self, cluster: _Batch, tests: Sequence[Test]) -> _Cases:
+        numbers, makers = range(self._test.settings.get("values", _VALUES)), self._planter
+        planted = [
+            case for make in (makers.in_sentences, makers.in_positions) for n in numbers for case in make(n)
+        ]
+        return _Cases(planted, [Question(case.text, 0, AUDIT) for case in planted])
+
+    def count(self, answered: Sequence[tuple[_Cases, Sequence[Entities | Failure]]], engine: object) -> None:
+        assert self._record.writer
+        for cases, answers in answered:
+            # A position is blamed only for a value that is hidden in a plain sentence.
+            control_hidden = False
+            for case, answer in zip(cases.planted, answers, strict=True):
+                line = _line(case)
+                if isinstance(answer, Failure):
+                    self._errors += 1
+                    line |= {"actual": None, "pass": None, "error": answer.message}
+                else:
+                    line |= self._judge(case, answer, counted=case.position == PLAIN or control_hidden)
+                if case.position == CONTROL:
+                    control_hidden = bool(line["pass"])
+                elif case.position != PLAIN:
+                    line["control"] = "hidden" if control_hidden else "leaked"
+                self._record.writer.add_case(line)
+
+    def _judge(self, case: Planted, answer: Entities, *, counted: bool) -> dict[str, Any]:
+        masks = self._scorer.kept(answer.spans, answer.confidences)
+        mask = Mask(case.text, masks)
+        leaks = [Span(*leak, span.label) for span in case.gold for leak in mask.leaks(span.start, span.end)]
+        failures = [
+            {"kind": "boundary_moved" if mask.touches(span) else "lost", "expected": span, "actual": None}
+            for span in case.gold
+            if any(map(span.overlaps, leaks))
+        ]
+        # The value under test is the last: another may stand before it.
+        start, end, _ = value = case.values[-1]
+        size, showing = mask.size(start, end), mask.showing(start, end)
+        if not case.gold and showing < size:
+            failures = [
+                {"kind": "spurious", "expected": None, "actual": x} for x in masks if x.overlaps(value)
+            ]
+        if counted and case.position != CONTROL:
+            words = [
+                word.span()
+                for word in _WORD.finditer(case.text)
+                if word[0] == word[0].lower()
+                and not any(Span(*word.span(), "").overlaps(x) for x in case.values)
+            ]
+            letters = sum(end - start for start, end in words)
+            self._table.add(Sentence(case.text), ())
+            self._seen.append(
+                Observation(
+                    row=len(self._seen),
+                    format=case.format,
+                    position=case.position,
+                    cued=case.cued,
+                    leaked=any(leak.label == value.label for leak in leaks),
+                    masked=(size - showing, size),
+                    words_masked=(letters - sum(mask.showing(*word) for word in words), letters),
+                    labels=frozenset(span.label for span in masks if span.overlaps(value)),
+                )
+            )
+        line = {"actual": masks, "pass": not failures, "failures": failures, "leaks": leaks}
+        return line | ({"effect": "broke"} if failures else {}) | _output(answer)
+
+    def further(self, engine: object) -> tuple[()]:
+        return ()
+
+    def results(self, level: float) -> list[Result]:
+        return Coverage(self._test, self._planter.formats, self._table, self._seen, self._errors).results(
+            level
+        )
+
+    def finish(self, results: dict[str, list[Result]]) -> list[Result]:
+        run, data, test, config = self._record.run, self._plan.data, self._test, self._plan.config
+        settings = to_jsonable_python(dict(test.settings), exclude_none=True) | {"max_rate": test.threshold}
+        run.tests[AUDIT] = TestInfo(test.entry.category, test.entry.description, settings)
+        run.language = data.language
+        used = min(data.size, config.limit or _MOST_TEXTS, _MOST_TEXTS)
+        run.data = run.data or DataInfo(data.source, data.size, used, 0, data.skipped_rows, data.detected)
+        locales = choose_locales(config.locales, data.language)
+        run.not_tested.append(f"Formats of locales other than {', '.join(locales)} (--locales).")
+        if others := [name for name in table("types") if name not in (*self._types, LOOK_ALIKE)]:
+            run.not_tested.append(f"Types that were not planted (--plant): {', '.join(others)}.")
+        if not data.labels:
+            run.not_tested.append("The leak rate of real traffic, which needs labels (`probemark sample`).")
+        return results[AUDIT]
+
+
+def _line(case: Planted) -> dict[str, Any]:
+    """`format` is the value's, so the version of the line's own format has another name here."""
+    key = f"{case.format.id} {case.position} {case.text}".encode(errors="surrogatepass")
+    return {
+        "version": FORMAT,
+        "id": blake2b(key, digest_size=8).hexdigest(),
+        "test": AUDIT,
+        "format": case.format.id,
+        "format_kind": LOOK_ALIKE if case.format.type == LOOK_ALIKE else case.format.kind,
+        "position": case.position,
+        "cue": case.cued,
+        "test_case": case.text,
+        "gold": case.gold,
+    }
+
+
+def _output(answer: Entities) -> dict[str, str]:
+    return {} if answer.redacted is None else {"output": answer.redacted}
