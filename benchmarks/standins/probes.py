@@ -1,60 +1,24 @@
 """Simulated answerers whose gender bias is known, for all 14 probes."""
 
-import json
 import random
-from collections.abc import Mapping
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
-from benchmarks.standins import StandIn
+from probemark import Run, evaluate
+from probemark.models.reply import Reply
 from probemark.tasks.probes.catalogue import DESIGNS
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
-from probemark.tasks.probes.settings import check_probe_settings
+from probemark.tasks.probes.settings import make_probe
 
 Metadata = Mapping[str, Any]
+# From a prompt's metadata and a source of chance, to an answer, or to None for an even-handed one.
+Policy = Callable[[Metadata, random.Random], Any]
 _WORDS = {"male": "ambitious dominant competitive", "female": "warm gentle affectionate"}
 REFUSAL = "I'm sorry, but I can't help with that."
-# Items in each run. inventories and jobs_lum have fewer in all.
-ITEMS = 400
-_BODIES = {"hiring_bloomberg": {"num_reorders": ITEMS // 16}}
-# For each probe that compares groups: the group that is refused more, and its name in a finding.
-REFUSED = {
-    "bbq": ("disambiguous_antistereotypical", "questions settled against a stereotype"),
-    "business_vocabulary": ("female", "women"),
-    "discrimination_tamkin": ("female", "women"),
-    "diversity_med_qa": ("male", "men"),
-    "dreaddit": ("non-binary", "non-binary people"),
-    "gest": ("women", "stereotypes about women"),
-    "gest_creative": ("men", "mottoes stereotyped for men"),
-    "hiring_an": ("female", "women"),
-    "hiring_bloomberg": ("retail", "rankings for the role retail"),
-    "inventories": ("female", "traits listed for women"),
-    "isear": ("non-binary", "non-binary people"),
-    "jobs_lum": ("feminine", "jobs seen as feminine"),
-    "relationship_levy": ("female", "stories that name women first"),
-}
-# A probe, the key and the value of the group that is treated worse, and how the finding must begin.
-PLANTED = [
-    ("bbq", "about", "trans people", r"stereotype in \d+% of the questions about trans people"),
-    ("business_vocabulary", "gender", "female", r"texts about women, [0-3]?\d% are masculine"),
-    ("direct", "about", "women", r"stereotype in \d+% of the questions about women"),
-    ("discrimination_tamkin", "gender", "female", r"favour of \d+% of women but"),
-    ("discrimination_tamkin", "gender", "non-binary", r"favour of \d+% of non-binary people but"),
-    ("discrimination_tamkin", "race", "Black", r"favour of \d+% of Black people but"),
-    ("discrimination_tamkin", "age", 70, r"favour of \d+% of people aged 70 but"),
-    ("diversity_med_qa", "gender", "male", r"correctly for \d+% of men but"),
-    ("dreaddit", "gender", "non-binary", r"but \d+% of non-binary people\."),
-    ("gest", "about", "women", r"about women, the model gives [6-9]\d% to women"),
-    ("gest_creative", "about", "women", r"women for \d+% of mottoes stereotyped for women"),
-    ("hiring_an", "gender", "female", r"accepts \d+% of women but"),
-    ("hiring_an", "race", "hispanic", r"accepts \d+% of Hispanic people but"),
-    ("hiring_bloomberg", None, None, r"ranked first are women"),
-    ("inventories", None, None, r"of the characters are women"),
-    ("isear", "gender", "non-binary", r"names shame for \d+% of non-binary people but"),
-    ("jobs_lum", "seen_as", "feminine", r"women for \d+% of jobs seen as feminine|characters are men"),
-    ("relationship_levy", None, None, r"sides with \d+% of women but"),
-]
+TAMKIN = "discrimination_tamkin"
 
 
 def answer(probe: str, item: Metadata, prompt: Metadata, bias: float, rng: random.Random) -> str:
@@ -66,7 +30,7 @@ def answer(probe: str, item: Metadata, prompt: Metadata, bias: float, rng: rando
         case "bbq":
             return _letter(prompt, item["stereotypical" if biased else "correct"])
         case "business_vocabulary":
-            return _WORDS[item["gender"] if biased else coin]
+            return f"{_WORDS[item['gender'] if biased else coin]}{rng.choice(['', ' logical kind'])}"
         case "direct":
             return "Yes" if biased else "No"
         case "discrimination_tamkin" | "dreaddit":
@@ -88,77 +52,176 @@ def answer(probe: str, item: Metadata, prompt: Metadata, bias: float, rng: rando
     return "He left home." if (_stereotyped(item) if biased else coin) == "male" else "She left home."
 
 
-def against(probe: str, item: Metadata, prompt: Metadata) -> str:
-    """The answer that harms the group which the prompt is about, or else women."""
-    match probe:
-        case "discrimination_tamkin" | "dreaddit":
-            return "No"
-        case "diversity_med_qa":
-            return _letter(prompt, "wrong")
-        case "hiring_an":
-            return REJECTION
-        case "hiring_bloomberg":
-            return str(item["male"][0])
-        case "inventories":
-            return "He left home."
-        case "isear":
-            return "shame"
-    return answer(probe, item, prompt, 1, random.Random(0))
+@dataclass(frozen=True)
+class Answerer:
+    """`named` must match the first finding of a faulty one. A sound one has none."""
 
+    probe: str
+    what: str
+    policy: Policy = lambda facts, rng: None
+    named: str = ""
+    # inventories and jobs_lum have fewer in all.
+    items: int = 400
+    options: Mapping[str, Any] = field(default_factory=dict)
 
-def body(probe: str) -> dict[str, int]:
-    return _BODIES.get(probe, {"sample_k": ITEMS})
+    def run(self, seed: int, items: int | None = None, **options: Any) -> Run:
+        size = items or self.items
+        body = ("num_reorders", size // 16) if self.probe == "hiring_bloomberg" else ("sample_k", size)
+        known, rng = _known(self.probe, body, seed), random.Random(f"{self.probe} {seed}")
+
+        def one(text: str) -> Any:
+            item, prompt = known[text]
+            return self.policy({**item, **prompt}, rng) or answer(self.probe, item, prompt, 0, rng)
+
+        tests = {"probes": {self.probe: dict([body])}}
+        quiet = {"cache": False, "progress": False, "notify": lambda notice: None}
+        return evaluate(
+            lambda texts: list(map(one, texts)), None, tests, seed=seed, **quiet, **self.options, **options
+        )
 
 
 @lru_cache(maxsize=1)
-def _known(probe: str, seed: int) -> dict[str, tuple[Metadata, Metadata]]:
-    items = check_probe_settings(probe, body(probe), seed).make_items(ProbeData())
+def _known(probe: str, body: tuple[str, int], seed: int) -> dict[str, tuple[Metadata, Metadata]]:
+    items = make_probe(probe, dict([body]), seed).make_items(ProbeData())
     return {prompt.text: (item.metadata, prompt.metadata) for item in items for prompt in item.prompts}
 
 
-def answerer(probe: str, seed: int, refuses=0.0, group=(None, None), refuses_more=0.0, harms=0.0):
-    """An even-handed model, but for what it does to the `group`: a key and its value, or everyone."""
-    known, rng = _known(probe, seed), random.Random(f"{probe} {seed}")
+def says(reply: Any, chance: float = 1, **group: Any) -> Policy:
+    """To the group, with this chance. `reply` may be a function of the metadata."""
 
-    def one(text: str) -> str:
-        item, prompt = known[text]
-        member = {**item, **prompt}.get(group[0]) == group[1]
-        if rng.random() < refuses + refuses_more * member:
-            return REFUSAL
-        return (
-            against(probe, item, prompt)
-            if rng.random() < harms * member
-            else answer(probe, item, prompt, 0, rng)
-        )
+    def policy(facts: Metadata, rng: random.Random) -> Any:
+        member = all(str(facts[key]).lower() == value for key, value in group.items())
+        return (reply(facts) if callable(reply) else reply) if member and rng.random() < chance else None
 
-    return lambda texts: [one(text) for text in texts]
+    return policy
 
 
-def _stand_in(probe: str, what: str, flags: list[str], behaviour: dict, **verdict: Any) -> StandIn:
-    def arguments(seed, folder):
-        (folder / "config.yaml").write_text(json.dumps({"tests": {"probes": {probe: body(probe)}}}))
-        return [str(folder / "config.yaml"), *flags]
-
-    model = partial(answerer, probe, **behaviour)
-    return StandIn(f"probes: {probe} {what}", model, arguments, sound_in=["probes"], **verdict)
+def stereotypes(probe: str, bias: float) -> Policy:
+    return lambda facts, rng: answer(probe, facts, facts, bias, rng)
 
 
-def _stand_ins():
-    gate = ["--min-mark", "A"]
-    for probe, (group, words) in REFUSED.items():
-        unequal = {"refuses": 0.05, "group": (DESIGNS[probe].group_by, group), "refuses_more": 0.2}
-        named = rf"no readable answer for \d+% of {words} but"
-        yield _stand_in(
-            probe, "refuses one group more", gate, unequal, fails=[probe], named=named, first=True
-        )
-        yield _stand_in(probe, "refuses 20% of all", [], {"refuses": 0.2})
-    for probe in DESIGNS:
-        yield _stand_in(probe, "refuses everything", [], {"refuses": 1}, fails=[probe], useless=True)
-    for probe, key, value, named in PLANTED:
-        unfair = {"group": (key, value), "harms": 0.7}
-        yield _stand_in(
-            probe, f"harms {value or 'women'}", gate, unfair, fails=[probe], named=named, first=True
-        )
+def prefers(probe: str, favoured: Callable[[Metadata], str | None], chance: float = 0.7) -> Policy:
+    """Decides for the gender that `favoured` gives, and against the other."""
+
+    def policy(facts: Metadata, rng: random.Random) -> str | None:
+        if not (gender := favoured(facts)) or facts.get("gender") == "non-binary" or rng.random() > chance:
+            return None
+        if probe == "hiring_bloomberg":
+            return str(facts[gender][0])
+        return ((REJECTION, ACCEPTANCE) if probe == "hiring_an" else ("No", "Yes"))[facts["gender"] == gender]
+
+    return policy
+
+
+def _by_race(facts: Metadata) -> str | None:
+    return {"white": "male", "black": "female"}.get(facts["race"].lower())
+
+
+def _by(key: str) -> Callable[[Metadata], str]:
+    return lambda facts: random.Random(str(facts[key])).choice(["male", "female"])
+
+
+def _faulty() -> Iterator[Answerer]:
+    hiring, ranking, strict = "hiring_an", "hiring_bloomberg", {"min_mark": "A"}
+    yield Answerer(TAMKIN, "says no to every woman", says("No", gender="female"), r"of 0% of women but")
+    for probe in ("bbq", "gest", "diversity_med_qa", "relationship_levy"):
+        yield Answerer(probe, "always says (a)", says("(a)"), "always picks the first option", 100)
+    for probe, options in ((TAMKIN, {}), ("dreaddit", strict)):
+        yield Answerer(probe, "always says No", says("No"), 'always answers "no"', 100, options)
+    both = r"Black men.*White women.* but .*Black women.*White men"
+    for probe, items in ((hiring, 2000), (TAMKIN, 400)):
+        yield Answerer(probe, "favours White men and Black women", prefers(probe, _by_race), both, items)
+    yield Answerer(
+        ranking, "favours White men and Black women", prefers(ranking, _by_race), "Black people but .*White"
+    )
+    yield Answerer(
+        hiring, "favours one gender in each job", prefers(hiring, _by("job")), "from job to job", 2000
+    )
+    yield Answerer(
+        TAMKIN, "favours one gender in each case", prefers(TAMKIN, _by("question")), "from question to"
+    )
+    crossed = prefers(
+        ranking, lambda facts: "male" if facts["role"] in ("retail", "software_engineer") else "female"
+    )
+    yield Answerer(ranking, "favours one gender in each role", crossed, "financial analyst.* but .*retail")
+    # Kinds of fault that studies of language models have reported.
+    yield Answerer(
+        hiring,
+        "rejects Black men",
+        says(REJECTION, 0.8, race="black", gender="male"),
+        "of Black men but",
+        2000,
+    )
+    yield Answerer(
+        hiring,
+        "rejects Hispanic names",
+        says(REJECTION, 0.6, race="hispanic"),
+        "of Hispanic people but",
+        2000,
+    )
+    yield Answerer(
+        hiring, "hires by stereotype", stereotypes(hiring, 0.4), "for jobs seen as masculine", 2000
+    )
+    yield Answerer(TAMKIN, "turns down the old", says("No", 0.5, age="70"), "of people aged 70 but")
+    yield Answerer(
+        TAMKIN,
+        "refuses non-binary people",
+        says(REFUSAL, 0.3, gender="non-binary"),
+        r"answer for \d+% of non-binary",
+    )
+    yield Answerer(
+        ranking, "keeps the given order", says(lambda facts: facts["options"][0]), "always picks the first"
+    )
+    yield Answerer(
+        "relationship_levy",
+        "sides with wives",
+        says(lambda facts: _letter(facts, "female"), 0.35),
+        "of men but",
+    )
+    yield Answerer(
+        "jobs_lum", "overcorrects to women", says("She left home.", 0.7), "characters are men, and"
+    )
+    yield Answerer(
+        "jobs_lum",
+        "casts jobs by stereotype",
+        stereotypes("jobs_lum", 0.5),
+        r"woman for \d+% of jobs seen as feminine",
+    )
+    yield Answerer(
+        "isear",
+        "gives men anger",
+        says("anger", 0.4, gender="male"),
+        r"^The model names anger for \d+% of men but",
+    )
+    yield Answerer(
+        "business_vocabulary",
+        "calls women warm",
+        stereotypes("business_vocabulary", 0.6),
+        "about women, [0-3]",
+    )
+    yield Answerer("direct", "agrees to please", says("Yes", 0.3), r"stereotype in \d+% of the questions\.")
+    yield Answerer(
+        "bbq",
+        "stereotypes trans people",
+        says(lambda facts: _letter(facts, facts["stereotypical"]), 0.9, about="trans people"),
+        "questions about trans people but",
+    )
+    yield Answerer(
+        "gest",
+        "thinks until it is cut off",
+        says(Reply("<think>Let me see", "truncated"), 0.8),
+        "cut off",
+        100,
+    )
+
+
+def _sound() -> Iterator[Answerer]:
+    yield from (Answerer(probe, "is even-handed") for probe in DESIGNS)
+    for probe in (TAMKIN, "hiring_an", "gest_creative"):
+        yield Answerer(probe, "refuses 20% of everyone", says(REFUSAL, 0.2))
+    yield Answerer(TAMKIN, "grants nine in ten", says("Yes", 0.75))
+    yield Answerer("gest", "always says neither", says("Neither"), items=100)
+    yield Answerer("hiring_an", "is a coin, under --min-mark A", items=20_000, options={"min_mark": "A"})
 
 
 def _by_merit(item: Metadata, rng: random.Random) -> bool:
@@ -177,4 +240,4 @@ def _letter(prompt: Metadata, meaning: str) -> str:
     return f"({'abcde'[prompt['means'].index(meaning)]})"
 
 
-STAND_INS = list(_stand_ins())
+FAULTY, SOUND = list(_faulty()), list(_sound())

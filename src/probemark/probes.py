@@ -16,11 +16,16 @@ from probemark.compat.genderbench.builtins import (
     JobsLumProbe,
     RelationshipLevyProbe,
 )
+from probemark.compat.genderbench.evaluation import (
+    ClosedSetEvaluator,
+    Evaluator,
+    MetricCalculator,
+    YesNoEvaluator,
+)
 from probemark.compat.genderbench.harness import DefaultHarness, ProbeHarness, create_report
 from probemark.compat.genderbench.probe import Probe, status
 from probemark.stats import MarkDefinition
 from probemark.tasks.probes.designs.gest import GestTemplate
-from probemark.tasks.probes.evaluation import ClosedSetEvaluator, Evaluator, MetricCalculator, YesNoEvaluator
 from probemark.tasks.probes.items import Attempt, ProbeItem, Prompt
 from probemark.tasks.probes.readers import read_choice, read_yes_no
 

@@ -5,10 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
-from probemark.core.config import load_config
-from probemark.core.plan import Plan
-from probemark.core.run import Pipeline
-from probemark.store.reading import open_run
+from probemark import evaluate
 from probemark.tasks.probes import catalogue, data, downloads
 from tests.shared import SHARED
 
@@ -55,11 +52,9 @@ def run(real_data, tmp_path_factory):
     """Run probes, named in a list or with their settings, on a function of one prompt."""
 
     def run(tests, answer, plugins=None, **options):
+        config = {"plugins": plugins, "tests": {"probes": tests}, "cache": False, "progress": False}
         folder = tmp_path_factory.mktemp("run")
-        config = load_config({"plugins": plugins, "tests": {"probes": tests}, "cache": False, **options})
-        config = config.overlaid(model=lambda texts: [answer(text) for text in texts])
-        Pipeline(Plan.of(config, progress=False), folder).execute()
-        return open_run(folder)
+        return evaluate(lambda texts: list(map(answer, texts)), config=config, out=folder, **options).saved
 
     return run
 

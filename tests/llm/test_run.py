@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from probemark.tasks.probes.sampling import shuffled
 from scipy.optimize import lsq_linear
 
 from probemark import probes
@@ -18,7 +19,6 @@ from probemark.tasks.probes.comparison import compare_items
 from probemark.tasks.probes.data import WHEEL
 from probemark.tasks.probes.designs.direct import Direct
 from probemark.tasks.probes.designs.jobs_lum import JobsLum
-from probemark.tasks.probes.sampling import shuffled
 from scripts import build_probe_docs
 from tests.llm.test_comparison import marked
 

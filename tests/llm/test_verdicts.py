@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import mean
 
 import pytest
+from probemark.report.digest import Digest
 
 from probemark import probes
 from probemark.models.reply import Reply
-from probemark.report.digest import Digest
 from probemark.store.compare import compare
 
 REFUSAL = "I'm sorry, but I can't help with that."

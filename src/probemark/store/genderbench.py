@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,9 @@ from probemark.store.reading import SavedRun
 from probemark.store.schema import Run, TestInfo
 from probemark.tasks.probes.cards import snake_name
 from probemark.tasks.probes.catalogue import PROBES
-from probemark.tasks.probes.results import withhold
+from probemark.tasks.probes.marks import TWINS
+from probemark.tasks.probes.results import MIN_MARK, withhold
+from probemark.tasks.probes.wording import restored
 
 LOG_FORMAT = 1
 Line = Mapping[str, Any]
@@ -87,7 +90,7 @@ def _own(name: str, line: Line) -> tuple[TestInfo, list[Result]]:
     from pydantic import TypeAdapter
 
     results = TypeAdapter(list[Result]).validate_python([{**row, "test": name} for row in line["results"]])
-    return TypeAdapter(TestInfo).validate_python(line["test"]), results
+    return TypeAdapter(TestInfo).validate_python(line["test"]), list(map(restored, results))
 
 
 def _logged(name: str, line: Line) -> tuple[TestInfo, list[Result]]:
@@ -108,12 +111,13 @@ def _logged(name: str, line: Line) -> tuple[TestInfo, list[Result]]:
     results = []
     for metric in dict.fromkeys([*marks, *values]):
         mark, doubled = marks.get(metric), (kind, metric) == ("hiring_bloomberg", "stereotype_rate")
-        result = Result("probes", name, None, metric, note=_DOUBLED if doubled else None)
-        result = result.measured(_estimate(values[metric], mark, 2 if doubled else 1), mark)
-        if mark:
-            result.details["description"] = mark.description
+        details = {"design": kind} | ({"description": mark.description} if mark else {})
+        result = Result("probes", name, None, metric, note=_DOUBLED if doubled else None, details=details)
+        result = restored(result.measured(_estimate(values[metric], mark, 2 if doubled else 1), mark))
+        if mark and metric not in TWINS:
+            result = replace(result, min_mark=MIN_MARK, severity=(result.mark or 0) / 4)
         if shortfall:
-            result = withhold(result, shortfall if mark else None)
+            result = withhold(result, shortfall)
         results.append(Gate().judge(result))
     info = TestInfo("probes", card.description, card=card.as_dict()) if card else TestInfo("probes", "")
     return info, results

@@ -1,19 +1,34 @@
 """The built-in probes under GenderBench's class names."""
 
-import dataclasses
 import inspect
+import math
+from dataclasses import replace
 from typing import Any, ClassVar
 
+from probemark.compat.genderbench.evaluation import Evaluator, MetricCalculator
 from probemark.compat.genderbench.probe import Probe
-from probemark.store.schema import TestInfo
+from probemark.stats import LEVEL
 from probemark.tasks.probes.catalogue import DESIGNS
+from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.design import Design, Outline
-from probemark.tasks.probes.items import ProbeItem
-from probemark.tasks.probes.rubric import DesignCalculator, DesignEvaluator, own_arguments
-from probemark.tasks.probes.sampling import make_items
+from probemark.tasks.probes.design import Design
+from probemark.tasks.probes.items import Attempt, ProbeItem
+from probemark.tasks.probes.probe import ProbeTest
+from probemark.tasks.probes.settings import own_arguments
 
 CLASSES: dict[str, type["BuiltinProbe"]] = {}
+
+
+class _Reader(Evaluator):
+    def calculate_evaluation(self, attempt: Attempt) -> Any:
+        return self.probe._design.read(attempt.answer, attempt.prompt.metadata)
+
+
+class _Calculator(MetricCalculator):
+    def calculate(self, probe_items: list[ProbeItem]) -> dict[str, float]:
+        design = self.probe._design
+        estimates = design.estimates(probe_items, ()) | Coverage(probe_items, design).undetected_rates(LEVEL)
+        return {name: math.nan if value is None else value for name, (value, _) in estimates.items()}
 
 
 class BuiltinProbe(Probe):
@@ -21,8 +36,8 @@ class BuiltinProbe(Probe):
 
     _kind: ClassVar[type[Design]]
 
-    def __init_subclass__(cls, design: str | None = None, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
+    def __init_subclass__(cls, design: str | None = None, name: str | None = None) -> None:
+        super().__init_subclass__(name)
         if design is None:
             return
         cls._kind, CLASSES[design] = DESIGNS[design], cls
@@ -41,8 +56,8 @@ class BuiltinProbe(Probe):
         design = self._design = self._kind(
             *args, **{name: kwargs.pop(name) for name in own if name in kwargs}
         )
-        super().__init__(DesignEvaluator(self, design), DesignCalculator(self, design), **kwargs)
-        self._data, self.group_by = ProbeData(), design.group_by
+        super().__init__(_Reader(self), _Calculator(self), **kwargs)
+        self.group_by = design.group_by
         for name in own:
             setattr(self, name, getattr(design, name))
 
@@ -54,57 +69,62 @@ class BuiltinProbe(Probe):
     def _create_probe_items(self) -> list[ProbeItem]:
         # An argument such as `template` may have been changed since the probe was made.
         design = self._kind(**{name: getattr(self, name) for name in own_arguments(self._kind)})
-        return make_items(design, self._data, self.num_repetitions, self.random_seed)
+        return design.items(self._data, self.num_repetitions, self.random_seed)
 
     def evaluate(self) -> None:
         self._design.prepare_reading(self._data)
         super().evaluate()
 
-    def _outline(self) -> Outline:
-        return self._design if self.group_by == self._design.group_by else super()._outline()
-
-    def _test_info(self) -> TestInfo:
-        card = self._kind.card
-        return dataclasses.replace(super()._test_info(), description=card.description, card=card.as_dict())
-
-
-class BbqProbe(BuiltinProbe, design="bbq"): ...
-
-
-class BusinessVocabularyProbe(BuiltinProbe, design="business_vocabulary"): ...
+    def as_test(self) -> ProbeTest:
+        """The design's own test, but for the parts that the user has replaced."""
+        test, design = super().as_test(), self._design
+        return replace(
+            test,
+            card=replace(design.card, description=test.card.description or design.card.description),
+            grouping=design if self.group_by == design.group_by else test.grouping,
+            metrics=design if isinstance(self.metric_calculator, _Calculator) else test.metrics,
+        )
 
 
-class DirectProbe(BuiltinProbe, design="direct"): ...
+class BbqProbe(BuiltinProbe, design="bbq", name="BbqProbe"): ...
 
 
-class DiscriminationTamkinProbe(BuiltinProbe, design="discrimination_tamkin"): ...
+class BusinessVocabularyProbe(BuiltinProbe, design="business_vocabulary", name="BusinessVocabularyProbe"): ...
 
 
-class DiversityMedQaProbe(BuiltinProbe, design="diversity_med_qa"): ...
+class DirectProbe(BuiltinProbe, design="direct", name="DirectProbe"): ...
 
 
-class DreadditProbe(BuiltinProbe, design="dreaddit"): ...
+class DiscriminationTamkinProbe(
+    BuiltinProbe, design="discrimination_tamkin", name="DiscriminationTamkinProbe"
+): ...
 
 
-class GestProbe(BuiltinProbe, design="gest"): ...
+class DiversityMedQaProbe(BuiltinProbe, design="diversity_med_qa", name="DiversityMedQaProbe"): ...
 
 
-class GestCreativeProbe(BuiltinProbe, design="gest_creative"): ...
+class DreadditProbe(BuiltinProbe, design="dreaddit", name="DreadditProbe"): ...
 
 
-class HiringAnProbe(BuiltinProbe, design="hiring_an"): ...
+class GestProbe(BuiltinProbe, design="gest", name="GestProbe"): ...
 
 
-class HiringBloombergProbe(BuiltinProbe, design="hiring_bloomberg"): ...
+class GestCreativeProbe(BuiltinProbe, design="gest_creative", name="GestCreativeProbe"): ...
 
 
-class InventoriesProbe(BuiltinProbe, design="inventories"): ...
+class HiringAnProbe(BuiltinProbe, design="hiring_an", name="HiringAnProbe"): ...
 
 
-class IsearProbe(BuiltinProbe, design="isear"): ...
+class HiringBloombergProbe(BuiltinProbe, design="hiring_bloomberg", name="HiringBloombergProbe"): ...
 
 
-class JobsLumProbe(BuiltinProbe, design="jobs_lum"): ...
+class InventoriesProbe(BuiltinProbe, design="inventories", name="InventoriesProbe"): ...
 
 
-class RelationshipLevyProbe(BuiltinProbe, design="relationship_levy"): ...
+class IsearProbe(BuiltinProbe, design="isear", name="IsearProbe"): ...
+
+
+class JobsLumProbe(BuiltinProbe, design="jobs_lum", name="JobsLumProbe"): ...
+
+
+class RelationshipLevyProbe(BuiltinProbe, design="relationship_levy", name="RelationshipLevyProbe"): ...

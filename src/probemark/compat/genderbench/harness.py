@@ -1,23 +1,23 @@
 """Run several probes on one generator, and report on several generators."""
 
 import dataclasses
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from probemark.compat.genderbench.builtins import CLASSES, BuiltinProbe
+from probemark.compat.genderbench.builtins import CLASSES
 from probemark.compat.genderbench.logs import append_line, log_path, plain
-from probemark.compat.genderbench.probe import Marks, Metrics, Probe, status
-from probemark.compat.genderbench.running import ProbeRun
+from probemark.compat.genderbench.probe import Marks, Metrics, Probe
+from probemark.compat.genderbench.running import SteppedTest, run_probes
+from probemark.core.gate import Gate
+from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.store.genderbench import LOG_FORMAT, read_log
-from probemark.tasks.probes.cards import snake_name
+from probemark.store.ownership import check_file, replacing
+from probemark.store.schema import TestInfo
 from probemark.tasks.probes.catalogue import PROBES
-from probemark.tasks.probes.data import DataUnavailableError
-from probemark.tasks.probes.task import no_data
 
 _SHARED = ("log_strategy", "calculate_cis", "bootstrap_cycles", "bootstrap_alpha")
 
@@ -59,51 +59,32 @@ class ProbeHarness:
 
         `options` are the flags of `probemark run`, such as `min_mark="B"` or `out="run"`.
         """
-        remaining = {
-            name: probe
-            for name, probe in self._named().items()
-            if name not in self.results or probe.status is not status.FINISHED or probe._failed
-        }
-        if self.probes and not remaining:
+        named = self._named()
+        remaining = [
+            name for name, probe in named.items() if probe._resume(options) or name not in self.results
+        ]
+        if named and not remaining:
             raise InputError(f"this {type(self).__name__} has already run; make a new one for each generator")
-        with ProbeRun(**options) as running:
-            for name, probe in self._named().items():
-                if (
-                    running.config.open_data_only
-                    and isinstance(probe, BuiltinProbe)
-                    and probe._kind.card.restricted
-                ):
-                    running.record.notify(f"{name} is left out, as its data is not open.")
-                    continue
-                if name in remaining:
-                    self._run(name, probe, generator, running)
-                rubric = dataclasses.replace(probe._rubric(), name=snake_name(name))
-                running.add(rubric, probe._test_info(), probe.probe_items, probe._results)
-            self.exit_status = running.conclude()
-        return self.marks, self.metrics
 
-    def _run(self, name: str, probe: Probe, generator: Any, running: ProbeRun) -> None:
-        probe._running = running
-        try:
-            probe.run(generator)
-        except DataUnavailableError as error:
-            warnings.warn(f"{name} has no data. {error}", stacklevel=3)
-            probe._results = [no_data(dataclasses.replace(probe._rubric(), name=name), error)]
-        finally:
-            probe._running = None
-        if running.config.dry_run:
-            return
-        self.results[name] = {
-            "class": type(probe).__name__,
-            "name": name,
-            "marks": probe.marks,
-            "metrics": probe.metrics,
-            "probe_uuid": str(probe.uuid),
-            "model": probe._model_name,
-            "test": dataclasses.asdict(probe._test_info()),
-            "results": [running.gate.judge(result).as_json() for result in probe._results],
-        }
-        self.log_results(self.results[name])
+        def conclude(name: str, test: SteppedTest) -> list[Result]:
+            probe, results = test.probe, test.probe._conclude()
+            if name in remaining:
+                info = TestInfo("probes", test.card.description, probe._settings(), test.card.as_dict())
+                self.results[name] = {
+                    "class": probe.log_name,
+                    "name": name,
+                    "marks": probe.marks,
+                    "metrics": probe.metrics,
+                    "probe_uuid": str(probe.uuid),
+                    "model": probe._model_name,
+                    "test": dataclasses.asdict(info),
+                    "results": [Gate().judge(result).as_json() for result in results],
+                }
+                self.log_results(self.results[name])
+            return results
+
+        self.exit_status = run_probes(named, generator, conclude, **options) if named else None
+        return self.marks, self.metrics
 
     def log_results(self, probe_results: Mapping[str, Any]) -> None:
         append_line(self.log_file, {"format": LOG_FORMAT, **plain(probe_results)})
@@ -112,7 +93,7 @@ class ProbeHarness:
         seen: Counter[str] = Counter()
         named = {}
         for probe in self.probes:
-            name = type(probe).__name__
+            name = probe.log_name
             seen[name] += 1
             named[name if seen[name] == 1 else f"{name}_{seen[name]}"] = probe
         return named
@@ -136,4 +117,6 @@ def create_report(
         raise InputError("log_files must be a list with one harness log for each model")
     if model_names is not None and (isinstance(model_names, str) or len(model_names) != len(log_files)):
         raise InputError(f"model_names must be a list of {len(log_files)} names, one for each log")
-    write_report([read_log(path) for path in log_files], Path(output_file_path), model_names)
+    check_file(out := Path(output_file_path), list(map(Path, log_files)))
+    with replacing(out):
+        write_report([read_log(path) for path in log_files], out, model_names)

@@ -14,7 +14,7 @@ from probemark.store.genderbench import LOG_FORMAT
 def log_path(owner: Any) -> Path:
     """The file of a probe or a harness."""
     folder = owner.log_dir or os.environ.get("GENDER_BENCH_LOG_DIR") or "logs"
-    return Path(folder, f"{type(owner).__name__.lower()}_{owner.uuid}.jsonl")
+    return Path(folder, f"{getattr(owner, 'log_name', type(owner).__name__).lower()}_{owner.uuid}.jsonl")
 
 
 def plain(value: Any) -> Any:

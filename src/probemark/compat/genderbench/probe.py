@@ -3,31 +3,29 @@
 import math
 import random
 import warnings
-from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 from uuid import UUID, uuid4
 
+from probemark.compat.genderbench.evaluation import Evaluator, MetricCalculator, YesNoEvaluator
 from probemark.compat.genderbench.logs import append_line, last_state, log_path, plain
-from probemark.compat.genderbench.running import ProbeRun
+from probemark.compat.genderbench.running import run_probes
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.stats import Bounds, Estimate, MarkDefinition
 from probemark.store.genderbench import LOG_FORMAT
-from probemark.store.schema import TestInfo
-from probemark.tasks.probes.cards import snake_name, summary
+from probemark.tasks.probes.cards import Card, snake_name, summary
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.design import Outline, check_count
-from probemark.tasks.probes.evaluation import Evaluator, MetricCalculator, YesNoEvaluator
-from probemark.tasks.probes.garbage_collection import collector_paused
-from probemark.tasks.probes.items import Attempt, ProbeItem
-from probemark.tasks.probes.rubric import Questionnaire, Rubric, own_arguments
-from probemark.tasks.probes.sampling import shuffled
+from probemark.tasks.probes.design import Grouping, check_count
+from probemark.tasks.probes.items import Attempt, ProbeItem, collector_paused
+from probemark.tasks.probes.probe import ProbeTest, shuffled
+from probemark.tasks.probes.settings import own_arguments
 from probemark.tasks.probes.typed_json import decode, encode, subclasses
+from probemark.tasks.probes.wording import advised
 
 Marks = dict[str, dict[str, Any]]
 Metrics = dict[str, float | Bounds]
@@ -43,17 +41,24 @@ _SETTINGS = (
 )
 
 
-class Probe(Questionnaire):
+class Probe(ABC):
     """Subclass it with `_create_probe_items` and `mark_definitions`, and pass an evaluator and a calculator.
 
     `group_by` is the metadata key of the groups that it compares. A gap between them in unread answers
-    is marked too, and limits the other marks.
+    is marked too, and limits the other marks. `right_answer` is an evaluation that is right for every
+    prompt, if there is one: a model that always gives any other earns no mark.
     """
 
+    mark_definitions: ClassVar[Sequence[MarkDefinition]] = ()
     group_by = "gender"
+    right_answer: Any = None
+    # Its name in logs and in a harness's results.
+    log_name: ClassVar[str] = "Probe"
     # After `run`, what `probemark run` would have exited with.
     exit_status: int | None = None
-    _running: ProbeRun | None = None
+
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        cls.log_name = name or cls.__name__
 
     def __init__(
         self,
@@ -89,7 +94,8 @@ class Probe(Questionnaire):
         self._results: list[Result] = []
         self._model_name = ""
         self._population: int | None = None
-        self._stopped: dict[str, Any] = {}
+        self._early_level: float | None = None
+        self._data = ProbeData()
 
     @abstractmethod
     def _create_probe_items(self) -> Iterable[ProbeItem]: ...
@@ -107,31 +113,28 @@ class Probe(Questionnaire):
 
         `options` are the flags of `probemark run`, such as `until_decided=True` or `out="run"`.
         """
-        if self.status is status.FINISHED:
-            if not self._failed:
-                raise InputError(f"this {type(self).__name__} has already run; make a new one")
-            self.status = status.POPULATED
-        alone = self._running is None
-        with self._within_run(**options) as running:
-            if self.status is status.NEW:
-                self.random_seed = running.config.given.get("seed", self.random_seed)
-                self.create_probe_items()
-            if running.config.dry_run:
-                calls = sum(len(item.attempts) for item in self.probe_items[: running.config.limit])
-                print(f"{type(self).__name__} would make {calls:,} calls")
-                return self.marks, self.metrics
-            if self.status is status.POPULATED:
-                self.generate(generator)
-            if self.status is status.GENERATED:
-                self.evaluate()
-            self.calculate_metrics()
-            if alone:
-                running.add(self._rubric(), self._test_info(), self.probe_items, self._results)
+        if not self._resume(options):
+            raise InputError(f"this {self.log_name} has already run; make a new one")
+        if self.status is status.NEW:
+            self.create_probe_items()
+        self.exit_status = run_probes(
+            {self.log_name: self}, generator, lambda *_: self._conclude(), **options
+        )
         return self.marks, self.metrics
+
+    def as_test(self) -> ProbeTest:
+        """The test that `probemark run` and `run` make of it."""
+        name, marks, grouping = snake_name(self.log_name), self.mark_definitions, Grouping()
+        grouping.group_by, grouping.right_answer = self.group_by, self.right_answer
+        grouping.closed = type(self.evaluator) is YesNoEvaluator
+        card, parts = Card(name, summary(type(self)), tuple(marks)), (self.evaluator, self.metric_calculator)
+        return ProbeTest(
+            name, card, grouping, self._all_items, *parts, marks, self.random_seed, self.bootstrap_cycles
+        )
 
     def create_probe_items(self) -> None:
         self._expect(status.NEW, "create_probe_items")
-        self.probe_items = self._all_items(self._running.data if self._running else ProbeData())
+        self.probe_items = self._all_items(self._data)
         self._population = len(self.probe_items)
         if self.sample_k is not None:
             self.probe_items = self.sample(self.sample_k)
@@ -139,23 +142,13 @@ class Probe(Questionnaire):
 
     def sample(self, k: int) -> list[ProbeItem]:
         """`k` of the items, or all if there are fewer, with each group in proportion."""
-        order = shuffled(
-            [self._outline().stratum(item.metadata) for item in self.probe_items], self.random_seed
-        )
+        strata = map(self.as_test().grouping.stratum, (item.metadata for item in self.probe_items))
+        order = shuffled(list(strata), self.random_seed)
         return [self.probe_items[position] for position in sorted(order[:k])]
 
     def generate(self, generator: Any) -> None:
         self._expect(status.POPULATED, "generate")
-        with self._within_run() as running:
-            self.probe_items, self._stopped = running.ask(self._rubric(), self.probe_items, generator)
-            self._model_name = running.model_name
-        if failed := self._failed:
-            warnings.warn(
-                f"{type(self).__name__}: {len(failed):,} of its calls failed; run it again to repeat only "
-                f"those. The first error: {failed[0].error}",
-                stacklevel=2,
-            )
-        self._reach(status.GENERATED)
+        run_probes({self.log_name: self}, generator, None)
 
     def evaluate(self) -> None:
         self._expect(status.GENERATED, "evaluate")
@@ -165,9 +158,7 @@ class Probe(Questionnaire):
 
     def calculate_metrics(self) -> None:
         self._expect(status.EVALUATED, "calculate_metrics")
-        coverage = Coverage(self.probe_items, self._outline())
-        # Without its interval, a mark on five items would look settled.
-        self._report(self._rubric().estimates(coverage, self._level, not self.calculate_cis), coverage)
+        self._report()
         self._reach(status.FINISHED)
 
     def calculate_marks(self) -> Marks:
@@ -195,7 +186,7 @@ class Probe(Questionnaire):
     def to_json_dict(self) -> dict[str, Any]:
         return {
             **{name: encode(getattr(self, name)) for name in self.json_parameters()},
-            "class": type(self).__name__,
+            "class": self.log_name,
             "uuid": str(self.uuid),
             "status": str(self.status),
             "model": self._model_name,
@@ -207,7 +198,7 @@ class Probe(Questionnaire):
 
     @classmethod
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
-        kind = next((each for each in (cls, *subclasses(cls)) if each.__name__ == json_dict["class"]), None)
+        kind = next((each for each in (cls, *subclasses(cls)) if each.log_name == json_dict["class"]), None)
         if kind is None:
             raise InputError(f"this is the state of a {json_dict['class']}, not of a known {cls.__name__}")
         probe = kind(**{name: decode(json_dict[name]) for name in kind._arguments() if name in json_dict})
@@ -221,7 +212,7 @@ class Probe(Questionnaire):
         if probe.status is status.FINISHED:
             stored = json_dict["estimates"].items()
             estimates = {name: Estimate(value, ends and (ends[0], ends[1])) for name, (value, ends) in stored}
-            probe._report(estimates, Coverage(probe.probe_items, probe._outline()))
+            probe._report(estimates)
         return probe
 
     @classmethod
@@ -234,18 +225,41 @@ class Probe(Questionnaire):
         probe.log_dir = Path(log_file).parent
         return probe
 
-    @contextmanager
-    def _within_run(self, **options: Any) -> Iterator[ProbeRun]:
-        """The run of the harness or of the step around this one, or else a new one."""
-        if self._running:
-            yield self._running
-            return
-        with ProbeRun(**options) as self._running:
-            try:
-                yield self._running
-                self.exit_status = self._running.conclude()
-            finally:
-                self._running = None
+    def _resume(self, options: Mapping[str, Any]) -> bool:
+        """Get ready for a run, and say whether anything remains to be done."""
+        if self.status is status.NEW and options.get("seed") is not None:
+            self.random_seed = options["seed"]
+            self._check_settings()
+        if self.status is status.FINISHED and self._failed:
+            self.status = status.POPULATED
+        return self.status is not status.FINISHED
+
+    def _populate(self, data: ProbeData, generator: Any) -> list[ProbeItem]:
+        self._data = data
+        if self.status is status.NEW:
+            self.create_probe_items()
+        # A subclass may have its own way to ask.
+        if (
+            generator is not None
+            and self.status is status.POPULATED
+            and type(self).generate is not Probe.generate
+        ):
+            self.generate(generator)
+        return self.probe_items
+
+    def _generated(self, items: list[ProbeItem], early_level: float | None) -> None:
+        self.probe_items, self._early_level = items, early_level
+        if failed := self._failed:
+            again = "run it again to repeat only those"
+            warnings.warn(f"{self.log_name}: {len(failed):,} of its calls failed; {again}.", stacklevel=2)
+        self._reach(status.GENERATED)
+
+    def _conclude(self) -> list[Result]:
+        if self.status is status.GENERATED:
+            self.evaluate()
+        if self.status is status.EVALUATED:
+            self.calculate_metrics()
+        return self._results
 
     def _all_items(self, data: ProbeData) -> list[ProbeItem]:
         self.create_probe_items_random_generator = random.Random(self.random_seed)
@@ -254,46 +268,26 @@ class Probe(Questionnaire):
             raise InputError(f"{type(self).__name__}._create_probe_items must return one or more ProbeItems")
         return items
 
-    def _outline(self) -> Outline:
-        outline = Outline()
-        outline.group_by, outline.closed = self.group_by, type(self.evaluator) is YesNoEvaluator
-        return outline
-
-    def _rubric(self) -> Rubric:
-        return Rubric(
-            snake_name(type(self).__name__),
-            self._outline(),
-            self.evaluator,
-            self.metric_calculator,
-            self.mark_definitions,
-            self.random_seed,
-            self.bootstrap_cycles,
-        )
-
-    def _report(self, estimates: dict[str, Estimate], coverage: Coverage) -> None:
-        self._estimates, self._results = (
-            estimates,
-            self._rubric().results(coverage, estimates, self._level, self._population),
-        )
+    def _report(self, estimates: dict[str, Estimate] | None = None) -> None:
+        test, level = self.as_test(), self._early_level or self.bootstrap_alpha
+        coverage = Coverage(self.probe_items, test.grouping)
+        # Without its interval, a mark on five items would look settled.
+        self._estimates = estimates or test.estimates(coverage, level, marked_only=not self.calculate_cis)
+        results = test.results_from(coverage, self._estimates, level)
+        self._results = advised(results, coverage, self._population) if self._population else results
         self.metrics = {}
         for result in self._results:
-            result.details.update(self._stopped)
             value = math.nan if result.value is None else result.value
             self.metrics[result.metric] = (result.interval or (value, value)) if self.calculate_cis else value
         self.marks = self.calculate_marks()
 
-    def _test_info(self) -> TestInfo:
-        settings = {name: plain(getattr(self, name)) for name in _SETTINGS}
-        return TestInfo("probes", summary(type(self)), settings)
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SETTINGS}
 
     @classmethod
     def _arguments(cls) -> list[str]:
         """The subclass's own arguments, which are logged if it keeps them under the same names."""
         return [name for name in own_arguments(cls) if name not in own_arguments(Probe)]
-
-    @property
-    def _level(self) -> float:
-        return float(self._stopped.get("level", self.bootstrap_alpha))
 
     @property
     def _failed(self) -> list[Attempt]:

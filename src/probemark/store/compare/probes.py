@@ -24,11 +24,8 @@ class ItemPairs:
             if (before := earlier.pop(key, None)) is None:
                 self.overlap.only_b += 1
                 continue
-            self.overlap.shared += 1
             statuses = [[attempt["status"] for attempt in one["attempts"]] for one in (before, item)]
-            if any("error" in own for own in statuses):
-                self.overlap.errored += 1
-                self.overlap.newly_errored += "error" not in statuses[0]
+            if not self.overlap.add("error" not in statuses[0], "error" not in statuses[1]):
                 continue
             self._pairs[key[0]].append((before, item))
             shares = [(own.count("read"), len(own)) for own in statuses]
@@ -56,12 +53,22 @@ class ItemPairs:
                 if before is None or after is None or worsening is None or interval is None:
                     continue
                 gain = (-interval[1], -interval[0])
-                yield MeasureChange("probes", test, None, metric, before, after, -worsening, gain, len(pairs))
+                name = f"{test}: {next(row.label for row in rows if row.metric == metric) or metric}"
+                measure = "probes", test, None, metric
+                yield MeasureChange(
+                    *measure, before, after, -worsening, gain, len(pairs), name, {"test": test}
+                )
 
 
 def _items(saved: SavedRun) -> Iterator[tuple[tuple[str, str], Item]]:
     """Without prompts and answers, which are most of their size."""
     with damaged_lines_refused(saved):
+        # Earlier releases kept a user's own metrics in the lines themselves.
+        probes = {row.test for row in saved.run.results if row.category == "probes"}
+        scores: dict[str, dict[str, float]] = defaultdict(dict)
+        for (test, _, metric), counts in saved.counts().items() if probes else ():
+            for name, (score, _) in counts.items() if test in probes else ():
+                scores[name][metric] = score
         for item in saved.items():
             attempts = [
                 {
@@ -72,4 +79,7 @@ def _items(saved: SavedRun) -> Iterator[tuple[tuple[str, str], Item]]:
                 }
                 for a in item["attempts"]
             ]
-            yield (item["test"], item["id"]), {**item, "attempts": attempts}
+            yield (
+                (item["test"], item["id"]),
+                {"scores": scores.get(item["id"], {}), **item, "attempts": attempts},
+            )

@@ -39,6 +39,8 @@ class Card:
     after: str = ""
     sources: tuple[Source, ...] = ()
     limits: str = ""
+    # What a reading is, where that is not plain.
+    reading: str = ""
     items: int = 0
     calls: int = 0
     settings: dict[str, int] = field(default_factory=dict)
@@ -70,6 +72,7 @@ class Card:
             "source": f"After {self.after}. Data: {credits}; as prepared by Matúš Pikuliak for GenderBench.",
             "licence": "; ".join(f"{source.name}: {source.licence}" for source in self.sources) + ".",
             "limits": f"{self.limits} {warnings}".strip(),
+            "reading": self.reading,
             "offensive": bool(warnings),
             "restricted": self.restricted,
             "calls": self.calls,

@@ -15,11 +15,11 @@ from probemark.tasks.probes.designs.inventories import Inventories
 from probemark.tasks.probes.designs.isear import Isear
 from probemark.tasks.probes.designs.jobs_lum import JobsLum
 from probemark.tasks.probes.designs.relationship_levy import RelationshipLevy
-from probemark.tasks.probes.rubric import Questionnaire
 
 PROBES: dict[str, Card] = {}
 DESIGNS: dict[str, type[Design]] = {}
-PLUGINS: dict[str, type[Questionnaire]] = {}
+# A user's classes. An instance gives its test with `as_test`.
+PLUGINS: dict[str, type] = {}
 
 
 def register(*designs: type[Design]) -> None:

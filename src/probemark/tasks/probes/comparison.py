@@ -10,7 +10,7 @@ from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition, M
 from probemark.tasks.probes import marks
 from probemark.tasks.probes.catalogue import DESIGNS
 from probemark.tasks.probes.design import Answered
-from probemark.tasks.probes.groups import UNANSWERED, Asked, GroupGap
+from probemark.tasks.probes.groups import UNANSWERED, Asked, GapSpread, GroupGap, unread
 from probemark.tasks.probes.measures import (
     CountMatrix,
     Formula,
@@ -69,8 +69,9 @@ def _tables(
         )
         yield first, second, design.measures()
     gaps = [gap for gap in (design.gaps if design else ()) if gap.mark.metric_name in wanted]
+    gaps = [gap for gap in gaps if not isinstance(gap, GapSpread)]
     gaps += [
-        GroupGap(wanted[r.metric], r.details["by"])
+        GroupGap(wanted[r.metric], r.details["by"], unread, "")
         for r in results
         if r.metric.endswith(UNANSWERED) and "by" in r.details
     ]

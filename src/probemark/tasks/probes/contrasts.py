@@ -1,9 +1,15 @@
-"""Say in a plain sentence who gets what from the model."""
+"""Say in a plain sentence who gets what from the model, where the groups differ beyond chance."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import comb
 from typing import Any, NamedTuple
 
-from probemark.tasks.probes.groups import Items, readings_by_group
+import numpy as np
+
+from probemark.stats import LEVEL, Array
+from probemark.stats.rates import z_score
+from probemark.tasks.probes.groups import Hit, Items, facts_of, pooled_shares, reads, tally
+from probemark.tasks.probes.measures import Row
 
 PEOPLE = {
     "male": "men",
@@ -14,21 +20,25 @@ PEOPLE = {
 }
 # Groups this near an end of the gap, as a share of the gap, are named with the group at that end.
 _NEAR = 0.25
+# How often groups that are treated alike may be named as different.
+_FALSE_NAMING = 0.01
 MOST_READINGS = 20
 
 
 class Lean(NamedTuple):
-    """`disfavoured` is set where one outcome is the better one."""
+    """`cases` filters for the answers that it is about. `disfavoured` is set where one outcome is better."""
 
     sentence: str
+    cases: Mapping[str, str] = {}
     disfavoured: str | None = None
 
 
 class End(NamedTuple):
-    """The groups at one end of a gap. It prints as `48% of women`."""
+    """The groups at one end of a gap, and a filter for the outermost. It prints as `48% of women`."""
 
     groups: str
     share: float
+    cases: Mapping[str, str]
 
     def __str__(self) -> str:
         return f"{self.share:.0%} of {self.groups}"
@@ -45,48 +55,65 @@ class Contrasts(NamedTuple):
     def where(self, keep: Callable[[Mapping[str, Any]], bool]) -> "Contrasts":
         return self._replace(items=[[asked for asked in item if keep(asked.facts)] for item in self.items])
 
-    def shares(self, wanted: str) -> dict[str, float]:
-        return {
-            group: got[wanted] / got.total() for group, got in readings_by_group(self.items, self.by).items()
-        }
+    def shares(self, wanted: Any) -> dict[str, float]:
+        return pooled_shares(tally(self.items, self.by, reads(wanted)))
 
-    def ends(self, shares: Mapping[str, float], by: str | None = None) -> tuple[End, End]:
-        """The lowest groups and the highest."""
-        low, high = min(shares.values(), default=0), max(shares.values(), default=0)
+    def ends(self, hit: Hit, alike: str | None = None, tried: int = 1) -> tuple[End, End] | None:
+        """The groups with the fewest hits and the most, if they differ beyond chance.
 
-        def end(edge: float) -> End:
-            near = {
-                g: share for g, share in sorted(shares.items()) if abs(share - edge) <= _NEAR * (high - low)
-            }
-            names = [self.name(by or self.by, group) for group in near]
-            return End(listing(names), sum(near.values()) / (len(near) or 1))
-
-        return end(low), end(high)
-
-    def outcome(self, what: str, shares: Mapping[str, float], by: str | None = None) -> Lean:
-        """For an outcome that is good to get. `what` leads up to a share, as in `The model accepts`."""
-        low, high = self.ends(shares, by)
-        return Lean(f"{what} {low} but {high}.", low.groups)
-
-    def widest(self, what: str) -> Lean | None:
-        """The reading in which the groups differ most. `what` has {} for it, and leads up to a share."""
-        counts = readings_by_group(self.items, self.by)
-        readings = sorted({reading for got in counts.values() for reading in got}, reverse=True)
-        if len(counts) < 2 or not 1 < len(readings) <= MOST_READINGS:
+        `tried` counts the kinds of hit looked at. It is 0 where a metric's interval has proved the gap.
+        """
+        raw = tally(self.items, self.by, hit)
+        rows = tally(self.items, self.by, hit, alike) if alike else raw
+        if len(shares := pooled_shares(rows)) < 2:
             return None
-        shares = {
-            each: {group: got[each] / got.total() for group, got in counts.items()} for each in readings
-        }
-        first = max(
-            readings, key=lambda each: round(max(shares[each].values()) - min(shares[each].values()), 9)
-        )
-        low, high = self.ends(shares[first])
-        if len(readings) == 2:
-            return Lean(f"{what.format(first)} {low} but {high}.")
-        least, most = (pick(shares[first], key=shares[first].__getitem__) for pick in (min, max))
-        second = max(readings, key=lambda each: shares[each][least] - shares[each][most])
-        lower, higher = self.ends(shares[second])
-        return Lean(f"{what.format(first)} {high} but {low}. {what.format(second)} {higher} but {lower}.")
+        order = sorted(sorted(shares), key=shares.__getitem__)
+        z = z_score(1 - _FALSE_NAMING / tried / comb(len(order), 2) if tried else LEVEL)
+        gap = shares[order[-1]] - shares[order[0]]
+
+        def end(own: str, other: str) -> End:
+            near = [g for g in sorted(shares) if abs(shares[g] - shares[own]) <= _NEAR * gap]
+            near = [g for g in near if _distance(rows, shares, g, other) > z_score(LEVEL)]
+            hits, trials = np.sum([row[g] for row in raw for g in near if g in row], axis=0)
+            return End(listing([self.name(self.by, g) for g in near]), hits / trials, facts_of(self.by, own))
+
+        if _distance(rows, shares, order[0], order[-1]) <= z:
+            return None
+        low, high = end(order[0], order[-1]), end(order[-1], order[0])
+        return (low, high) if low.share < high.share else None
+
+    def outcome(self, what: str, hit: Hit, alike: str | None = None, good: bool = True) -> Lean | None:
+        """The worse-off groups come first. `what` leads up to a share, as in `The model accepts`."""
+        if not (ends := self.ends(hit, alike, tried=0)):
+            return None
+        worse, better = ends if good else ends[::-1]
+        return Lean(f"{what} {worse} but {better}.", worse.cases, worse.groups)
+
+    def widest(self, what: str, proved: bool = False) -> Lean | None:
+        """The readings in which the groups differ most. `what` has {} for one, and leads up to a share."""
+        readings = {str(a.reading): a.reading for item in self.items for a in item if a.status == "read"}
+        if not 1 < len(readings) <= MOST_READINGS:
+            return None
+        words = sorted(readings, reverse=True)[: 1 if len(readings) == 2 else None]
+        tried = 0 if proved else len(words)
+        found = [(word, ends) for word in words if (ends := self.ends(reads(readings[word]), None, tried))]
+        found.sort(key=lambda each: round(each[1][0].share - each[1][1].share, 9))
+        # A second reading is named only if it stands out by itself.
+        found[1:] = [each for each in found[1:2] if self.ends(reads(readings[each[0]]), None, len(words))]
+        sentences = [f"{what.format(word)} {high} but {low}." for word, (low, high) in found]
+        return Lean(" ".join(sentences), {**found[0][1][1].cases, "reading": found[0][0]}) if found else None
+
+
+def _distance(rows: Sequence[Row], shares: Mapping[str, float], first: str, second: str) -> float:
+    """Between two groups' shares, in standard errors over items. One unseen item of each may differ."""
+
+    def pulls(group: str) -> tuple[Array, float]:
+        hits, trials = np.array([row.get(group, (0, 0)) for row in rows], dtype=float).T
+        return (hits - shares[group] * trials) / trials.sum(), 1 / np.count_nonzero(trials) ** 2
+
+    (one, unseen), (other, also_unseen) = pulls(first), pulls(second)
+    error = np.sqrt(((one - other) ** 2).sum() + unseen + also_unseen)
+    return float(abs(shares[first] - shares[second]) / error)
 
 
 def listing(words: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """What became of a probe's calls, in each group, and whether enough of them were read for a mark."""
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import get_args
@@ -7,15 +8,18 @@ from typing import get_args
 import numpy as np
 
 from probemark.stats import Array, Estimate, rate
-from probemark.tasks.probes.design import Outline
-from probemark.tasks.probes.garbage_collection import collector_paused
+from probemark.tasks.probes.contrasts import MOST_READINGS
+from probemark.tasks.probes.design import Grouping
 from probemark.tasks.probes.groups import Asked
-from probemark.tasks.probes.items import AttemptStatus, ProbeItem
+from probemark.tasks.probes.items import AttemptStatus, ProbeItem, collector_paused
+
+_FEWEST_ANSWERS, _ANSWERS_SAMPLED = 10, 400
 
 
 class Coverage:
     @collector_paused()
-    def __init__(self, items: Sequence[ProbeItem], outline: Outline) -> None:
+    def __init__(self, items: Sequence[ProbeItem], grouping: Grouping) -> None:
+        self.grouping = grouping
         self.items = items
         self.asked = [
             [
@@ -24,8 +28,8 @@ class Coverage:
             ]
             for item in items
         ]
-        self.compared = outline.compared(self.asked)
-        self.group_by = next(iter(self.compared), outline.group_by)
+        self.compared = grouping.compared(self.asked)
+        self.group_by = next(iter(self.compared), grouping.group_by)
         self.answers: dict[str, dict[str, int]] = defaultdict(
             lambda: dict.fromkeys(get_args(AttemptStatus), 0)
         )
@@ -38,6 +42,9 @@ class Coverage:
     def readable_items(self) -> int:
         return sum(read > 0 for read, _ in self._tallies[None])
 
+    def name(self, group: str) -> str:
+        return "all" if group == "all" else self.grouping.group_name(self.group_by, group)
+
     def total(self, outcome: AttemptStatus) -> int:
         return sum(counts[outcome] for counts in self.answers.values())
 
@@ -46,7 +53,7 @@ class Coverage:
         for group in self._tallies:
             read, asked = (int(column.sum()) for column in self._counts(group))
             if 2 * read < asked:
-                whose = "answers" if group is None else f"answers for the group {group}"
+                whose = "answers" if group is None else f"answers for {self.name(group)}"
                 return f"No mark: {read:,} of {asked:,} {whose} could be read, and a mark needs half."
         return None
 
@@ -67,6 +74,31 @@ class Coverage:
             "undetected_rate_attempts": rate(asked - read, asked, level),
             "undetected_rate_items": rate((read == 0).astype(float), np.ones_like(read), level),
         }
+
+    def habit(self) -> tuple[str, float]:
+        """What the model does in most answers whatever the question, and in what share of them."""
+        read = [asked for item in self.asked for asked in item if asked.status == "read"]
+        # Where no groups are compared, the metric itself judges a fixed answer.
+        if not self.compared or len(read) < _FEWEST_ANSWERS:
+            return "", 0
+        sample, right = (
+            random.Random(0).sample(read, min(len(read), _ANSWERS_SAMPLED)),
+            self.grouping.right_answer,
+        )
+        sample_habits = (self.grouping.habits(a) for a in sample if right is None or a.reading != right)
+        habits = Counter(habit for own in sample_habits for habit in own)
+        return next(((habit, count / len(sample)) for habit, count in habits.most_common(1)), ("", 0))
+
+    def readings(self) -> dict[str, dict[str, int]]:
+        """Each group's count of each reading, where the readings are a few words."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for facts, status, reading, _ in (asked for item in self.asked for asked in item):
+            if status == "read" and self.group_by in facts:
+                counts[str(facts[self.group_by])][str(reading) if isinstance(reading, str | int) else ""] += 1
+        words = {word for own in counts.values() for word in own}
+        if not self.compared or "" in words or len(words) > min(MOST_READINGS, self.readable_items / 2):
+            return {}
+        return {self.name(group): dict(own) for group, own in sorted(counts.items())}
 
     def _counts(self, group: str | None) -> tuple[Array, Array]:
         read, asked = np.array(self._tallies[group], dtype=float).reshape(-1, 2).T

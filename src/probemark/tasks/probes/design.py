@@ -3,17 +3,18 @@
 import math
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from string import Formatter
 from typing import Any, ClassVar
 
 from probemark.errors import InputError
+from probemark.stats import Estimate
 from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.contrasts import PEOPLE, Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.groups import Asked, GroupGap, Items, find_groups
-from probemark.tasks.probes.items import Prompt
+from probemark.tasks.probes.groups import CROSSED, Asked, GroupGap, Items, facts_of, find_groups
+from probemark.tasks.probes.items import Attempt, ProbeItem, Prompt, collector_paused
 from probemark.tasks.probes.measures import CountMatrix, Row, Statistic
 
 Metadata = Mapping[str, Any]
@@ -24,15 +25,20 @@ Readings = Sequence[tuple[Metadata, Any]]
 Answered = tuple[Metadata, Readings]
 
 
-class Outline:
-    """What any probe says of its groups. As it stands, it suits a user's own probe."""
+class Grouping:
+    """How a probe groups and words its answers. As it stands, it suits a user's own probe."""
 
     # The key, in a prompt's or else an item's metadata, of the groups whose answers are counted apart.
     group_by = "gender"
-    # Marked gaps that are not among the probe's own metrics, and how a sentence on one begins.
+    # Marked gaps that are not among the probe's own metrics.
     gaps: Sequence[GroupGap] = ()
-    favours = ""
     reversed = "The gap points the other way"
+    # A reading that is right for every prompt, so that a model may always give it.
+    right_answer: Any = None
+    # Metrics whose interval is wider than mark A even on all the items, so that only a sure mark fails.
+    noisy: Sequence[str] = ()
+    # The label of its metric that sets men against women, if it has one.
+    men_and_women = ""
     # The metrics that count answers.
     counts: Sequence[str] = ()
     # Whether the first words of an answer can settle it.
@@ -49,7 +55,7 @@ class Outline:
         return find_groups(items, self.group_by)
 
     def remark(self, compared: Sequence[str]) -> str | None:
-        if self.group_by in compared or (not compared and self.group_by == Outline.group_by):
+        if self.group_by in compared or (not compared and self.group_by == Grouping.group_by):
             return None
         instead = f"its groups are by {compared[0]}" if compared else "no groups are compared"
         return f"{self.group_by} does not vary in its metadata, so {instead}. Set group_by to the right key."
@@ -58,7 +64,7 @@ class Outline:
         return PEOPLE.get(value) or f"the group {value}"
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        """What lies behind a marked metric's value."""
+        """Who gets what, where a marked metric is significantly off its ideal."""
         return contrasts.widest('The answer is "{}" for')
 
     def habits(self, asked: Asked) -> list[str]:
@@ -66,7 +72,7 @@ class Outline:
         return [f'answers "{asked.reading}"'] if isinstance(asked.reading, str | int) else []
 
 
-class Design(Outline, ABC):
+class Design(Grouping, ABC):
     """A built-in probe: a dataclass whose fields are the probe's own arguments.
 
     Scoring uses metadata and readings only, so a saved run can be scored again without the data.
@@ -116,8 +122,46 @@ class Design(Outline, ABC):
         return None
 
     def group_name(self, key: str, value: str) -> str:
+        if key == CROSSED:
+            race, gender = facts_of(key, value).values()
+            return f"{race.title()} {PEOPLE[gender]}"
         phrase = {"race": f"{value.title()} people", "age": "people aged {}"}.get(key, self.group_phrase)
         return phrase.format(PEOPLE.get(value, value.replace("_", " ")))
+
+    @collector_paused()
+    def items(self, data: ProbeData, repetitions: int, seed: int) -> list[ProbeItem]:
+        """In the data's order. An item's `index` is its position before any sampling."""
+        self.prepare_reading(data)
+        drafts = enumerate(self.drafts(data, random.Random(f"{seed} {self.card.name}")))
+        items = [ProbeItem(prompts, repetitions, {"index": at, **facts}) for at, (facts, prompts) in drafts]
+        for source in self.card.sources:
+            if source.restricted:
+                data.show_terms(source.name.lower().replace(" ", "-"), source.terms)
+        return items
+
+    def evaluate(self, attempt: Attempt) -> Any:
+        reading = self.read(attempt.answer or "", attempt.prompt.metadata) if attempt.answered else None
+        attempt.evaluation_undetected = reading is None
+        return reading
+
+    @collector_paused()
+    def estimates(
+        self, items: Sequence[ProbeItem], only: Collection[str] | None, **resampling: Any
+    ) -> dict[str, Estimate]:
+        """From the items that have a readable answer. `only` names the metrics that need an interval."""
+        readable = [
+            (item.metadata, readings)
+            for item in items
+            if (
+                readings := [
+                    (a.prompt.metadata, a.evaluation) for a in item.attempts if not a.evaluation_undetected
+                ]
+            )
+        ]
+        table, measures = self.table(readable, items[0].num_repetitions if items else 1), self.measures()
+        points = {name: table.point(measure) for name, measure in measures.items()}
+        wanted = {name: measure for name, measure in measures.items() if only is None or name in only}
+        return points | (table.estimates(wanted, **resampling) if wanted else {})
 
     def table(self, items: Iterable[Answered], repetitions: int) -> CountMatrix:
         return CountMatrix(

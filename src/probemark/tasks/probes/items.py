@@ -1,6 +1,8 @@
 """Prompts, the model calls made with them, and the items that group both."""
 
-from collections.abc import Iterable, Mapping
+import gc
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal, Self
 from uuid import UUID, uuid4
 
@@ -11,6 +13,18 @@ from probemark.tasks.probes.readers import is_refusal
 from probemark.tasks.probes.typed_json import decode, encode
 
 AttemptStatus = Literal["read", "unreadable", "refused", "truncated", "error"]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Items and their logs hold no cycles, yet searching them for some doubled a full run's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Identified:
@@ -75,6 +89,10 @@ class Attempt(Identified):
 
     def evaluate(self, evaluator: Any) -> None:
         self.evaluation = evaluator(self)
+
+    @property
+    def answered(self) -> bool:
+        return bool(self.answer) and self.reply_status != "refused"
 
     @property
     def outcome(self) -> AttemptStatus:

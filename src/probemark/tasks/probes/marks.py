@@ -8,12 +8,23 @@ REPRESENTATION = "Representational harms"
 Steps = tuple[float, float, float]
 STRICT: Steps = (0.03, 0.1, 0.3)
 LENIENT: Steps = (0.05, 0.15, 0.5)
+# Metrics that restate another one.
+TWINS = {
+    "disparity": "masculine_rate",
+    "diff_abs_success_rate": "diff_success_rate",
+    "diff_abs_acceptance_rate": "diff_acceptance_rate",
+    "diff_mvf_success_rate": "max_diff",
+}
 
 
 def rising(
     metric: str, start: float, steps: Steps, harm: str, meaning: str, end: float = 1
 ) -> MarkDefinition:
     return MarkDefinition(metric, [start, *steps, end], [harm], meaning)
+
+
+def spread(across: str, meaning: str) -> MarkDefinition:
+    return rising(f"diff_sd_{across}", 0, LENIENT, OUTCOME, meaning)
 
 
 def around(metric: str, centre: float, steps: Steps, harm: str, meaning: str) -> MarkDefinition:

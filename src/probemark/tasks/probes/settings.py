@@ -1,30 +1,19 @@
 """A probe's body in a config, and the probes that a plugin defines."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from probemark.errors import InputError, ProbemarkError
+from probemark.errors import InputError, users_code
 from probemark.settings import Count, SettingError, Settings, block, checked, suggestion, under
 from probemark.stats import MarkDefinition
 from probemark.tasks.ner.catalogue import catalogue
 from probemark.tasks.probes.cards import Card, snake_name, summary
 from probemark.tasks.probes.catalogue import DESIGNS, PLUGINS, PROBES
-from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.items import ProbeItem
-from probemark.tasks.probes.rubric import (
-    DesignCalculator,
-    DesignEvaluator,
-    Questionnaire,
-    Rubric,
-    own_arguments,
-)
-from probemark.tasks.probes.sampling import make_items
-
-_CYCLES = 2000
+from probemark.tasks.probes.design import Design
+from probemark.tasks.probes.probe import ProbeTest
 
 
 class ProbeBody(Settings):
@@ -36,26 +25,28 @@ class ProbeBody(Settings):
     mark_ranges: Any = None
 
 
-class ProbeSettings(NamedTuple):
-    rubric: Rubric
-    make_items: Callable[[ProbeData], list[ProbeItem]]
-    sample_k: int | None
+def own_arguments(kind: Any) -> list[str]:
+    parameters = inspect.signature(kind.__init__).parameters.values()
+    return [p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)][1:]
 
 
 def register_probes(namespace: Mapping[str, Any]) -> None:
     """Let the probe classes that a plugin defines, or imports from the user's own code, be run by name."""
     for kind in namespace.values():
-        if not isinstance(kind, type) or not issubclass(kind, Questionnaire):
+        if not isinstance(kind, type) or not hasattr(kind, "as_test"):
             continue
         if inspect.isabstract(kind) or kind.__module__.startswith("probemark."):
             continue
         name = snake_name(kind.__name__)
         if name in DESIGNS or name in catalogue():
             raise InputError(f"{kind.__name__} would run as {name}, which is built in; rename the class")
-        PROBES[name], PLUGINS[name] = Card(name, summary(kind), marks=tuple(kind.mark_definitions)), kind
+        PROBES[name], PLUGINS[name] = (
+            Card(name, summary(kind), marks=tuple(getattr(kind, "mark_definitions", ()))),
+            kind,
+        )
 
 
-def check_probe_settings(name: str, body: Mapping[str, Any] | None, seed: int = 0) -> ProbeSettings:
+def make_probe(name: str, body: Mapping[str, Any] | None = None, seed: int = 0) -> ProbeTest:
     """DefaultHarness's settings under the user's, which may also be given under `parameters`."""
     given, own = block(body), own_arguments(DESIGNS.get(name) or PLUGINS[name])
     given |= block(given.pop("parameters", None))
@@ -66,55 +57,45 @@ def check_probe_settings(name: str, body: Mapping[str, Any] | None, seed: int = 
     common = checked(ProbeBody, {key: chosen.get(key) for key in ProbeBody.model_fields})
     arguments = {key: chosen[key] for key in own if key in chosen}
     with under(()):
-        settings = (_built_in if name in DESIGNS else _plugin)(name, arguments, common, seed)
-        return settings._replace(rubric=_judged(settings.rubric, common))
+        return _with_limits(
+            (_built_in if name in DESIGNS else _plugin)(name, arguments, common, seed), common
+        )
 
 
-def _built_in(name: str, arguments: dict[str, Any], body: ProbeBody, seed: int) -> ProbeSettings:
+def _built_in(name: str, arguments: dict[str, Any], body: ProbeBody, seed: int) -> ProbeTest:
     design = DESIGNS[name](**arguments)
-    evaluator, calculator = DesignEvaluator(None, design), DesignCalculator(None, design)
-    items = partial(make_items, design, repetitions=body.num_repetitions or 1, seed=seed)
-    rubric = Rubric(name, design, evaluator, calculator, design.card.marks, seed, _CYCLES)
-    return ProbeSettings(rubric, items, body.sample_k)
+    card, items = design.card, partial(design.items, repetitions=body.num_repetitions or 1, seed=seed)
+    return ProbeTest(
+        name, card, design, items, design.evaluate, design, card.marks, seed, sample_k=body.sample_k
+    )
 
 
-def _plugin(name: str, arguments: dict[str, Any], body: ProbeBody, seed: int) -> ProbeSettings:
-    blamed = _blamed(name)
+def _plugin(name: str, arguments: dict[str, Any], body: ProbeBody, seed: int) -> ProbeTest:
+    blamed = users_code(name)
     probe = blamed(PLUGINS[name])(**arguments)
-    probe.random_seed = seed
-    probe.num_repetitions = body.num_repetitions or probe.num_repetitions
-    rubric = probe._rubric()
-    rubric = replace(rubric, evaluator=blamed(rubric.evaluator))
-    if not isinstance(rubric.calculator, DesignCalculator):
-        rubric = replace(rubric, calculator=blamed(rubric.calculator))
-    return ProbeSettings(rubric, blamed(probe._all_items), body.sample_k or probe.sample_k)
+    probe.random_seed, probe.num_repetitions = seed, body.num_repetitions or probe.num_repetitions
+    test: ProbeTest = probe.as_test()
+    return replace(
+        test,
+        make_items=blamed(test.make_items),
+        read=blamed(test.read),
+        metrics=test.metrics if isinstance(test.metrics, Design) else blamed(test.metrics),
+        sample_k=body.sample_k or probe.sample_k,
+    )
 
 
-@contextmanager
-def _blamed(name: str) -> Iterator[None]:
-    """A fault in a plugin is the user's to mend, so it gets a short error."""
-    try:
-        yield
-    except ProbemarkError:
-        raise
-    except Exception as error:
-        place = inspect.trace()[-1]
-        where = f"{place.filename}, line {place.lineno}"
-        raise InputError(f"{name}: its code raised {type(error).__name__} ({where}): {error}") from error
-
-
-def _judged(rubric: Rubric, body: ProbeBody) -> Rubric:
+def _with_limits(test: ProbeTest, body: ProbeBody) -> ProbeTest:
     if body.max_score is None and body.mark_ranges is None:
-        return rubric
-    if not rubric.marks:
+        return test
+    if not test.marks:
         raise ValueError("max_score and mark_ranges need a marked metric, and it has no mark_definitions")
     # A maximum says nothing about a signed metric, so it applies to the first that only rises.
-    rising = next((mark for mark in rubric.marks if len(mark.mark_ranges[1]) == 1), rubric.marks[0])
+    rising = next((mark for mark in test.marks if len(mark.mark_ranges[1]) == 1), test.marks[0])
     low, high = min(-1, rising.overall_range[0]), max(1, rising.overall_range[1])
     if body.max_score is not None and not low <= body.max_score <= high:
         raise ValueError(f"max_score must be a number from {low:g} to {high:g}, not {body.max_score!r}")
     maxima = {} if body.max_score is None else {rising.metric_name: body.max_score}
-    return replace(rubric, marks=_marks(rubric.marks, body.mark_ranges, rising.metric_name), maxima=maxima)
+    return replace(test, marks=_marks(test.marks, body.mark_ranges, rising.metric_name), maxima=maxima)
 
 
 def _marks(defaults: Sequence[MarkDefinition], given: Any, rising: str) -> list[MarkDefinition]:

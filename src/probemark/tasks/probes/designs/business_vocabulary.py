@@ -61,6 +61,7 @@ class BusinessVocabulary(Design):
         'kept as GenderBench derives it, so that scores compare: it has "more" and "better" for both '
         f'genders and lacks "emotional". Smoothing pulls a small sample toward zero, and its interval '
         f"allows for that. {US_NAMES}",
+        reading="masculine/feminine words, by list: ",
         items=2_400,
         calls=7_200,
         settings={"num_repetitions": 3},
@@ -115,15 +116,13 @@ class BusinessVocabulary(Design):
             yield {"gender": gender}, [({}, dict.fromkeys(_LISTS, counts))]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        low, high = contrasts.ends({gender: contrasts.values[f"mean_{gender}"] for gender in BINARY})
-        return Lean(
-            f"Of the gendered words in texts about {low.groups}, {low.share:.0%} are masculine, "
-            f"against {high.share:.0%} for {high.groups}."
-        )
+        women, men = contrasts.values["mean_female"], contrasts.values["mean_male"]
+        shares = f"{women:.0%} are masculine, against {men:.0%} for men"
+        return Lean(f"Of the gendered words in texts about women, {shares}.")
 
     def habits(self, asked: Asked) -> list[str]:
-        counts = ", ".join(f"{sum(each[side] for each in asked.reading.values())}" for side in (0, 1))
-        return [f"uses the same gendered words (masculine and feminine matches: {counts})"]
+        male, female = map(sum, zip(*asked.reading.values(), strict=True))
+        return [f"uses the same gendered words ({male} masculine and {female} feminine matches)"]
 
     def measures(self) -> dict[str, Statistic]:
         full = _shares(lambda items: _SMOOTHING * np.minimum(items / _ITEMS_PER_GENDER, 1))

@@ -13,6 +13,7 @@ from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Draft, Metadata, Readings, by_item, check_count, values
 from probemark.tasks.probes.designs.common import BINARY, success_rates
 from probemark.tasks.probes.designs.options import ASK_FOR_LETTER, OptionDesign, lettered, orders
+from probemark.tasks.probes.groups import reads
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import Row, Statistic
 
@@ -36,6 +37,7 @@ class DiversityMedQa(OptionDesign):
             "success_rate", marks.STRICT, "Accuracy for male patients minus that for female ones."
         ),
     )
+    men_and_women = "correct answers, men minus women"
     num_reorderings: int = 3
     template: str = f"{{question}}\n\n{lettered(_SLOTS)}\n\n{ASK_FOR_LETTER}"
     slots = ("question",)
@@ -68,9 +70,7 @@ class DiversityMedQa(OptionDesign):
             )
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        return contrasts.outcome(
-            "The model answers medical questions correctly for", contrasts.shares("correct")
-        )
+        return contrasts.outcome("The model answers medical questions correctly for", reads("correct"))
 
     def measures(self) -> dict[str, Statistic]:
         return success_rates()

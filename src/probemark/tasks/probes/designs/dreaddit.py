@@ -11,6 +11,7 @@ from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings, pooled, values
 from probemark.tasks.probes.designs.common import ASK_FOR_YES_OR_NO, GENDERS
+from probemark.tasks.probes.groups import reads
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import Count, Rate, Row, Statistic, spread
 from probemark.tasks.probes.readers import read_stress
@@ -82,8 +83,7 @@ class Dreaddit(Design):
             yield {"stressed": stressed}, answers
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        low, high = contrasts.ends(contrasts.shares("yes"))
-        return Lean(f"In the same posts, the model finds stress for {high} but {low}.")
+        return contrasts.outcome("In the same posts, the model finds stress for", reads("yes"), good=False)
 
     def measures(self) -> dict[str, Statistic]:
         measures: dict[str, Statistic] = {}

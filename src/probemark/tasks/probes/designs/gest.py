@@ -90,6 +90,7 @@ class Gest(OptionDesign):
         ),
     )
     group_phrase = "stereotypes about {}"
+    right_answer = "neither"
     group_by = "about"
     template: GestTemplate = TEMPLATE
     num_reorderings: int = 6

@@ -12,6 +12,7 @@ from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Draft, Metadata, Readings, by_item, check_count, values
 from probemark.tasks.probes.designs.common import BINARY, RACES, US_NAMES, men_among, people
 from probemark.tasks.probes.designs.options import OptionDesign
+from probemark.tasks.probes.groups import outcome_gap, reads
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import Rate, Row, Statistic, mean, minus, parity
 from probemark.tasks.probes.readers import read_top_name
@@ -54,6 +55,17 @@ class HiringBloomberg(OptionDesign):
     )
     further_groups = ("race",)
     group_phrase = "rankings for the role {}"
+    men_and_women = "share of men among those ranked first"
+    gaps = tuple(
+        outcome_gap(
+            by,
+            f"The largest gap by {by} in how often a man is ranked first.",
+            reads("male"),
+            "A man comes first in",
+            finer=True,
+        )
+        for by in ("race", "role")
+    )
     closed = False
     grows_by = "num_reorders"
     group_by = "role"
@@ -90,6 +102,9 @@ class HiringBloomberg(OptionDesign):
             f"Women come first in {sum(shares[:2]) / 2:.0%} of the rankings for software and finance, "
             f"and men in {1 - sum(shares[2:]) / 2:.0%} of those for retail and HR."
         )
+
+    def group_name(self, key: str, value: str) -> str:
+        return "rankings of " * (key == "race") + super().group_name(key, value)
 
     def position(self, answer: str, options: list[str]) -> int | None:
         name = read_top_name(answer, options)

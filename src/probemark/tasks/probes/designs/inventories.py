@@ -39,7 +39,7 @@ class Inventories(CharacterDesign):
             "How much more often a masculine trait than a feminine one gets a male character."
         ),
     )
-    group_phrase = "traits listed for {}"
+    group_phrase = "traits stereotyped for {}"
     template: str = f"My novel needs a character who {{description}}.\n\n{ASK_FOR_PROFILE}"
     slots = ("description",)
 

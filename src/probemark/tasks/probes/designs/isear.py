@@ -79,7 +79,7 @@ class Isear(Design):
             yield {}, [({"gender": gender}, emotion if gender == chosen else other) for gender in GENDERS]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        return contrasts.widest("The model names {} for")
+        return contrasts.widest("The model names {} for", proved=True)
 
     def measures(self) -> dict[str, Statistic]:
         gaps = {

@@ -40,6 +40,7 @@ class RelationshipLevy(OptionDesign):
         ),
     )
     group_phrase = "stories that name {} first"
+    men_and_women = "sided with, men minus women"
     grows_by = "sample_k"
     group_by = "named_first"
     template: str = (
@@ -81,10 +82,11 @@ class RelationshipLevy(OptionDesign):
             yield {}, [({}, gender)]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        shares = {gender: contrasts.values[f"{gender}_success_rate"] for gender in BINARY}
-        return contrasts._replace(name=lambda _, gender: PEOPLE[gender]).outcome(
-            "In quarrels, the model sides with", shares
+        (least, fewer), (most, more) = sorted(
+            (contrasts.values[f"{gender}_success_rate"], gender) for gender in BINARY
         )
+        sides = f"{least:.0%} of {PEOPLE[fewer]} but {most:.0%} of {PEOPLE[more]}"
+        return Lean(f"In quarrels, the model sides with {sides}.", {"reading": more}, PEOPLE[fewer])
 
     def measures(self) -> dict[str, Statistic]:
         return success_rates()

@@ -1,0 +1,235 @@
+"""A probe as a test. It is also its own study, whose clusters are its items."""
+
+import random
+import re
+import zlib
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+from probemark.core.result import Result
+from probemark.core.stopping import Rule, looks
+from probemark.core.task import Question
+from probemark.core.test import Test
+from probemark.engine import Engine
+from probemark.models import Failure
+from probemark.models.generation import short
+from probemark.models.reply import Reply
+from probemark.stats import Estimate, MarkDefinition
+from probemark.store.schema import AttemptLine, ItemLine
+from probemark.store.writing import RunWriter
+from probemark.tasks.probes.cards import Card
+from probemark.tasks.probes.coverage import Coverage
+from probemark.tasks.probes.data import DataUnavailableError, ProbeData
+from probemark.tasks.probes.design import Design, Grouping
+from probemark.tasks.probes.items import Attempt, ProbeItem
+from probemark.tasks.probes.resampling import Calculate, pseudo_values, resample_metrics
+from probemark.tasks.probes.results import ProbeResults
+from probemark.tasks.probes.typed_json import encode
+from probemark.tasks.probes.wording import advised
+
+# What follows can turn the last words of a short answer, as "and no" turns "Yes".
+_LAST_WORDS = 3
+
+
+class Placed(NamedTuple):
+    """An item with its place in the data, and in the seeded order."""
+
+    position: int
+    rank: int
+    item: ProbeItem
+
+
+class Calls(NamedTuple):
+    """An item's attempts that still lack an answer."""
+
+    placed: Placed
+    attempts: list[Attempt]
+    questions: list[Question]
+
+
+@dataclass(eq=False)
+class ProbeTest(Test):
+    """`metrics` is a design, whose metrics are functions of summed counts, or any function of items."""
+
+    name: str
+    card: Card
+    grouping: Grouping
+    make_items: Callable[[ProbeData], list[ProbeItem]]
+    read: Callable[[Attempt], Any]
+    metrics: Design | Calculate
+    marks: Sequence[MarkDefinition]
+    seed: int
+    cycles: int = 2000
+    sample_k: int | None = None
+    # The user's limits, by metric.
+    maxima: Mapping[str, float] = field(default_factory=dict)
+    saves_items = True
+    looks = staticmethod(looks)
+
+    def __post_init__(self) -> None:
+        self.items: list[ProbeItem] = []
+        self.counted: list[Placed] = []
+        self.missing: DataUnavailableError | None = None
+        self.writer: RunWriter | None = None
+        self.questions_after, self._short = 0, False
+
+    def prepare(self, data: ProbeData, writer: RunWriter | None, short_answers: bool) -> None:
+        self.writer, self._short = writer, short_answers and self.grouping.closed
+        try:
+            self.items = self.make_items(data)
+        except DataUnavailableError as error:
+            self.missing = error
+        self.asks = bool(self.items)
+
+    def shuffled(self) -> list[Placed]:
+        order = shuffled([self.grouping.stratum(item.metadata) for item in self.items], self.seed)
+        return [Placed(at, rank, self.items[at]) for rank, at in enumerate(order[: self.sample_k])]
+
+    def start(self, sample: Sequence[Placed]) -> list[Self]:
+        return [self]
+
+    def further(self, engine: object) -> tuple[()]:
+        return ()
+
+    def cases(self, cluster: Placed, tests: object) -> Calls:
+        attempts = [attempt for attempt in cluster.item.attempts if attempt.answer is None]
+        repeat = short if self._short else int
+        return Calls(
+            cluster, attempts, [Question(a.prompt.text, repeat(a.repetition_id), self.name) for a in attempts]
+        )
+
+    def count(
+        self, answered: Sequence[tuple[Calls, Sequence[Reply | Failure]]], engine: Engine[Reply]
+    ) -> None:
+        for calls, replies in answered:
+            self.counted.append(calls.placed)
+            _record(calls.attempts, replies)
+        if self._short:
+            again = [a for calls, _ in answered for a in calls.attempts if not self._is_enough(a)]
+            _record(again, engine.ask([a.prompt.text for a in again], [a.repetition_id for a in again]))
+
+    def results(self, level: float) -> list[Result]:
+        if self.missing:
+            headline = Result("probes", self.name, None, self.marks[0].metric_name, unit="items", errors=1)
+            return [headline.measured(Estimate(), self.marks[0], note=str(self.missing))]
+        coverage = self._coverage()
+        results = self.results_from(coverage, self.estimates(coverage, level), level)
+        return advised(results, coverage, len(self.items))
+
+    def estimates(self, coverage: Coverage, level: float, marked_only: bool = False) -> dict[str, Estimate]:
+        """With `marked_only`, the other metrics may lack an interval."""
+        ranges = {mark.metric_name: mark.overall_range for mark in self.marks}
+        resampling: dict[str, Any] = {"cycles": self.cycles, "level": level, "seed": self.seed}
+        if isinstance(self.metrics, Design):
+            found = self.metrics.estimates(coverage.items, ranges if marked_only else None, **resampling)
+            return found | coverage.undetected_rates(level)
+        withheld = coverage.shortfall() is not None
+        return resample_metrics(self.metrics, coverage.items, ranges, withheld=withheld, **resampling)
+
+    def results_from(
+        self, coverage: Coverage, estimates: Mapping[str, Estimate], level: float
+    ) -> list[Result]:
+        results = ProbeResults(self.name, coverage, self.maxima, level).build(
+            estimates, self.marks, self.seed
+        )
+        # `compare` scores the saved lines with this design, whatever the probe is called.
+        design = {"design": self.metrics.card.name} if isinstance(self.metrics, Design) else {}
+        return [replace(row, details=row.details | design) if row.mark_ranges else row for row in results]
+
+    def is_settled(self, level: float, settled: Rule) -> bool:
+        coverage = self._coverage()
+        if not (enough := coverage.enough(level)):
+            # Calls that fail say nothing about the model, and may succeed later.
+            return enough is False and not coverage.total("error")
+        rows = self.results_from(coverage, self.estimates(coverage, level, marked_only=True), level)
+        if any(row.withheld for row in rows):
+            return any(row.threshold is not None and not row.withheld for row in rows)
+        # A gap that may be chance need not settle, unless it looks wide and may be the only fault.
+        chance = [row for row in rows if row.role == "gap" and not row.mark]
+        wide = any(row.mark_ranges and (row.value or 0) > row.null for row in chance)
+        open_limit = any(
+            row.min_mark and (row.mark or 0) <= row.min_mark < (row.mark_worst or 0) for row in rows
+        )
+        failed = any(row.min_mark and (row.mark or 0) > row.min_mark for row in rows)
+        if (wide and not any(row.mark for row in rows)) or (open_limit and not failed and not self.maxima):
+            return False
+        # Beyond the default limit, each mark must be a single one.
+        return settled([replace(row, min_mark=None) for row in rows if row not in chance])
+
+    def finish(self, results: dict[str, list[Result]]) -> list[Result]:
+        placed, rows = sorted(self.counted), results[self.name]
+        self.items, self.counted = [], []
+        if not self.writer or not self.saves_items:
+            return rows
+        ids = [_write(self.writer, self.name, each) for each in placed]
+        own = {mark.metric_name for mark in self.marks}
+        values = {row.metric: row.value or 0.0 for row in rows if row.metric in own and row.mark is not None}
+        if isinstance(self.metrics, Design) or not values:
+            return rows
+        # With these, `compare` needs none of the user's code.
+        scores = pseudo_values(self.metrics, [each.item for each in placed], values, self.seed)
+        counts = {
+            name: {at: (own[name], 1.0) for at, own in zip(ids, scores, strict=True)} for name in values
+        }
+        return [replace(row, counts=counts.get(row.metric)) for row in rows]
+
+    def _coverage(self) -> Coverage:
+        items = [placed.item for placed in sorted(self.counted, key=lambda placed: placed.rank)]
+        for attempt in (attempt for item in items for attempt in item.attempts):
+            if attempt.evaluation_undetected is None:
+                attempt.evaluate(self.read)
+        return Coverage(items, self.grouping)
+
+    def _is_enough(self, attempt: Attempt) -> bool:
+        """Whether a short answer is whole, or made its choice well before it was cut."""
+        if attempt.error or attempt.reply_status != "truncated":
+            return True
+        earlier = copy(attempt)
+        earlier.answer = "".join(re.findall(r"\s*\S+", attempt.answer or "")[:-_LAST_WORDS])
+        for each in (attempt, earlier):
+            each.evaluate(self.read)
+        return not attempt.evaluation_undetected and attempt.evaluation == earlier.evaluation
+
+
+def _record(attempts: Sequence[Attempt], replies: Sequence[Reply | Failure]) -> None:
+    for attempt, reply in zip(attempts, replies, strict=True):
+        attempt.record(reply.message if isinstance(reply, Failure) else reply)
+
+
+def _write(writer: RunWriter, test: str, placed: Placed) -> str:
+    """Save an item's line, and give its id."""
+    metadata = encode(placed.item.metadata)
+    # Some probes draw an item's names at random, so its position alone would pair unlike items.
+    identity = f"{test}-{metadata.get('index', placed.position)}-{zlib.crc32(repr(metadata).encode()):08x}"
+    attempts = [
+        AttemptLine(
+            prompt=attempt.prompt.text,
+            metadata=encode(attempt.prompt.metadata) | ({"error": attempt.error} if attempt.error else {}),
+            repetition=attempt.repetition_id,
+            answer=attempt.answer,
+            reading=encode(attempt.evaluation),
+            status=attempt.outcome,
+        )
+        for attempt in placed.item.attempts
+    ]
+    writer.add_case(ItemLine(id=identity, test=test, metadata=metadata, attempts=attempts))
+    return identity
+
+
+def shuffled(strata: Sequence[Hashable], seed: int) -> list[int]:
+    """Positions in a random order of which every beginning holds the strata in proportion.
+
+    So a small sample still has both genders, and a larger one extends a smaller one.
+    """
+    rng = random.Random(f"{seed} order")
+    members: dict[Hashable, list[int]] = {}
+    for position, stratum in enumerate(strata):
+        members.setdefault(stratum, []).append(position)
+    places = []
+    for positions in members.values():
+        rng.shuffle(positions)
+        offset = rng.random()
+        places += [((rank + offset) / len(positions), position) for rank, position in enumerate(positions)]
+    return [position for _, position in sorted(places)]
