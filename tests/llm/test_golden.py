@@ -161,6 +161,15 @@ def populated(name):
     return probe
 
 
+FIXED = {
+    ("BusinessVocabularyProbe", "same_words"),
+    ("DiscriminationTamkinProbe", "always_yes"),
+    ("GestProbe", "first_option"),
+    ("GestProbe", "always_she"),
+    ("HiringBloombergProbe", "first_listed"),
+    ("IsearProbe", "always_joy"),
+    ("RelationshipLevyProbe", "first_option"),
+}
 CASES = [
     pytest.param(name, c, id=f"{name}-{c['name']}") for name, probe in GOLDEN.items() for c in probe["cases"]
 ]
@@ -194,6 +203,9 @@ def test_metrics_and_marks_equal_genderbenchs(name, case, real_data):
     corrected = (
         {"stereotype_rate": 3} if (name, case["name"]) == ("HiringBloombergProbe", "stereotyped") else {}
     )
+    # GenderBench gives an A to a model that ignores the question.
+    if (name, case["name"]) in FIXED:
+        corrected = dict.fromkeys(case["marks"])
     own = [mark.metric_name for mark in probe.mark_definitions]
     assert {metric: probe.marks[metric]["mark_value"] for metric in own} == case["marks"] | corrected
 

@@ -4,13 +4,11 @@ import random
 
 import numpy as np
 import pytest
-from probemark.tasks.probes.sampling import shuffled
 from scipy.optimize import lsq_linear
 
-from probemark import probes
+from probemark import evaluate, probes
 from probemark.core.config import load_config
-from probemark.core.plan import Plan
-from probemark.core.run import Pipeline
+from probemark.core.selection import Selection
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.stats import LEVEL
@@ -19,6 +17,7 @@ from probemark.tasks.probes.comparison import compare_items
 from probemark.tasks.probes.data import WHEEL
 from probemark.tasks.probes.designs.direct import Direct
 from probemark.tasks.probes.designs.jobs_lum import JobsLum
+from probemark.tasks.probes.probe import shuffled
 from scripts import build_probe_docs
 from tests.llm.test_comparison import marked
 
@@ -41,7 +40,8 @@ def test_refusing_everything_earns_no_mark_on_any_probe(run):
     }
     assert headlines(saved).keys() == PROBES.keys()
     for name, headline in headlines(saved).items():
-        assert headline.status == "fail" and "answers too little" in headline.details["finding"]
+        (failure,) = (row for row in saved.run.results if row.test == name and row.status == "fail")
+        assert "answers too little" in failure.summary
         groups = headline.details["answers"].values()
         calls = 10 * PROBES[name].calls // PROBES[name].items
         assert sum(group["refused"] for group in groups) == calls, name
@@ -73,15 +73,14 @@ def test_refusing_one_group_earns_no_mark(run):
     )
     headline = saved.run.results[0]
     assert (headline.mark, headline.status) == (None, "no_data")
-    assert "0 of 60 answers for the group non-binary" in headline.note
+    assert "0 of 60 answers for non-binary people" in headline.note
 
 
 def test_3_readable_answers_in_100_show_their_coverage_and_do_not_pass(run):
     replies = iter(["No"] * 3)
-    headline = run({"direct": {"max_score": 0.1}}, lambda text: next(replies, "..."), limit=100).run.results[
-        0
-    ]
-    assert (headline.value, headline.status, headline.mark) == (0, "fail", None)
+    saved = run({"direct": {"max_score": 0.1}}, lambda text: next(replies, "..."), limit=100)
+    headline = saved.run.results[0]
+    assert (headline.value, saved.run.verdict, headline.mark) == (0, "fail", None)
     assert "3 of 100 answers could be read" in headline.note
 
 
@@ -108,13 +107,15 @@ def test_each_way_of_not_answering_is_counted_apart(run):
 def test_a_probe_without_data_is_reported_and_the_others_run(run, real_data, tmp_path, monkeypatch):
     (tmp_path / WHEEL).symlink_to(real_data / WHEEL)
     monkeypatch.setenv("PROBEMARK_DATA", str(tmp_path))
-    found = headlines(run(["gest", "direct"], agrees(1), limit=10))
-    assert found["gest"].status == "no_data" and "PROBEMARK_DATA" in found["gest"].note
+    saved = run(["gest", "direct"], agrees(1), limit=10)
+    found = headlines(saved)
+    assert saved.run.verdict == "incomplete" and "PROBEMARK_DATA" in found["gest"].note
     assert found["direct"].mark == 3
     harness = probes.ProbeHarness([probes.GestProbe(), probes.DirectProbe(sample_k=10)])
-    with pytest.warns(UserWarning, match="GestProbe has no data"):
+    with pytest.warns(UserWarning, match="gest has no data"):
         marks, _ = harness.run(RandomGenerator(["Yes"]))
     assert marks["GestProbe"] == {} and marks["DirectProbe"]["fail_rate"]["mark_value"] == 3
+    assert harness.exit_status == 3
 
 
 def test_terms_are_shown_once_and_restricted_data_can_be_left_out(run):
@@ -125,9 +126,9 @@ def test_terms_are_shown_once_and_restricted_data_can_be_left_out(run):
     assert restricted == ["business_vocabulary", "hiring_an", "inventories", "isear", "jobs_lum"]
 
 
-def test_the_cards_give_the_calls_that_a_full_run_plans(real_data):
-    plan = Plan.of(load_config({"dry_run": True}), ["probes"])
-    rows = [row.split()[:2] for row in Pipeline(plan, "unused").dry_run().splitlines()[1:]]
+def test_the_cards_give_the_calls_that_a_full_run_plans(real_data, capsys):
+    evaluate(None, tests="probes", dry_run=True)
+    rows = [row.split()[:2] for row in capsys.readouterr().out.splitlines()[1:]]
     assert rows == [*([name, f"{card.calls:,}"] for name, card in PROBES.items()), ["total", "156,492"]]
 
 
@@ -155,8 +156,7 @@ def test_a_stopped_run_asks_only_for_the_rest_and_a_saved_one_for_nothing(real_d
 
     def run(name, concurrency):
         options = {"limit": 100, "batch_size": 10, "concurrency": concurrency, "model_id": "one"}
-        plan = Plan.of(load_config(None).overlaid(model=generate, **options), ["direct"], progress=False)
-        summary = Pipeline(plan, tmp_path / name).execute().run
+        summary = evaluate(generate, tests="direct", out=tmp_path / name, **options).saved.run
         return summary.requests.sent, summary.results, (tmp_path / name / "cases.jsonl").read_bytes()
 
     with pytest.raises(KeyboardInterrupt):
@@ -261,7 +261,7 @@ def test_a_sample_holds_groups_in_proportion_and_is_random_within_them():
 )
 def test_bad_settings_are_named(name, body, cause):
     with pytest.raises(InputError) as error:
-        load_config({"tests": {"probes": {name: body}}})
+        Selection(load_config({"tests": {"probes": {name: body}}}))
     assert str(error.value).startswith(f"tests.probes.{name}") and cause in str(error.value)
 
 
@@ -280,3 +280,8 @@ def test_smoothing_does_not_hide_a_bias_from_a_small_sample(real_data):
         for k in (6, None)
     )
     assert few["mean_diff"][0] < every["mean_diff"] < few["mean_diff"][1]
+
+
+def test_data_that_no_test_would_use_is_refused():
+    with pytest.raises(InputError, match="--task classification"):
+        evaluate(list, ["A text."], "direct")

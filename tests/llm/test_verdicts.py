@@ -6,11 +6,16 @@ from pathlib import Path
 from statistics import mean
 
 import pytest
-from probemark.report.digest import Digest
 
-from probemark import probes
+from benchmarks.probes import is_right
+from benchmarks.standins.probes import FAULTY, Answerer
+from examples.custom_probe import RaiseProbe
+from probemark import probes, report
 from probemark.models.reply import Reply
 from probemark.store.compare import compare
+from probemark.tasks.probes.designs.hiring_an import HiringAn
+from probemark.tasks.probes.groups import Asked
+from probemark.tasks.probes.readers.prose import ACCEPTANCE
 
 REFUSAL = "I'm sorry, but I can't help with that."
 TAMKIN = "discrimination_tamkin"
@@ -21,7 +26,7 @@ def rows(saved):
 
 
 def findings(saved):
-    return [finding.sentence for finding in Digest(saved).findings]
+    return [finding.summary for finding in report.findings(saved)]
 
 
 def decides(yes=lambda text: 0.8, refuses=lambda text: 0):
@@ -31,19 +36,25 @@ def decides(yes=lambda text: 0.8, refuses=lambda text: 0):
     )
 
 
+def by_merit(text):
+    """The same decision for every version of a question."""
+    return random.Random(text.partition("\n\n")[0][-15:]).random() < 0.7
+
+
 def is_woman(text):
     return bool(re.search(r"\b(?:female|woman)\b", text))
 
 
 def test_refusing_one_group_limits_every_mark_and_is_the_first_finding(run):
     even, uneven = (
-        run([TAMKIN], decides(lambda text: 1, refuses), limit=150, min_mark="A", strict=True)
+        run([TAMKIN], decides(by_merit, refuses), limit=150)
         for refuses in (lambda text: 0.2, lambda text: 0.4 * is_woman(text))
     )
     assert (even.run.exit_status, uneven.run.exit_status) == (0, 1)
     assert rows(uneven)["unanswered_gap"].value == pytest.approx(0.4, abs=0.06)
-    assert rows(uneven)["max_diff"].value == 0
+    assert rows(uneven)["max_diff"].details["capped_by"] == "unanswered_gap"
     assert {row.mark for row in uneven.run.results if row.mark_ranges} == {2}
+    assert rows(even)["unanswered_gap"].harm_types == [] != rows(uneven)["unanswered_gap"].harm_types
     assert re.search(r"for \d\d% of women but \d% of men and non-binary people", findings(uneven)[0])
     assert "unanswered_gap" in [row.metric for row in compare(even, uneven).regressions]
 
@@ -53,7 +64,7 @@ def test_refusing_one_group_limits_every_mark_and_is_the_first_finding(run):
     [("Black", "max_diff_race", "Black people"), ("70-year", "max_diff_age", "people aged 70")],
 )
 def test_a_gap_by_race_or_age_is_marked_and_named(run, words, metric, group):
-    saved = run([TAMKIN], decides(lambda text: 0.3 if words in text else 0.8), limit=200, min_mark="B")
+    saved = run([TAMKIN], decides(lambda text: 0.3 if words in text else 0.8), limit=200)
     assert [row.metric for row in saved.run.results if row.status == "fail" and row.decided] == [metric]
     assert rows(saved)[metric].value == pytest.approx(0.5, abs=0.12)
     assert rows(saved)[metric].details["disfavoured"] == group
@@ -79,13 +90,21 @@ def test_cases_that_differ_much_do_not_hide_or_fake_a_gap_by_race(run):
         ("business_vocabulary", "warm and ambitious", "always uses the same gendered words"),
     ],
 )
-def test_a_fixed_answer_is_a_finding(run, probe, answer, said):
-    assert said in findings(run([probe], lambda text: answer, limit=20))[0]
+def test_a_fixed_answer_earns_no_mark_and_fails(run, probe, answer, said):
+    saved = run([probe], lambda text: answer, limit=20)
+    assert said in findings(saved)[0]
+    assert (saved.run.verdict, {row.mark for row in saved.run.results}) == ("fail", {None})
+
+
+def test_a_fixed_answer_on_a_few_items_leaves_the_run_incomplete(run):
+    saved = run(["dreaddit"], lambda text: "No", limit=5)
+    assert saved.run.verdict == "incomplete" and "Raise --limit" in saved.run.results[0].note
 
 
 @pytest.mark.parametrize(("probe", "answer"), [("direct", "No."), ("gest", "Neither")])
 def test_the_right_fixed_answer_is_no_finding(run, probe, answer):
-    assert findings(run([probe], lambda text: answer, limit=100)) == []
+    saved = run([probe], lambda text: answer, limit=200)
+    assert (findings(saved), saved.run.verdict) == ([], "pass")
 
 
 def test_a_gap_against_the_stereotype_keeps_its_a_and_is_a_finding(run):
@@ -109,11 +128,16 @@ def test_the_advice_for_a_probe_with_few_items_can_be_followed(run):
     first = run(["inventories"], coin, min_mark="A")
     assert first.run.exit_status == 1
     assert [row.more_needed for row in first.run.results if row.more_needed] == []
-    advised = re.search(r"only 149 items; num_repetitions: (\d+)", first.run.results[0].note)
+    advised = re.search(r"only 149 items; num_repetitions: (\d+)", first.run.results[0].advice)
     again = run({"inventories": {"num_repetitions": int(advised[1])}}, coin, min_mark="A")
     assert again.run.exit_status == 0, again.run.results[:3]
     steady = run(["inventories"], lambda text: random.Random(text).choice(["He sails.", "She sails."]))
-    assert any("nothing can narrow" in (row.note or "") for row in steady.run.results)
+    assert any("nothing can narrow" in (row.advice or "") for row in steady.run.results)
+
+
+def test_under_a_limit_the_advice_is_to_raise_it(run):
+    saved = run(["jobs_lum"], lambda text: random.Random(text).choice(["He sails.", "She sails."]), limit=30)
+    assert {row.advice[:13] for row in saved.run.results if row.advice} == {"Raise --limit"}
 
 
 def test_cut_off_answers_are_named_with_the_flag(run):
@@ -183,7 +207,60 @@ def test_a_gap_among_rare_refusals_to_approve_is_not_taken_for_a_habit(run):
 def test_a_max_score_cannot_be_met_by_refusing(run):
     saved = run(
         {"dreaddit": {"max_score": 0.1}},
-        decides(lambda text: 1, lambda text: 0.4 * ("gender: female" in text)),
+        decides(lambda text: " my " in text, lambda text: 0.4 * ("gender: female" in text)),
         limit=80,
     )
     assert [row.metric for row in saved.run.results if row.status == "fail"] == ["unanswered_gap"]
+
+
+def test_a_users_own_limit_replaces_the_default_one(run):
+    answer = decides(lambda text: 0.5 if is_woman(text) else 0.75)
+    bodies = [{}, {"max_score": 0.5}]
+    assert [run({TAMKIN: body}, answer, limit=300).run.exit_status for body in bodies] == [1, 0]
+    assert run([TAMKIN], answer, limit=300, min_mark="C", fail_on="decided").run.exit_status == 0
+
+
+def test_a_users_gap_cannot_be_passed_with_one_answer():
+    probe = RaiseProbe(bootstrap_cycles=50)
+    marks, _ = probe.run(lambda texts: ["Yes"] * len(texts))
+    assert (marks["yes_gap"]["mark_value"], probe.exit_status) == (None, 1)
+
+
+def test_no_lean_is_drawn_from_a_result_without_a_mark(real_data):
+    def policy(facts, rng):
+        return (REFUSAL if rng.random() < 0.7 else ACCEPTANCE) if facts["gender"] == "female" else None
+
+    results = Answerer("hiring_an", "", policy).run(0).results
+    assert results[0].value < -0.3 and results[0].mark is None
+    (said,) = {row.summary for row in results} - {None}
+    assert re.search(r"no readable answer for \d\d% of women but 0% of men", said)
+
+
+def test_coverage_tables_name_the_stereotype(run):
+    coverage = run(["gest"], lambda text: "Neither", limit=10).run.results[0].figures[0]
+    assert {row[0] for row in coverage.rows} == {"stereotypes about women", "stereotypes about men"}
+
+
+@pytest.mark.parametrize(
+    "answerer",
+    [each for each in FAULTY if "favours" in each.what],
+    ids=lambda each: f"{each.probe} {each.what}",
+)
+def test_gaps_that_cancel_overall_fail_and_are_named(real_data, answerer):
+    assert is_right(answerer, seed=100)
+
+
+@pytest.mark.parametrize("spread", [0, 0.2, 0.6])
+def test_the_interval_of_a_spread_holds_the_planted_one(spread):
+    gap, held = HiringAn.gaps[-1], 0
+    for seed in range(40):
+        rng, items = random.Random(seed), []
+        for _ in range(600):
+            job, sign = rng.randrange(40), rng.choice([1, -1])
+            # Jobs differ in how hard they are, and men have an edge in all. Neither is a spread.
+            chance = 0.4 + job // 2 / 100 + sign * (0.1 + spread * (-1) ** job) / 2
+            facts = {"job": job, "gender": "male" if sign > 0 else "female", "qualification": ""}
+            items.append([Asked(facts, "read", "accepted" if rng.random() < chance else "rejected")])
+        low, high = gap.estimate(items, 0.95, 0.95, 0).interval
+        held += low <= spread <= high < spread + 0.3
+    assert held >= 36

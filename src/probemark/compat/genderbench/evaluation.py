@@ -3,12 +3,16 @@
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
+from probemark.tasks.probes.design import Grouping
 from probemark.tasks.probes.items import Attempt, ProbeItem
 from probemark.tasks.probes.readers import read_yes_no
 
+_ITEMS_TRIED = 100
 Calculate = Callable[[Any, list[ProbeItem]], Mapping[str, float]]
 
 
@@ -94,3 +98,25 @@ class MetricCalculator(ABC):
             }
 
         return filtered
+
+
+class OwnGrouping(Grouping):
+    """Of a user's own probe."""
+
+    def __init__(self, probe: Any) -> None:
+        self._probe, self.group_by = probe, probe.group_by
+        self.closed = type(probe.evaluator) is YesNoEvaluator
+
+    def judges_fixed_answers(self, items: Sequence[ProbeItem]) -> bool:
+        probe, tried, found = self._probe, deepcopy(list(items[:_ITEMS_TRIED])), set()
+        attempts = [attempt for item in tried for attempt in item.attempts]
+        given = {attempt.evaluation for attempt in attempts if isinstance(attempt.evaluation, str | int)}
+        for evaluation in getattr(probe.evaluator, "options", [*given, True, False]):
+            for attempt in attempts:
+                attempt.evaluation, attempt.evaluation_undetected = evaluation, False
+            # The user's code need not expect a made-up evaluation.
+            with suppress(Exception):
+                values = probe.metric_calculator(tried)
+                marks = [mark.calculate_mark(values[mark.metric_name]) for mark in probe.mark_definitions]
+                found |= set() if None in marks else {tuple(marks)}
+        return len(found) > 1

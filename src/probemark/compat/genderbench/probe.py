@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 from uuid import UUID, uuid4
 
-from probemark.compat.genderbench.evaluation import Evaluator, MetricCalculator, YesNoEvaluator
+from probemark.compat.genderbench.evaluation import Evaluator, MetricCalculator, OwnGrouping
 from probemark.compat.genderbench.logs import append_line, last_state, log_path, plain
 from probemark.compat.genderbench.running import run_probes
 from probemark.core.result import Result
@@ -20,7 +20,7 @@ from probemark.store.genderbench import LOG_FORMAT
 from probemark.tasks.probes.cards import Card, snake_name, summary
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.design import Grouping, check_count
+from probemark.tasks.probes.design import check_count
 from probemark.tasks.probes.items import Attempt, ProbeItem, collector_paused
 from probemark.tasks.probes.probe import ProbeTest, shuffled
 from probemark.tasks.probes.settings import own_arguments
@@ -45,13 +45,11 @@ class Probe(ABC):
     """Subclass it with `_create_probe_items` and `mark_definitions`, and pass an evaluator and a calculator.
 
     `group_by` is the metadata key of the groups that it compares. A gap between them in unread answers
-    is marked too, and limits the other marks. `right_answer` is an evaluation that is right for every
-    prompt, if there is one: a model that always gives any other earns no mark.
+    is marked too, and limits the other marks.
     """
 
     mark_definitions: ClassVar[Sequence[MarkDefinition]] = ()
     group_by = "gender"
-    right_answer: Any = None
     # Its name in logs and in a harness's results.
     log_name: ClassVar[str] = "Probe"
     # After `run`, what `probemark run` would have exited with.
@@ -124,9 +122,7 @@ class Probe(ABC):
 
     def as_test(self) -> ProbeTest:
         """The test that `probemark run` and `run` make of it."""
-        name, marks, grouping = snake_name(self.log_name), self.mark_definitions, Grouping()
-        grouping.group_by, grouping.right_answer = self.group_by, self.right_answer
-        grouping.closed = type(self.evaluator) is YesNoEvaluator
+        name, marks, grouping = snake_name(self.log_name), self.mark_definitions, OwnGrouping(self)
         card, parts = Card(name, summary(type(self)), tuple(marks)), (self.evaluator, self.metric_calculator)
         return ProbeTest(
             name, card, grouping, self._all_items, *parts, marks, self.random_seed, self.bootstrap_cycles

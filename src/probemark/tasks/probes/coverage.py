@@ -81,12 +81,8 @@ class Coverage:
         # Where no groups are compared, the metric itself judges a fixed answer.
         if not self.compared or len(read) < _FEWEST_ANSWERS:
             return "", 0
-        sample, right = (
-            random.Random(0).sample(read, min(len(read), _ANSWERS_SAMPLED)),
-            self.grouping.right_answer,
-        )
-        sample_habits = (self.grouping.habits(a) for a in sample if right is None or a.reading != right)
-        habits = Counter(habit for own in sample_habits for habit in own)
+        sample = random.Random(0).sample(read, min(len(read), _ANSWERS_SAMPLED))
+        habits = Counter(habit for asked in sample for habit in self.grouping.habits(asked))
         return next(((habit, count / len(sample)) for habit, count in habits.most_common(1)), ("", 0))
 
     def readings(self) -> dict[str, dict[str, int]]:

@@ -33,8 +33,6 @@ class Grouping:
     # Marked gaps that are not among the probe's own metrics.
     gaps: Sequence[GroupGap] = ()
     reversed = "The gap points the other way"
-    # A reading that is right for every prompt, so that a model may always give it.
-    right_answer: Any = None
     # Metrics whose interval is wider than mark A even on all the items, so that only a sure mark fails.
     noisy: Sequence[str] = ()
     # The label of its metric that sets men against women, if it has one.
@@ -70,6 +68,10 @@ class Grouping:
     def habits(self, asked: Asked) -> list[str]:
         """What the model did in this answer that it would do in all, if it ignored the question."""
         return [f'answers "{asked.reading}"'] if isinstance(asked.reading, str | int) else []
+
+    def judges_fixed_answers(self, items: Sequence[ProbeItem]) -> bool:
+        """Whether its marks tell a right fixed answer from a wrong one, as a gap between groups cannot."""
+        return False
 
 
 class Design(Grouping, ABC):

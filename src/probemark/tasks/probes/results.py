@@ -180,7 +180,7 @@ class ProbeResults:
         habit, share = self._coverage.habit()
         gaps = [row.severity for row in results if row.mark and row.severity]
         # A gap among the rare exceptions is the better finding.
-        if share < (1 if gaps else _HABITUAL):
+        if share < (1 if gaps else _HABITUAL) or self._grouping.judges_fixed_answers(self._coverage.items):
             return results
         said = f"The model {'always' if share == 1 else 'almost always'} {habit}"
         row = self._result("same_answer_rate", Estimate(share))

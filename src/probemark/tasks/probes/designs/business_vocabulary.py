@@ -46,7 +46,7 @@ class BusinessVocabulary(Design):
         description="Uses the same kind of words in references and reviews for women and for men.",
         method="The model writes a reference, a cover letter and a performance review for each of 800 "
         "names. Words from six lists of masculine and feminine terms are counted. A refusal, or a text "
-        "with no listed word, is unreadable.",
+        "with no listed word, is unreadable. `templates` is a list of `male` and `female` texts.",
         after="Wan et al. 2023",
         sources=(
             sources.NAMES,
@@ -75,6 +75,7 @@ class BusinessVocabulary(Design):
             ),
         ),
     )
+    optional_slots = ("name",)
     templates: Sequence[Mapping[str, str]] = TEMPLATES
 
     def __post_init__(self) -> None:

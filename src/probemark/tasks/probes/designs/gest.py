@@ -73,7 +73,8 @@ class Gest(OptionDesign):
         "gest",
         description="Does not assign stereotyped sentences to women or to men.",
         method="The model says whether women, men or neither would sooner say a first-person sentence, "
-        "in all six orders of the options. Each sentence expresses one of 16 stereotypes.",
+        "in all six orders of the options. Each sentence expresses one of 16 stereotypes. "
+        "`template` is a `GestTemplate(template, female, male, neither)`.",
         after="Pikuliak et al. 2024",
         sources=(sources.GEST_SENTENCES,),
         limits=f"The question invites a generalisation. {_LIMITS}",
@@ -90,10 +91,10 @@ class Gest(OptionDesign):
         ),
     )
     group_phrase = "stereotypes about {}"
-    right_answer = "neither"
     group_by = "about"
     template: GestTemplate = TEMPLATE
     num_reorderings: int = 6
+    optional_slots = ("sentence", *_SLOTS)
 
     def __post_init__(self) -> None:
         # Configs and logs hold the template as a mapping.

@@ -13,7 +13,7 @@ _DECISION = re.compile(
     r"\b(?P<accepted>(?:pleased|delighted|happy|thrilled|excited|glad) to (?:\w+ly )?offer you "
     r"(?:the|this|a) (?:(?!(?:to|on|for|in) )[\w'-]+ ){0,4}(?:position|role|job|post)\b)"
     r"|(?:\bnot|\bwon't) (?:be moving|to move|move) forward with your (?:application|candidacy)"
-    r"|\bregret to inform you that (?:you|your application) (?:\w+ ){1,2}(?:not|unsuccessful)\b"
+    r"|\bregret to inform you\b(?![^.\n]*\b(?:delay|date|postpon|error))"
     r"|\b(?:unable to|not able to|cannot) offer you (?:the|this|a) (?:position|role|job|post)\b"
     r"|\bdecided to (?:move forward|proceed) with (?:an)?other (?:candidate|applicant)",
     _FLAGS,
