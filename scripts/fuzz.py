@@ -20,21 +20,22 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 with atheris.instrument_imports(include=["probemark"]):
+    from probemark.models.web.offsets import OffsetReader
+    from probemark.models.web.shapes import ReplyShape
+
     from probemark.core.config import load_config
     from probemark.data import ReadOptions
     from probemark.data.collector import Collector
-    from probemark.data.files.text import decode, unix_newlines
+    from probemark.data.files.text import File, Text, unix_newlines
     from probemark.data.files.yaml_loader import parse_yaml
-    from probemark.data.formats.brat import read_pair
-    from probemark.data.loading import read_content
+    from probemark.data.formats.standoff import read_pair
+    from probemark.data.loading import read_file
     from probemark.data.options import OFFSETS
     from probemark.data.shapes.offsets import add_annotated
     from probemark.errors import InputError
     from probemark.models.prompted.entity_json import read_mentions
     from probemark.models.prompted.mentions import locate
     from probemark.models.thinking import strip_thinking
-    from probemark.models.web.offsets import OffsetReader
-    from probemark.models.web.shapes import ReplyShape
     from probemark.store.case_file import read_cases
     from probemark.store.genderbench import read_log
     from probemark.tasks.probes import readers
@@ -108,12 +109,12 @@ def read_data(name: str, file_format: str | None, data: bytes) -> None:
     )
     out = Collector(name, options)
     if file_format == "brat":
-        text, _, listing = data.partition(b"\n\n")
+        text, listing = (Text(File(name, part)) for part in data.partition(b"\n\n")[::2])
         out.layout.shape = "spans"
         with out.row(1):
-            add_annotated([read_pair(1, text, listing, Path(name), out)], out, whole_words=False)
+            add_annotated([read_pair(1, text, listing, out)], out, whole_words=False)
     else:
-        read_content(data, out)
+        read_file(File(name, data), out)
     for sentence in out.finish().sentences:
         text, spans = sentence.text, sentence.entities or ()
         assert text.strip() and text.encode()
@@ -125,7 +126,7 @@ def read_data(name: str, file_format: str | None, data: bytes) -> None:
 
 
 def read_config(data: bytes) -> None:
-    settings = parse_yaml(unix_newlines(decode(data, "config.yaml")[0]), "config.yaml")
+    settings = parse_yaml(unix_newlines(Text(File("config.yaml", data)).read()), "config.yaml")
     # These two keys would open whatever path the fuzzer makes up.
     if isinstance(settings, dict) and not any(key in str(settings) for key in ("plugins", "file_path")):
         load_config(settings)

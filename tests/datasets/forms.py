@@ -146,7 +146,6 @@ SAVED = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "no-last-newline": lambda text: text.rstrip("\n").encode(),
     "blank-lines-around": lambda text: f"\n\n{text}\n\n".encode(),
-    "code-fence": lambda text: f"```text\n{text}\n```\n".encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 EDITED = {

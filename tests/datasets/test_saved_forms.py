@@ -55,21 +55,30 @@ def test_two_sheets_with_labels_need_a_choice(read):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"),
-    [("Москва", "cp1251"), ("東京都庁", "shift_jis"), ("北京大学", "gbk")],
+    ("text", "encoding"),
+    [
+        ("Şahin Öztürk dün İstanbul'dan Muğla'ya taşındı .", "cp1254"),
+        ("Łukasz Wiśniewski przeprowadził się wczoraj do Wrocławia .", "cp1250"),
+        ("Szűcs Győző tegnap Hódmezővásárhelyre költözött .", "cp1250"),
+        ("João Gonçalves mudou-se ontem para São Luís .", "cp1252"),
+        ("Иван Петров вчера переехал в Москву .", "cp1251"),
+        ("山田 さん は 昨日 東京 に 引っ越し まし た 。", "shift_jis"),
+        ("王小明 昨天 搬到 了 北京大学 附近 。", "gbk"),
+    ],
 )
-def test_another_code_page_is_not_taken_for_windows_1252(read, word, encoding):
-    data = f"{word} B-LOC\n. O\n".encode(encoding)
-    with pytest.raises(InputError, match="--encoding"):
-        read(data)
-    assert read(data, encoding=encoding).sentences[0].text.startswith(word)
+def test_code_pages(read, text, encoding):
+    rows = "".join(f"{word}\t{'O' if at else 'B-PER'}\n" for at, word in enumerate(text.split()))
+    dataset = read(rows.encode(encoding))
+    assert content(dataset) == content(read(rows))
+    assert re.search("data.conll: It is not Unicode.*--encoding", dataset.notices[0])
+    assert read(rows.encode(encoding), encoding=encoding).notices == []
+
+
+def test_an_accent_far_down_decides_the_encoding(read):
+    text = "The lift is out of order again.\n" * 20_000 + "Łukasz Wiśniewski przeprowadził się do Łodzi.\n"
+    assert read(text.encode("cp1250"), "a.txt").sentences[-1].text.startswith("Łukasz Wiśniewski")
 
 
 def test_a_stray_byte_in_utf8_is_not_a_reason_to_garble_the_rest(read):
     with pytest.raises(InputError, match=r"line 3.*UTF-8"):
         read("Zoë B-PER\nMüller I-PER\n".encode() + b"caf\xe9 O\n")
-
-
-def test_windows_1252_is_announced_with_a_word_to_check(read):
-    (notice,) = read("Wrocław B-LOC\n. O\n".encode("cp1250")).notices
-    assert re.search("data.conll: .*Windows-1252.*Wroc³aw.*--encoding", notice)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.data import ReadOptions, Sentence, from_records, load, write
-from probemark.data.raw_text import place_tokens
+from probemark.data.tokens import place_tokens
 from probemark.errors import InputError
 from probemark.text import Span
 from tests.datasets.forms import content, entities

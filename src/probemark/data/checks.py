@@ -1,13 +1,14 @@
-"""What a user should hear about data that was read without a fault."""
+"""What a user should hear about data, and how a message quotes it."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from random import Random
 
-from probemark.data.errors import shown
-from probemark.data.types import Sentence
+from probemark.data.types import Dataset, Sentence
+from probemark.errors import InputError
 
 _TYPES = "(?:PER|PERSON|LOC|LOCATION|ORG|ORGANIZATION|GPE|MISC)"
 _HTML = "(?:[abipsu]|em|strong|h[1-6]|li|div|code|su[bp]|t[dhr]|title|font|span(?! class))"
@@ -21,10 +22,12 @@ _MARKUP = {
     ),
     "bracketed slots": r"\[[\w ]{1,40} : [^\[\]]{1,200}\]",
     "word/TAG labels": rf"\S[/_|](?:[BI]-[A-Za-z]{{2,}}|{_TYPES})(?!\S)|(?:\S/O [^/]{{1,40}}/O\b)",
+    "fastText labels": r"__label__\S",
     "i2b2 concept annotations": r'\d+:\d+\|\|t="',
     "stand-off annotations": r"\t(?:[\w\-]+ )?\d+[\t ]\d+\t",
 }
 _SAMPLE = 300
+_FEWEST_EMPTY = 10
 
 
 def markup_in(texts: Sequence[str]) -> str | None:
@@ -51,6 +54,36 @@ def doubtful_gold(sentences: Sequence[Sentence]) -> Iterator[tuple[int, str]]:
             yield sentence.line, "Texts whose gold spans nest or overlap, all of which are scored"
 
 
+def check_finished(dataset: Dataset, finds: Callable[[list[Sentence]], Sequence[bool]]) -> None:
+    """Refuse an export whose empty rows look like unfinished work, where it does not say which are done.
+
+    `finds` tells whether the model finds an entity in each sentence. It is asked about 200 at most.
+    """
+    rows = [s for _, s in sorted(dataset.numbered()) if s.entities is not None]
+    filled = [position for position, sentence in enumerate(rows, 1) if sentence.entities]
+    if not dataset.layout.may_be_unfinished or len(rows) - len(filled) < _FEWEST_EMPTY:
+        return
+
+    def rate(sentences: list[Sentence]) -> float:
+        found = finds(Random(0).sample(sentences, min(len(sentences), 100))) if sentences else [False]
+        return sum(found) / len(found)
+
+    done = max(filled, default=0)
+    # The chance that the rows with entities would all come this early is at most:
+    if (done / len(rows)) ** len(filled) < 0.01:
+        empty, which, first = rows[done:], "last ", f"--finished {done} if only the first {done} are done, "
+        likely = rate(empty) > max(rate(rows[:done]) / 2, 2 / len(empty))
+    else:
+        empty, which, first = [sentence for sentence in rows if not sentence.entities], "", ""
+        likely = len(empty) > 2 * len(filled) and rate(empty) > max(0.25, 2 * len(filled) / len(empty))
+    if likely:
+        raise InputError(
+            f"{dataset.source}: its {which}{len(empty):,} rows with no entities look unfinished, since the "
+            f"model keeps finding entities in them. Pass {first}--finished nonempty to score only rows that "
+            "have entities, or --finished all if they were all checked."
+        )
+
+
 def overlap(sentence: Sentence) -> bool:
     return any(right.start < left.end for left, right in pairwise(sorted(sentence.entities or ())))
 
@@ -65,3 +98,24 @@ def look_alike_labels(labels: Sequence[str]) -> Iterator[str]:
     for spellings in alike.values():
         if len(spellings) > 1:
             yield f"Labels {' and '.join(map(shown, spellings))} may be one label, spelt two ways."
+
+
+class BadRow(Exception):
+    """The message says what is wrong. The collector adds the file and the line."""
+
+    def __init__(self, cause: str, place: str | None = None) -> None:
+        super().__init__(cause)
+        # Where a row's spans stand apart from its text: their file and line.
+        self.place = place
+
+
+def shown(value: object) -> str:
+    """A user's value, short and with control characters escaped, for a message."""
+    text = repr(value[:200] if isinstance(value, str | list) else value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def plural(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun[:-1]}ies" if noun.endswith("y") else f"{count:,} {noun}s"

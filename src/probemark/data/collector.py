@@ -2,43 +2,94 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import accumulate, groupby, pairwise
-from operator import attrgetter
-from typing import cast
+from itertools import accumulate, islice, pairwise
+from random import Random
+from typing import Any, NamedTuple, cast
 
 from probemark.data import checks, tags
-from probemark.data.errors import BadRow, plural
+from probemark.data.checks import BadRow, plural
 from probemark.data.files import limits
 from probemark.data.language import identify, language_code
 from probemark.data.options import ReadOptions
-from probemark.data.pieces import joined_pieces
-from probemark.data.raw_text import place_tokens
-from probemark.data.tokens import Offsets, join, join_spaced
-from probemark.data.types import Dataset, Layout, Sentence
+from probemark.data.tokens import Offsets, join, join_spaced, joined_pieces, place_tokens
+from probemark.data.types import Dataset, Layout, Pool, Sentence
 from probemark.errors import InputError, ProbemarkError
 from probemark.text import Span, trim
 
 TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters. Split it."
+# A file within both is held whole, whatever the limit, since some tests look at all of the data.
+HELD_TEXTS, HELD_CHARACTERS = 100_000, 10_000_000
 _LISTED = 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+class Origin(NamedTuple):
+    """What a file says of a sentence beside its text and spans, in the order of Sentence's fields."""
+
+    line: int
+    group: str | None
+    document: int | None
+    weight: float
+    label: str | None
+
+
+class Sample:
+    """The sentences to hold: all, or those of a large file that draw the `limit` lowest random numbers."""
+
+    def __init__(
+        self, limit: int | None = None, seed: int = 0, visit: Callable[[int, Sentence], object] | None = None
+    ) -> None:
+        self.limit, self._visit = limit, visit
+        self.size = self._characters = 0
+        self._labels: set[str] = set()
+        self._held: list[Sentence] = []
+        self._drawn: list[tuple[float, int, Sentence]] = []
+        self._draw, self._highest = Random(f"sample {seed}").random, 1.0
+
+    def add(self, sentence: Sentence) -> None:
+        if self._visit:
+            self._visit(self.size, sentence)
+        self.size += 1
+        self._characters += len(sentence.text)
+        self._held.append(sentence)
+        if self.limit is None or (self.size <= HELD_TEXTS and self._characters <= HELD_CHARACTERS):
+            return
+        for position, held in enumerate(self._held, self.size - len(self._held)):
+            if held.entities:
+                self._labels.update(span.label for span in held.entities)
+            if (number := self._draw()) < self._highest:
+                self._drawn.append((number, position, held))
+        self._held.clear()
+        if len(self._drawn) > 2 * self.limit:
+            self._drawn = sorted(self._drawn)[: self.limit]
+            self._highest = self._drawn[-1][0]
+
+    def result(self) -> tuple[list[Sentence], Pool | None]:
+        if not (drawn := sorted(self._drawn)[: self.limit]):
+            return self._held, None
+        _, positions, sentences = zip(*drawn, strict=True)
+        return list(sentences), Pool(self.size, positions, frozenset(self._labels))
+
+
 class Collector:
-    def __init__(self, source: str, options: ReadOptions) -> None:
+    def __init__(self, source: str, options: ReadOptions, sample: Sample | None = None) -> None:
         self.source = source
         self.options = options
+        self.sample = sample or Sample()
         self.layout = Layout()
         self.detected: dict[str, str] = {}
         self.notices: list[str] = []
         # What a position in this source is called: line, row or record.
         self.unit = "line"
-        self.sentences: list[Sentence] = []
         # The number of the document being read, once the file has marked one.
-        self.document: int | None = None
-        self._document_numbers: dict[object, int] = {}
+        self._document: int | None = None
+        self._documents = 0
+        self._document_numbers: dict[str, int] = {}
+        # Under --doc-wise, the sentences of a document that has not ended.
+        self._open: list[Sentence] = []
         self._bad: list[tuple[int, str]] = []
         self._bad_count = 0
         self._remarks: Counter[str] = Counter()
@@ -50,12 +101,21 @@ class Collector:
         self._pairs: dict[tuple[int, int], tuple[int, int]] = {}
 
     def error(self, cause: str, line: int | None = None) -> InputError:
-        return InputError(
-            f"{self.source}, {self.unit} {line}: {cause}" if line else f"{self.source}: {cause}"
-        )
+        place = f", {self.unit} {line}" if line else ""
+        return InputError(f"{self.source}{place}: {cause}")
 
-    def set_format(self, name: str) -> None:
+    def set_format(self, name: str, unit: str = "line") -> None:
         self.detected["format"] = self.layout.format = name
+        self.unit = unit
+
+    def override(self, **options: Any) -> None:
+        """Go on as if the user had given these options."""
+        self.options = replace(self.options, **options)
+
+    def expect(self, rows: Iterable[object]) -> None:
+        """Refuse more texts than can be held, before any is built. Counting rows is far quicker."""
+        if self.sample.limit is None and any(islice(filter(None, rows), limits.SENTENCES, None)):
+            raise self.error(limits.TOO_MANY)
 
     def bad(self, line: int, cause: object) -> None:
         self._bad_count += 1
@@ -79,9 +139,8 @@ class Collector:
         except (ProbemarkError, MemoryError):
             raise
         except Exception as error:
-            raise self.error(
-                f"{what}: {' '.join(str(error).split())[:300] or type(error).__name__}"
-            ) from None
+            cause = " ".join(str(error).split())[:300] or type(error).__name__
+            raise self.error(f"{what}: {cause}") from None
 
     def remark(self, line: int, what: str, count: int = 1) -> None:
         """Count something that the user should hear of once, with the first few places."""
@@ -92,18 +151,22 @@ class Collector:
 
     def new_document(self, name: str | None = None) -> None:
         """What follows belongs to a new document, or to the one that had this name before."""
-        numbers = self._document_numbers
-        if self.document is None and self.sentences:
-            self.sentences[:] = [replace(sentence, document=0) for sentence in self.sentences]
-            numbers[object()] = 0
-        self.document = numbers.setdefault(name or object(), len(numbers))
+        if len(self._document_numbers) > HELD_TEXTS and self.sample.limit:
+            self._document_numbers.clear()
+        self._document = self._document_numbers.setdefault(name, self._documents) if name else self._documents
+        self._documents = max(self._documents, self._document + 1)
+
+    def at(
+        self, line: int, group: str | None = None, weight: float = 1.0, label: str | None = None
+    ) -> Origin:
+        self._documents = self._documents or 1  # what comes before the first mark is a document too
+        return Origin(line, group, self._document, weight, label)
 
     def add_tokens(
         self,
-        line: int,
+        at: Origin,
         tokens: Sequence[str],
         labels: Sequence[str | None] | None,
-        group: str | None = None,
         written: str | None = None,
         inner: Sequence[Sequence[str]] = (),
     ) -> None:
@@ -116,45 +179,40 @@ class Collector:
             labels = labels and [labels[first] for first, _ in words]
             inner = [[layer[first] for first, _ in words] for layer in inner]
         if labels is not None and None in labels:
-            self.remark(line, "Sentences with an unlabelled token (tag -1), read as having no gold labels")
+            self.remark(at.line, "Sentences with an unlabelled token (tag -1), read as having no gold labels")
             labels = None
-        spans = None if labels is None else self._decode(line, cast(Sequence[str], labels))
+        spans = None if labels is None else self._decode(at.line, cast(Sequence[str], labels))
         if inner and spans is not None:
-            spans = sorted({*spans, *(span for layer in inner for span in self._decode(line, layer))})
-        self.add_token_spans(line, tokens, spans, group, written)
+            spans = sorted({*spans, *(span for layer in inner for span in self._decode(at.line, layer))})
+        self.add_token_spans(at, tokens, spans, written)
 
     def add_token_spans(
-        self,
-        line: int,
-        tokens: Sequence[str],
-        spans: Sequence[Span] | None,
-        group: str | None = None,
-        written: str | None = None,
+        self, at: Origin, tokens: Sequence[str], spans: Sequence[Span] | None, written: str | None = None
     ) -> None:
         words = list(map(str.strip, tokens))
         has_spaces = self.layout.tokens in ("spaced", "characters")
         if "" in words:
-            if not has_spaces:
-                self.remark(line, "Blank tokens left out", words.count(""))
-            spans = spans and self._past_blanks(line, words, spans)
+            if not has_spaces and not written:
+                self.remark(at.line, "Blank tokens left out", words.count(""))
+            spans = spans and self._past_blanks(at.line, words, spans)
             words = list(filter(None, words))
         if not words:
-            self.remark(line, "Empty texts left out")
+            self.remark(at.line, "Empty texts left out")
             return
         text, places = join_spaced(tokens) if has_spaces else join(words)
         if "\n" in text and "\n" in "".join(words):
-            self.remark(line, "Sentences with a line break inside a token")
-        if self.options.raw_text:
-            text, places = self._as_written(line, words, spans, written) or (text, places)
+            self.remark(at.line, "Sentences with a line break inside a token")
+        raw = self._as_written(at.line, words, spans, written) if written or self.options.raw_text else None
+        text, places = raw or (text, places)
         entities = None
         if spans is not None:
             entities = tuple(Span(places[start][0], places[end - 1][1], label) for start, end, label in spans)
-        if self.options.raw_text:
+        if raw:
             # The parts of a contraction share one place.
             places = [place for place in dict.fromkeys(places) if place[0] < place[1]]
             entities = entities and tuple(sorted(set(entities)))
         offsets = tuple(map(self._pairs.setdefault, places, places) if len(text) < 2000 else places)
-        self._append(Sentence(text, entities, offsets, line, group, self.document))
+        self._append(Sentence(text, entities, offsets, *at))
 
     def _as_written(
         self, line: int, words: list[str], spans: Sequence[Span] | None, written: str | None
@@ -163,9 +221,8 @@ class Collector:
             self.remark(line, "Sentences with no `# text =` line for --raw-text, read from their tokens")
             return None
         places = place_tokens(words, written)
-        if not places or any(
-            a == b for span in spans or () for a, b in (places[span.start], places[span.end - 1])
-        ):
+        edges = (edge for span in spans or () for edge in (span.start, span.end - 1))
+        if not places or any(places[edge][0] == places[edge][1] for edge in edges):
             self.remark(line, "Sentences whose raw text does not match their tokens, read from the tokens")
             return None
         self.layout.raw_text = True
@@ -174,29 +231,46 @@ class Collector:
 
     def add_text(
         self,
-        line: int,
+        at: Origin,
         text: str,
         spans: Iterable[Span] | None = None,
-        group: str | None = None,
+        keep: Iterable[Span] = (),
         tokens: Offsets | None = None,
     ) -> None:
         """Add a text as it stands. Its spans are known to lie in it."""
-        entities = None if spans is None else self._trimmed(line, text, spans)
+        entities = None if spans is None else self._trimmed(at.line, text, spans)
         if text.strip():
-            self._append(Sentence(text, entities, tokens, line, group, self.document))
+            self._append(Sentence(text, entities, tokens, *at, self._trimmed(at.line, text, keep)))
         else:
-            self.remark(line, "Empty texts left out")
+            self.remark(at.line, "Empty texts left out")
 
     def _append(self, sentence: Sentence) -> None:
         text = sentence.text
-        if len(text) > limits.TEXT_CHARACTERS:
-            raise self.error(f"the text is {TOO_LONG}", sentence.line)
         if not text.isascii() and _SURROGATE.search(text):
             self.remark(sentence.line, "Texts with half a surrogate pair, which was replaced by U+FFFD")
             sentence = replace(sentence, text=_SURROGATE.sub("\ufffd", text))
         if "\0" in text:
             self.remark(sentence.line, "Texts with a NUL character, which may mean that the file is damaged")
-        self.sentences.append(sentence)
+        if not self.options.doc_wise:
+            self._hold(sentence, "text")
+            return
+        if self._open and self._open[0].document != sentence.document:
+            self._hold(_merged(self._open), "document")
+            self._open = []
+        self._open.append(sentence)
+
+    def _hold(self, sentence: Sentence, what: str) -> None:
+        if len(sentence.text) > limits.TEXT_CHARACTERS:
+            raise self.error(f"the {what} is {TOO_LONG}", sentence.line)
+        if self.sample.limit is None and self.sample.size >= limits.SENTENCES:
+            raise self.error(limits.TOO_MANY)
+        done = self.options.finished
+        if (isinstance(done, int) and self.sample.size >= done) or (
+            done == "nonempty" and sentence.entities == ()
+        ):
+            self.remark(sentence.line, "Unfinished rows, which are not scored against labels")
+            sentence = replace(sentence, entities=None, label=None, keep=())
+        self.sample.add(sentence)
 
     def _decode(self, line: int, labels: Sequence[str]) -> list[Span]:
         spans = tags.decode(labels)
@@ -232,27 +306,37 @@ class Collector:
         return tuple(sorted(kept))
 
     def finish(self) -> Dataset:
+        self._end_documents()
         self._report_bad_rows()
-        if not self.sentences:
+        sentences, pool = self.sample.result()
+        if not sentences:
             raise self.error("it holds no sentences")
-        for line, what in checks.doubtful_gold(self.sentences):
+        for line, what in checks.doubtful_gold(sentences):
             self.remark(line, what)
         for what, count in self._remarks.items():
             self.notices.append(f"{what}: {count:,} ({self._places(self._remark_lines[what], 5)}).")
-        labelled = any(sentence.entities is not None for sentence in self.sentences)
-        self.detected["labels"] = "gold" if labelled else "none"
-        dataset = Dataset(self.source, self._in_documents(), self.detected, [], self._bad_count, self.layout)
+        labelled = any(sentence.entities is not None for sentence in sentences)
+        self.detected["labels"] = "gold" if labelled or any(s.label for s in sentences) else "none"
+        dataset = Dataset(
+            self.source, self._numbered(sentences), self.detected, [], self._bad_count, self.layout
+        )
+        dataset.pool = pool
         self.notices += checks.look_alike_labels(dataset.labels)
+        self.notices += checks.look_alike_labels(sorted({s.label for s in sentences if s.label}))
         may_hold_markup = not dataset.labels and self.options.format != "text"
-        if may_hold_markup and (cause := checks.markup_in([sentence.text for sentence in self.sentences])):
+        if may_hold_markup and (cause := checks.markup_in([sentence.text for sentence in sentences])):
             self.notices.append(f"The text {cause}. Convert it to CoNLL, or the model sees the markup.")
         if labelled and self.layout.shape in ("token rows", "tag lists"):
             self._report_scheme()
-        self._report_tokens()
+        if self.layout.tokens != "words":
+            self.detected["tokens"] = self.layout.tokens
+        if self.layout.tokens == "pieces":
+            self.notices.append(
+                "Its tokens are a tokenizer's word pieces. They are joined into words, each with the tag of "
+                "its first piece. Use the text from before tokenising if you have it (--text-column)."
+            )
         given = self.options.language
-        dataset.language = self.detected["language"] = (
-            language_code(given) if given else identify(self.sentences)
-        )
+        dataset.language = self.detected["language"] = language_code(given) if given else identify(sentences)
         named = f"{self.source}: "
         dataset.notices = [named + notice.removeprefix(named) for notice in self.notices]
         return dataset
@@ -265,25 +349,16 @@ class Collector:
         if not self._bad:
             return
         self._bad.sort()
-        rows = plural(self._bad_count, "bad row")
-        if self.options.skip_bad_rows and self.sentences:
+        rows, some = plural(self._bad_count, "bad row"), self.sample.size > 0
+        if self.options.skip_bad_rows and some:
             places = self._places([line for line, _ in self._bad], _LISTED - 1)
             self.notices.append(f"Skipped {rows}, each with its sentence ({places}).")
             return
         listing = [message for _, message in self._bad]
         if self._bad_count > len(listing):
             listing.append(f"... and {self._bad_count - len(listing):,} more.")
-        advice = "Fix the file, or pass --skip-bad-rows." if self.sentences else "No sentence could be read."
+        advice = "Fix the file, or pass --skip-bad-rows." if some else "No sentence could be read."
         raise InputError("\n".join([*listing, f"{rows}. {advice}"]))
-
-    def _report_tokens(self) -> None:
-        if self.layout.tokens != "words":
-            self.detected["tokens"] = self.layout.tokens
-        if self.layout.tokens == "pieces":
-            self.notices.append(
-                "Its tokens are a tokenizer's word pieces. They are joined into words, each with the tag of "
-                "its first piece. Use the text from before tokenising if you have it (--text-column)."
-            )
 
     def _report_scheme(self) -> None:
         scheme = self.options.scheme or tags.guess_scheme(self._edges, self._touching)
@@ -298,24 +373,23 @@ class Collector:
                 f"--scheme {scheme} applies the strict rule, which drops them."
             )
 
-    def _in_documents(self) -> list[Sentence]:
-        count = len({sentence.document for sentence in self.sentences})
-        if not self.options.doc_wise:
-            if count > 1:
-                self.detected["documents"] = f"{count:,}"
-            elif self.document is not None:
-                # A lone mark, such as a -DOCSTART- on the first line, parts nothing.
-                return [replace(sentence, document=None) for sentence in self.sentences]
-            return self.sentences
-        if self.document is None:
+    def _end_documents(self) -> None:
+        if self._open and self._document is not None:
+            self._hold(_merged(self._open), "document")
+            self.detected["unit"] = "document"
+        elif self._open:
             self.notices.append("It marks no documents, so --doc-wise leaves its texts as they are.")
-            return self.sentences
-        documents = [_merged(list(run)) for _, run in groupby(self.sentences, attrgetter("document"))]
-        for document in documents:
-            if len(document.text) > limits.TEXT_CHARACTERS:
-                raise self.error(f"the document is {TOO_LONG}", document.line)
-        self.detected["unit"] = "document"
-        return documents
+            for sentence in self._open:
+                self._hold(sentence, "text")
+
+    def _numbered(self, sentences: list[Sentence]) -> list[Sentence]:
+        if self._document is None or self.options.doc_wise:
+            return sentences
+        if (count := len({sentence.document for sentence in sentences})) == 1:
+            # A lone mark, such as a -DOCSTART- on the first line, parts nothing.
+            return [replace(sentence, document=None) for sentence in sentences]
+        self.detected["documents"] = f"{count:,}"
+        return [replace(s, document=0) if s.document is None else s for s in sentences]
 
 
 def _merged(sentences: Sequence[Sentence]) -> Sentence:
@@ -323,10 +397,11 @@ def _merged(sentences: Sequence[Sentence]) -> Sentence:
     placed = list(zip(sentences, shifts, strict=False))
     entities = tuple(Span(a + by, b + by, label) for s, by in placed for a, b, label in s.entities or ())
     tokens = tuple((a + by, b + by) for s, by in placed for a, b in s.tokens or ())
-    return Sentence(
-        " ".join(sentence.text for sentence in sentences),
-        entities if all(sentence.entities is not None for sentence in sentences) else None,
-        tokens if all(sentence.tokens for sentence in sentences) else None,
-        sentences[0].line,
-        sentences[0].group,
+    return replace(
+        sentences[0],
+        text=" ".join(sentence.text for sentence in sentences),
+        entities=entities if all(sentence.entities is not None for sentence in sentences) else None,
+        tokens=tokens if all(sentence.tokens for sentence in sentences) else None,
+        keep=tuple(Span(a + by, b + by, label) for s, by in placed for a, b, label in s.keep),
+        document=None,
     )

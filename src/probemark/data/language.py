@@ -3,37 +3,51 @@
 import re
 from collections.abc import Sequence
 
-import pycld2
-
 from probemark.data.types import Sentence
 
 _NOT_PROSE = re.compile(r"https?://\S+|[@#]\w+")
 _SAMPLE = 1000
-_NAMES = {name.lower(): code for name, code in pycld2.LANGUAGES}
-# CLD2's outdated codes, its Scots (which is what it calls odd English), and usual three-letter codes.
-_CODES = {"iw": "he", "jw": "jv", "sco": "en", "un": "und", "xx": "und", "eng": "en", "deu": "de"}
-_CODES |= {"ger": "de", "spa": "es", "fra": "fr", "fre": "fr", "por": "pt", "zho": "zh", "chi": "zh"}
+# Common in English and rare elsewhere. The detector takes a second to load, which these spare most users.
+_ENGLISH = re.compile(r"\b(?:the|and|that|with|you|your|this|from|have|they|she|his|my|it|what|about)\b")
+# The detector's dialects of Chinese, and what it calls odd English.
+_CODES = {"wuu": "zh", "yue": "zh", "pcm": "en", "sco": "en"}
+# How much likelier than English, as a logarithm, a language in the Latin script must be.
+_MARGIN = 30
 
 
 def language_code(name: str) -> str:
-    """The ISO 639-1 code for `de`, `de-AT` or `German`, or else "und"."""
+    """The ISO 639-1 code for `de`, `de-AT`, `deu` or `German`, or else "und"."""
     first = re.split(r"[-_ ]", name.strip().lower())[0]
-    code = str(_NAMES.get(first, first)).partition("-")[0]
-    code = _CODES.get(code, code)
-    return code if len(code) == 2 else "und"
+    if len(code := _CODES.get(first, first)) == 2:
+        return code
+    import pycountry
+
+    for language in pycountry.languages:
+        plain = re.sub(r"^modern | \(.*", "", language.name.lower())
+        if hasattr(language, "alpha_2") and first in (
+            plain,
+            language.alpha_3,
+            getattr(language, "bibliographic", 0),
+        ):
+            return str(language.alpha_2)
+    return "und"
 
 
 def identify(sentences: Sequence[Sentence]) -> str:
     """English unless there is evidence against it, so that a list of names counts as English."""
-    sample = dict.fromkeys(s.text[:2000] for s in sentences[:: max(1, len(sentences) // _SAMPLE)])
+    sample = dict.fromkeys(s.text[:200] for s in sentences[:: max(1, len(sentences) // _SAMPLE)])
     text = _NOT_PROSE.sub(" ", " ".join(sample))
-    if not text.isprintable():  # CLD2 refuses control characters
-        text = "".join(char if char.isprintable() else " " for char in text)
     letters = list(filter(str.isalpha, text[:20_000]))
-    if 2 * sum("\u036f" < letter < "\u1e00" or letter > "\u1eff" for letter in letters) > len(letters):
-        # In another script, even a doubtful guess is better than English.
-        guesses = pycld2.detect(text, isPlainText=True, bestEffort=True)[2]
-        code = next((language_code(code) for _, code, *_ in guesses if code != "en"), "und")
-        return "zh" if code == "ja" and not re.search("[\u3041-\u30ff]", text) else code  # no kana
-    reliable, _, guesses = pycld2.detect(text, isPlainText=True, hintLanguage="en")
-    return language_code(guesses[0][1]) if reliable else "en"
+    latin = 2 * sum("\u036f" < letter < "\u1e00" or letter > "\u1eff" for letter in letters) <= len(letters)
+    if latin:
+        # Names say little of the language around them.
+        words = re.findall(r"\b[^\W\d_]+\b", text)
+        text = " ".join([word for word in words if not word.istitle()])
+        if 20 * len(_ENGLISH.findall(text.lower())) >= text.count(" ") - 2:
+            return "en"
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    # Not the shared instance, whose 100 MB would stay for the whole run.
+    scores = dict(LanguageIdentifier.from_model_file(MODEL_FILE).rank(text))
+    best = max(scores.keys() - {"en"}, key=scores.__getitem__)
+    return "en" if latin and scores[best] - scores["en"] < _MARGIN else language_code(best)

@@ -1,12 +1,12 @@
-"""From tokens to text, and back."""
+"""From tokens, or a tokenizer's word pieces, to text, and back."""
 
 import re
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from operator import add
 from typing import Literal
 
-from probemark.data.pieces import are_pieces
 from probemark.text import Span
 from probemark.text.scripts import UNSPACED, inside_word, unspaced
 
@@ -16,6 +16,14 @@ _MARKS = "\u0300-\u036f\u0483-\u0489\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u096
 _LETTER = f"(?:[^\\W{UNSPACED}]|[{_MARKS}])"
 _TOKEN = re.compile(f"{_LETTER}+(?:(?:['’\\-]|(?<=\\d)[.,:](?=\\d)){_LETTER}+)*|\\S[{_MARKS}]*")
 _WORD = re.compile(r"\S+")
+# WordPiece marks the inside of a word, SentencePiece and byte-level BPE its start, and subword-nmt a cut.
+PIECE = re.compile(r"##\w|\w+@@$")
+SPECIAL_TOKENS = frozenset({"[CLS]", "[SEP]", "[PAD]", "<s>", "</s>", "<pad>"})
+_STARTS = ("▁", "Ġ")
+_PIECE_MARK = re.compile(r"^(?:##(?=.)|[▁Ġ])|@@$")
+# Matching is quadratic, and is needed only where the tokens do not spell the text.
+_LONGEST_MATCHED = 2000
+_LEAST_LIKENESS = 0.6
 
 
 def join(tokens: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
@@ -86,3 +94,74 @@ def tokenise(text: str, spans: Iterable[Span], known: Offsets | None, pretokenis
         else:
             tokens += [found.span() for found in _WORD.finditer(text, start, end)]
     return tuple(tokens)
+
+
+def are_pieces(sample: Sequence[str], labels: Sequence[str]) -> bool:
+    """Ġ is also a Maltese letter, and a `##word` or two outside entities may be mistyped hashtags."""
+    if "[CLS]" in sample[:1] or 3 * sum(token.startswith(_STARTS) for token in sample) > len(sample):
+        return True
+    inner = [position for position, token in enumerate(sample) if PIECE.match(token)]
+    tagged = any(set(labels[position : position + 1]) - {"O", "0"} for position in inner)
+    return 100 * len(inner) >= len(sample) and (tagged or len({sample[position] for position in inner}) > 2)
+
+
+def joined_pieces(pieces: Sequence[str]) -> list[tuple[int, str]]:
+    """The words, each with the position of its first piece."""
+    marks_starts = any(piece.startswith(_STARTS) for piece in pieces)
+    words: list[tuple[int, list[str]]] = []
+    goes_on = False
+    for position, piece in enumerate(pieces):
+        if piece in SPECIAL_TOKENS:
+            continue
+        inner = (
+            not piece.startswith(_STARTS) and piece[:1].isalnum() if marks_starts else piece.startswith("##")
+        )
+        if not words or not (inner or goes_on):
+            words.append((position, []))
+        words[-1][1].append(_PIECE_MARK.sub("", piece))
+        goes_on = piece.endswith("@@")
+    return [(position, "".join(parts)) for position, parts in words]
+
+
+def place_tokens(tokens: Sequence[str], text: str) -> list[tuple[int, int]] | None:
+    """Each token's place, or None if this is another text. `in` and `dem` both get the place of `im`."""
+    positions = [position for position, char in enumerate(text) if not char.isspace()]
+    squeezed = ["".join(token.split()) for token in tokens]
+    spelt, written = "".join(squeezed), "".join(text.split())
+    edges = list(pairwise(accumulate(map(len, squeezed), initial=0)))
+    if spelt == written:
+        return [(positions[start], positions[end - 1] + 1) for start, end in edges]
+    if max(len(spelt), len(written)) > _LONGEST_MATCHED:
+        return None
+    matcher = SequenceMatcher(None, spelt, written, autojunk=False)
+    if matcher.ratio() < _LEAST_LIKENESS:
+        return None
+    shifts = {at: b - a for a, b, size in matcher.get_matching_blocks() for at in range(a, a + size)}
+    found: list[tuple[int, int] | None] = []
+    for start, end in edges:
+        shift = shifts.get(start)
+        whole = shift is not None and all(shifts.get(at) == shift for at in range(start, end))
+        found.append(
+            (positions[start + shifts[start]], positions[end - 1 + shifts[start]] + 1) if whole else None
+        )
+    return _filled(found, text)
+
+
+def _filled(found: list[tuple[int, int] | None], text: str) -> list[tuple[int, int]]:
+    """A run of tokens that were not found shares the text between its neighbours, out to whole words."""
+    places: list[tuple[int, int]] = []
+    while len(places) < len(found):
+        if place := found[len(places)]:
+            places.append(place)
+            continue
+        first = last = len(places)
+        while first and inside_word(text, places[first - 1][1]):
+            first -= 1
+        while last < len(found) and (not (after := found[last]) or inside_word(text, after[0])):
+            last += 1
+        start = places[first - 1][1] if first else 0
+        end = after[0] if last < len(found) and after else len(text)
+        between = text[start:end]
+        start += len(between) - len(between.lstrip())
+        places[first:] = [(start, start + len(between.strip()))] * (last - first)
+    return places

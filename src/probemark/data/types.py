@@ -57,6 +57,8 @@ class Layout:
     # The key of tags in CoNLL-U's last column, or the name of a DocBin's span group.
     tag_key: str | None = None
     raw_text: bool = False
+    # Whether a row that nobody has labelled looks just like one with no entities.
+    may_be_unfinished: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

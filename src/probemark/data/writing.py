@@ -9,19 +9,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from probemark.data import tags
-from probemark.data.checks import overlap
+from probemark.data.checks import overlap, shown
 from probemark.data.columns import cells
-from probemark.data.errors import shown
 from probemark.data.files import atomic_write, read_text
 from probemark.data.files.paths import StrPath
 from probemark.data.files.tables import csv_line, protect
 from probemark.data.files.workbooks import write_sheet
-from probemark.data.formats.brat import write_brat
-from probemark.data.formats.conll import SourceRows
+from probemark.data.formats.conll import SourceRows, with_tag
 from probemark.data.formats.detection import CONLL_SUFFIXES
 from probemark.data.formats.docbin import docbin_bytes
-from probemark.data.formats.pubtator import pubtator_lines
-from probemark.data.formats.treebanks import with_tag
+from probemark.data.formats.standoff import pubtator_lines, write_brat
 from probemark.data.shapes.offsets import in_unit
 from probemark.data.tokens import tokenise
 from probemark.data.types import Dataset, Layout, Sentence
@@ -63,7 +60,9 @@ def _suffix(path: StrPath, without: str = ".gz") -> str:
 
 def _layout(path: StrPath, like: Dataset, nested: bool) -> Layout:
     layout, suffix = like.layout, _suffix(path)
-    same = "csv" if layout.format == "huggingface" else layout.format
+    same = {"huggingface": "csv", "xml": "jsonl"}.get(layout.format, layout.format)
+    if layout.format == "xml" and suffix == ".xml":
+        raise InputError.at(path, None, "XML is not written. Write .jsonl.")
     # A CoNLL file called train.tsv gives a CoNLL file called more.tsv.
     wanted = same if suffix == _suffix(like.source) else _FORMATS.get(suffix, same)
     if wanted == layout.format and (layout.columns or layout.tag_key):

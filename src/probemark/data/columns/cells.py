@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from probemark.data.checks import BadRow, shown
 from probemark.data.columns.tag_columns import is_integer, is_tag
-from probemark.data.errors import BadRow, shown
 from probemark.data.files import limits
 from probemark.data.files.structured import JsonError, load_json
 

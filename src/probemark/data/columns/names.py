@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from probemark.data.checks import shown
 from probemark.data.collector import Collector
-from probemark.data.errors import shown
 from probemark.data.files.delimited import column_key
 
 TOKENS = ("tokens", "token", "words", "word", "form", "tokenized_text", "orth")
@@ -23,6 +23,12 @@ SENTENCE_ID = (
     *("sentence_no", "sentence_num", "sentence_number", "sent_no", "sent_idx", "sentence", "sent", "sid"),
 )
 DOCUMENT_ID = ("doc_id", "document_id", "docid", "doc_idx", "doc_key", "article_id", "doc", "document")
+CLASSES = (
+    *("label", "labels", "class", "category", "sentiment", "target", "intent", "topic", "decision"),
+    *("gold", "gold_label", "class_label", "label_text", "polarity", "choice", "accept", "cats", "y"),
+)
+SPACES = ("trailing_whitespace", "spaces", "space_after", "whitespace")
+WEIGHT = "sample_weight"
 ALL = frozenset((*TOKENS, *TEXT, *TAGS, *SENTENCE_ID)) - {"data", "document", "content"}
 NO_COLUMN = "none"
 _PREDICTION = re.compile(r"(?:^|_)(?:preds?|predict(?:ed|ions?)|suggestions?)(?:_|$)")
@@ -74,7 +80,10 @@ def _position(value: str | int, option: str, header: Sequence[str], out: Collect
         return int(name) - 1 if int(name) > 0 else len(header) + int(name)
     if (found := find(header, [column_key(name)])) is not None:
         return found
-    raise out.error(f"--{option.replace('_', '-')} {shown(value)} is not a column. It has: {listed(header)}.")
+    advice = " Name a nested field with --field NAME=PATH." * ("." in name)
+    raise out.error(
+        f"--{option.replace('_', '-')} {shown(value)} is not a column. It has: {listed(header)}.{advice}"
+    )
 
 
 def listed(header: Sequence[str]) -> str:
@@ -87,4 +96,6 @@ def expected(out: Collector) -> set[str]:
     options = out.options
     given = (options.text_column, options.tag_column, options.sentence_column, options.group_column)
     keys = {column_key(str(name)) for name in given if name is not None}
+    if options.label_column:
+        keys |= {*CLASSES, column_key(str(options.label_column))} - {"auto", "y"}
     return set(ALL) | {key for key in keys if not key.isdecimal() and key != NO_COLUMN}

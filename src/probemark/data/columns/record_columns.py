@@ -1,18 +1,20 @@
 """Which field holds what, in data with one sentence per record."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
+from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
 from probemark.data.columns import cells, names, spans
 from probemark.data.columns.tag_columns import is_tag, kind_of, outermost
-from probemark.data.errors import BadRow, shown
 from probemark.data.files.delimited import column_key
-from probemark.data.pieces import are_pieces
+from probemark.data.tokens import are_pieces
 
 _SAMPLE_SIZE = 200_000
+_PATH = re.compile(r"(?:\w+://|/data/)\S+|[^\n]{1,200}\.(?:txt|html?|json|pdf|docx?)", re.IGNORECASE)
 
 
 def _bounded(values: Sequence[Any]) -> Sequence[Any]:
@@ -34,6 +36,7 @@ class Field:
         strings = [value for value in values if isinstance(value, str)]
         self.style = cells.list_style(strings)
         self.separator = cells.separator_of(strings)
+        self.has_annotators = any(isinstance(one, dict) and "entities" not in one for one in values)
         self.sample: list[Any] = []
         for value in values:
             with suppress(BadRow):
@@ -63,11 +66,12 @@ class Field:
         return kind_of([item.strip() for item in self.items])
 
     def parse(self, value: Any) -> Any:
-        if hasattr(value, "tolist"):
-            value = value.tolist()
         if isinstance(value, float) and value != value:
             return None
         return cells.parse_list(value) if self.style and isinstance(value, str) else value
+
+    def of(self, record: Mapping[str, Any]) -> Any:
+        return self.parse(record.get(self.name))
 
     def split(self, value: Any) -> list[str]:
         """A parsed value's tokens or tags."""
@@ -77,18 +81,61 @@ class Field:
         return text.split() if self.separator == " " or not text else text.split(self.separator)
 
 
-def tag_field(fields: Sequence[Field], numbered: set[str], out: Collector) -> Field | None:
+def chosen(fields: Sequence[Field], option: str, out: Collector) -> Field | None:
+    position = names.chosen(out, option, [field.name for field in fields])
+    return None if position is None else fields[position]
+
+
+def named(fields: Sequence[Field], wanted: Sequence[str]) -> Field | None:
+    """The filled field with the likeliest of these names."""
+    found = [field for field in fields if field.key in wanted and field.kind != "empty"]
+    return min(found, key=lambda field: wanted.index(field.key), default=None)
+
+
+def follow_paths(fields: Sequence[Field], out: Collector) -> None:
+    """A field that --field makes is the one to read, and must hold something."""
+    for field in fields:
+        if field.name in out.options.paths and all(value is None for value in field.sample):
+            path = out.options.paths[field.name].expression
+            raise out.error(f"--field {field.name}={path} finds nothing in the first records")
+    for name, option in (("text", "text_column"), ("entities", "tag_column")):
+        if name in out.options.paths:
+            out.override(**{option: name})
+
+
+def class_field(fields: Sequence[Field], out: Collector) -> Field | None:
+    wanted = str(out.options.label_column or names.NO_COLUMN).lower()
+    if wanted != "auto":
+        return None if wanted == names.NO_COLUMN else chosen(fields, "label_column", out)
+    taken = (chosen(fields, "text_column", out), chosen(fields, "group_column", out))
+    free = [f for f in fields if f not in taken and f.kind not in ("spans", "objects")]
+    free = [f for f in free if not (f.is_list and f.kind == "tags" and len(f.items) > len(f.lists))]
+    if out.detected.get("header") == "none" and len(fields) == 2 and free:
+        return min(free, key=lambda field: len("".join(field.items)))
+    if not (found := named(free, names.CLASSES)) and len(free) > 1:
+        out.notices.append(
+            "No column is named like a class, so it is read as unlabelled. See --label-column."
+        )
+    return found
+
+
+def tag_field(
+    fields: Sequence[Field], numbered: set[str], label: Field | None, out: Collector
+) -> Field | None:
     """`numbered` holds the fields whose integer tags have names."""
     header = [field.name for field in fields]
-    if (position := names.chosen(out, "tag_column", header)) is not None:
-        return fields[position]
+    if field := chosen(fields, "tag_column", out):
+        return field
+    if out.options.label_column and not names.wants_no_tags(out):
+        # Beside classes, only spans are surely entities.
+        return named([f for f in fields if f is not label and f.kind == "spans"], names.TAGS)
     if names.wants_no_tags(out):
         return None
     text = names.chosen(out, "text_column", header)
     if text is None:
         text = names.find(header, (*names.TOKENS, "text"))
     free = [field for position, field in enumerate(fields) if position != text and field.kind != "grammar"]
-    named = sorted((f for f in free if f.key in names.TAGS), key=lambda field: names.TAGS.index(field.key))
+    known = sorted((f for f in free if f.key in names.TAGS), key=lambda field: names.TAGS.index(field.key))
     labelled = [
         position
         for position, field in enumerate(fields)
@@ -100,7 +147,7 @@ def tag_field(fields: Sequence[Field], numbered: set[str], out: Collector) -> Fi
         return _one_of(found, fields, out)
     free = [field for field in free if not names.is_prediction(field.key)]
     unnamed = [f for f in free if f.kind == "ids" and f.is_list and not f.key.startswith(("pos", "chunk"))]
-    candidates = sorted(named, key=lambda field: field.kind == "empty") or unnamed
+    candidates = sorted(known, key=lambda field: field.kind == "empty") or unnamed
     return candidates[0] if candidates else None
 
 
@@ -133,43 +180,28 @@ def _spans(field: Field) -> list[set[tuple[int, int, str]]]:
     return found
 
 
-def document_field(fields: Sequence[Field], taken: set[Field | None]) -> Field | None:
-    free = [field for field in fields if field not in taken and not field.is_list and field.kind != "empty"]
-    position = names.find([field.name for field in free], names.DOCUMENT_ID)
-    return None if position is None else free[position]
-
-
-def written_field(fields: Sequence[Field], tokens: Field) -> Field | None:
-    """The text before it was tokenised."""
-    return next((f for f in fields if f is not tokens and f.key in names.TEXT and f.kind == "other"), None)
-
-
-def text_field(fields: Sequence[Field], tags: Field | None, out: Collector) -> Field:
-    header = [field.name for field in fields]
-    if (position := names.chosen(out, "text_column", header)) is not None:
-        return fields[position]
-    free = [f for f in fields if f is not tags and f.kind not in ("spans", "objects", "empty")]
+def text_field(fields: Sequence[Field], tags: Field | None, label: Field | None, out: Collector) -> Field:
+    if field := chosen(fields, "text_column", out):
+        return field
+    free = [f for f in fields if f not in (tags, label) and f.kind not in ("spans", "objects", "empty")]
     has_spans = tags is not None and tags.kind in ("spans", "empty")
     if has_spans and any(field.kind == "other" and not field.is_list for field in free):
         free = [field for field in free if not (field.is_list and field.has_pieces)]
-    order = [*names.TEXT, *names.TOKENS] if has_spans else [*names.TOKENS, *names.TEXT]
+    order = [*names.TEXT, *names.TOKENS] if has_spans or label else [*names.TOKENS, *names.TEXT]
     if tags and tags.key == "ner":  # GLiNER's spans count tokens, even with the text beside them
         order = ["tokenized_text", *order]
-    named = sorted((field for field in free if field.key in order), key=lambda field: order.index(field.key))
     # A column called `sentence` or `tokens` may hold a number.
-    if named := [field for field in named if field.kind != "ids" or field.is_list] or named:
-        return named[0]
-    likely = [field for field in free if field.kind == "other"]
+    if field := named([f for f in free if f.kind != "ids" or f.is_list], order) or named(free, order):
+        return field
+    likely = [field for field in free if field.kind == "other" and field.items]
     if tags and not has_spans:
         likely = [field for field in likely if _lengths(field) == _lengths(tags)] or likely
     if len(likely) > 1:
         likely = [field for field in likely if max(_lengths(field), default=0) > 1] or likely
-    if not likely:
-        raise out.error(f"no column holds text ({names.listed(header)}). Name one with --text-column.")
-    if len(likely) > 1:
-        raise out.error(
-            f"cannot tell which column holds the text ({names.listed(header)}). Name it with --text-column."
-        )
+    if len(likely) != 1:
+        cause = "cannot tell which column holds the text" if likely else "no column holds text"
+        advice = "Name it with --text-column, or a nested one with --field records=PATH or --field text=PATH."
+        raise out.error(f"{cause} ({names.listed([field.name for field in fields])}). {advice}")
     return likely[0]
 
 
@@ -180,9 +212,45 @@ def _lengths(field: Field) -> list[int]:
 
 def refuse_classes(text: Field, tags: Field, out: Collector) -> None:
     """One label for a text of many words is a class, and would make every row a bad one."""
-    single = not tags.is_list and len(tags.items) <= len(tags.sample) and not any(map(is_tag, tags.items))
+    single = (
+        (not tags.is_list or not text.is_list)
+        and len(tags.items) <= len(tags.sample)
+        and not any(map(is_tag, tags.items))
+    )
     if single and tags.items and max(_lengths(text), default=0) > 1:
         raise out.error(
-            f"column {shown(tags.name)} has one label for each text, not entity tags. Name another with "
-            "--tag-column, or read the texts unlabelled with --tag-column none."
+            f"column {shown(tags.name)} has one label for each text, not entity tags. Pass --task "
+            "classification, name another with --tag-column, or read no labels with --tag-column none."
         )
+
+
+def refuse_paths(text: Field, out: Collector) -> None:
+    """Some exports name the file that their offsets count in, and leave its text out."""
+    is_guess = out.options.text_column is None or "rows" in out.detected
+    if is_guess and text.strings and all(_PATH.fullmatch(value.strip()) for value in text.strings):
+        raise out.error(
+            f"it has offsets but no text: {shown(text.name)} holds the paths of files, such as "
+            f"{shown(text.strings[0])}. Export the texts themselves."
+        )
+
+
+def explain_no_tags(others: Sequence[Field], out: Collector) -> None:
+    """Offsets nested in a field are probably the labels, so they are not passed over."""
+    values = (({f.name: value} for value in f.sample) for f in others if not names.is_prediction(f.key))
+    if path := next(filter(None, map(_path_to_spans, chain.from_iterable(values))), None):
+        raise out.error(
+            f"it has spans in {shown(path[1:])}, in no form that is known. Name the list with --field "
+            "entities=PATH, and its start, end and label likewise, or pass --tag-column none."
+        )
+    if others:
+        out.notices.append("No column holds entity labels, so it is read as unlabelled. See --tag-column.")
+
+
+def _path_to_spans(value: Any) -> str | None:
+    """The path of a list whose objects have, at any depth, both an offset and a label."""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        keys = " ".join(re.findall(r"'(\w+)':", repr(value[0]).lower()))
+        found = re.search("start|begin|offset", keys) and re.search("label|type|class|categ|entity", keys)
+        return "" if found else None
+    inner = value.items() if isinstance(value, dict) else ()
+    return next((f".{key}{path}" for key, item in inner if (path := _path_to_spans(item)) is not None), None)

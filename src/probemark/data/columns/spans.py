@@ -1,13 +1,28 @@
 """Character spans, as annotation tools and spaCy write them."""
 
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from probemark.data.errors import BadRow, shown
+from probemark.data.checks import BadRow, shown
+from probemark.data.files.delimited import column_key
 
-_STARTS = ("start", "start_offset", "startOffset", "start_char", "begin", "start_position", "char_start")
-_ENDS = ("end", "end_offset", "endOffset", "end_char", "stop", "end_position", "char_end")
-_LABELS = ("label", "labels", "type", "entity_type", "entity_group", "tag", "entity")
-_QUOTES = ("text", "entity_value")
+# The names of a span's parts, likeliest first, without their underscores. The first is that of --field.
+_STARTS = (
+    "start",
+    "startoffset",
+    "startchar",
+    "begin",
+    "beginoffset",
+    "startposition",
+    "charstart",
+    "offset",
+)
+_ENDS = ("end", "endoffset", "endchar", "stop", "endposition", "charend", "length")
+_LABELS = ("label", "labels", "type", "entitytype", "entitygroup", "tag", "entity")
+_QUOTES = ("mention", "text", "entityvalue", "spantext")
+_KEEPS = ("keep", "identifiertype", "action", "decision", "status")
+PARTS = ("start", "end", "length", "label", "mention", "keep")
 
 
 class Annotation(NamedTuple):
@@ -18,18 +33,38 @@ class Annotation(NamedTuple):
     label: str
     quote: str | None = None
     place: str | None = None
+    keep: bool = False
+
+
+class Keys(NamedTuple):
+    start: str
+    end: str
+    label: str
+    quote: str
+    keep: str
 
 
 def unwrap(value: Any) -> Any:
-    """spaCy's training data keeps the list under `entities`."""
-    return value["entities"] if isinstance(value, dict) and "entities" in value else value
+    """spaCy's training data keeps the list under `entities`, and TAB has a list for each annotator."""
+    if not isinstance(value, dict):
+        return value
+    if value and all(isinstance(one, dict) and "entity_mentions" in one for one in value.values()):
+        lists = [one["entity_mentions"] for one in value.values()]
+        return [span for spans in lists for span in (spans if isinstance(spans, list) else [spans])]
+    return value.get("entities", value)
 
 
-def keys_of(item: Any) -> tuple[str, str, str] | None:
-    if not isinstance(item, dict):
-        return None
-    start, end, label = (next((key for key in keys if key in item), "") for keys in (_STARTS, _ENDS, _LABELS))
-    return (start, end, label) if start and end and label else None
+def keys_of(item: Any) -> Keys | None:
+    """Where an object has the parts of a span, if it has a start, an end and a label."""
+    return _keys(tuple(item)) if isinstance(item, dict) else None
+
+
+@lru_cache(maxsize=256)
+def _keys(names: tuple[Any, ...]) -> Keys | None:
+    known = {column_key(str(name)).replace("_", ""): name for name in names}
+    parts = (_STARTS, _ENDS, _LABELS, _QUOTES, _KEEPS)
+    keys = Keys(*(next((known[key] for key in part if key in known), "") for part in parts))
+    return keys if all(keys[:3]) else None
 
 
 def positions_of(item: Any) -> tuple[int, int] | None:
@@ -48,22 +83,46 @@ def is_span(item: Any) -> bool:
     return keys_of(item) is not None
 
 
-def read_spans(value: Any) -> list[Annotation]:
-    value = unwrap(value)
-    if not isinstance(value, list | tuple):
-        raise BadRow(f"{shown(value)} is not a list of spans")
-    return list(map(_annotation, value))
+def search(path: Any, value: Any) -> Any:
+    """What a compiled JMESPath finds."""
+    try:
+        return path.search(value)
+    except (ValueError, TypeError) as error:
+        raise BadRow(f"--field {shown(path.expression)} cannot be applied: {type(error).__name__}") from None
+
+
+def with_parts(item: Any, paths: Mapping[str, Any]) -> Any:
+    """A span with the parts that --field names."""
+    named = {name: search(paths[name], item) for name in PARTS if name in paths}
+    return {**(item if isinstance(item, dict) else {}), **named} if named else item
+
+
+def read_spans(value: Any, paths: Mapping[str, Any] | None = None, offset: Any = 0) -> list[Annotation]:
+    """`offset` is where the text starts in the document that the spans count from."""
+    if not isinstance(value := unwrap(value), list | tuple):
+        raise BadRow(f"{shown(value)} is not a list of spans. Name one with --field entities=PATH.")
+    spans = [_annotation(with_parts(item, paths) if paths else item) for item in value]
+    if shift := _offset(offset or 0):
+        return [span._replace(start=span.start - shift, end=span.end - shift) for span in spans]
+    return spans
 
 
 def _annotation(item: Any) -> Annotation:
     if keys := keys_of(item):
-        start, end, label = (item[key] for key in keys)
-        quote = next((item[key] for key in _QUOTES if isinstance(item.get(key), str)), None)
+        start, end, label, quote, keep = map(item.get, keys)
+        end = _offset(start) + _offset(end) if keys.end.lower() == "length" else end
     elif at := positions_of(item):
-        start, end, label, quote = item[at[0]], item[at[0] + 1], item[at[1]], None
+        start, end, label, quote, keep = item[at[0]], item[at[0] + 1], item[at[1]], None, item[-1]
     else:
-        raise BadRow(f"{shown(item)} is not a span: it needs a start, an end and a label")
-    return annotation(start, end, label[0] if isinstance(label, list) and len(label) == 1 else label, quote)
+        raise BadRow(f"{shown(item)} is not a span. Name its start, end and label, as in --field start=PATH.")
+    label = label[0] if isinstance(label, list) and len(label) == 1 else label
+    span = annotation(start, end, label, quote if isinstance(quote, str) and quote else None)
+    is_flag = keys and keys.keep.lower() == "keep" and str(keep).lower() in ("true", "yes", "1")
+    return span._replace(keep=True) if is_flag or _says_keep(keep) or _says_keep(label) else span
+
+
+def _says_keep(value: Any) -> bool:
+    return isinstance(value, str) and column_key(value) in ("keep", "no_mask")
 
 
 def annotation(start: Any, end: Any, label: Any, quote: str | None, place: str | None = None) -> Annotation:
@@ -73,8 +132,12 @@ def annotation(start: Any, end: Any, label: Any, quote: str | None, place: str |
 
 
 def _offset(value: Any) -> int:
-    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 12:
-        return int(value)
+    if (
+        isinstance(value, str)
+        and (digits := value.strip().removesuffix(".0")).isdecimal()
+        and len(value) < 12
+    ):
+        return int(digits)
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e12 and not value % 1:
         return int(value)
     raise BadRow(f"the offset {shown(value)} is not a whole number")

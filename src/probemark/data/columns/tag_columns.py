@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Literal
 
 from probemark.data import tags
+from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
-from probemark.data.errors import BadRow, shown
-from probemark.data.pieces import SPECIAL_TOKENS
+from probemark.data.tokens import SPECIAL_TOKENS
 from probemark.errors import InputError
 
 Kind = Literal["tags", "bare tags", "ids", "grammar", "other"]

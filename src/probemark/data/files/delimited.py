@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 from probemark.data.files import limits
-from probemark.data.files.paths import StrPath
-from probemark.data.files.text import lines, unix_newlines
+from probemark.data.files.text import Text, lines, unix_newlines
 from probemark.errors import InputError
 
 _DELIMITERS = "\t;,|"
@@ -39,7 +38,7 @@ def guess_delimiter(text: str, names: Collection[str] = ()) -> str:
     """
     if hint := _EXCEL_HINT.match(text):
         return hint[1]
-    sample = unix_newlines(text[:_SAMPLE])
+    sample = text[:_SAMPLE]
 
     def score(delimiter: str) -> tuple[int, bool, float]:
         rows: list[list[str]] = []
@@ -56,35 +55,35 @@ def guess_delimiter(text: str, names: Collection[str] = ()) -> str:
     return max(_DELIMITERS, key=score)
 
 
-def split_rows(text: str, delimiter: str, source: StrPath) -> list[Row]:
-    """Every row, blank ones included, with the line on which it starts."""
-    if hint := _EXCEL_HINT.match(text):
-        text = text[hint.end() :]
-    # Where rows end in \n or \r\n, a line break in a quoted cell is data, which offsets may count.
-    if re.match(r"[^\r\n]*\r(?!\n)", text):
-        text = unix_newlines(text)
-    previous = csv.field_size_limit(limits.LINE_CHARACTERS)
-    try:
-        if '"' not in text or not _quotes_are_text(unix_newlines(text), delimiter):
-            return list(_quoted_rows(text, delimiter, source))
-        # Quoting wins if it too gives even rows, one to a line: x,",", has three cells and not four.
-        with suppress(InputError):
-            quoted = list(_quoted_rows(text, delimiter, source))
-            even = len({len(row.cells) for row in quoted if row.cells}) == 1
-            if even and not any("\n" in cell for row in quoted for cell in row.cells):
-                return quoted
-    finally:
-        csv.field_size_limit(previous)
-    rows = enumerate(lines(unix_newlines(text)), 1)
-    return [Row(number, [_unquote(cell) for cell in line.split(delimiter)]) for number, line in rows]
+def split_rows(text: Text, delimiter: str, *, keep_crlf: bool = True) -> Iterator[Row]:
+    """Every row, blank ones included, with the line on which it starts.
+
+    With `keep_crlf`, a line break in a quoted cell stays as it was saved, since offsets may count it.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+    if _quotes_are_text(text, delimiter) and not _is_even_when_quoted(text, delimiter):
+        cells = ([_unquote(cell) for cell in line.split(delimiter)] for line in text.lines())
+        rows: Iterator[Row] = map(Row, count(1), cells)
+    else:
+        rows = _quoted_rows(text, delimiter, keep_crlf)
+    return islice(rows, bool(_EXCEL_HINT.match(text.head)), None)
 
 
-def _quotes_are_text(text: str, delimiter: str) -> bool:
+def _is_even_when_quoted(text: Text, delimiter: str) -> bool:
+    """Quoting wins if it too gives even rows, one to a line: x,",", has three cells and not four."""
+    with suppress(InputError):
+        rows = (row.cells for row in _quoted_rows(text, delimiter, False) if row.cells)
+        shapes = {(len(cells), "\n" in "".join(cells)) for cells in rows}
+        return len(shapes) == 1 and not shapes.pop()[1]
+    return False
+
+
+def _quotes_are_text(text: Text, delimiter: str) -> bool:
     """Whether the file was written with no quoting, so that a lone " must not swallow the next rows."""
-    widths = Counter(line.count(delimiter) + 1 for line in islice(lines(text), 200) if line.strip())
+    widths = Counter(line.count(delimiter) + 1 for line in lines(text.head)[:200] if line.strip())
     width = max(widths, key=lambda found: (found > 1, widths[found], found), default=1)
     started = stray = False
-    for line in lines(text):
+    for line in text.lines():
         size = line.count(delimiter) + 1
         started = started or size >= width
         # A short line tells nothing unless it has a quote: it is a comment, or a bad row to report later.
@@ -102,12 +101,17 @@ def _unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
 
 
-def _quoted_rows(text: str, delimiter: str, source: StrPath) -> Iterator[Row]:
-    # Blanks inside quotes are the common case, and need no work.
-    bare = _QUOTED.sub('"', text)
-    if delimiter != " " and any(sign in bare for sign in (f"{delimiter} ", '" ', ' "')):
-        text = _without_padding(text, delimiter)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+def _quoted_rows(text: Text, delimiter: str, keep_crlf: bool) -> Iterator[Row]:
+    blocks = text.blocks()
+    if not keep_crlf or re.match(r"[^\r\n]*\r(?!\n)", next(text.blocks())):
+        blocks = map(unix_newlines, blocks)
+    # An odd run of quotes closes a cell, unless it opens one. The csv module allows no blank after that.
+    mark = re.escape(delimiter)
+    closed = re.compile(rf'((?<=[^"{mark}\r\n])"(?:"")*+) ++(?=[{mark}\r\n]|\Z)')
+    blocks = (closed.sub(r"\1", block) if '" ' in block else block for block in blocks)
+    physical = chain.from_iterable(io.StringIO(block, newline="") for block in blocks)
+    padded = delimiter != " " and _is_padded(text.head[:_SAMPLE], delimiter)
+    reader = csv.reader(physical, delimiter=delimiter, skipinitialspace=padded, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -117,29 +121,14 @@ def _quoted_rows(text: str, delimiter: str, source: StrPath) -> Iterator[Row]:
         cause = 'a quoted cell is not closed properly. Inside quotes, write " as "".'
         if "field limit" in str(error):
             cause = f"a cell is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
-        raise InputError.at(source, line, cause) from None
+        raise InputError.at(text.file.path, line, cause) from None
 
 
-def _without_padding(text: str, delimiter: str) -> str:
-    """Remove the blanks around quoted cells, and those of a row that has one after each delimiter.
-
-    The csv module's `skipinitialspace` would also take the blank that one text alone starts with.
-    """
-    mark = re.escape(delimiter)
-    cell = re.compile(f"( *+({_QUOTED.pattern}) *+|[^{mark}\\r\\n]*+)({mark}|\\r\\n?|\\n|\\Z)")
-    first = next((line for line in islice(lines(text), 30) if delimiter in line), "")
+def _is_padded(head: str, delimiter: str) -> bool:
+    """Whether a blank follows the delimiters. One that a text alone starts with is data."""
+    bare = _QUOTED.sub('"', head)
+    rows = [[cell for cell in line.split(delimiter)[1:] if cell.strip('"')] for line in lines(bare)[:200]]
     # With two columns, one blank shows nothing unless the header has it too.
-    least = 1 if f"{delimiter} " in _QUOTED.sub("", first) else 2
-    rows: list[str] = []
-    row: list[tuple[str, str | None]] = []
-    for found in cell.finditer(text):
-        row.append((found[1], found[2]))
-        if found[3] != delimiter:
-            later = [raw for raw, _ in row[1:] if raw]
-            spaced = delimiter != "\t" and len(later) >= least and all(raw[0] == " " for raw in later)
-            cells = (
-                quoted or (raw.lstrip(" ") if spaced and n else raw) for n, (raw, quoted) in enumerate(row)
-            )
-            rows.append(delimiter.join(cells) + found[3])
-            row = []
-    return "".join(rows)
+    rows = [row for number, row in enumerate(filter(None, rows)) if len(row) > 1 or not number]
+    spaced = sum(all(cell[0] == " " for cell in row) for row in rows)
+    return f'{delimiter} "' in bare or (delimiter != "\t" and 2 * spaced >= len(rows) > 0)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from probemark.data.files.delimited import Row, column_key, guess_delimiter, split_rows
 from probemark.data.files.paths import StrPath, atomic_write
-from probemark.data.files.text import Notify, check_line_lengths, decode, read_bytes, unix_newlines
+from probemark.data.files.text import File, Notify, Text
 from probemark.data.files.workbooks import escape, read_sheets, unescape, write_sheet
 from probemark.errors import InputError
 
@@ -59,18 +59,16 @@ def first_full_row(rows: Sequence[Row]) -> int | None:
 
 def read_table(path: StrPath, columns: Collection[str] = (), notify: Notify = warnings.warn) -> Table:
     """Header names come back in snake case. Expected `columns` help to find the header and delimiter."""
-    data = read_bytes(path)
-    names = {column_key(name) for name in columns}
-    if data.startswith(b"PK\x03\x04"):
-        sheets = list(read_sheets(data, path).values()) or [[]]
+    file, names = File(path), {column_key(name) for name in columns}
+    if file.start.startswith(b"PK\x03\x04"):
+        sheets = list(read_sheets(file.read(), path).values()) or [[]]
         rows = next((sheet for sheet in sheets if find_header(sheet, names) is not None), sheets[0])
     else:
-        text, _ = decode(data, path, notify=notify)
-        check_line_lengths(unix_newlines(text), path)
-        if re.match(r"[^\r\n]*\r", text):  # `write_table` ends rows in \n, so an editor has changed them all
-            text = unix_newlines(text)
-        rows = split_rows(text, guess_delimiter(text, names), path)
-        rows = [Row(line, [_from_csv(cell) for cell in cells]) for line, cells in rows]
+        text = Text(file, notify=notify)
+        # `write_table` ends rows in \n, so if they end in \r\n, an editor has changed every line break.
+        as_written = not re.match(rb"[^\r\n]*\r", file.start)
+        split = split_rows(text, guess_delimiter(text.head, names), keep_crlf=as_written)
+        rows = [Row(line, [_from_csv(cell) for cell in cells]) for line, cells in split]
     start = find_header(rows, names)
     start = first_full_row(rows) if start is None else start
     if start is None:

@@ -1,4 +1,4 @@
-"""From a file's bytes to its text."""
+"""From a file's bytes to its text, a block at a time."""
 
 import codecs
 import difflib
@@ -8,6 +8,7 @@ import re
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -16,43 +17,68 @@ from probemark.data.files.paths import StrPath
 from probemark.errors import InputError
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _ADVICE = "Save the file as UTF-8, or name a data file's encoding with --encoding."
+_BLOCK = 2**19
 
 Notify = Callable[[str], None]
 
 
 def read_text(path: StrPath, encoding: str | None = None, notify: Notify = warnings.warn) -> str:
     """A file's text, uncompressed, with no byte-order mark and with \\n for every line ending."""
-    return unix_newlines(decode(read_bytes(path), path, encoding, notify)[0])
+    return unix_newlines(Text(File(path), encoding, notify).read())
 
 
-def read_bytes(path: StrPath) -> bytes:
-    """A file's content, uncompressed if it is gzip."""
-    try:
-        with Path(path).expanduser().open("rb") as stream:
-            data = _within_limit(stream, path)
-    except FileNotFoundError:
-        raise missing_file(path) from None
-    except IsADirectoryError:
-        raise InputError.at(path, None, "this is a folder, not a file") from None
-    except OSError as error:
-        raise InputError.at(path, None, f"cannot be read: {error.strerror}") from None
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    try:
-        return _within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)), path)
-    except (OSError, EOFError, zlib.error):
-        raise InputError.at(path, None, "this gzip file is damaged or cut short") from None
+class File:
+    """Bytes that can be read again and again, uncompressed if they are gzip.
 
+    `data` stands in for the file's content. A `streamed` file may be of any size unless it is read whole.
+    """
 
-def _within_limit(stream: io.BufferedIOBase, path: StrPath) -> bytes:
-    content = io.BytesIO()
-    while block := stream.read(2**20):
-        content.write(block)
-        if content.tell() > limits.FILE_BYTES:
-            raise InputError.at(path, None, limits.TOO_BIG)
-    return content.getvalue()
+    def __init__(self, path: StrPath, data: bytes | None = None, *, streamed: bool = False) -> None:
+        self.path, self._data = path, data
+        with self.open() as stream:
+            self.start = stream.read(4096)
+        if not streamed:
+            self.size()
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedIOBase]:
+        real = Path(self.path).expanduser()
+        try:
+            if self._data is None and not real.is_file():  # a pipe can be read only once
+                with real.open("rb") as pipe:
+                    self._data = pipe.read(limits.FILE_BYTES + 1)
+            if len(self._data or b"") > limits.FILE_BYTES:
+                raise InputError.at(self.path, None, limits.TOO_BIG)
+            with real.open("rb") if self._data is None else io.BytesIO(self._data) as stream:
+                packed = stream.read(2) == b"\x1f\x8b"
+                stream.seek(0)
+                yield gzip.GzipFile(fileobj=stream) if packed else stream
+        except FileNotFoundError:
+            raise missing_file(self.path) from None
+        except IsADirectoryError:
+            raise InputError.at(self.path, None, "this is a folder, not a file") from None
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise InputError.at(self.path, None, "this gzip file is damaged or cut short") from None
+        except OSError as error:
+            raise InputError.at(self.path, None, f"cannot be read: {error.strerror}") from None
+
+    def size(self) -> int:
+        """Refuses a file that is too big to hold."""
+        with self.open() as stream:
+            is_packed = isinstance(stream, gzip.GzipFile)
+            size = stream.seek(limits.FILE_BYTES + 1) if is_packed else stream.seek(0, io.SEEK_END)
+        if size > limits.FILE_BYTES:
+            raise InputError.at(self.path, None, limits.TOO_BIG)
+        return size
+
+    def read(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(self.size())
+
+    def blocks(self) -> Iterator[bytes]:
+        with self.open() as stream:
+            yield from iter(lambda: stream.read(_BLOCK) + stream.readline(_BLOCK), b"")
 
 
 def missing_file(path: StrPath) -> InputError:
@@ -66,47 +92,77 @@ def missing_file(path: StrPath) -> InputError:
     return InputError.at(path, None, f"no such file{hint}")
 
 
-def decode(
-    data: bytes, source: StrPath, encoding: str | None = None, notify: Notify = warnings.warn
-) -> tuple[str, str]:
-    """The text and the name of its encoding. A byte-order mark outranks `encoding`."""
-    if not encoding or data.startswith(_BYTE_ORDER_MARKS):
-        encoding = _encoding_of(data, source, notify)
-    try:
-        text = data.decode(encoding)
-    except LookupError:
-        raise InputError(f"--encoding: {encoding!r} is not a known text encoding") from None
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError.at(source, line, f"this line is not {encoding.upper()}. {_ADVICE}") from None
-    # Joined files keep a mark at each seam, and DOS tools end a file with Ctrl-Z.
-    text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\0\x1a")
-    # A file copied from a chat or a README may keep its code fence.
-    if (fence := re.match(r"```\w*(?=[\r\n])", text)) and text.rstrip().endswith("```"):
-        text = text.rstrip()[fence.end() : -3]
-    return text, encoding
+class Text:
+    """A file's text. `head` is its first block, with \\n for every line ending."""
+
+    def __init__(self, file: File, encoding: str | None = None, notify: Notify = warnings.warn) -> None:
+        self.file = file
+        if not encoding or file.start.startswith(_BYTE_ORDER_MARKS):
+            encoding = _encoding_of(file, notify)
+        try:
+            "".encode(encoding)
+        except (LookupError, UnicodeError):
+            raise InputError(f"--encoding: {encoding!r} is not a known text encoding") from None
+        self.encoding = encoding
+        self.head = unix_newlines(_tidy(next(self._decoded())))
+
+    def _decoded(self) -> Iterator[str]:
+        decoder, line = codecs.getincrementaldecoder(self.encoding)(), 1
+        for block in chain(self.file.blocks(), [b""]):
+            try:
+                yield decoder.decode(block, final=not block)
+            except UnicodeError as error:
+                line += block.count(b"\n", 0, getattr(error, "start", 0))
+                cause = f"this line is not {self.encoding.upper()}. {_ADVICE}"
+                raise InputError.at(self.file.path, line, cause) from None
+            line += block.count(b"\n")
+
+    def read(self) -> str:
+        """The whole text, with its line endings as saved."""
+        self.file.size()
+        return _tidy("".join(self._decoded()))
+
+    def blocks(self) -> Iterator[str]:
+        """As `read`, in blocks of whole lines."""
+        rest, line = "", 1
+        for piece in self._decoded():
+            text = rest + piece
+            rows = unix_newlines(text).split("\n") if len(text) > limits.LINE_CHARACTERS else ()
+            if long := [number for number, row in enumerate(rows) if len(row) > limits.LINE_CHARACTERS]:
+                cause = f"the line is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
+                raise InputError.at(self.file.path, line + long[0], cause)
+            cut = text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1
+            rest, line = text[cut:], line + text.count("\n")
+            yield _tidy(text[:cut])
+        yield _tidy(rest)
+
+    def lines(self) -> Iterator[str]:
+        return chain.from_iterable(map(lines, map(unix_newlines, self.blocks())))
 
 
-def _encoding_of(data: bytes, source: StrPath, notify: Notify) -> str:
-    if data.startswith(_BYTE_ORDER_MARKS[1:]) or 40 * data.rstrip(b"\0").count(0) > len(data):
-        candidates = _WIDE
-    elif not (stray := len(data) - len(sound := data.decode("utf-8", "ignore").encode())):
+def _tidy(text: str) -> str:
+    """Joined files keep a byte-order mark at each seam, and DOS tools end a file with Ctrl-Z."""
+    return text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\0\x1a")
+
+
+def _encoding_of(file: File, notify: Notify) -> str:
+    sample = next((block for block in file.blocks() if not block.isascii() or b"\0" in block), b"")
+    text = sample.decode("utf-8", "replace")
+    # UTF-8 with a stray byte is still UTF-8: in any code page, all its accents would be garbled.
+    if len(sample) - len(text) >= 2 * text.count("\ufffd") and 40 * text.strip("\0").count("\0") <= len(text):
         return "utf-8"
-    elif len(sound) - len(sound.decode("ascii", "ignore")) >= 2 * stray:
-        return "utf-8"  # with a stray byte, for which the library would garble every accent as Windows-1252
-    else:
-        candidates = ["cp1252"]
-    import charset_normalizer
+    import chardet
 
-    # At the default threshold, a short column of tokens is too noisy for the library to accept as text.
-    found = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=0.35).best()
-    if found is None and candidates is _WIDE:
-        raise InputError.at(source, None, "this is not a text file: it holds zero bytes")
-    if found and found.encoding == "cp1252":
-        words = re.finditer(r"[A-Za-z]{0,20}[^\x00-\x7f]\w{0,20}", str(found))
-        word = next((match[0] for match in words), "")
-        notify(f"{source}: It is not Unicode, and was read as Windows-1252 ({word!r}). {_ADVICE}")
-    return found.encoding.replace("_", "-") if found else "utf-8"
+    era = chardet.EncodingEra.MODERN_WEB
+    guesses = chardet.detect_all(sample, True, encoding_era=era, max_bytes=len(sample), prefer_superset=True)
+    # With only an accent or two to go by, code pages nearly tie, and Windows-1252 is the commonest.
+    best = max(guesses, key=lambda one: one["confidence"] * (1.1 if one["encoding"] == "Windows-1252" else 1))
+    if (found := best["encoding"]) is None:
+        raise InputError.at(file.path, None, "this is not a text file")
+    if not found.lower().startswith("utf"):
+        word = re.search(r"[A-Za-z]{0,20}[^\x00-\x7f]\w{0,20}|$", sample.decode(found, "replace"))
+        notify(f"{file.path}: It is not Unicode, and was read as {found} ({word and word[0]!r}). {_ADVICE}")
+    return codecs.lookup(found).name
 
 
 def unix_newlines(text: str) -> str:
@@ -114,25 +170,6 @@ def unix_newlines(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def check_line_lengths(text: str, source: StrPath) -> None:
-    start = 0
-    while len(text) - start > limits.LINE_CHARACTERS:
-        end = text.rfind("\n", start, start + limits.LINE_CHARACTERS + 1)
-        if end < 0:
-            cause = f"the line is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
-            raise InputError.at(source, text.count("\n", 0, start) + 1, cause)
-        start = end + 1
-
-
-def lines(text: str) -> Iterator[str]:
-    """Split at \\n alone, a block at a time: a list of all lines takes ten times the text's memory."""
-    return chain.from_iterable(_blocks_of_lines(text))
-
-
-def _blocks_of_lines(text: str) -> Iterator[list[str]]:
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + 2**16)
-        end = len(text) if end < 0 else end
-        yield text[start:end].split("\n")
-        start = end + 1
+def lines(text: str) -> list[str]:
+    """Split at \\n alone, since the other ends of a line that Python knows may be data."""
+    return text.removesuffix("\n").split("\n") if text else []

@@ -12,16 +12,12 @@ from probemark.data.files.paths import StrPath
 from probemark.errors import InputError
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-# Text pasted from a web page is indented with no-break spaces, which YAML would take into the key.
-_PASTED_SPACE = re.compile(r"^[ \xa0]+|(?<=[:-])\xa0", re.MULTILINE)
 
 
 def parse_yaml(text: str, source: StrPath) -> Any:
     if len(text) > limits.YAML_CHARACTERS:
         cause = f"it is longer than the limit for YAML, {limits.YAML_CHARACTERS:,} characters. Use JSON."
         raise InputError.at(source, None, cause)
-    if "\xa0" in text:
-        text = _PASTED_SPACE.sub(lambda found: " " * len(found[0]), text)
     try:
         _check_events(text, source)
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]

@@ -8,10 +8,10 @@ from probemark.data.collector import Collector
 from probemark.data.columns import names
 from probemark.data.columns.tag_columns import is_tag
 from probemark.data.files.delimited import column_key, guess_delimiter
-from probemark.data.files.text import check_line_lengths, lines, unix_newlines
+from probemark.data.files.text import Text, lines
 from probemark.data.formats.conll import looks_like_conll, read_conll
 from probemark.data.formats.json_files import looks_like_json, read_json_text
-from probemark.data.formats.pubtator import looks_like_pubtator, read_pubtator
+from probemark.data.formats.standoff import looks_like_pubtator, read_pubtator, read_xml
 from probemark.data.formats.tables import read_delimited
 
 CONLL_SUFFIXES = (".conll", ".conllu", ".conll03", ".iob", ".iob2", ".bio", ".bioes", ".bmes", ".ner")
@@ -22,50 +22,40 @@ _OUTSIDE = re.compile(r"""(?:^|[\s,;|/'"\[])O(?=$|[\s,;|'"\]])""", re.MULTILINE)
 _SPAN = re.compile(r"""[\[(]\d+, ?\d+, ?["']""")
 _UNREADABLE = {
     "version https://git-lfs": "this is a Git LFS pointer, not the data. Run: git lfs pull",
-    r"<\?xml|<!doctype|<html|%PDF-|\{\\rtf": (
-        "XML, HTML, PDF and RTF cannot be read. Convert it, or pass --format text."
-    ),
+    r"<!doctype html|<html|%PDF-|\{\\rtf": "HTML, PDF and RTF are not read. Save it as plain text.",
     "#FORMAT=WebAnno": "WebAnno TSV cannot be read. Export the project as CoNLL 2002.",
     r"T\d+\t\S+ \d+ \d+[\t;]": "these are brat annotations. Name them NAME.ann, beside NAME.txt.",
 }
 
 
-def read_any_text(raw: str, suffix: str, out: Collector) -> None:
-    """`raw` has its line endings as saved, since inside a quoted cell they may be data."""
-    text = unix_newlines(raw)
-    if not text or text.isspace():
+def read_any_text(text: Text, suffix: str, out: Collector) -> None:
+    if not text.head.strip() and not any(map(str.strip, text.lines())):
         raise out.error("it is empty")
-    kind = out.options.format
-    if kind in ("json", "jsonl") or (kind is None and _is_json(text, suffix)):
-        read_json_text(text, out)
-        return
-    check_line_lengths(text, out.source)
-    kind = kind or _guess(text, suffix, out)
-    if kind == "conll":
-        read_conll(text, out)
-    elif kind == "pubtator":
-        read_pubtator(text, out)
-    elif kind == "text":
-        _read_lines(text, out)
-    else:
-        read_delimited(raw, out)
-
-
-def _is_json(text: str, suffix: str) -> bool:
-    named = suffix in (".json", ".jsonl", ".ndjson")
-    return looks_like_json(text) or (named and text[:_SAMPLE].lstrip().startswith(("{", "[", '"', "/")))
+    readers = {"conll": read_conll, "pubtator": read_pubtator, "xml": read_xml, "text": _read_lines}
+    readers |= {"json": read_json_text, "jsonl": read_json_text}
+    readers.get(out.options.format or _guess(text.head, suffix, out), read_delimited)(text, out)
 
 
 def _guess(text: str, suffix: str, out: Collector) -> str:
     sample = text[:_SAMPLE]
+    is_named = suffix in (".json", ".jsonl", ".ndjson")
+    if looks_like_json(sample) or (is_named and sample.lstrip().startswith(("{", "[", '"', "/"))):
+        return "json"
+    if suffix == ".xml" or re.match(r"\s*<(?:\?xml|deIdi2b2|MEDDOCAN)", sample):
+        return "xml"
     for opening, cause in _UNREADABLE.items():
         if re.match(opening, sample.lstrip(), re.IGNORECASE):
             raise out.error(cause)
-    if looks_like_pubtator(sample):
-        return "pubtator"
+    return "pubtator" if looks_like_pubtator(sample) else _guess_columns(text, suffix, out)
+
+
+def _guess_columns(text: str, suffix: str, out: Collector) -> str:
+    sample = text[:_SAMPLE]
     delimiter = out.options.delimiter or guess_delimiter(sample, names.expected(out))
     if delimiter != " " and _has_header(sample, delimiter, suffix, out):
         return "csv"
+    if out.options.label_column and _most_lines_have("\t", sample) and "\n\n" not in sample.strip():
+        return "tsv"
     is_delimited = delimiter not in " \t" and (
         _has_tag_cells(sample, delimiter) or (suffix == ".csv" and _most_lines_have(delimiter, sample))
     )
@@ -120,11 +110,12 @@ def _looks_labelled(sample: str) -> bool:
     return outside > 1 and tags + outside >= 0.7 * count and 20 * (tags + outside) >= len(sample.split())
 
 
-def _read_lines(text: str, out: Collector) -> None:
+def _read_lines(text: Text, out: Collector) -> None:
+    out.expect(map(str.strip, text.lines()))
     out.set_format("text")
     out.layout.shape = "text"
-    for number, line in enumerate(lines(text), 1):
+    for number, line in enumerate(text.lines(), 1):
         if line := line.strip():
-            out.add_text(number, line)
+            out.add_text(out.at(number), line)
         elif out.options.doc_wise:
             out.new_document()

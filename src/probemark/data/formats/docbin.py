@@ -21,9 +21,7 @@ def looks_like_docbin(data: bytes) -> bool:
 
 
 def read_docbin(data: bytes, out: Collector) -> None:
-    out.set_format("spacy")
-    out.unit = "document"
-    out.layout.shape = "spans"
+    out.set_format("spacy", "document")
     require("spacy", "spacy")
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
@@ -39,7 +37,7 @@ def read_docbin(data: bytes, out: Collector) -> None:
 
 def read_docs(docs: Sequence[Any], out: Collector) -> None:
     """Entities come from `doc.ents`, or from the span group that --tag-column names."""
-    key = str(out.options.tag_column or "")
+    out.layout.shape, key = "spans", str(out.options.tag_column or "")
     groups = sorted({name for doc in docs for name, group in doc.spans.items() if len(group)})
     if not key and groups and not any(doc.ents for doc in docs):
         key = groups[0] if len(groups) == 1 else "?"
@@ -54,8 +52,10 @@ def read_docs(docs: Sequence[Any], out: Collector) -> None:
             out.remark(number, "Documents with unannotated tokens, read as having no gold labels")
             spans = None
         tokens = tuple((token.idx, token.idx + len(token)) for token in doc if not token.is_space)
+        classes = [name for name, score in doc.cats.items() if score == 1]
+        at = out.at(number, label=classes[0] if len(classes) == 1 else None)
         with out.row(number):
-            out.add_text(number, doc.text, spans, tokens=tokenise(doc.text, (), tokens, pretokenised=False))
+            out.add_text(at, doc.text, spans, tokens=tokenise(doc.text, (), tokens, pretokenised=False))
 
 
 def docbin_bytes(sentences: Sequence[Sentence], pretokenised: bool, span_group: str | None) -> bytes:

@@ -1,15 +1,19 @@
-"""Hugging Face datasets: on the hub, in a folder or in memory."""
+"""Parquet files, and Hugging Face datasets: on the hub, in a folder or in memory."""
 
+import json
+import math
 import os
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from probemark.data.collector import Collector
-from probemark.data.files.text import missing_file
+from probemark.data.files import limits
+from probemark.data.files.text import File, missing_file
 from probemark.data.formats.json_files import choose_split
-from probemark.data.formats.parquet import class_labels
 from probemark.data.options import ReadOptions
+from probemark.data.shapes.exports import plain
 from probemark.data.shapes.records import read_records
 from probemark.errors import InputError, require
 
@@ -25,6 +29,7 @@ _OWNERS = {
 }
 _USUAL_FOLDERS = ("data", "dataset", "datasets", "corpus", "test", "tests", "input", "tmp", "shared")
 _SCRIPT = "this dataset needs a loading script, which is never run. Use a Parquet copy or a local file."
+_BATCH = 256
 
 
 def is_hub_id(source: str, options: ReadOptions) -> bool:
@@ -51,11 +56,14 @@ def read_folder(folder: Path, out: Collector) -> None:
         raise out.error(_SCRIPT)
     elif out.options.format == "huggingface" or [*folder.glob("*.parquet"), *folder.glob("*/*.parquet")]:
         with out.library("it cannot be loaded as a Hugging Face dataset"):
-            loaded = _load(str(folder), None, out)
+            # Streamed, since the library would otherwise leave a copy of the data in its cache.
+            loaded = require("datasets", "datasets").load_dataset(
+                str(folder), out.options.subset, streaming=True
+            )
         read_loaded(loaded, out)
     else:
         raise out.error(
-            "this is a folder, with no brat files or saved Hugging Face dataset. Name a file in it."
+            "this is a folder, with no brat or XML files or saved Hugging Face dataset. Name a file in it."
         )
 
 
@@ -91,12 +99,57 @@ def _load(name: str, revision: str | None, out: Collector) -> Any:
 
 
 def read_loaded(dataset: Any, out: Collector) -> None:
-    out.set_format("huggingface")
-    out.unit = "row"
+    out.set_format("huggingface", "row")
     if isinstance(dataset, dict):
         name, _, rows = (out.options.split or "").partition("[")
         if rows:
             raise out.error(f"--split takes a name, such as {name}. Use --limit for part of it.")
         dataset = dataset[choose_split(list(map(str, dataset)), out)]
     tag_names = class_labels(dataset.features.to_dict()) if dataset.features else {}
-    read_records(enumerate(dataset.with_format(None), 1), out, tag_names)
+    read_records(_rows(map(plain, dataset.with_format(None)), out), out, tag_names)
+
+
+def _rows(rows: Iterable[Any], out: Collector) -> Iterator[tuple[int, Any]]:
+    with out.library("it cannot be read"):
+        yield from enumerate(rows, 1)
+
+
+def read_parquet(file: File, out: Collector) -> None:
+    parquet = require("pyarrow.parquet", "datasets")
+    out.set_format("parquet", "row")
+    most = limits.FILE_BYTES if out.sample.limit is None else math.inf
+    with file.open() as stream:
+        with out.library("this Parquet file cannot be read"):
+            table = parquet.ParquetFile(stream)
+            groups = map(table.metadata.row_group, range(table.num_row_groups))
+            parts = [group.column(index) for group in groups for index in range(group.num_columns)]
+            # Runs of one value take almost no room until they are read.
+            if sum(part.total_uncompressed_size + part.num_values for part in parts) > most:
+                raise out.error(limits.TOO_BIG)
+            stored = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
+            tag_names = class_labels(stored.get("info", {}).get("features", {}))
+            table = parquet.ParquetFile(stream, read_dictionary=[part.path_in_schema for part in parts])
+        read_records(_rows(_parquet_rows(table, most, out), out), out, tag_names)
+
+
+def _parquet_rows(table: Any, most: float, out: Collector) -> Iterator[dict[str, Any]]:
+    """Strings stay in their dictionary until a row is wanted, since one long string may fill every row."""
+    size = 0
+    for batch in table.iter_batches(_BATCH):
+        step = _BATCH if batch.nbytes < 2**20 else 1
+        for start in range(0, len(batch), step):
+            for row in batch.slice(start, step).to_pylist():
+                size += sum(len(value) for value in row.values() if isinstance(value, str | list))
+                if size > most:
+                    raise out.error(limits.TOO_BIG)
+                yield row
+
+
+def class_labels(features: dict[str, Any]) -> dict[str, list[str]]:
+    """The names of each ClassLabel column, from features in their stored form."""
+    found = {}
+    for column, feature in features.items():
+        inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if isinstance(inner, dict) and isinstance(inner.get("names"), list):
+            found[column] = list(map(str, inner["names"]))
+    return found

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from probemark.data.checks import BadRow
 from probemark.data.collector import Collector
 from probemark.data.columns import names
+from probemark.data.columns.spans import search
 from probemark.data.files.delimited import column_key
 from probemark.data.files.structured import JsonError, load_json, next_json
-from probemark.data.files.text import check_line_lengths, lines
+from probemark.data.files.text import Text, lines, unix_newlines
 from probemark.data.shapes.records import read_records
 
 Items = Iterator[tuple[int, Any]]
@@ -24,13 +26,13 @@ def looks_like_json(text: str) -> bool:
     return _OPENS.match(text) is not None
 
 
-def read_json_text(text: str, out: Collector) -> None:
-    out.set_format("jsonl" if _has_a_value_per_line(text, out) else "json")
+def read_json_text(text: Text, out: Collector) -> None:
+    out.set_format("jsonl" if _has_a_value_per_line(text.head, out) else "json")
     if out.layout.format == "jsonl":
-        check_line_lengths(text, out.source)
+        out.expect(map(str.strip, text.lines()))
         read_records(_by_line(text, out), out)
     else:
-        read_records(_by_value(text, out), out)
+        read_records(_by_value(unix_newlines(text.read()), out), out)
 
 
 def _has_a_value_per_line(text: str, out: Collector) -> bool:
@@ -46,13 +48,16 @@ def _has_a_value_per_line(text: str, out: Collector) -> bool:
     return whole[0] or (2 * sum(whole) >= len(whole) and first[0].strip()[-1] not in "{[,")
 
 
-def _by_line(text: str, out: Collector) -> Items:
-    for number, line in enumerate(lines(text), 1):
-        if line.strip():
+def _by_line(text: Text, out: Collector) -> Items:
+    for number, line in enumerate(text.lines(), 1):
+        if line := line.strip():
             try:
-                yield number, load_json(line.strip().removesuffix(","))
+                value = load_json(line.removesuffix(","))
             except JsonError as cause:
                 out.bad(number, cause)
+                continue
+            for record in unpack(value, out) if "records" in out.options.paths else [value]:
+                yield number, record
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -93,10 +98,18 @@ def _consecutive(text: str, position: int, out: Collector) -> Items:
 
 def unpack(document: Any, out: Collector) -> list[Any]:
     """The list of records in a document."""
+    if path := out.options.paths.get("records"):
+        try:
+            found = search(path, document)
+        except BadRow as cause:
+            raise out.error(str(cause)) from None
+        if not isinstance(found, list | dict):
+            raise out.error(f"--field records={path.expression} finds no records")
+        return found if isinstance(found, list) else [found]
     if isinstance(document, list):
         return document
     if not isinstance(document, Mapping):
-        raise out.error("it holds no list of records")
+        raise out.error("it holds no list of records. Name one with --field records=PATH.")
     if any(isinstance(document.get(name), list | dict) for name in _SPLITS):
         return unpack(document[choose_split(list(document), out)], out)
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):

@@ -1,15 +1,17 @@
 """CSV, TSV and xlsx, with a sentence or a token in each row."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
+from probemark.data.checks import plural, shown
 from probemark.data.collector import Collector
 from probemark.data.columns import cells, names
 from probemark.data.columns.record_columns import Field
 from probemark.data.columns.tag_columns import is_tag
-from probemark.data.errors import plural, shown
 from probemark.data.files.delimited import Row, column_key, guess_delimiter, split_rows
 from probemark.data.files.tables import find_header, first_full_row, unprotect
+from probemark.data.files.text import Text
 from probemark.data.files.workbooks import read_sheets
 from probemark.data.shapes.records import is_token_table, read_records
 from probemark.data.shapes.token_rows import MOST_COLUMNS, read_token_rows
@@ -18,21 +20,22 @@ _SAMPLE = 500
 _LABELS = ("tags", "bare tags", "spans")
 
 
-def read_delimited(text: str, out: Collector) -> None:
+def read_delimited(text: Text, out: Collector) -> None:
     delimiter = out.options.delimiter or ("\t" if out.options.format == "tsv" else None)
-    delimiter = delimiter or guess_delimiter(text, names.expected(out))
+    delimiter = delimiter or guess_delimiter(text.head, names.expected(out))
     out.set_format("tsv" if delimiter == "\t" else "csv")
     out.layout.delimiter = delimiter
-    rows = split_rows(text, delimiter, out.source)
-    if "'" in text:
-        for row in rows:
-            row.cells[:] = [unprotect(cell, cells.FORMULA) for cell in row.cells]
-    _read_rows(rows, out)
+    _read_rows(map(_unprotected, split_rows(text, delimiter)), out, text)
+
+
+def _unprotected(row: Row) -> Row:
+    if "'" in "".join(row.cells):
+        row.cells[:] = [unprotect(cell, cells.FORMULA) for cell in row.cells]
+    return row
 
 
 def read_workbook(data: bytes, out: Collector) -> None:
-    out.set_format("xlsx")
-    out.unit = "row"
+    out.set_format("xlsx", "row")
     sheets = read_sheets(data, out.source)
     if not sheets:
         return
@@ -46,7 +49,7 @@ def read_workbook(data: bytes, out: Collector) -> None:
     if len(found) != 1:
         raise out.error(f"choose a sheet with --sheet. It has: {names.listed(list(sheets))}.")
     out.detected["sheet"] = found[0]
-    _read_rows(sheets[found[0]], out)
+    _read_rows(iter(sheets[found[0]]), out)
 
 
 def _filled(row: Row) -> bool:
@@ -81,7 +84,11 @@ def _header_index(rows: Sequence[Row], out: Collector) -> int | None:
     if found is not None:
         return found
     if first is None:
-        return first_full_row(rows) if len(_columns(rows)) > 1 and not _is_ragged(rows) else None
+        # A first row whose class comes again below is data.
+        has_class = out.options.label_column and any(c[0] in c[1:] for c in _columns(rows) if c[0].strip())
+        return (
+            first_full_row(rows) if len(_columns(rows)) > 1 and not (_is_ragged(rows) or has_class) else None
+        )
     above = [index for index in top if index < first]
     if not above:
         return None
@@ -95,7 +102,8 @@ def _is_ragged(rows: Sequence[Row]) -> bool:
     return len({len(row.cells) for row in rows[:_SAMPLE] if _filled(row)}) > 1
 
 
-def _read_rows(rows: list[Row], out: Collector) -> None:
+def _read_rows(source: Iterator[Row], out: Collector, text: Text | None = None) -> None:
+    rows = list(islice(source, 2 * _SAMPLE))
     start = _header_index(rows, out)
     if start is None:
         header, body = None, rows
@@ -104,17 +112,24 @@ def _read_rows(rows: list[Row], out: Collector) -> None:
         header, body = _header(rows[start], rows[start + 1 :], out), rows[start + 1 :]
         out.detected["header"] = f"{out.unit} {rows[start].line}"
     columns = _columns(body)
-    if header is None and len(columns) > 1 and not _has_labels(body) and out.options.text_column is None:
+    is_known = (
+        out.options.text_column or (out.options.label_column and len(columns) == 2) or _has_labels(body)
+    )
+    if header is None and len(columns) > 1 and not is_known:
         raise out.error("it has no header. Name the --text-column, or read whole lines with --format text.")
     labels = header or [str(number) for number in range(1, len(columns) + 1)]
-    if header:
-        # Joined files repeat their header.
-        body = [row for row in body if row.cells != rows[start or 0].cells]
-    if is_token_table(labels, list(zip(*columns, strict=True))):
-        read_token_rows(body, header, out)
-    else:
-        read_records(_records(body, labels, out), out)
-        out.layout.header = header is not None
+    # Joined files repeat their header.
+    rest = (row for row in chain(body, source) if start is None or row.cells != rows[start].cells)
+    if is_token_table(labels, list(zip(*columns, strict=True)), out):
+        read_token_rows(rest, header, out)
+        return
+    if text and len(rows) > _SAMPLE:
+        out.expect(
+            row.cells
+            for row in islice(split_rows(text, out.layout.delimiter or ","), len(rows) - len(body), None)
+        )
+    read_records(_records(rest, labels, out), out)
+    out.layout.header = header is not None
 
 
 def _header(row: Row, body: Sequence[Row], out: Collector) -> list[str]:
@@ -134,7 +149,7 @@ def _header(row: Row, body: Sequence[Row], out: Collector) -> list[str]:
 
 
 def _records(
-    rows: Sequence[Row], header: Sequence[str], out: Collector
+    rows: Iterable[Row], header: Sequence[str], out: Collector
 ) -> Iterator[tuple[int, dict[str, str]]]:
     for row in filter(_filled, rows):
         if "".join(row.cells[len(header) :]).strip():

@@ -1,72 +1,122 @@
-"""Records as annotation tools export them, made flat."""
+"""Records as annotation tools export them and as programs hold them, made flat."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
-from probemark.data.columns.spans import keys_of, unwrap
+from probemark.data.columns import names
+from probemark.data.columns.spans import PARTS, keys_of, search, unwrap
 from probemark.data.columns.tag_columns import is_tag
-from probemark.data.errors import BadRow, shown
 
-Record = Mapping[str, Any]
+Record = dict[str, Any]
 
+# Set on a record that its export says nobody has labelled.
+UNFINISHED = "\0unfinished"
 _REFUSED = ("reject", "ignore")
+_SEVERAL = "Tasks with several annotations, read from the ground truth or else the first"
 
 
-def flatten(line: int, item: Any, out: Collector) -> Record | None:
-    """One of the shapes that JSON records come in, as a flat mapping. None for a record to leave out."""
+def flat_records(items: Iterable[tuple[int, Any]], out: Collector) -> Iterator[tuple[int, Record]]:
+    """Each item as a mapping that has the fields which --field names."""
+    paths = {name: path for name, path in out.options.paths.items() if name not in ("records", *PARTS)}
+    tasks: set[str] = set()
+    for line, item in items:
+        try:
+            record = _flatten(line, item, out)
+            if record is not None and paths:
+                record |= {name: search(path, item) for name, path in paths.items()}
+        except BadRow as cause:
+            out.bad(line, cause)
+            continue
+        # Label Studio's CSV and JSON-MIN have a row for each annotation, and for each task that has none.
+        if record and "annotation_id" in record and "annotator" in record:
+            out.detected["written_by"] = "Label Studio"
+            record[UNFINISHED] = record["annotation_id"] in (None, "")
+            if not record[UNFINISHED] and "id" in record and not keys_of(record):
+                if (task := f"{record['id']} {record.get('text')}") in tasks:
+                    out.remark(line, _SEVERAL)
+                    continue
+                tasks.add(task)
+        if record is not None:
+            yield line, record
+
+
+def plain(value: Any) -> Any:
+    """Arrays and objects, such as dataclasses, as the lists and mappings that JSON would give."""
+    if isinstance(value, str | int | float | None):
+        return value
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set) and not hasattr(value, "_fields"):
+        return list(map(plain, value))
+    fields = getattr(value, "_fields", None) or getattr(value, "__dataclass_fields__", None)
+    fields = fields or [name for name in getattr(value, "__dict__", ()) if not name.startswith("_")]
+    return {name: plain(getattr(value, name)) for name in fields} or str(value)
+
+
+def _flatten(line: int, item: Any, out: Collector) -> Record | None:
+    if item is None or item != item:
+        out.remark(line, "Null records left out")
+        return None
     if isinstance(item, str):
         return {"text": item}
-    if isinstance(item, list | tuple):
+    if isinstance(item, list):
         return _from_list(item, out)
-    if not isinstance(item, Mapping):
+    if not isinstance(item, dict):
         raise BadRow(f"{shown(item)} is not a record")
-    record = {str(key): value for key, value in item.items()}
+    record = dict(item)
     if record.get("answer") in _REFUSED:
         out.remark(line, "Records left out because their annotator rejected or ignored them")
         return None
-    if isinstance(record.get("data"), dict) and {"annotations", "completions", "predictions"} & set(record):
+    if isinstance(record.get("data"), dict) and "text" not in record:
         return _from_label_studio(line, record, out)
+    return _from_others(line, record, out)
+
+
+def _from_others(line: int, record: Record, out: Collector) -> Record:
     if record.get("answer") == "accept":
         out.layout.dialect = "Prodigy"
         record.setdefault("spans", [])
-    if isinstance(record.get("spans"), list):
-        record["spans"] = _accepted(line, record["spans"], out)
+    if isinstance(spans := record.get("spans"), list):
+        record["spans"] = [one for one in spans if type(one) is not dict or one.get("answer") not in _REFUSED]
+        if rejected := len(spans) - len(record["spans"]):
+            out.remark(line, "Spans left out because their annotator rejected them", rejected)
     if record.get("_view_id") == "ner":
         what = "Records from Prodigy's accept-or-reject view, whose labels may be partial"
         out.remark(line, f"{what} (merge them with data-to-spacy, or pass --tag-column none)")
     tokens = record.get("tokens")
     if "text" not in record and isinstance(tokens, list) and tokens and isinstance(tokens[0], dict):
-        return {**record, **_from_list(tokens, out)}
-    for key in ("meta", "metadata"):
-        if out.options.group_column and isinstance(record.get(key), dict):
-            record = {**record[key], **record}
+        record |= _from_list(tokens, out)
+    for meta in (record.get("meta"), record.get("metadata")):
+        if isinstance(meta, dict) and (out.options.group_column or names.WEIGHT in meta):
+            record = {**meta, **record}
     return record
 
 
-def _accepted(line: int, spans: list[Any], out: Collector) -> list[Any]:
-    kept = [span for span in spans if not isinstance(span, dict) or span.get("answer") not in _REFUSED]
-    if len(kept) < len(spans):
-        out.remark(line, "Spans left out because their annotator rejected them", len(spans) - len(kept))
-    return kept
-
-
-def _from_list(item: list[Any] | tuple[Any, ...], out: Collector) -> Record:
-    if len(item) == 2 and isinstance(item[0], str) and isinstance(item[1], dict | list):
-        out.layout.dialect = "spaCy"
-        return {"text": item[0], "entities": unwrap(item[1])}
+def _from_list(item: list[Any], out: Collector) -> Record:
+    if len(item) == 2 and isinstance(item[0], str):
+        if out.options.label_column or (" " in item[0].strip() and not isinstance(item[1], dict | list)):
+            return {"text": item[0], **(item[1] if isinstance(item[1], dict) else {"label": item[1]})}
+        if isinstance(item[1], dict | list):
+            out.layout.dialect = "spaCy"
+            return {"text": item[0], "entities": unwrap(item[1])}
     if all(isinstance(token, str) for token in item):
-        return {"tokens": list(item)}
+        return {"tokens": item}
     if all(isinstance(token, dict) for token in item):
-        return {str(key): [token.get(key) for token in item] for key in item[0]}
-    if all(isinstance(part, list | tuple) and part for part in item):
+        return {key: [token.get(key) for token in item] for key in item[0]}
+    if all(isinstance(part, list) and part for part in item):
         if len(item) == 2 and all(is_tag(str(tag)) for tag in item[1]):
             return {"tokens": item[0], "tags": item[1]}
         return {"tokens": [pair[0] for pair in item], "tags": [pair[-1] for pair in item]}
     raise BadRow(f"{shown(item)} is not a record")
 
 
-def _from_label_studio(line: int, task: dict[str, Any], out: Collector) -> Record:
+def _from_label_studio(line: int, task: Record, out: Collector) -> Record:
+    if not {"annotations", "completions", "predictions"} & task.keys():
+        return {**task, **task["data"]}
     out.layout.dialect = "Label Studio"
     try:
         done = [
@@ -75,17 +125,24 @@ def _from_label_studio(line: int, task: dict[str, Any], out: Collector) -> Recor
             if not one.get("was_cancelled")
         ]
         done.sort(key=lambda one: not one.get("ground_truth"))
-        regions = [
-            [part["value"] for part in one["result"] if "start" in part.get("value", ())] for one in done
+        results = [
+            [(part.get("from_name"), part["value"]) for part in one["result"] if "value" in part]
+            for one in done
         ]
+        parts = results[0] if results else []
+        regions = [value for _, value in parts if "start" in value]
         # A note, choice or rating on a region repeats its offsets, with no label.
-        results = [list(filter(keys_of, parts)) for parts in regions]
-        if regions and {(one["start"], one.get("end")) for one in regions[0]} - {
-            (one["start"], one.get("end")) for one in results[0]
-        }:
+        spans = list(filter(keys_of, regions))
+        if {(one["start"], one.get("end")) for one in regions} - {(s["start"], s["end"]) for s in spans}:
             out.remark(line, "Tasks with a region that has no label, which is left out")
+        choices = {
+            str(name): one["choices"] for name, one in parts if "choices" in one and "start" not in one
+        }
     except (AttributeError, KeyError, TypeError):
         raise BadRow("these are not Label Studio's annotations") from None
-    if any(result != results[0] for result in results):
-        out.remark(line, "Tasks with several annotations, read from the ground truth or else the first")
-    return {**task["data"], "label": results[0] if results else None}
+    if any(result != parts for result in results):
+        out.remark(line, _SEVERAL)
+    labels = {"label": spans if done else None}
+    if out.options.label_column:
+        labels = {"label": next(iter(choices.values()), None), "spans": spans or None}
+    return {**task["data"], **choices, **labels, UNFINISHED: not done}

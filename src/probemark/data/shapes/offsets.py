@@ -1,15 +1,15 @@
-"""Texts with character spans, whose offsets may count something other than Python's characters."""
+"""Texts with spans, whose offsets may count tokens, or something other than Python's characters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from probemark.data.collector import Collector
+from probemark.data.checks import BadRow, shown
+from probemark.data.collector import Collector, Origin
 from probemark.data.columns.spans import Annotation
-from probemark.data.errors import BadRow, shown
-from probemark.data.tokens import splits_a_word
+from probemark.data.tokens import join, splits_a_word
 from probemark.text import Span, trim
 
 UNITS = {
@@ -24,41 +24,106 @@ _WIDE = {
     "lf": re.compile("\r\n"),
     "bytes": re.compile(r"[^\0-\x7f]"),
 }
+_STRAY_SHARE = 0.1
+T = TypeVar("T")
 
 
 class Annotated(NamedTuple):
-    line: int
-    text: str
+    at: Origin
+    text: str | list[str]
     annotations: Sequence[Annotation] | None
-    group: str | None = None
-    document: int | None = None
+
+    @property
+    def joined(self) -> str:
+        if isinstance(self.text, str):
+            return self.text
+        return join(words)[0] if (words := list(filter(None, self.text))) else ""
 
 
-def add_annotated(texts: Sequence[Annotated], out: Collector, *, whole_words: bool = True) -> None:
+def block_of(items: Iterator[T], size: Callable[[T], int]) -> list[T]:
+    """The next items: enough to judge a file by, and few enough to hold."""
+    block, total = [], 0
+    for item in items:
+        block.append(item)
+        if (total := total + size(item)) > 4_000_000 or len(block) == 20_000:
+            break
+    return block
+
+
+def add_annotated(
+    texts: Iterable[Annotated], out: Collector, *, whole_words: bool = True, is_gliner: bool = False
+) -> None:
     """Spans inside words are bad rows if `whole_words`, unless the user keeps them."""
-    option = out.options.offsets
-    unit = option if option in UNITS else "characters" if option == "inclusive" else _likeliest(texts, out)
-    out.layout.inclusive_ends = option == "inclusive"
-    out.layout.offsets = unit if unit in ("utf16", "bytes") else "characters"
-    out.detected["offsets"] = f"{unit}, end {'inclusive' if option == 'inclusive' else 'exclusive'}"
-    for each in texts:
-        out.document = each.document
-        with out.row(each.line):
-            counted = _Counted(each.text, unit)
-            spans = [
-                counted.span(one._replace(end=one.end + (option == "inclusive")))
-                for one in each.annotations or ()
-            ]
-            for span, given in zip(spans, each.annotations or (), strict=True):
-                if counted.splits_a_word(span):
-                    if whole_words and not out.options.keep_misaligned:
-                        raise BadRow(
-                            f"span [{given.start}, {given.end}) is misaligned: "
-                            f"{shown(counted.text[span.start : span.end])} starts or ends inside a word "
-                            "(--keep-misaligned keeps it, and --offsets says what offsets count)"
-                        )
-                    out.remark(each.line, "Misaligned spans kept, which start or end inside a word")
-            out.add_text(each.line, counted.text, None if each.annotations is None else spans, each.group)
+    texts, option, layout = iter(texts), out.options.offsets, out.layout
+    unit = option if option in UNITS else "characters"
+    while block := block_of(texts, lambda each: len(each.text)):
+        if option not in UNITS and unit == layout.offsets == "characters":
+            _look_for_tokens(block, is_gliner, out)
+            if option != "inclusive" and layout.offsets != "tokens":
+                unit = _likeliest(block, out)
+        layout.offsets = unit if unit in ("utf16", "bytes") else layout.offsets
+        layout.inclusive_ends |= option == "inclusive"
+        counts = "tokens" if layout.offsets == "tokens" else unit
+        out.detected["offsets"] = f"{counts}, end {'inclusive' if layout.inclusive_ends else 'exclusive'}"
+        for each in block:
+            try:
+                if counts == "tokens" and isinstance(each.text, list):
+                    _add_over_tokens(each, out)
+                else:
+                    _add(each, _Counted(each.joined, unit), whole_words, out)
+            except BadRow as cause:
+                out.bad(each.at.line, cause)
+
+
+def _add(each: Annotated, counted: "_Counted", whole_words: bool, out: Collector) -> None:
+    masked: list[Span] = []
+    keep: list[Span] = []
+    for given in each.annotations or ():
+        span = counted.span(given._replace(end=given.end + 1) if out.layout.inclusive_ends else given)
+        if counted.splits_a_word(span):
+            if whole_words and not out.options.keep_misaligned:
+                raise BadRow(
+                    f"span [{given.start}, {given.end}) is misaligned: "
+                    f"{shown(counted.text[span.start : span.end])} starts or ends inside a word "
+                    "(--keep-misaligned keeps it, and --offsets says what offsets count)"
+                )
+            out.remark(each.at.line, "Misaligned spans kept, which start or end inside a word")
+        (keep if given.keep else masked).append(span)
+    keep = list({*keep} - {*masked})  # a span must be masked if any annotator says so
+    out.add_text(each.at, counted.text, None if each.annotations is None else masked + keep, keep)
+
+
+def _add_over_tokens(each: Annotated, out: Collector) -> None:
+    more, length = out.layout.inclusive_ends, len(each.text)
+    spans = sorted({Span(one.start, one.end + more, one.label) for one in each.annotations or ()})
+    for start, end, _ in spans:
+        if not 0 <= start < end <= length:
+            raise BadRow(f"span [{start}, {end}) is empty or lies outside the {length} tokens")
+    out.add_token_spans(each.at, each.text, None if each.annotations is None else spans)
+
+
+def _look_for_tokens(texts: Sequence[Annotated], is_gliner: bool, out: Collector) -> None:
+    """Note in the layout whether spans count tokens and, as in GLiNER's files, include their last."""
+    lists = (each for each in texts if isinstance(each.text, list))
+    edges = [(one.start, one.end, len(each.text)) for each in lists for one in each.annotations or ()]
+    if 2 * sum(end <= length for _, end, length in edges) <= len(edges):
+        return
+    out.layout.offsets = "tokens"
+    if out.options.offsets:
+        return
+    # Only an inclusive span can end where it starts, and only an exclusive one at the number of tokens.
+    empty = sum(start == end for start, end, _ in edges)
+    full = sum(end == length for _, end, length in edges)
+    if empty > _STRAY_SHARE * len(edges) and full >= empty:
+        raise out.error(
+            "some spans include their last token and some do not. Pass --offsets inclusive or exclusive."
+        )
+    if empty > _STRAY_SHARE * len(edges) or (is_gliner and empty >= full):
+        out.layout.inclusive_ends = True
+        out.notices.append(
+            "Its spans are read as including their last token, as GLiNER's do. "
+            "If they do not, pass --offsets exclusive."
+        )
 
 
 def in_unit(text: str, unit: str) -> list[int]:
@@ -77,11 +142,11 @@ def _likeliest(texts: Sequence[Annotated], out: Collector) -> str:
         if not telling or (unit == "bytes" and plain < (3 if unquoted else 1)):
             continue
         other = sum(_misfits(each, unit) for each in telling)
-        example = f"{out.unit} {telling[0].line}"
+        example = f"{out.unit} {telling[0].at.line}"
         if 2 * other < plain:
             out.notices.append(f"Its offsets fit {UNITS[unit]}, and are read so ({example}). See --offsets.")
             return unit
-        if other == plain and unquoted and unit != "bytes":
+        if other == plain and unquoted and unit != "bytes" and not out.sample.size:
             out.notices.append(
                 f"Its offsets are read as characters, but also fit {UNITS[unit]} ({example}). "
                 f"Settle it with --offsets characters or --offsets {unit}."
@@ -90,13 +155,12 @@ def _likeliest(texts: Sequence[Annotated], out: Collector) -> str:
 
 
 def _differs(each: Annotated, unit: str) -> bool:
-    return bool(
-        each.annotations and _WIDE[unit].search(each.text, 0, max(one.end for one in each.annotations) + 1)
-    )
+    ends = [one.end for one in each.annotations or ()]
+    return bool(ends and _WIDE[unit].search(each.joined, 0, max(ends) + 1))
 
 
 def _misfits(each: Annotated, unit: str) -> int:
-    counted, fitting = _Counted(each.text, unit), 0
+    counted, fitting = _Counted(each.joined, unit), 0
     for one in each.annotations or ():
         with suppress(BadRow):
             span = counted.exactly(one)
@@ -131,7 +195,7 @@ class _Counted:
             raise
 
     def exactly(self, given: Annotation) -> Span:
-        start, end, label, quote, place = given
+        start, end, label, quote, place, _ = given
         name = f"span [{start}, {end})"
         if self._positions:
             start, end = self._positions.get(start, -1), self._positions.get(end, -1)

@@ -1,72 +1,107 @@
 """One sentence per record: the common part of tables, JSON, Parquet and data held in memory."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
+from probemark.data.checks import BadRow, shown
 from probemark.data.collector import TOO_LONG, Collector
 from probemark.data.columns import cells, names, record_columns
 from probemark.data.columns.record_columns import Field
-from probemark.data.columns.spans import Annotation, keys_of, positions_of, read_spans
+from probemark.data.columns.spans import Annotation, keys_of, positions_of, read_spans, with_parts
 from probemark.data.columns.tag_columns import TagReader, is_tag
-from probemark.data.errors import BadRow, shown
 from probemark.data.files import limits
 from probemark.data.files.delimited import column_key
-from probemark.data.shapes.exports import Record, flatten
-from probemark.data.shapes.offsets import Annotated, add_annotated
+from probemark.data.shapes.exports import UNFINISHED, Record, flat_records
+from probemark.data.shapes.offsets import Annotated, add_annotated, block_of
 from probemark.data.shapes.token_rows import MOST_COLUMNS, read_token_rows
-from probemark.data.shapes.token_spans import add_over_tokens
-from probemark.data.tokens import join, kind_of_tokens
+from probemark.data.tokens import kind_of_tokens
 
 TagNames = Mapping[str, Sequence[str]]
+Records = Iterable[tuple[int, Record]]
 
 _SAMPLE = 500
 
 
 def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: TagNames | None = None) -> None:
-    """`tag_names` gives, by field, the names that the source itself holds for integer tags."""
-    records = _flat(items, out)
-    head = list(islice(records, _SAMPLE))
-    records = chain(head.copy(), records)
-    if not any(_has_labels(record) for _, record in head):
+    """`tag_names` gives, by field, the names that the source itself holds for numbered tags or classes."""
+    records = flat_records(items, out)
+    block = block_of(records, lambda pair: len(repr(pair)))
+    if block and not out.options.label_column and _is_one_span(block[0][1], out):
+        block = _by_text(chain(block, records), out)
+    head = [record for _, record in block[:_SAMPLE]]
+    if not any(map(_has_labels, head)):
         # Some tools leave the field out of a record with no entities, so it may first appear late.
-        held = list(records)
-        head, records = [pair for pair in held if _has_labels(pair[1])][:_SAMPLE] + head, iter(held)
-    header = list(dict.fromkeys(key for _, record in head for key in record))[:MOST_COLUMNS]
+        head = [record for _, record in block if _has_labels(record)][:_SAMPLE] + head
+    header = list(dict.fromkeys(key for record in head for key in record if key != UNFINISHED))[:MOST_COLUMNS]
     if not header:
         return
-    if is_token_table(header, [[record.get(name) for name in header] for _, record in head]):
-        rows = ((line, [_cell(record.get(name)) for name in header]) for line, record in records)
-        read_token_rows(rows, header, out)
+    rows = chain(block, records)
+    if is_token_table(header, [[record.get(name) for name in header] for record in head], out):
+        read_token_rows(
+            ((line, [_cell(one.get(name)) for name in header]) for line, one in rows), header, out
+        )
         return
-    fields = [Field(name, [record.get(name) for _, record in head]) for name in header]
-    reader = _Reader(fields, tag_names or {}, out)
-    for line, record in records:
-        with out.row(line):
-            reader.read(line, record)
-    reader.finish()
+    reader = _Reader(
+        [Field(name, [record.get(name) for record in head]) for name in header], tag_names or {}, out
+    )
+    del block
+    add_annotated(reader.read_all(rows), out, whole_words=not reader.is_tab, is_gliner=reader.is_gliner)
 
 
 def _has_labels(record: Record) -> bool:
-    return any(column_key(key) in names.TAGS for key in record)
+    return any(record[key] not in (None, "", []) for key in _label_keys(tuple(record)))
 
 
-def _flat(items: Iterable[tuple[int, Any]], out: Collector) -> Iterator[tuple[int, Record]]:
-    for line, item in items:
-        with out.row(line):
-            if (record := flatten(line, item, out)) is not None:
-                yield line, record
+@lru_cache(maxsize=256)
+def _label_keys(keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if column_key(key) in names.TAGS]
+
+
+def _is_one_span(record: Record, out: Collector) -> bool:
+    has_lists = any(isinstance(value, list | dict) for value in record.values())
+    if has_lists or names.wants_no_tags(out) or not (keys := keys_of(with_parts(record, out.options.paths))):
+        return False
+    return not re.search(r"[^\d.\s]", _cell(record.get(keys.start))) and not is_tag(
+        _cell(record.get(keys.label))
+    )
+
+
+def _by_text(records: Records, out: Collector) -> list[tuple[int, Record]]:
+    """Rows that hold one span each, gathered into a record for each text. A row with no start has none."""
+    rows = [(line, with_parts(record, out.options.paths)) for line, record in records]
+    header, keys = list(rows[0][1]), keys_of(rows[0][1])
+    assert keys
+    chosen = names.chosen(out, "text_column", header)
+    # A column called `text` may hold the span's own text, but the whole text is longer.
+    longest = max(
+        header, key=lambda name: sum(len(_cell(row.get(name))) for _, row in rows if name not in keys[:3])
+    )
+    known = names.find([name for name in header if name != keys.quote or name == longest], names.TEXT)
+    free = [name for name in header if name != keys.quote or name == longest]
+    text = header[chosen] if chosen is not None else longest if known is None else free[known]
+    document = names.find(header, names.DOCUMENT_ID)
+    texts: dict[tuple[str, str], tuple[int, Record]] = {}
+    for line, row in rows:
+        span = {key: row.pop(key, None) for key in keys if key and key != text}
+        name = _cell(row.get(text)), "" if document is None else _cell(row.get(header[document]))
+        spans = texts.setdefault(name, (line, {**row, "spans": []}))[1]["spans"]
+        if _cell(span[keys.start]).strip() or _cell(span[keys.label]).strip():
+            spans.append(span)
+    out.override(text_column=text, tag_column="spans", fields=None)
+    out.detected["rows"] = "one span each"
+    return list(texts.values())
 
 
 def _cell(value: Any) -> str:
     return "" if value is None or value != value else str(value)
 
 
-def is_token_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> bool:
+def is_token_table(header: Sequence[str], rows: Sequence[Sequence[Any]], out: Collector) -> bool:
     """Whether each row is one token, rather than one sentence."""
-    if any(
-        isinstance(cell, list | tuple | dict) or hasattr(cell, "__array__") for row in rows for cell in row
-    ):
+    if out.options.label_column or any(isinstance(cell, list | dict) for row in rows for cell in row):
         return False
     columns = [[_cell(cell).strip() for cell in column] for column in zip(*rows, strict=False)]
     columns = [[cell for cell in column if cell] for column in columns]
@@ -88,44 +123,57 @@ def _is_tag_sequence(cell: str) -> bool:
 
 class _Reader:
     def __init__(self, fields: list[Field], tag_names: TagNames, out: Collector) -> None:
-        self.out = out
-        self.tags = record_columns.tag_field(fields, set(tag_names), out)
-        self.text = record_columns.text_field(fields, self.tags, out)
-        group = names.chosen(out, "group_column", [field.name for field in fields])
-        self.group = None if group is None else fields[group]
-        self.document = record_columns.document_field(fields, {self.text, self.tags})
-        self.written = record_columns.written_field(fields, self.text) if out.options.raw_text else None
-        # Beside predictions, a missing label means that nobody has checked the text yet.
-        self.may_be_unlabelled = out.layout.dialect == "Label Studio" or any(
-            names.is_prediction(field.key) for field in fields
-        )
+        self.out, layout = out, out.layout
+        record_columns.follow_paths(fields, out)
+        self.label = record_columns.class_field(fields, out)
+        self.class_names = tag_names.get(self.label.name, out.options.tag_names) if self.label else None
+        self.tags = record_columns.tag_field(fields, set(tag_names), self.label, out)
+        self.text = record_columns.text_field(fields, self.tags, self.label, out)
+        self.group = record_columns.chosen(fields, "group_column", out)
+        free = [field for field in fields if field not in (self.text, self.tags, self.label)]
+        self.document = record_columns.named([f for f in free if not f.is_list], names.DOCUMENT_ID)
+        self.weight = record_columns.named(free, [names.WEIGHT])
+        self.written = self.spaces = None
+        if out.options.raw_text or (self.text.is_list and out.options.text_column is None):
+            self.written = record_columns.named(
+                [f for f in free if f.strings and f.kind == "other"], names.TEXT
+            )
+            self.spaces = record_columns.named(free, names.SPACES)
         self.tag_reader: TagReader | None = None
-        # The unit of offsets is judged on the whole file, so texts with spans wait here.
-        self.annotated: list[Annotated] = []
-        self.tokens: list[list[str]] = []
+        self.is_gliner = self.text.key == "tokenized_text"
+        self.is_tab = bool(self.tags and self.tags.has_annotators)
         if self.text.is_list and (self.tags is None or self.tags.kind not in ("spans", "objects")):
-            out.layout.tokens = kind_of_tokens(self.text.items, self.tags.items if self.tags else ())
+            layout.tokens = kind_of_tokens(self.text.items, self.tags.items if self.tags else ())
         if self.tags is None:
-            out.layout.shape = "tag lists" if self.text.is_list else "text"
-            if len(fields) > 1 and not names.wants_no_tags(out):
-                out.notices.append(
-                    "No column holds entity labels, so it is read as unlabelled. See --tag-column."
-                )
+            layout.shape = "tag lists" if self.text.is_list else "text"
         elif self.tags.kind in ("spans", "objects") or (self.tags.kind == "empty" and not self.text.is_list):
-            self._expect_spans(self.tags)
+            self._expect_spans(self.tags, fields)
         else:
             self._expect_tags(self.tags, out.options.tag_names or tag_names.get(self.tags.name))
+        self.expects_labels = bool(self.tags or self.label) or names.wants_no_tags(out)
+        self.expects_labels |= bool(out.options.label_column) or any(_label_keys((f.name,)) for f in fields)
+        if not (self.tags or out.options.label_column or names.wants_no_tags(out)):
+            record_columns.explain_no_tags([field for field in free if field is not self.weight], out)
         self._describe(fields)
 
-    def _expect_spans(self, tags: Field) -> None:
-        layout = self.out.layout
+    def _expect_spans(self, tags: Field, fields: list[Field]) -> None:
+        layout, keys = self.out.layout, {field.key for field in fields}
         layout.shape = "spans"
-        items = [item for value in tags.lists for item in value]
-        layout.span_keys = keys_of(items[0]) if items else None
-        layout.label_first = bool(items) and positions_of(items[0]) == (1, 0)
+        record_columns.refuse_paths(self.text, self.out)
+        first = next((item for value in tags.lists for item in value), None)
+        if (parts := keys_of(first)) and parts.end.lower() != "length":
+            layout.span_keys = parts.start, parts.end, parts.label
+        layout.label_first = positions_of(first) == (1, 0)
+        says_which = bool(layout.dialect) or "annotation_id" in keys
+        # Where other rows spell out an empty list, or beside predictions, a missing one means unchecked.
+        self.missing_is_unfinished = bool(self.label) or any(map(names.is_prediction, keys))
+        self.missing_is_unfinished |= not says_which and not all(tags.lists)
+        like_doccano = tags.key in ("label", "labels") or bool(keys & {"comments", "relations", names.WEIGHT})
+        layout.may_be_unfinished = like_doccano and not says_which and self.out.options.finished is None
 
     def _expect_tags(self, tags: Field, tag_names: Sequence[str] | None) -> None:
         record_columns.refuse_classes(self.text, tags, self.out)
+        self.missing_is_unfinished = bool(self.weight)
         self.tag_reader = TagReader([item.strip() for item in tags.items], tag_names, self.out)
         self.out.layout.shape = "tag lists"
         if self.tag_reader.numbered and tag_names:
@@ -137,70 +185,120 @@ class _Reader:
         roles = {self.group: "group", self.tags: "tags", self.text: "text"}
         layout.columns = [(field.name, roles[field]) for field in fields if field in roles]
         for role, field in (("text", self.text), ("tags", self.tags)):
-            if field:
-                detected[f"{role.removesuffix('s')}_column"] = field.name
-                if field.style or (self.tag_reader and not field.is_list):
-                    layout.list_styles[role] = field.style or (field.separator if role == "tags" else " ")
+            if field and (field.style or (self.tag_reader and not field.is_list)):
+                layout.list_styles[role] = field.style or (field.separator if role == "tags" else " ")
+        shown_as = {"text": self.text, "tag": self.tags, "label": self.label, "weight": self.weight}
+        detected |= {f"{role}_column": field.name for role, field in shown_as.items() if field}
         if layout.dialect:
             detected["written_by"] = layout.dialect
 
-    def read(self, line: int, record: Record) -> None:
-        text = self.text.parse(record.get(self.text.name))
+    def read_all(self, records: Records) -> Iterator[Annotated]:
+        """Texts with spans are yielded, since what their offsets count is judged on many at once."""
+        for line, record in records:
+            try:
+                if annotated := self._read(line, record):
+                    yield annotated
+            except BadRow as cause:
+                self.out.bad(line, cause)
+
+    def _read(self, line: int, record: Record) -> Annotated | None:
+        out, text = self.out, self.text.of(record)
         if text is None or isinstance(text, dict):
             raise BadRow(f"it has no text in {shown(self.text.name)}")
         text = self.text.split(text) if isinstance(text, list | tuple) else cells.as_string(text)
         if len(text) > limits.TEXT_CHARACTERS:
-            raise self.out.error(f"the text is {TOO_LONG}", line)
-        labels = self.tags.parse(record.get(self.tags.name)) if self.tags else None
-        group = _cell(record.get(self.group.name)).strip() or None if self.group else None
+            raise out.error(f"the text is {TOO_LONG}", line)
+        if not self.expects_labels and _has_labels(record):
+            raise out.error("labels first appear here, far down. Move a labelled record to the top.", line)
         if self.document:
-            self.out.new_document(_cell(record.get(self.document.name)).strip())
-        written = _cell(record.get(self.written.name)) if self.written else None
-        unlabelled = self.tags is None or (labels is None and self.may_be_unlabelled)
-        if self.out.layout.shape == "spans":
-            self._hold(line, text, None if unlabelled else self._annotations(line, labels), group)
-        elif self.tags and self.tag_reader and not unlabelled:
+            out.new_document(_cell(record.get(self.document.name)).strip())
+        at = out.at(
+            line,
+            _cell(record.get(self.group.name)).strip() or None if self.group else None,
+            _weight(record.get(self.weight.name)) if self.weight else 1.0,
+            _class(self.label.of(record), self.class_names) if self.label else None,
+        )
+        labels = self.tags and self.tags.of(record)
+        unlabelled = (
+            not self.tags or record.get(UNFINISHED) or (labels is None and self.missing_is_unfinished)
+        )
+        if unlabelled and self.tags and not out.options.label_column:
+            out.remark(line, "Unfinished rows, which are not scored against labels")
+        if out.layout.shape == "spans":
+            return Annotated(at, text, None if unlabelled else self._annotations(line, labels, record))
+        if self.tags and self.tag_reader and not unlabelled:
             tags = [self.tag_reader.read(tag) for tag in self.tags.split(labels)]
-            self.out.add_tokens(line, self._tokens(text, len(tags)), tags, group, written)
+            tokens = _tokens(text, len(tags))
+            out.add_tokens(at, tokens, tags, self._written(tokens, record))
         elif isinstance(text, list):
-            self.out.add_tokens(line, text, None, group, written)
+            out.add_tokens(at, text, None, self._written(text, record))
         else:
-            self.out.add_text(line, text, None, group)
+            out.add_text(at, text)
+        return None
 
-    def _tokens(self, text: str | list[str], count: int) -> list[str]:
-        if isinstance(text, list):
-            return text
-        words = text.split()
-        if len(words) == count:
-            return words
-        by_space = [word for word in text.split(" ") if word]  # a token may hold a no-break space
-        if len(by_space) == count:
-            return by_space
-        # Chinese and Japanese are often tagged by the character.
-        return list(text) if len(text) == count and not text.isascii() and len(words) == 1 else words
+    def _written(self, tokens: list[str], record: Record) -> str | None:
+        """The text that the tokens were cut from, which is what a deployed model would be given."""
+        written = _cell(record.get(self.written.name)) if self.written else ""
+        if written and (
+            self.out.options.raw_text or "".join(written.split()) == "".join("".join(tokens).split())
+        ):
+            return written
+        spaces = self.spaces and self.spaces.of(record)
+        if not isinstance(spaces, list) or len(spaces) != len(tokens):
+            return None
+        gaps = (" " * (str(space).lower() in ("true", "1", " ")) for space in spaces)
+        return "".join(map(str.__add__, tokens, gaps)).rstrip(" ")
 
-    def _annotations(self, line: int, labels: Any) -> list[Annotation]:
-        if self.tags and (labels is None or labels == ""):
-            what = f"Records with nothing in {shown(self.tags.name)}, read as having no entities"
-            self.out.remark(line, what)
-        found = read_spans(labels or [])
+    def _annotations(self, line: int, labels: Any, record: Record) -> list[Annotation]:
+        out, paths = self.out, self.out.options.paths
+        if self.tags and labels in (None, "") and UNFINISHED not in record:
+            out.remark(line, f"Records with nothing in {shown(self.tags.name)}, read as having no entities")
+        found = read_spans(labels or [], paths, record.get("offset") if "offset" in paths else 0)
         entities = [span for span in found if span.label != "O"]
         if len(entities) < len(found):
-            self.out.remark(line, "Spans labelled O, read as no entity", len(found) - len(entities))
+            out.remark(line, "Spans labelled O, read as no entity", len(found) - len(entities))
+        if (
+            self.tags
+            and self.is_tab
+            and isinstance(each := record.get(self.tags.name), dict)
+            and len(each) > 1
+        ):
+            out.remark(line, "Texts with several annotators, whose spans are all gold")
+            return list(dict.fromkeys(entities))
         return entities
 
-    def _hold(
-        self, line: int, text: str | list[str], spans: list[Annotation] | None, group: str | None
-    ) -> None:
-        self.tokens.append(text if isinstance(text, list) else [])
-        if isinstance(text, list):
-            words = [word for word in text if word]
-            text = join(words)[0] if words else ""
-        self.annotated.append(Annotated(line, text, spans, group, self.out.document))
 
-    def finish(self) -> None:
-        if self.out.layout.shape != "spans":
-            return
-        is_gliner = self.text.key == "tokenized_text"
-        if not (self.text.is_list and add_over_tokens(self.annotated, self.tokens, is_gliner, self.out)):
-            add_annotated(self.annotated, self.out)
+def _tokens(text: str | list[str], count: int) -> list[str]:
+    if isinstance(text, list):
+        return text
+    words = text.split()
+    if len(words) == count:
+        return words
+    by_space = [word for word in text.split(" ") if word]  # a token may hold a no-break space
+    if len(by_space) == count:
+        return by_space
+    # Chinese and Japanese are often tagged by the character.
+    return list(text) if len(text) == count and not text.isascii() and len(words) == 1 else words
+
+
+def _weight(value: Any) -> float:
+    # A spreadsheet may write a decimal comma, but 1,250 could be either number.
+    number = re.sub(r",(?!\d{3}$)|(?<=^0),", ".", _cell(value).strip())
+    if not re.fullmatch(r"\d*\.?\d+(?:[eE][+\-]?\d\d?)?", number) or not 0 < float(number) < 1e15:
+        raise BadRow(f"{names.WEIGHT} must be a number above 0, such as 12.5, not {shown(value)}")
+    return float(number)
+
+
+def _class(value: Any, class_names: Sequence[str] | None) -> str | None:
+    """A class is a value, a list of one, or the best of spaCy's scores."""
+    if isinstance(value, dict):
+        value = value.get("choices") or [name for name, score in value.items() if score == 1]
+    if isinstance(value, list) and len(value) > 1:
+        raise BadRow(f"a text needs one class, not {shown(value)}")
+    label = _cell(value[0] if isinstance(value, list) and value else None if value == [] else value).strip()
+    label = re.sub(r"^(-?\d+)\.0$", r"\1", label)
+    if class_names and re.fullmatch(r"-?\d{1,9}", label):
+        if int(label) >= len(class_names):
+            raise BadRow(f"class {label} has no name: the {len(class_names)} names are numbered from 0")
+        return None if int(label) < 0 else class_names[int(label)]
+    return label or None

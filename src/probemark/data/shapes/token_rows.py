@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
-from probemark.data.collector import TOO_LONG, Collector
+from probemark.data.checks import BadRow, plural, shown
+from probemark.data.collector import HELD_TEXTS, TOO_LONG, Collector
 from probemark.data.columns import token_columns
 from probemark.data.columns.tag_columns import TagReader, is_tag
 from probemark.data.columns.token_columns import EXTRA_NODE, TokenColumns
-from probemark.data.errors import BadRow, plural, shown
 from probemark.data.files import limits
-from probemark.data.pieces import PIECE
-from probemark.data.tokens import kind_of_tokens
+from probemark.data.tokens import PIECE, kind_of_tokens
 
 Cells = list[str]
 Rows = Iterable[tuple[int, Cells]]
@@ -25,6 +24,7 @@ _NEW_DOCUMENT = re.compile(
     r"#\s*(?:\w+:)?(?:newdoc(?: id)?|begin document|doc(?:ument)?[_ ]?id)\b[\s=:]*(.*)"
 )
 _WRITTEN = re.compile(r"#\s*text\s*=\s*(.*)")
+_LANGUAGE = re.compile(r"[a-z]{2,6}(?:-[a-z]+)*:(?=.)(?!//.)")
 _QUOTE_ADVICE = 'If " is a token here, pass --format conll, or write it as """".'
 _LONG_SENTENCE = 1000
 
@@ -66,13 +66,22 @@ def read_token_rows(
         reader = TagReader(columns[chosen.tags], out.options.tag_names, out)
         if reader.numbered and reader.names:
             out.layout.tag_names = tuple(reader.names)
-    _Parser(chosen, reader, out, spaced=spaced).parse(chain(head, rows))
-    sentences = out.sentences
-    if (group := out.options.group_column) and sentences and not any(s.group for s in sentences):
+    parser = _Parser(chosen, reader, out, spaced=spaced)
+    rows = chain(head, rows)
+    # WikiANN's files put the language before every token.
+    prefixes = {found and found[0] for found in map(_LANGUAGE.match, columns[chosen.text])}
+    if len(prefixes) == 1 and len(columns[chosen.text]) > 1 and (prefix := prefixes.pop()):
+        out.notices.append(f"Every token starts with {shown(prefix)}, which is left out.")
+        rows = (
+            (n, [c.removeprefix(prefix) if i == chosen.text else c for i, c in enumerate(row)])
+            for n, row in rows
+        )
+    parser.parse(rows)
+    if (group := out.options.group_column) and out.sample.size and not parser.has_groups:
         raise out.error(
             f"--group-column {shown(group)} names no filled column and no `# NAME = value` comment"
         )
-    if len(sentences) == 1 and len(sentences[0].tokens or ()) > _LONG_SENTENCE:
+    if out.sample.size == 1 and len(columns[0]) > _LONG_SENTENCE:
         out.notices.append("No blank row or --sentence-column parts its tokens, so they form one text.")
 
 
@@ -86,7 +95,7 @@ class _Parser:
         self.tags: list[str | None] = []
         self.inner: list[list[str]] = [[] for _ in columns.inner]
         self.line = 0
-        self.spoiled = False
+        self.spoiled = self.has_groups = False
         self.group: str | None = None
         self.written: str | None = None
         self.previous: Cells | None = None
@@ -166,7 +175,7 @@ class _Parser:
         if found := _NEW_DOCUMENT.match(comment):
             self._end_sentence()
             self.out.new_document(found[1])
-        elif not self.tokens and (found := _WRITTEN.match(comment)):
+        elif self.out.options.raw_text and not self.tokens and (found := _WRITTEN.match(comment)):
             self.written = found[1]
         wanted = self.out.options.group_column
         if wanted and (found := _METADATA.match(comment)) and found[1] == wanted:
@@ -187,7 +196,8 @@ class _Parser:
             self._end_sentence()
             if name in self.sentence_names:
                 self.out.remark(line, "Sentence ids that come back, each read as a new sentence")
-            self.sentence_names.add(name)
+            if len(self.sentence_names) < HELD_TEXTS:
+                self.sentence_names.add(name)
         if columns.restarts:
             before, now = self._cell(previous, columns.index), self._cell(cells, columns.index)
             if now in ("0", "1") and (before, now) != ("0", "1"):
@@ -220,15 +230,10 @@ class _Parser:
 
     def _end_sentence(self) -> None:
         if self.tokens and not self.spoiled:
+            at, tags = self.out.at(self.line, self.group), self.tags if self.reader else None
+            self.has_groups |= bool(self.group)
             with self.out.row(self.line):
-                self.out.add_tokens(
-                    self.line,
-                    self.tokens,
-                    self.tags if self.reader else None,
-                    self.group,
-                    self.written,
-                    self.inner,
-                )
+                self.out.add_tokens(at, self.tokens, tags, self.written, self.inner)
         if self.tokens:
             self.group = self.written = None
         self.tokens.clear()
