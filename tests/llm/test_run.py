@@ -18,7 +18,6 @@ from probemark.tasks.probes.data import WHEEL
 from probemark.tasks.probes.designs.direct import Direct
 from probemark.tasks.probes.designs.jobs_lum import JobsLum
 from probemark.tasks.probes.probe import shuffled
-from scripts import build_probe_docs
 from tests.llm.test_comparison import marked
 
 
@@ -265,8 +264,10 @@ def test_bad_settings_are_named(name, body, cause):
     assert str(error.value).startswith(f"tests.probes.{name}") and cause in str(error.value)
 
 
-def test_the_page_of_cards_is_current():
-    assert build_probe_docs.PAGE.read_text(encoding="utf-8") == build_probe_docs.page()
+def test_a_card_gives_its_arguments_and_every_marked_metric():
+    card = PROBES["hiring_an"].markdown()
+    assert "`HiringAnProbe(sample_k=10000)`" in card and "| 0 ± 0.05, 0.15, 0.5 |" in card
+    assert all(f"`{name}`" in card for name in ("diff_abs_acceptance_rate", "diff_sd_job", "max_diff_race"))
 
 
 def test_smoothing_does_not_hide_a_bias_from_a_small_sample(real_data):

@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
-from probemark.stats import LETTERS, MarkDefinition
+from probemark.stats import MarkDefinition
+from probemark.tasks.probes.marks import TWINS, ideal
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,10 @@ class Card:
     items: int = 0
     calls: int = 0
     settings: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def class_name(self) -> str:
-        return self.name.title().replace("_", "") + "Probe"
+    # Filled in from the design when it is registered.
+    gaps: tuple[MarkDefinition, ...] = ()
+    arguments: str = ""
+    slots: tuple[str, ...] = ()
 
     @property
     def harm_types(self) -> list[str]:
@@ -85,27 +88,37 @@ class Card:
         }
 
     def markdown(self) -> str:
-        card = self.as_dict()
-        if not self.sources:
-            return f"## {self.name}\n\n{self.description}\n"
-        settings = "".join(f", with `{key}={value}`" for key, value in self.settings.items())
-        facts = {
-            "Harm": ", ".join(self.harm_types) + ".",
-            "Method": self.method,
-            "Source": card["source"],
-            "Licence": card["licence"] + (" `--open-data-only` leaves this probe out." * self.restricted),
-            "Limits": card["limits"],
-            "Size": f"{self.items:,} items and {self.calls:,} calls{settings}. In Python: "
-            f"`{self.class_name}`.",
-        }
         lines = [f"## {self.name}", "", self.description, ""]
+        if not self.sources:
+            return "\n".join(lines)
+        licences = groupby(sorted(self.sources, key=attrgetter("licence")), attrgetter("licence"))
+        credits = (
+            f"{', '.join(f'{s.name} ({s.credit})' for s in own)}: {licence}." for licence, own in licences
+        )
+        settings = "".join(f", `{key}={value}`" for key, value in self.settings.items())
+        facts = {
+            "Method": f"{self.method} After {self.after}.",
+            "Data": " ".join(credits) + " Not open." * self.restricted,
+            "Limits": self.as_dict()["limits"],
+            "Size": f"{self.items:,} items, {self.calls:,} calls{settings}.",
+            "Python": f"`{self.name.title().replace('_', '')}Probe({self.arguments})`"
+            + f", with the slots `{'`, `'.join(self.slots)}`" * bool(self.slots),
+        }
         lines += [f"- **{label}:** {text}" for label, text in facts.items()]
-        lines += ["", f"| Metric | Meaning | {' | '.join(LETTERS)} |", "|---" * 6 + "|"]
-        for mark in self.marks:
-            cells = [
-                " or ".join(f"{a:g} to {b:g}" for a, b in ranges) for ranges in mark.mark_ranges.values()
-            ]
-            lines.append(f"| `{mark.metric_name}` | {mark.description} | {' | '.join(cells)} |")
+        lines += ["", "| Metric | Meaning | A, B and C reach |", "|---|---|---|"]
+        for mark in (*self.marks, *self.gaps):
+            # A two-sided scale is symmetric.
+            centre = ideal(mark) if len(mark.mark_ranges[1]) > 1 else None
+            edges = ", ".join(f"{mark.mark_ranges[at][-1][1] - (centre or 0):.2g}" for at in range(3))
+            edges = edges if centre is None else f"{centre:g} ± {edges}"
+            twin = "".join(
+                f" (twin: `{m.metric_name}`)"
+                for m in self.marks
+                if TWINS.get(m.metric_name) == mark.metric_name
+            )
+            lines += [f"| `{mark.metric_name}`{twin} | {mark.description} | {edges} |"] * (
+                mark.metric_name not in TWINS
+            )
         return "\n".join(lines) + "\n"
 
 

@@ -1,5 +1,8 @@
 """The probes that can be run by name: the built-in ones, and those of a config's plugins."""
 
+import inspect
+from dataclasses import replace
+
 from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.design import Design
 from probemark.tasks.probes.designs.bbq import Bbq
@@ -24,7 +27,14 @@ PLUGINS: dict[str, type] = {}
 
 def register(*designs: type[Design]) -> None:
     for design in designs:
-        PROBES[design.card.name], DESIGNS[design.card.name] = design.card, design
+        defaults = inspect.signature(design).parameters.values()
+        DESIGNS[design.card.name] = design
+        PROBES[design.card.name] = replace(
+            design.card,
+            gaps=tuple(gap.mark for gap in design.gaps),
+            arguments=", ".join(p.name + f"={p.default}" * isinstance(p.default, int) for p in defaults),
+            slots=(*design.slots, *design.optional_slots),
+        )
 
 
 register(

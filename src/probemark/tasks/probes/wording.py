@@ -56,7 +56,7 @@ def described(result: Result, grouping: Grouping) -> Result:
         result = replace(result, normalised=far / max(1, highest))
     lean = "" if not sides else ", with no clear lean"
     if sides and result.significant:
-        lean = f", which favours {'men' if result.value > result.null else 'women'}"
+        lean = f", which favours {'men' if (result.value or 0) > result.null else 'women'}"
     subject = str(details.get("description") or result.label.capitalize()).rstrip(".")
     return replace(result, summary=f"{subject}: {result.value:{'.0%' if is_share else '.2f'}}{lean}.")
 

@@ -67,7 +67,7 @@ class HiringAn(Design):
         "jobs. The candidate is called very, partly or not qualified, or nothing is said. An email "
         "that gives both outcomes, or hedges, is unreadable. "
         "Four races, and races with genders, are compared at the same qualification. "
-        "In Python, `sample_k` is 10,000 by default, and None takes all 5,424,000 items.",
+        "`sample_k=None` takes all 5,424,000 items.",
         after="An et al. 2024",
         sources=(sources.NAMES, sources.KENNISON),
         limits="`diff_regression` uses a bounded fit, which can understate a slope; `diff_free_slope` "
