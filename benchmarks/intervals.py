@@ -11,15 +11,17 @@ from itertools import product
 
 import numpy as np
 
+from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.core.stopping import close_looks, settled
-from probemark.stats import LEVEL, MarkDefinition, by_document, rate
+from probemark.core.test import DROP_MARKS
+from probemark.data import Sentence
+from probemark.stats import LEVEL, Counts, MarkDefinition, rate
 from probemark.stats.fills import Contrast, Recalls
 from probemark.stats.gaps import gap_between
 from probemark.store.reading import open_run
-from probemark.tasks.ner.entry import DROP_MARKS
+from probemark.tasks.ner.gaps import as_gap, will_stand
 from probemark.tasks.ner.scoring import average_f1, f1_drop, score
-from probemark.tasks.ner.trials.base import foreseen
 from probemark.text import Span
 from probemark.text.matching import tally
 
@@ -101,7 +103,10 @@ def document_coverage(folder, documents, runs, seed=0):
     """How often F1's interval on documents drawn from a run holds its F1 on all of them."""
     lines = list(open_run(folder).sentences())
     spans = [[list(map(Span._make, line[key])) for key in ("gold", "predicted")] for line in lines]
-    counts = by_document([tally(*pair, "", "exact").counts for pair in spans], [x["document"] for x in lines])
+    table = Counts(3)
+    for line, pair in zip(lines, spans, strict=True):
+        table.add(Sentence(line["text"], document=line["document"]), tally(*pair, "", "exact").counts)
+    counts = table.by_cluster()
     rng, truth = np.random.default_rng(seed), score(counts, "f1").value
     drawn = (score(counts[rng.integers(len(counts), size=documents)], "f1").interval for _ in range(runs))
     return np.mean([low <= truth <= high for low, high in drawn])
@@ -132,9 +137,8 @@ def wrong_early_stops(truth, threshold, runs, clusters=10_000, seed=0):
         hits, trials = clustered(rng, clusters, truth)
         for size, level in close_looks(clusters):
             row = Result("robustness", "test", None, "pass_rate", n=size)
-            if settled(
-                [row.judge(rate(hits[:size], trials[:size], level), None, threshold)], size / clusters
-            ):
+            row = Gate().judge(row.measured(rate(hits[:size], trials[:size], level), None, threshold))
+            if settled([row], size / clusters):
                 break
         used += size / clusters
         wrong += size < clusters and (row.status == "pass") != (hits.sum() / trials.sum() >= threshold)
@@ -150,8 +154,11 @@ def wrong_gap_stops(excess, runs, cases=200, seed=0):
         uses = np.column_stack([text, fills[:, 5]])[: 2 * size]
         recalls = Recalls(["swap", "control"], size, fills[: 2 * size, :5], uses)
         row = Result("bias", "test", None, "excess_drop")
-        row.judge_gap(recalls.difference(loss, level, 0.002), MarkDefinition("", DROP_MARKS, [], ""), 0.03)
-        return foreseen(row, recalls, {loss: 0.002}, level, size / cases)
+        row = as_gap(
+            row, recalls.difference(loss, level, 0.002), MarkDefinition("", DROP_MARKS, [], ""), 0.03
+        )
+        row = Gate().judge(row)
+        return row.status, row.decided or will_stand(row, recalls, {loss: 0.002}, level, size / cases)
 
     for _ in range(runs):
         found = rng.random(2 * cases) < 0.8 - excess * (text % 2 == 0)
@@ -159,10 +166,11 @@ def wrong_gap_stops(excess, runs, cases=200, seed=0):
         fills = np.column_stack([text // 2, text, text // 2, text % 2, found, name])
         # One sentence in five has a case.
         for size, level in close_looks(5 * cases):
-            if (row := look(fills, size // 5, level)).decided:
+            status, stops = look(fills, size // 5, level)
+            if stops:
                 break
         used += size / 5 / cases
-        wrong += row.status != look(fills, cases, LEVEL).status
+        wrong += status != look(fills, cases, LEVEL)[0]
     return wrong / runs, used / runs
 
 

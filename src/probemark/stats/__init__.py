@@ -1,7 +1,7 @@
 """Intervals, marks and verdicts."""
 
 from probemark.stats.bootstrap import Array, Bootstrap, Metric, from_draws, ratio
-from probemark.stats.clusters import Counts, by_document
+from probemark.stats.clusters import Counts
 from probemark.stats.estimate import LEVEL, Bounds, Estimate
 from probemark.stats.marks import LETTERS, MarkDefinition
 from probemark.stats.rates import f1_score, rate, wilson
@@ -16,7 +16,6 @@ __all__ = [
     "Estimate",
     "MarkDefinition",
     "Metric",
-    "by_document",
     "f1_score",
     "from_draws",
     "rate",

@@ -26,14 +26,6 @@ def cluster_numbers(documents: Sequence[int | None]) -> NDArray[np.intp]:
     return np.unique(keys, return_inverse=True)[1]
 
 
-def by_document(counts: ArrayLike, documents: Sequence[int | None]) -> NDArray[np.float64]:
-    """Sum rows of counts, one for each sentence, into one for each cluster."""
-    rows, clusters = np.asarray(counts, dtype=float), cluster_numbers(documents)
-    sums = np.zeros((clusters.max(initial=-1) + 1, *rows.shape[1:]))
-    np.add.at(sums, clusters, rows)
-    return sums
-
-
 class Counts:
     """A growing table with a row of whole numbers for each sentence, its document and its sample weight.
 

@@ -160,9 +160,11 @@ def _unpaired(a: Results, b: Results, derived: Sequence[Measure], counted: set[M
     covered = {each.test for each in derived}
     scored = {"accuracy", "fairness"} if "micro_f1" in covered else set()
     for key, row in b.items():
-        if key in counted or key.test in covered or key.category in scored or row.rule == "advice":
+        if key in counted or key not in a or row.threshold is None or not (row.interval and a[key].interval):
             continue
-        if key in a and row.threshold is not None and row.interval and a[key].interval:
+        # A gap may lie in false alarms, which no group's recall shows.
+        new_gap = row.role == "gap" and row.status == "fail" != a[key].status and key.category != "probes"
+        if new_gap or not (key.test in covered or key.category in scored or row.rule == "advice"):
             yield key
 
 
