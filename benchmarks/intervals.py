@@ -123,8 +123,8 @@ def audit_failures(clusters, planted, runs, unknown=0.0, seed=0):
     for _ in range(runs):
         name = 100 * group + rng.integers(np.where(group, 100, 10))
         found = (rng.random(len(text)) < 0.9 - planted * (group == 0)) & (rng.random(800) >= unknown)[name]
-        fills = np.column_stack([sentence, text, sentence, group, found])
-        recalls = Recalls(list("abcdefgh"), clusters, fills, np.column_stack([text, name]))
+        fills = np.column_stack([sentence, text, sentence, group])
+        recalls = Recalls(list("abcdefgh"), clusters, fills, 1.0 * found, np.column_stack([text, name]))
         gap, _ = recalls.largest_gap(recalls.claims())
         failures += gap.value > 0.03 and gap.interval[0] > 0
     return failures / runs
@@ -152,7 +152,7 @@ def wrong_gap_stops(excess, runs, cases=200, seed=0):
 
     def look(fills, size, level):
         uses = np.column_stack([text, fills[:, 5]])[: 2 * size]
-        recalls = Recalls(["swap", "control"], size, fills[: 2 * size, :5], uses)
+        recalls = Recalls(["swap", "control"], size, fills[: 2 * size, :4], 1.0 * fills[: 2 * size, 4], uses)
         row = Result("bias", "test", None, "excess_drop")
         row = as_gap(
             row, recalls.difference(loss, level, 0.002), MarkDefinition("", DROP_MARKS, [], ""), 0.03
