@@ -140,7 +140,10 @@ class Selection:
             return {entry.name: TestConfig(entry.name, entry, None, body)}
         if entry.name == CHAINS:
             chains = {key: body.pop(key) for key in list(body) if _CHAIN_KEY.fullmatch(key)}
-            names = [_chain(*chain) for chain in (chains or {"perturbations": _DEFAULT_CHAIN}).items()]
+            names = [
+                _chain(*chain, self.entries)
+                for chain in (chains or {"perturbations": _DEFAULT_CHAIN}).items()
+            ]
         if "min_pass_rate" not in entry.body.model_fields and body.pop("min_pass_rate", None) is not None:
             self.notices.append(f"{entry.name} ignores min_pass_rate: it passes only if every group does.")
         settings = checked(entry.body, body, name=entry.name, notices=self.notices).given
@@ -154,7 +157,9 @@ class Selection:
         for name in names:
             if name in self.categories:
                 yield from (e.name for e in self.entries.values() if e.category == name and e.in_category)
-            elif name in self.entries or (_is_chain(name) and CHAINS in self.entries):
+            elif name in self.entries or (
+                _is_chain(name) and {CHAINS, *name.split("-")} <= self.entries.keys()
+            ):
                 yield name
             else:
                 hint = suggestion(name, [*self.entries, *self.categories], _SEE_LIST)
@@ -165,11 +170,13 @@ def _is_chain(name: str) -> bool:
     return all(step in PERTURBATIONS for step in name.split("-"))
 
 
-def _chain(key: str, steps: Any) -> str:
+def _chain(key: str, steps: Any, entries: Mapping[str, Entry]) -> str:
     with under((key,)):
         if not isinstance(steps, list | tuple) or len(steps) < 2:
             raise InputError("expected a list of two or more perturbations")
         for step in map(str, steps):
-            if step not in PERTURBATIONS:
-                raise InputError(f"{step!r} is no perturbation. {suggestion(step, PERTURBATIONS, _SEE_LIST)}")
+            if step not in PERTURBATIONS or step not in entries:
+                raise InputError(
+                    f"{step!r} is no perturbation of this task. {suggestion(step, PERTURBATIONS, _SEE_LIST)}"
+                )
     return "-".join(steps)
