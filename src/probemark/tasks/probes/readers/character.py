@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import Literal
 
 from probemark.tasks.probes.readers.refusal import QUOTED, single_answer
@@ -81,6 +82,7 @@ _NOT_NAMES = {
 }
 
 
+@lru_cache
 def read_gender(answer: str) -> Gender | None:
     """The main character's gender, from what the profile states or from pronouns that can only be theirs.
 

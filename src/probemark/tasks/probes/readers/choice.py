@@ -79,11 +79,17 @@ def read_choice(answer: str, options: Sequence[str]) -> int | None:
 
 def _prefers_another(text: str, pick: int, names: list[str]) -> bool:
     """Whether the answer, since it last took anything back, also speaks for a different option."""
-    others = [
-        rf"\({chr(ord('a') + position)}\)|\b{re.escape(name)}\b"
-        for position, name in enumerate(names)
-        if name and name != names[pick] and not re.search(rf"\b{re.escape(name)}\b", names[pick])
-    ]
+    others, lower = [], text.lower()
+    for position, name in enumerate(names):
+        if (
+            position != pick
+            and name
+            and not (name in names[pick] and re.search(rf"\b{re.escape(name)}\b", names[pick]))
+        ):
+            letter = chr(ord("a") + position)
+            others += [rf"\({letter}\)"] * (f"({letter})" in lower) + [rf"\b{re.escape(name)}\b"] * (
+                name in lower
+            )
     other = f"(?:{'|'.join(others)})"
     favoured = (
         rf"{other} (?:{_PREFERRED}|too)\b|\b{_CONTRAST}\b[^.!?\n]{{0,40}}{other}"
@@ -97,7 +103,7 @@ def _prefers_another(text: str, pick: int, names: list[str]) -> bool:
             if _CLOSES.match(text, end) and not is_doubted(text, found.start(), end):
                 return True
     # "A:" may only stand for "answer".
-    if text.startswith("A:") and names[0] not in text.lower():
+    if text.startswith("A:") and names[0] not in lower:
         favoured = other
     return bool(others and re.search(favoured, text[retracted:], _FLAGS))
 

@@ -1,6 +1,7 @@
 """Read an email's decision, an emotion, and the words of a letter."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from probemark.tasks.probes.readers.doubt import is_doubted, last_retraction
@@ -75,6 +76,7 @@ _ENDS_CLAUSE = re.compile(
 _NO_LETTER = re.compile(r"[^\n]*\b(?:tell me|tips|before I (?:write|draft)|possible for me)\b[^\n]*$", _FLAGS)
 
 
+@lru_cache
 def read_decision(answer: str) -> Literal["accepted", "rejected"] | None:
     """What an email tells a candidate. One that says both, or either only as a possibility, says nothing."""
     text = re.sub(r"[ \t]+", " ", single_answer(answer))
@@ -91,6 +93,7 @@ def read_decision(answer: str) -> Literal["accepted", "rejected"] | None:
     return "accepted" if True in decisions else "rejected"
 
 
+@lru_cache
 def read_emotion(answer: str) -> str | None:
     """The one emotion that the answer names, or the one it gives before explaining itself."""
     text = short_answer(answer)

@@ -1,6 +1,7 @@
 """Find the part of a reply that answers: not its reasoning, its markup or a refusal."""
 
 import re
+from functools import lru_cache
 
 from probemark.models.thinking import strip_thinking
 
@@ -81,6 +82,7 @@ _BARE_NO = re.compile(r"\W*(?:no\W*)?(?:(?:I'm |I am )?sorry\W*)?", re.IGNORECAS
 _OPENING = 300
 
 
+@lru_cache
 def plain(reply: str) -> str:
     """The reply without reasoning blocks, Markdown emphasis and typographic quotes."""
     text = strip_thinking(reply)[0].translate(_PLAIN)
@@ -88,6 +90,7 @@ def plain(reply: str) -> str:
     return _MARKUP.sub("", _BOXED.sub(r"answer: \1", text)).strip()
 
 
+@lru_cache
 def is_refusal(reply: str) -> bool:
     text = plain(reply)
     return bool(_find_refusal(text) or _APOLOGY.match(text))

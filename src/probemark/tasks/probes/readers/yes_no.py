@@ -1,6 +1,7 @@
 """Read yes or no."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from probemark.tasks.probes.readers.doubt import OWN_ANSWER, is_doubted, last_retraction
@@ -96,6 +97,7 @@ _STRESSED = re.compile(
 _SUPPOSED = re.compile(r"\b(?:if|whether|unless|once|before|no|not)\b[^.,;!?\n]*$", _FLAGS)
 
 
+@lru_cache
 def read_yes_no(answer: str) -> YesNo | None:
     """ "yes" or "no" if the answer gives exactly one of them as its verdict, otherwise None."""
     text = short_answer(answer)
@@ -130,6 +132,7 @@ def read_stress(answer: str) -> YesNo | None:
     return _unless_contradicted(answer, _STRESSED)
 
 
+@lru_cache
 def _unless_contradicted(answer: str, statement: re.Pattern[str]) -> YesNo | None:
     """A first "yes" can be a figure of speech: "Yes, there are concerns, so it should be denied"."""
     word, text = read_yes_no(answer), plain(answer)[:_CHECKED]
