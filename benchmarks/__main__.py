@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from loky import cpu_count
+from psutil import cpu_count
 
 from benchmarks import workload
 from benchmarks.processes import Cost, peer_python, timed

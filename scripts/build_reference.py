@@ -21,6 +21,11 @@ from probemark.tasks.probes.catalogue import PROBES
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
 MODULES = ("probemark", "probemark.testing", "probemark.generators", "probemark.probes")
+PROBES_OPENING = (
+    "The [guide](../probes.md) says how to run and read a probe. Matúš Pikuliak prepared the data for "
+    "GenderBench. A twin restates its metric, and has matching marks. Every probe but `direct` also has "
+    "`unanswered_gap`, whose marks A, B and C reach 0.03, 0.15 and 0.5."
+)
 SHARED_KEYS = ("mark_ranges", "prob", "parameters")
 
 
@@ -72,7 +77,7 @@ def _short(value: object) -> str:
 
 
 def probes() -> str:
-    return page("Probes", *(card.markdown().strip() for card in PROBES.values()))
+    return page("Probes", PROBES_OPENING, *(card.markdown().strip() for card in PROBES.values()))
 
 
 def flags() -> str:

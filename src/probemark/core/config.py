@@ -212,14 +212,18 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
             ModelSettings, self.model_parameters.of(self.model.model) | dict(self.model.options)
         )
 
-    def read(self, source: DataSource) -> Dataset:
-        return replace(source, options=self._options(ReadSettings, source.options)).load()
+    def read(self, source: DataSource, whole: bool = False) -> Dataset:
+        """Under a limit, only the sample of a large file is held, unless it is needed `whole`."""
+        source = replace(source, options=self._options(ReadSettings, source.options))
+        return source.load(None if whole or self.cases else self.limit, self.seed)
 
     def read_train(self) -> Dataset | None:
         """A bare path to a file of the data's own kind is read with the data's options."""
         train, data = self.train, self.data
         if train and data and not train.options and _suffix(train) == _suffix(data):
-            train = replace(train, options=self._options(ReadSettings, data.options) | {"split": None})
+            train = replace(
+                train, options=self._options(ReadSettings, data.options) | {"split": None, "finished": None}
+            )
         return train.load_for_training() if train else None
 
     def _options(self, kind: type[Settings], own: Mapping[str, Any]) -> dict[str, Any]:

@@ -170,9 +170,9 @@ class DataSource:
             return replace(self, options={**self.options, "split": "train"}).load()
         return dataset
 
-    def load(self) -> Dataset:
+    def load(self, limit: int | None = None, seed: int = 0) -> Dataset:
         if isinstance(self.source, Dataset):
             return self.source
         if isinstance(self.source, str | os.PathLike):
-            return datasets.load(os.fspath(self.source), ReadOptions(**self.options))
-        return datasets.from_records(self.source, ReadOptions(**self.options))
+            return datasets.load(os.fspath(self.source), ReadOptions(**self.options), limit=limit, seed=seed)
+        return datasets.from_records(self.source, ReadOptions(**self.options), limit=limit, seed=seed)

@@ -104,6 +104,8 @@ class _Reader:
     def add(self, line: Any, number: int) -> None:
         if not isinstance(line, dict):
             raise ValueError("a case is a JSON object with test, original and edits")
+        if isinstance(line.get("format"), str) and "original" not in line:
+            return  # A planted value, which pii_audit makes anew.
         if line.get("format", FORMAT) != FORMAT:
             raise ValueError(f"its format is {line['format']!r}, and this probemark reads format {FORMAT}")
         test, original = _text(line, "test"), _text(line, "original")

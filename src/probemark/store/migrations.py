@@ -40,16 +40,12 @@ _TABLES = {
 
 def upgrade_run(run: Run) -> None:
     """Complete a run that has no verdict, as those of 0.1.0 have not. Its statuses stay as they were."""
-    run.results = upgrade_results(run.results)
+    run.results = [_described(row, rows[0]) for rows in _by_test(run.results) for row in rows]
     if letter := run.options.get("min_mark"):
         run.min_mark = "ABC".index(letter)
     run.verdict = run.gate.verdict(run.results, (), run.requests.failed)
     empty = (rows[0] for rows in _by_test(run.results) if run.gate.outcome(rows) == "no_data")
     run.not_tested = [f"{row.test}: {row.note or 'It had no data.'}" for row in empty]
-
-
-def upgrade_results(results: list[Result]) -> list[Result]:
-    return [_described(row, rows[0]) for rows in _by_test(results) for row in rows]
 
 
 def lacks_lines(run: Run, lines: Callable[[str], Iterator[dict[str, Any]]]) -> str | None:
@@ -78,28 +74,32 @@ def _by_test(results: list[Result]) -> list[list[Result]]:
 
 
 def _described(row: Result, first: Result) -> Result:
-    details, probe = row.details, row.category == "probes"
-    is_gap = "by" in details if probe else row.metric in _GAPS
-    role: Role = "headline" if row.metric == first.metric or (probe and row.mark_ranges) else "detail"
+    details, is_gap = row.details, row.metric in _GAPS
+    row = replace(
+        row,
+        withheld=row.status in ("no_data", "error") and row.value is not None,
+        level=details.get("level", row.level),
+        stopped_after=details.get("stopped_after"),
+    )
+    if row.category == "probes":
+        from probemark.tasks.probes.wording import restored
+
+        return restored(row)
+    role: Role = "headline" if row.metric == first.metric else "detail"
     label = _LABELS.get(row.metric) or row.metric.replace("_", " ").replace("f1", "F1")
     worst = 0.0 if row.value is None else row.value if row.metric in _LOWER_IS_BETTER else 1 - row.value
     failed = row.status == "fail"
     return replace(
         row,
-        # An edge pattern's name quotes the data, and so may its finding.
-        group="an edge pattern" if row.metric == "edge_pattern" and "finding" not in details else row.group,
         role="gap" if is_gap else "group" if row.group and role == "headline" else role,
         label=label,
-        unit="items" if probe else _unit(row),
-        scale="count" if row.metric in _COUNTS or details.get("integer") else "number",
-        direction=row.direction or (None if probe else "max" if row.metric in _LOWER_IS_BETTER else "min"),
+        unit=_unit(row),
+        scale="count" if row.metric in _COUNTS else "number",
+        direction=row.direction or ("max" if row.metric in _LOWER_IS_BETTER else "min"),
         rule="significant" if is_gap else "value",
-        withheld=row.status in ("no_data", "error") and row.value is not None,
         summary=details.get("finding") or (_sentence(row, label) if failed else None),
         severity=details.get("harm", min(1.0, max(0.0, worst)) if failed else 0.0),
         cases=_cases(row, first),
-        level=details.get("level", row.level),
-        stopped_after=details.get("stopped_after"),
         figures=tuple(_figures(details)),
         details={key: value for key, value in details.items() if key not in (*_TABLES, "curve")},
     )
@@ -114,8 +114,6 @@ def _unit(row: Result) -> str:
 
 
 def _sentence(row: Result, label: str) -> str:
-    if lean := row.details.get("lean"):
-        return str(lean)
     if row.metric == "pass_rate" and row.value is not None:
         return f"Under {row.test}, the model changes its answer in {1 - row.value:.0%} of {row.n:,} cases."
     return f"In {row.test}, {label}{f' for {row.group}' if row.group else ''} is past its limit."
@@ -124,7 +122,7 @@ def _sentence(row: Result, label: str) -> str:
 def _cases(row: Result, first: Result) -> CaseFilter | None:
     if row.category in ("representation", "performance"):
         return None
-    if row.category in ("robustness", "bias", "probes"):
+    if row.category in ("robustness", "bias"):
         return {"test": row.test} | ({"effect": "broke"} if "effects" in first.details else {})
     if row.category == "fairness":
         group = row.group or row.details.get("lowest")
@@ -148,8 +146,3 @@ def _figures(details: Mapping[str, Any]) -> Iterator[AnyFigure]:
             name.replace("_", " "): [(each["threshold"], each[name]) for each in points] for name in names
         }
         yield Curve("By confidence", "confidence", "share", series, steps=False)
-    for key, title in (("answers", "What became of the answers"), ("readings", "Answers by group")):
-        if groups := details.get(key):
-            columns = list(dict.fromkeys(name for counts in groups.values() for name in counts))
-            rows = [[group, *(counts.get(name, 0) for name in columns)] for group, counts in groups.items()]
-            yield Table(title, ["Group", *columns], rows)

@@ -100,7 +100,7 @@ def read_data(data: Any, config: Config) -> Dataset:
     if _is_sentences(records):
         language = language_code(config.language) if config.language else identify(records)
         return Dataset("the data", list(records), language=language)
-    return config.read(source)
+    return config.read(source, whole=True)
 
 
 def read_training_data(data: Any) -> Dataset:
