@@ -39,7 +39,6 @@ class EngineOptions:
     reuse: bool = False
     # Whether messages may quote what the model said, and so perhaps its input.
     show_text: bool = True
-    whole_answers: bool = False
 
     def __post_init__(self) -> None:
         if self.scheduler and self.workers is not None:

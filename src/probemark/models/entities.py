@@ -104,7 +104,7 @@ class EntityReader:
         )
         if not 0 <= start < end <= len(text):
             return Failure(f"returned the impossible span [{start}, {end}) for {len(text)} characters")
-        cause = "an entity's own text is not what its offsets hold (see --reply-offsets)"
+        cause = "an entity's own text is not what its offsets hold (see --reply-offsets, --reply-field)"
         return Failure(f"{cause}: [{start}, {end}) holds {text[start:end]!r}, not {word!r}")
 
     def _entity(self, item: Any, label: Any) -> Reported:

@@ -66,16 +66,16 @@ def ner_model(spec: object, options: ModelOptions | None = None) -> NerModel:
         return spec
     if isinstance(spec, str | os.PathLike):
         spec = os.fspath(spec)
-        build = _back_end(spec).find("ner")
+        build = back_end_of(spec).find("ner")
     else:
         build = (back_end_of_object(spec) or BACK_ENDS["python"]).find("loaded_ner")
     model: NerModel = build(spec, options)
-    return _checked(model, options)
+    return checked(model, options)
 
 
 def generator_model(spec: object, options: ModelOptions | None = None) -> Model[Reply]:
     """The adapter for a spec, a function, or an object with `generate(texts)`. Nothing is loaded."""
-    back_end = _back_end(spec) if isinstance(spec, str) else BACK_ENDS["python"]
+    back_end = back_end_of(spec) if isinstance(spec, str) else BACK_ENDS["python"]
     if not (build := back_end.find("generator")):
         raise InputError(
             "Probes need a text generator: hf:NAME_OR_DIR, python:FILE.py:FUNCTION, anthropic:MODEL, "
@@ -84,7 +84,7 @@ def generator_model(spec: object, options: ModelOptions | None = None) -> Model[
     options = options or ModelOptions()
     model: Model[Reply] = build(spec, options)
     # A generator ignores these two where they do not apply.
-    return _checked(model, replace(options, precision=None, aggregation=None))
+    return checked(model, replace(options, precision=None, aggregation=None))
 
 
 def back_end_of_object(model: object) -> BackEnd | None:
@@ -113,7 +113,7 @@ def beside(spec: str, folder: Path) -> str:
     return spec
 
 
-def _checked(model: M, options: ModelOptions) -> M:
+def checked(model: M, options: ModelOptions) -> M:
     """An option that changes the model under test is never passed over in silence."""
     for option, scope in _APPLIES_TO.items():
         if getattr(options, option) and option not in model.settings():
@@ -121,7 +121,7 @@ def _checked(model: M, options: ModelOptions) -> M:
     return model
 
 
-def _back_end(spec: str) -> BackEnd:
+def back_end_of(spec: str) -> BackEnd:
     scheme, _, target = spec.partition(":")
     if target.strip() and scheme in BACK_ENDS:
         return BACK_ENDS[scheme]

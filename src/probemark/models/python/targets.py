@@ -147,7 +147,7 @@ def object_source(model: object) -> str | None:
     defined: Any = (
         inspect.unwrap(model) if inspect.isroutine(model) or inspect.isclass(model) else type(model)
     )
-    with suppress(TypeError, OSError):
+    with suppress(TypeError, OSError, IndexError, AttributeError):
         if (path := Path(inspect.getfile(defined))).is_file():
             depth = defined.__module__.count(".") + (path.stem == "__init__")
             return _code_digest(path.resolve(), path.resolve().parents[depth])

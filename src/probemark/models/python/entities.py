@@ -1,3 +1,0 @@
-from probemark.models.entities import read_entities
-
-__all__ = ["read_entities"]

@@ -1,0 +1,242 @@
+"""Scores against the gold labels, which equal scikit-learn's, and error rates by group."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from probemark.core.figures import GOLD, Cell, Grid
+from probemark.core.result import Result
+from probemark.core.task import Unit
+from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, ScoreRanges, TestConfig
+from probemark.models import Failure
+from probemark.perturb.cases import Case
+from probemark.perturb.gender import SENTENCE_GENDERS, sentence_gender
+from probemark.settings import Settings, Share
+from probemark.stats import Array, Bootstrap, Counts, Estimate, f1_score, ratio
+from probemark.stats.gaps import gap_between
+from probemark.tasks.classification.suite import Answer, ClassificationTest, Line, Suite
+
+Mask = NDArray[np.bool_]
+_UNREAD = "(unread)"
+_NO_GOLD = "The data has no labels. Name their column with --label-column."
+_LARGEST_GRID = 30
+
+
+class _Body(Settings):
+    min_score: Share | None = None
+    mark_ranges: ScoreRanges | None = None
+
+
+class _LabelBody(Settings):
+    min_score: Share | dict[str | int, Share] | None = None
+    mark_ranges: ScoreRanges | None = None
+
+
+class _GapBody(Settings):
+    max_gap: Share | None = None
+    mark_ranges: GapRanges | None = None
+
+
+class _AgainstGold(ClassificationTest):
+    """An answer that cannot be read is a wrong one."""
+
+    def __init__(self, config: TestConfig, suite: Suite) -> None:
+        super().__init__(config, suite)
+        self._counts = Counts(0)
+        self._rows: list[tuple[str, str, str]] = []
+
+    def count(self, unit: Unit, original: Answer, answered: Sequence[tuple[Case, Answer]]) -> list[Line]:
+        sentence = unit.sentence
+        if sentence.label is None or not unit.scored:
+            self.skipped += 1
+        elif isinstance(original, Failure):
+            self.errors += 1
+        else:
+            self._counts.add(sentence, ())
+            self._rows.append((sentence.label, original.label or _UNREAD, sentence.group or ""))
+        return []
+
+    def _columns(self) -> NDArray[np.str_]:
+        """Each text's gold label, predicted label and group."""
+        return np.array(self._rows, dtype=str).reshape(-1, 3).T
+
+    def _share(self, hits: Mask, tried: Mask, level: float) -> tuple[Estimate, dict[str, Any]]:
+        counts = {"n": int(tried.sum()), "counts": self._counts.by_id(hits & tried, tried)}
+        return self._counts.rate(hits & tried, tried, level), counts
+
+
+class Scores(_AgainstGold):
+    def __init__(self, metric: str, config: TestConfig, suite: Suite) -> None:
+        super().__init__(config, suite)
+        self._metric = metric
+
+    def results(self, level: float) -> list[Result]:
+        if not self._rows:
+            return [self.row(self._metric, note=None if self.errors else _NO_GOLD)]
+        gold, given, _ = self._columns()
+        labels = sorted({*gold.tolist(), *given.tolist()} - {_UNREAD})
+        if self._metric in ("precision", "recall", "f1"):
+            return [self._of_label(label, gold == label, given == label, level) for label in labels]
+        if self._metric in ("macro_f1", "weighted_f1"):
+            return [self._judged(None, self._mean_f1(labels, level), n=len(gold))]
+        right = gold == given
+        if self._metric == "micro_f1":
+            return [self._f1(None, right, ~right * (1 + (given != _UNREAD)), level, len(gold))]
+        estimate, counts = self._share(right, np.ones_like(right), level)
+        figures = [self._confusion(gold, given)] * (len(labels) <= _LARGEST_GRID)
+        return [self._judged(None, estimate, figures=figures, **counts)]
+
+    def _of_label(self, label: str, gold: Mask, given: Mask, level: float) -> Result:
+        if self._metric == "f1":
+            return self._f1(label, gold & given, gold ^ given, level, int(gold.sum()))
+        tried = gold if self._metric == "recall" else given
+        estimate, counts = self._share(gold & given, tried, level)
+        # As in scikit-learn, a label that is never given has a precision of 0.
+        return self._judged(
+            label, estimate if tried.any() or not gold.any() else Estimate(0.0, (0.0, 1.0)), **counts
+        )
+
+    def _f1(
+        self, label: str | None, hits: Mask, mistakes: NDArray[np.generic], level: float, n: int
+    ) -> Result:
+        estimate = f1_score(*self._counts.by_cluster(np.column_stack([hits, mistakes])).T, level)
+        return self._judged(
+            label, estimate, n=n, counts=self._counts.by_id(2 * hits, np.add(2 * hits, mistakes))
+        )
+
+    def _mean_f1(self, labels: list[str], level: float) -> Estimate:
+        gold, given = (column[:, None] == np.array(labels) for column in self._columns()[:2])
+
+        def mean(sums: Array) -> Array:
+            hits, support, predicted = np.split(sums, 3, axis=1)
+            weights = support if self._metric == "weighted_f1" else 1.0 * (support + predicted > 0)
+            return ratio(
+                (np.nan_to_num(ratio(2 * hits, support + predicted)) * weights).sum(axis=1),
+                weights.sum(axis=1),
+            )
+
+        clusters = self._counts.by_cluster(np.hstack([gold & given, gold, given]))
+        return Bootstrap(clusters, [], level=level, seed=self.suite.seed).estimate(mean, (0, 1))
+
+    def _judged(self, label: str | None, estimate: Estimate, **fields: Any) -> Result:
+        name, value = self._metric.replace("_", " ").replace("f1", "F1"), estimate.value or 0
+        limit = self.test.threshold
+        limit = {str(k): v for k, v in limit.items()}.get(label or "") if isinstance(limit, dict) else limit
+        row = self.row(
+            self._metric, label, label=name, role="group" if label else "headline", severity=1 - value
+        )
+        summary = f"The model's {name}{f' for the label {label}' if label else ''} is {value:.0%}."
+        cases = {"test": GOLD, **({"gold": label} if label and self._metric != "precision" else {})}
+        row = row.measured(estimate, self.test.marks(SCORE_MARKS), limit, "min", cases=cases, **fields)
+        return replace(row, summary=summary) if row.past_limit and limit is not None else row
+
+    def _confusion(self, gold: NDArray[np.str_], given: NDArray[np.str_]) -> Grid:
+        cells = []
+        for row in np.unique(gold).tolist():
+            for column in np.unique([*gold, *given]).tolist():
+                texts, wrong = int(((gold == row) & (given == column)).sum()), row != column
+                cases = (
+                    {"test": GOLD, "gold": row, "predicted": column}
+                    if texts and wrong and column != _UNREAD
+                    else None
+                )
+                cells.append(Cell(row, column, f"{texts:,}", wrong * texts / int((gold == row).sum()), cases))
+        return Grid("Confusion matrix", "Gold label", "Predicted label", cells)
+
+
+class GenderF1(ClassificationTest):
+    """LangTest's test: macro F1 on the texts about each gender."""
+
+    def __init__(self, config: TestConfig, suite: Suite) -> None:
+        super().__init__(config, suite)
+        self._scores = {
+            gender: Scores("macro_f1", replace(config, written=config.threshold_for(gender) or 0), suite)
+            for gender in SENTENCE_GENDERS
+        }
+
+    def count(self, unit: Unit, original: Answer, answered: Sequence[tuple[Case, Answer]]) -> list[Line]:
+        gender = sentence_gender(self.suite.text(unit).sentence, self.suite.lexicons)
+        return self._scores[gender].count(unit, original, answered)
+
+    def results(self, level: float) -> list[Result]:
+        rows = [(gender, row) for gender, scores in self._scores.items() for row in scores.results(level)]
+        return [
+            replace(
+                row,
+                group=gender,
+                role="group",
+                summary=row.summary and f"{gender.title()}: {row.summary}",
+                note=None,
+            )
+            for gender, row in rows
+        ]
+
+
+class GroupErrors(_AgainstGold):
+    """Without a `max_gap`, only a gap that is surely over 10 points fails: the groups' texts differ too."""
+
+    def results(self, level: float) -> list[Result]:
+        gold, given, group = self._columns()
+        if len(groups := sorted(set(group.tolist()) - {""})) < 2:
+            note = "It needs two groups. Name their column with --group-column." if self._rows else _NO_GOLD
+            return [self.row("error_rate_gap", role="gap", note=None if self.errors else note)]
+        kinds = {"error_rate": (gold != given, gold != "")}
+        if (positive := self.suite.labels.positive) is not None:
+            kinds["false_negative_rate"] = (given != positive, gold == positive)
+            kinds["false_positive_rate"] = (given == positive, gold != positive)
+        rows = []
+        for metric, (wrong, tried) in kinds.items():
+            rates = []
+            for name in (name for name in groups if (tried & (group == name)).any()):
+                row = self.row(metric, name, role="group", cases={"test": GOLD, "group": name})
+                estimate, counts = self._share(wrong, tried & (group == name), level)
+                rates.append(row.measured(estimate, direction="max", **counts))
+            masks = [tried & (group == row.group) for row in rates]
+            if len(rates) > 1:
+                estimate, low, high = gap_between(
+                    [partial(self._counts.rate, wrong & m, m) for m in masks], level
+                )
+                rows.append(self._gap(estimate, rates[low], rates[high]))
+            rows += rates
+        return rows
+
+    def _gap(self, estimate: Estimate, low: Result, high: Result) -> Result:
+        limit = self.test.threshold_for(None)
+        row = self.row(
+            f"{high.metric}_gap",
+            role="gap",
+            rule="significant",
+            n=min(low.n, high.n),
+            min_mark=1 if limit is None else None,
+            cases=high.cases,
+            severity=estimate.value,
+            summary=f"The {high.label} is {high.value:.0%} for {high.group} "
+            f"and {low.value:.0%} for {low.group}.",
+        )
+        return row.measured(estimate, self.test.marks(GAP_MARKS), limit, "max")
+
+
+def entries() -> list[Entry]:
+    overall = {"accuracy": "The share of texts with the right label."}
+    overall |= {
+        f"{mean}_f1": f"The {mean} average of the labels' F1." for mean in ("micro", "macro", "weighted")
+    }
+    by_label = {
+        metric: f"The {metric.replace('f1', 'F1')} of each label." for metric in ("f1", "precision", "recall")
+    }
+    scores = [
+        Entry(f"min_{metric}_score", "accuracy", about, partial(Scores, metric), body, "min_score", 0.7)
+        for body, metrics in ((_Body, overall), (_LabelBody, by_label))
+        for metric, about in metrics.items()
+    ]
+    about = "Error rates for each value of --group-column, and the largest gap."
+    by_gender = "Macro F1 on texts about men, women and neither."
+    return [
+        *scores,
+        Entry("group_error_rates", "fairness", about, GroupErrors, _GapBody, "max_gap"),
+        Entry("min_gender_f1_score", "fairness", by_gender, GenderF1, _LabelBody, "min_score", 0.6),
+    ]

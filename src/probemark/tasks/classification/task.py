@@ -1,0 +1,181 @@
+"""The classification task, whose tests make one study."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic_core import to_jsonable_python
+
+from probemark.core.config import Config
+from probemark.core.plan import Plan
+from probemark.core.result import Result
+from probemark.core.stopping import close_looks
+from probemark.core.task import Question, Record, Task, Unit
+from probemark.core.test import Entry
+from probemark.data import Dataset
+from probemark.errors import InputError
+from probemark.models import Failure
+from probemark.models.labels import Classifier, Prediction
+from probemark.perturb.cases import Case
+from probemark.stats import LEVEL, Counts
+from probemark.store.schema import DataInfo, TestInfo
+from probemark.tasks.classification import accuracy, audits, robustness
+from probemark.tasks.classification.audits import Audit
+from probemark.tasks.classification.models import classifier_model
+from probemark.tasks.classification.suite import Answer, ClassificationTest, Labels, Line, Round, Suite
+
+_CATEGORIES = ("accuracy", "robustness", "bias", "fairness")
+_ROBUSTNESS = ("uppercase", "lowercase", "add_typo", "add_contraction", "strip_punctuation", "add_new_lines")
+_READABLE, _MIN_READABLE = "readable_answers", 0.8
+
+
+class ClassificationTask(Task):
+    implies: ClassVar = {"label_column": "auto"}
+
+    @classmethod
+    def catalogue(cls, config: Config) -> dict[str, Entry]:
+        entries = [*accuracy.entries(), *robustness.entries(), *audits.entries()]
+        return {entry.name: entry for entry in sorted(entries, key=lambda e: _CATEGORIES.index(e.category))}
+
+    @classmethod
+    def default_suite(cls, config: Config, data: Dataset | None) -> list[str]:
+        grouped = data and any(sentence.group for sentence in data.sentences)
+        names = [
+            "min_accuracy_score",
+            "min_f1_score",
+            *_ROBUSTNESS,
+            *(["group_error_rates"] if grouped else []),
+        ]
+        return [*names, *(entry.name for entry in audits.entries())]
+
+    @cached_property
+    def model(self) -> Classifier:
+        plan = self.plan
+        if plan.model is None:
+            raise InputError("These tests need a model: give --model SPEC, or `model` in the config")
+        gold = sorted({each.label for each in plan.data.sentences if each.label is not None})
+        model = classifier_model(plan.model, plan.model_options, plan.config.labels or gold)
+        self._labels = Labels(plan, model.labels())
+        return model
+
+    def plain(self, answer: Prediction) -> Prediction | Failure:
+        return self._labels.renamed(answer)
+
+    def studies(self, record: Record) -> Iterator["ClassificationStudy"]:
+        random = self.plan.model is None or self.model.random
+        labels = Labels(self.plan, ()) if self.plan.model is None else self._labels
+        yield ClassificationStudy(self.plan, record, labels, random)
+
+
+class _Cases(NamedTuple):
+    cluster: Unit | Round
+    cases: list[tuple[ClassificationTest, list[Case]]]
+    # A text's own comes first, unless this is an audit's round.
+    questions: list[Question]
+
+
+class ClassificationStudy:
+    questions_after = 0
+    looks = staticmethod(close_looks)
+
+    def __init__(self, plan: Plan, record: Record, labels: Labels, random: bool) -> None:
+        self._plan, self._record, self._labels, self._random = plan, record, labels, random
+        # For each text or round of an LLM: the answers that were read, and all.
+        self._read = Counts(2)
+
+    def shuffled(self) -> list[Unit]:
+        return self._plan.shuffled
+
+    def start(self, sample: Sequence[Unit]) -> list[ClassificationTest]:
+        self._suite = Suite(self._plan, self._labels, sample)
+        configs = sorted(self._plan.tests.values(), key=lambda test: _CATEGORIES.index(test.entry.category))
+        self._tests: list[ClassificationTest] = [test.entry.make(test, self._suite) for test in configs]
+        for notice in self._plan.data.notices:
+            self._record.notify(notice)
+        return self._tests
+
+    def cases(self, cluster: Unit | Round, tests: Sequence[ClassificationTest]) -> _Cases:
+        if isinstance(cluster, Round):
+            made = [(test, test.fill(cluster)) for test in tests if isinstance(test, Audit)]
+            # A fill may recur, and a model that answers at random is then asked anew.
+            repeat, questions = cluster.number * self._random, []
+        else:
+            made, repeat = [(test, test.cases(cluster.position, cluster.sentence)) for test in tests], 0
+            questions = [Question(self._suite.text(cluster).sentence.text, 0, "original texts")] * bool(tests)
+        questions += [Question(case.test_case, repeat, case.test) for _, own in made for case in own]
+        return _Cases(cluster, list(made), questions)
+
+    def count(self, answered: Sequence[tuple[_Cases, Sequence[Answer]]], engine: object) -> None:
+        assert self._record.writer
+        for (cluster, cases, _), given in answered:
+            answers = list(map(self._labels.renamed, given))
+            unit, left = cluster.unit if isinstance(cluster, Round) else cluster, iter(answers)
+            if replies := [
+                each.label is not None for each in answers if isinstance(each, Prediction) and each.reply
+            ]:
+                self._read.add(unit.sentence, (sum(replies), len(replies)))
+            if isinstance(cluster, Unit) and answers:
+                self._record.writer.add_sentence(self._sentence_line(unit, next(left)))
+            for test, own in cases:
+                pairs = [(case, next(left)) for case in own]
+                if isinstance(test, Audit) and isinstance(cluster, Round):
+                    lines = test.count_round(cluster, pairs)
+                else:
+                    lines = test.count(unit, answers[0], pairs)
+                for line in lines:
+                    self._record.writer.add_case(line)
+        self._labels.check_seen()
+
+    def further(self, engine: object) -> Iterator[tuple[ClassificationTest, Sequence[Round]]]:
+        return ((test, test.rounds) for test in self._tests if isinstance(test, Audit))
+
+    def finish(self, results: dict[str, list[Result]]) -> list[Result]:
+        run, data = self._record.run, self._plan.data
+        run.language = data.language
+        run.data = DataInfo(
+            data.source, data.size, len(self._suite.sample), 0, data.skipped_rows, data.detected
+        )
+        for name, test in self._plan.tests.items():
+            settings: dict[str, Any] = to_jsonable_python(dict(test.settings), fallback=repr)
+            if test.entry.threshold_key and test.threshold is not None:
+                settings[test.entry.threshold_key] = test.threshold
+            run.tests[name] = TestInfo(test.entry.category, test.entry.description, settings)
+        return [*self._readable(), *(row for rows in results.values() for row in rows)]
+
+    def _readable(self) -> list[Result]:
+        if not self._read:
+            return []
+        self._record.run.tests[_READABLE] = TestInfo(
+            "accuracy", "The share of an LLM's answers that give a label."
+        )
+        read, answers = self._read.rows.T
+        row = Result(
+            "accuracy", _READABLE, None, "readable_rate", n=int(answers.sum()), unit="answers", scale="share"
+        )
+        row = row.measured(
+            self._read.rate(read, answers, LEVEL), None, _MIN_READABLE, label="readable answers"
+        )
+        summary = f"{1 - (row.value or 0):.0%} of the model's answers give none of the labels."
+        advice = "Tell it in the prompt to answer with one label alone, and check --labels and --max-tokens."
+        return [replace(row, summary=summary, advice=advice, severity=1.0) if row.past_limit else row]
+
+    def _sentence_line(self, unit: Unit, answer: Answer) -> Line:
+        sentence = self._suite.text(unit).sentence
+        line: Line = {
+            "sentence": unit.position,
+            "text": sentence.text,
+            "gold": sentence.label,
+            "predicted": None,
+        }
+        extra: Line = {"group": sentence.group, "document": sentence.document}
+        extra["weight"] = None if sentence.weight == 1 else sentence.weight
+        if isinstance(answer, Failure):
+            extra["error"] = answer.message
+        else:
+            extra |= {
+                "predicted": answer.label,
+                "confidence": answer.score,
+                "answer": answer.reply and answer.reply.text,
+            }
+        return line | {name: value for name, value in extra.items() if value is not None}
