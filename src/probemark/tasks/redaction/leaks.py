@@ -144,7 +144,7 @@ class Leaks(Scored):
         rows, types = np.array(seen.rows, dtype=int), np.array(seen.types)
         leaked = np.array(seen.levels) < seen.confidence
 
-        def of(group: str | None, chosen: Any, limit: float | None, **where: str) -> Result:
+        def of(group: str | None, chosen: Any, limit: float | None, /, **where: str) -> Result:
             row = self._row("leak_rate", group, cases={"test": GOLD, **where}, **LEAK_RATE)
             hits, marks = leaked[chosen], self.test.marks(LEAK_MARKS)
             row = share(
