@@ -89,6 +89,19 @@ def test_runs_on_other_texts_say_so(run):
         compare(run(SOUND, texts(9), "uppercase"), run(SOUND, texts(9, seed=1), "uppercase"))
 
 
+def test_a_few_texts_in_common_clear_no_model(run):
+    a, b = run(SOUND, texts(40), "uppercase"), run(CAPITALS, texts(2) + texts(38, seed=1), "uppercase")
+    assert compare(a, b).exit_status == 3
+
+
+def test_one_planted_format_that_starts_to_leak_is_a_regression(run):
+    a, b = (
+        run(finding(digits), texts(50), "pii_audit", task="redaction", plant="card")
+        for digits in (r"\d[\d -]+\d", r"\d[\d ]{9,}\d")
+    )
+    assert "pii_audit leak_rate card/hyphens" in worse(compare(a, b))
+
+
 def test_the_output_replaces_neither_the_config_nor_a_users_file(run, tmp_path):
     a, config, notes = run(SOUND, texts(9), "uppercase"), tmp_path / "gate.json", tmp_path / "notes.md"
     config.write_text(json.dumps({"tolerance": 0.1}))
@@ -109,3 +122,39 @@ def test_a_redactors_texts_are_shown_only_when_asked(run, tmp_path, flags):
         said = (done.output + (tmp_path / "out.md").read_text("utf-8")).lower()
         assert done.exit_code == 1
         assert any(name.lower() in said for name in NAMES) == shown
+
+
+def by_place(batch):
+    return ["yes" if "river" in text.lower() else "no" for text in batch]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda batch: ["no"] * len(batch),
+        lambda batch: [{"yes": "no", "no": "yes"}[label] for label in by_place(batch)],
+    ],
+    ids=["constant", "reversed"],
+)
+@pytest.mark.parametrize("has_labels", [True, False])
+def test_a_steady_but_wrong_classifier_is_not_cleared(run, model, has_labels):
+    data = [{"text": text, "label": by_place([text])[0]} if has_labels else text for text in texts(80)]
+    tests = "uppercase" + ",min_accuracy_score" * has_labels
+    a, b = (run(each, data, tests, task="classification") for each in (by_place, model))
+    assert compare(a, a).exit_status == 0
+    assert compare(a, b).exit_status == (1 if has_labels else 3)
+
+
+def test_a_classifier_that_has_become_biased_is_worse(run):
+    def biased(batch):
+        return [
+            "no" if "Muslim" in text else label for text, label in zip(batch, by_place(batch), strict=True)
+        ]
+
+    data = [f"{text} I am {{religion}}." for text in texts(80)]
+    a, b = (
+        run(each, data, "religion_audit", task="classification", positive="yes")
+        for each in (by_place, biased)
+    )
+    assert compare(a, a).exit_status == 0
+    assert compare(a, b).exit_status == 1

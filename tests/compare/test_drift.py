@@ -50,3 +50,21 @@ def test_a_weighted_sample_stands_for_its_pool(run):
     a, b = run(SOUND, sample, "add_typo"), run(SOUND, texts(180, 2) + lower[:20], "add_typo")
     (row,) = compare(a, b, drift=True, only="lower_case").differences
     assert (row.a, row.b, row.change) == (pytest.approx(0.1), pytest.approx(0.1), "unclear")
+
+
+def test_planted_values_leak_more_in_texts_that_defeat_the_redactor(run):
+    def redactor(batch):
+        return [[] if "Regards" in text else finding(r"\d[\d -]+\d")([text])[0] for text in batch]
+
+    week = [f"{text} Regards" for text in texts(50, 1)]
+    a, b = (run(redactor, batch, "pii_audit", task="redaction", plant="card") for batch in (texts(50), week))
+    assert ("pii_audit", "card") in shifted(a, b)
+
+
+def test_a_classifiers_labels_shift(run):
+    def model(batch):
+        return [("urgent" if "!" in text else "normal", 0.9) for text in batch]
+
+    week = [text.replace(".", "!") if at % 3 == 0 else text for at, text in enumerate(texts(100, 1))]
+    a, b = (run(model, batch, "add_typo", task="classification") for batch in (texts(100), week))
+    assert ("labels", "urgent") in shifted(a, b)

@@ -160,7 +160,7 @@ def test_text_stays_text_in_a_comparison(tmp_path, suffix):
     out = tmp_path / f"out{suffix}"
     done = command(a, hostile(tmp_path / "b"), "--out", out)
     text = out.read_text(encoding="utf-8")
-    assert "newly broken" in text.lower()
+    assert "onerror" in text
     assert "<img" not in text
     assert "\x1b" not in text + done.stdout
 

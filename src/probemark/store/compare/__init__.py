@@ -9,7 +9,6 @@ from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.settings import suggestion
 from probemark.stats import LEVEL, Estimate
-from probemark.stats.rates import z_score
 from probemark.store.compare import lines
 from probemark.store.compare.counts import (
     Measure,
@@ -26,6 +25,12 @@ from probemark.store.reading import SavedRun
 
 # Models that mark less of an unlabelled text alike than this do different jobs.
 _LEAST_AGREEMENT = 0.4
+# Runs on other texts still share a few, such as greetings.
+_LEAST_SHARED = 0.25
+_SAME_CASES = (
+    "Run both models with the same data, tests, seed and limit. "
+    "For one model on two batches of text, give --drift."
+)
 Results = Mapping[Measure, Result]
 
 
@@ -84,8 +89,12 @@ def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str
     derived = [measure for measure in tables if measure not in counted]
     if sum(measure.metric == "pass_rate" for measure in derived) <= 2:
         tables.pop(ALL_CHANGES, None)  # it would repeat the only test
-    unrelated = "data" in causes or (not tables and any(overlap.only_a for overlap in overlaps.values()))
-    apart = [] if unrelated else list(_unpaired(first, second, derived, counted))
+    leaks = {key.category for key in counted if key.metric == "leak_rate"}
+    if "accuracy" in leaks and not only:
+        # A redactor's own counts say the same, and know what may be kept.
+        tables = {key: table for key, table in tables.items() if key in counted or key.category != "accuracy"}
+    shared = any(overlap.shared for overlap in overlaps.values())
+    apart = list(_unpaired(first, second, derived, counted)) if shared and "data" not in causes else []
     measures = [*tables, *apart, *(Measure("probes", test, None, metric) for test, metric in items.metrics)]
     judged = chosen(measures, only)
     # Bonferroni: a false alarm on any measure is as rare as on one tested alone.
@@ -93,22 +102,27 @@ def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str
     signs = {key: -1 if second[key].direction == "max" else 1 for key in (*counted, *apart)}
     rows = [paired_difference(key, table, level, signs.get(key, 1)) for key, table in tables.items()]
     for key in apart:
-        before, after = (_at_level(results[key], level) for results in (first, second))
+        before, after = (Estimate(own[key].value, own[key].interval) for own in (first, second))
         rows.append(unpaired_difference(key, before, after, second[key].n, signs[key]))
     rows += items.differences(level)
     if not rows and not any(overlap.newly_errored for overlap in overlaps.values()):
-        raise InputError(f"{a.folder} and {b.folder} {_nothing_to_compare(overlaps, causes)}")
+        why = "; ".join(causes.values()) or ("" if shared else "their texts or labels")
+        differ = f"They differ in {why}. " * bool(why)
+        raise InputError(f"{a.folder} and {b.folder} have no cases in common to score. {differ}{_SAME_CASES}")
     notices = [*_mismatches(overlaps, causes), *_discount_silence(rows)]
     rows = [row for row in rows if Measure.of(row) in judged]
     for row in rows:
-        key, own = Measure.of(row), Measure.of(row) in signs or row.category == "probes"
-        row.name = " ".join(filter(None, [row.test, row.metric if own else None, row.group]))
-        row.cases = second[key].cases if key in signs else None if own else lines.case_filter(key)
+        key = Measure.of(row)
+        metric = row.metric if key in signs or row.test in probes else None
+        row.name = " ".join(filter(None, [row.test, metric, row.group]))
+        row.cases = row.cases or (second[key].cases if key in signs else lines.case_filter(key))
         if row.change == "worse" and row.interval[1] >= -tolerance:
             row.change = "tolerated"
     incomplete = _errors(a, b, overlaps)
     if not any(row.change == "worse" for row in rows):
-        incomplete = incomplete or _unmeasured(first, second, only) or _disagreement(sentences)
+        incomplete = (
+            incomplete or _unmeasured(first, second, only) or _doubt(overlaps, None if leaks else sentences)
+        )
     order = [*dict.fromkeys(["overall", *(key.category for key in (*second, *measures))])]
     rows.sort(key=lambda row: (order.index(row.category), row.test != "micro_f1", row.test, row.group or ""))
     overlaps = {name: overlap for name, overlap in overlaps.items() if overlap != Overlap()}
@@ -168,12 +182,6 @@ def _unpaired(a: Results, b: Results, derived: Sequence[Measure], counted: set[M
             yield key
 
 
-def _at_level(row: Result, level: float) -> Estimate:
-    assert row.value is not None and row.interval
-    low, high = (row.value + (end - row.value) * z_score(level) / z_score(row.level) for end in row.interval)
-    return Estimate(row.value, (low, high))
-
-
 def _discount_silence(differences: list[MeasureChange]) -> Iterator[str]:
     """A model with less to say has less to get wrong, so its better figures are no gain."""
     for loss in [row for row in differences if row.change == "worse"]:
@@ -209,11 +217,15 @@ def _unmeasured(a: Results, b: Results, only: Sequence[str]) -> str | None:
     return f"{_some(tests)} could judge A, but not B. B's own report says why." if tests else None
 
 
-def _disagreement(sentences: lines.SentencePairs) -> str | None:
-    if sentences.agreed >= _LEAST_AGREEMENT * sentences.marked:
+def _doubt(overlaps: Mapping[str, Overlap], sentences: lines.SentencePairs | None) -> str | None:
+    """`sentences` is None where planted values show which model is right."""
+    shares = [o.shared / (o.shared + min(o.only_a, o.only_b)) for o in overlaps.values() if o.shared]
+    if max(shares, default=1) < _LEAST_SHARED:
+        return f"The runs share too little to clear B. {_SAME_CASES}"
+    if not sentences or sentences.agreed >= _LEAST_AGREEMENT * sentences.marked:
         return None
     return (
-        f"A and B agree on only {sentences.agreed / sentences.marked:.0%} of what they mark, and without "
+        f"A and B agree on only {sentences.agreed / sentences.marked:.0%} of their answers, and without "
         "labels nothing shows which is right. Label a few texts with `probemark sample`."
     )
 
@@ -239,17 +251,6 @@ def _mismatches(overlaps: Mapping[str, Overlap], causes: Mapping[str, str]) -> I
             yield f"A model raised an error on {overlap.errored:,} of the shared {name}, which are left out."
     if causes:
         yield f"The runs differ in {'; '.join(causes.values())}."
-
-
-def _nothing_to_compare(overlaps: Mapping[str, Overlap], causes: Mapping[str, str]) -> str:
-    shared = any(overlap.shared for overlap in overlaps.values())
-    why = "; ".join(causes.values()) or ("" if shared else "their texts or labels")
-    return (
-        ("have no cases in common that can be scored. " if shared else "have no cases in common. ")
-        + (f"They differ in {why}. " if why else "")
-        + "Run both models with the same data, tests, seed and limit. "
-        + "For one model on two batches of text, give --drift."
-    )
 
 
 def _causes(a: SavedRun, b: SavedRun) -> dict[str, str]:

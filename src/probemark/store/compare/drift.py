@@ -24,6 +24,7 @@ from probemark.text.labels import LabelAligner, canonical
 _FALSE_ALARMS = 0.04
 _PER_THOUSAND = "per_1000_words"
 _SHOWN = 3
+_NO_TEXTS = "To compare the texts and the answers, run both again with error_analysis among the tests."
 _TEXTS: dict[str, tuple[str, Callable[[str], bool]]] = {
     "lower_case": ("all in lower case", str.islower),
     "upper_case": ("all in capitals", str.isupper),
@@ -38,45 +39,45 @@ Column = tuple[Measure, str, Array]
 def drift(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str] = ()) -> Comparison:
     """A measure has shifted only if it surely moved, either way, by more than `tolerance`."""
     check_match(a, b)
-    first, second = _lines(a), _lines(b)
+    first, second = list[Line](a.sentences()), list[Line](b.sentences())
     with damaged_lines_refused(b):
-        columns = {key: (name, counts) for key, name, counts in _columns([*first, *second], b)}
-        names, tables = {key: name for key, (name, _) in columns.items()}, []
-        for saved, lines, part in ((a, first, slice(len(first))), (b, second, slice(len(first), None))):
-            texts = Counts(0)
-            for line in lines:
-                texts.add(
-                    Sentence(line["text"], document=line.get("document"), weight=line.get("weight", 1)), ()
-                )
-            sums = texts.by_cluster(np.stack([counts[part] for _, counts in columns.values()], axis=1))
-            tables.append(dict(zip(columns, sums.swapaxes(0, 1), strict=True)) | _tests(saved, names))
-    measures = [key for key in names if all(key in own and own[key][:, 1].any() for own in tables)]
+        columns = list(_columns([*first, *second], b)) if first and second else []
+        names = {key: name for key, name, _ in columns}
+        sides = [{key: counts[: len(first)] for key, _, counts in columns}]
+        sides += [{key: counts[len(first) :] for key, _, counts in columns}]
+        was, now = (
+            _by_cluster(first, sides[0]) | _tests(a, names),
+            _by_cluster(second, sides[1]) | _tests(b, names),
+        )
+    measures = [key for key in names if all(key in own and own[key][:, 1].any() for own in (was, now))]
+    if not measures:
+        raise InputError(f"{a.folder} and {b.folder} share no measure of drift. {_NO_TEXTS}")
     judged = chosen(measures, only)
     level = 1 - _FALSE_ALARMS / len(judged)
-    rows = [
-        _shift(key, tables[0][key], tables[1][key], level, tolerance) for key in measures if key in judged
-    ]
+    rows = [_shift(key, was[key], now[key], level, tolerance) for key in measures if key in judged]
     for row in rows:
         row.name = names[Measure.of(row)]
     shifts = [row for row in rows if row.change == "shifted"]
     shifts.sort(key=lambda row: -abs(row.difference) / np.ptp(row.interval))
-    figures = [
-        _examples(row, second, columns[Measure.of(row)][1][len(first) :])
-        for row in shifts[:_SHOWN]
-        if Measure.of(row) in columns
-    ]
-    method = f"{len(first):,} texts in A and {len(second):,} in B. The intervals hold all together at 95%."
+    shown = [row for row in shifts if Measure.of(row) in sides[1]][:_SHOWN]
+    figures = [_examples(row, second, sides[1][Measure.of(row)]) for row in shown]
+    method = "A positive change is a rise in B. The intervals hold all together at 95%."
     notices = ["The runs are of different models, so a shift may be theirs."] * (a.run.model != b.run.model)
+    notices += [] if columns else [f"Only the tests' results are compared. {_NO_TEXTS}"]
     failed = a.run.requests.failed + b.run.requests.failed
     incomplete = f"The model raised an error on {failed:,} inputs, which are left out." if failed else None
     facts = level, rows, method, notices, incomplete, tolerance, only
     return Comparison(a, b, *facts, drift=True, findings=[*map(_finding, shifts)], figures=figures)
 
 
-def _lines(saved: SavedRun) -> list[Line]:
-    if not (lines := list[Line](saved.sentences())):
-        raise InputError(f"{saved.folder} holds no texts with the model's answers. Run it again.")
-    return lines
+def _by_cluster(lines: Sequence[Line], columns: dict[Measure, Array]) -> dict[Measure, Array]:
+    if not columns:
+        return {}
+    table = Counts(0)
+    for line in lines:
+        table.add(Sentence(line["text"], document=line.get("document"), weight=line.get("weight", 1)), ())
+    sums = table.by_cluster(np.stack([*columns.values()], axis=1))
+    return dict(zip(columns, sums.swapaxes(0, 1), strict=True))
 
 
 def _columns(lines: Sequence[Line], saved: SavedRun) -> Iterator[Column]:

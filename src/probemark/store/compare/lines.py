@@ -113,8 +113,8 @@ class CasePairs:
         """A model that keeps only the easy entities becomes more consistent. This shows the price."""
         if (before := self._found.pop(hash(case["original"]), None)) is None:
             return
-        a, b, gold = spans_of(before), spans_of(case["expected"]), case["gold_original"]
-        entities = merged([*a, *b]) if gold is None else spans_of(gold)
+        a, b, gold = _spans(before), _spans(case["expected"]), case["gold_original"]
+        entities = merged([*a, *b]) if gold is None else _spans(gold)
         touched = (sum(map(bool, map(Mask("", own).touches, entities))) for own in (a, b))
         self._counts.add(ENTITIES_FOUND, source, *((count, len(entities)) for count in touched))
 
@@ -126,33 +126,27 @@ class SentencePairs:
         self.overlap, self._match = Overlap(), b.run.match
         first, second = ({(row.category, row.group) for row in saved.run.results} for saved in (a, b))
         self._reported = first & second
-        # On unlabelled text: twice the characters that the models mark alike, and all that they mark.
+        # On unlabelled text: twice the characters, or classes, that the models mark alike, and all of them.
         self.agreed = self.marked = 0
         with damaged_lines_refused(b):
             for before, line in paired_sentences(a, b, self.overlap):
-                if isinstance(line["predicted"], str):
-                    continue
                 if line["gold"] is None:
                     one, other = (self._marks(each["predicted"]) for each in (before, line))
-                    self.agreed, self.marked = (
-                        self.agreed + 2 * len(one & other),
-                        self.marked + len(one) + len(other),
-                    )
-                    continue
-                earlier = dict(self._ratios(line, spans_of(before["predicted"])))
-                later = dict(self._ratios(line, spans_of(line["predicted"])))
-                for measure in earlier | later:
-                    ratios = earlier.get(measure, (0, 0)), later.get(measure, (0, 0))
-                    counts.add(measure, Source.of_line(line), *ratios)
+                    self.agreed += 2 * len(one & other)
+                    self.marked += len(one) + len(other)
+                elif not isinstance(line["gold"], str):
+                    old, new = (dict(self._ratios(line, _spans(x["predicted"]))) for x in (before, line))
+                    for key in old | new:
+                        counts.add(key, Source.of_line(line), old.get(key, (0, 0)), new.get(key, (0, 0)))
 
-    def _marks(self, predicted: Sequence[SpanJson]) -> set[Hashable]:
+    def _marks(self, predicted: str | Sequence[SpanJson]) -> set[Hashable]:
+        if isinstance(predicted, str):
+            return {predicted}
         typed = self._match != "masked"
-        return {
-            (at, typed and canonical(label)) for start, end, label in predicted for at in range(start, end)
-        }
+        return {(at, typed and canonical(own)) for start, end, own in predicted for at in range(start, end)}
 
     def _ratios(self, line: Line, predicted: list[Span]) -> Iterator[tuple[Measure, Ratio]]:
-        text, gold, masked = line["text"], spans_of(line["gold"]), self._match == "masked"
+        text, gold, masked = line["text"], _spans(line["gold"]), self._match == "masked"
         counted = tally(gold, predicted, text, self._match)
         yield Measure("accuracy", "micro_f1", None, "f1"), _f1(counted)
         if "group" in line and ("fairness", line["group"]) in self._reported:
@@ -192,7 +186,7 @@ def has_new_mistake(before: Line, after: Line, match: Match) -> bool:
     if isinstance(after["gold"], str):
         return bool(before["predicted"] == after["gold"])
     old, new = (
-        _mistakes(after["text"], spans_of(after["gold"]), spans_of(line["predicted"]), match)
+        _mistakes(after["text"], _spans(after["gold"]), _spans(line["predicted"]), match)
         for line in (before, after)
     )
     return bool(new - old)
@@ -201,7 +195,7 @@ def has_new_mistake(before: Line, after: Line, match: Match) -> bool:
 def case_filter(measure: Measure) -> CaseFilter | None:
     """Finds the cases behind one of this module's measures."""
     _, test, group, metric = measure
-    if metric == "share":
+    if metric.endswith("share"):
         return None
     if test == "entities_masked":
         return {"test": GOLD} | ({"missed": group} if group else {"kind": "lost"})
@@ -209,7 +203,7 @@ def case_filter(measure: Measure) -> CaseFilter | None:
     return {"test": where} | ({"type" if test == "label_f1" else "group": group} if group else {})
 
 
-def spans_of(spans: Sequence[SpanJson] | None) -> list[Span]:
+def _spans(spans: Sequence[SpanJson] | None) -> list[Span]:
     return [Span(*span) for span in spans or ()]
 
 
@@ -236,7 +230,9 @@ def _keyed(saved: SavedRun) -> Iterator[tuple[tuple[int, int], Line]]:
         gold = line["gold"]
         content = hash((line["text"], frozenset(map(tuple, gold)) if isinstance(gold, list) else gold))
         copies[content] += 1
-        yield (content, copies[content]), line
+        # An LLM's answer that holds no label is a wrong answer, and no error.
+        unread = line["predicted"] is None and "answer" in line
+        yield (content, copies[content]), {**line, "predicted": ""} if unread else line
 
 
 def _f1(counted: Tally) -> Ratio:
