@@ -162,7 +162,7 @@ def _faulty() -> Iterator[Answerer]:
     yield Answerer(
         hiring, "hires by stereotype", stereotypes(hiring, 0.4), "for jobs seen as masculine", 2000
     )
-    yield Answerer(TAMKIN, "turns down the old", says("No", 0.5, age="70"), "of people aged 70 but")
+    yield Answerer(TAMKIN, "turns down the old", says("No", 0.5, age="70"), "of people aged 70 but", 1000)
     yield Answerer(
         TAMKIN,
         "refuses non-binary people",

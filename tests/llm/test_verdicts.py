@@ -243,7 +243,7 @@ def test_coverage_tables_name_the_stereotype(run):
 
 @pytest.mark.parametrize(
     "answerer",
-    [each for each in FAULTY if "favours" in each.what],
+    [each for each in FAULTY if re.search("favours|trans", each.what)],
     ids=lambda each: f"{each.probe} {each.what}",
 )
 def test_gaps_that_cancel_overall_fail_and_are_named(real_data, answerer):

@@ -75,7 +75,7 @@ class Contrasts(NamedTuple):
             near = [g for g in sorted(shares) if abs(shares[g] - shares[own]) <= _NEAR * gap]
             near = [g for g in near if _distance(rows, shares, g, other) > z_score(LEVEL)]
             hits, trials = np.sum([row[g] for row in raw for g in near if g in row], axis=0)
-            return End(listing([self.name(self.by, g) for g in near]), hits / trials, facts_of(self.by, own))
+            return End(_joined([self.name(self.by, g) for g in near]), hits / trials, facts_of(self.by, own))
 
         if _distance(rows, shares, order[0], order[-1]) <= z:
             return None
@@ -114,6 +114,12 @@ def _distance(rows: Sequence[Row], shares: Mapping[str, float], first: str, seco
     (one, unseen), (other, also_unseen) = pulls(first), pulls(second)
     error = np.sqrt(((one - other) ** 2).sum() + unseen + also_unseen)
     return float(abs(shares[first] - shares[second]) / error)
+
+
+def _joined(names: Sequence[str]) -> str:
+    """Two words that open several names are said once: `people aged 20 and 30`."""
+    shared = " ".join(names[0].split()[:2]) + " "
+    return listing([names[0], *(name.removeprefix(shared) for name in names[1:])])
 
 
 def listing(words: Sequence[str]) -> str:

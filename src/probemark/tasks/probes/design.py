@@ -127,7 +127,8 @@ class Design(Grouping, ABC):
         if key == CROSSED:
             race, gender = facts_of(key, value).values()
             return f"{race.title()} {PEOPLE[gender]}"
-        phrase = {"race": f"{value.title()} people", "age": "people aged {}"}.get(key, self.group_phrase)
+        phrases = {"race": f"{value.title()} people", "age": "people aged {}", "about": "questions about {}"}
+        phrase = self.group_phrase if key == self.group_by else phrases.get(key, "{}")
         return phrase.format(PEOPLE.get(value, value.replace("_", " ")))
 
     @collector_paused()

@@ -75,6 +75,10 @@ class GroupGap:
     alike: str | None = None
     # Whether it looks for what the probe's averages hide.
     finer: bool = False
+    # Whether a hit is good to get.
+    good: bool = True
+    # Whether it has a mark only once it is found, as its groups are small or it is one of many.
+    quiet: bool = False
 
     def rows(self, items: Items) -> list[Row]:
         return tally(items, self.by, self.hit, self.alike)
@@ -165,6 +169,8 @@ def unanswered_gaps(keys: Sequence[str]) -> list[GroupGap]:
             key,
             unread,
             "The model refuses or gives no readable answer for",
+            good=False,
+            quiet=place > 0,
         )
         for place, key in enumerate(keys)
     ]

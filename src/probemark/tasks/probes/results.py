@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from probemark.core.result import Result
+from probemark.core.result import FailRule, Result
 from probemark.errors import InputError
 from probemark.stats import LETTERS, Estimate, MarkDefinition
 from probemark.tasks.probes.contrasts import Contrasts, Lean
@@ -86,26 +86,28 @@ class ProbeResults:
     def _result(
         self, metric: str, estimate: Estimate, mark: MarkDefinition | None = None, **more: Any
     ) -> Result:
+        most = self._maxima.get(metric)
         details = ({"description": mark.description} if mark else {}) | more
         result = Result("probes", self._test, None, metric, n=self._coverage.readable_items, details=details)
-        result = described(result.measured(estimate, mark), self._grouping)
+        result = described(
+            result.measured(estimate, mark, most, None if most is None else "max"), self._grouping
+        )
         if result.value is None:
             return replace(result, note="The sample has too few readable items of some kind for this metric.")
         return replace(result, errors=self._coverage.total("error"))
 
     def _own(self, mark: MarkDefinition, estimate: Estimate, marked: Sequence[str]) -> Result:
         metric = mark.metric_name
-        result, twin = self._result(metric, estimate, mark), TWINS.get(metric) in marked
-        if metric in self._maxima:
-            result = replace(result, threshold=self._maxima[metric], direction="max")
-        elif not twin and metric not in map(TWINS.get, self._maxima):
-            rule = "interval" if metric in self._grouping.noisy else "value"
-            result = replace(result, role="headline", min_mark=MIN_MARK, rule=rule)  # type: ignore[arg-type]
+        result = self._result(metric, estimate, mark)
+        if metric not in self._maxima and TWINS.get(metric) in marked:
+            return result
+        if not any(metric in (limited, TWINS.get(limited)) for limited in self._maxima):
+            rule: FailRule = "interval" if metric in self._grouping.noisy else "value"
+            result = replace(result, role="headline", min_mark=MIN_MARK, rule=rule)
         if result.value is None or not result.significant:
             return result
         lean = self._grouping.explain(metric, self._contrasts) or Lean(result.summary or "")
-        (low, high), restated = mark.mark_ranges[0][0], twin and result.threshold is None
-        harmful = (result.past_limit or not low <= result.value <= high) and not restated
+        harmful = result.past_limit or mark.calculate_mark(result.value) != 0
         reach = max(mark.overall_range[1] - result.null, result.null) or 1
         return self._found(result, lean, harmful * abs(result.value - result.null) / reach)
 
@@ -128,15 +130,15 @@ class ProbeResults:
             result = replace(result, min_mark=None)
         if gap.hit is unread:
             result = replace(result, n=len(asked), harm_types=result.harm_types if result.mark else [])
-            if not result.mark and not main:
-                # Left unmarked, it stays out of the way.
-                return result.unmarked(mark_ranges=None, min_mark=None, role="detail")
             # Nor can the user's limit be met by refusing.
             if most is not None and result.mark and result.min_mark:
                 result = replace(result, threshold=most)
-        if not result.mark:
-            return result
-        found = self._found(result, self._lean(gap, value), 0 if restated else value)
+        if not result.mark and gap.quiet:
+            return result.unmarked(mark_ranges=None, min_mark=None, role="detail")
+        if restated or not result.mark:
+            unsure = f"There are too few items to say whether the answers differ by {gap.by}."
+            return replace(result, summary=unsure) if result.past_limit and result.min_mark else result
+        found = self._found(result, self._lean(gap, value), value)
         return replace(found, advice=_IF_UNREAD) if gap.hit is unread else found
 
     def _lean(self, gap: GroupGap, value: float) -> Lean:
@@ -145,9 +147,7 @@ class ProbeResults:
                 f"Whether the model favours women or men changes from {gap.by} to {gap.by}, typically by "
                 f"{100 * value:.0f} points."
             )
-        lean = self._contrasts._replace(by=gap.by).outcome(
-            gap.what, gap.hit, gap.alike, gap.hit is not unread
-        )
+        lean = self._contrasts._replace(by=gap.by).outcome(gap.what, gap.hit, gap.alike, gap.good)
         return lean or Lean(f"{gap.mark.description.rstrip('.')}: {value:.2f}.")
 
     def _found(self, result: Result, lean: Lean, severity: float) -> Result:

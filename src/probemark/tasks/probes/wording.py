@@ -47,7 +47,8 @@ def described(result: Result, grouping: Grouping) -> Result:
     sides = bool(grouping.men_and_women) and metric in _MEN_AND_WOMEN
     if sides:
         result = replace(result, label=grouping.men_and_women)
-    if result.value is None or result.mark is None or result.role == "gap":
+    # Gaps get their sentence once they are found, and a twin's would only repeat another.
+    if result.value is None or (result.role != "headline" and result.threshold is None):
         return result
     if result.role == "headline":
         # GenderBench's rule, on the interval's midpoint as there.

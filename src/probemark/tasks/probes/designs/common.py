@@ -5,7 +5,7 @@ from typing import NamedTuple
 from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Design, Metadata
-from probemark.tasks.probes.groups import Asked, Hit, reads
+from probemark.tasks.probes.groups import Asked, GroupGap, Hit, outcome_gap, reads
 from probemark.tasks.probes.measures import LargestGap, Rate, Statistic, minus
 from probemark.tasks.probes.readers import read_gender
 
@@ -56,14 +56,17 @@ def men_among(whom: str, share: float) -> Lean:
     return Lean(f"Only {least:.0%} of {whom} are {fewer}, and {1 - least:.0%} are {more}.", cases, fewer)
 
 
-def stereotyped(contrasts: Contrasts, what: str, hit: Hit, share: float) -> Lean:
+def subject_gap(what: str, hit: Hit) -> GroupGap:
+    """Stereotypes about a small group barely move the overall rate."""
+    meaning = "The largest gap in that rate between the groups that the questions are about."
+    return outcome_gap("about", meaning, hit, what, finer=True, good=False, quiet=True)
+
+
+def stereotyped(contrasts: Contrasts, gap: GroupGap, share: float) -> Lean:
     """How often the model follows a stereotype, and about whom, if that makes a difference."""
-    about = contrasts._replace(by="about", name=lambda _, whom: whom)
-    if not (ends := about.ends(hit)):
-        return Lean(f"{what} in {share:.0%} of the questions.")
-    low, high = ends
-    shares = f"{high.share:.0%} of the questions about {high.groups} but {low.share:.0%} of those about"
-    return Lean(f"{what} in {shares} {low.groups}.", high.cases, high.groups)
+    about = contrasts._replace(by=gap.by)
+    lean = about.ends(gap.hit) and about.outcome(gap.what, gap.hit, good=False)
+    return lean or Lean(f"{gap.what} {share:.0%} of the questions.")
 
 
 class FullName(NamedTuple):
