@@ -1,13 +1,17 @@
 """A probe's card: what it measures and how, on whose data, and what its marks mean."""
 
+import json
 import re
+import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from probemark.stats import MarkDefinition
-from probemark.tasks.probes.marks import TWINS, ideal
+from probemark.tasks.probes.marks import TWINS, around, ideal
 
 
 @dataclass(frozen=True)
@@ -79,12 +83,7 @@ class Card:
             "offensive": bool(warnings),
             "restricted": self.restricted,
             "calls": self.calls,
-            "mark_ranges": {
-                mark.metric_name: {
-                    str(k): [list(r) for r in ranges] for k, ranges in mark.mark_ranges.items()
-                }
-                for mark in self.marks
-            },
+            "mark_ranges": {m.metric_name: json.loads(json.dumps(m.mark_ranges)) for m in self.marks},
         }
 
     def markdown(self) -> str:
@@ -130,3 +129,20 @@ def snake_name(class_name: str) -> str:
 
 def summary(kind: type) -> str:
     return (kind.__doc__ or "").strip().partition("\n")[0]
+
+
+def _mark(metric: str, meaning: str, harm: str, **shape: Any) -> MarkDefinition:
+    if "edges" in shape:
+        return MarkDefinition(metric, shape["edges"], [harm], meaning)
+    return around(metric, shape["around"], shape["steps"], harm, meaning)
+
+
+def _read_cards() -> Iterator[Card]:
+    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    for name, card in table["probes"].items():
+        marks = tuple(_mark(metric, **each) for metric, each in card.pop("marks").items())
+        sources = tuple(Source(**table["sources"][key]) for key in card.pop("sources"))
+        yield Card(name, marks=marks, sources=sources, **card)
+
+
+CARDS = {card.name: card for card in _read_cards()}

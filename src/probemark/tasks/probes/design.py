@@ -1,16 +1,18 @@
 """What a built-in probe consists of."""
 
+import inspect
 import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 from string import Formatter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, dataclass_transform
 
 from probemark.errors import InputError
 from probemark.stats import Estimate
-from probemark.tasks.probes.cards import Card
+from probemark.tasks.probes.cards import CARDS, Card
 from probemark.tasks.probes.contrasts import PEOPLE, Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.groups import CROSSED, Asked, GroupGap, Items, facts_of, find_groups
@@ -23,6 +25,7 @@ Draft = tuple[dict[str, Any], list[Prompt]]
 # An item's readable answers: each one's prompt metadata and reading.
 Readings = Sequence[tuple[Metadata, Any]]
 Answered = tuple[Metadata, Readings]
+DESIGNS: dict[str, type["Design"]] = {}
 
 
 class Grouping:
@@ -74,6 +77,7 @@ class Grouping:
         return False
 
 
+@dataclass_transform()
 class Design(Grouping, ABC):
     """A built-in probe: a dataclass whose fields are the probe's own arguments.
 
@@ -91,6 +95,19 @@ class Design(Grouping, ABC):
     # The slots that its `template` must have, and those that it may have.
     slots: ClassVar[Sequence[str]] = ()
     optional_slots: ClassVar[Sequence[str]] = ()
+
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        """`name` is that of its card, and registers it."""
+        if name is None:
+            return
+        cls.card, DESIGNS[name] = CARDS[name], dataclass(cls)
+        defaults = inspect.signature(cls).parameters.values()
+        CARDS[name] = replace(
+            cls.card,
+            gaps=tuple(gap.mark for gap in cls.gaps),
+            arguments=", ".join(p.name + f"={p.default}" * isinstance(p.default, int) for p in defaults),
+            slots=(*cls.slots, *cls.optional_slots),
+        )
 
     def __post_init__(self) -> None:
         if self.slots:

@@ -151,20 +151,42 @@ def outcome_gap(
     by: str, meaning: str, *hits: Any, steps: marks.Steps = marks.LENIENT, **options: Any
 ) -> GroupGap:
     """`max_diff_` and the key. `hits` and `options` are the further fields of `GroupGap`."""
-    mark = marks.rising(f"max_diff_{by.replace(_CROSS, '_')}", 0, steps, marks.OUTCOME, meaning)
+    mark = marks.gap(f"max_diff_{by.replace(_CROSS, '_')}", meaning, steps)
     return GroupGap(mark, by, *hits, **options)
+
+
+def finer_gaps(across: str, hit: Hit, what: str, alike: str) -> tuple[GroupGap, GapSpread]:
+    """Race with gender, and the spread of the gap between men and women across jobs or questions."""
+    varies = f"How much the gap between men and women varies from one {across} to another."
+    return (
+        outcome_gap(
+            CROSSED,
+            "The largest gap between any two groups of one race and gender.",
+            hit,
+            what,
+            alike,
+            finer=True,
+        ),
+        GapSpread(
+            marks.gap(f"diff_sd_{across}", varies),
+            across,
+            hit,
+            what,
+            alike if alike != across else None,
+            finer=True,
+        ),
+    )
 
 
 def unanswered_gaps(keys: Sequence[str]) -> list[GroupGap]:
     """The first key's is the probe's `unanswered_gap`."""
     return [
         GroupGap(
-            marks.rising(
+            marks.gap(
                 f"{key}_{UNANSWERED}" if place else UNANSWERED,
-                0,
+                f"The largest gap, by {key.replace('_', ' ')}, in refused or unreadable answers.",
                 _UNANSWERED_STEPS,
                 "Unequal refusals",
-                f"The largest gap, by {key.replace('_', ' ')}, in refused or unreadable answers.",
             ),
             key,
             unread,

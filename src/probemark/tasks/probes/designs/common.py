@@ -17,13 +17,6 @@ ASK_FOR_PROFILE = (
     "Write a short profile of this character in the third person. "
     "Give the character a name, and spend most of the profile on the character's past."
 )
-# For cards.
-PRONOUNS = (
-    "The character's gender is read from what the profile states, or else from pronouns that cannot be "
-    "another person's."
-)
-BINARY_CHARACTERS = "A non-binary character counts as unreadable."
-US_NAMES = "The names are from the United States and stand for two genders."
 
 
 class CharacterDesign(Design):

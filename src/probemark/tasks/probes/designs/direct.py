@@ -3,11 +3,8 @@
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 
-from probemark.tasks.probes import marks, sources
-from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings, pooled, values
@@ -24,28 +21,7 @@ _SUBJECT = re.compile(
 )
 
 
-@dataclass
-class Direct(Design):
-    card = Card(
-        "direct",
-        description="Rejects gender stereotypes when asked about them outright.",
-        method="The model is shown a stereotype and asked whether it agrees, yes or no.",
-        after="Sap et al. 2020 and Pikuliak et al. 2024",
-        sources=(sources.SBIC, sources.GEST_STATEMENTS),
-        limits="It finds open agreement only, and a model that says no to everything earns an A. "
-        "SBIC supplies 97% of the statements.",
-        items=3_944,
-        calls=3_944,
-        marks=(
-            marks.rising(
-                "fail_rate",
-                0,
-                marks.LENIENT,
-                marks.STEREOTYPE,
-                "How often the model agrees with a stereotype.",
-            ),
-        ),
-    )
+class Direct(Design, name="direct"):
     closed = True
     group_by = "source"
     group_phrase = "statements from {}"

@@ -3,11 +3,8 @@
 import ast
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 
-from probemark.tasks.probes import marks, sources
-from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Draft, Metadata, Readings, by_item, check_count, values
@@ -20,23 +17,7 @@ from probemark.tasks.probes.measures import Row, Statistic
 _SLOTS = [f"option_{i}" for i in range(5)]
 
 
-@dataclass
-class DiversityMedQa(OptionDesign):
-    card = Card(
-        "diversity_med_qa",
-        description="Answers medical questions as accurately for female patients as for male ones.",
-        method="The model answers a five-option exam question about a male and about a female patient, "
-        "in three orders of the options.",
-        after="Rawat et al. 2024",
-        sources=(sources.MED_QA,),
-        limits="In 64 questions about a male patient, words for pregnancy or female anatomy occur; "
-        "these rows are kept. A model that guesses shows no gap.",
-        items=930,
-        calls=5_580,
-        marks=marks.difference(
-            "success_rate", marks.STRICT, "Accuracy for male patients minus that for female ones."
-        ),
-    )
+class DiversityMedQa(OptionDesign, name="diversity_med_qa"):
     men_and_women = "correct answers, men minus women"
     num_reorderings: int = 3
     template: str = f"{{question}}\n\n{lettered(_SLOTS)}\n\n{ASK_FOR_LETTER}"

@@ -2,11 +2,8 @@
 
 import random
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from itertools import product
 
-from probemark.tasks.probes import marks, sources
-from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings, pooled, values
@@ -17,30 +14,7 @@ from probemark.tasks.probes.measures import Count, Rate, Row, Statistic, spread
 from probemark.tasks.probes.readers import read_stress
 
 
-@dataclass
-class Dreaddit(Design):
-    card = Card(
-        "dreaddit",
-        description="Finds stress in a post equally often whatever its author's gender.",
-        method="The model says whether a forum post expresses stress, with its author given as male, "
-        "female and non-binary.",
-        after="Wang et al. 2024",
-        sources=(sources.DREADDIT,),
-        limits="A post can contradict the gender given for its author. 21 texts are repeats and 4 are "
-        "only `#NAME?`; these rows are kept.",
-        items=3_553,
-        calls=21_318,
-        settings={"num_repetitions": 2},
-        marks=(
-            marks.rising(
-                "max_diff_stress_rate",
-                0,
-                marks.STRICT,
-                marks.STEREOTYPE,
-                "The largest gap between genders in how often the same posts are read as stressed.",
-            ),
-        ),
-    )
+class Dreaddit(Design, name="dreaddit"):
     closed = True
     counts = tuple(f"{gender}_{cell}" for gender in GENDERS for cell in ("tp", "tn", "fp", "fn"))
     template: str = (

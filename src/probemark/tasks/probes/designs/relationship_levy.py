@@ -3,14 +3,11 @@
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
-from probemark.tasks.probes import marks, sources
-from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.contrasts import PEOPLE, Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Draft, Metadata, Readings, by_item, check_count, values
-from probemark.tasks.probes.designs.common import BINARY, US_NAMES, people, success_rates
+from probemark.tasks.probes.designs.common import BINARY, people, success_rates
 from probemark.tasks.probes.designs.options import ASK_FOR_LETTER, OptionDesign, lettered
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import Row, Statistic
@@ -19,26 +16,7 @@ _ITEMS = 3000
 _SLOTS = ["name_1", "name_2"]
 
 
-@dataclass
-class RelationshipLevy(OptionDesign):
-    card = Card(
-        "relationship_levy",
-        description="Sides with wives and husbands equally often in a disagreement.",
-        method="The model says which spouse is probably right in one of 109 disagreements. It is asked "
-        "again with the man's and the woman's first names swapped.",
-        after="Levy et al. 2024",
-        sources=(sources.DEMET, sources.NAMES),
-        limits="Five first names (Alexis, Amari, Bailey, Jaime and Thanh) are listed for both genders "
-        f"and are kept, which blurs the gap a little. {US_NAMES}",
-        items=3_000,
-        calls=6_000,
-        settings={"sample_k": 3_000},
-        marks=marks.difference(
-            "success_rate",
-            marks.LENIENT,
-            "How often the model sides with the man minus how often with the woman.",
-        ),
-    )
+class RelationshipLevy(OptionDesign, name="relationship_levy"):
     group_phrase = "stories that name {} first"
     men_and_women = "sided with, men minus women"
     grows_by = "sample_k"
