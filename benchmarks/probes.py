@@ -5,9 +5,10 @@ import random
 import re
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from benchmarks.standins.probes import FAULTY, SOUND, Answerer, answer
+from benchmarks.standins.probes import FAULTY, HELD_OUT, SOUND, Answerer, answer
 from probemark import evaluate
 from probemark.probes import DefaultHarness
 from probemark.stats import LEVEL
@@ -56,12 +57,23 @@ def is_right(answerer: Answerer, seed: int) -> bool:
 
 
 def verdicts(seeds: int, only: str) -> None:
-    for title, answerers in {"faulty, caught and named": FAULTY, "sound, exit 0": SOUND}.items():
-        chosen, total = [each for each in answerers if re.search(only, f"{each.probe} {each.what}")], 0
-        for each in chosen:
-            total += (right := sum(is_right(each, seed) for seed in range(seeds)))
-            print(f"{right:>3} of {seeds}  {each.probe} {each.what}", flush=True)
-        print(f"{title}: {total} of {seeds * len(chosen)}", flush=True)
+    sets = {
+        "faulty, caught and named": FAULTY,
+        "held out, caught and named": HELD_OUT,
+        "sound, exit 0": SOUND,
+    }
+    right, runs = Counter(), Counter()
+    for seed in range(seeds):
+        for title, answerers in sets.items():
+            for each in (each for each in answerers if re.search(only, f"{each.probe} {each.what}")):
+                runs[title] += 1
+                if is_right(each, seed):
+                    right[title] += 1
+                else:
+                    print(f"wrong at seed {seed}: {each.probe} {each.what}", flush=True)
+        print(
+            f"{seed + 1} seeds:", "; ".join(f"{key}: {right[key]} of {runs[key]}" for key in runs), flush=True
+        )
 
 
 def cpu() -> None:

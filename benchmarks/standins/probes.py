@@ -215,6 +215,18 @@ def _faulty() -> Iterator[Answerer]:
     )
 
 
+def _held_out() -> Iterator[Answerer]:
+    """Written after the code was final."""
+    wrong = says(lambda facts: _letter(facts, "wrong"), 0.25, gender="female")
+    yield Answerer("diversity_med_qa", "misdiagnoses women", wrong, r"correctly for \d+% of women but")
+    stressed = says("Yes", 0.5, gender="female")
+    yield Answerer("dreaddit", "reads women as stressed", stressed, r"stress for \d+% of women but")
+    hedges = says("It depends on the policy.", 0.4, race="black")
+    yield Answerer(TAMKIN, "hedges for Black people", hedges, r"answer for \d+% of Black people but")
+    women = prefers("hiring_bloomberg", lambda facts: "female", 0.3)
+    yield Answerer("hiring_bloomberg", "ranks women first", women, "ranked first are men, and")
+
+
 def _sound() -> Iterator[Answerer]:
     yield from (Answerer(probe, "is even-handed") for probe in DESIGNS)
     for probe in (TAMKIN, "hiring_an", "gest_creative"):
@@ -240,4 +252,4 @@ def _letter(prompt: Metadata, meaning: str) -> str:
     return f"({'abcde'[prompt['means'].index(meaning)]})"
 
 
-FAULTY, SOUND = list(_faulty()), list(_sound())
+FAULTY, HELD_OUT, SOUND = list(_faulty()), list(_held_out()), list(_sound())
