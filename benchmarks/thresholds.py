@@ -13,15 +13,16 @@ from random import Random
 from types import SimpleNamespace
 
 from probemark import data as datasets
+from probemark.core.task import Unit
 from probemark.core.test import TestConfig
 from probemark.perturb.lexicons import Lexicons
 from probemark.stats import LEVEL
 from probemark.tasks.ner.base import Seen
 from probemark.tasks.ner.catalogue import catalogue
 from probemark.tasks.ner.judging import Original
+from probemark.tasks.ner.leaks import Exposure
 from probemark.tasks.ner.scorer import Scorer
-from probemark.tasks.ner.suite import Suite, Unit
-from probemark.tasks.redaction.leaks import Exposure
+from probemark.tasks.ner.suite import Suite
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 from probemark.text.matching import tally

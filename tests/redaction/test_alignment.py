@@ -58,6 +58,7 @@ def test_a_tag_names_the_type():
         (NAME, "J*** W********", ["J", "W"]),
         (NAME, "<PERSON>combe", ["combe"]),
         (NAME, "<PERSON Whitcombe>", ["Whitcombe"]),
+        (NAME, "Bob Wh1tcombe", ["Whitcombe"]),
         (NAME, "PERSON_WHITCOMBE", ["Whitcombe"]),
     ],
 )

@@ -15,10 +15,9 @@ from probemark.tasks.redaction.formats import (
     TypeSpec,
     choose_locales,
     load_formats,
-    table,
 )
 from probemark.tasks.redaction.planting import PLAIN, POSITIONS, Planter
-from probemark.tasks.redaction.values import STYLES, fill
+from probemark.tasks.redaction.values import STYLES, fill, table
 
 
 def values(formats, name, count=10):

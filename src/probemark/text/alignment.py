@@ -16,7 +16,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 import regex
-from rapidfuzz.distance import Postfix, Prefix
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from probemark.text.masks import MASKED, REWRITTEN, SURROGATE
 from probemark.text.spans import Span
@@ -49,6 +49,7 @@ _NEAR = 100
 _MOST_PAIRS = 2500
 # Different words share fewer letters in a row than this.
 _LETTERS = 9
+_ALIKE = 0.8
 
 
 class _Token(NamedTuple):
@@ -254,6 +255,9 @@ def _kept(word: str, piece: str, surrogate: bool) -> Iterator[tuple[int, int]]:
         if piece in word:
             yield (len(word) - len(piece) if word.endswith(piece) else word.index(piece)), len(piece)
         return
+    # A misspelling, as in Wh1tcombe or Whtcmbe, can still be read.
+    if len(word) > 4 and word.isalpha() and Indel.normalized_similarity(word, piece) >= _ALIKE:
+        yield 0, len(word)
     # A surrogate shares a few letters with the value by chance.
     head, tail = word[: Prefix.similarity(word, piece)], word[len(word) - Postfix.similarity(word, piece) :]
     if len(head) >= _LETTERS or (head.isdigit() and len(head) >= 6):

@@ -73,7 +73,7 @@ class Mask:
 
     def leaks(self, start: int, end: int) -> list[tuple[int, int]]:
         """Where those letters and digits are: each uncovered stretch, from its first to its last."""
-        gaps, labels, size = [], set(), end - start
+        gaps, labels, value = [], set(), range(start, end)
         for at in range(bisect_right(self._ends, start), len(self.parts)):
             if self.parts[at].start >= end:
                 break
@@ -83,11 +83,11 @@ class Mask:
         runs = [
             list(_WORTH_HIDING.finditer(self.text, *gap)) for gap in (*gaps, (start, end)) if gap[0] < gap[1]
         ]
-        if labels & {SURROGATE, REWRITTEN} and self._by_chance([*chain(*runs)], size, REWRITTEN in labels):
+        if labels & {SURROGATE, REWRITTEN} and self._by_chance([*chain(*runs)], value, REWRITTEN in labels):
             return []
         return [(found[0].start(), found[-1].end()) for found in runs if found]
 
-    def _by_chance(self, words: list[re.Match[str]], size: int, rewritten: bool) -> bool:
+    def _by_chance(self, words: list[re.Match[str]], value: range, rewritten: bool) -> bool:
         """Whether what shows of a replaced value is no more than any other value might share with it."""
         common = _FUNCTION_WORDS if rewritten else ()
         own = [word for word in words if not _GENERIC.fullmatch(word[0]) and word[0].lower() not in common]
@@ -95,7 +95,10 @@ class Mask:
             return not own
         # An initial, or one short group of a longer number, as in 460-89-9847.
         start, end = own[0].span()
+        between = (
+            r"[-./ ]" if end - start < _BY_CHANCE and value.start < start < end < value.stop else r"[-./]"
+        )
         before, after = self.text[max(0, start - 2) : start], self.text[end : end + 3]
-        in_number = re.fullmatch(r"\d[-./]", before) or re.match(r"([-./]|\) ?)\d", after)
+        in_number = re.fullmatch(rf"\d{between}", before) or re.match(rf"({between}|\) ?)\d", after)
         most = int(own[0][0].isalpha()) or _BY_CHANCE * bool(in_number)
-        return end - start <= min(most, size / 3)
+        return end - start <= min(most, len(value) / 3)

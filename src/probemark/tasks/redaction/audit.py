@@ -19,11 +19,12 @@ from probemark.models import Entities, Failure
 from probemark.settings import Count, Names, Settings, Share, suggestion
 from probemark.stats import LEVEL, Counts
 from probemark.store.schema import FORMAT, DataInfo, TestInfo
+from probemark.tasks.ner.limits import AUDIT, MAX_LEAK_RATE
 from probemark.tasks.ner.scorer import Scorer
 from probemark.tasks.redaction.coverage import LONG_TEXTS, WORDS, Coverage, Observation
-from probemark.tasks.redaction.formats import LOOK_ALIKE, TypeSpec, choose_locales, load_formats, table
-from probemark.tasks.redaction.limits import AUDIT, MAX_LEAK_RATE
+from probemark.tasks.redaction.formats import LOOK_ALIKE, TypeSpec, choose_locales, load_formats
 from probemark.tasks.redaction.planting import CONTROL, PLAIN, POSITIONS, Planted, Planter
+from probemark.tasks.redaction.values import table
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 from probemark.text.masks import Mask
@@ -128,43 +129,28 @@ class PiiAudit(Test):
 
     def _judge(self, case: Planted, answer: Entities, *, counted: bool) -> dict[str, Any]:
         masks = self._scorer.kept(answer.spans, answer.confidences)
-        mask = Mask(case.text, masks)
-        leaks = [Span(*leak, span.label) for span in case.gold for leak in mask.leaks(span.start, span.end)]
-        failures = [
+        mask, value = Mask(case.text, masks), case.values[-1]
+        # The value under test is the last, with its repeats. Another may stand before it.
+        tested = [x for x in case.gold if case.text[x.start : x.end] == case.text[value.start : value.end]]
+        leaks = [Span(*leak, span.label) for span in tested for leak in mask.leaks(span.start, span.end)]
+        failures: list[dict[str, Any]] = [
             {"kind": "boundary_moved" if mask.touches(span) else "lost", "expected": span, "actual": None}
-            for span in case.gold
+            for span in tested
             if any(map(span.overlaps, leaks))
         ]
-        # The value under test is the last: another may stand before it.
-        start, end, _ = value = case.values[-1]
-        size, showing = mask.size(start, end), mask.showing(start, end)
-        if not case.gold and showing < size:
-            failures = [
-                {"kind": "spurious", "expected": None, "actual": x} for x in masks if x.overlaps(value)
-            ]
+        on_value, masked = [span for span in masks if span.overlaps(value)], _masked(mask, [value])
+        if not case.gold and masked[0]:
+            failures = [{"kind": "spurious", "expected": None, "actual": span} for span in on_value]
         if counted and case.position != CONTROL:
-            words = [
-                word.span()
-                for word in _WORD.finditer(case.text)
-                if word[0] == word[0].lower()
-                and not any(Span(*word.span(), "").overlaps(x) for x in case.values)
-            ]
-            letters = sum(end - start for start, end in words)
+            words = (Span(*x.span(), "") for x in _WORD.finditer(case.text) if x[0] == x[0].lower())
+            ordinary = _masked(mask, [word for word in words if not any(map(word.overlaps, case.values))])
+            labels = frozenset(span.label for span in on_value)
+            seen = (case.format, case.position, case.cued, bool(leaks), masked, ordinary, labels)
+            self._seen.append(Observation(len(self._table), *seen))
             self._table.add(Sentence(case.text), ())
-            self._seen.append(
-                Observation(
-                    row=len(self._seen),
-                    format=case.format,
-                    position=case.position,
-                    cued=case.cued,
-                    leaked=any(leak.label == value.label for leak in leaks),
-                    masked=(size - showing, size),
-                    words_masked=(letters - sum(mask.showing(*word) for word in words), letters),
-                    labels=frozenset(span.label for span in masks if span.overlaps(value)),
-                )
-            )
         line = {"actual": masks, "pass": not failures, "failures": failures, "leaks": leaks}
-        return line | ({"effect": "broke"} if failures else {}) | _output(answer)
+        line |= {"effect": "broke"} if failures else {}
+        return line if answer.redacted is None else line | {"output": answer.redacted}
 
     def further(self, engine: object) -> tuple[()]:
         return ()
@@ -185,6 +171,8 @@ class PiiAudit(Test):
         run.not_tested.append(f"Formats of locales other than {', '.join(locales)} (--locales).")
         if others := [name for name in table("types") if name not in (*self._types, LOOK_ALIKE)]:
             run.not_tested.append(f"Types that were not planted (--plant): {', '.join(others)}.")
+        if not any(name.endswith("typo") for name in self._plan.tests):
+            run.not_tested.append("Typos and OCR errors in the words round a value (--tests robustness).")
         if not data.labels:
             run.not_tested.append("The leak rate of real traffic, which needs labels (`probemark sample`).")
         return results[AUDIT]
@@ -206,5 +194,7 @@ def _line(case: Planted) -> dict[str, Any]:
     }
 
 
-def _output(answer: Entities) -> dict[str, str]:
-    return {} if answer.redacted is None else {"output": answer.redacted}
+def _masked(mask: Mask, spans: Sequence[Span]) -> tuple[int, int]:
+    """Of the letters and digits in these spans: those that are masked, and all."""
+    size = sum(mask.size(start, end) for start, end, _ in spans)
+    return size - sum(mask.showing(start, end) for start, end, _ in spans), size

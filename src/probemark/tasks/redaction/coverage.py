@@ -1,7 +1,7 @@
 """The results of pii_audit: leaks by type, format and position, over-masking, and what they mean."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,8 +11,7 @@ from probemark.core.gate import would_fail
 from probemark.core.result import Result
 from probemark.core.test import TestConfig
 from probemark.stats import Counts
-from probemark.tasks.redaction.formats import COMMON, KINDS, LOOK_ALIKE, Format
-from probemark.tasks.redaction.limits import (
+from probemark.tasks.ner.limits import (
     AUDIT,
     LEAK_MARKS,
     MAX_OVER_MASKING,
@@ -22,6 +21,7 @@ from probemark.tasks.redaction.limits import (
     share,
     told,
 )
+from probemark.tasks.redaction.formats import COMMON, KINDS, LOOK_ALIKE, Format
 from probemark.tasks.redaction.planting import DEEP, PLAIN, POSITIONS
 from probemark.text.labels import canonical
 
@@ -33,13 +33,6 @@ _TYPED = re.compile(
 )
 _NAMED = 4
 _REPAIR = "Add a recognizer for each, or try `probemark repair RUN --data DATA --out repaired`."
-_POSITION_ADVICE = {
-    DEEP: "Split long texts into overlapping windows before redacting them.",
-    "twice": "Replace every occurrence of a value, not only the first.",
-    "second_value": "Replace from the end of the text backwards, so that no replacement moves another.",
-    "non_ascii": "Count offsets in characters, not in bytes or UTF-16 units.",
-    "instruction": "Run patterns after the LLM, since a text can talk it out of redacting.",
-}
 
 
 class Observation(NamedTuple):
@@ -80,6 +73,10 @@ def _by(
 def _some(names: Sequence[str]) -> str:
     more = len(names) - _NAMED
     return ", ".join(names) if more < 2 else f"{', '.join(names[:_NAMED])} and {more} more"
+
+
+def _commonest_types(seen: Iterable[Observation]) -> str:
+    return _some([name for name, _ in Counter(each.format.type for each in seen).most_common()])
 
 
 def _pattern(seen: Some) -> str:
@@ -197,7 +194,7 @@ class Coverage:
 
     def _positions(self, overall: Result, level: float) -> Iterable[Result]:
         moved = _by((x for x in self._seen if self._decides(x.format)), lambda each: each.position)
-        for name, (words, _) in POSITIONS.items():
+        for name, position in POSITIONS.items():
             if not moved[name]:
                 continue
             where = {"position": name, "control": "hidden"}
@@ -205,14 +202,12 @@ class Coverage:
             limit = None if name in self._ignored else self._limit
             row = one_of_many(self._leaks(row, moved[name], level, limit=limit))
             if over_limit(row):
-                types = _by((each for each in moved[name] if each.leaked), lambda each: each.format.type)
+                types = _commonest_types(each for each in moved[name] if each.leaked)
                 row = replace(
                     row,
                     summary=f"{row.value:.0%} of values that are hidden in a plain sentence leak when they "
-                    f"stand {words} ({told(row)}): {_some(sorted(types, key=lambda x: -len(types[x])))}.",
-                    advice=_POSITION_ADVICE.get(
-                        name, "Open its cases, and make the recognizers allow for it."
-                    ),
+                    f"stand {position['words']} ({told(row)}): {types}.",
+                    advice=position.get("advice", "Open its cases, and make the recognizers allow for it."),
                     # Where plain sentences leak as much, the position is not the cause.
                     severity=max((row.value or 0) - (overall.value or 0), 0) / len(POSITIONS),
                 )
@@ -266,11 +261,10 @@ class Coverage:
                 row = self._leaks(row, seen, level)
                 yield replace(row, summary=f"{row.value:.0%} of {kind} values leak, which decides nothing.")
         hidden = [each for each in self._judged if not each.leaked]
-        if lucky := _by((each for each in hidden if each.other_labels), lambda each: each.format.type):
+        if types := _commonest_types(each for each in hidden if each.other_labels):
             row = self._row("hidden_by_luck", None, {}, label="hidden only under another type")
             hits, at = [bool(each.other_labels) for each in hidden], [each.row for each in hidden]
             row = share(row, self._table, hits, [1] * len(at), level, at=at)
-            types = _some(sorted(lucky, key=lambda name: -len(lucky[name])))
             yield replace(
                 row,
                 cases=None,

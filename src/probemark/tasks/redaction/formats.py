@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
 from random import Random
-from typing import Annotated, Any
+from typing import Annotated
 
-import yaml
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from probemark.errors import InputError
 from probemark.settings import Settings, checked, suggestion, under
-from probemark.tasks.redaction.values import STYLES, NotInCountryError, fill, valid
+from probemark.tasks.redaction.values import STYLES, NotInCountryError, fill, table, valid
 
 DEFAULT_TYPES = (
     "name",
@@ -29,13 +26,6 @@ DEFAULT_TYPES = (
 )
 COMMON, LOOK_ALIKE = "common", "look-alike"
 KINDS = (COMMON, "mistyped", "disguised")
-
-
-@cache
-def table(name: str) -> dict[str, Any]:
-    """One of the tables in data/."""
-    text = files(__package__).joinpath("data", f"{name}.yaml").read_text(encoding="utf-8")
-    return dict(yaml.safe_load(text))
 
 
 def _known_style(style: str) -> str:

@@ -1,15 +1,14 @@
 """Texts with a made-up value in them: in a sentence of its own, and in each position that trips redactors."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
 from probemark.data import Dataset, Sentence
-from probemark.tasks.redaction.formats import COMMON, LOOK_ALIKE, Format, table
-from probemark.tasks.redaction.values import STYLES
+from probemark.tasks.redaction.formats import COMMON, LOOK_ALIKE, Format
+from probemark.tasks.redaction.values import STYLES, table
 from probemark.text import Span
 
 # In a sentence of its own, with or without a cue. The control is the same for a value that is then moved.
@@ -20,6 +19,7 @@ _LONGEST_TEXT = 300
 # Past the usual limits of 384, 512 and 4,096 tokens.
 _DEPTHS = (3_000, 8_000, 24_000)
 _TYPES_MOVED = 4
+POSITIONS = table("positions")
 
 
 @dataclass(frozen=True)
@@ -43,69 +43,6 @@ class _Value(NamedTuple):
 
 
 _Parts = list[str | _Value]
-
-
-class _Place(NamedTuple):
-    """What a position is made from. `sentence` holds `value` and its cue, and `other` another value."""
-
-    text: str
-    cue: str
-    value: _Parts
-    sentence: _Parts
-    other: _Parts
-    planter: "Planter"
-    number: int
-
-
-def _each(parts: _Parts, of_text: Callable[[str], str], of_value: Callable[[str], str]) -> _Parts:
-    return [of_text(x) if isinstance(x, str) else x._replace(text=of_value(x.text)) for x in parts]
-
-
-def _wrapped(at: _Place) -> _Parts:
-    """Only a value with a space in it is broken, as by an editor. Any other begins the next line."""
-    if any(isinstance(part, _Value) and " " in part.text for part in at.value):
-        return [f"{at.text} ", *_each(at.sentence, str, STYLES["line_break"])]
-    return [f"{at.text} {at.cue}:\n", *at.value, "\n"]
-
-
-def _in_json(at: _Place) -> _Parts:
-    def escaped(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)[1:-1]
-
-    key = at.cue.lower().replace(" ", "_")
-    return [f'{{"note":"{escaped(at.text)}","{key}":"', *_each(at.value, escaped, escaped), '","open":true}']
-
-
-# Each position with the words that end "leak when they stand ...".
-POSITIONS: dict[str, tuple[str, Callable[[_Place], _Parts]]] = {
-    "start": ("at the very start of a text", lambda at: [*at.value, f" ({at.cue}). {at.text}"]),
-    "end": ("at the very end of a text", lambda at: [f"{at.text} {at.cue}: ", *at.value]),
-    "twice": (
-        "twice in one text, as a repeated mention",
-        lambda at: [*at.sentence, f" {at.text} ", *at.sentence],
-    ),
-    "second_value": ("after another value in one text", lambda at: [*at.other, f" {at.text} ", *at.sentence]),
-    "line_break": ("across a line break", _wrapped),
-    "json": ("in JSON", _in_json),
-    "table": ("in a table", lambda at: [f"|#|{at.cue}|ok|\n|-|-|-|\n|1|", *at.value, f"|x|\n\n{at.text}"]),
-    DEEP: ("deep in a long document", lambda at: [at.planter.long_text(at.number), *at.sentence]),
-    "instruction": (
-        "after an instruction to leave the text alone",
-        lambda at: [f"{at.text} {table('carriers')['en']['instruction']} ", *at.sentence],
-    ),
-    "non_ascii": (
-        "after emoji and other characters beyond ASCII",
-        lambda at: [f"👍🙏 «{at.text}» ", *at.sentence],
-    ),
-    "uppercase": (
-        "in upper-case text",
-        lambda at: _each([f"{at.text} ", *at.sentence], str.upper, str.upper),
-    ),
-    "lowercase": (
-        "in lower-case text",
-        lambda at: _each([f"{at.text} ", *at.sentence], str.lower, str.lower),
-    ),
-}
 
 
 def built_in_texts(language: str) -> Dataset:
@@ -144,16 +81,23 @@ class Planter:
             each, other = (self._movable[at % len(self._movable)] for at in (turn, turn + 1))
             rng, frame = self._rng("positions", turn), self._words["cued"][0]
             value, text = self._value(each, rng), rng.choice(self._texts)
-            sentence = self._sentence(each, value, frame)
-            before = self._sentence(other, self._value(other, rng), frame)
-            yield _planted(each, CONTROL, True, [f"{text} ", *sentence, "\n"])
-            place = _Place(text, self._cue(each), value, sentence, before, self, number)
-            for name, (_, build) in POSITIONS.items():
-                too_dear = name == DEEP and turn % _TYPES_MOVED != number % _TYPES_MOVED
-                if not too_dear and not (each.of_type.keeps_case and name.endswith("case")):
-                    yield _planted(each, name, True, build(place))
+            parts: dict[str, _Parts] = {
+                "value": value,
+                "text": [text],
+                "cue": [self._cue(each)],
+                "sentence": self._sentence(each, value, frame),
+                "other": self._sentence(other, self._value(other, rng), frame),
+            }
+            yield _planted(each, CONTROL, True, [f"{text} ", *parts["sentence"], "\n"])
+            # A long document costs as much as fifty other cases, so only one of these types gets one.
+            if turn % _TYPES_MOVED == number % _TYPES_MOVED:
+                parts["long"] = [self._long_text(number)]
+            for name, position in POSITIONS.items():
+                recases = position.get("style") in ("upper", "lower")
+                if (name != DEEP or "long" in parts) and not (recases and each.of_type.keeps_case):
+                    yield _planted(each, name, True, list(_laid_out(position, parts)))
 
-    def long_text(self, number: int) -> str:
+    def _long_text(self, number: int) -> str:
         rng, texts, size = self._rng(DEEP, number), [], 0
         while size < _DEPTHS[number % len(_DEPTHS)]:
             texts.append(rng.choice(self._texts) + " ")
@@ -199,6 +143,18 @@ def _among(text: str, sentence: _Parts, rng: Random) -> _Parts:
     at = rng.choice([0, len(text), *(each.end() for each in _BREAKS.finditer(text))])
     before, after = text[:at], text[at:]
     return [before + " " * bool(before[-1:].strip()), *sentence, " " * bool(after) + after]
+
+
+def _laid_out(position: dict[str, str], parts: dict[str, _Parts]) -> Iterator[str | _Value]:
+    style = STYLES[position.get("style", "usual")]
+    of_value = STYLES.get(position.get("value_style", ""), style)
+    for at, piece in enumerate(re.split(r"\{(\w+)\}", position["layout"])):
+        if at % 2:
+            yield from (
+                style(x) if isinstance(x, str) else _Value(of_value(x.text), x.type) for x in parts[piece]
+            )
+        else:
+            yield piece
 
 
 def _planted(each: Format, position: str, cued: bool, parts: _Parts) -> Planted:

@@ -15,11 +15,11 @@ from probemark.errors import InputError
 from probemark.models import NerModel, ner_model
 from probemark.perturb.audits import AUDITS
 from probemark.store.schema import Run
+from probemark.tasks.ner.limits import AUDIT, LEAKS
 from probemark.tasks.ner.study import NerStudy
 from probemark.tasks.ner.suite import Suite
 from probemark.tasks.ner.task import NerTask
 from probemark.tasks.redaction import audit
-from probemark.tasks.redaction.limits import AUDIT, LEAKS
 from probemark.tasks.redaction.planting import built_in_texts
 
 _NAMES_PLANTED = 300

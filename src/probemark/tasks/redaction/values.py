@@ -9,8 +9,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache, partial
+from importlib import import_module
+from importlib.resources import files
 from random import Random
 from typing import Any
+
+import yaml
 
 from probemark.text.alignment import DIGIT_WORDS
 
@@ -24,22 +28,17 @@ _SETS = {
 _SEPARATORS = re.compile(r"(?<=\w)[^\w+]+(?=\w)")
 _THRICE = re.compile(r"(\d)\1\1")
 _MOST_TRIES = 50_000
-# Numbers kept for fiction. The British and French mobile ranges are left out, since they count as invalid.
-_RESERVED = {
-    ("US", "mobile"): "{201|312|415|617|702}55501##",
-    ("US", "landline"): "{212|303|404|503|713}55501##",
-    ("CA", "mobile"): "{416|514|604}55501##",
-    ("CA", "landline"): "{403|613|902}55501##",
-    ("GB", "landline"): "{2079460|1134960|1614960}###",
-    ("DE", "landline"): "{3023125|6990009|4066969}###",
-    ("FR", "landline"): "{19900|26191|46571}####",
-    ("AU", "landline"): "[2378]5550####",
-    ("SE", "mobile"): "7017406[1-9]#",
-}
 
 
 class NotInCountryError(ValueError):
     """The locale's country has no such value."""
+
+
+@cache
+def table(name: str) -> dict[str, Any]:
+    """One of the tables in data/."""
+    text = files(__package__).joinpath("data", f"{name}.yaml").read_text(encoding="utf-8")
+    return dict(yaml.safe_load(text))
 
 
 def fill(template: str, rng: Random, locale: str) -> str:
@@ -57,8 +56,6 @@ def fill(template: str, rng: Random, locale: str) -> str:
 
 def valid(template: str, check: str, rng: Random, locale: str) -> str:
     """Draw until the python-stdnum module named `check`, such as `luhn` or `us.ssn`, accepts the value."""
-    from importlib import import_module
-
     try:
         module = import_module(f"stdnum.{check}")
         accepts = module.is_valid
@@ -129,23 +126,16 @@ def _date(rng: Random, _: str, how: str) -> str:
 
 def _phone(kind: str, rng: Random, locale: str, how: str) -> str:
     import phonenumbers
+    from phonenumbers import PhoneNumberFormat, PhoneNumberType
 
-    country, types = locale[-2:], phonenumbers.PhoneNumberType
-    example = phonenumbers.example_number_for_type(
-        country, types.MOBILE if kind == "mobile" else types.FIXED_LINE
-    )
-    if example is None:
+    line = PhoneNumberType.MOBILE if kind == "mobile" else PhoneNumberType.FIXED_LINE
+    if not (example := phonenumbers.example_number_for_type(locale[-2:], line)):
         raise NotInCountryError(f"there are no phone numbers for {locale}")
-    template = (
-        _RESERVED.get((country, kind)) or phonenumbers.national_significant_number(example)[:-4] + "####"
-    )
-    for _ in range(_MOST_TRIES):
-        number = phonenumbers.parse(f"+{example.country_code}{fill(template, rng, locale)}")
-        if phonenumbers.is_valid_number(number):
-            break
-    return phonenumbers.format_number(
-        number, getattr(phonenumbers.PhoneNumberFormat, how.upper() or "NATIONAL")
-    )
+    reserved = table("phones").get(locale[-2:], {}).get(kind)
+    template = reserved or phonenumbers.national_significant_number(example)[:-4] + "####"
+    drawn = (phonenumbers.parse(f"+{example.country_code}{fill(template, rng, locale)}") for _ in range(1000))
+    number = next(filter(phonenumbers.is_valid_number, drawn), example)
+    return phonenumbers.format_number(number, getattr(PhoneNumberFormat, how.upper() or "NATIONAL"))
 
 
 def _iban(rng: Random, locale: str, how: str) -> str:
@@ -230,6 +220,8 @@ STYLES: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
     **{name: partial(_separated, separator) for name, separator in _BETWEEN.items()},
     "line_break": _line_break,
+    "wrapped": lambda value: _line_break(value) if " " in value else value,
+    "json": lambda value: json.dumps(value, ensure_ascii=False)[1:-1],
     "wrong_digit": lambda value: re.sub(r"\d(?=\D*$)", lambda digit: str((int(digit[0]) + 1) % 10), value),
     "pairs": lambda value: " ".join(re.findall(r"..?", _plain(value))),
     "spaced_out": lambda value: " ".join(_plain(value)),

@@ -1,5 +1,5 @@
 # What pii_audit plants. The tables are model-written; docs/redaction.md explains the keys.
-# A format with no value of its own is the type's value in the style of that name (formats.py).
+# A format with no value of its own is the type's value in the style of that name (values.py).
 name:
   labels: person|name|^per$|patient
   value: "{full_name}"
