@@ -82,7 +82,8 @@ class Counts:
         self, hits: ArrayLike, trials: ArrayLike, level: float = LEVEL, at: ArrayLike | None = None
     ) -> Estimate:
         """Weighted hits over weighted trials, with its interval. `at` is as in `by_cluster`."""
-        return rate(*self.by_cluster(np.column_stack([hits, trials]), at).T, level)
+        sums = self.by_cluster(np.column_stack([hits, trials]), at)
+        return rate(sums[:, 0], sums[:, 1], level)
 
     def by_id(
         self, numerator: ArrayLike, denominator: ArrayLike, at: ArrayLike | None = None

@@ -89,8 +89,8 @@ def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str
     derived = [measure for measure in tables if measure not in counted]
     if sum(measure.metric == "pass_rate" for measure in derived) <= 2:
         tables.pop(ALL_CHANGES, None)  # it would repeat the only test
-    leaks = {key.category for key in counted if key.metric == "leak_rate"}
-    if "accuracy" in leaks and not only:
+    leaks = {key.test for key in counted if key.metric == "leak_rate"}
+    if "max_leak_rate" in leaks and not only:
         # A redactor's own counts say the same, and know what may be kept.
         tables = {key: table for key, table in tables.items() if key in counted or key.category != "accuracy"}
     shared = any(overlap.shared for overlap in overlaps.values())
