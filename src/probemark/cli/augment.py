@@ -1,6 +1,5 @@
 """`probemark augment`: training data aimed at the tests that a run failed."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from probemark.cli.options import Flags, command
 from probemark.core.options import ReadSettings
 from probemark.core.sources import DataSource
 from probemark.repair.augmentation import augment
-from probemark.settings import checked
+from probemark.settings import checked, comma_separated
 from probemark.store.reading import open_run
 
 
@@ -20,6 +19,9 @@ def main(
     run: Annotated[Path, Argument(metavar="DIR", help="A saved run.")],
     data: Annotated[str, Option(metavar="TRAIN", help="The training data.")],
     out: Annotated[Path, Option(metavar="FILE", help="The training data to write.")],
+    tests: Annotated[
+        list[str] | None, Option(metavar="A,B", help="The run's tests to use. By default, those that failed.")
+    ] = None,
     mode: Annotated[
         str,
         Option(metavar="NAME", help="add (originals and new rows), inplace or transformed (new rows only)."),
@@ -30,20 +32,8 @@ def main(
     ] = None,
     **options: Any,
 ) -> int:
-    return augment_data(run, data, out, checked(ReadSettings, options).given, mode, seed, template or ())
-
-
-def augment_data(
-    run_dir: str | Path,
-    data: str | Path,
-    out: str | Path,
-    options: Mapping[str, Any],
-    mode: str,
-    seed: int,
-    templates: Sequence[str],
-) -> int:
-    saved = open_run(run_dir)
-    train = DataSource(data, options).load_for_training()
+    saved = open_run(run)
+    train = DataSource(data, checked(ReadSettings, options).given).load_for_training()
     for message in train.notices:
         notice(message)
     made = augment(
@@ -51,7 +41,8 @@ def augment_data(
         train,
         out,
         mode=mode,
-        templates=templates,
+        proportions=comma_separated(tests or []),
+        templates=template,
         append_original=mode != "transformed",
         seed=seed,
         notify=notice,

@@ -1,17 +1,19 @@
 """Training sentences from templates such as "{PER} lives in {LOC}.", filled with the data's entities."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from random import Random
 
 from probemark.data.types import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.perturb.perturbations.articles import agreeing_article
-from probemark.repair.augment import PIECE, tokenised
 from probemark.text import Edit, OffsetMap, Span
 
 SENTENCES_PER_TEMPLATE = 10
 _DRAWS = 10 * SENTENCES_PER_TEMPLATE
+PIECE = re.compile(r"\w+(?:[^\w\s]\w+)*|\S")
 _SLOT = re.compile(r"\{([^{}]+)\}")
 
 
@@ -58,6 +60,15 @@ def _fill(template: str, mentions: Mapping[str, Sequence[str]], rng: Random, eng
         edits.append(Edit(start, end, mention))
     offsets = OffsetMap(template, edits)
     return Sentence(offsets.changed, offsets.move_all(slots))
+
+
+def tokenised(sentence: Sentence, cuts: Iterable[int]) -> Sentence:
+    """Split at white space, at `cuts`, and at the edges of entities."""
+    edges = {*cuts, *(edge for span in sentence.entities or () for edge in span[:2])}
+    tokens: list[tuple[int, int]] = []
+    for run in re.finditer(r"\S+", sentence.text):
+        tokens += pairwise(sorted({*run.span(), *edges.intersection(range(*run.span()))}))
+    return replace(sentence, tokens=tuple(tokens))
 
 
 def _with_tokens(sentence: Sentence) -> Sentence:

@@ -9,8 +9,7 @@ import pytest
 from probemark import data as datasets
 from probemark.core.result import Result
 from probemark.errors import InputError
-from probemark.repair.augment import quotas, weight
-from probemark.repair.augmentation import augment
+from probemark.repair.augmentation import augment, quotas, weight
 from probemark.store import schema
 from probemark.store.reading import SavedRun
 

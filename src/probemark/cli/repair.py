@@ -1,0 +1,75 @@
+"""`probemark repair`: a model that passes more of a run's tests, with the proof."""
+
+import re
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from probemark.cli.messages import notice
+from probemark.cli.options import Flags, command
+from probemark.core.options import ModelSettings, ReadSettings
+from probemark.core.sources import DataSource, options_in
+from probemark.errors import InputError
+from probemark.repair.repair import Repair
+from probemark.repair.reruns import Reruns
+from probemark.report.comparison import print_comparison
+from probemark.settings import checked, comma_separated
+from probemark.store.reading import open_run
+
+
+@command(Flags(ReadSettings, "Reading the data"), Flags(ModelSettings, "The model, as in the run"))
+def main(
+    run: Annotated[Path, Argument(metavar="RUN", help="A saved run.")],
+    data: Annotated[
+        str, Option(metavar="PATH", help="Texts that the run did not test. They need no labels.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write predict.py and any tuned weights.")],
+    tests: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="The run's tests to mend. By default, those that failed."),
+    ] = None,
+    minutes: Annotated[
+        float, Option(metavar="N", min=0, help="The most time for tuning. 0 leaves it out.")
+    ] = 10,
+    seed: Annotated[int, Option(metavar="N", help="Seeds the parts of the data, and the tuning.")] = 0,
+    model: Annotated[
+        str | None, Option(metavar="SPEC", help="The run's model, if its saved name no longer finds it.")
+    ] = None,
+    **options: Any,
+) -> int:
+    saved = open_run(run)
+    if saved.run.options.get("task") == "classification" or not saved.run.model or any(saved.items()):
+        raise InputError(f"{run} is no run of an NER model or a redactor, so it cannot be repaired")
+    texts = DataSource(
+        data, checked(ReadSettings, options_in(options, ReadSettings)).given
+    ).load_for_training()
+    for message in texts.notices:
+        notice(message)
+    given = checked(ModelSettings, options_in(options, ModelSettings)).given
+    reruns, say = Reruns(saved, model or saved.run.model, given), partial(print, file=sys.stderr, flush=True)
+    outcome = Repair(reruns, comma_separated(tests or []), seed, say).write(texts, out, minutes)
+    for name, proof in outcome.proofs.items():
+        print(f"\nOn {name}: {proof.fixed.count:,} cases mended, {proof.broken.count:,} newly broken.")
+        print_comparison(proof)
+        for row in proof.differences:
+            if row.test == "micro_f1":
+                print(f"Clean F1 goes from {row.a:.3f} to {row.b:.3f}.")
+    if outcome.refusal:
+        print(f"\nNot repaired, and nothing was written. {outcome.refusal}")
+        return 1
+    (calls, seconds), (new_calls, new_seconds) = outcome.costs
+    print(f"\nRepaired with {', '.join(outcome.remedies)}: python:{out / 'predict.py'}:predict")
+    print(
+        f"For each text it makes {new_calls:.2f} calls to the model in {1000 * new_seconds:.1f} ms, "
+        f"against {calls:.2f} in {1000 * seconds:.1f} ms."
+    )
+    if variables := re.findall(r"os\.environ\['(\w+)'\]", (out / "predict.py").read_text(encoding="utf-8")):
+        print(
+            f"Set {', '.join(variables)} where it runs. Their values may hold a key, so they are not saved."
+        )
+    if failing := dict.fromkeys(row.test for row in proof.b.run.results if row.status == "fail"):
+        print(f"It still fails {', '.join(failing)}.")
+    return 0
