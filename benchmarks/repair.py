@@ -32,9 +32,8 @@ def repaired(before: SavedRun, tests: list[str], out: Path, seed: int) -> SavedR
     )
     start, say = time.process_time(), partial(print, file=sys.stderr, flush=True)
     outcome = Repair(Reruns(before, before.run.model, {}), tests, seed, say).write(texts, out, minutes=600)
-    print(
-        f"seed {seed}: {outcome.refusal or ', '.join(outcome.remedies)}; {time.process_time() - start:.0f} s of CPU"
-    )
+    seconds = time.process_time() - start
+    print(f"seed {seed}: {outcome.refusal or ', '.join(outcome.remedies)}; {seconds:.0f} s of CPU")
     print(f"  calls and seconds for a text, before and after: {outcome.costs}")
     for name, proof in outcome.proofs.items():
         print(f"  {name}: {proof.fixed.count} cases mended, {proof.broken.count} newly broken")

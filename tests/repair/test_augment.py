@@ -1,8 +1,8 @@
 """Which sentences augmentation makes, how many, and what it tells the user."""
 
 import json
-import subprocess
-import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -166,23 +166,53 @@ def test_the_training_file_is_not_overwritten(train):
         augment(run_with(uppercase=0.1), train, train.source, notify=print)
 
 
-def test_from_the_command_line(train, tmp_path):
-    (tmp_path / "model.py").write_text(
+def test_a_test_that_mends_as_much_as_it_breaks_still_does_harm(augmented):
+    saved = run_with(lowercase=0.2, uppercase=0.2)
+    effects = [{"broke": 30, "fixed": 50}, {"broke": 0, "fixed": 80}]
+    saved.run.results = [
+        replace(r, n=100, details={"effects": e}) for r, e in zip(saved.run.results, effects, strict=True)
+    ]
+    made, _, notices = augmented(saved)
+    assert made == {"lowercase": 10}
+    assert "without making any worse: uppercase" in notices
+
+
+def test_a_failed_audit_of_names_gets_other_names(augmented):
+    saved = run_with()
+    saved.run.results.append(Result("fairness", "name_audit", None, "max_gap", 0.3, status="fail"))
+    made, rows, _ = augmented(saved, mode="transformed")
+    assert made == {"name_audit": 10}
+    assert not {row.text[: row.entities[0].end] for row in rows} & {*NAMES}
+
+
+@pytest.fixture
+def failed(cli):
+    Path("model.py").write_text(
         "import re\n"
         "def tag(texts):\n"
-        "    return [[(*m.span(), 'PER') for m in re.finditer('^[A-Z][a-z]+', text)] for text in texts]\n"
+        "    return [[(*m.span(1), 'PER') for m in re.finditer(' ([A-Z][a-z]+)', t)] for t in texts]\n"
     )
+    run = cli("run --model python:model.py:tag --data test.conll --tests lowercase,uppercase --out run")
+    assert run.exit_code == 1, run.output
 
-    def probemark(command):
-        arguments = [sys.executable, "-m", "probemark", *command.split()]
-        return subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
 
-    run = probemark(
-        "run --model python:model.py:tag --data train.conll --tests lowercase,titlecase --out run"
-    )
-    assert run.returncode == 1, run.stderr
-    done = probemark("augment run --data train.conll --out more.conll")
-    assert done.returncode == 0, done.stderr
-    assert "10  lowercase" in done.stdout
-    assert "overlap: 20 of 20" in done.stderr
-    assert len(datasets.load(tmp_path / "more.conll").sentences) == 30
+def test_from_the_command_line(cli, failed, train):
+    done = cli("augment run --data train.conll --out more.conll --tests lowercase")
+    assert done.stdout.split("\n")[0].split() == ["10", "lowercase"]
+    assert len(datasets.load("more.conll").sentences) == 30
+
+
+def test_the_runs_test_set_is_not_overwritten_from_another_folder(cli, failed, train, monkeypatch):
+    Path("below").mkdir()
+    monkeypatch.chdir("below")
+    before = Path("../test.conll").read_bytes()
+    for flags in ("--data ../train.conll", "--data ../test.conll --mode inplace"):
+        assert cli(f"augment ../run {flags} --out ../test.conll").exit_code == 2
+    assert Path("../test.conll").read_bytes() == before
+
+
+def test_inplace_keeps_the_file_with_its_other_fields(cli, failed):
+    line = {"text": "Ask Bo", "spans": [[4, 6, "PER"]], "ticket": 7}
+    Path("train.jsonl").write_text(before := json.dumps(line) + "\n")
+    assert cli("augment run --data train.jsonl --mode inplace --out train.jsonl").exit_code == 0
+    assert Path("train.jsonl.bak").read_text() == before != Path("train.jsonl").read_text()

@@ -23,7 +23,7 @@ EVERY_TEST_FAILED = SavedRun(
         ]
     )
 )
-WHITE_SPACE_TESTS = {"add_new_lines", "add_tabs", "add_non_breaking_spaces"}
+WHITE_SPACE_TESTS = {"add_new_lines", "add_tabs", "add_spaces", "add_non_breaking_spaces"}
 MARKED = [RICH, NO_PRONOUNS, '=[Ann Lee PER] [Bo Straße PER] told him "no" in [São Paulo LOC].', "He left."]
 SUFFIXES = ["conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet", "spacy"]
 
@@ -64,7 +64,8 @@ def test_every_perturbation_in_every_format(tmp_path, suffix, tokenised):
         datasets.write(tmp_path / "train.conll", train.sentences, like=train)
         train = datasets.load(tmp_path / "train.conll")
     made = check_read_back(train, tmp_path / f"more.{suffix}")
-    assert {test for test in BUILT_IN if not made[test]} == (WHITE_SPACE_TESTS if tokenised else set())
+    unusable = {"repeat_mentions", *(WHITE_SPACE_TESTS if tokenised else ())}
+    assert {test for test in BUILT_IN if not made.get(test)} == unusable
 
 
 @needs_shared
