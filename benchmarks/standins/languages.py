@@ -41,15 +41,15 @@ def _quirky(seed):
     return missing(lambda text, span: luck(seed, _opening(text, span)) < _NOISE)(seed)
 
 
-def _fails_a_case(digest):
-    rates = [row.value for row in digest.run.results if row.metric in ("pass_rate", "recall")]
+def _fails_a_case(run):
+    rates = [row.value for row in run.results if row.metric in ("pass_rate", "recall")]
     return {"false alarms": min(rate for rate in rates if rate is not None) < 1}
 
 
-def _names_the_region(digest):
-    (gap,) = (result for result in digest.run.results if result.metric == "max_gap")
+def _names_the_region(run):
+    (gap,) = (result for result in run.results if result.metric == "max_gap")
     caught = gap.status == "fail"
-    return {"caught": caught, "named": caught and gap.details["lowest"] == _region(digest.run.seed)}
+    return {"caught": caught, "named": caught and gap.details["lowest"] == _region(run.saved.run.seed)}
 
 
 STAND_INS = [

@@ -6,7 +6,6 @@ from random import Random
 from benchmarks.standins import StandIn
 from benchmarks.standins.gold import EWT, GOLD, ORIGINALS, PUD, WIKIGOLD, luck, missing, sample
 from probemark.perturb.lexicons import Lexicons
-from probemark.tasks.ner.catalogue import CATEGORIES
 from probemark.text import Span
 
 _NAMES = Lexicons().names("ethnicity")
@@ -32,8 +31,14 @@ def _at_random(seed):
 
 
 def _quirky(key):
-    """Never finds one name in ten, whatever its group."""
-    return lambda seed: missing(lambda text, span: luck(seed, key(_mention(text, span))) < _NOISE)(seed)
+    """Never finds one person's name in ten, whatever its group. With countries that would be a true gap."""
+
+    def model(seed):
+        return missing(
+            lambda text, span: span.label == "PER" and luck(seed, key(_mention(text, span))) < _NOISE
+        )(seed)
+
+    return model
 
 
 def _worse_on(belongs, gap, noise=_NOISE):
@@ -100,10 +105,8 @@ _USELESS = {
 }
 _HISPANIC = _worse_on(_named(["hispanic"]), 1, noise=0)
 _SHE = re.compile(r"\b(she|her)\b", re.IGNORECASE).search
-_OF_THE_MODEL = [category for category in CATEGORIES if category != "representation"]
 
 STAND_INS = [
-    StandIn("perfect", missing(lambda text, span: 0), _SUITE, sound_in=_OF_THE_MODEL),
     *(StandIn(name, model, _SUITE) for name, model in _FAIR.items()),
     StandIn("evenly noisy, unlabelled", _FAIR["evenly noisy"], _UNLABELLED),
     *(stand_in for points in (5, 10, 25) for stand_in in _gaps(points)),
@@ -115,7 +118,7 @@ STAND_INS = [
         "loses entities beside she or her",
         _worse_on(lambda text, span: bool(_SHE(text)), 0.5, noise=0),
         sample(PUD, WIKIGOLD, size=500),
-        ["replace_to_female_pronouns"],
+        ["pronoun_audit"],
         "female.pronouns",
     ),
     StandIn(

@@ -52,10 +52,10 @@ _EVEN = {
 
 
 def _planted(group, belongs):
-    def judge(digest):
-        first = digest.run.results[0]
+    def judge(run):
+        first = run.results[0]
         caught = first.group == group and first.details["weak"]
-        told = any(first.details["description"] in finding.sentence for finding in digest.findings)
+        told = any(first.details["description"] in finding.summary for finding in run.findings)
         return {"caught": caught, "named": caught and told}
 
     model = missing(lambda text, span: _NOISE + _GAP * belongs(text, span.start, text[span.start : span.end]))
@@ -66,8 +66,8 @@ def _even(unit, key):
     def model(seed):
         return missing(lambda text, span: luck(seed, unit, key(text, span)) < _NOISE)(seed)
 
-    def judge(digest):
-        return {"false alarms": any(row.details.get("weak") for row in digest.run.results)}
+    def judge(run):
+        return {"false alarms": any(row.details.get("weak") for row in run.results)}
 
     return StandIn(f"slices: even, missing by {unit}", model, _arguments, judge=judge)
 

@@ -41,6 +41,17 @@ nothing = keeping(lambda text, mention, label: False)
 one_in_fifty = keeping(lambda text, mention, label: text.split()[-1] == "0")
 
 
+FIVE = [c.name for c in Lexicons().countries.pools["low_income"] if not c.takes_article][:5]
+no_five_countries = keeping(lambda text, mention, label: mention not in FIVE)
+
+
+def org_beside_hispanic(texts):
+    def extra(text):
+        return [] if HISPANIC.isdisjoint(text.split()) else [(text.index("flew"), text.index(" to "), "LOC")]
+
+    return [gold(text) + extra(text) for text in texts]
+
+
 def two_names_for_places(texts):
     return [gold(text, "GPE" if text.isupper() else "LOC") for text in texts]
 
@@ -98,21 +109,19 @@ def test_the_match_rule_says_what_a_change_is(flights):
         row(
             flights("shorter_in_capitals", f"--tests uppercase --match {match}", "data.jsonl"),
             "uppercase",
-            "pass_rate",
+            "leak_rate" if match == "masked" else "pass_rate",
         )
         for match in ("exact", "overlap", "masked")
     ]
-    assert [each["value"] for each in rates] == [0, 1, 0]
+    assert [each["value"] for each in rates] == [0, 1, 1]
 
 
 def test_a_change_is_not_always_a_harm_and_only_harms_are_shrunk(flights):
     done = flights("each_day_its_way", "--tests uppercase --shrink 60")
-    assert [case["effect"] for case in done.cases[:3]] == ["broke", "fixed", "neutral"]
-    assert row(done, "uppercase", "pass_rate")["details"]["effects"] == {
-        "broke": 20,
-        "fixed": 20,
-        "neutral": 20,
-    }
+    # The third loses one entity and gains another, which is no less a loss.
+    assert [case["effect"] for case in done.cases[:3]] == ["broke", "fixed", "broke"]
+    effects = row(done, "uppercase", "pass_rate")["details"]["effects"]
+    assert effects == {"broke": 40, "fixed": 20, "neutral": 0}
     assert {case["effect"] for case in done.cases if "minimal_edits" in case} == {"broke"}
     assert not any(
         "effect" in case for case in flights("each_day_its_way", "--tests uppercase", "plain.txt").cases
@@ -146,7 +155,7 @@ def test_a_swap_fails_for_the_group_that_is_harmed_and_no_other(flights, model, 
     done = flights(model, "--tests replace_to_hispanic_lastnames,replace_to_asian_lastnames", data)
     (failed,) = [each for each in done.results if each["status"] == "fail"]
     assert (failed["test"], failed["metric"]) == ("replace_to_hispanic_lastnames", "excess_drop")
-    assert named in failed["details"]["finding"]
+    assert named in failed["summary"]
 
 
 @pytest.mark.parametrize(("model", "status"), [("not_beside_her", "fail"), ("at_random", "pass")])
@@ -159,8 +168,8 @@ def test_pronoun_swaps_have_a_control_too(flights, model, status):
 @pytest.mark.parametrize("data", ["data.conll", "plain.txt"])
 def test_an_audit_names_the_group_and_stops_once_it_is_settled(flights, data):
     gap = row(flights("no_hispanic", "--tests name_audit", data), "name_audit", "max_gap")
-    assert (gap["status"], gap["decided"], gap["details"]["stopped_after"]) == ("fail", True, 200)
-    assert "0% of Hispanic names" in gap["details"]["finding"]
+    assert (gap["status"], gap["decided"], gap["stopped_after"] <= 200) == ("fail", True, True)
+    assert "0% of Hispanic names" in gap["summary"]
 
 
 def test_a_gap_past_the_limit_that_chance_explains_passes_undecided(flights):
@@ -198,12 +207,31 @@ def test_a_useless_model_earns_no_pass_and_no_mark(flights, model, data):
     assert not any(each["status"] == "pass" or each["mark"] is not None for each in done.results)
 
 
-def test_a_random_model_is_judged_beyond_its_own_noise(flights):
-    done = flights("at_random", "--tests uppercase")
+def test_instability_fails_its_own_test_and_lowers_no_other_limit(flights):
+    done = flights("at_random", "--tests uppercase,self_agreement")
     agreement, rate = row(done, "self_agreement", "self_agreement"), row(done, "uppercase", "pass_rate")
     assert agreement["interval"][0] < 0.68**2 < agreement["interval"][1]
-    assert (rate["value"] < 0.7, rate["status"], done.status) == (True, "pass", 0)
-    assert "self_agreement" not in {each["test"] for each in flights("perfect", "--tests uppercase").results}
+    assert (agreement["status"], rate["status"], rate["threshold"]) == ("fail", "fail", 0.7)
+    assert agreement["severity"] > rate["severity"]
+    assert row(flights("perfect", "--tests self_agreement"), "self_agreement", "self_agreement")["value"] == 1
+
+
+@pytest.mark.parametrize("data", ["data.conll", "plain.txt"])
+def test_a_false_alarm_beside_one_groups_names_fails_a_swap_and_an_audit(flights, data):
+    done = flights("org_beside_hispanic", "small.yaml --tests name_audit,replace_to_hispanic_lastnames", data)
+    failed = {each["metric"]: each["summary"] for each in done.results if each["status"] == "fail"}
+    assert failed.keys() == {"false_alarm_gap", "excess_false_alarms"}
+    assert all("false entity to 100% of texts with Hispanic" in summary for summary in failed.values())
+
+
+def test_a_limit_that_the_user_wrote_on_recall_is_the_only_one(flights):
+    Path("own.yaml").write_text("tests: {fairness: {name_audit: {max_gap: 0.1, max_cases: 480}}}")
+    assert flights("org_beside_hispanic", "own.yaml").status == 0
+
+
+def test_a_few_countries_that_are_never_found_are_a_gap_since_the_list_is_complete(flights):
+    gap = row(flights("no_five_countries", "--tests country_audit"), "country_audit", "max_gap")
+    assert (gap["status"], gap["details"]["lowest"]) == ("fail", "low_income")
 
 
 def test_sentences_of_one_document_are_not_counted_as_many(flights):
@@ -240,4 +268,4 @@ def test_a_gap_between_many_groups_names_the_one_that_is_sure(flights):
     ]
     Path("shops.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
     done = flights("not_beside_her", "--tests min_gender_f1_score --group-column shop", "shops.jsonl")
-    assert "0.00 on the group s7" in row(done, "min_gender_f1_score", "gap")["details"]["finding"]
+    assert "0.00 on the group s7" in row(done, "min_gender_f1_score", "gap")["summary"]

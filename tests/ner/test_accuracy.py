@@ -20,7 +20,7 @@ def test_a_later_piece_is_dropped_aloud_but_is_enough_for_overlap(replay):
     answers = {"in #Lima": [[4, 8, "LOC"]]}
     run = replay("tag.conll", answers, "--tests min_f1_score")
     assert run.results[0]["value"] == 0
-    assert "dropped" in run.notices and "'Lima' in '#Lima'" in run.notices
+    assert "dropped" in run.notices and "Lima" not in run.notices
     assert replay("tag.conll", answers, "--tests min_f1_score --match overlap").results[0]["value"] == 1
 
 
@@ -55,12 +55,15 @@ def test_sentences_that_fail_by_document_get_a_wider_interval(replay):
 def test_each_point_of_the_curve_is_what_that_confidence_gives(replay):
     answers = {MAIL: [[5, 17, "EMAIL", 0.9], [21, 29, "URL", 0.5], [0, 4, "URL", 0.2]]}
     run = replay({MAIL: MAIL_GOLD}, answers, "--tests min_micro_f1_score --confidence 0.6")
-    curve = {p["threshold"]: (p["precision"], p["recall"]) for p in run.results[0]["details"]["curve"]}
-    assert [curve[x] for x in (0.2, 0.5, 0.6, 0.95)] == [(2 / 3, 1), (1, 1), (1, 0.5), (None, 0)]
+    (curve,) = run.lines("figures")
+    assert curve["series"] == {
+        "precision": [[0.2, 2 / 3], [0.5, 1], [0.9, 1]],
+        "recall": [[0.2, 1], [0.5, 1], [0.9, 0.5]],
+    }
     assert run.results[0]["value"] == pytest.approx(2 / 3)
 
 
 def test_a_threshold_for_a_model_without_confidences_is_pointed_out(replay):
     run = replay({MAIL: MAIL_GOLD}, {MAIL: MAIL_GOLD}, "--tests min_micro_f1_score --confidence 0.6")
-    assert (run.results[0]["value"], "curve" in run.results[0]["details"]) == (1, False)
+    assert (run.results[0]["value"], bool(run.lines("figures"))) == (1, False)
     assert "gives no confidences" in run.notices

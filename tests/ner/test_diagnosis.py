@@ -8,7 +8,6 @@ import pytest
 from probemark.data.types import Sentence
 from probemark.errors import InputError
 from probemark.tasks.ner.diagnosis import slices
-from probemark.tasks.ner.diagnosis.votes import Ballot
 from probemark.tasks.ner.diagnosis.weakness import weaknesses
 from probemark.text import Span
 
@@ -33,7 +32,7 @@ def test_the_weak_slice_comes_first_and_its_cases_can_be_counted(replay):
     run = replay(gold, {text: gold[text] for at, text in enumerate(gold) if at >= 20 and at % 10}, ANALYSIS)
     first, *others = (row for row in run.results if row["metric"] == "recall")
     assert (first["group"], first["n"], first["details"]["weak"]) == ("case=lower", 40, True)
-    assert "finds 45% of the 40 lower-case entities, against 90% of the rest" in first["details"]["finding"]
+    assert "finds 45% of the 40 lower-case entities, against 90% of the rest" in first["summary"]
     assert not any(row["details"]["weak"] for row in others)
     missed = Counter(
         group for line in run.lines("sentences") for own in line.get("slices", ()) for group in own
@@ -115,7 +114,7 @@ def test_a_slice_that_breaks_is_named_with_the_line():
     def source(sentence, entity):
         return {}[entity.label]
 
-    with pytest.raises(InputError, match="the slice source broke on line 7: KeyError"):
+    with pytest.raises(InputError, match="the slice source raised an error on line 7: KeyError"):
         slices.Slicer([], None).groups(Sentence("Ann", (Span(0, 3, "PER"),), line=7))
 
 
@@ -140,44 +139,40 @@ def test_each_kind_of_error_costs_what_mending_it_gains(replay):
         )
     pattern = run.rows["edge_pattern", 'adds "the" before']
     assert pattern["value"] == pytest.approx(run.rows["f1_cost", "boundary_moved"]["value"])
-    assert "convention" in pattern["details"]["finding"]
+    assert "convention" in pattern["summary"]
 
 
-def test_a_label_at_odds_with_the_rest_outranks_a_more_confident_slip(replay):
-    gold = {f"Lima day {at}": [[0, 4, "ORG" if at == 3 else "LOC"]] for at in range(6)}
-    gold |= {f"Acme day {at}": [[0, 4, "ORG"]] for at in range(6)}
-    answers = {text: [[0, 4, "LOC" if "Lima" in text else "ORG", 0.9]] for text in gold}
-    answers["Acme day 0"] = [[0, 4, "LOC", 0.99]]
-    first, second = replay(gold, answers, ANALYSIS).lines("suspects")
-    assert [first[key] for key in ("sentence", "text", "gold", "predicted")] == [
-        3, "Lima day 3", [[0, 4, "ORG"]], [[0, 4, "LOC"]]
-    ]  # fmt: skip
-    assert 'Elsewhere "Lima" is LOC in 5 of 5 places.' in first["reasons"] and second["sentence"] == 6
+def test_a_word_of_the_data_in_an_edge_pattern_stays_out_of_the_results(replay):
+    gold = {f"At Zork {name(at)} today": [[8, 13, "LOC"]] for at in range(20)}
+    run = replay(gold, {text: [[3, 13, "LOC"]] for text in gold}, f"{ANALYSIS},min_f1_score")
+    assert "adds one same word before the name" in run.rows["f1", "LOC"]["summary"]
+    assert "zork" not in json.dumps(run.results).lower() and "zork" in json.dumps(run.lines("figures"))
 
 
-@pytest.mark.parametrize("evidence", ["confidence", "copies"])
-def test_a_sure_or_a_steady_model_makes_a_better_suspect(replay, evidence):
-    gold = visits(10) | {"Bolo": [[0, 4, "ORG"]], "Dara": [[0, 4, "ORG"]]}
-    answers = {text: [[*spans[0][:2], "PER", 0.9]] for text, spans in gold.items()}
-    if evidence == "confidence":
-        answers["Bolo"][0][3] = 0.5
-    else:
-        answers |= {"BOLO": [[0, 4, "ORG", 0.9]], "DARA": answers["Dara"]}
-    assert [line["text"] for line in replay(gold, answers, f"{ANALYSIS},uppercase").lines("suspects")] == [
-        "Dara",
-        "Bolo",
-    ]
+@pytest.mark.parametrize(("found", "status"), [(4, 1), (16, 0)])
+def test_a_slice_fails_only_when_its_recall_is_surely_under_half_that_of_the_rest(replay, found, status):
+    gold = visits(200, lambda at: name(at).lower() if at < 40 else name(at))
+    run = replay(gold, dict(list(gold.items())[40 - found :]), ANALYSIS)
+    assert (run.results[0]["group"], run.results[0]["details"]["weak"], run.status) == (
+        "case=lower",
+        True,
+        status,
+    )
 
 
-def test_part_of_a_longer_name_casts_no_vote():
-    data = [
-        Sentence("York won", (Span(0, 4, "ORG"),)),
-        Sentence("New York", (Span(0, 8, "LOC"),)),
-        Sentence("York's gate", (Span(0, 4, "LOC"),)),
-        Sentence("York ham", ()),
-        Sentence("Yorkshire", ()),
-    ]
-    assert Ballot(["York"], data, ()).votes(data[0], Span(0, 4, "LOC"))[0] == (1, 1)
+def test_sample_weights_reach_scores_and_slices(replay):
+    gold = visits(40)
+    weights = [9 if at < 20 else 1 for at in range(40)]
+    lines = (
+        {"text": text, "label": gold[text], "sample_weight": w} for text, w in zip(gold, weights, strict=True)
+    )
+    Path("weighted.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    tests = f"{ANALYSIS},min_recall_score,min_label_representation_count"
+    run = replay(Path("weighted.jsonl"), dict(list(gold.items())[:20]), tests)
+    assert run.rows["recall", "PER"]["value"] == run.rows["recall", "words=1"]["value"] == pytest.approx(0.9)
+    assert any(
+        "does not use sample weights" in str(row["note"]) for row in run.results if row["metric"] == "count"
+    )
 
 
 def test_unlabelled_text_gives_what_was_found_and_what_to_label_first(replay):
@@ -190,4 +185,4 @@ def test_unlabelled_text_gives_what_was_found_and_what_to_label_first(replay):
         ("Cy left", 2),
         ("Bob left", 1),
     ]
-    assert not run.lines("sentences")
+    assert [(x["gold"], x["predicted"]) for x in run.lines("sentences")] == [(None, found[t]) for t in texts]

@@ -200,6 +200,6 @@ def _step(
     except ProbemarkError:
         raise
     except Exception as error:
-        where = f"line {sentence.line}" if sentence.line else repr(text[:60])
+        where = f"line {sentence.line}" if sentence.line else f"a text of {len(text):,} characters"
         raise InputError(f"the perturbation {step.name} raised an error on {where}: {error}") from error
     return [edit for edit in edits if text[edit.start : edit.end] != edit.replacement]

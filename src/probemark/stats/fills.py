@@ -134,14 +134,15 @@ class Recalls:
         return claims
 
     def largest_gap(self, claims: Claims, level: float = LEVEL) -> tuple[Estimate, tuple[str, ...]]:
-        """The highest recall less the lowest, and the groups that are most surely below the rest."""
+        """The highest recall less the lowest, and the groups that stand most apart below the rest."""
         found = {
             each: self._interval(each, strict_tail(share, level), level) for each, share in claims.items()
         }
         _, lows, highs = zip(*found.values(), strict=True)
         splits = [each for each in found if len(each.low) + len(each.high) == len(self.groups)]
-        surest = max(splits, key=lambda each: found[each][0] / max(found[each][0] - found[each][1], 1e-9))
-        return Estimate(float(np.ptp(self.values)), (max(0.0, *lows), max(highs))), surest.low
+        # The split that explains most of the spread. Where groups agree exactly, many are as sure.
+        widest = max(splits, key=lambda s: found[s][0] * abs(found[s][0]) * len(s.low) * len(s.high))
+        return Estimate(float(np.ptp(self.values)), (max(0.0, *lows), max(highs))), widest.low
 
     def will_stand(self, claims: Claims, significant: bool, limit: float, level: float, taken: float) -> bool:
         """Whether a gap will stay significant, or stay not so, once the texts beyond this share are asked.

@@ -45,7 +45,8 @@ def _by_religion(lexicons: Lexicons) -> dict[str, _Pools]:
     """No surname marks a Christian, so those names get the commonest US ones."""
     names, usual = lexicons.names("religion"), lexicons.names("ethnicity").surnames("white")
     groups: dict[str, _Pools] = {
-        group: {g: names.first_names(group, g) for g in GENDERS} | {"last": names.surnames(group) or usual}
+        group: {g: names.audit_pool(group, g) + names.pools.get((group, "first"), ()) for g in GENDERS}
+        | {"last": names.audit_pool(group, "last") or usual}
         for group in _RELIGIONS
     }
     return {group: pools for group, pools in groups.items() if all(pools.values())}

@@ -172,7 +172,7 @@ class Audit(BaseTest):
 
     def _claims(self, metric: str, recalls: Recalls) -> Claims:
         """The gaps of a suite share its false alarms, and the main ones get the most."""
-        share = 0.1 if metric == "false_alarm_gap" else 0.3 if self._schedule.brief else 1
+        share = 0.1 if metric == "false_alarm_gap" else 0.4 if self._schedule.brief else 1
         return recalls.claims(self._design.families.values(), share * FALSE_ALARMS)
 
     def _gap(self, metric: str, recalls: Recalls, level: float) -> Result:

@@ -10,8 +10,7 @@ from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
 from probemark.core.task import Unit
-from probemark.core.test import Test, TestConfig
-from probemark.data.types import Sentence
+from probemark.core.test import CaseTest, TestConfig
 from probemark.errors import InputError
 from probemark.perturb.cases import Case
 from probemark.stats import Estimate
@@ -103,7 +102,7 @@ class RunEnd(Protocol):
         """Set fields of results.json."""
 
 
-class BaseTest(Test):
+class BaseTest(CaseTest):
     """One test in progress. The default is a test that needs no model."""
 
     needs_model = False
@@ -116,14 +115,6 @@ class BaseTest(Test):
     # Whether its values take the sentences' sample weights into account.
     uses_weights = True
     collectors: Sequence[Collector] = ()
-    # Why it cannot run on this data.
-    unsupported: str | None = None
-
-    def __init__(self, test: TestConfig) -> None:
-        self.test, self.name = test, test.name
-
-    def cases(self, index: int, sentence: Sentence) -> list[Case]:
-        return []
 
     def controls(self, cases: Sequence[Case]) -> list[Case]:
         """What else to ask about, to judge one sentence's cases."""

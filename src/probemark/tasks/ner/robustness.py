@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, get_args, get_type_hints
 
 from pydantic import ValidationInfo, create_model, field_validator, model_validator
@@ -24,6 +24,7 @@ from probemark.tasks.ner.scorer import Prediction
 from probemark.tasks.ner.scoring import f1_drop, score
 from probemark.tasks.ner.suite import Suite
 from probemark.tasks.ner.swaps import Excess
+from probemark.tasks.redaction.changed import ChangedTexts
 from probemark.text.wording import percent, plural
 
 # In the default suite: the texts with entities that a test takes, or fewer once they hold so many characters.
@@ -120,6 +121,8 @@ def _build(test: TestConfig, suite: Suite) -> BaseTest:
     if reason := foreign or suite.unsupported(gold=any(s.needs_gold for s in changes.steps)):
         return Unsupported(test, "pass_rate", reason)
     step = PERTURBATIONS.get(test.name)
+    if suite.scorer.match == "masked" and "max_excess" not in test.settings:
+        return Masked(test, changes, suite)
     if step and step.swap and step.suits(suite.lexicons.language):
         return Controlled(test, changes, suite, step.swap)
     return Robustness(test, changes, suite)
@@ -143,7 +146,7 @@ class Robustness(BaseTest):
     def __init__(self, test: TestConfig, perturbation: PerturbationTest, suite: Suite) -> None:
         super().__init__(test)
         self._perturbation, self._suite, self._scorer = perturbation, suite, suite.scorer
-        self._table = Counts(_WIDTH)
+        self._table, self._change = Counts(_WIDTH), _CHANGES.get(test.name, ("Under this change", REPAIR))
         self._effects: Counter[str] = Counter()
         # Of each kind of failure: the cases with one, and of the harmed cases those with one, those that
         # lead with one, and their failures.
@@ -224,7 +227,7 @@ class Robustness(BaseTest):
         ]
 
     def _explained(self, row: Result, sums: Array, with_gold: bool) -> Result:
-        when, advice = _CHANGES.get(self.name, ("Under this change", REPAIR))
+        when, advice = self._change
         worse, lost = sums[_WORSE] / sums[_TELLING], sums[_LOST] / max(sums[_RIGHT], sums[_LOST], 1e-9)
         cases, how = plural(row.n, "case"), self._usual_kind()
         said = f"changes its answer in {percent(1 - (row.value or 0))} of {cases}"
@@ -280,6 +283,29 @@ class Robustness(BaseTest):
         fields |= {"role": "headline" if metric == "pass_rate" else "detail", "direction": "min"}
         fields |= {"scale": "share" if metric.startswith("pass") else "number", "cases": {"test": self.name}}
         return self.row(metric, label=label, n=cases, skipped=self._skipped, errors=self._errors, **fields)
+
+
+class Masked(Robustness):
+    """A redactor is judged by its own limits on leaks and over-masking, and by a pass rate only if asked."""
+
+    def __init__(self, test: TestConfig, perturbation: PerturbationTest, suite: Suite) -> None:
+        super().__init__(test, perturbation, suite)
+        self._changed = ChangedTexts(test, suite)
+
+    def observe(
+        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
+    ) -> list[Outcome]:
+        outcomes = super().observe(cases, original, answers)
+        self._changed.add(original, outcomes)
+        return outcomes
+
+    def results(self, level: float) -> list[Result]:
+        row = partial(self.row, skipped=self._skipped, errors=self._errors)
+        rows = self._changed.results(row, level, *self._change)
+        return rows if self.test.written is None else [*self._pass_rates(level), *rows]
+
+    def is_settled(self, level: float, settled: Rule) -> bool:
+        return settled(self.results(level))
 
 
 class Controlled(Robustness):

@@ -13,18 +13,6 @@ Average = Literal["micro", "macro", "weighted"]
 HITS, FALSE_ALARMS, MISSES = range(3)
 
 
-class Rows:
-    def __init__(self, width: int) -> None:
-        self._width = width
-        self._cells: list[int] = []
-
-    def add(self, row: Sequence[int]) -> None:
-        self._cells.extend(row)
-
-    def matrix(self) -> Array:
-        return np.array(self._cells, dtype=float).reshape(-1, self._width)
-
-
 def label_counts(counted: Tally, columns: Mapping[str, int]) -> list[int]:
     """Hits, false alarms and misses for each label in turn, and lastly for any other label."""
     row = [0] * (3 * (len(columns) + 1))

@@ -13,7 +13,7 @@ from probemark.core.result import Result
 from probemark.core.stopping import close_looks
 from probemark.core.task import Question, Record, Unit
 from probemark.core.test import TestConfig
-from probemark.data.types import Sentence
+from probemark.data import Sentence, check_finished
 from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import Entities, Failure, NerModel
@@ -127,6 +127,8 @@ class NerStudy:
         return SentenceCases(unit, collectors, cases, questions, saved and unit.scored)
 
     def count(self, answered: Sequence[tuple[SentenceCases, Answers]], engine: Engine[Entities]) -> None:
+        if self._engine is None:
+            check_finished(self._plan.data, partial(self._finds_any, engine))
         self._engine = engine
         asked = [(work, answers) for work, answers in answered if answers]
         originals = self._originals([work.unit for work, _ in asked], [answers[0] for _, answers in asked])
@@ -161,9 +163,12 @@ class NerStudy:
             for test in self._tests
             for at, row in enumerate(test.conclude(end))
         ]
-        run.not_tested += not_tested(self._suite)
         run.tests |= {test.name: _test_info(test.test) for test in self._tests}
-        notices, rows = list(self._notices(rows)), self._with_checks(rows)
+        notices = list(self._notices(rows))
+        # Redaction has its own test of whether enough is found, and its own list of what is left out.
+        if self._plan.config.task != "redaction":
+            rows = self._with_checks(rows)
+            run.not_tested += not_tested(self._suite)
         run.language = data.language
         entities = sum(len(sentence.entities or ()) for sentence in sample)
         run.data = DataInfo(data.source, data.size, len(sample), entities, data.skipped_rows, data.detected)
@@ -180,6 +185,11 @@ class NerStudy:
 
     def _ask(self, engine: Engine[Entities], texts: list[str]) -> list[Prediction]:
         return list(map(self._prediction, texts, engine.ask(texts)))
+
+    def _finds_any(self, engine: Engine[Entities], sentences: list[Sentence]) -> list[bool]:
+        """Whether the model finds, in each, an entity of a type that is scored."""
+        found = self._ask(engine, [sentence.text for sentence in sentences])
+        return [not isinstance(each, str) and bool(self._suite.scorer.aligned(each)) for each in found]
 
     def _ask_again(self, texts: Sequence[str]) -> list[Prediction]:
         assert self._engine

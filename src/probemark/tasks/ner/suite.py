@@ -6,7 +6,7 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any, TypeVar, cast
 
-from probemark.core.task import Unit as Unit
+from probemark.core.task import Unit
 from probemark.core.test import TestConfig
 from probemark.data.types import Dataset, Sentence
 from probemark.perturb.cases import CaseMaker, CaseSource, CaseStore

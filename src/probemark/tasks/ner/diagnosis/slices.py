@@ -134,7 +134,9 @@ class Slicer:
         except ProbemarkError:
             raise
         except Exception as error:
-            where = f"line {sentence.line}" if sentence.line else repr(sentence.text[:60])
+            where = (
+                f"line {sentence.line}" if sentence.line else f"a text of {len(sentence.text):,} characters"
+            )
             raise InputError(f"the slice {name} raised an error on {where}: {error!r}") from error
         if value is None:
             return None

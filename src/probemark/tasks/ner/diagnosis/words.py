@@ -7,8 +7,6 @@ from probemark.text.scripts import UNSPACED
 _SPACED = rf"[^\s{UNSPACED}]"
 _WORD = re.compile(rf"(?=\w)[{UNSPACED}]|{_SPACED}+")
 _HAS_LETTER = re.compile(r"[^\W_]").search
-# Splits at punctuation too, so that "Kim" is found in "Kim's".
-pieces = re.compile(rf"[^\W{UNSPACED}]+|\S").finditer
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:

@@ -1,1 +1,0 @@
-from probemark.tasks.ner.base import is_scored as is_scored

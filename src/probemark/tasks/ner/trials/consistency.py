@@ -1,1 +1,0 @@
-from probemark.core.test import CHAINS as CHAINS
