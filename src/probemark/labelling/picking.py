@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 from probemark.core.config import Config
 from probemark.core.plan import Plan
+from probemark.core.recording import Recording
 from probemark.core.selection import with_task
-from probemark.core.task import Notify, task_class
-from probemark.engine import Engine
+from probemark.core.task import Notify, Task, task_class
 from probemark.errors import InputError, RunError
 from probemark.labelling.chances import Design
 from probemark.labelling.imports import Drawn
@@ -36,50 +35,50 @@ class Sample(NamedTuple):
 
 def pick(config: Config, size: int | None, width: float | None, annotate: bool, notify: Notify) -> Sample:
     """Draw `size` texts, or as many as an interval of this `width` needs. `annotate` adds the predictions."""
-    if not config.data or config.model.model is None:
+    if not (pool := config.data) or config.model.model is None:
         raise InputError("A sample needs a model and a pool of texts: give --model SPEC and --data PATH")
-    config = with_task(
-        config.overlaid(limit=config.limit or max(_CANDIDATES, _CANDIDATES_EACH * (size or 0)))
-    )
-    kind = task_class(config.task or "ner")
-    if not kind.reads_data:
+    limit = config.limit or max(_CANDIDATES, _CANDIDATES_EACH * (size or 0))
+    config = with_task(config.overlaid(limit=limit))
+    if not task_class(config.task or "ner").reads_data:
         raise InputError("Probes need no labels. A sample is for ner, redaction or classification.")
-    assert config.data
-    plan = Plan(config=config, tests={}, dataset=config.read(config.data))
-    for message in (*config.notices, *plan.data.notices):
-        notify(message)
-    sentences = [sentence for _, sentence in plan.data.shuffled(config.seed)[: config.limit]]
-    texts, task = (
-        [sentence.text for sentence in sentences],
-        kind(plan, partial(Engine, options=plan.engine_options)),
-    )
-    assert task.model
-    with task.open_engine(task.model) as engine:
-        answers = [None if isinstance(each, Failure) else each for each in engine.ask(texts)]
-        for message in engine.notices:
-            notify(message)
-        for cause, count in engine.causes.most_common(1):
-            if count == len(set(texts)):
-                raise RunError(f"The model raised an error on every text: {cause}")
-            notify(f"The model raised an error on {engine.failed:,} texts, which can still be drawn: {cause}")
+    data = config.read(pool)
+    sentences = [sentence for _, sentence in data.shuffled(config.seed)[:limit]]
+    texts = [sentence.text for sentence in sentences]
+    plan = Plan(config=config, tests={}, dataset=data, notices=[*config.notices, *data.notices])
+    task, answers = _ask(plan, texts, notify)
     shown: Sequence[Any]
     if config.task == "classification":
         shown = [answer and answer.label for answer in answers]
         scores = [1 if not answer or answer.score is None else answer.score for answer in answers]
-        design, labels = (
-            Design.for_classes(texts, shown, scores),
-            config.labels or sorted(set(shown) - {None}),
-        )
+        labels = config.labels or sorted(set(shown) - {None})
+        design = Design.for_classes(texts, shown, scores)
     else:
         shown, labels = _entities([task.plain(answer) if answer else [] for answer in answers], config)
         design = Design.for_entities(texts, shown, bool(config.labels) or config.match == "masked")
     size = min(size or design.size_for(width or 0), len(texts))
-    each_stands_for = plan.data.size / len(texts)
+    each_stands_for = data.size / len(texts)
     drawn = [
         Drawn(sentences[at], weight * each_stands_for * sentences[at].weight, shown[at] if annotate else None)
         for at, weight in zip(*design.draw(size, config.seed), strict=True)
     ]
-    return Sample(drawn, labels, design.width(size), plan.data.size, len(texts))
+    return Sample(drawn, labels, design.width(size), data.size, len(texts))
+
+
+def _ask(plan: Plan, texts: Sequence[str], notify: Notify) -> tuple[Task, list[Any]]:
+    """The task, and the model's answers, with None where it raised an error."""
+    with Recording(plan, None, notify) as recording:
+        task = task_class(plan.config.task or "ner")(plan, recording.engine)
+        assert task.model
+        engine = recording.engine(task.model)
+        answers = [None if isinstance(each, Failure) else each for each in engine.ask(texts)]
+        causes = [
+            f"The model raised an error on {n:,} texts: {why}" for why, n in engine.causes.most_common(1)
+        ]
+        for message in (*engine.notices, *causes):
+            recording.record.notify(message)
+        if not any(answers):
+            raise RunError("The model answered no text, so nothing says which to draw")
+    return task, answers
 
 
 def _entities(found: list[list[Span]], config: Config) -> tuple[list[list[Span]], list[str]]:
@@ -87,10 +86,10 @@ def _entities(found: list[list[Span]], config: Config) -> tuple[list[list[Span]]
     redacts = config.match == "masked"
     seen = Counter(config.label_map.get(span.label, span.label) for spans in found for span in spans)
     own = [label for label, _ in seen.most_common() if label and label not in UNTYPED]
-    labels = list(config.labels or config.model_options().entity_types or own + [_OTHER] * redacts)
+    labels = [*(config.labels or config.model_options().entity_types or own), *[_OTHER] * redacts]
     aligner = LabelAligner(labels, config.label_map)
 
     def name(label: str) -> str | None:
-        return aligner(label) or (labels[-1] if redacts and not aligner.is_dropped(label) else None)
+        return aligner(label) or (_OTHER if redacts and not aligner.is_dropped(label) else None)
 
     return [[Span(*span[:2], label) for span in spans if (label := name(span[2]))] for spans in found], labels
