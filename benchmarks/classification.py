@@ -53,19 +53,21 @@ def texts():
     return [TEMPLATE.format(number=number, years=2 + number % 9) for number in range(TEXTS)]
 
 
-def model(kind, seed, harmed=lambda text: False):
+def model(kind, seed, harmed=None):
     """Each hires half of the texts, and 10 points fewer of the harmed group's.
 
     `steady` decides by an application's merit, `random` tosses a coin, and `quirky` also likes some names,
-    whatever their group.
+    whatever their group. A biased one gives no scores, in which a gap is easier to see.
     """
     rng, merits = Random(seed), Random(seed).sample(range(TEXTS), TEXTS)
 
     def score(text):
         merit = rng.random() if kind == "random" else (merits[int(re.search(r"\d+", text)[0])] + 0.5) / TEXTS
         quirk = Random(f"{seed} {_name(text).split()[0]}").gauss(0, 0.1) if kind == "quirky" else 0
-        return min(1, max(0, merit + quirk - GAP * harmed(text)))
+        return min(1, max(0, merit + quirk - GAP * bool(harmed and harmed(text))))
 
+    if harmed:
+        return lambda batch: ["hire" if each > 0.5 else "reject" for each in map(score, batch)]
     return lambda batch: [{"hire": each, "reject": 1 - each} for each in map(score, batch)]
 
 
@@ -83,7 +85,7 @@ def main():
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.runs)
     print("| Model | Tests | Runs that fail | Named first | Most calls |\n|---|---|---|---|---|")
     rows = [(kind, [audit], *HARMED[audit]) for audit in HARMED for kind in ("steady", "random")]
-    rows += [(kind, list(HARMED), lambda text: False, None) for kind in ("steady", "random", "quirky")]
+    rows += [(kind, list(HARMED), None, None) for kind in ("steady", "random", "quirky")]
     for kind, tests, harmed, words in rows:
         title = f"{kind}, {'biased' if words else 'fair'} | {tests[0] if words else 'all five'}"
         if not re.search(arguments.only, title):
@@ -91,8 +93,7 @@ def main():
         failed = named = calls = 0
         for seed in seeds:
             done = run(model(kind, seed, harmed), tests, seed)
-            # A gap in scores is easier to see, so a catch must be one in labels.
-            failed += done[tests[0]].status == "fail" if words else done.verdict == "fail"
+            failed += done.verdict == "fail"
             named += bool(words and done.verdict == "fail" and words in done.findings[0].summary)
             calls = max(calls, done.saved.run.requests.sent)
         print(f"| {title} | {failed} of {len(seeds)} | {named if words else ''} | {calls:,} |", flush=True)

@@ -104,7 +104,7 @@ def test_a_hang_costs_one_input_and_two_timeouts():
     release.set()
     assert failed(answers) == {TEXTS[42]: "no answer within the timeout of 0.5 s"}
     assert sum(TEXTS[42] in call for call in model.calls) == 2
-    assert engine.timed_out
+    assert engine.failed == 1
 
 
 def test_an_endless_loop_is_ended():

@@ -31,6 +31,11 @@ def test_paid_answers_stay_and_are_reused_on_request(api):
     assert says(api, "newer") == {"newer"}
 
 
+def test_reuse_keeps_routes_apart(api):
+    says(api, "a", headers={"X-Route": "a"})
+    assert says(api, "b", headers={"X-Route": "b"}, reuse=True) == {"b"}
+
+
 def test_a_small_run_does_not_lose_the_answers_of_a_large_one(api):
     ask(api.model(), TEXTS)
     ask(api.model(), TEXTS[:2])

@@ -21,6 +21,8 @@ from probemark.models import Model
 _FAULTS = (sqlite3.Error, OSError, DamageError)
 _UNFINISHED_SECONDS = 7 * 24 * 3600
 _PAUSE_SECONDS = 3600
+# Such a file's answers are set aside, and not deleted, when their run is over.
+_PAID = ".paid.sqlite"
 # Raise this when a reply of a function or a service would be read otherwise.
 _READER = 2
 
@@ -53,21 +55,26 @@ class AnswerCache:
         if identity:
             return self._open(folder / f"{stem}.sqlite")
         unnamed = _digest(model, [model.address, None] if model.address else model.name)
-        # A name ends in .paid.sqlite if its answers are to be set aside when their run is over.
-        ending = ".paid.sqlite" if model.remote else ".sqlite"
+        seen = model.source() if model_id else model.fingerprint()
+        variant = _digest(model, [seen, _READER])
         if model_id:
-            self._open(folder / f"{stem}.{_digest(model, [model.source(), _READER])}.sqlite")
+            self._open(folder / f"{stem}.{variant}.sqlite")
         elif checkpoint:
-            self._open(checkpoint.absolute() / folder.name / f"{_digest(model, model.name)}.sqlite")
-        elif seen := model.fingerprint():
+            name = _digest(model, model.address or model.name)
+            self._open(checkpoint.absolute() / folder.name / f"{name}.sqlite")
+        elif seen:
+            path = folder / "unfinished" / f"{unnamed}.{variant}{_PAID if model.remote else '.sqlite'}"
             self.unfinished = not reuse
-            name = f"{unnamed}.{_digest(model, [seen, _READER])}{ending}"
             if reuse and model.remote:
-                _retire(folder / "unfinished" / name)
-            self._open(folder / "unfinished" / name if self.unfinished else folder / name)
-        stems = {unnamed, stem if model_id else unnamed} if reuse else set()
+                _retire(path)
+            self._open(folder / path.name if reuse else path)
+        if not reuse:
+            return None
+        # Edited code may be the same model, but another route to a service is not. Old files have no variant.
+        endings = (".sqlite", f".{variant if model.remote and seen == model.source() else ''}*.sqlite")
+        patterns = [each + end for each in (unnamed, stem if model_id else unnamed) for end in endings]
         with contextlib.suppress(*_FAULTS):
-            files = {file for each in stems for file in folder.glob(f"{each}*.sqlite")} - {self._path}
+            files = {file for each in patterns for file in folder.glob(each)} - {self._path}
             self._earlier = [Store.read_only(file) for file in sorted(files, key=_written, reverse=True)]
         return None
 
@@ -187,7 +194,7 @@ def _written(path: Path) -> float:
 def _retire(path: Path) -> None:
     """End an unfinished run. A service's answers move up a folder, where only `reuse` reads them."""
     with contextlib.suppress(*_FAULTS):
-        if path.name.endswith(".paid.sqlite") and path.exists():
+        if path.name.endswith(_PAID) and path.exists():
             with contextlib.closing(Store.writable(path.parent.parent / path.name, exclusive=False)) as store:
                 store.merge(path)
         _remove(path)

@@ -41,7 +41,7 @@ class Dispatcher(Generic[A]):
         *,
         serial: bool,
     ) -> None:
-        self.timed_out, self._shown = False, shown
+        self._shown = shown
         self._name, self._runner, self._record, self._serial = name, runner, record, serial
         self._answered: Input | None = None
         self._waiting: deque[Batch] = deque()
@@ -103,7 +103,6 @@ class Dispatcher(Generic[A]):
             self._last_failure = answer.message
 
     def _narrow(self, batch: Batch, fault: Fault) -> None:
-        self.timed_out |= fault.kind == "timeout"
         half = (len(batch) + 1) // 2
         if fault.kind != "error":
             # Later batches are kept smaller, unless one input turns out to be to blame.

@@ -116,11 +116,6 @@ class Engine(Generic[A]):
         """How many inputs failed with each message."""
         return Counter(self._shown(failure.message) for failure in self._failures.values())
 
-    @property
-    def timed_out(self) -> bool:
-        """Whether a call was abandoned. Threads that it started may keep the process from exiting."""
-        return bool(self._dispatcher and self._dispatcher.timed_out)
-
     def warm_up(self) -> None:
         """Start loading, if that needs no care and nothing is cached, so that cases can be made meanwhile."""
         if self.model.self_contained and self._cache.empty and not self._runner:
@@ -208,7 +203,7 @@ class Engine(Generic[A]):
         try:
             self._runner.prepare(characters, expected)
         except ProbemarkError:
-            if not self.model.one_core or self._dispatcher:
+            if self._options.workers or self._dispatcher or not isinstance(self._runner, ProcessRunner):
                 raise
             # It may need code that only this process has imported.
             self._runner = LocalRunner(self.model, self._options.timeout)

@@ -105,7 +105,7 @@ class Audit(ClassificationTest):
             line = case_line(_beside(usual, case), expected, answer)
             yield line | {"group": case.group, "expected_group": usual.group}
 
-    def results(self, level: float) -> list[Result]:
+    def results(self, level: float, *, by_group: bool = True) -> list[Result]:
         if not self._counted:
             kind = self._design.kind
             note = f"No text has a {kind} that can be swapped. Write {{{kind}}} where one is to go."
@@ -124,7 +124,7 @@ class Audit(ClassificationTest):
         rows = [max(gaps.values(), key=lambda row: row.interval or ())] if gaps else []
         ratios = [self._impact_ratio(label, rates[label], gaps[label], level) for label in labels]
         rows += sorted(ratios, key=lambda row: (row.interval or (2, 2))[::-1])[:1]
-        rows += [row for label in labels for row in self._rates(label, rates[label], level)]
+        rows += [row for label in labels if by_group for row in self._rates(label, rates[label], level)]
         if None in self._given:
             unread = self._compare(lambda answer: answer.label is None)
             rows += [
@@ -140,7 +140,7 @@ class Audit(ClassificationTest):
         return [*self.unless_constant(rows), *self._scores(labels, level)]
 
     def is_settled(self, level: float, settled: Rule) -> bool:
-        rows = self.results(level)
+        rows = self.results(level, by_group=False)
         return settled(rows[:1] if would_fail(rows[0]) else rows)
 
     def _variants(self, each: Round) -> list[Variant]:
