@@ -36,8 +36,9 @@ _TAG = (
 _TAG_WORDS = regex.compile(
     r"person|name|first|last|street|address|city|state|country|date|time|birth|of|number|phone|email|credit"
     r"|card|bank|account|code|key|secret|token|password|private|user|national|id|ip|us|uk|url|location"
+    r"|iban|ssn|nhs|driver|license|passport|organization|company|zip|age"
 )
-_TOKEN = regex.compile(rf"(?V1){_TAG}|{_WORD.pattern}|[^\s\p{{Cf}}]")
+_TOKEN = regex.compile(rf"(?V1){_TAG}|{_WORD.pattern}|(?P<mark>[^\s\p{{Cf}}])(?P=mark)*")
 _ESCAPE = regex.compile(r"(?:\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt]))+")
 _ENCODED = regex.compile(r"[A-Za-z0-9+/_-]{4,}")
 _FILL = regex.compile(r"x{2,}")
@@ -45,7 +46,7 @@ _DIGITS = {word: str(digit) for digit, word in enumerate(DIGIT_WORDS)}
 # Long runs of equal tokens are matched first, since a short one may be equal by chance.
 _RUNS = (8, 4, 2, 1)
 # A surrogate far away may share a word with a value by chance, so a lone word must be this near.
-_NEAR = 100
+_NEAR = 20
 _MOST_PAIRS = 2500
 # Different words share fewer letters in a row than this.
 _LETTERS = 9
@@ -180,6 +181,8 @@ class _Search:
         for gap in gaps:
             for at, word in enumerate(gap.words, self._starts[-1]):
                 self._places[word].append(at)
+            if len(gap.words) > 1:
+                self._places["".join(gap.words)].append(self._starts[-1])
             self._starts.append(self._starts[-1] + len(gap.words))
             # A surrogate is about as long as its value. Anything much longer is new text.
             if free or len(gap.words) > 2 * len(gap.removed) + _RUNS[1]:
@@ -203,7 +206,7 @@ class _Search:
     def finds(self, words: Sequence[str], gap: int) -> list[bool]:
         """For each letter of the words that went from a gap, whether it is still there."""
         whole = "".join(words)
-        if len(whole.encode()) > 2 and (whole in self._wholes or whole in self._places):
+        if self._has(whole, gap) or (len(words) > 1 and len(whole) > 4 and whole in self._wholes):
             return [True] * len(whole)
         found = [there for word in words for there in [self._has(word, gap)] * len(word)]
         for at, stretch in self._stretches_of(whole) if self._stretches else ():
@@ -213,7 +216,7 @@ class _Search:
 
     def _stretches_of(self, letters: str) -> Iterator[tuple[int, str]]:
         for at in range(len(letters)):
-            size = max(self._size, _LETTERS) if letters[at : at + self._size].isalpha() else self._size
+            size = self._size + 2 * letters[at : at + self._size].isalpha()
             if at + size <= len(letters):
                 yield at, letters[at : at + size]
 

@@ -12,7 +12,7 @@ MASKED, SURROGATE, REWRITTEN = UNTYPED = "MASKED", "SURROGATE", "REWRITTEN"
 _WORTH_HIDING = re.compile(r"[^\W_]+")
 # What a surrogate shares with the value by chance, since many values of a type have it. Model-written.
 _GENERIC = re.compile(
-    r"com|org|net|example|https?|www|apt|suite|street|box|[adf]po|a[aep]|inc|llc|ltd|plc|555|jan(uary)?|feb(ruary)?"
+    r"com|org|net|example|https?|www|apt|suite|street|box|inc|llc|ltd|plc|555|jan(uary)?|feb(ruary)?"
     r"|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|(nov|dec)(ember)?",
     re.IGNORECASE,
 )
