@@ -79,7 +79,7 @@ def test_a_runs_folder(stored):
             "Sentences to look at first",
         ),
         ("masked", "fail", "33.3% of entities leak", "By confidence"),
-        ("probe", "undecided", 'always answers "yes"', "What became of the answers"),
+        ("probe", "undecided", 'always answers "yes"', "Answer coverage by group"),
     ],
 )
 def test_a_run_of_the_second_release_opens_whole(name, verdict, finding, figure, tmp_path):

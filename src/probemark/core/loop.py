@@ -13,7 +13,7 @@ from probemark.stats import LEVEL
 
 # Large enough for batches of like lengths, small enough for memory not to grow with the data.
 _CHUNK_INPUTS, _CHUNK_CHARACTERS = 10_000, 5_000_000
-_FIRST_FURTHER_LOOK = 200
+_FIRST_FURTHER_LOOK = 100
 
 
 @dataclass(frozen=True)
