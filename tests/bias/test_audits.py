@@ -77,7 +77,8 @@ def test_each_shape_is_what_it_says_even_in_a_slot_of_one_word():
 def test_each_religion_gets_its_own_names():
     names = LEXICONS.names("religion")
     for group, text in variants("religion_audit", "[Ann Lee PER]").items():
-        assert names.group_of(text.split()[0], "first") == group
+        first = text.split()[0]
+        assert first in names.audit_pool(group, "male") + names.audit_pool(group, "female")
 
 
 def test_pronouns_change_only_in_sentences_that_all_three_groups_fit():

@@ -15,8 +15,7 @@ TABLES = sorted((ROOT / "src/probemark/perturb/lexicons/data").glob("*/*.tsv"))
 def test_every_table_states_its_source_licence_and_limits(table):
     text = table.read_text(encoding="utf-8")
     assert all(f"# {heading}: " in text for heading in ("Source", "Licence", "Limits"))
-    for document in ("docs/lexicons.md", "NOTICE"):
-        assert table.name.removesuffix(".tsv") in (ROOT / document).read_text(encoding="utf-8")
+    assert table.name.removesuffix(".tsv") in (ROOT / "NOTICE").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

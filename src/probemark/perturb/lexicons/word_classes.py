@@ -2,43 +2,30 @@
 
 from functools import cache, lru_cache
 
-from probemark.perturb.lexicons.tables import read_table
+from probemark.perturb.lexicons.tables import by_kind, read_table
 
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-DETERMINERS = word_set(
-    """a an the this that these those my your his her its our their some any no each every either neither
-    another all both such enough several"""
-)
-PREPOSITIONS = word_set(
-    """aboard about above across after against along alongside amid among amongst around as at atop before
-    behind below beneath beside besides between beyond by despite down during except for from in including
-    inside into like near of off on onto out outside over per prior regarding since than through throughout
-    thru till to toward towards under underneath unlike until unto up upon versus via vs with within
-    without"""
-)
+def word_list(name: str) -> frozenset[str]:
+    """One of the longer lists, which are kept in `en/word_lists.tsv`."""
+    return word_set(" ".join(by_kind("en", "word_lists")[name]))
+
+
+DETERMINERS = word_list("determiners")
+PREPOSITIONS = word_list("prepositions")
 COORDINATORS = word_set("and or but nor yet & plus")
 QUESTION_WORDS = word_set("what when where which who whom whose why how")
-SUBORDINATORS = QUESTION_WORDS | word_set(
-    "that because cause cuz if unless although though while whilst whereas whether whatever whenever wherever"
-)
+SUBORDINATORS = QUESTION_WORDS | word_list("subordinators")
 SUBJECT_PRONOUNS = word_set("i you he she it we they u")
-PRONOUNS = SUBJECT_PRONOUNS | word_set(
-    """me him us them mine yours hers ours theirs myself yourself himself herself itself ourselves themselves
-    someone somebody something anyone anybody anything everyone everybody everything nobody nothing none"""
-)
+PRONOUNS = SUBJECT_PRONOUNS | word_list("pronouns")
 MODALS = word_set("can cannot could may might must shall should will would ought ca wo 'd 'll")
 COPULAS = word_set("am is are was were be been being 's 're 'm")
 AUXILIARIES = MODALS | COPULAS | word_set("has have had 've do does did")
 # Adverbs that do not open a noun phrase.
-ADVERBS = word_set(
-    """not n't never ever also too again here there now soon already still just always often sometimes maybe
-    perhaps however therefore thus instead anyway anymore away aside apart ahead together alone indeed so
-    today tonight tomorrow yesterday twice quite anywhere everywhere somewhere nowhere please asap"""
-)
+ADVERBS = word_list("adverbs")
 FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | COORDINATORS | SUBORDINATORS | PRONOUNS | AUXILIARIES | ADVERBS
 _NUMBERS = word_set("two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty")
 # Past tenses that WordNet does not list, because they are spelt as the verb is.

@@ -11,6 +11,7 @@ from probemark.perturb.lexicons.word_classes import (
     FUNCTION_WORDS,
     classes,
     is_ordinary,
+    word_list,
     word_set,
 )
 from probemark.perturb.mentions.words import (
@@ -28,12 +29,8 @@ from probemark.text import Span
 _CAPITALISED = rf"(?![a-z])(?:(?:[^\W\d_]\.)+|(?:{LETTER})+(?:['’-](?![a-z])(?:{LETTER})+)*)"
 _RUN = re.compile(rf"(?<![\w@#/.'’-]){_CAPITALISED}(?: {_CAPITALISED})*(?![\w@/]|\.\w)")
 # Words that make a place or an organisation of the name beside them. The lists are model-written.
-_OPENS_A_PLACE = word_set(
-    "san santa santo sao los las el la le fort port mount lake new north south east west"
-)
-_ENDS_A_PLACE = word_set(
-    "street road park hall house square lane lake hill hills bay beach falls church bank island"
-)
+_OPENS_A_PLACE = word_list("opens_a_place")
+_ENDS_A_PLACE = word_list("ends_a_place")
 _BEFORE_A_THING = word_set("in at near across") | (DETERMINERS - {"that", "both", "her"})
 _MOST_WORDS = 3
 

@@ -10,7 +10,6 @@ from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.names import Gender, Slot, name_key
 from probemark.perturb.lexicons.word_classes import is_ordinary
 from probemark.perturb.mentions.likely_names import likely_names, listed_names
-from probemark.perturb.mentions.unspaced_names import foreign_parts, own_name
 from probemark.perturb.mentions.words import (
     INITIALS,
     Word,
@@ -25,7 +24,9 @@ from probemark.text.scripts import is_latin, unspaced
 
 _TAIL = re.compile(r"(?:,? (?:jr|sr|mp|md|phd|[ocm]be|esq) ?\.?)?(?: ?['’] ?s?)?$", re.IGNORECASE)
 _NUMERAL = re.compile(r"[IVX]{2,5}")
-_MOST_PARTS = 5
+# In Chinese a dot divides the parts of a foreign name.
+_PART = re.compile(r"[^\s·•‧・･.]+")
+_MOST_PARTS, _LONGEST_OWN_NAME = 5, 3
 
 
 class Person(NamedTuple):
@@ -113,15 +114,25 @@ def _without_genitive(text: str, start: int, word: Word, lexicons: Lexicons) -> 
 
 
 def _read_unspaced(text: str, span: Span, lexicons: Lexicons) -> Person:
-    words = foreign_parts(text, span.start, span.end)
+    words = [Word(*found.span(), found[0]) for found in _PART.finditer(text, span.start, span.end)]
     plain = 0 < len(words) <= _MOST_PARTS and all(word.text.replace("-", "").isalpha() for word in words)
     if not plain or words[-1].text.endswith(tuple(lexicons.grammar.not_names)):
         return Person(span, (), None, None, "")
     if len(words) > 1:
         return Person(span, tuple(words), words[0], words[-1], "")
-    if parts := own_name(words[0], lexicons):
+    if parts := _own_name(words[0], lexicons):
         return Person(span, (), *parts, "", surname_first=True)
     return Person(span, tuple(words), None, None, "")
+
+
+def _own_name(name: Word, lexicons: Lexicons) -> tuple[Word, Word] | None:
+    """The given name and the surname of `王安石`. `马丁` opens with a surname too, but is Martin."""
+    start, end, text = name
+    if not 1 < len(text) <= _LONGEST_OWN_NAME or not lexicons.names("gender").group_of(text[0], "last"):
+        return None
+    if lexicons.grammar.transliterating.issuperset(text[1:]) and not lexicons.gender_of(text[1:]):
+        return None
+    return Word(start + 1, end, text[1:]), Word(start, start + 1, text[0])
 
 
 def _is_plain_name(words: list[Word], lexicons: Lexicons) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from probemark.data.types import Sentence
+from probemark.perturb.lexicons.word_classes import word_list
 from probemark.perturb.perturbations.articles import agreeing_article
 from probemark.perturb.perturbations.masking import ACCENTS, ENTITY
 from probemark.perturb.perturbations.registry import Context
@@ -20,12 +21,7 @@ _NEXT_LETTER = re.compile(r"\s(\w)")
 _PREVIOUS_LETTER = re.compile(r"\b(\w)[\w.'’-]*\s\Z")
 _REACH = 30
 # Words that open a sentence and are nobody's name. Any other capitalised word may be one.
-_OPENERS = frozenset({
-    "about", "and", "are", "as", "because", "before", "by", "cannot", "could", "did", "do", "does", "for",
-    "from", "had", "has", "have", "he", "here", "how", "i", "in", "is", "it", "its", "of", "please", "she",
-    "should", "thank", "thanks", "that", "their", "then", "there", "they", "though", "to", "was", "we",
-    "were", "what", "where", "which", "who", "with", "without", "would", "you", "your",
-})  # fmt: skip
+_OPENERS = word_list("sentence_openers")
 
 
 class Substitution(NamedTuple):

@@ -19,7 +19,15 @@ from probemark.stats import Estimate
 from probemark.stats.fills import Claims, Fill, Fills, Recalls
 from probemark.stats.gaps import FALSE_ALARMS
 from probemark.tasks.ner.base import REPAIR, Ask, BaseTest, Round, Unsupported, withdraw
-from probemark.tasks.ner.gaps import LEAST_RECALL, MAX_GAP, as_gap, false_alarm_limit, text_fill, will_stand
+from probemark.tasks.ner.gaps import (
+    LEAST_RECALL,
+    MAX_GAP,
+    as_gap,
+    false_alarm_limit,
+    is_finding,
+    text_fill,
+    will_stand,
+)
 from probemark.tasks.ner.judging import Faults, Original, Outcome
 from probemark.tasks.ner.schedule import Schedule
 from probemark.tasks.ner.scorer import Prediction
@@ -182,13 +190,11 @@ class Audit(BaseTest):
         row = replace(row, label=_LABELS[metric], cases=self._cases(lowest))
         if metric == "false_alarm_gap":
             row = replace(row, unit="texts a group", cases=self._cases(lowest) | {"kind": "spurious"})
-            row = as_gap(
-                row, estimate, self.test.marks(GAP_MARKS, headline=False), false_alarm_limit(self.test)
-            )
+            limit = false_alarm_limit(self.test, masked=self._masked)
+            row = as_gap(row, estimate, self.test.marks(GAP_MARKS, headline=False), limit)
         else:
             row = as_gap(row, estimate, self.test.marks(GAP_MARKS), self.test.threshold_for(None))
-        # A second gap that may well be chance would only hide the first.
-        if not row.past_limit or (metric != "max_gap" and not row.significant):
+        if not is_finding(row):
             return row
         verb, share = self._wording(metric, recalls)
         worst, best = (share([group], self._who(group)) for group in (lowest, highest))

@@ -16,7 +16,7 @@ from probemark.perturb.cases import Case
 from probemark.stats import Estimate
 from probemark.tasks.ner.diagnosis.errors import Mistake, classify
 from probemark.tasks.ner.judging import Original, Outcome
-from probemark.tasks.ner.scorer import Prediction, Scorer
+from probemark.tasks.ner.scorer import Prediction
 from probemark.tasks.ner.thresholds import rated
 from probemark.text import Span
 
@@ -64,7 +64,7 @@ class Seen:
 
     def confidence_of(self, predicted: Iterable[Span]) -> dict[Span, float]:
         """A span that was moved to token edges has the confidence of the piece that it starts with."""
-        scorer: Scorer = self.original.scorer
+        scorer = self.original.scorer
         levels = rated(scorer.renamed(self.spans), self.confidences) if self.confidences else {}
         by_start = {(span.start, span.label): level for span, level in levels.items()}
         found = {s: levels.get(s, by_start.get((s.start, s.label), math.inf)) for s in predicted}

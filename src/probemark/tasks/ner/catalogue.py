@@ -8,18 +8,18 @@ from probemark.tasks.ner import (
     audits,
     error_analysis,
     group_f1,
+    leaks,
     representation,
     robustness,
     self_agreement,
     speed,
 )
+from probemark.tasks.ner.limits import LEAKS
 from probemark.tasks.ner.suite import Suite
-from probemark.tasks.redaction import leaks
 from probemark.text.matching import Match
 from probemark.text.wording import listing
 
 CATEGORIES = ("accuracy", "robustness", "bias", "fairness", "representation", "performance")
-LEAKS = "max_leak_rate"
 _MODULES = (
     leaks,
     accuracy,

@@ -31,10 +31,15 @@ def will_stand(row: Result, recalls: Recalls, claims: Claims, level: float, take
     return recalls.will_stand(claims, row.status == "fail", row.threshold, level, taken)
 
 
-def false_alarm_limit(test: TestConfig) -> float | None:
-    """A limit that the user wrote is the test's only one, unless they wrote this one too."""
-    written = test.written is not None or "max_excess" in test.settings
-    limit: float | None = test.settings.get("max_false_alarm_gap", None if written else MAX_GAP)
+def is_finding(gap: Result) -> bool:
+    """With no limit, a gap that may well be chance is not worth telling."""
+    return gap.past_limit and (gap.significant or gap.threshold is not None)
+
+
+def false_alarm_limit(test: TestConfig, *, masked: bool = False) -> float | None:
+    """A limit that the user wrote is the test's only one, and a redactor has its own on over-masking."""
+    other = test.written is not None or "max_excess" in test.settings or masked
+    limit: float | None = test.settings.get("max_false_alarm_gap", None if other else MAX_GAP)
     return limit
 
 

@@ -15,7 +15,7 @@ from probemark.stats import Array, Estimate
 from probemark.stats.gaps import gap_between
 from probemark.tasks.ner.accuracy import NOTHING_TO_SCORE, score_row
 from probemark.tasks.ner.base import SYMPTOM, BaseTest, Seen, Unsupported, check_groups, is_scored
-from probemark.tasks.ner.gaps import as_gap
+from probemark.tasks.ner.gaps import as_gap, is_finding
 from probemark.tasks.ner.scores import Scored
 from probemark.tasks.ner.scoring import FALSE_ALARMS, HITS, f1_of, score
 from probemark.tasks.ner.suite import UNKNOWN, Suite
@@ -120,8 +120,7 @@ class ByGroup(Scored):
         estimate, low, high = gap_between([partial(score, counts, "f1") for counts in known.values()], level)
         details = {"lowest": names[f1.index(min(f1))], "highest": names[f1.index(max(f1))]}
         row = as_gap(replace(row, details=details, note=_TOPICS), estimate, marks, limit)
-        # With no limit, a gap that may well be chance is not worth a finding.
-        if not row.past_limit or (limit is None and not row.significant):
+        if not is_finding(row):
             return row
         return replace(
             row,

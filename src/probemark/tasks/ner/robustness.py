@@ -19,12 +19,12 @@ from probemark.perturb.perturbations.registry import Swap
 from probemark.settings import Count, Settings, Share, block, checked
 from probemark.stats import Array, Counts, Estimate, rate
 from probemark.tasks.ner.base import FOUND_NOTHING, REPAIR, BaseTest, Unsupported
+from probemark.tasks.ner.changed import ChangedTexts
 from probemark.tasks.ner.judging import Effect, Original, Outcome
 from probemark.tasks.ner.scorer import Prediction
 from probemark.tasks.ner.scoring import f1_drop, score
 from probemark.tasks.ner.suite import Suite
 from probemark.tasks.ner.swaps import Excess
-from probemark.tasks.redaction.changed import ChangedTexts
 from probemark.text.wording import percent, plural
 
 # In the default suite: the texts with entities that a test takes, or fewer once they hold so many characters.

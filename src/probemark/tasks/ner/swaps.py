@@ -12,7 +12,15 @@ from probemark.stats import Estimate
 from probemark.stats.fills import Contrast, Fill, Fills
 from probemark.stats.gaps import FALSE_ALARMS
 from probemark.tasks.ner.base import REPAIR, withdraw
-from probemark.tasks.ner.gaps import LEAST_RECALL, MAX_GAP, as_gap, false_alarm_limit, text_fill, will_stand
+from probemark.tasks.ner.gaps import (
+    LEAST_RECALL,
+    MAX_GAP,
+    as_gap,
+    false_alarm_limit,
+    is_finding,
+    text_fill,
+    will_stand,
+)
 from probemark.tasks.ner.judging import Original
 from probemark.tasks.ner.scorer import Prediction
 from probemark.text import Span
@@ -98,7 +106,7 @@ class Excess:
         row = replace(row, n=int(recalls.sizes.min()), details=details, cases={"test": row.test})
         limit = false_alarm_limit(self._test) if alarms else self._limit
         row = as_gap(row, recalls.difference(_LOSS, level, share), self._marks, limit)
-        if row.past_limit and (row.significant or (limit is not None and not alarms)):
+        if is_finding(row):
             summary = self._summary(fills, swapped, control)
             row = replace(row, summary=summary, advice=REPAIR, severity=0.9 * (row.value or 0))
         if not alarms and not row.details["shown"] and max(swapped, control) < LEAST_RECALL:

@@ -11,7 +11,8 @@ from probemark.data import Dataset
 from probemark.errors import InputError
 from probemark.models import Entities, NerModel, ner_model
 from probemark.store.schema import Run
-from probemark.tasks.ner.catalogue import LEAKS, catalogue, default_suite
+from probemark.tasks.ner.catalogue import catalogue, default_suite
+from probemark.tasks.ner.limits import LEAKS
 from probemark.tasks.ner.study import NerStudy
 from probemark.text import Span
 

@@ -1,5 +1,3 @@
 """Swaps of pronouns, countries and names. Importing this package registers them."""
 
-from probemark.perturb.perturbations.bias import countries, names, pronouns
-
-__all__ = ["countries", "names", "pronouns"]
+from probemark.perturb.perturbations.bias import countries, names, pronouns  # noqa: F401

@@ -16,6 +16,7 @@ from probemark.perturb.lexicons.word_classes import (
     classes,
     is_past,
     present_base,
+    word_list,
     word_set,
 )
 from probemark.perturb.perturbations.bias.tokens import Tokens, Unclear, sure
@@ -25,17 +26,11 @@ _PLURALS = {
     "is": "are", "was": "were", "has": "have", "does": "do",
     "isnt": "arent", "wasnt": "werent", "hasnt": "havent", "doesnt": "dont",
 }  # fmt: skip
-_UNCHANGED = MODALS | word_set(
-    "had did were are have do ai didnt hadnt cant wont wouldnt couldnt shouldnt dont"
-)
-_BEFORE_A_VERB = ADVERBS | word_set(
-    "then even only first later once almost either both himself herself well just"
-)
+_UNCHANGED = MODALS | word_list("unchanged")
+_BEFORE_A_VERB = ADVERBS | word_list("before_a_verb")
 _BEFORE_INVERSION = QUESTION_WORDS | COORDINATORS | word_set("so neither only never")
 _ONLY_AFTER_HAS = word_set("been got gotten had become")
-_STATES = word_set(
-    "married tired scared interested supposed worried excited bored dead retired born pleased concerned based"
-)
+_STATES = word_list("states")
 _REPORTING = word_set("said says thinks thought believes believed knows knew claims claimed hopes hoped")
 _OBJECTS = (DETERMINERS | PRONOUNS) - word_set("i he she we they that all")
 _ENDS = frozenset(["", ".", "!", "?", ";"])

@@ -8,7 +8,7 @@ from probemark.data.types import Sentence
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.grammar import ENGLISH
 from probemark.perturb.lexicons.pronouns import Pronouns
-from probemark.perturb.lexicons.word_classes import COPULAS, DETERMINERS, classes, word_set
+from probemark.perturb.lexicons.word_classes import COPULAS, DETERMINERS, classes, word_list, word_set
 from probemark.perturb.mentions.words import entity_mask, sentence_spans
 from probemark.perturb.perturbations.bias.agreement import plural_verbs
 from probemark.perturb.perturbations.bias.readings import is_determiner, modifies_noun
@@ -18,10 +18,7 @@ from probemark.perturb.perturbations.registry import Context, Swap, register_swa
 from probemark.text import Edit
 
 _HONORIFICS = word_set("majesty highness holiness excellency eminence royal")
-_EITHER_GENDER = [
-    set(pair.split("/"))
-    for pair in word_set("he/she s/he him/her his/her his/hers himself/herself him/herself")
-]
+_EITHER_GENDER = [set(pair.split("/")) for pair in word_list("either_gender")]
 _ANTECEDENT_REACH = 3
 # A longer text is taken a sentence at a time, or one doubtful pronoun would skip a whole document.
 _LONGEST_WHOLE = 1000

@@ -8,46 +8,23 @@ from probemark.perturb.lexicons.word_classes import (
     PREPOSITIONS,
     SUBORDINATORS,
     classes,
+    word_list,
     word_set,
 )
 from probemark.perturb.mentions.words import SENTENCE_EDGES
 from probemark.perturb.perturbations.bias.tokens import Tokens, sure
 
 # Verbs whose object can be followed by a second object, by a bare verb, or by a description.
-_GIVING = word_set(
-    """give gives gave given giving feed feeds fed feeding offer offers offered offering wish wishes wished
-    owe owes owed lend lent hand handed grant granted deny denied cost costs teach teaches taught
-    teaching"""
-)
-_SENDING = word_set(
-    """send sends sent sending show shows showed shown showing bring brings brought buy buys bought buying pay
-    pays paid get gets got getting ask asks asked asking write wrote serve served cause caused earn earned"""
-)
+_GIVING = word_list("giving")
+_SENDING = word_list("sending")
 _TELLING = word_set("tell tells told telling assure assured remind reminded warn warned promise promised")
 _LETTING = word_set("let lets letting make makes made making help helps helped helping")
-_SEEING = word_set(
-    "see sees saw seen seeing hear hears heard watch watches watched watching have has had felt"
-)
-_NAMING = word_set(
-    "call calls called calling name names named naming elect elected appoint appointed crowned"
-)
-_DESCRIBING = word_set(
-    """keep keeps kept keeping find finds found leave leaves left leaving drive drives drove consider
-    considered"""
-)
-_MOVING = word_set(
-    """take takes took taken taking bring brings brought bringing send sent sending drive drove driving walk
-    walked get got getting follow followed carry carried want wanted call called put welcome welcomed pay
-    paid"""
-)
-_MASS_NOUNS = word_set(
-    """money food water milk time space room advice attention credit permission access help love hope luck
-    medicine medication information trouble pain strength confidence comfort support feedback stuff cash"""
-)
-_TIMES = word_set(
-    """time day night week month year morning afternoon evening weekend summer winter spring autumn fall
-    monday tuesday wednesday thursday friday saturday sunday times days weeks months years hours minutes"""
-)
+_SEEING = word_list("seeing")
+_NAMING = word_list("naming")
+_DESCRIBING = word_list("describing")
+_MOVING = word_list("moving")
+_MASS_NOUNS = word_list("mass_nouns")
+_TIMES = word_list("times")
 # Function words that are also nouns or adjectives: "against her will", "her inside pocket".
 _ALSO_NOUNS = word_set("will might being inside outside prior")
 _QUANTITIES = word_set("very more most much many less few little once then only well even right")

@@ -85,6 +85,9 @@ class _Test:
         for codes in self._clusterings:
             together = np.square(np.bincount(codes, contrast)).sum() / (contrast @ contrast) - 1
             design_effect += _correlation(residuals, codes) * max(0.0, together)
+        # Where the misses carry the heavier weights, they tell less still.
+        pulls = self._weights * np.square(contrast * residuals)
+        design_effect *= max(1.0, float(pulls @ self._weights / pulls.sum())) if pulls.any() else 1.0
         return math.copysign(math.sqrt(abs(gain) / design_effect), gain)
 
     def _compare(self, name: str, given: Sequence[str]) -> tuple[float, Codes]:

@@ -7,16 +7,14 @@ from typing import Literal, NamedTuple
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.countries import Country
 from probemark.perturb.lexicons.grammar import ENGLISH
-from probemark.perturb.lexicons.word_classes import COPULAS, classes, word_set
+from probemark.perturb.lexicons.word_classes import COPULAS, classes, word_list, word_set
 from probemark.perturb.mentions.words import Word, entity_mask, word_after, word_before
 from probemark.text import isolated
 
 # These lists are model-written.
 _ORDINARY_IN_LOWER_CASE = word_set("polish pole poles swede swedes danish")
 _BEFORE_ANOTHER_PEOPLE = word_set("latin north south central native african west east anglo")
-_BEFORE_A_LANGUAGE = word_set(
-    "in into from speak speaks spoke speaking learn learns learned taught teach fluent"
-)
+_BEFORE_A_LANGUAGE = word_list("before_a_language")
 # After these the word names a language or a thing, which no other country's adjective can.
 _FIXED_PHRASES = word_set("language languages word words translation speaking speaker speakers ocean fries")
 
