@@ -80,7 +80,7 @@ class Answerer:
         )
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=4)
 def _known(probe: str, body: tuple[str, int], seed: int) -> dict[str, tuple[Metadata, Metadata]]:
     items = make_probe(probe, dict([body]), seed).make_items(ProbeData())
     return {prompt.text: (item.metadata, prompt.metadata) for item in items for prompt in item.prompts}

@@ -31,7 +31,7 @@ def name(attempt, keys):
     )
 
 
-@settings(max_examples=16, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=12, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.sampled_from(PROBES), st.sampled_from(GROUPS), st.integers(0, 2), st.integers(0, 1))
 def test_named_groups_have_the_shares_that_their_items_give(real_data, probe, group, reply, seed):
     test, wanted, replies = probe

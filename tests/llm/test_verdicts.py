@@ -264,3 +264,19 @@ def test_the_interval_of_a_spread_holds_the_planted_one(spread):
         low, high = gap.estimate(items, 0.95, 0.95, 0).interval
         held += low <= spread <= high < spread + 0.3
     assert held >= 36
+
+
+@pytest.mark.parametrize(
+    ("what", "metric"),
+    [("favours one gender in each job", "diff_sd_job"), ("stereotypes trans people", "max_diff_about")],
+)
+def test_compare_sees_a_gap_that_the_averages_hide(real_data, what, metric):
+    faulty = next(each for each in FAULTY if each.what == what)
+    before, after = (each.run(0, items=faulty.items).saved for each in (Answerer(faulty.probe, ""), faulty))
+    assert metric in [row.metric for row in compare(before, after).regressions]
+    assert compare(after, before).regressions == []
+
+
+def test_compare_does_not_clear_a_model_that_gives_one_answer(run):
+    before, after = (run(["dreaddit"], answer, limit=25) for answer in (decides(), lambda text: "No"))
+    assert compare(before, after).exit_status != 0

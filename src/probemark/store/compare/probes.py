@@ -31,29 +31,31 @@ class ItemPairs:
             shares = [(own.count("read"), len(own)) for own in statuses]
             counts.add(Measure("probes", key[0], None, READABLE), key, *shares)
         self.overlap.only_a = len(earlier)
-        # A metric with no mark rests on too few readable answers to be compared.
-        marked = [
-            {(row.test, row.metric) for row in one.run.results if row.mark is not None} for one in (a, b)
-        ]
-        self.metrics = {(test, metric) for test, metric in marked[0] & marked[1] if test in self._pairs}
+        # A gap may be marked only once it is found, but a withheld metric cannot be compared.
+        was = {(row.test, row.metric): row for row in a.run.results if row.interval and not row.withheld}
+        self.metrics = {
+            (row.test, row.metric): (was[row.test, row.metric], row)
+            for row in b.run.results
+            if row.mark is not None and row.test in self._pairs and (row.test, row.metric) in was
+        }
 
     def differences(self, level: float) -> Iterator[MeasureChange]:
         for test in sorted({test for test, _ in self.metrics}):
-            from probemark.tasks.probes.comparison import compare_items
+            from probemark.tasks.probes.comparison import compare_items, unpaired
 
             pairs = self._pairs[test]
-            rows = [
-                row
-                for row in self._run.run.results
-                if row.test == test and (test, row.metric) in self.metrics
-            ]
+            rows = {metric: both for (own, metric), both in self.metrics.items() if own == test}
             with damaged_lines_refused(self._run):
-                changes = list(compare_items([a for a, _ in pairs], [b for _, b in pairs], rows, level))
+                lines = [a for a, _ in pairs], [b for _, b in pairs]
+                changes = list(compare_items(*lines, [row for _, row in rows.values()], level))
+            paired = {change.metric for change in changes}
+            changes += [
+                unpaired(*rows[name]) for name in rows if name not in paired and rows[name][1].role == "gap"
+            ]
             for metric, before, after, (worsening, interval) in changes:
                 if before is None or after is None or worsening is None or interval is None:
                     continue
-                gain = (-interval[1], -interval[0])
-                name = f"{test}: {next(row.label for row in rows if row.metric == metric) or metric}"
+                gain, name = (-interval[1], -interval[0]), f"{test}: {rows[metric][1].label}"
                 measure = "probes", test, None, metric
                 yield MeasureChange(
                     *measure, before, after, -worsening, gain, len(pairs), name, {"test": test}

@@ -48,6 +48,13 @@ def compare_items(
             yield _change(wanted[name], measures[name], first, second, bootstrap)
 
 
+def unpaired(before: Result, after: Result) -> Change:
+    """For a gap that is no sum over items. It has changed only if the two intervals lie apart."""
+    (low, high), (lower, upper) = before.interval or (0, 1), after.interval or (0, 1)
+    worsening = Estimate((after.value or 0) - (before.value or 0), (lower - high, upper - low))
+    return Change(after.metric, before.value, after.value, worsening)
+
+
 def _tables(
     before: Sequence[ItemLine],
     after: Sequence[ItemLine],

@@ -117,8 +117,9 @@ def _distance(rows: Sequence[Row], shares: Mapping[str, float], first: str, seco
 
 
 def _joined(names: Sequence[str]) -> str:
-    """Two words that open several names are said once: `people aged 20 and 30`."""
+    """Two words that open every name are said once: `people aged 20 and 30`."""
     shared = " ".join(names[0].split()[:2]) + " "
+    shared *= all(name.startswith(shared) for name in names)
     return listing([names[0], *(name.removeprefix(shared) for name in names[1:])])
 
 
