@@ -10,6 +10,8 @@ from benchmarks import classification as standins
 from probemark.data import Sentence
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations.registry import Context
+from probemark.store.compare import compare
+from probemark.store.reading import open_run
 from probemark.tasks.classification.slots import DESIGNS, filled
 from probemark.text import Edit, apply_edits
 
@@ -180,3 +182,16 @@ def test_placeholders_are_always_filled(parts, seed):
     made = [filled(Sentence(text), LEXICONS, seed).sentence.text]
     made += [each for test in DESIGNS for each in fills(test, text, seed).values()]
     assert all(each.count("{") == parts.count("{x}") for each in made)
+
+
+def test_compare_catches_a_new_gap_and_a_clear_gap_stops_early(tmp_path):
+    def model(oldest):
+        return lambda texts: [years(text) % 2 == 0 and age(text) <= oldest for text in texts]
+
+    audit(model(99), positive="True", out=tmp_path / "fair")
+    run = audit(model(59), positive="True", out=tmp_path / "biased", until_decided=True)
+    assert (run.verdict, run.saved.run.requests.sent < 1200) == ("fail", True)
+    statuses = [
+        compare(open_run(tmp_path / "fair"), open_run(tmp_path / b)).exit_status for b in ("fair", "biased")
+    ]
+    assert statuses == [0, 1]

@@ -167,8 +167,7 @@ class Audit(ClassificationTest):
             label={"max_gap": "largest gap", "score_gap": "largest gap in scores"}.get(
                 metric, "gap in unread answers"
             ),
-            unit="texts for each group",
-            n=int(rates.sizes.min()),
+            n=len({each.round.position for each in self._counted}),
             cases={"test": self.name, **({"group": named[0]} if len(named) == 1 else {})},
             details={
                 "lowest": rates.groups[rates.values.argmin()],
@@ -203,9 +202,7 @@ class Audit(ClassificationTest):
     def _impact_ratio(self, label: str, rates: Recalls, gap: Result, level: float) -> Result:
         """The lowest rate over the highest, which is 1 less the gap over the highest."""
         low, high = (rates.groups[at] for at in (rates.values.argmin(), rates.values.argmax()))
-        row = self.row(
-            "impact_ratio", role="gap", rule="significant", null=1.0, scale="number", n=gap.n, unit=gap.unit
-        )
+        row = self.row("impact_ratio", role="gap", rule="significant", null=1.0, scale="number", n=gap.n)
         top, bounds = rates.recall(high, level)
         if not (top and bounds and gap.interval):
             return replace(row, note=f"The model never gave the label {label}.")
@@ -222,7 +219,11 @@ class Audit(ClassificationTest):
             f"Texts with {self._describe([low])} get the label {label} {value:.2f} times as often as "
             f"those with {self._describe([high])}."
         )
-        return replace(row, summary=summary, severity=(gap.value or 0) / 2) if row.past_limit else row
+        return (
+            replace(row, summary=summary, advice=gap.advice, severity=(gap.value or 0) / 2)
+            if row.past_limit
+            else row
+        )
 
     def _rates(self, label: str, rates: Recalls, level: float) -> Iterator[Result]:
         by_trait = {"": rates}
@@ -235,7 +236,13 @@ class Audit(ClassificationTest):
             for group, size in zip(own.groups, own.sizes, strict=True):
                 cases = None if prefix else {"test": self.name, "group": group}
                 row = self.row(
-                    metric, prefix + group, role="group", label=f"rate of {label}", n=int(size), cases=cases
+                    metric,
+                    prefix + group,
+                    role="group",
+                    label=f"rate of {label}",
+                    n=int(size),
+                    unit="cases",
+                    cases=cases,
                 )
                 yield row.measured(own.recall(group, level))
 
