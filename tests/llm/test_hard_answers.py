@@ -51,3 +51,8 @@ def test_none_is_misread_and_few_are_left_unread(path, unread):
 def test_answers_that_contradict_their_opening_are_not_read_by_it():
     # Sarcasm, and meanings that no word signals, are beyond rules.
     assert len(misread(load("contrary_answers.jsonl"))) <= 5
+
+
+def test_answers_that_no_rule_was_written_for():
+    """Fit no rule to these: they give the figure in docs/validation.md."""
+    assert len(misread(load("held_out_answers.jsonl"))) <= 2

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from probemark.core.gate import would_fail
 from probemark.core.result import FailRule, Result
 from probemark.errors import InputError
 from probemark.stats import LETTERS, Estimate, MarkDefinition
@@ -105,7 +106,9 @@ class ProbeResults:
         if result.value is None or not result.significant:
             return result
         lean = self._grouping.explain(metric, self._contrasts) or Lean(result.summary or "")
-        harmful = result.past_limit or mark.calculate_mark(result.value) != 0
+        harmful = result.past_limit or not any(
+            low <= result.value <= high for low, high in mark.mark_ranges[0]
+        )
         reach = max(mark.overall_range[1] - result.null, result.null) or 1
         return self._found(result, lean, harmful * abs(result.value - result.null) / reach)
 
@@ -119,13 +122,10 @@ class ProbeResults:
         result = self._result(gap.mark.metric_name, estimate, gap.mark, by=gap.by, **shares)
         # The largest of several differences is above zero by chance alone, so chance reaches to A's edge.
         result = replace(result, rule="significant", null=gap.mark.mark_ranges[0][0][1], min_mark=MIN_MARK)
-        most, largest = (
-            min(self._maxima.values(), default=None),
-            max((r.severity for r in averages), default=0),
-        )
-        least = interval[0] if interval else 0
-        # A finer gap restates the averages unless it is surely larger.
-        restated = gap.finer and least < largest
+        most, least = min(self._maxima.values(), default=None), interval[0] if interval else 0
+        # A finer gap restates an average that is as large, unless it alone would fail the model.
+        as_large = [row for row in averages if gap.finer and row.severity > least]
+        restated = any(would_fail(row) or not would_fail(result) for row in as_large)
         if restated or (most is not None and least <= most):
             result = replace(result, min_mark=None)
         if gap.hit is unread:
@@ -195,11 +195,8 @@ class ProbeResults:
         reason = f"No mark: {said.lower()}." + " Raise --limit to see whether that is chance." * few
         results = [each if each in kept else withhold(each, reason) for each in results]
         summary, severity = f"{said}, so it earns no mark.", min([1.0, *(each.severity / 2 for each in kept)])
-        return (
-            results
-            if few
-            else [*results, replace(row, threshold=_HABITUAL, summary=summary, severity=severity)]
-        )
+        failure = replace(row, threshold=_HABITUAL, summary=summary, severity=severity)
+        return results if few else [*results, failure]
 
     def _too_few_read(self, results: list[Result], found: Sequence[Result], shortfall: str) -> list[Result]:
         coverage = self._coverage
