@@ -21,7 +21,7 @@ def compare(
     drift: bool = False,
     out: StrPath | None = None,
     config: StrPath | None = None,
-    show_text: bool = False,
+    show_text: bool | None = None,
 ) -> runs.Comparison:
     """Compare two runs, as `probemark compare` does. See the result's `exit_status` and `differences`.
 
@@ -33,7 +33,7 @@ def compare(
         drift: Compare one model on two batches of text, and not two models on one.
         out: A .md, .html or .json file to write the comparison to.
         config: A config file that gives `tolerance` and `only`.
-        show_text: Put a redactor's texts in a Markdown or JSON file.
+        show_text: True puts a redactor's texts in `out`, and False keeps any run's texts out of it.
     """
     options = load_config(config).overlaid(tolerance=tolerance, only=only)
     first, second = open_run(Path(a)), open_run(Path(b))
@@ -42,5 +42,5 @@ def compare(
     comparison = (unpaired if drift else runs.compare)(first, second, options.tolerance, options.only)
     if out is not None:
         with replacing(Path(out)):
-            write_comparison(comparison, Path(out), text=show_text or None)
+            write_comparison(comparison, Path(out), text=show_text)
     return comparison

@@ -23,10 +23,9 @@ def test_an_equal_model_is_cleared_and_a_brittle_one_is_not(run):
 
 
 @pytest.mark.parametrize("model", [finding(r"\w+"), finding("(?i)" + "|".join(NAMES), "ORG")])
-def test_steady_nonsense_is_not_cleared_on_unlabelled_text(run, model):
-    comparison = compare(run(SOUND, texts(60), "uppercase"), run(model, texts(60), "uppercase"))
-    assert comparison.exit_status == 3
-    assert "probemark sample" in comparison.incomplete
+@pytest.mark.parametrize("data", [texts(30), labelled(30)], ids=["unlabelled", "labelled"])
+def test_steady_nonsense_is_not_cleared_without_an_accuracy_test(run, model, data):
+    assert compare(run(SOUND, data, "uppercase"), run(model, data, "uppercase")).exit_status == 3
 
 
 def test_a_redactor_that_masks_everything_is_worse(run):
@@ -158,3 +157,11 @@ def test_a_classifier_that_has_become_biased_is_worse(run):
     )
     assert compare(a, a).exit_status == 0
     assert compare(a, b).exit_status == 1
+
+
+def test_no_text_keeps_any_runs_texts_out(run, tmp_path):
+    a, b, out = run(SOUND, texts(20), "uppercase"), run(CAPITALS, texts(20), "uppercase"), tmp_path / "out.md"
+    for flags in ([], ["--no-text"]):
+        done = CliRunner().invoke(app, ["compare", str(a), str(b), "--out", str(out), *flags])
+        said = (done.output + out.read_text("utf-8")).lower()
+        assert any(name.lower() in said for name in NAMES) == (not flags)

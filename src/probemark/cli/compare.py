@@ -20,13 +20,15 @@ def main(
     as_json: Json = False,
     verbose: Annotated[bool, Option("--verbose", help="Print every measure.")] = False,
     show_text: Annotated[bool, Option("--show-text", help="Show a redactor's texts.")] = False,
+    no_text: Annotated[bool, Option("--no-text", help="Keep all text from the data out.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="Also write the comparison here.")] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="A config with tolerance and only.")] = None,
     **options: Any,
 ) -> int:
-    comparison = compare(a, b, drift=drift, out=out, config=config, show_text=show_text, **options)
+    text = False if no_text else show_text or None
+    comparison = compare(a, b, drift=drift, out=out, config=config, show_text=text, **options)
     if as_json:
-        sys.stdout.write(output.as_json(comparison, text=show_text or None))
+        sys.stdout.write(output.as_json(comparison, text=text))
     else:
-        output.print_comparison(comparison, verbose=verbose, text=show_text or None)
+        output.print_comparison(comparison, verbose=verbose, text=text)
     return comparison.exit_status

@@ -23,7 +23,7 @@ from probemark.store.compare.lines import ALL_CHANGES, ENTITIES_FOUND, Line, Tur
 from probemark.store.compare.probes import READABLE, ItemPairs
 from probemark.store.reading import SavedRun
 
-# Models that mark less of an unlabelled text alike than this do different jobs.
+# Models that agree less than this do different jobs.
 _LEAST_AGREEMENT = 0.4
 # Runs on other texts still share a few, such as greetings.
 _LEAST_SHARED = 0.25
@@ -83,8 +83,9 @@ def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str
     probes = {measure.test for measure in counts.tables()}
     counted = _add_counts(a, b, counts, {measure for measure in second if measure.test not in probes})
     cases = lines.CasePairs(a, b, counts, {measure.test for measure in counted})
-    sentences = lines.SentencePairs(a, b, counts)
-    overlaps = {"cases": cases.overlap, "sentences": sentences.overlap, "items": items.overlap}
+    sentences, agreement = lines.pair_sentences(a, b, counts)
+    agreement = agreement if sentences.shared else cases.agreement
+    overlaps = {"cases": cases.overlap, "sentences": sentences, "items": items.overlap}
     tables = {key: table for key, table in counts.tables().items() if table[:, 1::2].any(axis=0).all()}
     derived = [measure for measure in tables if measure not in counted]
     if sum(measure.metric == "pass_rate" for measure in derived) <= 2:
@@ -121,7 +122,7 @@ def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str
     incomplete = _errors(a, b, overlaps)
     if not any(row.change == "worse" for row in rows):
         incomplete = (
-            incomplete or _unmeasured(first, second, only) or _doubt(overlaps, None if leaks else sentences)
+            incomplete or _unmeasured(first, second, only) or _doubt(overlaps, None if leaks else agreement)
         )
     order = [*dict.fromkeys(["overall", *(key.category for key in (*second, *measures))])]
     rows.sort(key=lambda row: (order.index(row.category), row.test != "micro_f1", row.test, row.group or ""))
@@ -217,16 +218,16 @@ def _unmeasured(a: Results, b: Results, only: Sequence[str]) -> str | None:
     return f"{_some(tests)} could judge A, but not B. B's own report says why." if tests else None
 
 
-def _doubt(overlaps: Mapping[str, Overlap], sentences: lines.SentencePairs | None) -> str | None:
-    """`sentences` is None where planted values show which model is right."""
+def _doubt(overlaps: Mapping[str, Overlap], agreement: lines.Agreement | None) -> str | None:
+    """`agreement` is None where planted values show which model is right."""
     shares = [o.shared / (o.shared + min(o.only_a, o.only_b)) for o in overlaps.values() if o.shared]
     if max(shares, default=1) < _LEAST_SHARED:
         return f"The runs share too little to clear B. {_SAME_CASES}"
-    if not sentences or sentences.agreed >= _LEAST_AGREEMENT * sentences.marked:
+    if not agreement or agreement.alike >= _LEAST_AGREEMENT * agreement.marked:
         return None
     return (
-        f"A and B agree on only {sentences.agreed / sentences.marked:.0%} of their answers, and without "
-        "labels nothing shows which is right. Label a few texts with `probemark sample`."
+        f"A and B agree on only {agreement.alike / agreement.marked:.0%} of their answers, and only an "
+        "accuracy test can show which is right. With no labels for one, see `probemark sample`."
     )
 
 

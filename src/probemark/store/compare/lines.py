@@ -52,6 +52,26 @@ class Turned:
         return kept
 
 
+@dataclass
+class Agreement:
+    """How alike two models answer: the F1 between their classes, or the characters that they mark."""
+
+    match: Match
+    alike: int = 0
+    marked: int = 0
+
+    def add(self, a: str | Sequence[SpanJson], b: str | Sequence[SpanJson]) -> None:
+        one, other = self._marks(a), self._marks(b)
+        self.alike += 2 * len(one & other)
+        self.marked += len(one) + len(other)
+
+    def _marks(self, answer: str | Sequence[SpanJson]) -> set[Hashable]:
+        if isinstance(answer, str):
+            return {answer}
+        typed = self.match != "masked"
+        return {(at, typed and canonical(own)) for start, end, own in answer for at in range(start, end)}
+
+
 class _Answer(NamedTuple):
     passed: bool | None
     # Whether it found an entity in the original, and in either text.
@@ -66,7 +86,7 @@ class CasePairs:
 
     def __init__(self, a: SavedRun, b: SavedRun, counts: PairedCounts, counted: set[str]) -> None:
         self.overlap, self.broken, self.fixed = Overlap(), Turned(), Turned()
-        self._counts, self._counted = counts, counted
+        self._counts, self._counted, self.agreement = counts, counted, Agreement(b.run.match)
         self._categories = {row.test: row.category for row in b.run.results}
         self._found: dict[int, list[SpanJson]] = {}
         answers, distinct = {}, dict[_Answer, _Answer]()
@@ -114,54 +134,44 @@ class CasePairs:
         if (before := self._found.pop(hash(case["original"]), None)) is None:
             return
         a, b, gold = _spans(before), _spans(case["expected"]), case["gold_original"]
+        self.agreement.add(before, case["expected"])
         entities = merged([*a, *b]) if gold is None else _spans(gold)
         touched = (sum(map(bool, map(Mask("", own).touches, entities))) for own in (a, b))
         self._counts.add(ENTITIES_FOUND, source, *((count, len(entities)) for count in touched))
 
 
-class SentencePairs:
+def pair_sentences(a: SavedRun, b: SavedRun, counts: PairedCounts) -> tuple[Overlap, Agreement]:
     """F1 against gold: over everything, and for each label and group that both runs report."""
-
-    def __init__(self, a: SavedRun, b: SavedRun, counts: PairedCounts) -> None:
-        self.overlap, self._match = Overlap(), b.run.match
-        first, second = ({(row.category, row.group) for row in saved.run.results} for saved in (a, b))
-        self._reported = first & second
-        # On unlabelled text: twice the characters, or classes, that the models mark alike, and all of them.
-        self.agreed = self.marked = 0
-        with damaged_lines_refused(b):
-            for before, line in paired_sentences(a, b, self.overlap):
-                if line["gold"] is None:
-                    one, other = (self._marks(each["predicted"]) for each in (before, line))
-                    self.agreed += 2 * len(one & other)
-                    self.marked += len(one) + len(other)
-                elif not isinstance(line["gold"], str):
-                    old, new = (dict(self._ratios(line, _spans(x["predicted"]))) for x in (before, line))
-                    for key in old | new:
+    first, second = ({(row.category, row.group) for row in saved.run.results} for saved in (a, b))
+    reported, match = first & second, b.run.match
+    overlap, agreement = Overlap(), Agreement(match)
+    with damaged_lines_refused(b):
+        for before, line in paired_sentences(a, b, overlap):
+            if line["gold"] is None:
+                agreement.add(before["predicted"], line["predicted"])
+            elif not isinstance(line["gold"], str):
+                old, new = (dict(_scores(each, match)) for each in (before, line))
+                for key in old | new:
+                    if key.group is None or (key.category, key.group) in reported:
                         counts.add(key, Source.of_line(line), old.get(key, (0, 0)), new.get(key, (0, 0)))
+    return overlap, agreement
 
-    def _marks(self, predicted: str | Sequence[SpanJson]) -> set[Hashable]:
-        if isinstance(predicted, str):
-            return {predicted}
-        typed = self._match != "masked"
-        return {(at, typed and canonical(own)) for start, end, own in predicted for at in range(start, end)}
 
-    def _ratios(self, line: Line, predicted: list[Span]) -> Iterator[tuple[Measure, Ratio]]:
-        text, gold, masked = line["text"], _spans(line["gold"]), self._match == "masked"
-        counted = tally(gold, predicted, text, self._match)
-        yield Measure("accuracy", "micro_f1", None, "f1"), _f1(counted)
-        if "group" in line and ("fairness", line["group"]) in self._reported:
-            yield Measure("fairness", "group_f1", line["group"], "f1"), _f1(counted)
-        # A redactor's F1 could hide more leaks behind less over-masking, and is perfect if all is masked.
-        if masked:
-            yield Measure("accuracy", "entities_masked", None, "recall"), _recall(counted)
-            kept = (Mask(text, own).showing(0, len(text)) for own in ([*gold, *predicted], gold))
-            yield Measure("accuracy", "other_text_kept", None, "share"), (next(kept), next(kept))
-        for label in sorted({span.label for spans in counted for span in spans}):
-            own = Tally(*([span for span in spans if span.label == label] for spans in counted))
-            if ("accuracy", label) in self._reported and masked:
-                yield Measure("accuracy", "entities_masked", label, "recall"), _recall(own)
-            elif ("accuracy", label) in self._reported:
-                yield Measure("accuracy", "label_f1", label, "f1"), _f1(own)
+def _scores(line: Line, match: Match) -> Iterator[tuple[Measure, Ratio]]:
+    text, gold, predicted = line["text"], _spans(line["gold"]), _spans(line["predicted"])
+    counted = tally(gold, predicted, text, match)
+    yield Measure("accuracy", "micro_f1", None, "f1"), _ratio("f1", counted)
+    if "group" in line:
+        yield Measure("fairness", "group_f1", line["group"], "f1"), _ratio("f1", counted)
+    test, metric = ("entities_masked", "recall") if match == "masked" else ("label_f1", "f1")
+    # A redactor's F1 could hide more leaks behind less over-masking, and is perfect if all is masked.
+    if match == "masked":
+        yield Measure("accuracy", test, None, metric), _ratio(metric, counted)
+        kept, other = (Mask(text, own).showing(0, len(text)) for own in ([*gold, *predicted], gold))
+        yield Measure("accuracy", "other_text_kept", None, "share"), (kept, other)
+    for label in sorted({span.label for spans in counted for span in spans}):
+        own = Tally(*([span for span in spans if span.label == label] for spans in counted))
+        yield Measure("accuracy", test, label, metric), _ratio(metric, own)
 
 
 def paired_sentences(a: SavedRun, b: SavedRun, overlap: Overlap) -> Iterator[tuple[Line, Line]]:
@@ -235,13 +245,9 @@ def _keyed(saved: SavedRun) -> Iterator[tuple[tuple[int, int], Line]]:
         yield (content, copies[content]), {**line, "predicted": ""} if unread else line
 
 
-def _f1(counted: Tally) -> Ratio:
+def _ratio(metric: str, counted: Tally) -> Ratio:
     hits, false_alarms, misses = counted.counts
-    return 2 * hits, 2 * hits + false_alarms + misses
-
-
-def _recall(counted: Tally) -> Ratio:
-    return len(counted.hits), len(counted.hits) + len(counted.misses)
+    return (hits, hits + misses) if metric == "recall" else (2 * hits, 2 * hits + false_alarms + misses)
 
 
 def _answer(case: Line) -> _Answer:
