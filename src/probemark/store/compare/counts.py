@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
-from zlib import crc32
 
 import numpy as np
 
@@ -88,7 +87,7 @@ class Source(NamedTuple):
     def of_id(cls, key: str) -> "Source":
         """From an id in a result's `counts`, which are weighted already."""
         document, slash, _ = key.partition("/")
-        return cls(key, crc32(document.encode()) if slash else None)
+        return cls(key, int(document) if slash and document.isdecimal() else None)
 
 
 class PairedCounts:
