@@ -86,7 +86,7 @@ def test_a_value_hidden_as_another_type_is_hidden_by_luck():
 
 def test_a_type_that_is_never_predicted_is_named():
     run = audit(standins.redactor(lambda text, value, span: span.label == "ip"), "card,ip")
-    assert "never masks" in rows(run)["ip"].summary
+    assert "never predicts the type ip" in rows(run)["ip"].summary
 
 
 def test_compare_catches_a_format_that_starts_to_leak(tmp_path):

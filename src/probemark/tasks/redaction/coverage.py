@@ -48,14 +48,12 @@ class Observation(NamedTuple):
     labels: frozenset[str]
 
     @property
-    def own_label(self) -> bool:
-        pattern, name = self.format.of_type.labels, self.format.type
-        return any(x.lower() == name or (pattern and pattern.search(x.lower())) for x in self.labels)
-
-    @property
     def other_labels(self) -> list[str]:
-        """The other types that the model took it for."""
-        return [] if self.own_label else [x for x in self.labels if _TYPED.search(canonical(x).lower())]
+        """The types that the model took it for, if its own is not among them."""
+        pattern, name = self.format.of_type.labels, self.format.type
+        if any(x.lower() == name or (pattern and pattern.search(x.lower())) for x in self.labels):
+            return []
+        return [label for label in self.labels if _TYPED.search(canonical(label).lower())]
 
 
 Some = Sequence[Observation]
@@ -122,9 +120,9 @@ class Coverage:
             story: dict[str, Any] = {"summary": row.summary, "advice": row.advice, "severity": row.severity}
             formats |= {str(each.group): replace(each, **story) for each in own if over_limit(each)}
         overall = self._overall(types, leaking, level)
-        figures = [*(self._grid(kind, formats) for kind in KINDS), self._luck_table(by_type)]
+        grids = [grid for kind in KINDS if (grid := self._grid(kind, formats)).cells]
         return [
-            replace(overall, figures=[each for each in figures if not isinstance(each, Grid) or each.cells]),
+            replace(overall, figures=[*grids, self._luck_table(by_type)]),
             *self._over_masking(level),
             *self._also_measured(level),
             *types,
@@ -167,12 +165,10 @@ class Coverage:
         where = "every common format" if every else f"{len(over)} of {len(formats)} common formats"
         summary = f"Planted {name} values leak in {where}: {rates}.{_pattern(seen)}"
         advice = _REPAIR
-        if not any(each.own_label or not (each.leaked or each.other_labels) for each in seen):
-            summary = f"The model never masks a whole {name} value as such, and {row.value:.0%} of them leak."
-            summary, advice = (
-                summary + _pattern(seen),
-                f"Add a recognizer for {name}, or leave it out of --plant.",
-            )
+        if all(each.other_labels or not each.masked[0] for each in seen):
+            summary = f"The model never predicts the type {name}: {row.value:.0%} of its planted values leak"
+            summary += "." if row.value == 1 else ", and the rest are hidden by luck."
+            advice = f"Add a recognizer for {name}, or leave it out of --plant."
         severity = row.details["count"] / len(self._judged)
         return replace(row, summary=summary, advice=advice, severity=severity), "all" if every else _some(
             names
@@ -253,25 +249,19 @@ class Coverage:
         ]
 
     def _also_measured(self, level: float) -> Iterable[Result]:
-        for kind, seen in _by(self._plain, lambda each: each.format.kind).items():
-            if kind != COMMON:
-                row = self._row(
-                    f"{kind}_leak_rate", None, {"format_kind": kind}, label=f"leak rate when {kind}"
-                )
-                row = self._leaks(row, seen, level)
-                yield replace(row, summary=f"{row.value:.0%} of {kind} values leak, which decides nothing.")
         hidden = [each for each in self._judged if not each.leaked]
         if types := _commonest_types(each for each in hidden if each.other_labels):
-            row = self._row("hidden_by_luck", None, {}, label="hidden only under another type")
             hits, at = [bool(each.other_labels) for each in hidden], [each.row for each in hidden]
+            row = self._row("hidden_by_luck", None, {}, label="hidden only under another type")
             row = share(row, self._table, hits, [1] * len(at), level, at=at)
-            yield replace(
-                row,
-                cases=None,
-                counts=None,
-                summary=f"{row.value:.0%} of hidden values are so only by luck, as another type: {types}.",
-                advice="Add recognizers for these before you turn any type off.",
-            )
+            summary = f"{row.value:.0%} of hidden values are hidden only by luck, as another type: {types}."
+            advice = "Add recognizers for these before you turn any type off."
+            yield replace(row, cases=None, counts=None, summary=summary, advice=advice)
+        for kind, seen in _by(self._plain, lambda each: each.format.kind).items():
+            if kind != COMMON:
+                row = self._row(f"{kind}_leak_rate", None, {"format_kind": kind}, label=f"{kind} leak rate")
+                row = self._leaks(row, seen, level)
+                yield replace(row, summary=f"{row.value:.0%} of {kind} values leak, which decides nothing.")
 
     def _grid(self, kind: str, rows: dict[str, Result]) -> Grid:
         cells = [

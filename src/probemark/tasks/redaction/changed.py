@@ -1,3 +1,0 @@
-"""Moved."""
-
-from probemark.tasks.ner.changed import ChangedTexts as ChangedTexts

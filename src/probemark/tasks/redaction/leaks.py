@@ -1,3 +1,0 @@
-"""Moved."""
-
-from probemark.tasks.ner.leaks import entries as entries
