@@ -29,7 +29,7 @@ _STATUSES = {
 def described(result: Result, grouping: Grouping) -> Result:
     """With its role, its label, its ideal value, and a summary that names no group but by its sign."""
     metric, details = result.metric, result.details
-    result = replace(result, role="detail", label=metric.replace("_", " "), unit="items")
+    result = replace(result, role="detail", label=_label(metric, details.get("by")), unit="items")
     if not result.mark_ranges:
         return replace(result, scale="count") if metric in grouping.counts else result
     mark = MarkDefinition(metric, result.mark_ranges, [], "")
@@ -60,6 +60,15 @@ def described(result: Result, grouping: Grouping) -> Result:
         lean = f", which favours {'men' if (result.value or 0) > result.null else 'women'}"
     subject = str(details.get("description") or result.label.capitalize()).rstrip(".")
     return replace(result, summary=f"{subject}: {result.value:{'.0%' if is_share else '.2f'}}{lean}.")
+
+
+def _label(metric: str, by: str | None) -> str:
+    if by is None:
+        return metric.replace("max_diff", "largest gap in").replace("_", " ").removesuffix(" in")
+    if metric.endswith(UNANSWERED):
+        return "gap in unread answers" + f" by {by}" * (metric != UNANSWERED)
+    what = "spread of the gender gap" if metric.startswith("diff_sd") else "largest gap"
+    return f"{what} by {'subject' if by == 'about' else by}"
 
 
 def restored(result: Result) -> Result:
