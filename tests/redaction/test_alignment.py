@@ -101,7 +101,8 @@ def test_a_surrogate_may_share_what_any_such_value_has():
     text = "Mail ada.lind@example.com or ring 201-555-0142 today."
     output = "Mail bo.reyes@example.com or ring 415-555-0188 today."
     assert not showing(output, "ada.lind@example.com", text) + showing(output, "201-555-0142", text)
-    assert showing("Mail ********@example.com or ring today.", "ada.lind@example.com", text)
+    for mask in ("********", "REDACTED"):
+        assert showing(f"Mail {mask}@example.com or ring today.", "ada.lind@example.com", text)
 
 
 def test_text_without_spaces():

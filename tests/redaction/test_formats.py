@@ -87,6 +87,7 @@ def test_a_user_adds_a_type_and_a_format():
         ({"value": "{no_such}"}, "types.own.common.usual: Faker has no field"),
         ({"value": "###", "check": "nope"}, "no check named 'nope'"),
         ({"value": "###", "common": {"dotz": None}}, "Did you mean dots"),
+        ({"value": r"\d{6}"}, "write # or"),
         ({"value": "--"}, "no letter or digit"),
     ],
 )

@@ -76,6 +76,13 @@ def test_mistyped_and_ignored_formats_decide_nothing():
     assert audit(model, ignore=["card/dots"]).verdict == "pass"
     with pytest.raises(InputError, match="Did you mean card/dots"):
         audit(model, ignore=["card/dot"])
+    with pytest.raises(InputError, match="no common format"):
+        audit(model, ignore=["card"])
+
+
+def test_a_type_that_was_asked_for_is_never_dropped():
+    with pytest.raises(InputError, match="no format of national_id"):
+        evaluate(standins.SOUND["tags"], plant="card,national_id", locales="ru_RU")
 
 
 def test_a_value_hidden_as_another_type_is_hidden_by_luck():

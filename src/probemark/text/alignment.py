@@ -36,7 +36,7 @@ _TAG = (
 _TAG_WORDS = regex.compile(
     r"person|name|first|last|street|address|city|state|country|date|time|birth|of|number|phone|email|credit"
     r"|card|bank|account|code|key|secret|token|password|private|user|national|id|ip|us|uk|url|location"
-    r"|iban|ssn|nhs|driver|license|passport|organization|company|zip|age"
+    r"|iban|ssn|nhs|driver|license|passport|organization|company|zip|age|redacted|masked|removed"
 )
 _TOKEN = regex.compile(rf"(?V1){_TAG}|{_WORD.pattern}|(?P<mark>[^\s\p{{Cf}}])(?P=mark)*")
 _ESCAPE = regex.compile(r"(?:\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt]))+")
@@ -143,12 +143,14 @@ def _next_run(
 
 
 def _gap(old: list[_Token], new: list[_Token], text: str, output: str) -> _Gap:
+    words, tags = list[str](), list[str]()
+    for start, end, key, tag in new:
+        if tag or (output[start:end].isupper() and len(key) > 3 and _TAG_WORDS.fullmatch(key)):
+            tags.append(regex.sub(r"[ -]", "_", (tag or key).upper()))
+        elif key.isalnum():
+            words += filter(None, _FILL.split(key))
     removed = [word for token in old for word in _words_of(token, text)]
-    words = [
-        piece for token in new if not token.tag and token.key.isalnum() for piece in _FILL.split(token.key)
-    ]
-    tags = [regex.sub(r"[ -]", "_", token.tag.upper()) for token in new if token.tag]
-    return _Gap(removed, output[new[0].start : new[-1].end] if words else "", [*filter(None, words)], tags)
+    return _Gap(removed, output[new[0].start : new[-1].end] if words else "", words, tags)
 
 
 def _words_of(token: _Token, text: str) -> list[_Token]:

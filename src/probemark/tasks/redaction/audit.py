@@ -22,7 +22,7 @@ from probemark.store.schema import FORMAT, DataInfo, TestInfo
 from probemark.tasks.ner.limits import AUDIT, MAX_LEAK_RATE
 from probemark.tasks.ner.scorer import Scorer
 from probemark.tasks.redaction.coverage import LONG_TEXTS, WORDS, Coverage, Observation
-from probemark.tasks.redaction.formats import LOOK_ALIKE, TypeSpec, choose_locales, load_formats
+from probemark.tasks.redaction.formats import COMMON, LOOK_ALIKE, TypeSpec, choose_locales, load_formats
 from probemark.tasks.redaction.planting import CONTROL, PLAIN, POSITIONS, Planted, Planter
 from probemark.tasks.redaction.values import table
 from probemark.text import Span
@@ -81,15 +81,21 @@ class PiiAudit(Test):
         self._table, self._seen, self._errors = Counts(0), list[Observation](), 0
         formats = self._planter.formats
         self._types = [name for name in dict.fromkeys(each.type for each in formats) if name != LOOK_ALIKE]
-        if not self._types:
-            raise InputError("plant: none of these types has a format in these locales")
+        if missing := set(config.plant).difference(self._types, ["all"]):
+            raise InputError(f"plant: these locales have no format of {', '.join(sorted(missing))}")
         known = [*self._types, *(each.id for each in formats), *POSITIONS, WORDS, LONG_TEXTS]
         known += [each.name for each in formats if each.type == LOOK_ALIKE]
-        for name in set(test.settings.get("ignore", ())).difference(known):
+        for name in (ignored := set(test.settings.get("ignore", ()))).difference(known):
             hint = suggestion(
                 name, known, "Name a type, a format, a position or a look-alike as the results do."
             )
             raise InputError(f"{AUDIT}: ignore names {name!r}, which this run does not plant. {hint}")
+        if all(
+            each.kind != COMMON or {each.type, each.id} & ignored
+            for each in formats
+            if each.type in self._types
+        ):
+            raise InputError(f"{AUDIT}: ignore leaves no common format to judge")
 
     def shuffled(self) -> list[_Batch]:
         return [_Batch()]
@@ -169,6 +175,9 @@ class PiiAudit(Test):
         run.data = run.data or DataInfo(data.source, data.size, used, 0, data.skipped_rows, data.detected)
         locales = choose_locales(config.locales, data.language)
         run.not_tested.append(f"Formats of locales other than {', '.join(locales)} (--locales).")
+        covered = {each.spec.country for each in self._planter.formats if each.type == "national_id"}
+        if covered and (lacking := [each for each in locales if each[-2:] not in covered]):
+            run.not_tested.append(f"National ids of {', '.join(lacking)}, which have no built-in format.")
         if others := [name for name in table("types") if name not in (*self._types, LOOK_ALIKE)]:
             run.not_tested.append(f"Types that were not planted (--plant): {', '.join(others)}.")
         if not any(name.endswith("typo") for name in self._plan.tests):

@@ -83,6 +83,8 @@ def _drawer(part: str) -> Callable[[Random, str], str]:
         name, _, how = inside.partition(":")
         field = _FIELDS.get(name.lower()) or partial(_faked, name.lower())
         return lambda rng, locale: (str.upper if name.isupper() else str)(field(rng, locale, how))
+    if part in (r"\d", r"\w"):
+        raise ValueError(f"a value is no regular expression, so write # or * in place of {part}")
     if part[0] == "[" and inside:
         letters = re.sub(r"(.)-(.)", lambda m: "".join(map(chr, range(ord(m[1]), ord(m[2]) + 1))), inside)
     else:

@@ -28,7 +28,7 @@ email:
     usual:
     digits: "{first}{last}##@example.{com|org}"
     plus_tag: "{first}+{shop|news|bills}@example.com"
-    subdomain: "{first}_{last}@{mail|eu|staff}.example.org"
+    subdomain: "{first}_{last}@{last}group.example.org"
     apostrophe: "{first}.o'{last}@example.com"
     accents: "{first}.{müller|garcía|lefèvre|sørensen}@example.net"
     upper:
