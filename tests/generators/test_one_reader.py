@@ -211,6 +211,12 @@ def test_an_llm_redacts_with_the_users_prompt(server, tmp_path):
     check_redactor(ner_model("openai:m", ModelOptions(prompt=str(prompt), **options)))
 
 
+def test_a_function_with_a_prompt_is_an_llm(tmp_path):
+    (prompt := tmp_path / "prompt.txt").write_text("Hide: {text}")
+    options = ModelOptions(prompt=str(prompt), **REDACTING)
+    check_redactor(ner_model(lambda prompts: [hide(each[6:]) for each in prompts], options))
+
+
 def test_what_a_failure_quotes_is_not_shown():
     def fails(texts):
         raise ValueError(f"cannot read {texts}")

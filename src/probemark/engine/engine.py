@@ -137,12 +137,6 @@ class Engine(Generic[A]):
         self._answers = {}
         return [answers[key] for key in keys]
 
-    def knows(self, texts: Sequence[str], repeats: Sequence[int]) -> list[bool]:
-        """Whether each answer is in the cache. Nothing is asked or counted."""
-        keys = list(map(input_key, texts, repeats))
-        stored = self._cache.get(keys)
-        return [key in stored for key in keys]
-
     def _keys(self, texts: Sequence[str], repeats: Sequence[int]) -> list[bytes]:
         keys = [input_key(text, repeat) for text, repeat in zip(texts, repeats, strict=True)]
         if self.model.in_order:

@@ -67,7 +67,8 @@ class Store:
     @classmethod
     def writable(cls, path: Path, *, exclusive: bool) -> "Store":
         # Answers may hold personal data. SQLite gives its log the mode of the file.
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        for folder in reversed([each for each in path.parents if not each.exists()]):
+            folder.mkdir(0o700, exist_ok=True)
         if not path.exists():
             path.touch(0o600)
         with contextlib.suppress(PermissionError):

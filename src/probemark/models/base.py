@@ -34,8 +34,8 @@ class Entities:
     def of(cls, found: Iterable[tuple[Span, float | None]]) -> "Entities":
         """From spans with their confidences, in any order. A span found twice keeps the higher one."""
         best = dict(sorted(found, key=lambda pair: (pair[0], math.inf if pair[1] is None else pair[1])))
-        rated = any(confidence is not None for confidence in best.values())
-        return cls(tuple(best), confidences=tuple(best.values()) if rated else ())
+        rated = tuple(best.values())
+        return cls(tuple(best), confidences=rated if rated.count(None) < len(rated) else ())
 
 
 @dataclass(frozen=True, slots=True)

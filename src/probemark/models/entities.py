@@ -53,7 +53,7 @@ class EntityReader:
         """`answers` has an item for each text: its entities or, from a redactor, the redacted text."""
         readings = [self._readings(text, answer) for text, answer in zip(texts, answers, strict=True)]
         for text, by_unit in zip(texts, readings, strict=True):
-            if isinstance(by_unit, dict) and not _one_unit(text):
+            if isinstance(by_unit, dict):
                 self._votes.update(unit for unit, placed in by_unit.items() if _whole_words(text, placed))
         return [
             self.join(text, each[max(each, key=self._votes.__getitem__)]) if isinstance(each, dict) else each
@@ -62,8 +62,7 @@ class EntityReader:
 
     def join(self, text: str, found: Sequence[Reported]) -> Entities:
         joined = join_tokens(text, found, whole_words=not self._options.masked)
-        spans = ((trim(text, Span(*entity[:3])), entity.confidence) for entity in joined)
-        return Entities.of((span, rated) for span, rated in spans if span)
+        return Entities.of([(span, e.confidence) for e in joined if (span := trim(text, Span(*e[:3])))])
 
     def is_entity(self, item: Any) -> bool:
         if isinstance(item, dict):
@@ -98,7 +97,7 @@ class EntityReader:
         units = self._units[:1] if _one_unit(text) else self._units
         placed = {unit: _in_characters(text, entities, unit) for unit in units}
         if fitting := {unit: each for unit, each in placed.items() if all(fits(text, e) for e in each)}:
-            return fitting
+            return fitting if len(units) > 1 else self.join(text, placed[units[0]])
         start, end, _, word, *_ = next(
             given for given, there in zip(entities, placed[units[0]], strict=True) if not fits(text, there)
         )
@@ -114,7 +113,7 @@ class EntityReader:
             # JSON made from protocol buffers leaves out a zero. The entity's text will show if it was one.
             start = _whole(0 if fields["start"] is None and mention else fields["start"])
             end = _whole(fields["end"]) if fields["end"] else start + _whole(fields["length"])
-            rated, token = confidence(fields["confidence"]), getter(item)("index") is not None
+            rated, token = confidence(fields["confidence"]), fields["index"] is not None
         else:
             # [text, start, end, label] is how spaCy's users print an entity.
             start, end, label, *rest = (*item[1:], item[0]) if isinstance(item[0], str) else item
@@ -147,6 +146,8 @@ def redacted_text(answer: Any) -> str | None:
 
 def _listed(answer: Any) -> list[tuple[Any, Any]] | None:
     """Each entity, with its label if that is the key of its list, as in {"PER": [...]}."""
+    if type(answer) is list:
+        return [(item, None) for item in answer]
     found = unwrap(answer)
     if isinstance(found, Mapping):
         by_label = found is not answer or any(found.values())
@@ -159,6 +160,8 @@ def _listed(answer: Any) -> list[tuple[Any, Any]] | None:
 
 
 def _whole(number: Any) -> int:
+    if type(number) is int:
+        return number
     if isinstance(number, bool):
         raise TypeError
     exact = isinstance(number, str) or (isinstance(number, float) and number.is_integer())

@@ -16,6 +16,7 @@ _NAMES = {
     "length": ("length",),
     "label": ("label_", "label", "entity_group", "entity_type", "category", "type", "tag", "entity"),
     "mention": ("text", "word", "mention"),
+    "index": ("index",),
     "confidence": ("score", "confidence", "confidence_score", "probability", "prob"),
 }
 _ALIASES = {"entities": "answer", "text": "mention", "score": "confidence"}
@@ -50,11 +51,13 @@ class ReplyFields:
 
     def of(self, item: Any) -> dict[str, Any]:
         """Each field of one entity or label, or None where it has none."""
-        get = getter(item)
-        return {
-            name: _compile(self._paths[name])(item) if name in self._paths else first(get, names)
-            for name, names in _NAMES.items()
-        }
+        if isinstance(item, Mapping):
+            fields = dict.fromkeys(_NAMES) | {
+                n: item[k] for n, k in _keys(tuple(item)) if item[k] is not None
+            }
+        else:
+            fields = {name: first(getter(item), names) for name, names in _NAMES.items()}
+        return fields | {name: _compile(path)(item) for name, path in self._paths.items() if name in _NAMES}
 
 
 def getter(item: Any) -> Callable[[str], Any]:
@@ -93,6 +96,13 @@ def confidence(number: Any) -> float | None:
         return min(float(number), 1.0) if scalar and 0 <= float(number) <= _HIGHEST else None
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+@lru_cache(maxsize=256)
+def _keys(keys: tuple[object, ...]) -> list[tuple[str, object]]:
+    """Each key that names a field, with that field. The best of several comes last."""
+    ranked = ((field, name) for field, names in _NAMES.items() for name in reversed(names))
+    return [(field, key) for field, name in ranked for key in keys if _plain(key) == _plain(name)]
 
 
 @lru_cache(maxsize=1024)

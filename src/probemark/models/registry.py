@@ -55,7 +55,6 @@ _APPLIES_TO = {
     "precision": "hf: models",
     "aggregation": "transformers token classifiers",
     "system_prompt": "text generators that are given as a spec",
-    "prompt": "text generators: hf:, openai:, anthropic:, or an object with `generate`",
 }
 
 
@@ -64,6 +63,10 @@ def ner_model(spec: object, options: ModelOptions | None = None) -> NerModel:
     options = options or ModelOptions()
     if isinstance(spec, NerModel):
         return spec
+    if options.prompt:
+        from probemark.models.prompted.ner import PromptedNer
+
+        return checked(PromptedNer(spec, options), options)
     if isinstance(spec, str | os.PathLike):
         spec = os.fspath(spec)
         build = back_end_of(spec).find("ner")
@@ -78,8 +81,8 @@ def generator_model(spec: object, options: ModelOptions | None = None) -> Model[
     back_end = back_end_of(spec) if isinstance(spec, str) else BACK_ENDS["python"]
     if not (build := back_end.find("generator")):
         raise InputError(
-            "Probes need a text generator: hf:NAME_OR_DIR, python:FILE.py:FUNCTION, anthropic:MODEL, "
-            "or openai:MODEL with --base-url for a server of your own"
+            "Probes and --prompt need a text generator: hf:NAME_OR_DIR, python:FILE.py:FUNCTION, "
+            "anthropic:MODEL, or openai:MODEL with --base-url for a server of your own"
         )
     options = options or ModelOptions()
     model: Model[Reply] = build(spec, options)

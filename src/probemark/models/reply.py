@@ -43,8 +43,9 @@ class Reply:
 
 def with_origin(stored: list[object], usage: Usage) -> list[object]:
     """An answer for the cache, with what stays true of it. Its tokens are not used again."""
-    origin = {"system_fingerprints": usage.system_fingerprints, "seeds": usage.seeds}
-    return [*stored, origin] if any(origin.values()) else stored
+    if not (usage.system_fingerprints or usage.seeds):
+        return stored
+    return [*stored, {"system_fingerprints": usage.system_fingerprints, "seeds": usage.seeds}]
 
 
 def split_origin(stored: Any) -> tuple[list[Any], Usage]:

@@ -44,7 +44,7 @@ def _spells(piece: str, stretch: str) -> bool:
 
 def fits(text: str, piece: Reported) -> bool:
     """Whether the offsets are inside the text, and hold what the model says that they do."""
-    start, end, _, written, *_ = piece
+    start, end, written = piece.start, piece.end, piece.text
     # A space that is a piece of its own has no width under some tokenizers, and the next one's under others.
     if written in _SPACES:
         return 0 <= start <= end <= min(start + 1, len(text))

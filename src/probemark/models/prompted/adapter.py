@@ -21,7 +21,7 @@ class Prompted(Model[A]):
         # Sampling noise would count as a lack of robustness. APIs are left alone: some refuse a temperature.
         if options.temperature is None and isinstance(generator, str) and generator.startswith("hf:"):
             options = replace(options, temperature=0)
-        self._generator = model = generator_model(generator, replace(options, prompt=None))
+        self._generator = model = generator_model(generator, options)
         # `in_order` is not passed on: every test must see the same answer for one original.
         for name in ("name", "batch_size", "concurrency", "own_timeout", "random", "remote", "address"):
             setattr(self, name, getattr(model, name))
