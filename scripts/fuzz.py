@@ -26,8 +26,8 @@ with atheris.instrument_imports(include=["probemark"]):
     from probemark.core.config import load_config
     from probemark.data import ReadOptions
     from probemark.data.collector import Collector
+    from probemark.data.files.structured import parse_yaml
     from probemark.data.files.text import File, Text, unix_newlines
-    from probemark.data.files.yaml_loader import parse_yaml
     from probemark.data.formats.standoff import read_pair
     from probemark.data.loading import read_file
     from probemark.data.options import OFFSETS

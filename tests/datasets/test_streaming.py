@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from probemark.data import ReadOptions, collector, load, scan
+from probemark.data import collector, load
 from probemark.data.files import limits, text
 from probemark.errors import InputError
 from tests.datasets.forms import delimited, jsonl
@@ -47,9 +47,6 @@ def test_a_sample_of_a_large_file(tmp_path, name, end, request):
     assert (len(small.sentences), small.size, small.labels) == (7, 300, whole.labels)
     assert small.shuffled(0) == larger.shuffled(0)[:7] != load(path, limit=7, seed=1).shuffled(1)
     assert all(whole.sentences[position] == sentence for position, sentence in larger.numbered())
-    seen = []
-    assert scan(path, ReadOptions(), lambda *pair: seen.append(pair)).size == 300
-    assert seen == whole.numbered()
 
 
 def test_every_text_is_as_likely_to_be_drawn(large):

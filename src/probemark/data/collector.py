@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, islice, pairwise
@@ -39,10 +39,8 @@ class Origin(NamedTuple):
 class Sample:
     """The sentences to hold: all, or those of a large file that draw the `limit` lowest random numbers."""
 
-    def __init__(
-        self, limit: int | None = None, seed: int = 0, visit: Callable[[int, Sentence], object] | None = None
-    ) -> None:
-        self.limit, self._visit = limit, visit
+    def __init__(self, limit: int | None = None, seed: int = 0) -> None:
+        self.limit = limit
         self.size = self._characters = 0
         self._labels: set[str] = set()
         self._held: list[Sentence] = []
@@ -50,8 +48,6 @@ class Sample:
         self._draw, self._highest = Random(f"sample {seed}").random, 1.0
 
     def add(self, sentence: Sentence) -> None:
-        if self._visit:
-            self._visit(self.size, sentence)
         self.size += 1
         self._characters += len(sentence.text)
         self._held.append(sentence)
@@ -141,6 +137,10 @@ class Collector:
         except Exception as error:
             cause = " ".join(str(error).split())[:300] or type(error).__name__
             raise self.error(f"{what}: {cause}") from None
+
+    def numbered(self, records: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+        with self.library("it cannot be read"):
+            yield from enumerate(records, 1)
 
     def remark(self, line: int, what: str, count: int = 1) -> None:
         """Count something that the user should hear of once, with the first few places."""
@@ -318,7 +318,7 @@ class Collector:
         labelled = any(sentence.entities is not None for sentence in sentences)
         self.detected["labels"] = "gold" if labelled or any(s.label for s in sentences) else "none"
         dataset = Dataset(
-            self.source, self._numbered(sentences), self.detected, [], self._bad_count, self.layout
+            self.source, self._in_documents(sentences), self.detected, [], self._bad_count, self.layout
         )
         dataset.pool = pool
         self.notices += checks.look_alike_labels(dataset.labels)
@@ -382,7 +382,7 @@ class Collector:
             for sentence in self._open:
                 self._hold(sentence, "text")
 
-    def _numbered(self, sentences: list[Sentence]) -> list[Sentence]:
+    def _in_documents(self, sentences: list[Sentence]) -> list[Sentence]:
         if self._document is None or self.options.doc_wise:
             return sentences
         if (count := len({sentence.document for sentence in sentences})) == 1:

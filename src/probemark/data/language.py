@@ -45,9 +45,8 @@ def identify(sentences: Sequence[Sentence]) -> str:
         text = " ".join([word for word in words if not word.istitle()])
         if 20 * len(_ENGLISH.findall(text.lower())) >= text.count(" ") - 2:
             return "en"
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    import py3langid
 
-    # Not the shared instance, whose 100 MB would stay for the whole run.
-    scores = dict(LanguageIdentifier.from_model_file(MODEL_FILE).rank(text))
+    scores = dict(py3langid.rank(text))
     best = max(scores.keys() - {"en"}, key=scores.__getitem__)
     return "en" if latin and scores[best] - scores["en"] < _MARGIN else language_code(best)

@@ -1,29 +1,46 @@
-"""From a path, a dataset id or records in memory to a Dataset."""
+"""From a path, a dataset id or records in memory to a Dataset. Content tells the format before the name."""
 
 import gc
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from probemark.data.checks import markup_in
 from probemark.data.collector import Collector, Sample
+from probemark.data.files.delimited import column_key, guess_delimiter
 from probemark.data.files.paths import StrPath
-from probemark.data.files.text import File, Text
+from probemark.data.files.text import File, Text, lines
 from probemark.data.formats import docbin, huggingface, standoff
-from probemark.data.formats.detection import read_any_text
-from probemark.data.formats.json_files import unpack
-from probemark.data.formats.tables import read_workbook
+from probemark.data.formats.conll import looks_like_conll, read_conll
+from probemark.data.formats.json_files import looks_like_json, read_json_text, unpack
+from probemark.data.formats.standoff import looks_like_pubtator, read_pubtator, read_xml
+from probemark.data.formats.tables import read_delimited, read_workbook
 from probemark.data.options import DELIMITERS, ReadOptions
-from probemark.data.shapes.exports import plain
+from probemark.data.shapes import names
+from probemark.data.shapes.cells import is_tag, plain
 from probemark.data.shapes.records import read_records
-from probemark.data.types import Dataset, Sentence
+from probemark.data.types import Dataset
 
 _GUESS_ALL = ReadOptions()
 _UNREADABLE = {
     (b"\xd0\xcf\x11\xe0",): "this is an old or password-protected Office file. Save it as xlsx or CSV.",
     (b"\x80\x04\x95", b"\x80\x05\x95"): "pickles can run code, so they are not read. Save it as Parquet.",
     (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "of compressed files, only gzip is read. Unpack it.",
+}
+CONLL_SUFFIXES = (".conll", ".conllu", ".conll03", ".iob", ".iob2", ".bio", ".bioes", ".bmes", ".ner")
+_SAMPLE = 2**17
+_TAG = re.compile(r"(?<![\w-])[BI]-[A-Za-z]{2,}(?![\w-])")
+_UPPER_TAG = re.compile(r"(?<![\w-])[BI]-[A-Z]{3,}\b")
+_OUTSIDE = re.compile(r"""(?:^|[\s,;|/'"\[])O(?=$|[\s,;|'"\]])""", re.MULTILINE)
+_SPAN = re.compile(r"""[\[(]\d+, ?\d+, ?["']""")
+_OTHER_TEXT = {
+    "version https://git-lfs": "this is a Git LFS pointer, not the data. Run: git lfs pull",
+    r"<!doctype html|<html|%PDF-|\{\\rtf": "HTML, PDF and RTF are not read. Save it as plain text.",
+    "#FORMAT=WebAnno": "WebAnno TSV cannot be read. Export the project as CoNLL 2002.",
+    r"T\d+\t\S+ \d+ \d+[\t;]": "these are brat annotations. Name them NAME.ann, beside NAME.txt.",
 }
 
 
@@ -39,13 +56,6 @@ def load(
         seed: Chooses the sample.
     """
     return _built(_read_source, source, Collector(os.fspath(source), options, Sample(limit, seed)))
-
-
-def scan(source: StrPath, options: ReadOptions, visit: Callable[[int, Sentence], object]) -> Dataset:
-    """Call `visit` with each position and text. Of a large file, only a sample is returned."""
-    out = Collector(os.fspath(source), options, Sample(1000, visit=visit))
-    _read_source(source, out)
-    return out.finish()
 
 
 def from_records(
@@ -93,8 +103,9 @@ def _read_held(records: Any, out: Collector) -> None:
     if type(records).__module__.partition(".")[0] == "datasets" and hasattr(records, "with_format"):
         huggingface.read_loaded(records, out)
         return
-    if hasattr(records, "itertuples"):  # pandas
-        records = records.astype(object).where(records.notna(), None).to_dict("records")
+    if hasattr(records, "notna"):  # pandas
+        records = records.astype(object).where(records.notna(), None)
+        records = records.to_dict("records") if records.ndim == 2 else records
     elif rows := getattr(records, "to_dicts", None) or getattr(records, "to_pylist", None):  # Polars, Arrow
         records = rows()
     if isinstance(records, Mapping) or "records" in out.options.paths:
@@ -106,7 +117,7 @@ def _read_held(records: Any, out: Collector) -> None:
     if first and hasattr(first[0], "ents") and hasattr(first[0], "vocab"):
         docbin.read_docs([*first, *rest], out)
     else:
-        read_records(enumerate(map(plain, chain(first, rest)), 1), out)
+        read_records(out.numbered(map(plain, chain(first, rest))), out)
 
 
 def read_file(file: File, out: Collector) -> None:
@@ -125,6 +136,92 @@ def read_file(file: File, out: Collector) -> None:
     else:
         text = Text(file, out.options.encoding, out.notices.append)
         out.detected.update(format="", encoding=text.encoding)
-        read_any_text(text, suffix, out)
+        _read_text(text, suffix, out)
         if mark := out.layout.delimiter:
             out.detected["delimiter"] = {mark: name for name, mark in DELIMITERS.items()}.get(mark, mark)
+
+
+def _read_text(text: Text, suffix: str, out: Collector) -> None:
+    if not text.head.strip() and not any(map(str.strip, text.lines())):
+        raise out.error("it is empty")
+    readers = {"conll": read_conll, "pubtator": read_pubtator, "xml": read_xml, "text": _read_lines}
+    readers |= {"json": read_json_text, "jsonl": read_json_text}
+    readers.get(out.options.format or _guess(text.head[:_SAMPLE], suffix, out), read_delimited)(text, out)
+
+
+def _guess(sample: str, suffix: str, out: Collector) -> str:
+    is_named = suffix in (".json", ".jsonl", ".ndjson")
+    if looks_like_json(sample) or (is_named and sample.lstrip().startswith(("{", "[", '"', "/"))):
+        return "json"
+    if suffix == ".xml" or re.match(r"\s*<(?:\?xml|deIdi2b2|MEDDOCAN)", sample):
+        return "xml"
+    for opening, cause in _OTHER_TEXT.items():
+        if re.match(opening, sample.lstrip(), re.IGNORECASE):
+            raise out.error(cause)
+    return "pubtator" if looks_like_pubtator(sample) else _guess_columns(sample, suffix, out)
+
+
+def _guess_columns(sample: str, suffix: str, out: Collector) -> str:
+    delimiter = out.options.delimiter or guess_delimiter(sample, names.expected(out))
+    splits = _most_lines(sample, lambda line: delimiter in line)
+    if delimiter != " " and _has_header(sample, delimiter, suffix in (".csv", ".tsv"), splits, out):
+        return "csv"
+    if out.options.label_column and splits and delimiter == "\t" and "\n\n" not in sample.strip():
+        return "csv"
+    tag_cells = _most_lines(
+        sample, lambda line: any(is_tag(c.strip(' "')) for c in line.split(delimiter)[1:])
+    )
+    is_delimited = delimiter not in " \t" and (tag_cells or (suffix == ".csv" and splits))
+    if not is_delimited and looks_like_conll(sample, out):
+        return "conll"
+    tagged = _looks_labelled(sample)
+    if suffix in (".csv", ".tsv") or (tagged and splits):
+        return "csv"
+    if suffix in CONLL_SUFFIXES or out.options.tag_column not in (None, names.NO_COLUMN):
+        return "conll"
+    # Prose from the web has inline tags too, so those get only a notice.
+    if (found := markup_in(list(filter(str.strip, lines(sample))))) and "inline XML" not in found:
+        raise out.error(f"it {found}. Convert it to CoNLL, or pass --format text.")
+    if tagged or suffix in (".json", ".jsonl"):
+        raise out.error(
+            "it seems to hold labels, but in no layout that can be recognised. "
+            "Name its --format, which is `text` if it is unlabelled."
+        )
+    return "text"
+
+
+def _has_header(sample: str, delimiter: str, is_table: bool, splits: bool, out: Collector) -> bool:
+    for number, line in enumerate(islice(filter(str.strip, lines(sample)), 30)):
+        row = [cell.strip(' "') for cell in line.split(delimiter)]
+        if any(map(is_tag, row)) or is_tag(line.split()[-1]):
+            break
+        known = len({column_key(cell) for cell in row} & names.expected(out))
+        leads = number == 0 and len(row) > 1 and splits
+        if known > 1 or (known and (is_table or leads)):
+            return True
+    return False
+
+
+def _most_lines(sample: str, fits: Callable[[str], bool]) -> bool:
+    filled = list(filter(str.strip, lines(sample)))
+    return 2 * sum(map(fits, filled)) > len(filled)
+
+
+def _looks_labelled(sample: str) -> bool:
+    """Prose has the odd `B-movie` or `O`, but not as many of them as it has lines."""
+    count = sum(bool(line.strip()) for line in lines(sample))
+    tags, outside = len(_TAG.findall(sample)), len(_OUTSIDE.findall(sample))
+    if 3 * max(len(_SPAN.findall(sample)), len(_UPPER_TAG.findall(sample))) >= count > 0:
+        return True
+    return outside > 1 and tags + outside >= 0.7 * count and 20 * (tags + outside) >= len(sample.split())
+
+
+def _read_lines(text: Text, out: Collector) -> None:
+    out.expect(map(str.strip, text.lines()))
+    out.set_format("text")
+    out.layout.shape = "text"
+    for number, line in enumerate(text.lines(), 1):
+        if line := line.strip():
+            out.add_text(out.at(number), line)
+        elif out.options.doc_wise:
+            out.new_document()

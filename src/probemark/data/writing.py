@@ -10,15 +10,15 @@ from typing import IO, Any
 
 from probemark.data import tags
 from probemark.data.checks import overlap, shown
-from probemark.data.columns import cells
 from probemark.data.files import atomic_write, read_text
 from probemark.data.files.paths import StrPath
 from probemark.data.files.tables import csv_line, protect
 from probemark.data.files.workbooks import write_sheet
 from probemark.data.formats.conll import SourceRows, with_tag
-from probemark.data.formats.detection import CONLL_SUFFIXES
 from probemark.data.formats.docbin import docbin_bytes
 from probemark.data.formats.standoff import pubtator_lines, write_brat
+from probemark.data.loading import CONLL_SUFFIXES
+from probemark.data.shapes import cells
 from probemark.data.shapes.offsets import in_unit
 from probemark.data.tokens import tokenise
 from probemark.data.types import Dataset, Layout, Sentence

@@ -1,8 +1,12 @@
 """JSON and YAML, with limits, and with a repeated key refused instead of overwritten."""
 
 import json
+import re
 import warnings
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import count
 from typing import Any
 
 from probemark.data.files import limits
@@ -88,6 +92,69 @@ def _too_deep(value: Any) -> bool:
 
 def read_yaml(path: StrPath, notify: Notify = warnings.warn) -> Any:
     """Plain data only. An empty file gives None."""
-    from probemark.data.files.yaml_loader import parse_yaml
-
     return parse_yaml(read_text(path, notify=notify), path)
+
+
+def parse_yaml(text: str, source: StrPath) -> Any:
+    import yaml
+
+    refused = partial(InputError.at, source)
+    if len(text) > limits.YAML_CHARACTERS:
+        raise refused(
+            None, f"it is longer than the limit of {limits.YAML_CHARACTERS:,} characters. Use JSON."
+        )
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    try:
+        _check_events(yaml.parse(text, loader), refused)
+        documents = [document for document in yaml.load_all(text, loader) if document is not None]
+    except InputError:
+        raise
+    except yaml.MarkedYAMLError as error:
+        mark, cause = error.problem_mark or error.context_mark, str(error.problem or error.context)[:200]
+        if mark and re.match(r" *\t", "".join(text.split("\n")[mark.line : mark.line + 1])):
+            cause = "it is indented with spaces, and this line has a tab"
+        # Newer PyYAML has a limit of its own.
+        cause = limits.TOO_DEEP if "nesting depth" in cause else f"not valid YAML: {cause}"
+        raise refused(mark.line + 1 if mark else None, cause) from None
+    # PyYAML's constructors let built-in errors out for values such as 2024-13-45 and `!!int x`.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
+        raise refused(None, f"not valid YAML: {str(error).splitlines()[0][:200]}") from None
+    if len(documents) > 1:
+        raise refused(None, "it holds several YAML documents. Remove the --- between them.")
+    if _too_deep(documents[0] if documents else None):  # through aliases
+        raise refused(None, limits.TOO_DEEP)
+    return documents[0] if documents else None
+
+
+def _check_events(events: Iterable[Any], refused: Callable[[int, str], InputError]) -> None:
+    """Measure the document before anything is built. PyYAML lets a key repeat, and aliases multiply."""
+    import yaml
+
+    # For each open collection: its first event, the size before it, its keys, and a count of its children.
+    parents: list[tuple[Any, int, set[str], Iterator[int]]] = [(None, 0, set(), count())]
+    sizes: dict[str, int] = {}
+    size = aliased = 0
+    for event in events:
+        line, (opening, before, keys, children) = event.start_mark.line + 1, parents[-1]
+        is_key = isinstance(event, yaml.NodeEvent) and next(children) % 2 == 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            parents.append((event, size, set(), count()))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            sizes[parents.pop()[0].anchor] = (size := size + 1) - before
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor or ""] = weight = 1 + len(event.value) // 100
+            size += weight
+            if is_key and isinstance(opening, yaml.MappingStartEvent) and event.value != "<<":
+                if event.value in keys:
+                    raise refused(line, f"the key {event.value[:60]!r} appears twice")
+                keys.add(event.value)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in sizes:
+                raise refused(
+                    line, f"the alias *{event.anchor} names no finished anchor. Quote it if it is text."
+                )
+            size, aliased = size + sizes[event.anchor], aliased + sizes[event.anchor]
+        if aliased > limits.YAML_ALIASED_VALUES:
+            raise refused(line, f"its aliases expand past the limit of {limits.YAML_ALIASED_VALUES:,} values")
+        if len(parents) - 1 > limits.NESTING:
+            raise refused(line, limits.TOO_DEEP)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from itertools import islice, takewhile
 
 from probemark.data.collector import Collector
-from probemark.data.columns import names
-from probemark.data.columns.tag_columns import is_tag, kind_of
 from probemark.data.files.delimited import column_key
 from probemark.data.files.text import Text, lines
+from probemark.data.shapes import names
+from probemark.data.shapes.cells import is_tag, kind_of
 from probemark.data.shapes.token_rows import (
     MOST_COLUMNS,
     SAMPLE_ROWS,

@@ -4,7 +4,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from probemark.data.files import limits
 from probemark.data.files.text import File, missing_file
 from probemark.data.formats.json_files import choose_split
 from probemark.data.options import ReadOptions
-from probemark.data.shapes.exports import plain
+from probemark.data.shapes.cells import plain
 from probemark.data.shapes.records import read_records
 from probemark.errors import InputError, require
 
@@ -106,12 +106,7 @@ def read_loaded(dataset: Any, out: Collector) -> None:
             raise out.error(f"--split takes a name, such as {name}. Use --limit for part of it.")
         dataset = dataset[choose_split(list(map(str, dataset)), out)]
     tag_names = class_labels(dataset.features.to_dict()) if dataset.features else {}
-    read_records(_rows(map(plain, dataset.with_format(None)), out), out, tag_names)
-
-
-def _rows(rows: Iterable[Any], out: Collector) -> Iterator[tuple[int, Any]]:
-    with out.library("it cannot be read"):
-        yield from enumerate(rows, 1)
+    read_records(out.numbered(map(plain, dataset.with_format(None))), out, tag_names)
 
 
 def read_parquet(file: File, out: Collector) -> None:
@@ -129,7 +124,7 @@ def read_parquet(file: File, out: Collector) -> None:
             stored = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
             tag_names = class_labels(stored.get("info", {}).get("features", {}))
             table = parquet.ParquetFile(stream, read_dictionary=[part.path_in_schema for part in parts])
-        read_records(_rows(_parquet_rows(table, most, out), out), out, tag_names)
+        read_records(out.numbered(_parquet_rows(table, most, out)), out, tag_names)
 
 
 def _parquet_rows(table: Any, most: float, out: Collector) -> Iterator[dict[str, Any]]:

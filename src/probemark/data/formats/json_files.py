@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from probemark.data.checks import BadRow
 from probemark.data.collector import Collector
-from probemark.data.columns import names
-from probemark.data.columns.spans import search
 from probemark.data.files.delimited import column_key
 from probemark.data.files.structured import JsonError, load_json, next_json
 from probemark.data.files.text import Text, lines, unix_newlines
+from probemark.data.shapes import names
 from probemark.data.shapes.records import read_records
 
 Items = Iterator[tuple[int, Any]]
@@ -19,6 +17,8 @@ Items = Iterator[tuple[int, Any]]
 _OPENS = re.compile(r"""\s*(?:\{\s*["}]|\[\s*\{\s*"|\[\s*\[\s*["\[{]|\[\s*\n\s*"|\[\s*\]\s*$)""")
 _SPACE = re.compile(r"\s*")
 _BETWEEN = re.compile(r"\s*,?\s*")
+# The training format of spaCy 2, in which a tag of - or none at all marks an unlabelled token.
+_SPACY_2 = "paragraphs[].sentences[].{tokens: tokens[].orth, ner: tokens[].[ner != '-' && ner || `-1`][]}"
 _SPLITS = ("train", "test", "dev", "validation", "valid")
 
 
@@ -75,12 +75,12 @@ def _by_value(text: str, out: Collector) -> Items:
         yield from _consecutive(text, start, out)
         return
     items = unpack(document, out)
-    if items is document and text.count("\n") >= len(items) > 0 and not _is_spacy_corpus(items):
+    if items is document and text.count("\n") >= len(items) > 0:
         del document, items
         yield from _consecutive(text.rstrip()[:-1], _skip(_SPACE, text, start + 1), out)
         return
     out.unit = "record"
-    yield from enumerate(_spacy_sentences(items, out) if _is_spacy_corpus(items) else items, 1)
+    yield from enumerate(items, 1)
 
 
 def _consecutive(text: str, position: int, out: Collector) -> Items:
@@ -99,13 +99,23 @@ def _consecutive(text: str, position: int, out: Collector) -> Items:
 def unpack(document: Any, out: Collector) -> list[Any]:
     """The list of records in a document."""
     if path := out.options.paths.get("records"):
-        try:
-            found = search(path, document)
-        except BadRow as cause:
-            raise out.error(str(cause)) from None
+        with out.library("--field records cannot be applied"):
+            found = path.search(document)
         if not isinstance(found, list | dict):
             raise out.error(f"--field records={path.expression} finds no records")
         return found if isinstance(found, list) else [found]
+    if (
+        isinstance(document, list)
+        and document
+        and isinstance(document[0], dict)
+        and "paragraphs" in document[0]
+    ):
+        import jmespath
+
+        parts = enumerate(jmespath.search(_SPACY_2, one) or () for one in document)
+        return [
+            {"doc_id": number, **sentence} for number, sentences in parts for sentence in sentences
+        ] or document
     if isinstance(document, list):
         return document
     if not isinstance(document, Mapping):
@@ -155,28 +165,3 @@ def choose_split(available: list[str], out: Collector) -> str:
         raise out.error(f"it has no split {wanted!r}. Choose with --split from: {names.listed(available)}.")
     out.detected["split"] = wanted
     return wanted
-
-
-def _is_spacy_corpus(items: list[Any]) -> bool:
-    return bool(items) and isinstance(items[0], dict) and isinstance(items[0].get("paragraphs"), list)
-
-
-def _spacy_sentences(documents: list[Any], out: Collector) -> list[Any]:
-    """The training format of spaCy 2."""
-    try:
-        parts = [
-            (number, part["tokens"])
-            for number, document in enumerate(documents)
-            for p in document["paragraphs"]
-            for part in p["sentences"]
-        ]
-        return [
-            {
-                "doc_id": number,
-                "tokens": [t["orth"] for t in part],
-                "ner": [-1 if t.get("ner", "-") == "-" else t["ner"] for t in part],
-            }
-            for number, part in parts
-        ]
-    except (KeyError, TypeError, AttributeError):
-        raise out.error("it has paragraphs, but is not in spaCy's training format") from None

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
-from probemark.data.columns.spans import Annotation, annotation
 from probemark.data.files import atomic_write, limits
 from probemark.data.files.text import File, Text, read_text
+from probemark.data.shapes.cells import Annotation, annotation
 from probemark.data.shapes.offsets import Annotated, add_annotated
 from probemark.data.types import Sentence
 from probemark.errors import InputError

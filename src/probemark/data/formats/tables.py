@@ -6,18 +6,17 @@ from itertools import chain, islice
 
 from probemark.data.checks import plural, shown
 from probemark.data.collector import Collector
-from probemark.data.columns import cells, names
-from probemark.data.columns.record_columns import Field
-from probemark.data.columns.tag_columns import is_tag
 from probemark.data.files.delimited import Row, column_key, guess_delimiter, split_rows
 from probemark.data.files.tables import find_header, first_full_row, unprotect
 from probemark.data.files.text import Text
 from probemark.data.files.workbooks import read_sheets
+from probemark.data.shapes import cells, names
+from probemark.data.shapes.cells import is_tag
+from probemark.data.shapes.fields import LABELS, Field
 from probemark.data.shapes.records import is_token_table, read_records
 from probemark.data.shapes.token_rows import MOST_COLUMNS, read_token_rows
 
 _SAMPLE = 500
-_LABELS = ("tags", "bare tags", "spans")
 
 
 def read_delimited(text: Text, out: Collector) -> None:
@@ -63,7 +62,7 @@ def _columns(rows: Sequence[Row]) -> list[list[str]]:
 
 
 def _has_labels(rows: Sequence[Row]) -> bool:
-    return any(Field("", column[1:] or column).kind in _LABELS for column in _columns(rows))
+    return any(Field("", column[1:] or column).kind in LABELS for column in _columns(rows))
 
 
 def _holds_labels(row: Row) -> bool:

@@ -1,1 +1,1 @@
-"""From rows or records to sentences."""
+"""The shapes that data has in any format: a token or a sentence in each row, with tags or spans."""

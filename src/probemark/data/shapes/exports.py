@@ -1,13 +1,12 @@
 """Records as annotation tools export them and as programs hold them, made flat."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
-from probemark.data.columns import names
-from probemark.data.columns.spans import PARTS, keys_of, search, unwrap
-from probemark.data.columns.tag_columns import is_tag
+from probemark.data.shapes import names
+from probemark.data.shapes.cells import PARTS, is_tag, keys_of, search, unwrap
 
 Record = dict[str, Any]
 
@@ -40,21 +39,6 @@ def flat_records(items: Iterable[tuple[int, Any]], out: Collector) -> Iterator[t
                 tasks.add(task)
         if record is not None:
             yield line, record
-
-
-def plain(value: Any) -> Any:
-    """Arrays and objects, such as dataclasses, as the lists and mappings that JSON would give."""
-    if isinstance(value, str | int | float | None):
-        return value
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set) and not hasattr(value, "_fields"):
-        return list(map(plain, value))
-    fields = getattr(value, "_fields", None) or getattr(value, "__dataclass_fields__", None)
-    fields = fields or [name for name in getattr(value, "__dict__", ()) if not name.startswith("_")]
-    return {name: plain(getattr(value, name)) for name in fields} or str(value)
 
 
 def _flatten(line: int, item: Any, out: Collector) -> Record | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector, Origin
-from probemark.data.columns.spans import Annotation
+from probemark.data.shapes.cells import Annotation
 from probemark.data.tokens import join, splits_a_word
 from probemark.text import Span, trim
 

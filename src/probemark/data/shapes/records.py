@@ -8,13 +8,22 @@ from typing import Any
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import TOO_LONG, Collector
-from probemark.data.columns import cells, names, record_columns
-from probemark.data.columns.record_columns import Field
-from probemark.data.columns.spans import Annotation, keys_of, positions_of, read_spans, with_parts
-from probemark.data.columns.tag_columns import TagReader, is_tag
 from probemark.data.files import limits
 from probemark.data.files.delimited import column_key
+from probemark.data.shapes import cells, names
+from probemark.data.shapes import fields as choose
+from probemark.data.shapes.cells import (
+    Annotation,
+    Keys,
+    TagReader,
+    is_tag,
+    keys_of,
+    positions_of,
+    read_spans,
+    with_parts,
+)
 from probemark.data.shapes.exports import UNFINISHED, Record, flat_records
+from probemark.data.shapes.fields import Field
 from probemark.data.shapes.offsets import Annotated, add_annotated, block_of
 from probemark.data.shapes.token_rows import MOST_COLUMNS, read_token_rows
 from probemark.data.tokens import kind_of_tokens
@@ -29,8 +38,8 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
     """`tag_names` gives, by field, the names that the source itself holds for numbered tags or classes."""
     records = flat_records(items, out)
     block = block_of(records, lambda pair: len(repr(pair)))
-    if block and not out.options.label_column and _is_one_span(block[0][1], out):
-        block = _by_text(chain(block, records), out)
+    if block and (keys := _span_in_row([record for _, record in block[:_SAMPLE]], out)):
+        block = _by_text(chain(block, records), keys, out)
     head = [record for _, record in block[:_SAMPLE]]
     if not any(map(_has_labels, head)):
         # Some tools leave the field out of a record with no entities, so it may first appear late.
@@ -38,17 +47,14 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
     header = list(dict.fromkeys(key for record in head for key in record if key != UNFINISHED))[:MOST_COLUMNS]
     if not header:
         return
-    rows = chain(block, records)
-    if is_token_table(header, [[record.get(name) for name in header] for record in head], out):
-        read_token_rows(
-            ((line, [_cell(one.get(name)) for name in header]) for line, one in rows), header, out
-        )
-        return
-    reader = _Reader(
-        [Field(name, [record.get(name) for record in head]) for name in header], tag_names or {}, out
-    )
-    del block
-    add_annotated(reader.read_all(rows), out, whole_words=not reader.is_tab, is_gliner=reader.is_gliner)
+    rows, table = chain(block, records), [[record.get(name) for name in header] for record in head]
+    if is_token_table(header, table, out):
+        tokens = ((line, [_cell(record.get(name)) for name in header]) for line, record in rows)
+        read_token_rows(tokens, header, out)
+    else:
+        reader = _Reader(list(map(Field, header, zip(*table, strict=True))), tag_names or {}, out)
+        is_gliner = reader.text.key == "tokenized_text"
+        add_annotated(reader.read_all(rows), out, whole_words=not reader.is_tab, is_gliner=is_gliner)
 
 
 def _has_labels(record: Record) -> bool:
@@ -60,28 +66,30 @@ def _label_keys(keys: tuple[str, ...]) -> list[str]:
     return [key for key in keys if column_key(key) in names.TAGS]
 
 
-def _is_one_span(record: Record, out: Collector) -> bool:
-    has_lists = any(isinstance(value, list | dict) for value in record.values())
-    if has_lists or names.wants_no_tags(out) or not (keys := keys_of(with_parts(record, out.options.paths))):
-        return False
-    return not re.search(r"[^\d.\s]", _cell(record.get(keys.start))) and not is_tag(
-        _cell(record.get(keys.label))
-    )
+def _span_in_row(head: Sequence[Record], out: Collector) -> Keys | None:
+    """The columns of a span, where each row holds one. A table of tokens may have offsets too."""
+    keys = keys_of(with_parts(head[0], out.options.paths))
+    if not keys or out.options.label_column or names.wants_no_tags(out):
+        return None
+    has_lists = any(isinstance(value, list | dict) for value in head[0].values())
+    has_tags = any(is_tag(_cell(record.get(keys.label))) for record in head)
+    return None if has_lists or has_tags or re.search(r"[^\d.\s]", _cell(head[0].get(keys.start))) else keys
 
 
-def _by_text(records: Records, out: Collector) -> list[tuple[int, Record]]:
+def _by_text(records: Records, keys: Keys, out: Collector) -> list[tuple[int, Record]]:
     """Rows that hold one span each, gathered into a record for each text. A row with no start has none."""
     rows = [(line, with_parts(record, out.options.paths)) for line, record in records]
-    header, keys = list(rows[0][1]), keys_of(rows[0][1])
-    assert keys
-    chosen = names.chosen(out, "text_column", header)
+    header = list(rows[0][1])
     # A column called `text` may hold the span's own text, but the whole text is longer.
+    sizes = {
+        name: sum(len(_cell(row.get(name))) for _, row in rows) for name in header if name not in keys[:3]
+    }
     longest = max(
-        header, key=lambda name: sum(len(_cell(row.get(name))) for _, row in rows if name not in keys[:3])
+        sizes,
+        key=lambda name: (column_key(name) in names.TEXT and name != keys.quote, sizes[name]),
+        default="",
     )
-    known = names.find([name for name in header if name != keys.quote or name == longest], names.TEXT)
-    free = [name for name in header if name != keys.quote or name == longest]
-    text = header[chosen] if chosen is not None else longest if known is None else free[known]
+    text = longest if (chosen := names.chosen(out, "text_column", header)) is None else header[chosen]
     document = names.find(header, names.DOCUMENT_ID)
     texts: dict[tuple[str, str], tuple[int, Record]] = {}
     for line, row in rows:
@@ -107,7 +115,8 @@ def is_token_table(header: Sequence[str], rows: Sequence[Sequence[Any]], out: Co
     columns = [[cell for cell in column if cell] for column in columns]
     if any(cells.list_style(column) for column in columns):
         return False
-    if any(_is_tag_sequence(cell) for column in columns for cell in column[:50]):
+    starts = (cell[:1000].split()[:8] for column in columns for cell in column[:50])
+    if any(len(parts) > 1 and all(map(is_tag, parts)) for parts in starts):
         return False
     if any(column and 2 * sum(map(is_tag, column)) > len(column) for column in columns):
         return True
@@ -116,31 +125,23 @@ def is_token_table(header: Sequence[str], rows: Sequence[Sequence[Any]], out: Co
     return bool(words) and 5 * sum(" " in word for word in words) < len(words)
 
 
-def _is_tag_sequence(cell: str) -> bool:
-    parts = cell[:1000].split()[:8]
-    return len(parts) > 1 and all(map(is_tag, parts))
-
-
 class _Reader:
     def __init__(self, fields: list[Field], tag_names: TagNames, out: Collector) -> None:
         self.out, layout = out, out.layout
-        record_columns.follow_paths(fields, out)
-        self.label = record_columns.class_field(fields, out)
+        choose.follow_paths(fields, out)
+        self.label = choose.class_field(fields, out)
         self.class_names = tag_names.get(self.label.name, out.options.tag_names) if self.label else None
-        self.tags = record_columns.tag_field(fields, set(tag_names), self.label, out)
-        self.text = record_columns.text_field(fields, self.tags, self.label, out)
-        self.group = record_columns.chosen(fields, "group_column", out)
+        self.tags = choose.tag_field(fields, set(tag_names), self.label, out)
+        self.text = choose.text_field(fields, self.tags, self.label, out)
+        self.group = choose.chosen(fields, "group_column", out)
         free = [field for field in fields if field not in (self.text, self.tags, self.label)]
-        self.document = record_columns.named([f for f in free if not f.is_list], names.DOCUMENT_ID)
-        self.weight = record_columns.named(free, [names.WEIGHT])
-        self.written = self.spaces = None
-        if out.options.raw_text or (self.text.is_list and out.options.text_column is None):
-            self.written = record_columns.named(
-                [f for f in free if f.strings and f.kind == "other"], names.TEXT
-            )
-            self.spaces = record_columns.named(free, names.SPACES)
+        self.document = choose.named([f for f in free if not f.is_list], names.DOCUMENT_ID)
+        self.weight = choose.named(free, [names.WEIGHT])
+        was_cut = out.options.raw_text or (self.text.is_list and out.options.text_column is None)
+        prose = [field for field in free if field.strings and field.kind == "other"]
+        self.written = choose.named(prose, names.TEXT) if was_cut else None
+        self.spaces = choose.named(free, names.SPACES) if was_cut else None
         self.tag_reader: TagReader | None = None
-        self.is_gliner = self.text.key == "tokenized_text"
         self.is_tab = bool(self.tags and self.tags.has_annotators)
         if self.text.is_list and (self.tags is None or self.tags.kind not in ("spans", "objects")):
             layout.tokens = kind_of_tokens(self.text.items, self.tags.items if self.tags else ())
@@ -150,16 +151,16 @@ class _Reader:
             self._expect_spans(self.tags, fields)
         else:
             self._expect_tags(self.tags, out.options.tag_names or tag_names.get(self.tags.name))
-        self.expects_labels = bool(self.tags or self.label) or names.wants_no_tags(out)
-        self.expects_labels |= bool(out.options.label_column) or any(_label_keys((f.name,)) for f in fields)
-        if not (self.tags or out.options.label_column or names.wants_no_tags(out)):
-            record_columns.explain_no_tags([field for field in free if field is not self.weight], out)
+        lacks_tags = not (self.tags or out.options.label_column or names.wants_no_tags(out))
+        self.may_get_labels = lacks_tags and not any(field.key in names.TAGS for field in fields)
+        if lacks_tags:
+            choose.explain_no_tags([field for field in free if field is not self.weight], out)
         self._describe(fields)
 
     def _expect_spans(self, tags: Field, fields: list[Field]) -> None:
         layout, keys = self.out.layout, {field.key for field in fields}
         layout.shape = "spans"
-        record_columns.refuse_paths(self.text, self.out)
+        choose.refuse_paths(self.text, self.out)
         first = next((item for value in tags.lists for item in value), None)
         if (parts := keys_of(first)) and parts.end.lower() != "length":
             layout.span_keys = parts.start, parts.end, parts.label
@@ -172,7 +173,7 @@ class _Reader:
         layout.may_be_unfinished = like_doccano and not says_which and self.out.options.finished is None
 
     def _expect_tags(self, tags: Field, tag_names: Sequence[str] | None) -> None:
-        record_columns.refuse_classes(self.text, tags, self.out)
+        choose.refuse_classes(self.text, tags, self.out)
         self.missing_is_unfinished = bool(self.weight)
         self.tag_reader = TagReader([item.strip() for item in tags.items], tag_names, self.out)
         self.out.layout.shape = "tag lists"
@@ -205,10 +206,10 @@ class _Reader:
         out, text = self.out, self.text.of(record)
         if text is None or isinstance(text, dict):
             raise BadRow(f"it has no text in {shown(self.text.name)}")
-        text = self.text.split(text) if isinstance(text, list | tuple) else cells.as_string(text)
+        text = self.text.split(text) if isinstance(text, list) else cells.as_string(text)
         if len(text) > limits.TEXT_CHARACTERS:
             raise out.error(f"the text is {TOO_LONG}", line)
-        if not self.expects_labels and _has_labels(record):
+        if self.may_get_labels and _has_labels(record):
             raise out.error("labels first appear here, far down. Move a labelled record to the top.", line)
         if self.document:
             out.new_document(_cell(record.get(self.document.name)).strip())
@@ -271,14 +272,11 @@ class _Reader:
 def _tokens(text: str | list[str], count: int) -> list[str]:
     if isinstance(text, list):
         return text
-    words = text.split()
-    if len(words) == count:
+    if len(words := text.split()) == count:
         return words
-    by_space = [word for word in text.split(" ") if word]  # a token may hold a no-break space
-    if len(by_space) == count:
-        return by_space
-    # Chinese and Japanese are often tagged by the character.
-    return list(text) if len(text) == count and not text.isascii() and len(words) == 1 else words
+    # Chinese and Japanese are often tagged by the character, and a token may hold a no-break space.
+    other = list(text) if len(words) == 1 and not text.isascii() else list(filter(None, text.split(" ")))
+    return other if len(other) == count else words
 
 
 def _weight(value: Any) -> float:
@@ -290,7 +288,7 @@ def _weight(value: Any) -> float:
 
 
 def _class(value: Any, class_names: Sequence[str] | None) -> str | None:
-    """A class is a value, a list of one, or the best of spaCy's scores."""
+    """A class is a value, a list of one, or the one that spaCy's `cats` mark."""
     if isinstance(value, dict):
         value = value.get("choices") or [name for name, score in value.items() if score == 1]
     if isinstance(value, list) and len(value) > 1:

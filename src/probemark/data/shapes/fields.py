@@ -8,11 +8,12 @@ from typing import Any
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
-from probemark.data.columns import cells, names, spans
-from probemark.data.columns.tag_columns import is_tag, kind_of, outermost
 from probemark.data.files.delimited import column_key
+from probemark.data.shapes import cells, names
+from probemark.data.shapes.cells import is_tag, kind_of, outermost
 from probemark.data.tokens import are_pieces
 
+LABELS = ("tags", "bare tags", "spans")
 _SAMPLE_SIZE = 200_000
 _PATH = re.compile(r"(?:\w+://|/data/)\S+|[^\n]{1,200}\.(?:txt|html?|json|pdf|docx?)", re.IGNORECASE)
 
@@ -40,8 +41,8 @@ class Field:
         self.sample: list[Any] = []
         for value in values:
             with suppress(BadRow):
-                self.sample.append(spans.unwrap(self.parse(value)))
-        self.lists = [value for value in self.sample if isinstance(value, list | tuple)]
+                self.sample.append(cells.unwrap(self.parse(value)))
+        self.lists = [value for value in self.sample if isinstance(value, list)]
         self.strings = [value for value in self.sample if isinstance(value, str) and value.strip()]
         self.is_list = bool(self.lists) and len(self.lists) >= len(self.strings)
         self.items: list[str] = []
@@ -57,9 +58,9 @@ class Field:
 
     def _kind(self) -> str:
         inner = [item for value in self.lists for item in value]
-        if inner and 2 * sum(map(spans.is_span, inner)) >= len(inner):
+        if inner and 2 * sum(map(cells.is_span, inner)) >= len(inner):
             return "spans"
-        if inner and isinstance(inner[0], dict | list | tuple):
+        if inner and isinstance(inner[0], dict | list):
             return "objects"
         if not inner and all(value in (None, "", [], ()) for value in self.sample):
             return "empty"
@@ -75,7 +76,7 @@ class Field:
 
     def split(self, value: Any) -> list[str]:
         """A parsed value's tokens or tags."""
-        if isinstance(value, list | tuple):
+        if isinstance(value, list):
             return [item if type(item) is str else cells.as_string(item) for item in value]
         text = "" if value is None else cells.as_string(value)
         return text.split() if self.separator == " " or not text else text.split(self.separator)
@@ -113,9 +114,7 @@ def class_field(fields: Sequence[Field], out: Collector) -> Field | None:
     if out.detected.get("header") == "none" and len(fields) == 2 and free:
         return min(free, key=lambda field: len("".join(field.items)))
     if not (found := named(free, names.CLASSES)) and len(free) > 1:
-        out.notices.append(
-            "No column is named like a class, so it is read as unlabelled. See --label-column."
-        )
+        out.notices.append("No column is named like a class, so it has no labels. See --label-column.")
     return found
 
 
@@ -126,29 +125,22 @@ def tag_field(
     header = [field.name for field in fields]
     if field := chosen(fields, "tag_column", out):
         return field
-    if out.options.label_column and not names.wants_no_tags(out):
-        # Beside classes, only spans are surely entities.
-        return named([f for f in fields if f is not label and f.kind == "spans"], names.TAGS)
     if names.wants_no_tags(out):
         return None
+    if out.options.label_column:  # beside classes, only spans are surely entities
+        return named([f for f in fields if f is not label and f.kind == "spans"], names.TAGS)
     text = names.chosen(out, "text_column", header)
     if text is None:
         text = names.find(header, (*names.TOKENS, "text"))
     free = [field for position, field in enumerate(fields) if position != text and field.kind != "grammar"]
-    known = sorted((f for f in free if f.key in names.TAGS), key=lambda field: names.TAGS.index(field.key))
-    labelled = [
-        position
-        for position, field in enumerate(fields)
-        if field in free
-        and (field.kind in ("tags", "bare tags", "spans") or (field.name in numbered and field.kind == "ids"))
-    ]
-    found = [fields[position] for position in names.without_predictions(header, labelled, out)]
+    labelled = [f for f in free if f.kind in LABELS or (f.name in numbered and f.kind == "ids")]
+    found = names.without_predictions(header, list(map(fields.index, labelled)), out)
     if len(fields) > 1 and found:
-        return _one_of(found, fields, out)
-    free = [field for field in free if not names.is_prediction(field.key)]
-    unnamed = [f for f in free if f.kind == "ids" and f.is_list and not f.key.startswith(("pos", "chunk"))]
-    candidates = sorted(known, key=lambda field: field.kind == "empty") or unnamed
-    return candidates[0] if candidates else None
+        return _one_of([fields[position] for position in found], fields, out)
+    lists = (f for f in free if f.kind == "ids" and f.is_list and not names.is_prediction(f.key))
+    unnamed = (field for field in lists if not field.key.startswith(("pos", "chunk")))
+    empty = (field for field in free if field.key in names.TAGS)
+    return named(free, names.TAGS) or next(chain(empty, unnamed), None)
 
 
 def _one_of(found: list[Field], fields: Sequence[Field], out: Collector) -> Field:
@@ -176,7 +168,7 @@ def _spans(field: Field) -> list[set[tuple[int, int, str]]]:
     found = []
     for value in field.sample:
         with suppress(BadRow):
-            found.append({span[:3] for span in spans.read_spans(value) if span.label != "O"})
+            found.append({span[:3] for span in cells.read_spans(value) if span.label != "O"})
     return found
 
 
@@ -212,12 +204,8 @@ def _lengths(field: Field) -> list[int]:
 
 def refuse_classes(text: Field, tags: Field, out: Collector) -> None:
     """One label for a text of many words is a class, and would make every row a bad one."""
-    single = (
-        (not tags.is_list or not text.is_list)
-        and len(tags.items) <= len(tags.sample)
-        and not any(map(is_tag, tags.items))
-    )
-    if single and tags.items and max(_lengths(text), default=0) > 1:
+    single = not (tags.is_list and text.is_list) and len(tags.items) <= len(tags.sample)
+    if single and tags.items and not any(map(is_tag, tags.items)) and max(_lengths(text), default=0) > 1:
         raise out.error(
             f"column {shown(tags.name)} has one label for each text, not entity tags. Pass --task "
             "classification, name another with --tag-column, or read no labels with --tag-column none."
