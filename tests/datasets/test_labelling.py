@@ -139,6 +139,12 @@ EXPORTS = {
     "min.csv": delimited(
         [list(MINIMAL[0]), *([cell(row.get(key, "")) for key in MINIMAL[0]] for row in MINIMAL)]
     ),
+    "capitals.csv": delimited(
+        [
+            [key.upper() for key in MINIMAL[0]],
+            *([cell(row.get(key, "")) for key in MINIMAL[0]] for row in MINIMAL),
+        ]
+    ),
     "own.jsonl": jsonl(
         {"text": t, "sample_weight": w} | ({} if s is None else {"entities": s}) for t, s, w in WEIGHTED
     ),

@@ -19,6 +19,11 @@ from probemark.data.language import identify
         ("lol omg @juan_carlos u r sooo l8 #vamos http://t.co/xyz 😂", "en"),
         ("We saw 北京 today \x00\x1b\x85\ufffe", "en"),
         ("12 34", "en"),
+        (
+            "Jörg Weiß jweiss@example.de Ute Groß ugross@example.de Kai Süß ksuess@b.de Eva Roß eross@b.de",
+            "en",
+        ),
+        ("refund requested, card declined, please call back tomorrow", "en"),
     ],
 )
 def test_the_language_is_found(text, code):
@@ -27,7 +32,16 @@ def test_the_language_is_found(text, code):
 
 @pytest.mark.parametrize(
     ("given", "code"),
-    [("en-GB", "en"), ("English", "en"), ("pt_BR", "pt"), ("German", "de"), ("zho", "zh"), ("ceb", "und")],
+    [
+        ("en-GB", "en"),
+        ("English", "en"),
+        ("pt_BR", "pt"),
+        ("German", "de"),
+        ("zho", "zh"),
+        ("ceb", "und"),
+        ("ger", "de"),
+        ("Greek", "el"),
+    ],
 )
 def test_the_option_outranks_the_text(read, given, code):
     dataset = read("Marie habite à Paris avec son frère.\n", "a.txt", language=given)

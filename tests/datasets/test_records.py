@@ -1,8 +1,9 @@
 import json
 
 import pytest
+from typer.testing import CliRunner
 
-from probemark.cli.inspect import inspect_data
+from probemark.cli.app import app
 from probemark.data import ReadOptions, from_records, load
 from probemark.errors import InputError
 from tests.datasets.forms import CLEAN, FILES, NAMES, RECORDS, TAGS, TOKENS, content, jsonl, label_studio
@@ -173,15 +174,13 @@ def test_empty_and_damaged_files_are_refused(read, name, data):
         read(data, name)
 
 
-def test_inspect(tmp_path, capsys):
+def test_inspect(tmp_path):
     (path := tmp_path / "a.txt").write_text(FILES["2003.txt"].replace("Zoë", "\x1b[2J"), encoding="utf-8")
-    assert inspect_data(path, ReadOptions(), as_json=True) == 0
-    shown = json.loads(capsys.readouterr().out)
+    shown = json.loads(CliRunner().invoke(app, ["inspect", str(path), "--json"]).stdout)
     assert (shown["sentences"], shown["tokens"], shown["entities"]) == (3, 19, 6)
     assert shown["entities_per_type"] == {"LOC": 1, "ORG": 2, "PER": 3}
     assert shown["detected"].items() >= {"format": "conll", "tag_column": "4", "scheme": "IOB2"}.items()
-    inspect_data(path, ReadOptions(), as_json=False)
-    assert "\\x1b[2J Müller" in capsys.readouterr().out
+    assert "\\x1b[2J Müller" in CliRunner().invoke(app, ["inspect", str(path)]).stdout
 
 
 def test_curly_quotes_do_not_become_part_of_the_tokens(read):

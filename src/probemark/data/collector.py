@@ -20,8 +20,8 @@ from probemark.errors import InputError, ProbemarkError
 from probemark.text import Span, trim
 
 TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters. Split it."
-# A file within both is held whole, whatever the limit, since some tests look at all of the data.
-HELD_TEXTS, HELD_CHARACTERS = 100_000, 10_000_000
+# A file within all three is held whole, whatever the limit, since some tests look at all of the data.
+HELD_TEXTS, HELD_CHARACTERS, HELD_BYTES = 100_000, 10_000_000, 50 * 2**20
 _LISTED = 20
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -40,7 +40,7 @@ class Sample:
     """The sentences to hold: all, or those of a large file that draw the `limit` lowest random numbers."""
 
     def __init__(self, limit: int | None = None, seed: int = 0) -> None:
-        self.limit = limit
+        self.limit, self.is_large = limit, False
         self.size = self._characters = 0
         self._labels: set[str] = set()
         self._held: list[Sentence] = []
@@ -51,7 +51,8 @@ class Sample:
         self.size += 1
         self._characters += len(sentence.text)
         self._held.append(sentence)
-        if self.limit is None or (self.size <= HELD_TEXTS and self._characters <= HELD_CHARACTERS):
+        self.is_large |= self.size > HELD_TEXTS or self._characters > HELD_CHARACTERS
+        if self.limit is None or not self.is_large:
             return
         for position, held in enumerate(self._held, self.size - len(self._held)):
             if held.entities:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from probemark.data.types import Sentence
 
-_NOT_PROSE = re.compile(r"https?://\S+|[@#]\w+")
+_NOT_PROSE = re.compile(r"https?://\S+|[A-Za-z0-9._]{0,64}@[\w.]+|#\w+")
 _SAMPLE = 1000
 # Common in English and rare elsewhere. The detector takes a second to load, which these spare most users.
 _ENGLISH = re.compile(r"\b(?:the|and|that|with|you|your|this|from|have|they|she|his|my|it|what|about)\b")
@@ -40,10 +40,15 @@ def identify(sentences: Sequence[Sentence]) -> str:
     letters = list(filter(str.isalpha, text[:20_000]))
     latin = 2 * sum("\u036f" < letter < "\u1e00" or letter > "\u1eff" for letter in letters) <= len(letters)
     if latin:
-        # Names say little of the language around them.
-        words = re.findall(r"\b[^\W\d_]+\b", text)
-        text = " ".join([word for word in words if not word.istitle()])
-        if 20 * len(_ENGLISH.findall(text.lower())) >= text.count(" ") - 2:
+        # Names, addresses and numbers say little of the language around them.
+        words = [word.strip('.,:;!?"()') for word in text.split()]
+        words = [
+            word
+            for word in words
+            if re.fullmatch(r"[^\W\d_]+(?:['’][^\W\d_]+)?", word) and not word.istitle()
+        ]
+        text = " ".join(words)
+        if len(set(words)) < 4 or 20 * len(_ENGLISH.findall(text.lower())) >= len(words):
             return "en"
     import py3langid
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from probemark.data.checks import markup_in
-from probemark.data.collector import Collector, Sample
+from probemark.data.collector import HELD_BYTES, Collector, Sample
 from probemark.data.files.delimited import column_key, guess_delimiter
 from probemark.data.files.paths import StrPath
 from probemark.data.files.text import File, Text, lines
@@ -39,6 +39,7 @@ _SPAN = re.compile(r"""[\[(]\d+, ?\d+, ?["']""")
 _OTHER_TEXT = {
     "version https://git-lfs": "this is a Git LFS pointer, not the data. Run: git lfs pull",
     r"<!doctype html|<html|%PDF-|\{\\rtf": "HTML, PDF and RTF are not read. Save it as plain text.",
+    "```": "it is wrapped in a code fence. Remove the lines with ```.",
     "#FORMAT=WebAnno": "WebAnno TSV cannot be read. Export the project as CoNLL 2002.",
     r"T\d+\t\S+ \d+ \d+[\t;]": "these are brat annotations. Name them NAME.ann, beside NAME.txt.",
 }
@@ -95,7 +96,9 @@ def _read_source(source: StrPath, out: Collector) -> None:
     elif not os.path.lexists(path) and isinstance(source, str) and huggingface.is_hub_id(source, out.options):
         huggingface.read_hub(source.removeprefix("hf:"), out)
     else:
-        read_file(File(source, streamed=out.sample.limit is not None), out)
+        file = File(source, streamed=out.sample.limit is not None)
+        out.sample.is_large = path.stat().st_size > HELD_BYTES
+        read_file(file, out)
 
 
 def _read_held(records: Any, out: Collector) -> None:

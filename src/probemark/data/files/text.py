@@ -153,13 +153,10 @@ def _encoding_of(file: File, notify: Notify) -> str:
         return "utf-8"
     import chardet
 
-    # The library reads only so much, so long stretches of plain ASCII are cut short.
-    sample = re.sub(rb"([\x01-\x7f]{200})[\x01-\x7f]+([\x01-\x7f]{200})", rb"\1\2", sample)
-    era = chardet.EncodingEra.MODERN_WEB
-    guesses = chardet.detect_all(sample, True, encoding_era=era, prefer_superset=True)
-    # With only an accent or two to go by, code pages nearly tie, and Windows-1252 is the commonest.
-    best = max(guesses, key=lambda one: one["confidence"] * (1.1 if one["encoding"] == "Windows-1252" else 1))
-    if (found := best["encoding"]) is None:
+    # Long stretches of plain English would outvote the accented names among them.
+    sample = re.sub(rb"([\x01-\x7f]{50})[\x01-\x7f]+([\x01-\x7f]{50})", rb"\1\2", sample)
+    guess = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    if (found := guess["encoding"]) is None:
         raise InputError.at(file.path, None, "this is not a text file")
     if not found.lower().startswith("utf"):
         word = re.search(r"[A-Za-z]{0,20}[^\x00-\x7f]\w{0,20}|$", sample.decode(found, "replace"))

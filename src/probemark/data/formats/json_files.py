@@ -42,7 +42,7 @@ def _has_a_value_per_line(text: str, out: Collector) -> bool:
         return out.options.format == "jsonl" or (
             ".jsonl" in out.source.lower()[-9:] and text.lstrip()[:1] == "{"
         )
-    if first[0].strip() == "[" or re.match(r"\s*\[\s*\{.*,\s*$", first[0]):
+    if re.match(r"\s*(?:\[\s*(?:\{.*,\s*)?$|/)", first[0]):
         return False
     whole = [line.strip()[0] + line.strip()[-1] in ("{}", "[]", '""') for line in first]
     return whole[0] or (2 * sum(whole) >= len(whole) and first[0].strip()[-1] not in "{[,")

@@ -83,11 +83,11 @@ def _header_index(rows: Sequence[Row], out: Collector) -> int | None:
     if found is not None:
         return found
     if first is None:
-        # A first row whose class comes again below is data.
-        has_class = out.options.label_column and any(c[0] in c[1:] for c in _columns(rows) if c[0].strip())
-        return (
-            first_full_row(rows) if len(_columns(rows)) > 1 and not (_is_ragged(rows) or has_class) else None
-        )
+        full = first_full_row(rows) if len(_columns(rows)) > 1 and not _is_ragged(rows) else None
+        # Where each row has a class, a first row is data if it holds prose or its class comes again.
+        columns = _columns(rows[full:]) if out.options.label_column else []
+        is_data = any(cell.count(" ") > 2 or (cell.strip() and cell in rest) for cell, *rest in columns)
+        return None if is_data else full
     above = [index for index in top if index < first]
     if not above:
         return None

@@ -386,12 +386,8 @@ def annotation(start: Any, end: Any, label: Any, quote: str | None, place: str |
 
 
 def _offset(value: Any) -> int:
-    if (
-        isinstance(value, str)
-        and (digits := value.strip().removesuffix(".0")).isdecimal()
-        and len(value) < 12
-    ):
-        return int(digits)
+    if isinstance(value, str) and re.fullmatch(r"\s*\d{1,11}(?:\.\d+)?(?:E\+\d\d?)?\s*", value):
+        value = float(value)
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e12 and not value % 1:
         return int(value)
     raise BadRow(f"the offset {shown(value)} is not a whole number")

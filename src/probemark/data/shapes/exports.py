@@ -1,10 +1,12 @@
 """Records as annotation tools export them and as programs hold them, made flat."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
+from probemark.data.files.delimited import column_key
 from probemark.data.shapes import names
 from probemark.data.shapes.cells import PARTS, is_tag, keys_of, search, unwrap
 
@@ -29,16 +31,28 @@ def flat_records(items: Iterable[tuple[int, Any]], out: Collector) -> Iterator[t
             out.bad(line, cause)
             continue
         # Label Studio's CSV and JSON-MIN have a row for each annotation, and for each task that has none.
-        if record and "annotation_id" in record and "annotator" in record:
+        if record and (keys := _label_studio_keys(tuple(record))):
             out.detected["written_by"] = "Label Studio"
-            record[UNFINISHED] = record["annotation_id"] in (None, "")
-            if not record[UNFINISHED] and "id" in record and not keys_of(record):
-                if (task := f"{record['id']} {record.get('text')}") in tasks:
+            record[UNFINISHED] = not str(record[keys[0]] or "").strip()
+            if not record[UNFINISHED] and not keys_of(record):
+                if (task := repr([record[key] for key in keys[1:]] or line)) in tasks:
                     out.remark(line, _SEVERAL)
                     continue
                 tasks.add(task)
         if record is not None:
             yield line, record
+
+
+@lru_cache(maxsize=256)
+def _label_studio_keys(keys: tuple[str, ...]) -> list[str]:
+    """Those of the annotation's id and, if it has one, of the task's id and its text."""
+    known = {column_key(key): key for key in keys}
+    wanted = ("annotation_id", "id", "text") if "id" in known else ("annotation_id",)
+    return (
+        [known[key] for key in wanted if key in known]
+        if {"annotation_id", "annotator"} <= known.keys()
+        else []
+    )
 
 
 def _flatten(line: int, item: Any, out: Collector) -> Record | None:

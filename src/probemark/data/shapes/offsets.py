@@ -45,7 +45,7 @@ def block_of(items: Iterator[T], size: Callable[[T], int]) -> list[T]:
     block, total = [], 0
     for item in items:
         block.append(item)
-        if (total := total + size(item)) > 4_000_000 or len(block) == 20_000:
+        if (total := total + size(item)) > 4_000_000 or len(block) == 10_000:
             break
     return block
 

@@ -1,6 +1,7 @@
 """One sentence per record: the common part of tables, JSON, Parquet and data held in memory."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -73,7 +74,8 @@ def _span_in_row(head: Sequence[Record], out: Collector) -> Keys | None:
         return None
     has_lists = any(isinstance(value, list | dict) for value in head[0].values())
     has_tags = any(is_tag(_cell(record.get(keys.label))) for record in head)
-    return None if has_lists or has_tags or re.search(r"[^\d.\s]", _cell(head[0].get(keys.start))) else keys
+    numbers = sum(not _cell(record.get(keys.start)).strip("0123456789.E+ ") for record in head)
+    return None if has_lists or has_tags or 2 * numbers <= len(head) else keys
 
 
 def _by_text(records: Records, keys: Keys, out: Collector) -> list[tuple[int, Record]]:
@@ -165,7 +167,7 @@ class _Reader:
         if (parts := keys_of(first)) and parts.end.lower() != "length":
             layout.span_keys = parts.start, parts.end, parts.label
         layout.label_first = positions_of(first) == (1, 0)
-        says_which = bool(layout.dialect) or "annotation_id" in keys
+        says_which = bool(layout.dialect) or "written_by" in self.out.detected
         # Where other rows spell out an empty list, or beside predictions, a missing one means unchecked.
         self.missing_is_unfinished = bool(self.label) or any(map(names.is_prediction, keys))
         self.missing_is_unfinished |= not says_which and not all(tags.lists)
@@ -294,7 +296,7 @@ def _class(value: Any, class_names: Sequence[str] | None) -> str | None:
     if isinstance(value, list) and len(value) > 1:
         raise BadRow(f"a text needs one class, not {shown(value)}")
     label = _cell(value[0] if isinstance(value, list) and value else None if value == [] else value).strip()
-    label = re.sub(r"^(-?\d+)\.0$", r"\1", label)
+    label = re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFC", label))
     if class_names and re.fullmatch(r"-?\d{1,9}", label):
         if int(label) >= len(class_names):
             raise BadRow(f"class {label} has no name: the {len(class_names)} names are numbered from 0")
