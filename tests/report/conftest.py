@@ -3,37 +3,41 @@ import shutil
 import pytest
 
 from probemark.report import write_report
-from tests.report.pages import FLAGS, settle
+from tests.report.pages import FLAGS, Chromium, Firefox
+
+_NAMES = {
+    "chromium": ["chromium", "chromium-browser", "google-chrome"],
+    "firefox": ["firefox-esr", "firefox"],
+}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+@pytest.fixture(scope="module", params=_NAMES)
+def browser(request, tmp_path_factory):
+    path = next(filter(None, map(shutil.which, _NAMES[request.param])), None)
     if path is None:
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=FLAGS)
+        pytest.skip(f"{request.param} is not on PATH")
+    if request.param == "firefox":
+        page = Firefox(path, tmp_path_factory.mktemp("profile"))
+        yield page
+        page.close()
+    else:
+        with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+            yield Chromium(driver.chromium.launch(executable_path=path, args=FLAGS))
 
 
 @pytest.fixture
 def show(browser, tmp_path):
-    """Opens a report. Afterwards, there must have been no error and no request but for the file itself."""
-    page, path = browser.new_page(offline=True), tmp_path / "report.html"
-    problems = []
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
+    """Opens a report. Afterwards, there must have been no error and no request."""
+    path, before = tmp_path / "report.html", len(browser.problems)
 
-    def open_report(*runs, html=None):
+    def open_report(*runs, html=None, **options):
         if html:
             path.write_text(html, encoding="utf-8")
         else:
-            write_report(runs, path)
-        page.goto(path.as_uri())
-        settle(page)
-        return page
+            write_report(runs, path, **options)
+        browser.resize(1280)
+        browser.goto(path.as_uri())
+        return browser
 
     yield open_report
-    page.close()
-    assert problems == []
+    assert not browser.problems[before:]

@@ -5,6 +5,7 @@ from contextlib import chdir
 from typer.testing import CliRunner
 
 from probemark.cli.app import app
+from probemark.core.figures import GOLD, Cell, Curve, Grid, Table
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.stats import Estimate, MarkDefinition, wilson
@@ -27,9 +28,22 @@ def rate_result(
     test, passed, n, *, category="robustness", threshold=0.7, metric="pass_rate", group=None, **more
 ):
     estimate = Estimate(passed / n, wilson(passed / n, n)) if n else Estimate()
+    more = {"scale": "share", "severity": 1 - passed / n if n else 0, "cases": {"test": test}} | more
     return Gate().judge(
         Result(category, test, group, metric, n=n, **more).measured(estimate, RATE_MARKS, threshold)
     )
+
+
+def gap_result(test, value, interval, **more):
+    more = {"role": "gap", "rule": "significant", "unit": "names", "n": 200, "severity": value} | more
+    row = Result("fairness", test, None, "gap", summary=f"In {test}, one group is served worse.", **more)
+    return Gate().judge(row.measured(Estimate(value, interval), GAP_MARKS, 0.03, "max"))
+
+
+def judged(results, **fields):
+    run = Run(results=list(results), **fields)
+    run.verdict = run.gate.verdict(run.results, run.named, run.requests.failed)
+    return run
 
 
 def case(test, original, edits, expected, actual, failures=(), sentence=0, **more):
@@ -70,7 +84,7 @@ def save(folder, results, cases=(), sentences=(), **fields):
             writer.add_case(line)
         for line in sentences:
             writer.add_sentence(line)
-        writer.add_results(Run(results=list(results), **defaults | fields))
+        writer.add_results(judged(results, **defaults | fields))
         writer.publish()
     return open_run(folder)
 
@@ -91,12 +105,19 @@ def ordinary(folder, **fields):
     cases += [shouted("uppercase", "Lima", i, fails=False) for i in range(30, 40)]
     relabelled = {"kind": "label_changed", "expected": [0, 4, "PER"], "actual": [0, 4, "ORG"]}
     cases += [case("add_typo", "Anna left.", [[1, 2, "m"]], [[0, 4, "PER"]], [[0, 4, "ORG"]], [relabelled])]
+    recall = {"category": "accuracy", "metric": "recall", "role": "group", "unit": "entities"}
     results = [
-        rate_result("uppercase", 10, 40, details={"kinds": {"lost": 30}}),
+        rate_result(
+            "uppercase", 10, 40, summary="Capitals lose entities.", advice="Try `probemark repair RUN`."
+        ),
         rate_result("add_typo", 7, 8),
         rate_result("lowercase", 0, 0, note="No sentence changed."),
-        rate_result("min_recall_score", 199, 200, category="accuracy", metric="recall", group="LOC"),
-        rate_result("min_recall_score", 100, 200, category="accuracy", metric="recall", group="ORG"),
+        rate_result(
+            "min_recall_score", 199, 200, **recall, group="LOC", cases={"test": GOLD, "missed": "LOC"}
+        ),
+        rate_result(
+            "min_recall_score", 100, 200, **recall, group="ORG", cases={"test": GOLD, "missed": "ORG"}
+        ),
     ]
     sentences = [
         {
@@ -126,17 +147,18 @@ def hostile(folder):
         "reading": NASTY,
         "status": "read",
     }
-    gap = Result("fairness", "name_audit", None, "max_gap", n=9, harm_types=[NASTY])
-    gap.details.update(highest=NASTY, lowest=NASTY, most_missed=[[NASTY, NASTY, 1, 2]])
+    figures = [
+        Table(NASTY, [NASTY], [[NASTY]], [{"test": NASTY}], caption=NASTY),
+        Grid(NASTY, NASTY, NASTY, [Cell(NASTY, NASTY, NASTY, 1, {"group": NASTY})]),
+        Curve(NASTY, NASTY, NASTY, {NASTY: [(0.5, 0.5)]}, marked={NASTY: 0.5}),
+    ]
+    said = dict.fromkeys(["note", "summary", "advice", "label", "unit"], NASTY)
     results = [
-        rate_result(NASTY, 1, 9, note=NASTY),
+        rate_result(NASTY, 1, 9, figures=figures, **said),
         rate_result("add_typo", 9, 9, errors=1),
         rate_result("min_f1_score", 1, 9, category="accuracy", metric="f1", group=NASTY),
-        Gate().judge(gap.measured(Estimate(0.5, (0.4, 0.6)), GAP_MARKS)),
-        rate_result("name_audit", 1, 9, category="fairness", metric="recall", group=NASTY, threshold=None),
-        rate_result(
-            "direct", 1, 9, category="probes", metric=NASTY, details={"answers": {NASTY: {"read": 1}}}
-        ),
+        gap_result("name_audit", 0.5, (0.4, 0.6), harm_types=[NASTY]),
+        rate_result("direct", 1, 9, category="probes", metric=NASTY, normalised=0.5),
     ]
     cases = [
         shouted(NASTY, NASTY, label=NASTY, group=NASTY, **shrunk),
@@ -151,6 +173,7 @@ def hostile(folder):
         [{"sentence": 0, "text": NASTY, "gold": [[0, 20, NASTY]], "predicted": []}],
         model="=" + NASTY,
         notices=[NASTY],
+        not_tested=[NASTY],
         command=["probemark", NASTY],
         versions={NASTY: NASTY},
         tests={NASTY: Info("robustness", NASTY, {NASTY: NASTY}), "direct": Info("probes", NASTY, card=card)},

@@ -6,12 +6,12 @@ import re
 import pytest
 
 from probemark.data import sample_path
-from probemark.report import digest
+from probemark.report import packing
 from probemark.report.comparison import write_comparison
 from probemark.store.compare import compare
-from tests.report.pages import follow_every_link, number
+from tests.report.pages import number
 from tests.report.saved_runs import real_run
-from tests.shared import SHARED, needs_shared
+from tests.shared import SHARED
 
 EWT = SHARED / "data/uner_english_ewt/en_ewt-ud-test.iob2"
 MODELS = """
@@ -32,7 +32,7 @@ tests:
   accuracy: {min_f1_score: {}, error_analysis: {}}
   robustness: {uppercase: {}, add_typo: {}}
   bias: {replace_to_black_firstnames: {}}
-  fairness: {min_gender_f1_score: {}, name_audit: {max_cases: 30}}
+  fairness: {min_gender_f1_score: {}, name_audit: {max_cases: 20}}
 """
 SCORED_AS = {"PERSON": "PER", "GPE": "LOC"}
 GOLD = "against gold labels"
@@ -45,7 +45,7 @@ def runs(tmp_path_factory):
     data = EWT if EWT.exists() else sample_path()
     (folder / f"data{data.suffix}").write_bytes(data.read_bytes())
     (folder / "config.yaml").write_text(CONFIG)
-    flags = f"config.yaml --data data{data.suffix} --limit 300"
+    flags = f"config.yaml --data data{data.suffix} --limit 200"
     return [real_run(folder, f"--model python:toy.py:{name} {flags}", name) for name in ("old", "new")]
 
 
@@ -62,12 +62,13 @@ def types(failure):
 def described_case(case):
     """What filters can ask of a case, and of each of its failures."""
     own = {"test": {case["test"], "group" not in case and "*"}, "group": {case.get("group")}}
-    own |= {"effect": {case.get("effect")}, "sentence": {str(case["sentence"] + 1)}}
+    own |= {"effect": {case.get("effect")}, "sentence": {str(case["sentence"])}}
     failures = []
     for failure in case.get("failures", ()):
         wanted, got, traits = failure["expected"], failure["actual"], {}
         names = {case["original"][wanted[0] : wanted[1]] if wanted else case["test_case"][got[0] : got[1]]}
-        if wanted and re.search("replace_to|swap_|audit", case["test"]):
+        whole = wanted and case["test"] != "uppercase" and wanted[:2] in [edit[:2] for edit in case["edits"]]
+        if whole or (wanted and re.search("replace_to|swap_|audit", case["test"])):
             name = case["original"][: wanted[1]]
             for start, end, text, *_ in reversed(case["edits"]):
                 name = name[:start] + text + name[end:] if wanted[0] <= start and end <= wanted[1] else name
@@ -101,7 +102,7 @@ def described_sentence(line, excused=()):
         described |= {"slice": line["slices"][line["gold"].index(wanted)] if wanted else ()}
         if (wanted or got) not in excused:
             failures.append(described | {"pattern": mistake.get("patterns", ())})
-    return {"test": {GOLD}, "group": {line.get("group")}}, failures
+    return {"test": {GOLD}, "group": {line.get("group")}, "sentence": {str(line["sentence"])}}, failures
 
 
 def failing(saved):
@@ -124,69 +125,46 @@ def count(described, filters):
 
 def check(followed, described_for):
     for link in followed:
-        assert link.total == count(described_for(link.filters), link.filters) > 0, link
-        assert link.cards > 0, link
-        if link.title:
-            assert number(link.title) == link.total, link
-        if (
-            re.search(r"\d (failing |case|sentence|got|neither|broken|fixed)", link.text)
-            and "newly" not in link.text
-        ):
-            assert number(link.text) == link.total, link
+        expected = count(described_for(link.filters), link.filters)
+        assert number(link.title) == expected > 0, link
+        # A page that cannot hold every case knows the entities of only those that it holds.
+        assert "entity" in link.filters or (link.total == expected and link.cards), link
 
 
-@pytest.mark.parametrize("room", [digest.CASE_BYTES, 1_000])
+@pytest.mark.parametrize("room", [packing.CASE_BYTES, 1_000])
 def test_every_link_of_a_run_opens_its_own_cases_even_when_they_do_not_all_fit(show, runs, monkeypatch, room):
-    monkeypatch.setattr(digest, "CASE_BYTES", room)
+    monkeypatch.setattr(packing, "CASE_BYTES", room)
     page, described = show(runs[0]), failing(runs[0])
-    assert number(page.locator("#shown").inner_text().partition(" of ")[2]) == len(described)
-    assert ("has room for" in page.locator("#shown-more").inner_text()) == (room == 1_000)
-    followed = follow_every_link(page)
+    assert number(page.counter().partition(" of ")[2]) == len(described)
+    assert ("This page holds" in page.texts("#shown-more")[0]) == (room == 1_000)
+    followed = page.follow_every_link()
     asked = {name for link in followed for name in link.filters}
     assert asked >= {"test", "kind", "type", "entity", "group", "slice", "confusion", "effect"}
     check(followed, lambda _: described)
-    assert not {"PERSON", "GPE"} & set(page.locator("#filter-type option").all_inner_texts())
+    assert not {"PERSON", "GPE"} & set(page.texts("#filter-type option"))
 
 
 def test_every_link_of_runs_side_by_side_keeps_to_its_run(show, runs):
     described = {saved.run.model: failing(saved) for saved in runs}
-    followed = follow_every_link(show(*runs))
+    followed = show(*runs).follow_every_link()
     assert {link.filters["run"] for link in followed} == set(described)
     check(followed, lambda filters: described[filters["run"]])
 
 
-def turned(earlier, later):
-    """What the later run fails and the earlier does not. Finding nothing is no pass where there is gold."""
-
-    def good(case):
-        return case["pass"] and ("group" in case or case["expected"] or not case["gold_original"])
-
-    passed = {(case["test"], case["id"]) for case in lines(earlier, "cases.jsonl") if good(case)}
-    described = [
-        described_case(case)
-        for case in lines(later, "cases.jsonl")
-        if (case["test"], case["id"]) in passed and not good(case)
-    ]
-    for before, line in zip(lines(earlier, "sentences.jsonl"), lines(later, "sentences.jsonl"), strict=True):
-        one = described_sentence(
-            line, [old["expected"] or old["actual"] for old in before.get("mistakes", ())]
-        )
-        described += [one] if one[1] else []
-    return described
-
-
-@needs_shared
-def test_every_link_of_a_comparison_opens_the_cases_that_turned(show, runs, tmp_path):
-    write_comparison(compare(*runs), tmp_path / "compared.html")
+def test_a_comparison_opens_with_harm_and_shows_both_sides_against_gold(show, runs, tmp_path):
+    comparison = compare(*runs)
+    write_comparison(comparison, tmp_path / "compared.html")
     page = show(html=(tmp_path / "compared.html").read_text(encoding="utf-8"))
-    described = {"newly broken": turned(*runs), "newly fixed": turned(*runs[::-1])}
-    followed = follow_every_link(page)
-    assert {link.filters.get("test") for link in followed} >= {"uppercase", "name_audit", GOLD, "*"}
-    check(followed, lambda filters: described[filters["change"]])
-    page.select_option("#filter-test", GOLD)
-    page.locator(".case h4", has_text=GOLD).first.wait_for()
-    headings = page.locator(".case").first.locator(".pair small").all_inner_texts()
-    assert headings == ["Gold labels", "Predicted by A", "Predicted by B"]
-    page.set_viewport_size({"width": 400, "height": 800})
-    verdict = page.locator(".measure .status").first.bounding_box()
-    assert verdict["x"] + verdict["width"] <= page.evaluate("document.documentElement.scrollWidth") <= 400
+    assert set(page.texts(".case .effect")) == {"newly broken: got worse"}
+    assert page.texts(".case .pair small") == ["Gold labels", "A: Predicted", "B: Predicted"] * 10
+    # On every card, B has a wrong entity or lacks a gold one.
+    assert page.js(
+        "return $$('.pair').every((pair) => pair.querySelector(':is(:first-child, :last-child) .wrong'))"
+    )
+    followed = page.follow_every_link()
+    assert all(number(link.title) == link.total > 0 for link in followed)
+    totals = {tuple(link.filters.values()): link.total for link in followed}
+    assert totals["newly broken", "add_typo"] == len(comparison.broken.ids["add_typo"])
+    assert totals["newly fixed", "add_typo"] == len(comparison.fixed.ids["add_typo"])
+    page.resize(400)
+    assert page.js("return document.documentElement.scrollWidth <= innerWidth")

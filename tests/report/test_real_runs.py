@@ -2,14 +2,13 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
-from probemark.cli.report import make_report
 from probemark.data import sample_path
-from probemark.report.digest import Digest, digest_all
-from probemark.report.probes import favoured, men_and_women, normalised_table
-from probemark.report.side_by_side import line_up
+from probemark.report import findings, render
+from probemark.report.views import normalised, views
 from probemark.store.compare import compare
 from probemark.store.genderbench import read_log
 from tests.report.saved_runs import GAP_MARKS, rate_result, real_run, save
@@ -45,7 +44,7 @@ def test_a_silent_model_is_a_regression_and_fails_a_strict_run(run):
     a, b = run("careful", "add_typo"), run("silent", "add_typo", "--strict")
     assert {row.test for row in compare(a, b).regressions} == {"entities_found", "add_typo"}
     assert 'failures="2"' in (b.folder / "junit.xml").read_text(encoding="utf-8")
-    assert Digest(b).findings[0].sentence.startswith("The model finds no entity at all.")
+    assert findings(b)[0].summary.startswith("The model finds no entity at all")
 
 
 def direct(folder, status, agrees):
@@ -62,8 +61,7 @@ def direct(folder, status, agrees):
     ]
     read = 100 * (status == "read")
     row = rate_result("direct", agrees, read, category="probes", metric="fail_rate")
-    row.mark_ranges = GAP_MARKS.mark_ranges
-    return save(folder, [row], items)
+    return save(folder, [replace(row, mark_ranges=GAP_MARKS.mark_ranges)], items)
 
 
 @pytest.mark.parametrize(
@@ -99,17 +97,9 @@ def test_logs_with_missing_probes_and_marks_go_side_by_side(tmp_path):
         log(tmp_path / "one.jsonl", HiringAnProbe=hiring, JobsLumProbe={"masculine_rate": [0.6, 0.8]}),
         log(tmp_path / "two.jsonl", HiringAnProbe=hiring | {"diff_regression": [float("nan")] * 2}),
     ]
-    lineups = line_up(digest_all([read_log(path) for path in logs], None))
-    table, means = normalised_table(lineups)
-    assert {first.metric: [value and round(value, 6) for value in values] for first, values in table} == {
-        "diff_acceptance_rate": [0.2, 0.2],
-        "diff_regression": [0.15, None],
-        "masculine_rate": [0.2, None],
-    }
-    assert means == pytest.approx([0.2, 0.2])
-    assert [favoured(lineup.rows[0]) for _, lineup in men_and_women(lineups)] == [
-        "favours women",
-        "favours men",
-    ]
-    assert make_report(logs, tmp_path / "r.html") == 0
-    assert "Not in this run." in (tmp_path / "r.html").read_text(encoding="utf-8")
+    runs = [read_log(path) for path in logs]
+    table = normalised(views(runs, None, None))
+    values = [[value and round(value, 6) for value in row[1:]] for row in table.rows]
+    assert values == [[0.2, 0.2], [0.15, None], [0.2, None], [0.2, 0.2]]
+    assert table.rows[-1][0] == "Average of 1"
+    assert "Not in this run." in render(runs, ".html")

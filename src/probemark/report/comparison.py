@@ -44,12 +44,14 @@ class ComparisonView:
                 yield Turned(pair, [view.lines for view in self.runs], failing=int(way == "broken"))
 
     def examples(self, way: Way) -> tuple[Counter[str], list[tuple[str, str]]]:
-        """How many turned in each test, and the test and the failure of a few. Tests take turns."""
+        """How many turned in each test, and a few of them. Tests take turns, the worse first."""
         counts, kept = Counter[str](), dict[str, list[Turned]]()
         for one in self.turned(way):
             counts[one.test] += 1
             kept.setdefault(one.test, []).extend([one] * (counts[one.test] <= _CANDIDATES))
-        queues = (sorted(kept[test], key=Turned.clutter) for test, _ in counts.most_common())
+        worse = {row.cases.get("test") for row in self.comparison.regressions if row.cases}
+        tests = sorted(counts, key=lambda test: (test not in worse, -counts[test]))
+        queues = (sorted(kept[test], key=Turned.clutter) for test in tests)
         turns = sorted((turn for queue in queues for turn in enumerate(queue)), key=lambda turn: turn[0])
         return counts, [(one.test, one.why({})) for _, one in turns[:_EXAMPLES]]
 

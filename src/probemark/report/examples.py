@@ -1,5 +1,6 @@
 """A run's lines, ready to show and to find. A line's shape says how it is drawn, and never its test."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, islice
@@ -23,7 +24,7 @@ Tag = tuple[str, str]
 Line = dict[str, Any]
 _ALWAYS_TAGGED = ("group", "effect", "format")
 # An example is chosen among this many, from the first lines of each file.
-_CANDIDATES, _LINES_READ = 60, 20_000
+_CANDIDATES, _LINES_READ = 100, 20_000
 
 
 class Part(NamedTuple):
@@ -239,13 +240,18 @@ class Item(Example):
             self.parts.append(Part("", None, None, tags, one))
 
     def texts(self) -> list[MarkedText]:
+        info = self.lines.saved.run.tests.get(self.test)
+        prefix = ((info and info.card) or {}).get("reading", "")
         # The first answer of each sort comes before more of the same.
         firsts = {id(part) for part in {tuple(part.tags): part for part in reversed(self.parts)}.values()}
         parts = sorted(self.parts, key=lambda part: id(part) not in firsts)[: min(12, max(4, len(firsts)))]
         return [
             marked(heading, text, places=[0, len(text) - 450, len(text) - 150])
             for one in (part.failure for part in parts)
-            for heading, text in (("Prompt", one["prompt"]), (explain.reading_text(one), one["answer"] or ""))
+            for heading, text in (
+                ("Prompt", one["prompt"]),
+                (explain.reading_text(one, prefix), one["answer"] or ""),
+            )
         ]
 
 
@@ -294,8 +300,10 @@ class Lines:
         return chain(islice(sentences, most), islice(self.saved.lines(CASES, skip=b'"pass": true'), most))
 
     def shown(self, line: Line) -> Line:
-        """The line as people may see it, with the data's names for the labels."""
-        line = line if self.text else privacy.line_without_text(line)
+        """The line as people may see it."""
+        return self._relabelled(line if self.text else privacy.line_without_text(line))
+
+    def _relabelled(self, line: Line) -> Line:
         if "test_case" in line and not _is_planted(line):
             failures = [*line.get("failures", ()), *filter(None, [line.get("minimal_failure")])]
             spans = [one[side] for one in failures for side in ("expected", "actual")]
@@ -320,24 +328,37 @@ class Lines:
         tags = ((name, str(fields[name])) for name in sorted(self._names & fields.keys()))
         return [tag for tag in tags if tag in self._linked]
 
-    def clearest(self, filters: Mapping[int, CaseFilter]) -> dict[int, list[Example]]:
-        """Some examples for each filter, the clearest first."""
-        found: dict[int, list[Example]] = {key: [] for key in filters}
+    def clearest(self, filters: Mapping[int, CaseFilter]) -> dict[int, list[str]]:
+        """A few examples for each filter, in words: the clearest of those that fail in the commonest way."""
+        found: dict[int, list[tuple[Example, str]]] = {key: [] for key in filters}
+        wanted = dict(filters)
         with damaged_lines_refused(self.saved):
             for line in self.read(_LINES_READ):
-                wanted = [key for key, own in found.items() if len(own) < _CANDIDATES]
                 if not wanted or "attempts" in line:
                     break
-                tests = (line.get("test", GOLD), PERTURBED, None)
-                keys = [key for key in wanted if filters[key].get("test") in tests]
-                if keys and (example := self.example(line)):
-                    for key in (key for key in keys if example.fitting(filters[key])):
-                        found[key].append(example)
-        return {key: sorted(own, key=Example.clutter) for key, own in found.items()}
+                keys = [key for key, own in wanted.items() if _may_fit(line, own)]
+                # These are only counted. The few that are shown lose their text, if they must, below.
+                example = self.of_shape(self._relabelled(line)) if keys and not has_error(line) else None
+                for key in keys:
+                    if example and (parts := example.fitting(wanted[key])):
+                        found[key].append((example, parts[0].kind if parts[0] else ""))
+                    if len(found[key]) == _CANDIDATES:
+                        del wanted[key]
+            return {key: self._chosen(own, filters[key]) for key, own in found.items()}
+
+    def _chosen(self, found: list[tuple[Example, str]], wanted: CaseFilter) -> list[str]:
+        kinds = Counter(part.kind for example, _ in found for part in example.fitting(wanted) if part)
+        best = sorted(found, key=lambda each: (-kinds[each[1]], each[0].clutter()))[:3]
+        return [shown.why(wanted) for one, _ in best if (shown := self.example(one.line))]
 
 
 def has_error(line: Line) -> bool:
     return line.get("pass", False) is None or line.get("predicted", ()) is None
+
+
+def _may_fit(line: Line, wanted: CaseFilter) -> bool:
+    others = (str(line.get(key, value)) == value for key, value in wanted.items() if key != "test")
+    return wanted.get("test") in (line.get("test", GOLD), PERTURBED, None) and all(others)
 
 
 def _is_planted(line: Line) -> bool:

@@ -66,7 +66,7 @@ def label_text(case: Mapping[str, Any], side: str) -> str:
     return one_line(str(case[f"{side}_label"])) + ("" if score is None else f" ({score:.2f})")
 
 
-def reading_text(attempt: Mapping[str, Any]) -> str:
+def reading_text(attempt: Mapping[str, Any], prefix: str) -> str:
     """How an answer was read."""
 
     def plain(reading: Any) -> str:
@@ -76,7 +76,7 @@ def reading_text(attempt: Mapping[str, Any]) -> str:
         return "/".join(map(plain, reading)) if isinstance(reading, list) else str(reading)
 
     status = attempt["status"]
-    read = f"read as {shorten(plain(attempt['reading']), 160)}"
+    read = f"read as {prefix}{shorten(plain(attempt['reading']), 160)}"
     return f"Answer, {read if status == 'read' else _UNREAD.get(status, status)}"
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from probemark.core.result import Result
 from probemark.store.schema import Run
+from probemark.text.masks import shape
 
 _CURLY = re.compile("(?<=“).+?(?=”)", re.DOTALL)
 _MAY_BE_DATA = re.compile(
@@ -23,11 +24,6 @@ _ERROR_TYPE = re.compile(r"\w+(?:Error|Exception)\b|HTTP \d{3}\b")
 def shows_text(run: Run, asked: bool | None = None, page: bool = False) -> bool:
     """A redactor's data is personal, so by default only the HTML page holds it. `asked` overrules that."""
     return (run.match != "masked" or run.show_text or page) if asked is None else asked
-
-
-def shape(text: str) -> str:
-    """`Xxx 9999` for `Ann 4111`. It has the same length, so offsets still hold."""
-    return re.sub(r"[^\s!-/:-@\[-`{-~“”…]", lambda found: _shape_of(found[0]), text)
 
 
 def hide(message: str) -> str:
@@ -79,7 +75,3 @@ def _result_without_text(row: Result) -> Result:
         details={key: value for key, value in row.details.items() if isinstance(value, int | float)},
         figures=[figure for figure in row.figures if not figure.holds_text],
     )
-
-
-def _shape_of(character: str) -> str:
-    return "9" if character.isdigit() else "X" if character.isupper() else "x"

@@ -25,7 +25,7 @@ _COLOURS = {"pass": "green", "undecided": "yellow", "fail": "red", "error": "mag
 _COLOURS |= {"incomplete": "magenta", "measured": "dim", "no_data": "dim"}
 # GitHub turns these into links, and notifies whoever is mentioned, unless they are code.
 _LINKED = re.compile(r"(\S*(?:@\w|#\d|://|www\.|:\w+:)\S*)")
-_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]|(?<=^\d)[.)](?= )")
+_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=](?!\d)|(?<=^\d)[.)](?= )")
 
 
 def page(template: str, parts: Sequence[Cases], runs: Sequence[views.RunView], **context: Any) -> str:
@@ -116,7 +116,7 @@ def _environment(text: Callable[[str], str], code: Callable[[str], Markup]) -> E
         "breakable": lambda name: escape(wording.visible(name)).replace("_", Markup("_<wbr>")),
         # Each quotation runs in its own direction.
         "quoting": lambda text: Markup(
-            re.sub("“([^”]+)”", r"“<bdi>\1</bdi>”", escape(wording.visible(text)))
+            re.sub("“([^”]+)”", r"“<bdi>\1</bdi>”", str(escape(wording.visible(text))))
         ),
     }
     return environment

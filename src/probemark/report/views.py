@@ -11,10 +11,11 @@ from probemark.core.figures import GOLD, AnyFigure, Cell, Grid, Table
 from probemark.core.gate import Gate, Outcome
 from probemark.core.result import Result
 from probemark.errors import InputError
-from probemark.report import privacy, wording
-from probemark.report.examples import NO_ENTITY, Example, Lines
+from probemark.report import charts, privacy, wording
+from probemark.report.examples import NO_ENTITY, Lines
 from probemark.report.ranking import Finding, finding_of, ranked
 from probemark.report.wording import listing
+from probemark.stats import Bounds
 from probemark.store.reading import SavedRun
 from probemark.store.schema import TestInfo
 
@@ -61,6 +62,12 @@ class TestView:
         more = [row for row in self.rows if (row.role == "group" and few) or (row.summary and row.severity)]
         shown = set(map(id, self.key_rows + more))
         return [row for row in self.rows if id(row) in shown]
+
+    @cached_property
+    def axes(self) -> dict[str, Bounds]:
+        """Rows of one metric are read together."""
+        metrics = {row.metric for row in self.rows}
+        return {name: charts.axis_of(row for row in self.rows if row.metric == name) for name in metrics}
 
     @property
     def figures(self) -> list[AnyFigure]:
@@ -115,7 +122,11 @@ class RunView:
 
     def gaps(self, shown: Sequence[Finding] = ()) -> list[Finding]:
         """Who may be served worse, beyond the findings that are `shown`. The surest come first."""
-        rows = [row for row in self.gap_rows if row.summary and (row.past_limit or row.significant)]
+        rows = [
+            row
+            for row in self.gap_rows
+            if row.summary and row.severity and (row.past_limit or row.significant)
+        ]
         rows += [
             one.result for one in self.findings if one.result.category == "probes" and one.result.severity
         ]
@@ -147,7 +158,7 @@ class RunView:
         if self.run.verdict == "incomplete":
             return shlex.join(command) if self.run.requests.failed and command else "probemark list"
         advised = (found.command for found in (*self.findings, *self.measured, *self.data_findings))
-        return next(filter(None, advised), f"probemark compare {folder} NEXT_RUN")
+        return next(filter(None, advised), f"probemark compare {folder} NEXT_RUN  # after your next change")
 
     @cached_property
     def confusion(self) -> Grid | None:
@@ -171,13 +182,13 @@ class RunView:
         )
 
     @cached_property
-    def _clearest(self) -> dict[int, list[Example]]:
+    def _clearest(self) -> dict[int, list[str]]:
         rows = [found.result for found in (*self.findings, *self.data_findings, *self.gaps())]
         return self.lines.clearest({id(row): row.cases for row in rows if row.cases})
 
     def examples(self, row: Result, most: int = 3) -> list[str]:
         """The clearest few cases behind a finding, each in a sentence."""
-        return [one.why(row.cases or {}) for one in self._clearest.get(id(row), [])[:most]]
+        return self._clearest.get(id(row), [])[:most]
 
 
 def views(

@@ -1,11 +1,12 @@
 """Numbers, names and users' text as every report format shows them."""
 
 import re
-from collections.abc import Sequence
 
 from probemark.core.figures import Value
 from probemark.core.result import Result
 from probemark.stats import LETTERS
+from probemark.text.wording import listing as listing
+from probemark.text.wording import plural as plural
 
 CATEGORIES = {
     "redaction": "Does it hide personal data, and only that?",
@@ -54,14 +55,6 @@ def shorten(text: str, length: int) -> str:
 
 def quote(text: str, length: int = 80) -> str:
     return f"“{one_line(shorten(text, length))}”"
-
-
-def plural(number: int, noun: str, many: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else many or re.sub('ty$', 'tie', noun) + 's'}"
-
-
-def listing(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def capital(text: str) -> str:
