@@ -81,7 +81,7 @@ def test_only_a_sure_pass_is_green(passed, green):
 
 def test_a_run_without_labels_leads_with_what_it_learnt():
     results = [rate_result(f"score{i}", 0, 0, category="accuracy") for i in range(3)]
-    results += [rate_result("survey", 9, 9, threshold=None, summary="It finds 9 names.")]
+    results += [rate_result("survey", 999, 999, threshold=None, summary="It finds 9 names.")]
     text = printed(SavedRun(judged(results)))
     assert text.splitlines()[3:5] == ["Measured", " - It finds 9 names."]
     assert "Accuracy" not in text
