@@ -64,7 +64,7 @@ def test_the_list_jumps_to_a_page_and_keeps_its_place_on_reload_and_back(show, t
     page = show(save(tmp_path / "run", [rate_result("t", 0, 1020)], cases))
 
     def place():
-        return page.counter(), page.texts(".case .aside"), page.js("await pause(300); return scrollY")
+        return page.counter(), page.texts(".case .aside"), page.js("await pause(300); return Math.round(scrollY)")
 
     page.click(".findings a", "See 1,020 cases")
     page.enter("#page", "102", "change")
@@ -202,7 +202,7 @@ def test_no_markup_comes_from_the_data_and_nothing_overflows(show, tmp_path, bes
     assert "\u202e" not in page.texts("main")[0] and "<bdi>" not in page.texts("main")[0]
     for width in (1280, 400):
         page.resize(width)
-        assert page.js("return document.documentElement.scrollWidth <= innerWidth")
+        assert page.js("return document.documentElement.scrollWidth <= innerWidth"), page.js(OFF_THE_EDGE)
 
 
 def test_marks_land_on_the_right_characters(show, tmp_path):

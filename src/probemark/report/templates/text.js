@@ -1,9 +1,10 @@
 // Draws a text with its entities, edits and leaks. Data only ever becomes text nodes.
 "use strict";
 
-// As in wording.py, but joiners are ordinary in emoji and Persian, so they show only where edited.
+// As in wording.py, but joiners are ordinary in emoji and Persian, so they show only where an edit adds them.
 const HIDDEN = /[\0-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u180e\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f-\u206f\ufeff\ufff9-\ufffb\ufffe\uffff\p{Cs}]/u;
 const HIDDEN_IN_EDIT = /[\p{Cf}\p{Variation_Selector}\t\n]/u;
+const JOINED = /[\u0620-\u0dff\p{Extended_Pictographic}\ufe0f][\u200c\u200d]$/u;
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/gu;
 
 const byId = (id) => document.getElementById(id);
@@ -21,7 +22,8 @@ function el(selector, ...children) {
 function visible(text, edited = false) {
   const parts = [""];
   for (const character of text) {
-    if (HIDDEN.test(character) || (edited && HIDDEN_IN_EDIT.test(character))) {
+    const joins = edited && JOINED.test(parts.at(-1).slice(-2) + character);
+    if (HIDDEN.test(character) || (edited && !joins && HIDDEN_IN_EDIT.test(character))) {
       parts.push(el("span.unseen", codePoint(character)), "");
     } else {
       parts[parts.length - 1] += character;
