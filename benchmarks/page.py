@@ -21,7 +21,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.workload import write_sentences
 from probemark.report import write_report
 from probemark.store.reading import open_run
-from tests.report.pages import FLAGS, settle
+from tests.report.pages import FLAGS, Chromium
 
 TESTS = "uppercase,lowercase,titlecase,add_typo,add_ocr_typo,add_context,add_homoglyphs,strip_punctuation,"
 TESTS += "swap_entities,min_f1_score,error_analysis"
@@ -42,7 +42,8 @@ def measure(path: Path, repeats: int = 5) -> None:
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         for _ in range(repeats):
-            page = browser.new_page(offline=True)
+            driven = Chromium(browser)
+            page = driven.page
             steps = {
                 "open, until the first cases are drawn": (page.goto, path.as_uri()),
                 "choose a filter": (page.locator("#filter-kind").select_option, "lost"),
@@ -51,7 +52,7 @@ def measure(path: Path, repeats: int = 5) -> None:
             for name, (step, argument) in steps.items():
                 start = time.perf_counter()
                 step(argument)
-                counter = settle(page) + page.locator("#shown-more").inner_text()
+                counter = driven.counter() + page.locator("#shown-more").inner_text()
                 seconds.setdefault(f"{name} ({counter})", []).append(time.perf_counter() - start)
             page.close()
     for name, own in seconds.items():
