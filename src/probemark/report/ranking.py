@@ -1,5 +1,6 @@
 """Which results people must hear of, and in what order."""
 
+import os
 import re
 import shlex
 from collections import Counter
@@ -101,7 +102,8 @@ def _advice(row: Result, run: Run, folder: Path | None) -> str:
         return ""
     unsure = row.decided is False or row.value is None
     advice = row.advice or ("Run it on more data." if unsure else "Read its cases in the HTML report.")
-    values = {"RUN": folder, "MODEL": run.model, "DATA": run.options.get("data")}
+    data = run.data.source if run.data and os.path.exists(run.data.source) else None
+    values = {"RUN": folder, "MODEL": run.model, "DATA": data}
 
     def filled(command: re.Match[str]) -> str:
         words = command[0].split(" ")

@@ -127,9 +127,11 @@ class RunView:
             for row in self.gap_rows
             if row.summary and row.severity and (row.past_limit or row.significant)
         ]
-        rows += [
+        # A probe's own measure is a gap when it has two sides, or its harm is an unequal outcome.
+        probes = (
             one.result for one in self.findings if one.result.category == "probes" and one.result.severity
-        ]
+        )
+        rows += [row for row in probes if row.direction is None or "Outcome disparity" in row.harm_types]
         rows.sort(key=lambda row: (row.status != "fail", not row.significant, -row.severity))
         told = {found.summary for found in shown}
         return [*{row.summary: self.finding(row) for row in rows if row.summary not in told}.values()]
@@ -147,6 +149,16 @@ class RunView:
         rows = (row for row in self.run.results if row.status == "measured" and row.rule != "advice")
         said = (row for row in rows if row.role == "headline" and row.summary and row.summary not in told)
         return [self.finding(row) for row in said]
+
+    @property
+    def not_tested(self) -> list[str]:
+        """Tests that had no data for one reason share a sentence."""
+        reasons: dict[str, list[str]] = {}
+        for sentence in self.run.not_tested:
+            name, _, reason = sentence.partition(": ")
+            named = name in self.run.tests and reason
+            reasons.setdefault(reason if named else sentence, []).extend([name] if named else [])
+        return [f"{', '.join(names)}: {why}" if names else why for why, names in reasons.items()]
 
     @property
     def next_command(self) -> str:

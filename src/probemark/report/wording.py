@@ -9,8 +9,7 @@ from probemark.text.wording import listing as listing
 from probemark.text.wording import plural as plural
 
 CATEGORIES = {
-    "redaction": "Does it hide personal data, and only that?",
-    "accuracy": "Does it agree with the gold labels?",
+    "accuracy": "Does it get the answers right?",
     "robustness": "Does it survive small edits?",
     "bias": "Does it matter who is named?",
     "fairness": "Is it as good for each group?",
@@ -97,11 +96,7 @@ def interval_text(row: Result) -> str:
 
 def limit_text(row: Result) -> str:
     if row.threshold is None:
-        return (
-            ""
-            if row.min_mark is None
-            else f"mark {LETTERS[row.min_mark]}" + " or better" * bool(row.min_mark)
-        )
+        return "" if row.min_mark is None else LETTERS[row.min_mark] + " or better" * bool(row.min_mark)
     limit = f"{100 * row.threshold:,.8g}%" if row.scale == "share" else f"{row.threshold:,.10g}"
     return f"{'≤' if row.direction == 'max' else '≥'} {limit}"
 
@@ -134,7 +129,7 @@ def remarks(row: Result) -> str:
     """What stands under a row's chart."""
     stopped = row.stopped_after and f"It stopped once decided, so this is a {100 * row.level:.4g}% interval."
     errors = row.errors and f"The model raised errors on {plural(row.errors, 'input')}, which are left out."
-    parts = [row.summary, row.note, doubt_text(row), stopped, errors]
+    parts = [row.summary, row.note, doubt_text(row).replace("Undecided.", ""), stopped, errors]
     return " ".join(str(part) for part in dict.fromkeys(parts) if part)
 
 
