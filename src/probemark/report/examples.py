@@ -46,7 +46,7 @@ class Example:
     def __init__(self, line: Line, lines: "Lines") -> None:
         self.line, self.lines, self.parts = line, lines, list[Part]()
         self.test: str = line.get("test", GOLD)
-        self.id: str = line.get("id") or f"sentence {line['sentence']}"
+        self.id: str = line["id"] if "test" in line else f"sentence {line['sentence']}"
         self.tags = [("test", self.test), *lines.named(line)]
         self.tags += [(key, line[key]) for key in _ALWAYS_TAGGED if isinstance(line.get(key), str)]
         if "edits" in line and ("group" not in line and not _is_planted(line)):
@@ -75,7 +75,7 @@ class Example:
         entity = part and (part.expected or part.actual)
         said = f"{entity[1]} shaped {quote(entity[0])}, {part.kind}" if part and entity else "For example"
         return f"{said}: " + (
-            f"id {self.id} in {CASES}." if "id" in self.line else f"{self.id} in {SENTENCES}."
+            f"id {self.id} in {CASES}." if "test" in self.line else f"{self.id} in {SENTENCES}."
         )
 
     def clutter(self) -> float:
@@ -258,7 +258,7 @@ class Item(Example):
 class Turned(Example):
     """A case that one of two runs gets wrong, with both answers against gold. `failing` is 0 for A."""
 
-    def __init__(self, pair: Sequence[Line], runs: Sequence["Lines"], failing: int) -> None:
+    def __init__(self, pair: Sequence[Any], runs: Sequence["Lines"], failing: int) -> None:
         shown = [(lines.shown(line), lines) for line, lines in zip(pair, runs, strict=True)]
         self._gold = isinstance(pair[failing].get("gold"), list)
         self._sides = [Scored(line, lines) if self._gold else lines.of_shape(line) for line, lines in shown]
@@ -313,8 +313,16 @@ class Lines:
 
     def example(self, line: Line) -> Example | None:
         """None for a line that the model raised an error on, or that shows no failure."""
-        example = None if has_error(line) else self.of_shape(self.shown(line))
+        example = None if _has_error(line) else self.of_shape(self.shown(line))
         return None if isinstance(example, Scored) and not example.parts else example
+
+    def errors(self, line: Line) -> Iterator[tuple[str, str]]:
+        """The message and the input of each call that raised an error."""
+        failed = [(line, line.get("test_case") or line.get("text", ""))] * _has_error(line)
+        failed += [(x["metadata"], x["prompt"]) for x in line.get("attempts", ()) if x["status"] == "error"]
+        for source, text in failed:
+            message = shorten(source.get("error") or "no answer", 300)
+            yield (message, shorten(text, 300)) if self.text else (privacy.hide_error(message), "")
 
     def of_shape(self, line: Line) -> Example:
         if "test" not in line:
@@ -338,7 +346,7 @@ class Lines:
                     break
                 keys = [key for key, own in wanted.items() if _may_fit(line, own)]
                 # These are only counted. The few that are shown lose their text, if they must, below.
-                example = self.of_shape(self._relabelled(line)) if keys and not has_error(line) else None
+                example = self.of_shape(self._relabelled(line)) if keys and not _has_error(line) else None
                 for key in keys:
                     if example and (parts := example.fitting(wanted[key])):
                         found[key].append((example, parts[0].kind if parts[0] else ""))
@@ -352,7 +360,7 @@ class Lines:
         return [shown.why(wanted) for one, _ in best if (shown := self.example(one.line))]
 
 
-def has_error(line: Line) -> bool:
+def _has_error(line: Line) -> bool:
     return line.get("pass", False) is None or line.get("predicted", ()) is None
 
 

@@ -12,9 +12,8 @@ from urllib.parse import urlencode
 import numpy as np
 
 from probemark.core.figures import GOLD, PERTURBED, CaseFilter
-from probemark.report.examples import Example, Item, Lines, Tag, has_error
-from probemark.report.privacy import hide_error
-from probemark.report.wording import one_line, plural, shorten
+from probemark.report.examples import Example, Item, Lines, Tag
+from probemark.report.wording import one_line, plural
 from probemark.store.damage import damaged_lines_refused
 
 CASE_BYTES = 14_500_000
@@ -22,13 +21,12 @@ CASE_BYTES = 14_500_000
 _BLOCK = 120_000
 # However full the page is, it holds this many cases of each sort, so that every link finds some.
 _OF_EACH_SORT = 8
-_ERROR_MESSAGES = 50
+_MESSAGES = 50
 _RANKED = ("kind", "effect", "type", "entity")
 
 
 class Link(NamedTuple):
     address: str
-    size: int
     text: str
 
 
@@ -51,40 +49,31 @@ class Cases:
         self._sorts: Counter[object] = Counter()
         self._held: Counter[str] = Counter()
         self._left_out: Counter[tuple[int, ...]] = Counter()
-        self._nouns: dict[str, str] = {GOLD: "text"}
+        self._probes: set[str] = set()
         self._blocks: list[tuple[int, str]] = []
         self._bodies: list[object] = []
-        self._cases = self._size = self._waiting = 0
+        self._size = self._waiting = 0
 
     def read(self, lines: Lines) -> "Cases":
         with damaged_lines_refused(lines.saved):
             for line in lines.read():
-                failed = [
-                    (one["metadata"], one["prompt"])
-                    for one in line.get("attempts", ())
-                    if one["status"] == "error"
-                ]
-                for source, text in (
-                    [(line, line.get("test_case") or line.get("text", ""))] if has_error(line) else failed
-                ):
-                    self._add_error(
-                        line.get("test", GOLD), source.get("error") or "no answer", text, lines.text
-                    )
+                for message, text in lines.errors(line):
+                    key = message if message in self.errors or len(self.errors) < _MESSAGES else "others"
+                    self.errors.setdefault(key, (text, Counter()))[1][line.get("test", GOLD)] += 1
                 if example := lines.example(line):
                     self.add(example)
         return self
 
     def add(self, example: Example) -> None:
-        lists = [example.tags, *(part.tags for part in example.parts)]
+        number, lists = self.totals.total(), [example.tags, *(part.tags for part in example.parts)]
         for tags in lists[1:] or [[]]:
             for tag in {*example.tags, *tags}:
                 self._parts[tag].append(len(self._owners))
-            self._owners.append(self._cases)
-        self._cases += 1
+            self._owners.append(number)
         self.totals[example.test] += 1
         # A probe's items did not fail, so a few of each sort will do.
-        sampled = isinstance(example, Item)
-        self._nouns.setdefault(example.test, "item" if sampled else "case")
+        if sampled := isinstance(example, Item):
+            self._probes.add(example.test)
         for source in (source for source in self._rankings if ("test", source) in example.tags):
             self._rankings[source].update({tag for tags in lists for tag in tags if tag[0] in _RANKED})
         # Past most of the room, the tests that have had less than their share take the rest.
@@ -100,21 +89,15 @@ class Cases:
 
     def link(self, wanted: CaseFilter | None) -> Link | None:
         """Where the page shows these cases, and how many they are. None if there is none."""
-        if wanted is None or any(tag not in self._parts for tag in wanted.items()):
+        if not wanted or any(tag not in self._parts for tag in wanted.items()):
             return None
-        parts, *others = sorted((np.asarray(self._parts[tag]) for tag in wanted.items()), key=len) or [
-            slice(None)
-        ]
+        parts, *others = sorted((np.asarray(self._parts[tag]) for tag in wanted.items()), key=len)
         for other in others:
             parts = parts[other[np.searchsorted(other, parts).clip(max=len(other) - 1)] == parts]
-        size = len(np.unique(np.asarray(self._owners)[parts]))
-        chosen = [*filter(None, [self._part]), *wanted.items()]
-        address = "#cases?" + urlencode([(name, one_line(value)) for name, value in chosen], safe="*")
-        return (
-            Link(address, size, plural(size, self._nouns.get(wanted.get("test", ""), "case")))
-            if size
-            else None
-        )
+        size, test = len(np.unique(np.asarray(self._owners)[parts])), wanted.get("test")
+        chosen = [(name, one_line(value)) for name, value in filter(None, [self._part, *wanted.items()])]
+        noun = "text" if test == GOLD else "item" if test in self._probes else "case"
+        return Link("#cases?" + urlencode(chosen, safe="*"), plural(size, noun)) if size else None
 
     def ranking(self, source: str, name: str) -> list[tuple[str, int]]:
         """The commonest values of one filter, among the scored texts or the perturbations."""
@@ -131,11 +114,6 @@ class Cases:
             "taggings": _compressed([*self._taggings, *left_out]),
             "blocks": self._blocks,
         }
-
-    def _add_error(self, test: str, message: str, text: str, shown: bool) -> None:
-        message = shorten(message, 300) if shown else hide_error(message)
-        key = message if message in self.errors or len(self.errors) < _ERROR_MESSAGES else "other errors"
-        self.errors.setdefault(key, (shorten(text, 300) * shown, Counter()))[1][test] += 1
 
     def _hold(self, example: Example, tagging: list[int]) -> None:
         shown, parts = example.lines.text, [part[:3] for part in example.parts]

@@ -42,7 +42,8 @@ def hide_error(message: str) -> str:
 
 def run_without_text(run: Run) -> Run:
     results = [_result_without_text(row) for row in run.results]
-    return replace(run, results=results, notices=[*map(hide, run.notices)], custom_data=[])
+    notices, not_tested = ([*map(hide, own)] for own in (run.notices, run.not_tested))
+    return replace(run, results=results, notices=notices, not_tested=not_tested, custom_data=[])
 
 
 def line_without_text(line: Mapping[str, Any]) -> dict[str, Any]:

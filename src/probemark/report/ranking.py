@@ -13,8 +13,6 @@ from probemark.report.privacy import run_without_text, shows_text
 from probemark.store.reading import SavedRun
 from probemark.store.schema import Run
 
-_COMMAND = re.compile("`(probemark [^`]+)`")
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -32,12 +30,6 @@ class Finding:
     figures: str
     advice: str
 
-    @property
-    def command(self) -> str | None:
-        """The command that the advice names, if it does."""
-        found = _COMMAND.search(self.advice)
-        return found[1] if found else None
-
     def __str__(self) -> str:
         return " ".join(filter(None, [self.summary, self.figures, self.advice]))
 
@@ -50,22 +42,13 @@ def findings(saved: SavedRun) -> list[Finding]:
 
 def ranked(run: Run) -> list[Result]:
     """Errors, sure failures, undecided ones, then the rest. Within each, tests take turns by severity."""
-    gate, results = run.gate, run.results
-    rows = [row for row in results if row.summary and (_is_harm(row) or gate.outcome([row]) == "fail")]
-    # A test that wrote no sentence for its failure is still heard, once.
-    told = {(row.test, row.status) for row in rows}
-    for row in sorted(results, key=lambda row: -row.severity):
-        unsaid = row.status in ("fail", "error") or (row.past_limit and row.status == "pass")
-        if (unsaid or gate.outcome([row]) == "fail") and (row.test, row.status) not in told:
-            told.add((row.test, row.status))
-            rows.append(row)
-    turns: Counter[str] = Counter()
-    places = {}
-    for row in sorted(rows, key=lambda row: (_level(row), -row.severity)):
-        # One fault of the model's code raises in every test.
-        sentence = "" if row.status == "error" else row.summary or (row.test, row.status)
-        if sentence not in places:
-            places[sentence] = (_level(row), turns[row.test]), row
+    turns, places = Counter[str](), {}
+    rows = sorted(run.results, key=lambda row: (_level(row), not row.summary, -row.severity))
+    for row in (row for row in rows if _is_harm(row) or run.gate.outcome([row]) == "fail"):
+        # One fault in the model's code raises in every test. A test that wrote no sentence is heard once.
+        sentence = "" if row.status == "error" else row.summary or row.test
+        if sentence not in places and (row.summary or not turns[row.test]):
+            places[sentence] = (_level(row), turns[row.test], -row.severity), row
             turns[row.test] += 1
     return [row for _, row in sorted(places.values(), key=lambda entry: entry[0])]
 
@@ -86,7 +69,8 @@ def finding_of(row: Result, run: Run, folder: Path | None) -> Finding:
 def _is_harm(row: Result) -> bool:
     """Without a limit on the value, it is for the test to say, or for a mark that is surely worse than A."""
     unlimited = row.threshold is None and (row.min_mark is None or bool(row.mark))
-    return row.status in ("fail", "error") or row.past_limit or (unlimited and row.severity > 0)
+    said = bool(row.summary) and (row.past_limit or (unlimited and row.severity > 0))
+    return said or row.status in ("fail", "error") or (row.status == "pass" and row.past_limit)
 
 
 def _level(row: Result) -> int:
@@ -104,14 +88,5 @@ def _advice(row: Result, run: Run, folder: Path | None) -> str:
     advice = row.advice or ("Run it on more data." if unsure else "Read its cases in the HTML report.")
     data = run.data.source if run.data and os.path.exists(run.data.source) else None
     values = {"RUN": folder, "MODEL": run.model, "DATA": data}
-
-    def filled(command: re.Match[str]) -> str:
-        words = command[0].split(" ")
-        return " ".join(
-            shlex.quote(str(values[bare])) + word[len(bare) :]
-            if values.get(bare := word.rstrip("`"))
-            else word
-            for word in words
-        )
-
-    return _COMMAND.sub(filled, advice)
+    known = {name: shlex.quote(str(value)) for name, value in values.items() if value}
+    return re.sub(r"(?<= )[A-Z]+(?=(?: [^`]*)?`(?:\W|$))", lambda name: known.get(name[0], name[0]), advice)

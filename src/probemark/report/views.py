@@ -1,5 +1,6 @@
 """A saved run as every report format reads it."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -167,10 +168,13 @@ class RunView:
         if self.run.verdict == "undecided" and "--limit" in command[:-1]:
             at = command.index("--limit")
             return shlex.join(command[:at] + command[at + 2 :])
-        if self.run.verdict == "incomplete":
-            return shlex.join(command) if self.run.requests.failed and command else "probemark list"
-        advised = (found.command for found in (*self.findings, *self.measured, *self.data_findings))
-        return next(filter(None, advised), f"probemark compare {folder} NEXT_RUN  # after your next change")
+        if self.run.requests.failed and command:
+            return shlex.join(command)
+        advice = " ".join(found.advice for found in (*self.findings, *self.measured, *self.data_findings))
+        if advised := re.search("`(probemark [^`]+)`", advice):
+            return advised[1]
+        again = f"probemark compare {folder} NEXT_RUN  # after your next change"
+        return "probemark list  # to choose other tests" if self.run.verdict == "incomplete" else again
 
     @cached_property
     def confusion(self) -> Grid | None:

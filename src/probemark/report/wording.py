@@ -141,16 +141,8 @@ def letters(marks: tuple[int, int]) -> str:
     return "–".join(LETTERS[mark] for mark in dict.fromkeys(marks))
 
 
-def tick(row: Result, value: float) -> str:
-    return (
-        f"{100 * value:.3g}%" if row.scale == "share" else f"{value:,.4g}" if value < 1e4 else f"{value:,.0f}"
-    )
-
-
 def cell_text(value: Value) -> str:
-    return (
-        number(value) if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else value or ""
-    )
+    return (value or "") if isinstance(value, str | None) else number(value, 3 * isinstance(value, float))
 
 
 def _amount(row: Result, value: float | None, extra: int = 0) -> str:

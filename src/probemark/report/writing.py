@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
-from html import escape
 from pathlib import Path
 from typing import Any
+
+from markupsafe import escape
 
 from probemark.data import files
 from probemark.errors import InputError
@@ -16,7 +17,6 @@ from probemark.report.wording import one_line
 from probemark.store.reading import SavedRun
 from probemark.store.schema import FORMAT, JUNIT, REPORT
 
-_SPREADSHEETS = (".csv", ".xlsx")
 _COLUMNS = "model category test group metric value low high n skipped errors mark threshold status decided"
 _COLUMNS += " more_needed note unit summary advice"
 
@@ -36,9 +36,8 @@ def write_report(
         names: What to call each run, in place of its model's name.
         text: Whether the report holds text from the data. By default a masked run's does only in HTML.
     """
-    path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix in _SPREADSHEETS:
+    path, suffix = Path(path), Path(path).suffix.lower()
+    if suffix in (".csv", ".xlsx"):
         files.write_table(path, _COLUMNS.split(), _rows(views(runs, names, text)))
     elif suffix in _RENDERERS:
         write_text(path, render(runs, suffix, names, text=text))
@@ -63,11 +62,7 @@ def write_run_files(saved: SavedRun, folder: Path, final: Path | None = None) ->
 
 def notebook_html(saved: SavedRun) -> str:
     """The whole report in a frame, which keeps its styles and script apart from the notebook's."""
-    return (
-        '<iframe title="probemark report" sandbox="allow-scripts" '
-        'style="width:100%;height:800px;border:1px solid #8884;border-radius:8px" '
-        f'srcdoc="{escape(_html([RunView(saved)]))}"></iframe>'
-    )
+    return rendering.html("frame.html", page=escape(_html([RunView(saved)])))
 
 
 def summary_html(saved: SavedRun) -> str:
@@ -113,9 +108,7 @@ def _rows(runs: Sequence[RunView]) -> Iterator[list[object]]:
         for row in view.run.results:
             low, high = row.interval or (None, None)
             cells = vars(row) | {"model": view.name, "low": low, "high": high, "mark": row.letters}
-            yield [
-                one_line(cell) if isinstance(cell := cells[key], str) else cell for key in _COLUMNS.split()
-            ]
+            yield [one_line(x) if isinstance(x, str) else x for x in map(cells.get, _COLUMNS.split())]
 
 
 _RENDERERS: dict[str, Callable[[Sequence[RunView]], str]] = {
