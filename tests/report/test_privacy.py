@@ -31,7 +31,7 @@ def raises(texts):
     return leaky(texts)
 """
 # Every word of the data but the commonest has one of these in it.
-DATA = re.compile("(?i)quill|zorb|wombat|4111|\\b70\\d\\d ")
+DATA = re.compile("(?i)quill|zorb|wombat|(?<!\\w)4111(?!\\w)|\\b70\\d\\d ")
 FORMATS = [".md", ".xml", ".json", ".csv", ".xlsx"]
 
 

@@ -1,6 +1,5 @@
 """Which results people must hear of, and in what order."""
 
-import os
 import re
 import shlex
 from collections import Counter
@@ -86,7 +85,7 @@ def _advice(row: Result, run: Run, folder: Path | None) -> str:
         return ""
     unsure = row.decided is False or row.value is None
     advice = row.advice or ("Run it on more data." if unsure else "Read its cases in the HTML report.")
-    data = run.data.source if run.data and os.path.exists(run.data.source) else None
+    data = run.data.source if run.data and run.data.source in run.command else None
     values = {"RUN": folder, "MODEL": run.model, "DATA": data}
     known = {name: shlex.quote(str(value)) for name, value in values.items() if value}
     return re.sub(r"(?<= )[A-Z]+(?=(?: [^`]*)?`(?:\W|$))", lambda name: known.get(name[0], name[0]), advice)
