@@ -30,7 +30,9 @@ _HELPERS = """
 const $ = (selector) => document.querySelector(selector);
 const $$ = (selector) => [...document.querySelectorAll(selector)];
 const pause = (time) => new Promise((done) => setTimeout(done, time));
-const settled = async () => { while ($("#case-list") && $("#case-list").ariaBusy !== "false") await pause(); };
+const settled = async () => {
+  while ($("#case-list") && $("#case-list").ariaBusy !== "false") await pause();
+};
 await settled();
 """
 _CLICK_EACH = """
@@ -69,10 +71,8 @@ class Page:
         self.js(f"{found}.click()")
 
     def enter(self, selector, value, event="input"):
-        node = f"$({json.dumps(selector)})"
-        self.js(
-            f"{node}.value = {json.dumps(value)}; {node}.dispatchEvent(new Event('{event}', {{bubbles: true}}))"
-        )
+        node, event = f"$({json.dumps(selector)})", f"new Event('{event}', {{bubbles: true}})"
+        self.js(f"{node}.value = {json.dumps(value)}; {node}.dispatchEvent({event})")
 
     def back(self):
         self.js("await new Promise((done) => { addEventListener('popstate', done); history.back(); })")

@@ -64,7 +64,8 @@ def test_the_list_jumps_to_a_page_and_keeps_its_place_on_reload_and_back(show, t
     page = show(save(tmp_path / "run", [rate_result("t", 0, 1020)], cases))
 
     def place():
-        return page.counter(), page.texts(".case .aside"), page.js("await pause(300); return Math.round(scrollY)")
+        scrolled = page.js("await pause(300); return Math.round(scrollY)")
+        return page.counter(), page.texts(".case .aside"), scrolled
 
     page.click(".findings a", "See 1,020 cases")
     page.enter("#page", "102", "change")

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -202,6 +203,18 @@ def test_bad_arguments_are_named(tmp_path, source, out, message):
     ordinary(tmp_path / "run")
     done = report(tmp_path / source, "--out", tmp_path / out)
     assert done.exit_code == 2 and re.search(message, done.stderr)
+
+
+def test_compiled_templates_are_kept_and_each_format_still_escapes_its_own_way(tmp_path, monkeypatch):
+    saved = hostile(tmp_path / "run")
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.setattr(sys, "pycache_prefix", str(tmp_path / "compiled"))
+    reports = []
+    for suffixes in ([".md", ".html"], [".html", ".md"]):
+        rendering._environment.cache_clear()
+        reports.append({suffix: render([saved], suffix) for suffix in suffixes})
+        monkeypatch.setattr("jinja2.Environment.compile", None)
+    assert reports[0] == reports[1] and "<img" not in reports[1][".html"]
 
 
 def test_the_notebook_summary_is_short_and_escaped(tmp_path):

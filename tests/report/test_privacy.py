@@ -17,7 +17,8 @@ MODELS = """
 import re
 
 def found(pattern, texts):
-    return [[(*m.span(), "PER" if m[0][0] == "Q" else "CARD", 0.9) for m in re.finditer(pattern, t)] for t in texts]
+    matches = [re.finditer(pattern, text) for text in texts]
+    return [[(*m.span(), "PER" if m[0][0] == "Q" else "CARD", 0.9) for m in own] for own in matches]
 
 def sound(texts):
     return found(r"Quill\\w+ Zor\\w+|\\d{4} \\d{4}", texts)

@@ -3,19 +3,27 @@
 import base64
 import hashlib
 import json
+import marshal
 import re
 import shlex
+import sys
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
+import jinja2
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket, BytecodeCache
 from markupsafe import Markup, escape
 from rich.style import Style
 
 from probemark.core.figures import GOLD, PERTURBED
+from probemark.data.files import atomic_write
+from probemark.errors import ProbemarkError
 from probemark.report import charts, views, wording
 from probemark.report.packing import Cases
 
@@ -26,6 +34,22 @@ _COLOURS |= {"incomplete": "magenta", "measured": "dim", "no_data": "dim"}
 # GitHub turns these into links, and notifies whoever is mentioned, unless they are code.
 _LINKED = re.compile(r"(\S*(?:@\w|#\d|://|www\.|:\w+:)\S*)")
 _SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=](?!\d)|(?<=^\d)[.)](?= )")
+
+
+class _Compiled(BytecodeCache):
+    """Keeps compiled templates as Python keeps modules. Jinja's own file cache would unpickle them."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, ValueError):
+            bucket.code = marshal.loads(self._path(bucket).read_bytes())
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        if not sys.dont_write_bytecode:
+            with suppress(ProbemarkError), atomic_write(self._path(bucket), "wb") as file:
+                file.write(marshal.dumps(bucket.code))
+
+    def _path(self, bucket: Bucket) -> Path:
+        return Path(cache_from_source(_TEMPLATES.with_name(f"{bucket.checksum}-{jinja2.__version__}.py")))
 
 
 def page(template: str, parts: Sequence[Cases], runs: Sequence[views.RunView], **context: Any) -> str:
@@ -77,7 +101,9 @@ def markdown_code(value: str) -> Markup:
 
 @cache
 def _environment(text: Callable[[str], str], code: Callable[[str], Markup]) -> Environment:
-    def finalize(value: object) -> object:
+    # With a context, Jinja escapes no constant in advance, so all formats share the compiled code.
+    @jinja2.pass_context
+    def finalize(_: object, value: object) -> object:
         return value if isinstance(value, Markup) else "" if value is None else text(str(value))
 
     def prose(sentence: str) -> Markup:
@@ -92,7 +118,8 @@ def _environment(text: Callable[[str], str], code: Callable[[str], Markup]) -> E
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,  # Each template is compiled for one use.
+        optimized=False,
+        bytecode_cache=_Compiled(),
     )
     environment.globals |= {
         "words": wording,
