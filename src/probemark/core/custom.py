@@ -1,7 +1,7 @@
 """Tests that users write: each gives a text's cases, counts the answers, and has metrics of the sums."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -126,16 +126,10 @@ class _Body(Settings):
     limit: float | None = None
 
 
-def custom_entries(task: str, built_in: Collection[str]) -> dict[str, Entry]:
-    for name in _REGISTERED.keys() & set(built_in):
-        raise InputError(f"{_REGISTERED[name].__name__} would run as {name}, which is built in; rename it")
-    return {
-        name: Entry(
-            name, kind.category, (kind.__doc__ or "").strip().partition("\n")[0], kind, _Body, task=task
-        )
-        for name, kind in _REGISTERED.items()
-        if task in kind.tasks
-    }
+def custom_entries(task: str) -> Iterator[Entry]:
+    for name, kind in _REGISTERED.items():
+        if task in kind.tasks:
+            yield Entry(name, kind.category, (kind.__doc__ or "").strip().partition("\n")[0], kind, _Body)
 
 
 def is_custom(test: TestConfig) -> bool:

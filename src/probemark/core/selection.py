@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from probemark.core.config import Config
@@ -30,32 +30,26 @@ class _Defaults(Settings):
 def catalogue(config: Config) -> dict[str, Entry]:
     """The tests of the config's task, the user's own, and the probes, which suit any run of an LLM."""
     first = "ner" if config.task in (None, "probes") else str(config.task)
-    entries = {
-        name: replace(entry, task=task)
-        for task in (first, "probes")
-        for name, entry in task_class(task).catalogue(config).items()
-    }
-    return entries | custom_entries(first, entries)
+    entries: dict[str, Entry] = {}
+    built_in = ((task, e) for task in (first, "probes") for e in task_class(task).catalogue(config).values())
+    for task, entry in (*built_in, *((first, entry) for entry in custom_entries(first))):
+        if entry.name in entries:
+            raise InputError(f"Your test would run as {entry.name}, which is built in; rename the class")
+        entries[entry.name] = replace(entry, task=task)
+    return entries
 
 
 def with_task(config: Config, names: Sequence[str] = ()) -> Config:
     """The config with the task that its tests imply, and with the options that its task implies."""
     if config.task is None:
         blocks = config.tests.items() if isinstance(config.tests, Mapping) else ()
-        written = (
-            name
-            for key, tests in blocks
-            if key != "defaults" and isinstance(tests, Mapping | list)
-            for name in tests
-        )
-        known = catalogue(config)
-        known_names = {*known, *(entry.category for entry in known.values())}
-        unknown = {str(n) for n in (*names, *written)} - known_names
-        for task in TASKS if any(not _is_chain(name) for name in unknown) else ():
-            with suppress(ModuleNotFoundError):
-                if unknown & catalogue(candidate := config.overlaid(task=task)).keys():
-                    return with_task(candidate)
-        return config
+        listed = (tests for key, tests in blocks if key != "defaults" and isinstance(tests, Mapping | list))
+        known = {name for entry in catalogue(config).values() for name in (entry.name, entry.category)}
+        unknown = {
+            name for name in map(str, chain(names, *listed)) if name not in known and not _is_chain(name)
+        }
+        candidates = (config.overlaid(task=task) for task in TASKS if unknown)
+        return next((with_task(each) for each in candidates if unknown & catalogue(each).keys()), config)
     implied = task_class(config.task).implies
     return config.overlaid(**{key: value for key, value in implied.items() if key not in config.given})
 
