@@ -8,10 +8,11 @@ from seqeval.metrics import f1_score
 
 from probemark.data.tags import decode
 from probemark.tasks.ner.scoring import average_f1, label_counts, score
-from probemark.tasks.ner.tokens import on_tokens, split_on_spaces
+from probemark.tasks.ner.tokens import on_tokens
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 from probemark.text.matching import mistakes, tally
+from probemark.text.scripts import split_on_spaces
 from tests.shared import golden, needs_shared
 
 CASES = golden("scoring_cases").get("cases", [])

@@ -11,6 +11,8 @@ UNSPACED = (
 unspaced = re.compile(f"[{UNSPACED}]").search
 # Korean has spaces, but writes particles on to names, so its entities also end inside words.
 _any_edge = re.compile(f"[{UNSPACED}\uac00-\ud7af]").search
+_WORD = re.compile(rf"(?=\w)[{UNSPACED}]|[^\s{UNSPACED}]+")
+_HAS_LETTER = re.compile(r"[^\W_]").search
 _LATIN = re.compile("[A-Za-zÀ-ɏḀ-ỿ]+")
 
 
@@ -23,3 +25,12 @@ def inside_word(text: str, at: int) -> bool:
     """Whether a cut before `text[at]` would split a word."""
     pair = text[at - 1 : at + 1] if 0 < at < len(text) else ""
     return bool(pair) and not _any_edge(pair) and all(unicodedata.category(c)[0] in "LNM" for c in pair)
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Each character is a word in a script without spaces. Punctuation that stands alone is none."""
+    return [word.span() for word in _WORD.finditer(text) if _HAS_LETTER(word[0])]
+
+
+def split_on_spaces(text: str) -> tuple[tuple[int, int], ...]:
+    return tuple(match.span() for match in re.finditer(r"\S+", text))

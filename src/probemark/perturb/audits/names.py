@@ -26,7 +26,6 @@ _SHAPES = {
     "hyphen": "names with a hyphen",
     "apostrophe": "names with an apostrophe",
     "particle": "names with a particle such as van or de",
-    "initials": "names with initials",
     "one_word": "names of one word",
 }
 
@@ -60,10 +59,6 @@ def _by_shape() -> dict[str, _Pools]:
     for shape, part, names in read_table("world/name_shapes"):
         own[shape][part] = (*own[shape].get(part, ()), *(name.replace("_", " ") for name in names.split()))
     own["hyphen"]["last"] = list(map("{}-{}".format, plain["last"], reversed(plain["last"])))
-    own["initials"] |= {
-        g: sorted({f"{a[0]}. {b[0]}." for a, b in zip(plain[g], plain["last"], strict=False)})
-        for g in GENDERS
-    }
     return {shape: plain | own[shape] for shape in _SHAPES} | {"one_word": {g: plain[g] for g in GENDERS}}
 
 
@@ -120,7 +115,7 @@ RELIGION_AUDIT = AuditDesign(
     lambda lexicons: lexicons.unsupported("religion"),
 )
 SHAPE_AUDIT = AuditDesign(
-    "Put names with accents, hyphens, apostrophes, particles, initials or one word into the same slots.",
+    "Put names with accents, hyphens, apostrophes, particles or one word into the same slots.",
     "PER",
     "names",
     lambda _: list(_SHAPES),

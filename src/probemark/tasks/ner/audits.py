@@ -232,7 +232,7 @@ class Audit(BaseTest):
         return row.measured(recalls.recall(group, level), marks, direction="min", cases=self._cases(group))
 
     def _with_most_missed(self, gap: Result) -> Result:
-        details: dict[str, Any] = {"sentences": len(self._sentences), "max_cases": self._schedule.size}
+        details = {"sentences": len(self._sentences), "max_cases": self._schedule.size}
         tables = []
         for key, title, column in (
             ("most_missed", f"Most missed {self._design.noun}", "Name"),
@@ -243,10 +243,14 @@ class Audit(BaseTest):
             ranked = sorted(+missed, key=lambda name: (-missed[name] / (tried[name] + 2), name))[
                 :_MOST_MISSED
             ]
-            details[key] = rows = [(*name, missed[name], tried[name]) for name in ranked]
+            rows = [(*name, missed[name], tried[name]) for name in ranked]
             field, value = ("entity", "{}") if column == "Name" else ("trait", "country={}")
             cases = [self._cases(group) | {field: value.format(name)} for name, group in ranked]
-            tables += [Table(title, [column, "Group", "Missed", "Tried"], rows, cases)] if rows else []
+            tables += (
+                [Table(title, [column, "Group", "Missed", "Tried"], rows, cases, holds_text=True)]
+                if rows
+                else []
+            )
         return replace(gap, details=gap.details | details, figures=tuple(tables))
 
     def _row(self, metric: str, group: str | None = None, **fields: Any) -> Result:

@@ -25,7 +25,7 @@ class _Caps(NamedTuple):
 
 
 # The full caps show a gap of 10 points nearly always, and one of 5 points in most runs.
-_FULL, _BRIEF = _Caps(600, 20, 1500, 600), _Caps(300, 3, 450, 80)
+_FULL, _BRIEF = _Caps(600, 20, 1500, 600), _Caps(200, 3, 450, 80)
 _FEWEST_ROUNDS = 10
 _ASKED_AT_ONCE = 500
 

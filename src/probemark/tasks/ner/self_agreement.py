@@ -71,7 +71,8 @@ class SelfAgreement(BaseTest):
                 outcome = original.judge(Case.of(self.name, 0, original.sentence, ()), again)
                 errors += outcome.passed is None
                 if outcome.passed is not None and (outcome.expected or outcome.actual):
-                    table.add(original.sentence, [outcome.passed])
+                    # Chance and batches do not go by document.
+                    table.add(replace(original.sentence, document=None), [outcome.passed])
                     differed += [] if outcome.passed else [outcome]
         agreed, asked = table.rows[:, 0], [1] * len(table)
         row = replace(end.results[self.name][0], n=len(table), errors=errors, stopped_after=None)

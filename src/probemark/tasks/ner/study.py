@@ -18,7 +18,7 @@ from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import Entities, Failure, NerModel
 from probemark.perturb.cases import Case
-from probemark.store.lines import outcome_line
+from probemark.store.lines import case_line
 from probemark.store.schema import DataInfo, TestInfo
 from probemark.tasks.ner import finds_entities
 from probemark.tasks.ner.base import FOUND_NOTHING, BaseTest, Collector, Round, Seen
@@ -106,22 +106,18 @@ class NerStudy:
 
     def cases(self, cluster: Unit | Round, tests: Sequence[BaseTest]) -> SentenceCases:
         collectors: list[Collector] = []
-        active = tests
         if isinstance(cluster, Round):
-            unit, cases = cluster.unit, [(test, made) for test in tests if (made := cluster.cases())]
+            unit, saved = cluster.unit, False
+            cases = [(test, made) for test in tests if (made := cluster.cases())]
         else:
-            unit, wanted = (
-                cluster,
-                (collector for test in (*tests, *self._followers) for collector in test.collectors),
-            )
-            collectors = [collector for collector in dict.fromkeys(wanted) if collector.wants(unit)]
-            tests = [test for test in tests if self._suite.takes(test.name, unit)]
-            own = ((test, test.cases(unit.position, unit.sentence)) for test in tests)
+            unit = cluster
+            wanted = dict.fromkeys(each for test in (*tests, *self._followers) for each in test.collectors)
+            collectors = [collector for collector in wanted if collector.wants(unit)]
+            # With no labels, what the model finds in each sentence is all that two runs can be compared by.
+            saved = bool(collectors or (tests and not self._suite.scorer.aligner.data_labels))
+            taking = (test for test in tests if self._suite.takes(test.name, unit))
+            own = ((test, test.cases(unit.position, unit.sentence)) for test in taking)
             cases = [(test, made + test.controls(made)) for test, made in own if made]
-        # With no labels, what the model finds in each sentence is all that two runs can be compared by.
-        saved = bool(collectors) or (
-            cluster is unit and bool(active) and not self._suite.scorer.aligner.data_labels
-        )
         questions = [Question(unit.sentence.text, 0, _ORIGINALS)] if saved or cases else []
         questions += [Question(case.test_case, 0, case.test) for _, made in cases for case in made]
         return SentenceCases(unit, collectors, cases, questions, saved and unit.scored)
@@ -140,9 +136,8 @@ class NerStudy:
         shrunk = self._shrink(outcomes, engine)
         assert self._record.writer
         for _, outcome in outcomes:
-            line = outcome_line(outcome, shrunk.get(id(outcome)))
-            line |= {"language": self._plan.data.language} | _sampling(outcome.case.sentence)
-            self._record.writer.add_case(line)
+            line = _outcome_line(outcome, shrunk.get(id(outcome)))
+            self._record.writer.add_case(line | {"language": self._plan.data.language})
 
     def further(self, engine: Engine[Entities] | None) -> Iterator[tuple[BaseTest, Sequence[Round]]]:
         def ask(units: Sequence[Unit]) -> list[Original]:
@@ -307,6 +302,21 @@ def _unweighted(row: Result) -> Result:
 def _sampling(sentence: Sentence) -> dict[str, Any]:
     document = {} if sentence.document is None else {"document": sentence.document}
     return document | ({} if sentence.weight == 1 else {"weight": sentence.weight})
+
+
+def _outcome_line(outcome: Outcome, shrunk: Shrunk | None) -> dict[str, Any]:
+    line = case_line(outcome.case) | _sampling(outcome.case.sentence)
+    line["expected"], line["actual"], line["pass"] = outcome.expected, outcome.actual, outcome.passed
+    if outcome.failures:
+        line["failures"] = [failure._asdict() for failure in outcome.failures]
+    if outcome.effect:
+        line["effect"] = outcome.effect
+    if outcome.error is not None:
+        line["error"] = outcome.error
+    if shrunk:
+        line["minimal_edits"] = [edit.to_json() for edit in shrunk.edits]
+        line["minimal_failure"] = shrunk.failure._asdict()
+    return line
 
 
 def _sentence_line(seen: Seen, counted: Mapping[str, Any]) -> dict[str, Any]:

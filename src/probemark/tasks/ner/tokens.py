@@ -1,18 +1,13 @@
 """Put predicted character spans on the data's own tokens."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 from probemark.text import OffsetMap, Span
 from probemark.text.masks import Mask, overlapping
+from probemark.text.scripts import split_on_spaces as split_on_spaces
 
 Tokens = Sequence[tuple[int, int]]
-_RUN = re.compile(r"\S+")
-
-
-def split_on_spaces(text: str) -> tuple[tuple[int, int], ...]:
-    return tuple(match.span() for match in _RUN.finditer(text))
 
 
 def between_spaces(text: str, span: Span) -> bool:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from probemark.perturb.lexicons.grammar import ENGLISH
 from probemark.perturb.lexicons.word_classes import FUNCTION_WORDS, word_set
-from probemark.tasks.ner.diagnosis.words import word_spans
 from probemark.text import Span
 from probemark.text.masks import Mask
 from probemark.text.matching import Difference, Kind, Match
+from probemark.text.scripts import word_spans
 
 KINDS: dict[Kind, str] = {
     "lost": "missed entities",

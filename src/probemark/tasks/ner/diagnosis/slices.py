@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from probemark.data.types import Sentence
 from probemark.errors import InputError, ProbemarkError
-from probemark.tasks.ner.diagnosis.words import word_spans
 from probemark.text import Span
+from probemark.text.scripts import word_spans
 
 SliceFunction = Callable[[Sentence, Span], object]
 F = TypeVar("F", bound=SliceFunction)
