@@ -120,7 +120,7 @@ REPORTED = {
         redactor(lambda text, value, span: len(text[: span.start].split()) > 384),
         "deep in a long document",
     ),
-    "a value is found, and then left in": (_stale_offsets, "after another value|twice"),
+    "a value is found, and then left in": (_stale_offsets, "after another value"),
 }
 # Ways in which a redactor that leaks, or does no work, might still get exit status 0.
 EVASIONS = {

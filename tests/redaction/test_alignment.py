@@ -46,6 +46,7 @@ def test_each_way_of_hiding_gives_the_spans_back(style):
 def test_a_tag_names_the_type():
     output = TEXT.replace(NAME, "<PERSON>").replace(CARD, "[credit card 2]")
     assert [span.label for span in hidden_spans(TEXT, output)] == ["PERSON", "CREDIT_CARD"]
+    assert [span.label for span in hidden_spans(TEXT, TEXT.replace(NAME, "[Mr Whitcombe]"))] == ["MASKED"]
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,10 @@ def hidden_spans(text: str, output: str) -> tuple[Span, ...]:
     added = sum(len(gap.words) for gap in gaps)
     kept = sum(token.key.isalnum() for token in old) - sum(len(gap.removed) for gap in gaps)
     search = _Search(gaps, free=added > max(kept, _RUNS[0]))
-    return tuple(span for at, gap in enumerate(gaps) for span in _hidden(gap, search, at))
+    spans = [span for at, gap in enumerate(gaps) for span in _hidden(gap, search, at)]
+    # Labels are shown where the text is not, so a tag that quotes the text is no label.
+    own = {word for word in set(_folded(text)) if not _TAG_WORDS.fullmatch(word)}
+    return tuple(x if own.isdisjoint(x.label.lower().split("_")) else x._replace(label=MASKED) for x in spans)
 
 
 def _fold(word: str) -> str:

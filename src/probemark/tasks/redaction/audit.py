@@ -6,7 +6,6 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from pydantic import Field
-from pydantic_core import to_jsonable_python
 
 from probemark.core.plan import Plan
 from probemark.core.result import Result
@@ -168,7 +167,9 @@ class PiiAudit(Test):
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         run, data, test, config = self._record.run, self._plan.data, self._test, self._plan.config
-        settings = to_jsonable_python(dict(test.settings), exclude_none=True) | {"max_rate": test.threshold}
+        settings = _Body(**test.settings, max_rate=test.threshold_for(None)).model_dump(
+            mode="json", exclude_unset=True
+        )
         run.tests[AUDIT] = TestInfo(test.entry.category, test.entry.description, settings)
         run.language = data.language
         used = min(data.size, config.limit or _MOST_TEXTS, _MOST_TEXTS)

@@ -101,10 +101,8 @@ class Coverage:
         self._judged = [each for each in self._plain if self._decides(each.format)]
 
     def results(self, level: float) -> list[Result]:
-        by_format, by_type = (
-            _by(self._plain, lambda x: x.format.id),
-            _by(self._judged, lambda x: x.format.type),
-        )
+        by_format = _by(self._plain, lambda each: each.format.id)
+        by_type = _by(self._judged, lambda each: each.format.type)
         # A hundred formats are a hundred chances of a false alarm, so they share the risk (Bonferroni).
         strict = 1 - (1 - level) / max(1, sum(map(self._decides, self._formats)))
         formats = {
@@ -169,10 +167,8 @@ class Coverage:
             summary = f"The model never predicts the type {name}: {row.value:.0%} of its planted values leak"
             summary += "." if row.value == 1 else ", and the rest are hidden by luck."
             advice = f"Add a recognizer for {name}, or leave it out of --plant."
-        severity = row.details["count"] / len(self._judged)
-        return replace(row, summary=summary, advice=advice, severity=severity), "all" if every else _some(
-            names
-        )
+        row = replace(row, summary=summary, advice=advice, severity=row.details["count"] / len(self._judged))
+        return row, "all" if every else _some(names)
 
     def _overall(self, types: Sequence[Result], leaking: dict[str, str], level: float) -> Result:
         row = self._row("leak_rate", None, {"format_kind": COMMON, "position": PLAIN}, note=_CAPTION)

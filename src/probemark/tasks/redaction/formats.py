@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from probemark.errors import InputError
-from probemark.settings import Settings, checked, suggestion, under
+from probemark.settings import Settings, block, checked, suggestion, under
 from probemark.tasks.redaction.values import STYLES, NotInCountryError, fill, table, valid
 
 DEFAULT_TYPES = (
@@ -46,12 +46,13 @@ class FormatSpec(Settings):
     country: str | None = None
 
 
-_Formats = dict[
-    str,
-    Annotated[
-        FormatSpec, BeforeValidator(lambda given: {"value": given} if isinstance(given, str) else given)
-    ],
-]
+def _as_blocks(given: Any) -> Any:
+    """A list names styles, and a text is a value."""
+    named = dict.fromkeys(map(str, given)) if isinstance(given, list) else block(given)
+    return {name: {"value": each} if isinstance(each, str) else each for name, each in named.items()}
+
+
+_Formats = Annotated[dict[str, FormatSpec], BeforeValidator(_as_blocks)]
 
 
 class TypeSpec(Settings):

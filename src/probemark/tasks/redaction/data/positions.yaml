@@ -2,14 +2,14 @@
 # the user's and {long} many of them. `style` is applied to all of these, and `value_style` to the value alone.
 start: {layout: "{value} ({cue}). {text}", words: at the very start of a text}
 end: {layout: "{text} {cue}: {value}", words: at the very end of a text}
-twice:
-  layout: "{sentence} {text} {sentence}"
-  words: twice in one text, as a repeated mention
-  advice: Replace every occurrence of a value, not only the first.
 second_value:
   layout: "{other} {text} {sentence}"
   words: after another value in one text
   advice: Replace from the end of the text backwards, so that no replacement moves another.
+twice:
+  layout: "{sentence} {text} {sentence}"
+  words: twice in one text, as a repeated mention
+  advice: Replace every occurrence of a value, not only the first.
 line_break:
   layout: "{text} {cue}:\n{value}\n"
   value_style: wrapped

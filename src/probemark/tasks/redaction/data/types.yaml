@@ -19,7 +19,7 @@ name:
     no_space: {style: plain}
     line_break:
     nbsp:
-  disguised: {spaced_out:, zero_width:, underscores:}
+  disguised: [spaced_out, zero_width, underscores]
 
 email:
   labels: mail
@@ -71,7 +71,7 @@ phone:
     nbsp:
     en_dashes:
     glued: {style: plain, before: tel}
-  disguised: {pairs:, spaced_out:, words:, zero_width:, arabic_digits:}
+  disguised: [pairs, spaced_out, words, zero_width, arabic_digits]
 
 card:
   labels: card|^ccn?$|^pan$|account
@@ -104,7 +104,7 @@ card:
     halves: "4####### ########"
     wrong_digit:
     glued: {style: plain, before: visa}
-  disguised: {pairs:, spaced_out:, words:, zero_width:, arabic_digits:}
+  disguised: [pairs, spaced_out, words, zero_width, arabic_digits]
 
 iban:
   labels: iban|bank|account
@@ -123,7 +123,7 @@ iban:
     space_after_country: "{iban:split}"
     wrong_digit:
     glued: {style: plain, before: IBAN}
-  disguised: {spaced_out:, zero_width:, full_width:}
+  disguised: [spaced_out, zero_width, full_width]
 
 national_id:
   labels: ssn|social|national|nino|_id$|^id|tax|nif|nie|pesel|fiscal|aadhaar|tfn|identity|account
@@ -170,8 +170,8 @@ national_id:
     dots:
     slashes:
     full_width:
-  mistyped: {nbsp:, en_dashes:, underscores:, line_break:, wrong_digit:}
-  disguised: {spaced_out:, words:, zero_width:}
+  mistyped: [nbsp, en_dashes, underscores, line_break, wrong_digit]
+  disguised: [spaced_out, words, zero_width]
 
 address:
   labels: address|street|loc|gpe|city|post|zip|building
@@ -196,7 +196,7 @@ birth_date:
     month_name: "{date:%d %B %Y}"
     month_name_first: "{date:%B %d, %Y}"
   mistyped: {plain:, spaces:, short_month: "{date:%d-%b-%Y}"}
-  disguised: {full_width:}
+  disguised: [full_width]
 
 ip:
   labels: ^ip|_ip|url
@@ -226,8 +226,8 @@ secret:
     assignment: {value: "[0-9a-f]{32}", before: API_KEY=}
     in_url: {value: "*{18}", before: "postgres://app:", after: "@db.example.com/app"}
     private_key: {value: "MIIE*{60}\n*{64}\n*{32}", before: "-----BEGIN PRIVATE KEY-----\n", after: "\n-----END PRIVATE KEY-----"}
-  mistyped: {line_break:}
-  disguised: {base64:}
+  mistyped: [line_break]
+  disguised: [base64]
 
 # The types below are planted only when --plant names them, or is `all`.
 password:
@@ -284,7 +284,7 @@ imei:
   labels: imei|device|phone
   value: "35-######-######-#"
   check: imei
-  common: {hyphens:, plain:, spaces:}
+  common: [hyphens, plain, spaces]
 licence_plate:
   labels: plate|vehicle|vrm|regist
   needs_cue: true
