@@ -54,10 +54,10 @@ class Example:
         self.leaks: Sequence[Range] = ()
 
     def texts(self) -> list[MarkedText]:
-        return [marked(f"Labelled {self.line['predicted']}, and not {self.line['gold']}", self.line["text"])]
+        return [marked("Predicted: {predicted}. Gold: {gold}".format_map(self.line), self.line["text"])]
 
     def sentence(self, part: Part | None) -> str:
-        return f"It labels {quote(self.line['text'])} {self.line['predicted']}, and not {self.line['gold']}."
+        return f"It labels {quote(self.line['text'])} as {self.line['predicted']}, not {self.line['gold']}."
 
     def note(self) -> str:
         """What the texts and the parts do not show."""
@@ -289,7 +289,7 @@ class Lines:
         self._linked, self._names = linked, {name for name, _ in linked} - {"test", *_ALWAYS_TAGGED}
         # Cases hold the model's own labels, which would make two types of PERSON and PER.
         labels = [gold for gold, _, _ in run.confusion if gold]
-        aligner = LabelAligner(labels or ["PER"] * bool(run.data and run.data.entities), {})
+        aligner = LabelAligner(labels, {})
         self._label = cache(lambda x: x if x in labels else run.label_map.get(x) or aligner.in_data(x) or x)
 
     def read(self, most: int | None = None) -> Iterator[Line]:

@@ -15,7 +15,7 @@ KINDS = {"label_changed": "label changed", "boundary_moved": "boundary moved"}
 LEAK_KINDS = {"lost": "leaked", "boundary_moved": "partly masked", "spurious": "over-masked"}
 _UNREAD = {"truncated": "cut off", "error": "an error"}
 _CHANGES_NAMED = 3
-_CONTEXT = 25
+_CONTEXT, _SHORT_TEXT = 25, 120
 # Scripts without spaces would otherwise make one word of the sentence.
 _WORD_REACH = 20
 
@@ -41,7 +41,8 @@ def explain(case: Mapping[str, Any], match: Match = "exact", failure: FailureLin
     effect = "changes the answer"
     if failure:
         effect = _effect(failure, original, changed, changes[0][0] if len(changes) == 1 else None, match)
-    return f"{_cause(changes, 'only ' if shrunk else '')} {effect}. {look_alikes(original, edits)}".strip()
+    cause = _cause(changes, changed, "only " if shrunk else "")
+    return f"{cause} {effect}. {look_alikes(original, edits)}".strip()
 
 
 def mistake(text: str, failure: FailureLine, match: Match, leaks: Sequence[tuple[int, int]] = ()) -> str:
@@ -57,7 +58,7 @@ def mistake(text: str, failure: FailureLine, match: Match, leaks: Sequence[tuple
 def relabelling(case: Mapping[str, Any]) -> str:
     """Such as `Changing “Anna” to “Jamal” turns hire (0.91) into reject (0.64).`"""
     edits = case.get("edits") or [[0, len(case["original"]), case["test_case"]]]
-    cause = _cause(_changed_words(case["original"], edits), "")
+    cause = _cause(_changed_words(case["original"], edits), case["test_case"])
     return f"{cause} turns {label_text(case, 'expected')} into {label_text(case, 'actual')}."
 
 
@@ -117,7 +118,9 @@ def rewritten(text: str, edits: Sequence[EditJson], start: int, end: int) -> str
     return "".join(parts) + text[start:end]
 
 
-def _cause(changes: list[tuple[str, str]], only: str) -> str:
+def _cause(changes: list[tuple[str, str]], changed: str, only: str = "") -> str:
+    if len(changes) >= _CHANGES_NAMED and len(changed) <= _SHORT_TEXT:
+        return f"Changing the text to {quote(changed, _SHORT_TEXT)}"
     if len(changes) > _CHANGES_NAMED:
         return f"Changing {only}{plural(len(changes), 'part')} of the text"
     if not any(before for before, _ in changes):

@@ -123,11 +123,8 @@ class RunView:
 
     def gaps(self, shown: Sequence[Finding] = ()) -> list[Finding]:
         """Who may be served worse, beyond the findings that are `shown`. The surest come first."""
-        rows = [
-            row
-            for row in self.gap_rows
-            if row.summary and row.severity and (row.past_limit or row.significant)
-        ]
+        rows = [row for row in self.gap_rows if row.past_limit or row.significant]
+        rows = [row for row in rows if (row.summary and row.severity) or (row.threshold and row.past_limit)]
         # A probe's own measure is a gap when it has two sides, or its harm is an unequal outcome.
         probes = (
             one.result for one in self.findings if one.result.category == "probes" and one.result.severity
@@ -135,7 +132,7 @@ class RunView:
         rows += [row for row in probes if row.direction is None or "Outcome disparity" in row.harm_types]
         rows.sort(key=lambda row: (row.status != "fail", not row.significant, -row.severity))
         told = {found.summary for found in shown}
-        return [*{row.summary: self.finding(row) for row in rows if row.summary not in told}.values()]
+        return [*{one.summary: one for one in map(self.finding, rows) if one.summary not in told}.values()]
 
     @property
     def harms(self) -> dict[str, list[Result]]:

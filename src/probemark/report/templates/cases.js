@@ -130,6 +130,7 @@ async function caseBrowser(data, choose) {
     select.append(new Option("All", ""), ...values.map((value) => new Option(wordsFor(select.name, value), value)));
     select.parentNode.hidden = !values.length;
   }
+  for (const name of ["entity", "shrunk"]) form.elements[name].parentNode.hidden = !known.has(name);
   let filters = new URLSearchParams();
   let page = 1;
   let turn = 0;
