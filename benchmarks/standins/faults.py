@@ -184,6 +184,18 @@ _REPORTED = [
         ),
         _AGAIN,
     ),
+    # Inist-CNRS/web-services#211
+    (
+        "drops an entity that ends the text",
+        losing(lambda text, span: span.end == len(text)),
+        "entity ends the text",
+    ),
+    # explosion/spaCy#1255
+    (
+        "misses a name that a quote mark touches",
+        losing(lambda text, s: text[max(0, s.start - 1) : s.start] in ('"', "(", "[")),
+        "touching an entity",
+    ),
     # dkpro/dkpro-core#1430
     (
         "gives each word of a name apart",

@@ -111,6 +111,8 @@ WITH_PARAMETERS = [
     ("randomize_age", {"random_amount": 1}, "page 3, aged 50", "page 3, aged 49", "page 3, aged 51"),
     ("randomize_age", {}, "aged 18 to 25, age: 3.5, average 40, age 65+"),
     ("add_spaces", {}, "[A B PER] left", "    [A B PER]  left"),
+    ("end_at_entity", {}, "[Ann PER] saw [Bo PER]'s dog.", "[Ann PER] saw [Bo PER]"),
+    ("enclose_entities", {}, "the [UN ORG] met Bo", "the [UN ORG] met Bo"),
     ("repeat_mentions", {}, "[Ann PER] left", "Ann left. [Ann PER] left. Ann left"),
     ("randomize_age", {}, "[The 40 Year Old Cat MISC] is 2.5 years old"),
     ("uppercase", {"prob": 0.5}, "ab cd", "ab cd", "AB cd", "ab CD", "AB CD"),

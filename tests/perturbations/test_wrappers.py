@@ -92,3 +92,10 @@ def test_long_context_has_no_line_break_and_non_ascii_context_shifts_every_other
     opening = wrapped("add_non_ascii_context", "§").partition("§")[0]
     lengths = [len(opening.encode()), len(opening.encode("utf-16-le")) // 2]
     assert len(opening) not in [*lengths, *(len(normalize(form, opening)) for form in ("NFC", "NFKC"))]
+
+
+def test_marks_touch_an_enclosed_entity_and_stay_outside_it():
+    sentence = parse("met [Ann Lee PER] today")
+    offsets = OffsetMap(sentence.text, edits_of("enclose_entities", sentence))
+    ((start, end, _),) = offsets.move_all(sentence.entities)
+    assert offsets.changed[start - 1 : end + 1] in ('"Ann Lee"', "(Ann Lee)", "[Ann Lee]")

@@ -1,4 +1,4 @@
-"""One entity in the place of another."""
+"""Changes at the gold entities: another in its place, marks around it, or the text's end after it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +7,7 @@ from itertools import chain
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.countries import BARE
 from probemark.perturb.lexicons.names import name_key
+from probemark.perturb.mentions.words import word_before
 from probemark.perturb.perturbations.articles import agreeing_article
 from probemark.perturb.perturbations.masking import ADDRESS, mask_addresses, mask_entities
 from probemark.perturb.perturbations.picking import in_random_order
@@ -42,6 +43,22 @@ def swap_entities(
             article = agreeing_article(mask_entities(sentence), start, new) if context.english else []
             return [*article, Edit(start, end, new)]
     return []
+
+
+@perturbation(needs_gold=True)
+def enclose_entities(sentence: Sentence, context: Context) -> Iterator[Edit]:
+    """Put quotes or brackets tight around each entity, but not after "the", which some models include."""
+    marks = context.rng.choice(('""', "()", "[]"))
+    for start, end, _ in _replaceable(sentence):
+        if word_before(sentence.text, start).plain != "the":
+            yield from (Edit(at, at, mark, "outside") for at, mark in zip((start, end), marks, strict=True))
+
+
+@perturbation(needs_gold=True)
+def end_at_entity(sentence: Sentence, context: Context) -> list[Edit]:
+    """Cut the text off straight after its last entity, where a decoder may forget to close it."""
+    end = max((span.end for span in sentence.entities or ()), default=0)
+    return [Edit(end, len(sentence.text), "", "outside")] if 0 < end < len(sentence.text) else []
 
 
 def _replaceable(sentence: Sentence) -> Iterator[Span]:

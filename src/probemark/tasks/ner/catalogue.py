@@ -44,7 +44,8 @@ _ALWAYS = (
         "swap_entities",
     ),
     *("add_context", "add_spaces", "add_new_lines", "add_non_ascii_context", "add_long_context"),
-    *("repeat_mentions", "min_label_representation_count", "min_gender_representation_count"),
+    *("repeat_mentions", "enclose_entities", "end_at_entity"),
+    *("min_label_representation_count", "min_gender_representation_count"),
 )
 # What users may take a green run to cover, with the tests that do cover it.
 _COVERED_BY = {

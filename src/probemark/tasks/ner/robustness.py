@@ -41,6 +41,8 @@ _CHANGES = {
     "add_ocr_typo": ("With a scanner's errors", REPAIR),
     "add_context": ("With a phrase before or after the text", REPAIR),
     "swap_entities": ("With another entity of the same type", REPAIR),
+    "enclose_entities": ("With quotes or brackets touching an entity", "Split punctuation off words first."),
+    "end_at_entity": ("When an entity ends the text", "Check that an entity still open at the end is kept."),
     "add_new_lines": ("With line breaks in the text", "Read every line, and make line breaks spaces first."),
     "add_spaces": ("With extra white space in the text", _OFFSETS),
     "add_non_ascii_context": (
