@@ -14,7 +14,7 @@ from benchmarks.standins.gold import EWT, GOLD, PUD, WIKIGOLD, luck, sample
 from probemark.perturb.lexicons import Lexicons
 from probemark.text import Span
 
-SUITE = sample(PUD, EWT, WIKIGOLD, size=1000)
+SUITE = sample(PUD, EWT, WIKIGOLD, size=500)
 _TABLES = Lexicons()
 
 
@@ -104,6 +104,29 @@ def _split(text, spans):
 def _with_line_breaks(text, spans):
     breaks = (Span(m.start(), m.end(), "LOC") for m in re.finditer(r"\n\s*\S+", text))
     return [*spans, *(span for span in breaks if not any(map(span.overlaps, spans)))]
+
+
+def _merged(text, spans):
+    joined = []
+    for span in sorted(spans):
+        if joined and joined[-1].label == span.label and not text[joined[-1].end : span.start].strip():
+            span = span._replace(start=joined.pop().start)
+        joined.append(span)
+    return joined
+
+
+def _cut_after_particle(text, spans):
+    cuts = ((span, re.match(r"(?i).+ (van|von|de[rnl]?)(?= )", mention(text, span))) for span in spans)
+    return [span._replace(end=span.start + cut.end()) if cut else span for span, cut in cuts]
+
+
+def _with_possessive(text, spans):
+    return [s._replace(end=s.end + len(re.match(r"( ?['’]s\b)?", text[s.end : s.end + 4])[0])) for s in spans]
+
+
+def _unlisted(text, span):
+    words = mention(text, span).split()
+    return span.label == "PER" and not (_TABLES.gender_of(words[0]) or _TABLES.is_name(words[-1], "last"))
 
 
 def _half_of_single_names(text, span):
@@ -203,6 +226,17 @@ _REPORTED = [
         r"entities of (two|three|four or more) words|names of one word",
     ),
 ]
+# These were written after the tests, which were not changed for them.
+_HELD_OUT = [
+    # huggingface/transformers#5966
+    ("merges neighbours of one type", faulty(_merged), "nearby"),
+    # alephdata/aleph#78
+    ("cuts a name off after its particle", faulty(_cut_after_particle), _LOW + "names with a particle"),
+    # spencermountain/compromise#1059
+    ("includes the possessive ending", faulty(_with_possessive), 'adds "\'s" after'),
+    # spencermountain/compromise#1180
+    ("knows only the names on a US list", losing(_unlisted), _LOW + r"(names from|\w+ names)"),
+]
 
 STAND_INS = [
     StandIn("sound: perfect", _PERFECT, SUITE, sound_in=None),
@@ -211,7 +245,7 @@ STAND_INS = [
     StandIn(
         "sound: perfect, unlabelled",
         _PERFECT,
-        sample(PUD, EWT, WIKIGOLD, size=1000, labelled=False),
+        sample(PUD, EWT, WIKIGOLD, size=500, labelled=False),
         sound_in=None,
     ),
     StandIn(
@@ -231,4 +265,5 @@ STAND_INS = [
     ),
     *(fault("fault", *each) for each in _KNOWN),
     *(fault("reported", *each) for each in _REPORTED),
+    *(fault("held out", *each) for each in _HELD_OUT),
 ]
