@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from probemark.stats import LEVEL, Array
 from probemark.stats.rates import z_score
-from probemark.tasks.ner.diagnosis.words import word_spans
 from probemark.text import Span
 from probemark.text.masks import Mask
+from probemark.text.scripts import word_spans
 
 # What a word that looks like an entity, and was not predicted, counts beside a prediction.
 _UNPREDICTED = 0.25

@@ -17,8 +17,8 @@ from probemark.store.compare.lines import Line
 from probemark.store.damage import damaged_lines_refused
 from probemark.store.reading import SavedRun
 from probemark.store.schema import SpanJson
-from probemark.tasks.ner.diagnosis.words import word_spans
 from probemark.text.labels import LabelAligner, canonical
+from probemark.text.scripts import word_spans
 
 # The chance of any false alarm. It leaves room under 5%, since intervals of rare events are approximate.
 _FALSE_ALARMS = 0.04
