@@ -59,7 +59,10 @@ def tally(items: Items, by: str, hit: Hit, alike: str | None = None) -> list[Row
     for row, item in zip(rows, items, strict=True):
         for asked in item:
             if keys[0] in asked.facts and (found := hit(asked)) is not None:
-                hits, trials = row.get(group := _CROSS.join([str(asked.facts[key]) for key in keys]), (0, 0))
+                group = (
+                    str(asked.facts[by]) if by != CROSSED else _CROSS.join(asked.facts[key] for key in keys)
+                )
+                hits, trials = row.get(group, (0, 0))
                 row[group] = hits + found, trials + 1
     return _adjusted(rows, [item[0].facts[alike] for item in items]) if alike else rows
 
