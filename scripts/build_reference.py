@@ -13,10 +13,13 @@ import typer
 
 from probemark.cli.app import app
 from probemark.core.config import load_config
+from probemark.core.plan import Plan
 from probemark.core.selection import catalogue
+from probemark.core.sources import built_in_sample
 from probemark.core.task import TASKS
 from probemark.core.test import Entry
 from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.report.wording import one_line
 from probemark.tasks.probes.catalogue import PROBES
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
@@ -26,6 +29,7 @@ PROBES_OPENING = (
     "GenderBench. A twin restates its metric, and has matching marks. Every probe but `direct` also has "
     "`unanswered_gap`, whose marks A, B and C reach 0.03, 0.15 and 0.5."
 )
+LONGEST_EXAMPLE = 90
 SHARED_KEYS = ("mark_ranges", "prob", "parameters")
 
 
@@ -41,8 +45,9 @@ def table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
 def tests() -> str:
     blocks = [
         "Every test runs on its name alone, with the default shown. The [config](../verdicts.md#the-config) "
-        "sets limits. `probemark generate` shows a perturbation's cases on your own data."
+        "sets limits. The examples are real cases from the built-in sample, which a model wrote and labelled."
     ]
+    examples = _examples()
     seen: set[tuple[str, str]] = set()
     for task in (task for task in TASKS if task != "probes"):
         entries = [e for e in catalogue(load_config({"task": task})).values() if e.task == task]
@@ -56,12 +61,28 @@ def tests() -> str:
                 f"Beside these it has {len(shared)} of the tests above: `probemark list --task {task}`."
             )
         for category in dict.fromkeys(e.category for e in own):
-            rows = (_test(e) for e in own if e.category == category)
+            rows = (_test(e, examples.get(e.name)) for e in own if e.category == category)
             blocks += [f"### {category.capitalize()}", table(["Test", "Does", "Settings"], rows)]
     return page("Tests", *blocks)
 
 
-def _test(entry: Entry) -> list[str]:
+def _examples() -> dict[str, str]:
+    """For each perturbation, its shortest case with an entity. A long one is left out."""
+    names = [name for name, step in PERTURBATIONS.items() if step.built_in]
+    sample, made = Plan.of(load_config({"data": built_in_sample()}), names).set_up()
+    examples = {}
+    for test in made:
+        cases = (c for at, sentence, _ in sample if sentence.entities for c in test.cases(at, sentence))
+        case = min(cases, key=lambda case: len(case.test_case), default=None)
+        if case and len(case.test_case) <= LONGEST_EXAMPLE:
+            texts = (one_line(text) for text in (case.original, case.test_case))
+            examples[test.name] = " → ".join(
+                f"`` {text} ``" if "`" in text else f"`{text}`" for text in texts
+            )
+    return examples
+
+
+def _test(entry: Entry, example: str | None) -> list[str]:
     keys = {key: None for key in entry.body.model_fields if key not in SHARED_KEYS}
     keys |= {entry.threshold_key: entry.default} if entry.threshold_key else {}
     does = [entry.description]
@@ -69,7 +90,7 @@ def _test(entry: Entry) -> list[str]:
         does += ["English only."] * step.english_only + ["Needs gold."] * step.needs_gold
         keys |= {each.name: each.default for each in step.parameters}
     settings = (f"`{key}`" if value is None else f"`{key}={_short(value)}`" for key, value in keys.items())
-    return [f"`{entry.name}`", " ".join(does), ", ".join(settings)]
+    return [f"`{entry.name}`", " ".join(does) + (f"<br>{example}" if example else ""), ", ".join(settings)]
 
 
 def _short(value: object) -> str:
@@ -112,7 +133,7 @@ def api() -> str:
     ]
     for module in map(import_module, MODULES):
         things = {name: getattr(module, name) for name in module.__all__}
-        built_in = [name for name in things if name in {card.class_name for card in PROBES.values()}]
+        built_in = [name for name in things if name.endswith("Probe") and name != "Probe"]
         blocks.append(f"## `{module.__name__}`")
         for name, thing in things.items():
             if name not in built_in:

@@ -73,7 +73,7 @@ def test_a_candidate_that_broke_is_not_cleared(cli, runs):
     done = cli("compare any_case breaks_on_peru")
     assert done.exit_code == 3
     assert "incomplete" in done.stdout.lower()
-    assert "breaks_on_peru, broke on 50 of the 200 cases" in " ".join(done.stdout.split())
+    assert "breaks_on_peru, raised an error on 50 of the 200 cases" in " ".join(done.stdout.split())
     assert cli("compare breaks_on_peru any_case").exit_code == 0
 
 

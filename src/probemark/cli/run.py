@@ -51,7 +51,9 @@ def main(
 
 @command()
 def demo(out: Out = Path("probemark-demo")) -> int:
-    status = _run(load_config({"model": _DEMO_MODEL, "data": built_in_sample()}), None, out)
+    # The sample has few names, so more fills of their places would tell little.
+    config = {"model": _DEMO_MODEL, "data": built_in_sample(), "tests": {"defaults": {"max_cases": 320}}}
+    status = _run(load_config(config), None, out)
     return 0 if status == 1 else status
 
 

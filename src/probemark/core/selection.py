@@ -12,7 +12,7 @@ from probemark.core.task import TASKS, task_class
 from probemark.core.test import CHAINS, Entry, TestConfig
 from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
-from probemark.settings import Settings, Share, block, checked, suggestion, under
+from probemark.settings import Count, Settings, Share, block, checked, suggestion, under
 from probemark.store.case_file import StoredCases
 
 Tests = dict[str, TestConfig]
@@ -24,6 +24,7 @@ _SEE_LIST = "`probemark list` shows them all."
 class _Defaults(Settings):
     min_pass_rate: Share | None = None
     min_score: Share | None = None
+    max_cases: Count | None = None
     min_representation: Any = None
 
 
@@ -140,6 +141,8 @@ class Selection:
             ]
         if "min_pass_rate" not in entry.body.model_fields and body.pop("min_pass_rate", None) is not None:
             self.notices.append(f"{entry.name} ignores min_pass_rate: it passes only if every group does.")
+        if "max_cases" in entry.body.model_fields:
+            body.setdefault("max_cases", self._defaults.get("max_cases"))
         settings = checked(entry.body, body, name=entry.name, notices=self.notices).given
         written = settings.pop(entry.threshold_key or "", self._default(entry))
         return {name: TestConfig(name, entry, written, settings) for name in names}

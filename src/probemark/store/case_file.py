@@ -19,8 +19,8 @@ from probemark.perturb.cases import Case, PerturbationTest
 from probemark.store.lines import case_line
 from probemark.store.schema import FORMAT
 from probemark.store.writing import json_line
-from probemark.tasks.ner.tokens import split_on_spaces
 from probemark.text import Edit, EditKind, Span, diff
+from probemark.text.scripts import split_on_spaces
 
 _TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters"
 _SPACES = "spaces"

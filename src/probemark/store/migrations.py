@@ -20,6 +20,7 @@ _LOWER_IS_BETTER = (
     "over_masking",
 )
 _COUNTS = ("count", "entities", "unstable", "suspects")
+_SHARES = ("_rate", "_rate_all", "recall", "precision", "proportion", "over_masking")
 _UNITS = {"entity": "entities", "error": "errors", "text": "texts", "character": "characters"}
 _LABELS = {
     "pass_rate_all": "pass rate, all cases",
@@ -40,7 +41,7 @@ _TABLES = {
 
 def upgrade_run(run: Run) -> None:
     """Complete a run that has no verdict, as those of 0.1.0 have not. Its statuses stay as they were."""
-    run.results = [_described(row, rows[0]) for rows in _by_test(run.results) for row in rows]
+    run.results = [_described(row, rows) for rows in _by_test(run.results) for row in rows]
     if letter := run.options.get("min_mark"):
         run.min_mark = "ABC".index(letter)
     run.verdict = run.gate.verdict(run.results, (), run.requests.failed)
@@ -73,8 +74,8 @@ def _by_test(results: list[Result]) -> list[list[Result]]:
     return list(tests.values())
 
 
-def _described(row: Result, first: Result) -> Result:
-    details, is_gap = row.details, row.metric in _GAPS
+def _described(row: Result, rows: list[Result]) -> Result:
+    details, is_gap, first = row.details, row.metric in _GAPS, rows[0]
     row = replace(
         row,
         withheld=row.status in ("no_data", "error") and row.value is not None,
@@ -94,10 +95,10 @@ def _described(row: Result, first: Result) -> Result:
         role="gap" if is_gap else "group" if row.group and role == "headline" else role,
         label=label,
         unit=_unit(row),
-        scale="count" if row.metric in _COUNTS else "number",
+        scale="count" if row.metric in _COUNTS else "share" if row.metric.endswith(_SHARES) else "number",
         direction=row.direction or ("max" if row.metric in _LOWER_IS_BETTER else "min"),
         rule="significant" if is_gap else "value",
-        summary=details.get("finding") or (_sentence(row, label) if failed else None),
+        summary=details.get("finding") or (_sentence(row, rows, label) if row.past_limit else None),
         severity=details.get("harm", min(1.0, max(0.0, worst)) if failed else 0.0),
         cases=_cases(row, first),
         figures=tuple(_figures(details)),
@@ -113,7 +114,15 @@ def _unit(row: Result) -> str:
     return "cases" if row.category in ("robustness", "bias") or row.metric == "f1_drop" else "sentences"
 
 
-def _sentence(row: Result, label: str) -> str:
+def _sentence(row: Result, rows: list[Result], label: str) -> str | None:
+    values = {each.group: each.value for each in rows if each.group}
+    (lowest, low), (highest, high) = (
+        (row.details.get(end), values.get(row.details.get(end, ""))) for end in ("lowest", "highest")
+    )
+    if low is not None and high is not None:
+        return f"In {row.test}, the score is {low:.0%} for {lowest} but {high:.0%} for {highest}."
+    if row.status != "fail":
+        return None
     if row.metric == "pass_rate" and row.value is not None:
         return f"Under {row.test}, the model changes its answer in {1 - row.value:.0%} of {row.n:,} cases."
     return f"In {row.test}, {label}{f' for {row.group}' if row.group else ''} is past its limit."
