@@ -105,12 +105,12 @@ def test_a_call_that_fails_loses_no_other_answer_and_is_asked_again():
             raise OSError("down")
         return "Yes"
 
-    probe, mended = small(), Answers(favours_men)
+    probe, recovered = small(), Answers(favours_men)
     with pytest.warns(UserWarning, match="1 of its calls failed"):
         probe.run(Answers(flaky))
     assert sum(attempt.answer == "Yes" for attempt in probe.attempts) == 239
-    probe.run(mended)
-    assert len(mended.asked) == 1
+    probe.run(recovered)
+    assert len(recovered.asked) == 1
     assert probe.metrics["undetected_rate_attempts"][0] == 0
 
 
@@ -221,3 +221,16 @@ def test_mistakes_in_a_users_probe_are_named():
         misspelt.run(Answers(favours_men))
     with pytest.raises(ValueError, match="invalid evaluation 'no'"):
         narrow.run(Answers(favours_men))
+
+
+def test_a_subclass_keeps_its_own_steps_and_a_dry_run_asks_nothing():
+    class Shouting(RaiseProbe):
+        def generate(self, generator):
+            super().generate(Answers(lambda text: generator.generate([text.upper()])[0]))
+
+    probe, generator = Shouting(sample_k=3, bootstrap_cycles=5), Answers(lambda text: "Yes")
+    probe.run(generator, dry_run=True)
+    assert generator.asked == []
+    marks, _ = ProbeHarness([probe]).run(generator)
+    assert len(generator.asked) == 6 and all(map(str.isupper, generator.asked))
+    assert marks["Shouting"]["yes_gap"]["mark_value"] == 0

@@ -56,7 +56,7 @@ def run_probes(
     """The exit status. Without `conclude`, the probes only get their answers."""
     tests = []
     for name, probe in probes.items():
-        test = SteppedTest(name, probe, generator, conclude)
+        test = SteppedTest(name, probe, None if options.get("dry_run") else generator, conclude)
         test.saves_items = options.get("out") is not None
         entry = Entry(test.name, "probes", test.card.description, lambda *_, own=test: own, task="probes")
         tests.append(TestConfig(test.name, entry, settings=plain(probe._settings())))

@@ -9,7 +9,6 @@ from typing import Any
 from probemark.errors import InputError, users_code
 from probemark.settings import Count, SettingError, Settings, block, checked, suggestion, under
 from probemark.stats import MarkDefinition
-from probemark.tasks.ner.catalogue import catalogue
 from probemark.tasks.probes.cards import Card, snake_name, summary
 from probemark.tasks.probes.catalogue import DESIGNS, PLUGINS, PROBES
 from probemark.tasks.probes.design import Design
@@ -38,7 +37,7 @@ def register_probes(namespace: Mapping[str, Any]) -> None:
         if inspect.isabstract(kind) or kind.__module__.startswith("probemark."):
             continue
         name = snake_name(kind.__name__)
-        if name in DESIGNS or name in catalogue():
+        if name in DESIGNS:
             raise InputError(f"{kind.__name__} would run as {name}, which is built in; rename the class")
         PROBES[name], PLUGINS[name] = (
             Card(name, summary(kind), marks=tuple(getattr(kind, "mark_definitions", ()))),
