@@ -2,6 +2,7 @@
 
     python benchmarks/reading.py
     python benchmarks/reading.py growth    # what ten times the input costs, for each shape of input
+    python benchmarks/reading.py pools     # a whole run with --limit 2000 on a million texts
 
 Each file is read by a process of its own. Its CPU time includes starting Python. Linux only.
 """
@@ -72,6 +73,7 @@ FILES: dict[str, Callable[[], bytes]] = {
     "size.xlsx": zip_bomb,
     "size.spacy": lambda: zlib.compress(b"version" + bytes(300 * MIB), 1),
     "size.parquet": parquet_bomb,
+    "texts.txt": lambda: b"Hi there\n" * (249 * MIB // 9),
     "cells.xlsx": sparse_sheet,
     "line.conll.gz": lambda: gzip.compress(b"a " * 32 * MIB, 1) * 3,
     "line.jsonl": lambda: b'{"text": "' + b"ab " * 20 * MIB + b'"}\n',
@@ -126,6 +128,35 @@ def growth() -> None:
             )
 
 
+ENGLISH = "Ann said that the parcel would reach her by the end of week"
+GERMAN = "Ann sagt, das Paket sei noch nicht angekommen seit Woche"
+POOLS: dict[str, Callable[[int], str]] = {
+    "english.txt": lambda n: f"{ENGLISH} {n}\n",
+    "german.txt": lambda n: f"{GERMAN} {n}\n",
+    "english.csv": lambda n: f"{n},{ENGLISH}\n" if n else f"id,text\n0,{ENGLISH}\n",
+    "german.jsonl": lambda n: json.dumps({"doc_id": n, "text": GERMAN, "spans": [[0, 3, "PER"]]}) + "\n",
+}
+
+
+def pools() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "model.py").write_text("def predict(texts): return [[(0, 3, 'PER')] for _ in texts]")
+        for name, line in POOLS.items():
+            with Path(folder, name).open("w", encoding="utf-8") as file:
+                file.writelines(map(line, range(10**6)))
+            command = f"probemark run --model python:model.py:predict --data {name} --limit 2000"
+            flags = "--tests uppercase --no-cache --out run"
+            measure(name, f"{command} {flags}".split(), folder)
+
+
+def measure(name: str, command: list[str], folder: str) -> None:
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder, preexec_fn=cap_memory)
+    said = child.stdout.read().strip().partition("\n")[0] if child.stdout else ""
+    usage = os.wait4(child.pid, 0)[2]
+    seconds = usage.ru_utime + usage.ru_stime
+    print(f"{name:15}{seconds:5.1f} s{usage.ru_maxrss / 1024:6.0f} MiB  {said}", flush=True)
+
+
 def cap_memory() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
 
@@ -139,14 +170,9 @@ def main() -> None:
                 path.write_bytes(FILES[name]())
                 os._exit(0)
             os.waitpid(builder, 0)
-            command = [sys.executable, "-c", READ, str(path)]
-            reader = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=cap_memory)
-            said = reader.stdout.read().strip() if reader.stdout else ""
-            usage = os.wait4(reader.pid, 0)[2]
-            seconds = usage.ru_utime + usage.ru_stime
-            print(f"{name:15}{seconds:5.1f} s{usage.ru_maxrss / 1024:6.0f} MiB  {said}", flush=True)
+            measure(name, [sys.executable, "-c", READ, str(path)], folder)
             path.unlink()
 
 
 if __name__ == "__main__":
-    growth() if sys.argv[1:] == ["growth"] else main()
+    {"growth": growth, "pools": pools}.get("".join(sys.argv[1:]), main)()

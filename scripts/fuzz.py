@@ -20,9 +20,6 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 with atheris.instrument_imports(include=["probemark"]):
-    from probemark.models.web.offsets import OffsetReader
-    from probemark.models.web.shapes import ReplyShape
-
     from probemark.core.config import load_config
     from probemark.data import ReadOptions
     from probemark.data.collector import Collector
@@ -33,6 +30,7 @@ with atheris.instrument_imports(include=["probemark"]):
     from probemark.data.options import OFFSETS
     from probemark.data.shapes.offsets import add_annotated
     from probemark.errors import InputError
+    from probemark.models import ModelOptions, ner_model
     from probemark.models.prompted.entity_json import read_mentions
     from probemark.models.prompted.mentions import locate
     from probemark.models.thinking import strip_thinking
@@ -93,6 +91,12 @@ TREEBANKS = [
     b"#begin document (d)\nd 0 0 New NN * - - - - (GPE* -\nd 0 1 York NN * - - - - *) -\n\n#end document\n",
     b"[CLS] X\nNa B-PER\n##dia X\n\nA\tB-PER\n \tO\n",
 ]
+PII_SETS = [
+    b'<MEDDOCAN><TEXT>Ann <P TYPE="X">Bo</P></TEXT><TAGS><N start="0" end="3" text="Ann"/></TAGS></MEDDOCAN>',
+    b"text,start,end,label,sample_weight\nAnn left,0,3,PER,2\nAnn left,4,8,keep,2\nHi,,,,1\n",
+    b'[{"text": "Al", "annotations": {"a": {"entity_mentions": [{"start": 0, "end": 2, "type": "P"}]}}}]',
+    b'{"id": 1, "text": "Ann left", "label": ["pos"], "annotator": 1, "annotation_id": ""}',
+]
 SCRATCH = Path(tempfile.mkdtemp(prefix="probemark-fuzz-"))
 
 
@@ -104,6 +108,7 @@ def read_data(name: str, file_format: str | None, data: bytes) -> None:
         doc_wise=len(data) % 5 == 0,
         tag_names=forms.NAMES if len(data) % 3 == 0 else None,
         scheme="BIOES" if len(data) % 7 == 0 else None,
+        label_column="auto" if len(data) % 11 == 0 else None,
         raw_text=len(data) % 4 > 1,
         offsets=OFFSETS[len(data) % 23] if len(data) % 23 < len(OFFSETS) else None,
     )
@@ -152,10 +157,11 @@ def read_answer(data: bytes) -> None:
 def read_reply(data: bytes) -> None:
     texts = ["😀 Ann left Oslo", "Bo"]
     try:
-        found = ReplyShape(None, {}).read(json.loads(data), texts, single=False)
+        # No connection is made.
+        found = ner_model("http://127.0.0.1:9/", ModelOptions())._read(texts, json.loads(data))
     except (ValueError, RecursionError):
         return  # the HTTP model reports these two as a rejected reply
-    for text, answer in zip(texts, OffsetReader(None).place(texts, found), strict=True):
+    for text, answer in zip(texts, found, strict=True):
         assert all(0 <= start < end <= len(text) for start, end, _ in getattr(answer, "spans", ()))
 
 
@@ -175,6 +181,7 @@ TARGETS: dict[str, tuple[Callable[[bytes], None], list[bytes]]] = {
     "treebank": (partial(read_data, "a.conllu", "conll"), [*samples(".conllu"), *TREEBANKS]),
     "brat": (partial(read_data, "a.ann", "brat"), [BRAT.encode()]),
     "pubtator": (partial(read_data, "a.txt", "pubtator"), samples("pubtator.txt")),
+    "pii": (partial(read_data, "a", None), PII_SETS),
     "detect": (
         partial(read_data, "a.txt", None),
         samples("") + [save(forms.FILES["tabs.txt"]) for save in forms.SAVED.values()],

@@ -101,10 +101,10 @@ def test_the_order_of_a_span_s_parts(span):
 def test_conflicting_gold_and_rejected_spans():
     ann, left = {"start": 0, "end": 3, "label": "PER"}, {"start": 4, "end": 8, "label": "LOC"}
     first = {"text": "Ann left", "spans": [ann, {**left, "answer": "reject"}], "answer": "accept"}
-    dataset = from_records([first, {"text": "Ann left", "answer": "accept", "_view_id": "ner"}])
-    assert entities(dataset) == ANN
-    for cause, notice in zip(("rejected", "partial", "different gold"), dataset.notices, strict=True):
-        assert cause in notice
+    dataset = from_records([first, {"text": "Ann left", "answer": "accept"}, {**first, "_view_id": "ner"}])
+    assert [spans for _, spans in content(dataset)] == [[[0, 3, "PER"]], [], None]
+    causes = ("rejected", "partial", "Unfinished", "different gold")
+    assert all(cause in notice for cause, notice in zip(causes, dataset.notices, strict=True))
 
 
 def test_a_note_on_a_region_is_no_span(read):

@@ -9,7 +9,17 @@ from probemark.data.options import ReadOptions
 from probemark.data.types import Dataset, Sentence
 from probemark.data.writing import write
 
-__all__ = ["Dataset", "ReadOptions", "Sentence", "check_finished", "from_records", "load", "tags", "write"]
+__all__ = [
+    "Dataset",
+    "ReadOptions",
+    "Sentence",
+    "check_finished",
+    "from_records",
+    "load",
+    "sample_path",
+    "tags",
+    "write",
+]
 
 
 def sample_path() -> Path:

@@ -123,10 +123,8 @@ def _read_rows(source: Iterator[Row], out: Collector, text: Text | None = None) 
         read_token_rows(rest, header, out)
         return
     if text and len(rows) > _SAMPLE:
-        out.expect(
-            row.cells
-            for row in islice(split_rows(text, out.layout.delimiter or ","), len(rows) - len(body), None)
-        )
+        again = islice(split_rows(text, out.layout.delimiter or ","), len(rows) - len(body), None)
+        out.expect(row.cells for row in again)
     read_records(_records(rest, labels, out), out)
     out.layout.header = header is not None
 

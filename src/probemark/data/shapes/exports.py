@@ -47,12 +47,9 @@ def flat_records(items: Iterable[tuple[int, Any]], out: Collector) -> Iterator[t
 def _label_studio_keys(keys: tuple[str, ...]) -> list[str]:
     """Those of the annotation's id and, if it has one, of the task's id and its text."""
     known = {column_key(key): key for key in keys}
-    wanted = ("annotation_id", "id", "text") if "id" in known else ("annotation_id",)
-    return (
-        [known[key] for key in wanted if key in known]
-        if {"annotation_id", "annotator"} <= known.keys()
-        else []
-    )
+    if not {"annotation_id", "annotator"} <= known.keys():
+        return []
+    return [known[key] for key in ("annotation_id", *("id", "text") * ("id" in known)) if key in known]
 
 
 def _flatten(line: int, item: Any, out: Collector) -> Record | None:
@@ -83,8 +80,8 @@ def _from_others(line: int, record: Record, out: Collector) -> Record:
         if rejected := len(spans) - len(record["spans"]):
             out.remark(line, "Spans left out because their annotator rejected them", rejected)
     if record.get("_view_id") == "ner":
-        what = "Records from Prodigy's accept-or-reject view, whose labels may be partial"
-        out.remark(line, f"{what} (merge them with data-to-spacy, or pass --tag-column none)")
+        record[UNFINISHED] = True
+        out.remark(line, "Records from Prodigy's accept-or-reject view, whose labels are partial")
     tokens = record.get("tokens")
     if "text" not in record and isinstance(tokens, list) and tokens and isinstance(tokens[0], dict):
         record |= _from_list(tokens, out)

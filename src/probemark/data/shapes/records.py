@@ -171,7 +171,8 @@ class _Reader:
         # Where other rows spell out an empty list, or beside predictions, a missing one means unchecked.
         self.missing_is_unfinished = bool(self.label) or any(map(names.is_prediction, keys))
         self.missing_is_unfinished |= not says_which and not all(tags.lists)
-        like_doccano = tags.key in ("label", "labels") or bool(keys & {"comments", "relations", names.WEIGHT})
+        like_doccano = tags.key in ("label", "labels") or bool(keys & {"comments", "relations"})
+        like_doccano |= bool(self.weight) and not self.missing_is_unfinished
         layout.may_be_unfinished = like_doccano and not says_which and self.out.options.finished is None
 
     def _expect_tags(self, tags: Field, tag_names: Sequence[str] | None) -> None:
