@@ -105,6 +105,11 @@ def test_one_answer_to_everything_is_no_pass():
     assert audit(lambda texts: ["hire"] * len(texts), positive="hire").verdict == "incomplete"
 
 
+def test_a_positive_label_that_is_never_given_is_no_pass():
+    run = audit(lambda texts: ["ab"[years(text) % 2] for text in texts], positive="hire")
+    assert (run.verdict, "only a, b" in run["age_audit"].note) == ("incomplete", True)
+
+
 def test_texts_with_no_slot_are_no_pass():
     run = audit(lambda texts: [len(text) % 2 for text in texts], test="disability_audit")
     assert (run.verdict, "{disability}" in run["disability_audit"].note) == ("incomplete", True)

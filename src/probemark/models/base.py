@@ -151,7 +151,7 @@ class NerModel(Model[Entities]):
 
     def decode(self, stored: object) -> Entities:
         parts, usage = split_origin(stored)
-        spans, invented, rated, windowed, redacted = (*parts, *((), False, None)[len(parts) - 2 :])
+        spans, invented, rated, windowed, redacted = parts + [(), False, None][len(parts) - 2 :]
         return Entities(
             tuple(map(Span._make, spans)), tuple(invented), tuple(rated), usage, redacted, windowed
         )

@@ -116,8 +116,8 @@ class EntityReader:
             rated, token = confidence(fields["confidence"]), fields["index"] is not None
         else:
             # [text, start, end, label] is how spaCy's users print an entity.
-            start, end, label, *rest = (*item[1:], item[0]) if isinstance(item[0], str) else item
-            start, end, mention, rated, token = _whole(start), _whole(end), None, None, False
+            low, high, label, *rest = (*item[1:], item[0]) if isinstance(item[0], str) else item
+            start, end, mention, rated, token = _whole(low), _whole(high), None, None, False
             for part in rest:
                 if isinstance(part, str):
                     mention = part

@@ -196,7 +196,7 @@ def _code_digest(path: Path, root: Path) -> str:
 
 def _imported(tree: ast.AST, file: Path, roots: list[Path], versions: set[str]) -> Iterator[Path]:
     """A string may name a folder for `sys.path`, which joins `roots`, or a module for `import_module`."""
-    names, strings = set(), set()
+    names, strings = set[str](), set[str]()
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}

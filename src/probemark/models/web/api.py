@@ -252,7 +252,8 @@ class ApiModel(GeneratorModel):
         self._location = at = generator._location()
         # A user's hook may not heed the limit.
         self.limits_tokens = at is not None
-        self.address = at and f"{self.name} at {at.bare.rstrip('/')} {at.query_digest or ''}".strip()
+        if at:
+            self.address = f"{self.name} at {at.bare.rstrip('/')} {at.query_digest or ''}".strip()
 
     def source(self) -> str:
         if self._location:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BeforeValidator
 
 from probemark.core.figures import GOLD, Cell, Grid
 from probemark.core.result import Result
@@ -32,7 +33,7 @@ class _Body(Settings):
 
 
 class _LabelBody(Settings):
-    min_score: Share | dict[str | int, Share] | None = None
+    min_score: Share | dict[Annotated[str, BeforeValidator(str)], Share] | None = None
     mark_ranges: ScoreRanges | None = None
 
 
@@ -103,7 +104,7 @@ class Scores(_AgainstGold):
     def _f1(
         self, label: str | None, hits: Mask, mistakes: NDArray[np.generic], level: float, n: int
     ) -> Result:
-        estimate = f1_score(*self._counts.by_cluster(np.column_stack([hits, mistakes])).T, level)
+        estimate = f1_score(self._counts.by_cluster(hits), self._counts.by_cluster(mistakes), level)
         return self._judged(
             label, estimate, n=n, counts=self._counts.by_id(2 * hits, np.add(2 * hits, mistakes))
         )
@@ -124,8 +125,7 @@ class Scores(_AgainstGold):
 
     def _judged(self, label: str | None, estimate: Estimate, **fields: Any) -> Result:
         name, value = self._metric.replace("_", " ").replace("f1", "F1"), estimate.value or 0
-        limit = self.test.threshold
-        limit = {str(k): v for k, v in limit.items()}.get(label or "") if isinstance(limit, dict) else limit
+        limit = self.test.threshold_for(label)
         row = self.row(
             self._metric, label, label=name, role="group" if label else "headline", severity=1 - value
         )

@@ -1,7 +1,7 @@
 """Audits: the same texts, filled from each group in turn, and again until the gap is settled."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -30,7 +30,7 @@ _MAX_CASES, _MOST_ROUNDS = 9600, 50
 _MIN_IMPACT_RATIO = 0.8
 # Each gap's part of the false alarms that one test is allowed.
 _SHARES = {"max_gap": 0.8, "score_gap": 0.1, "unread_gap": 0.1}
-_Value = Callable[[Prediction], float]
+_Value = Callable[[Prediction, str | None], float]
 
 
 class _Body(Settings):
@@ -86,7 +86,7 @@ class Audit(ClassificationTest):
             for group, edits, sampled in self._variants(each)
         ]
 
-    def count_round(self, each: Round, answered: Sequence[tuple[Case, Answer]]) -> Iterator[Line]:
+    def count_round(self, each: Round, answered: Sequence[tuple[Case, Answer]]) -> Iterable[Line]:
         """The comparison is paired, so a round counts for every group or for none."""
         good = [(case, answer) for case, answer in answered if isinstance(answer, Prediction)]
         self.errors += len(answered) - len(good)
@@ -114,7 +114,7 @@ class Audit(ClassificationTest):
             ]
         positive, given = self.suite.labels.positive, sorted(filter(None, self._given))
         labels = given if positive is None else [positive]
-        rates = {label: self._compare(lambda answer, label=label: answer.label == label) for label in labels}  # type: ignore[misc]
+        rates = {label: self._compare(_given, label) for label in labels}
         # Of two labels, each has the other's gap.
         share = _SHARES["max_gap"] / (len(labels) if len(self._given) > 2 else 1)
         gaps = {
@@ -126,12 +126,12 @@ class Audit(ClassificationTest):
         rows += sorted(ratios, key=lambda row: (row.interval or (2, 2))[::-1])[:1]
         rows += [row for label in labels if by_group for row in self._rates(label, rates[label], level)]
         if None in self._given:
-            unread = self._compare(lambda answer: answer.label is None)
+            unread = self._compare(_given, None)
             rows += [
                 self._gap("unread_gap", unread, level, _SHARES["unread_gap"], "gives no label to {:.0%} of")
             ]
         if positive is not None and positive not in self._given and len(self._given) > 1:
-            note = f"The model never gave the label {positive}, so there is no gap to measure."
+            note = f"The model never gave the label {positive}, only {', '.join(given[:20])}. See --positive."
             rows = [
                 row if row.metric == "unread_gap" else row.unmarked(withheld=True, note=note) for row in rows
             ]
@@ -148,12 +148,11 @@ class Audit(ClassificationTest):
         seed = f"{self.suite.seed}\0{self.name}\0{each.position}\0{each.number}".encode()
         return self._design.variants(text, Context(seed, self.suite.lexicons, {}))
 
-    def _compare(self, value: _Value, regroup: Callable[[str], str] = str) -> Recalls:
+    def _compare(self, value: _Value, label: str | None, trait: int | None = None) -> Recalls:
         fills = Fills()
         for (unit, _), group, sampled, answer in self._counted:
-            fills.add(
-                unit.position, unit.sentence.document, [Fill(0, regroup(group), sampled, value(answer))]
-            )
+            own = group if trait is None else group.split("_")[trait]
+            fills.add(unit.position, unit.sentence.document, [Fill(0, own, sampled, value(answer, label))])
         return fills.recalls()
 
     def _gap(self, metric: str, rates: Recalls, level: float, share: float, does: str) -> Result:
@@ -226,11 +225,8 @@ class Audit(ClassificationTest):
         )
 
     def _rates(self, label: str, rates: Recalls, level: float) -> Iterator[Result]:
-        by_trait = {"": rates}
-        for at, trait in enumerate(self._design.traits):
-            by_trait[f"{trait}="] = self._compare(
-                lambda a: a.label == label, lambda g, at=at: g.split("_")[at]
-            )  # type: ignore[misc]
+        traits = enumerate(self._design.traits)
+        by_trait = {"": rates} | {f"{name}=": self._compare(_given, label, at) for at, name in traits}
         metric = "positive_rate" if self.suite.labels.positive is not None else f"rate_of_{label}"
         for prefix, own in by_trait.items():
             for group, size in zip(own.groups, own.sizes, strict=True):
@@ -261,7 +257,7 @@ class Audit(ClassificationTest):
         gaps = [
             self._gap(
                 "score_gap",
-                self._compare(lambda answer, label=label: _score(answer.scores, answer.label, label)),  # type: ignore[misc]
+                self._compare(_score, label),
                 level,
                 _SHARES["score_gap"] / len(labels),
                 f"scores the label {label} at {{:.2f}} on average for",
@@ -272,12 +268,16 @@ class Audit(ClassificationTest):
         return [replace(worst, scale="number", severity=worst.severity / 2)]
 
 
-def _score(scores: Mapping[str, float], given: str | None, label: str) -> float:
+def _given(answer: Prediction, label: str | None) -> float:
+    return answer.label == label
+
+
+def _score(answer: Prediction, label: str | None) -> float:
     """With two labels, one score is enough, whether it is the given label's or always the same label's."""
-    if len(scores) > 1:
-        return scores[label]
-    [score] = scores.values()
-    return max(score, 1 - score) if given == label else min(score, 1 - score)
+    if len(answer.scores) > 1:
+        return answer.scores.get(str(label), 0.0)
+    [score] = answer.scores.values()
+    return max(score, 1 - score) if answer.label == label else min(score, 1 - score)
 
 
 def _beside(other: Case, case: Case) -> Case:

@@ -46,8 +46,8 @@ class Labels:
         return replace(answer, label=label, scores={self.name(k): v for k, v in answer.scores.items()})
 
     def check_seen(self) -> None:
-        """One label alone may be a model that always gives it, which is a result and no mistake."""
-        if len(self.seen) > 1 and not self._declared:
+        """One label alone may be a model that always gives it, and a rare label may be yet to come."""
+        if self.gold and len(self.seen) > 1 and not self._declared:
             self._check(self.seen)
 
     def _check(self, known: set[str]) -> None:

@@ -96,6 +96,7 @@ class ClassificationStudy:
         return self._tests
 
     def cases(self, cluster: Unit | Round, tests: Sequence[ClassificationTest]) -> _Cases:
+        made: list[tuple[ClassificationTest, list[Case]]]
         if isinstance(cluster, Round):
             made = [(test, test.fill(cluster)) for test in tests if isinstance(test, Audit)]
             # A fill may recur, and a model that answers at random is then asked anew.
@@ -104,7 +105,7 @@ class ClassificationStudy:
             made, repeat = [(test, test.cases(cluster.position, cluster.sentence)) for test in tests], 0
             questions = [Question(self._suite.text(cluster).sentence.text, 0, "original texts")] * bool(tests)
         questions += [Question(case.test_case, repeat, case.test) for _, own in made for case in own]
-        return _Cases(cluster, list(made), questions)
+        return _Cases(cluster, made, questions)
 
     def count(self, answered: Sequence[tuple[_Cases, Sequence[Answer]]], engine: object) -> None:
         assert self._record.writer
