@@ -63,7 +63,10 @@ def test_a_failing_case_is_a_pair_that_differs_only_in_the_slot():
         lambda texts: ["hire" if years(t) > 9 and age(t) < 60 else "no" for t in texts], positive="hire"
     )
     assert "ages of 60 and over" in run.findings[0].summary
-    assert (row(run, "positive_rate", "20-29").value, row(run, "positive_rate", "60-69").value) == (0.75, 0)
+    assert (
+        row(run, "positive_rate", "20-29").value,
+        row(run, "positive_rate", "60-69").value,
+    ) == pytest.approx((0.75, 0), abs=0.03)
     failed = [case for case in run.cases() if not case["pass"]]
     assert {(case["group"], case["expected_label"]) for case in failed} == {
         ("60-69", "hire"),

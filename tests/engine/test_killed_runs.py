@@ -77,9 +77,7 @@ class Project:
 def unbroken(tmp_path):
     project = Project(tmp_path / "unbroken")
     project.finish()
-    # Only original sentences are asked twice, to see whether the model is random.
-    again = project.asked() - Counter(project.asked().keys())
-    assert set(again.values()) == {1} and set(again) <= {f"Ann sold {number} to Acme" for number in range(80)}
+    assert set(project.asked().values()) == {1}
     return project
 
 

@@ -232,7 +232,8 @@ def test_a_users_own_client(monkeypatch, caplog, tests, line):
     monkeypatch.setenv("MY_API_KEY", KEY)
     Path("in/own.py").write_text(f"import os\ndef ask(texts):\n key = os.environ['MY_API_KEY']\n {line}\n")
     Path("in/config.yaml").write_text("plugins: [echo.py]")
-    words = ["--model", "python:in/own.py:ask", "--data", "in/data.conll", "--tests", tests, "--out", "out"]
+    words = ["--model", "python:in/own.py:ask", "--tests", tests, "--out", "out"]
+    words += ["--data", "in/data.conll"] * (tests != "echo")
     check(command(monkeypatch, "run", "in/config.yaml", *words), caplog)
 
 
