@@ -66,6 +66,18 @@ def test_texts_with_no_class(read):
         assert classes(dataset) == [("Good one", "pos"), ("New one", None)]
 
 
+def test_a_nested_class():
+    records = [{"text": text, "gold": {"y": label}} for text, label in PAIRS]
+    assert (
+        classes(from_records(records, ReadOptions(label_column="auto", fields={"label": "gold.y"}))) == PAIRS
+    )
+
+
+def test_weights_on_tokens_are_not_passed_over(read):
+    with pytest.raises(InputError, match="sample_weight needs a text in each row"):
+        read("token,tag,sample_weight\nAnn,B-PER,2\nleft,O,2\n", "a.csv")
+
+
 def test_two_classes_for_a_text_are_a_bad_row():
     with pytest.raises(InputError, match="record 4: a text needs one class"):
         from_records([*((text, [label]) for text, label in PAIRS), ("Odd one", ["pos", "neg"])], AUTO)

@@ -46,8 +46,9 @@ def test_a_span_is_masked_if_any_of_tab_s_annotators_says_so(read):
     ],
 )
 def test_spans_that_need_no_mask(more, keep):
-    dataset = from_records([{"text": TEXT, "spans": [{"start": 14, "end": 20, "label": "LOC", **more}]}])
-    assert (entities(dataset), kept(dataset)) == (GOLD[1:], keep)
+    for text, start, end in ({"text": TEXT}, 14, 20), ({"tokens": ["Ida", "left", "Bergen"]}, 2, 3):
+        dataset = from_records([{**text, "spans": [{"start": start, "end": end, "label": "LOC", **more}]}])
+        assert (entities(dataset), kept(dataset)) == (GOLD[1:], keep)
 
 
 def xml(root="deIdi2b2", start=15):

@@ -59,9 +59,12 @@ def check_finished(dataset: Dataset, finds: Callable[[list[Sentence]], Sequence[
 
     `finds` tells whether the model finds an entity in each sentence. It is asked about 200 at most.
     """
-    rows = [s for _, s in sorted(dataset.numbered()) if s.entities is not None]
+    if not dataset.layout.may_be_unfinished:
+        return
+    numbered = [pair for pair in sorted(dataset.numbered()) if pair[1].entities is not None]
+    rows = [sentence for _, sentence in numbered]
     filled = [position for position, sentence in enumerate(rows, 1) if sentence.entities]
-    if not dataset.layout.may_be_unfinished or len(rows) - len(filled) < _FEWEST_EMPTY:
+    if len(rows) - len(filled) < _FEWEST_EMPTY:
         return
 
     def rate(sentences: list[Sentence]) -> float:
@@ -71,7 +74,8 @@ def check_finished(dataset: Dataset, finds: Callable[[list[Sentence]], Sequence[
     done = max(filled, default=0)
     # The chance that the rows with entities would all come this early is at most:
     if (done / len(rows)) ** len(filled) < 0.01:
-        empty, which, first = rows[done:], "last ", f"--finished {done} if only the first {done} are done, "
+        last = numbered[done - 1][0] + 1
+        empty, which, first = rows[done:], "last ", f"--finished {last} if only the first {last} are done, "
         likely = rate(empty) > max(rate(rows[:done]) / 2, 2 / len(empty))
     else:
         empty, which, first = [sentence for sentence in rows if not sentence.entities], "", ""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate, islice, pairwise
@@ -188,7 +188,12 @@ class Collector:
         self.add_token_spans(at, tokens, spans, written)
 
     def add_token_spans(
-        self, at: Origin, tokens: Sequence[str], spans: Sequence[Span] | None, written: str | None = None
+        self,
+        at: Origin,
+        tokens: Sequence[str],
+        spans: Sequence[Span] | None,
+        written: str | None = None,
+        keep: Collection[Span] = (),
     ) -> None:
         words = list(map(str.strip, tokens))
         has_spaces = self.layout.tokens in ("spaced", "characters")
@@ -196,6 +201,7 @@ class Collector:
             if not has_spaces and not written:
                 self.remark(at.line, "Blank tokens left out", words.count(""))
             spans = spans and self._past_blanks(at.line, words, spans)
+            keep = self._past_blanks(at.line, words, keep)
             words = list(filter(None, words))
         if not words:
             self.remark(at.line, "Empty texts left out")
@@ -205,15 +211,13 @@ class Collector:
             self.remark(at.line, "Sentences with a line break inside a token")
         raw = self._as_written(at.line, words, spans, written) if written or self.options.raw_text else None
         text, places = raw or (text, places)
-        entities = None
-        if spans is not None:
-            entities = tuple(Span(places[start][0], places[end - 1][1], label) for start, end, label in spans)
+        entities, kept = None if spans is None else _placed(spans, places), _placed(keep, places)
         if raw:
             # The parts of a contraction share one place.
             places = [place for place in dict.fromkeys(places) if place[0] < place[1]]
             entities = entities and tuple(sorted(set(entities)))
         offsets = tuple(map(self._pairs.setdefault, places, places) if len(text) < 2000 else places)
-        self._append(Sentence(text, entities, offsets, *at))
+        self._append(Sentence(text, entities, offsets, *at, kept))
 
     def _as_written(
         self, line: int, words: list[str], spans: Sequence[Span] | None, written: str | None
@@ -287,7 +291,7 @@ class Collector:
             return kept
         return spans
 
-    def _past_blanks(self, line: int, words: list[str], spans: Sequence[Span]) -> list[Span]:
+    def _past_blanks(self, line: int, words: list[str], spans: Iterable[Span]) -> list[Span]:
         position = list(accumulate(map(bool, words), initial=0))
         moved = [Span(position[start], position[end], label) for start, end, label in spans]
         kept = [span for span in moved if span.start < span.end]
@@ -391,6 +395,10 @@ class Collector:
             return [replace(sentence, document=None) for sentence in sentences]
         self.detected["documents"] = f"{count:,}"
         return [replace(s, document=0) if s.document is None else s for s in sentences]
+
+
+def _placed(spans: Iterable[Span], places: Sequence[tuple[int, int]]) -> tuple[Span, ...]:
+    return tuple([Span(places[start][0], places[end - 1][1], label) for start, end, label in spans])
 
 
 def _merged(sentences: Sequence[Sentence]) -> Sentence:

@@ -20,7 +20,9 @@ _SEVERAL = "Tasks with several annotations, read from the ground truth or else t
 
 def flat_records(items: Iterable[tuple[int, Any]], out: Collector) -> Iterator[tuple[int, Record]]:
     """Each item as a mapping that has the fields which --field names."""
-    paths = {name: path for name, path in out.options.paths.items() if name not in ("records", *PARTS)}
+    # Where texts have classes, `label` is the class and not a part of a span.
+    others = {"records", *PARTS} - ({"label"} if out.options.label_column else set())
+    paths = {name: path for name, path in out.options.paths.items() if name not in others}
     tasks: set[str] = set()
     for line, item in items:
         try:

@@ -95,11 +95,13 @@ def _add(each: Annotated, counted: "_Counted", whole_words: bool, out: Collector
 
 def _add_over_tokens(each: Annotated, out: Collector) -> None:
     more, length = out.layout.inclusive_ends, len(each.text)
-    spans = sorted({Span(one.start, one.end + more, one.label) for one in each.annotations or ()})
+    given = [(Span(one.start, one.end + more, one.label), one.keep) for one in each.annotations or ()]
+    spans = sorted({span for span, _ in given})
     for start, end, _ in spans:
         if not 0 <= start < end <= length:
             raise BadRow(f"span [{start}, {end}) is empty or lies outside the {length} tokens")
-    out.add_token_spans(each.at, each.text, None if each.annotations is None else spans)
+    keep = sorted(set(spans) - {span for span, kept in given if not kept})
+    out.add_token_spans(each.at, each.text, None if each.annotations is None else spans, keep=keep)
 
 
 def _look_for_tokens(texts: Sequence[Annotated], is_gliner: bool, out: Collector) -> None:

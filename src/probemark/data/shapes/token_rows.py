@@ -71,6 +71,8 @@ def read_token_rows(
     rows: Rows, header: Sequence[str] | None, out: Collector, *, spaced: bool = False
 ) -> None:
     """`spaced` says that spaces part the cells, so that an extra cell may be part of the token."""
+    if names.find(header or (), [names.WEIGHT]) is not None:
+        raise out.error(f"{names.WEIGHT} needs a text in each row, and here each row is a token")
     rows = iter(rows)
     head = list(islice(rows, SAMPLE_ROWS))
     columns = sample_columns(head, len(header) if header else None)
