@@ -28,7 +28,7 @@ from probemark.tasks.ner.swaps import Excess
 from probemark.text.wording import percent, plural
 
 # In the default suite: the texts with entities that a test takes, or fewer once they hold so many characters.
-_SAMPLE, _SAMPLE_CHARACTERS, _FEWEST_TEXTS = 200, 100_000, 80
+_SAMPLE, _MASKED_SAMPLE, _SAMPLE_CHARACTERS, _FEWEST_TEXTS = 200, 300, 100_000, 80
 # Their cases are long, and their faults lose nearly every entity. So few texts do, unless a limit is strict.
 _COSTLY, _COSTLY_SAMPLE = ("add_long_context", "repeat_mentions"), 24
 _OFFSETS = "Count offsets in characters of the text exactly as it was sent."
@@ -130,11 +130,11 @@ def _build(test: TestConfig, suite: Suite) -> BaseTest:
     return Robustness(test, changes, suite)
 
 
-def _sample(suite: Suite, size: int, skip_empty: bool) -> set[int]:
+def _sample(suite: Suite, size: int, fewest: int, skip_empty: bool) -> set[int]:
     """The positions of a fair sample that holds enough texts with entities. Half of unlabelled ones count."""
     taken, texts, characters = set(), 0.0, 0.0
     for position, sentence, _ in suite.in_drawn_order(suite.units):
-        if texts >= size or (texts >= _FEWEST_TEXTS and characters >= _SAMPLE_CHARACTERS):
+        if texts >= size or (texts >= fewest and characters >= _SAMPLE_CHARACTERS):
             break
         share = 0.5 if sentence.entities is None else bool(sentence.entities)
         texts, characters = texts + share, characters + share * len(sentence.text)
@@ -158,9 +158,12 @@ class Robustness(BaseTest):
     @cached_property
     def _sampled(self) -> set[int]:
         suite, costly = self._suite, self.name in _COSTLY
-        strict = suite.needs_marks or self.test.written is not None or self._scorer.match == "masked"
+        if self._scorer.match == "masked":
+            # A limit of a few leaks in a hundred takes more texts to clear.
+            return suite.shared(_sample, _MASKED_SAMPLE, _MASKED_SAMPLE // 2, costly)
+        strict = suite.needs_marks or self.test.written is not None
         size = _SAMPLE if not costly else _SAMPLE // 2 if strict else _COSTLY_SAMPLE
-        return suite.shared(_sample, size, costly)
+        return suite.shared(_sample, size, _FEWEST_TEXTS, costly)
 
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
         if self.test.default and index not in self._sampled:

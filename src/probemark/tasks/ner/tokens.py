@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from probemark.text import OffsetMap, Span
 from probemark.text.masks import Mask, overlapping
-from probemark.text.scripts import split_on_spaces as split_on_spaces
+from probemark.text.scripts import split_on_spaces
 
 Tokens = Sequence[tuple[int, int]]
 

@@ -1,1 +1,0 @@
-from probemark.text.scripts import word_spans as word_spans
