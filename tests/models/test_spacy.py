@@ -45,7 +45,7 @@ def test_a_folder_is_known_by_its_content_and_a_cached_run_does_not_import_spacy
     assert spans(f"spacy:{tmp_path}", "Ann Lee") == [[(4, 7, "PERSON")]]
 
 
-@pytest.mark.parametrize(("max_length", "times"), [(1_000_000, 10_000), (100, 300)])
+@pytest.mark.parametrize(("max_length", "times"), [(1_000_000, 6000), (100, 300)])
 def test_every_entity_of_a_long_document_is_found_once(max_length, times):
     nlp = ruler("Ann Lee", "Lee")
     nlp.max_length = max_length

@@ -26,7 +26,7 @@ from probemark.text import Span, alignment
 from probemark.text.masks import Mask
 
 # Raise this when the same analyzer would give other entities, so that cached ones are not reused.
-DECODING = 1
+DECODING = 2
 # Presidio keeps a configuration in one file or in three. A part is known by one of its keys.
 _PARTS = {"nlp_engine_name": "nlp_configuration", "recognizers": "recognizer_registry"}
 # Their versions can change an answer.

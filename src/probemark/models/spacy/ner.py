@@ -15,9 +15,9 @@ from probemark.models.windows import Found, read_in_windows, windows
 from probemark.text import Span
 
 # Raise this when the same pipeline would give other entities, so that cached ones are not reused.
-DECODING = 1
-# In characters. NER takes about 1 GB of memory for 100,000.
-WINDOW = 20_000
+DECODING = 2
+# In characters. Only memory justifies a window, and NER takes about 1 GB for this many.
+WINDOW = 100_000
 _CALL = 50_000
 
 
