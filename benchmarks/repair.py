@@ -34,7 +34,7 @@ def repaired(before: SavedRun, tests: list[str], out: Path, seed: int) -> SavedR
     outcome = Repair(Reruns(before, before.run.model, {}), tests, seed, say).write(texts, out, minutes=600)
     seconds = time.process_time() - start
     print(f"seed {seed}: {outcome.refusal or ', '.join(outcome.remedies)}; {seconds:.0f} s of CPU")
-    print(f"  calls and seconds for a text, before and after: {outcome.costs}")
+    print(f"  for a text, calls, seconds and seconds in the model: {outcome.cost}")
     for name, proof in outcome.proofs.items():
         print(f"  {name}: {proof.fixed.count} cases mended, {proof.broken.count} newly broken")
         for row in proof.differences:
@@ -86,7 +86,7 @@ def names(folder: Path, seeds: list[int]) -> None:
 def presidio(folder: Path, seeds: list[int]) -> None:
     tests = ["max_leak_rate", "pii_audit", "lowercase", "uppercase"]
     data = DATA / "presidio_synth/synth_dataset_v2.json"
-    before = quietly("presidio:en_core_web_sm", data, tests, task="redaction", limit=500)
+    before = quietly("presidio:en_core_web_sm", data, tests, task="redaction", limit=500, workers=1)
     for seed in seeds:
         after = repaired(before.saved, [], folder / f"presidio-{seed}", seed)
         new = {(row.test, row.group, row.metric): row.value for row in after.run.results}

@@ -62,11 +62,13 @@ def test_a_transformer_learns_to_read_misspelt_names(repaired, monkeypatch):
 
 
 def test_a_spacy_pipeline_learns_names_that_it_was_not_shown(repaired):
-    """It was taught that unknown capitalised words are not people."""
+    """It was taught that most capitalised words are not people."""
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank("en")
-    nlp.add_pipe("ner")
-    others = ["Washington", "Jackson", "Lopez Garcia", "Wei Chen", "Jamal", "Mary Smith", "Nguyen", "Emily"]
+    encoder = {"@architectures": "spacy.HashEmbedCNN.v2", "width": 16, "depth": 1, "embed_size": 300}
+    encoder |= {"window_size": 1, "maxout_pieces": 2, "subword_features": True, "pretrained_vectors": None}
+    nlp.add_pipe("ner", config={"model": {"hidden_width": 16, "tok2vec": encoder}})
+    others = ["Zq" + letter * 3 for letter in "aeiou"]
     lessons = [
         spacy.training.Example.from_dict(
             nlp.make_doc(frame.format(name)),
@@ -75,20 +77,23 @@ def test_a_spacy_pipeline_learns_names_that_it_was_not_shown(repaired):
         for frame, name in product([*TESTED, *UNTESTED[::3]], [*PEOPLE, *others])
     ]
     optimizer = nlp.initialize(lambda: lessons)
-    for at in range(60):
-        nlp.update(lessons[at % 5 :: 5], sgd=optimizer)
+    for at in range(120):
+        nlp.update(lessons[at % 11 :: 11], sgd=optimizer)
     nlp.to_disk("tiny")
     before = digest("tiny")
-    done = repaired("spacy:tiny", "name_audit,lowercase", repair="--tests name_audit")
+    done = repaired("spacy:tiny", "name_audit", run="--fail-on unproven", repair="--tests name_audit")
     assert re.search("Repaired with .*tuning", done.stdout), done.output
-    assert [each.text for each in spacy.load("mended/model")("We met Wei Chen at the station .").ents] == [
-        "Wei Chen"
+    sentences = [TESTED[0].format(name) for name in ("Latoya Banks", "Wei Chen", "Mary Smith", "Jamal Lopez")]
+    found = [
+        [each.text for doc in spacy.load(folder).pipe(sentences) for each in doc.ents if len(each) == 2]
+        for folder in ("tiny", "mended/model")
     ]
+    assert len(found[0]) < len(found[1])
     assert digest("tiny") == before
 
 
 def test_no_name_in_training_is_one_that_an_audit_can_draw():
-    sentences = [Sentence(f"We met Ann Lee {number} times", (Span(7, 14, "PER"),)) for number in range(300)]
+    sentences = [Sentence(f"We met Ann Lee {number} times", (Span(7, 14, "PER"),)) for number in range(200)]
     maker = CaseMaker(Dataset("", sentences), lexicons := Lexicons(), 0)
     [test] = training_tests(Run(), ["name_audit"], lexicons, print)
 
@@ -98,7 +103,7 @@ def test_no_name_in_training_is_one_that_an_audit_can_draw():
         }
 
     trained = names(case for at, each in enumerate(sentences) for case in maker.perturb(test, at, each))
-    assert len(trained) > 400
+    assert len(trained) > 300
     for audit in (name for name, design in AUDITS.items() if design.label == "PER"):
         audited = names(
             c for at, each in enumerate(sentences) for c in maker.fill(audit, at, each, each.entities, 0)

@@ -38,7 +38,8 @@ def load(tmp_path_factory):
 
 
 EVERY_STEP = ("normalise_unicode", "strip_accents", "restore_case", "normalise_spaces")
-FOR_MASKS = (*EVERY_STEP, "join_digits", "capitalise_names", "whole_values", "repeats", "windows of 120")
+FOR_MASKS = (*EVERY_STEP, "join_digits", "capitalise_names", "whole_values", "random_strings", "repeats")
+FOR_MASKS += ("windows of 120",)
 
 
 @given(TEXTS)
@@ -83,6 +84,20 @@ def test_an_entity_is_found_once_wherever_the_windows_meet(load):
 )
 def test_readings(load, text, reading):
     assert load(*EVERY_STEP).readings(text)[0][0] == reading
+
+
+@pytest.mark.parametrize(
+    ("remedy", "text", "masked"),
+    [
+        ("random_strings", "use xk_9fQ2mZ7pLw4RbT1vHs8N.", ["xk_9fQ2mZ7pLw4RbT1vHs8N"]),
+        ("random_strings", "getElementsByTagName, internationalisation, 20210111113610123", []),
+        ("whole_values", "Ann-Marie has 56 12 34 78, or 90", ["Ann-Marie", "56 12 34 78"]),
+        ("repeats", "Ann, ANN and Anna", ["Ann", "ANN"]),
+        ("join_digits", "5512/3456/7890 and 12.34", ["12/34"]),
+    ],
+)
+def test_what_a_mask_gains(load, remedy, text, masked):
+    assert [text[start:end] for start, end, _ in load(remedy, masks=True).predict([text])[0]] == masked
 
 
 def test_the_word_list_has_ordinary_words_and_none_of_the_datas_names():

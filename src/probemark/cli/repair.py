@@ -60,11 +60,10 @@ def main(
     if outcome.refusal:
         print(f"\nNot repaired, and nothing was written. {outcome.refusal}")
         return 1
-    (calls, seconds), (new_calls, new_seconds) = outcome.costs
+    calls, seconds, in_model = outcome.cost
     print(f"\nRepaired with {', '.join(outcome.remedies)}: python:{out / 'predict.py'}:predict")
     print(
-        f"For each text it makes {new_calls:.2f} calls to the model in {1000 * new_seconds:.1f} ms, "
-        f"against {calls:.2f} in {1000 * seconds:.1f} ms."
+        f"A text takes {calls:.2f} calls and {1000 * seconds:.1f} ms, {in_model / seconds:.0%} of it in the model."
     )
     if variables := re.findall(r"os\.environ\['(\w+)'\]", (out / "predict.py").read_text(encoding="utf-8")):
         print(

@@ -11,7 +11,7 @@ from probemark.perturb.audits import AUDITS
 from probemark.perturb.cases import PerturbationTest
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.names import GROUPS, name_key
-from probemark.perturb.lexicons.origins import origin_keys
+from probemark.perturb.lexicons.origins import origins
 from probemark.perturb.lexicons.tables import read_table
 from probemark.perturb.lexicons.word_classes import is_ordinary
 from probemark.perturb.perturbations import PERTURBATIONS
@@ -87,7 +87,10 @@ def _unaudited_names(lexicons: Lexicons) -> dict[str, list[list[str]]]:
     tables = [lexicons.names(dimension) for dimension in GROUPS]
     drawn = [" ".join(pool) for table in tables for pool in (*table.pools.values(), *table.extras.values())]
     drawn += [row[-1] for row in read_table("world/name_shapes")]
-    taken = {*re.findall(r"[^\W_]+", name_key(" ".join(drawn))), *origin_keys("first"), *origin_keys("last")}
+    drawn += [
+        " ".join(pool) for region in origins().values() for each in region for pool in each.lists.values()
+    ]
+    taken = set(map(name_key, re.findall(r"[^\W_]+", " ".join(drawn))))
     groups: dict[str, dict[str, list[str]]] = {"first": defaultdict(list), "last": defaultdict(list)}
     for table in tables:
         for slot, members in table.members.items():

@@ -36,8 +36,21 @@ class Outcome:
     refusal: str | None
     remedies: Sequence[str] = ()
     proofs: Mapping[str, Comparison] = field(default_factory=dict)
-    # For the original and for the repaired model: calls to the model, and seconds, for each text.
-    costs: Sequence[tuple[float, float]] = ()
+    # In the proof, for each text: the calls to the model, and the seconds in all and in the model.
+    cost: tuple[float, float, float] = (0, 0, 0)
+
+
+class _Meter:
+    """Counts the texts that a function is given, and its seconds."""
+
+    def __init__(self, function: Callable[[list[str]], Any], name: str) -> None:
+        self._function, self.__qualname__, self.texts, self.seconds = function, name, 0, 0.0
+
+    def __call__(self, texts: list[str]) -> Any:
+        start = time.perf_counter()
+        answers = self._function(texts)
+        self.texts, self.seconds = self.texts + len(texts), self.seconds + time.perf_counter() - start
+        return answers
 
 
 class Repair:
@@ -62,9 +75,9 @@ class Repair:
         place.parent.mkdir(parents=True, exist_ok=True)
         # Beside `out`, so that a relative path in predict.py holds in both.
         with tempfile.TemporaryDirectory(prefix=f".{place.name}-", dir=place.parent) as scratch:
-            self._plain, self._model = plain_wrapper(self._reruns, Path(scratch), choice, self._say)
+            plain, self._model = plain_wrapper(self._reruns, Path(scratch), choice, self._say)
             Path(scratch, "words.txt").write_text(word_list(train), encoding="utf-8")
-            for candidate in reversed(self._choose(train, choice, minutes)):
+            for candidate in reversed(self._choose(plain, train, choice, minutes)):
                 if (outcome := self._prove(candidate, held_out, out)).refusal:
                     self._say(f"Rejected: {', '.join(candidate.remedies)}. {outcome.refusal}")
                     continue
@@ -103,11 +116,11 @@ class Repair:
         module.model = module.model if TUNING in candidate.remedies else remembered
         return module
 
-    def _choose(self, train: Dataset, choice: Dataset, minutes: float) -> list[Wrapper]:
+    def _choose(self, best: Wrapper, train: Dataset, choice: Dataset, minutes: float) -> list[Wrapper]:
         """Keep each remedy that helps. Gives the best wrapper, then the same round a tuned model."""
         self._say(f"Trying remedies for {', '.join(self._targets)} on {len(choice.sentences):,} texts.")
         run = partial(self._reruns.evaluate, data=choice, seed=self._run.seed + 1, progress=False)
-        best, chosen = self._plain, list[Wrapper]()
+        chosen: list[Wrapper] = []
         first = latest = run(self._load(best).predict)
         for remedy in best.possible_remedies:
             if remedy == TUNING and not (minutes and self._tune(best, train, minutes)):
@@ -167,17 +180,17 @@ class Repair:
     def _prove(self, candidate: Wrapper, held_out: Dataset, out: Path) -> Outcome:
         """The original is run again, in case it or the tests have changed since the run."""
         reruns, module, proofs = self._reruns, candidate.load(), {}
-        module.predict.__qualname__ = f"{out / 'predict.py'}:predict"
+        module.load()
+        module.model = model = _Meter(module.model, "model")
+        predict = _Meter(module.predict, f"{out / 'predict.py'}:predict")
         for name, data, step in (("held-out texts", held_out, 2), ("the run's own cases", reruns.data, 0)):
             self._say(f"Testing on {name}.")
             run = partial(reruns.evaluate, data=data, seed=self._run.seed + step)
             self._before[name] = self._before.get(name) or run(reruns.spec)
-            proofs[name] = reruns.compare(self._before[name], run(module.predict))
-        if refusal := self._refusal(list(proofs.values())):
-            return Outcome(refusal, candidate.remedies, proofs)
-        texts = [sentence.text for sentence in held_out.sentences]
-        costs = [_cost(each.load(), module.model, texts) for each in (self._plain, candidate)]
-        return Outcome(None, candidate.remedies, proofs, costs)
+            proofs[name] = reruns.compare(self._before[name], run(predict))
+        texts = max(1, predict.texts)
+        cost = model.texts / texts, predict.seconds / texts, model.seconds / texts
+        return Outcome(self._refusal(list(proofs.values())), candidate.remedies, proofs, cost)
 
     def _refusal(self, proofs: Sequence[Comparison]) -> str | None:
         if worse := dict.fromkeys(row.name for proof in proofs for row in proof.regressions):
@@ -196,15 +209,3 @@ def _keys(sentence: Sentence) -> set[str]:
     """A text and its sentences, but for short ones such as greetings, which many texts share."""
     parts = (failures.bare(part.text) for part in examples.split_sentences(sentence, 0))
     return {failures.bare(sentence.text), *(part for part in parts if len(part) >= 30)}
-
-
-def _cost(module: Any, model: Callable[[list[str]], Any], texts: list[str]) -> tuple[float, float]:
-    sent: list[str] = []
-
-    def counted(some: list[str]) -> Any:
-        sent.extend(some)
-        return model(some)
-
-    module.model, start = counted, time.perf_counter()
-    module.predict(texts)
-    return len(sent) / len(texts), (time.perf_counter() - start) / len(texts)

@@ -57,7 +57,7 @@ class Wrapper:
     @property
     def possible_remedies(self) -> list[str]:
         windows = [name for name, size in _WINDOWS.items() if size < self.model["window"]]
-        for_masks = [*_MASK_STEPS, "whole_values"] * self.masks
+        for_masks = [*_MASK_STEPS, "whole_values", "random_strings"] * self.masks
         return [*_STEPS, *for_masks, "repeats", *windows, *[TUNING] * self.model.get("tunable", False)]
 
     def source(self) -> str:
@@ -66,7 +66,9 @@ class Wrapper:
         templates.filters["literal"] = repr
         template, given = templates.get_template("predict.py.jinja"), vars(self) | self.model
         given["steps"] = [name for name in self.remedies if name in (*_STEPS, *_MASK_STEPS)]
-        given["after"] = [name for name in self.remedies if name in ("whole_values", "repeats")]
+        given["after"] = [
+            name for name in self.remedies if name in ("whole_values", "random_strings", "repeats")
+        ]
         given["window"] = min([given["window"], *filter(None, map(_WINDOWS.get, self.remedies))])
         if TUNING in self.remedies:
             given |= {"source": 'str(HERE / "model")', "revision": None}
