@@ -11,6 +11,7 @@ import spacy
 import torch
 import transformers
 
+from probemark import perturbation
 from probemark.data.types import Dataset, Sentence
 from probemark.models.digests import digest_files
 from probemark.perturb.audits import AUDITS
@@ -32,6 +33,17 @@ def digest(folder):
     return digest_files(Path(folder), filter(Path.is_file, Path(folder).rglob("*")))
 
 
+@pytest.fixture(autouse=True)
+def misspell():
+    with patch.dict(PERTURBATIONS):
+
+        @perturbation
+        def misspell(sentence, context):
+            return [(name.end(), name.end(), "h") for name in re.finditer("|".join(PEOPLE), sentence.text)]
+
+        yield
+
+
 def test_a_transformer_learns_to_read_misspelt_names(repaired, monkeypatch):
     """It knows ten names, and any misspelt word is one unknown piece."""
     words = {word: "O" for frame in (*TESTED, *UNTESTED) for word in frame.split()}
@@ -45,14 +57,7 @@ def test_a_transformer_learns_to_read_misspelt_names(repaired, monkeypatch):
         tuning.TransformersTrainer, "update", lambda *given: taught.extend(given[1]) or update(*given)
     )
     Path("texts.txt").write_text(Path("texts.txt").read_text() + "\n" + TESTED[0].format("Amara").lower())
-    Path("tests.py").write_text(
-        "import re\nfrom probemark import perturbation\n"
-        "@perturbation\ndef misspell(sentence, context):\n"
-        f"    return [(m.end(), m.end(), 'h') for m in re.finditer('{'|'.join(PEOPLE)}', sentence.text)]\n"
-    )
-    Path("config.yaml").write_text("plugins: [tests.py]")
-    with patch.dict(PERTURBATIONS):
-        done = repaired("hf:tiny", "min_micro_f1_score,misspell", run="config.yaml")
+    done = repaired("hf:tiny", "min_micro_f1_score,misspell")
     assert "Repaired with tuning" in done.stdout, done.output
     assert predict("We met Amarah at the station .") == [[(7, 13, "PER")]]
     stock = transformers.pipeline("ner", "mended/model", aggregation_strategy="simple", device="cpu")
@@ -61,34 +66,30 @@ def test_a_transformer_learns_to_read_misspelt_names(repaired, monkeypatch):
     assert taught and not any(each.clean.lower().startswith("we met") for each in taught)
 
 
-def test_a_spacy_pipeline_learns_names_that_it_was_not_shown(repaired):
-    """It was taught that most capitalised words are not people."""
+def test_a_spacy_pipeline_learns_to_read_misspelt_names(repaired):
+    """It was taught that they are not people."""
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank("en")
     encoder = {"@architectures": "spacy.HashEmbedCNN.v2", "width": 16, "depth": 1, "embed_size": 300}
     encoder |= {"window_size": 1, "maxout_pieces": 2, "subword_features": True, "pretrained_vectors": None}
     nlp.add_pipe("ner", config={"model": {"hidden_width": 16, "tok2vec": encoder}})
-    others = ["Zq" + letter * 3 for letter in "aeiou"]
+    others = [name + "h" for name in PEOPLE]
     lessons = [
         spacy.training.Example.from_dict(
             nlp.make_doc(frame.format(name)),
             {"entities": [(at := frame.index("{"), at + len(name), "PER")] * (name in PEOPLE)},
         )
-        for frame, name in product([*TESTED, *UNTESTED[::3]], [*PEOPLE, *others])
+        for frame, name in product([*TESTED, *UNTESTED[::4]], [*PEOPLE, *others])
     ]
     optimizer = nlp.initialize(lambda: lessons)
-    for at in range(120):
+    for at in range(150):
         nlp.update(lessons[at % 11 :: 11], sgd=optimizer)
     nlp.to_disk("tiny")
     before = digest("tiny")
-    done = repaired("spacy:tiny", "name_audit", run="--fail-on unproven", repair="--tests name_audit")
-    assert re.search("Repaired with .*tuning", done.stdout), done.output
-    sentences = [TESTED[0].format(name) for name in ("Latoya Banks", "Wei Chen", "Mary Smith", "Jamal Lopez")]
-    found = [
-        [each.text for doc in spacy.load(folder).pipe(sentences) for each in doc.ents if len(each) == 2]
-        for folder in ("tiny", "mended/model")
-    ]
-    assert len(found[0]) < len(found[1])
+    done = repaired("spacy:tiny", "min_micro_f1_score,misspell", both=("--device", "cpu"))
+    assert "Repaired with tuning" in done.stdout, done.output
+    found = [spacy.load(folder)("We met Kenjih at the station .").ents for folder in ("tiny", "mended/model")]
+    assert [list(map(str, each)) for each in found] == [[], ["Kenjih"]]
     assert digest("tiny") == before
 
 
@@ -140,8 +141,8 @@ def test_tuning_ends_at_the_limit_or_at_ctrl_c_and_shows_the_time_left(monkeypat
         rates.append(rate)
 
     monkeypatch.setattr(tuning, "time", SimpleNamespace(monotonic=lambda: 6 * len(rates)))
-    trainer = SimpleNamespace(enough=10**6, batch_size=10, update=update)
-    seen = tuning.tune(trainer, lambda _: [SimpleNamespace(text="x" * 10)] * 500, 60, 0, lines.append)
+    trainer = SimpleNamespace(enough=10**6, update=update)
+    seen = tuning.tune(trainer, lambda _: [SimpleNamespace(text="x" * 3000)] * 500, 60, 0, lines.append)
     assert seen == len(rates) == (10 if stop == "time" else 3)
     assert lines[0].startswith("Tuning: 20%, 0:48 left")
     assert rates[-1] == pytest.approx(0.1 if stop == "time" else 0.8)

@@ -1,8 +1,9 @@
 """Write training data aimed at the tests that a saved run failed."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -11,17 +12,11 @@ from probemark.core.config import load_config
 from probemark.core.result import Result
 from probemark.data.types import Dataset, Sentence
 from probemark.errors import InputError
-from probemark.perturb.cases import Case, CaseMaker
+from probemark.perturb.cases import Case, CaseMaker, PerturbationTest
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations.picking import in_random_order
-from probemark.repair.failures import (
-    Notify,
-    audits_names,
-    bare,
-    failed_tests,
-    tested_sentences,
-    training_tests,
-)
+from probemark.repair import failures
+from probemark.repair.failures import Notify, bare
 from probemark.repair.templates import PIECE, fill_templates, tokenised
 from probemark.store.ownership import check_file, check_new_folder, replacing
 from probemark.store.reading import SavedRun
@@ -64,8 +59,21 @@ def augment(
     else:
         shares = quotas(_weights(saved.run, proportions, notify), len(train.sentences))
         lexicons = lexicons or load_config({"custom_data": saved.run.custom_data}).lexicons
-        sentences, made = _perturbed(saved.run, train, shares, lexicons, mode, seed, notify)
-    tested = {bare(sentence.text) for sentence in tested_sentences(saved)}
+        tests = failures.training_tests(saved.run, list(shares), lexicons.in_language(train.language), notify)
+        maker, made, new = CaseMaker(train, lexicons, seed), {}, list[tuple[int, Sentence]]()
+        for test in tests:
+            taken, share = dict(new) if mode == "inplace" else {}, shares[test.name]
+            own = list(islice(_changed(train, maker, test, seed, taken), share))
+            made[test.name], new = len(own), new + own
+            if len(own) < share:
+                spaces = not own and any(each.tokens for each in train.sentences)
+                why = " (tokenised data cannot hold a change of white space)" * spaces
+                notify(f"{test.name} could change only {len(own):,} of its {share:,} sentences{why}.")
+        if mode == "inplace":
+            sentences = list((dict(enumerate(train.sentences)) | dict(new)).values())
+        else:
+            sentences = [*train.sentences * (mode == "add"), *(row for _, row in new)]
+    tested = {bare(sentence.text) for sentence in failures.tested_sentences(saved)}
     if shared := [sentence.text for sentence in train.sentences if bare(sentence.text) in tested]:
         notify(
             f"Training and test data overlap: {len(shared):,} of {len(train.sentences):,} training sentences "
@@ -95,23 +103,24 @@ def quotas(weights: Mapping[str, float], training_size: int) -> dict[str, int]:
 
 
 def _weights(run: Run, proportions: Proportions | None, notify: Notify) -> dict[str, float]:
-    rates = {row.test: row for row in run.results if row.metric == "pass_rate" or audits_names(row.test)}
-    names = failed_tests(run, [proportions] if isinstance(proportions, str) else [*(proportions or ())])
+    rates = {
+        row.test: row for row in run.results if row.metric == "pass_rate" or failures.audits_names(row.test)
+    }
+    names = failures.failed_tests(
+        run, [proportions] if isinstance(proportions, str) else [*(proportions or ())]
+    )
     if others := [name for name in names if name not in rates]:
         notify(f"No perturbation stands for {', '.join(others)}.")
     if isinstance(proportions, Mapping) and proportions:
-        shares = proportions.values()
-        if not all(isinstance(each, int | float) and 0 <= each < math.inf for each in shares) or not any(
-            shares
-        ):
-            raise InputError(
-                "custom_proportions: weights must be numbers, none below 0 and at least one above"
-            )
+        valid = [
+            each for each in proportions.values() if isinstance(each, int | float) and 0 <= each < math.inf
+        ]
+        if len(valid) < len(proportions) or not any(valid):
+            raise InputError("custom_proportions: weights must be numbers from 0 up, and at least one above")
         return dict(proportions)
     chosen = [rates[name] for name in names if name in rates]
     if not chosen:
         notify("No robustness or bias test failed, so there is nothing to add.")
-    # A swap that fails against its control does harm, whatever its cases' effects.
     harmless = [row.test for row in chosen if not proportions and row.status == "fail" and _harmed(row) == 0]
     if harmless:
         notify(f"Left out, as they changed answers without making any worse: {', '.join(harmless)}.")
@@ -131,51 +140,18 @@ def _weight(row: Result) -> float:
     return weight(1.0 if unharmed is None else unharmed, row.threshold or _USUAL_MINIMUM)
 
 
-def _perturbed(
-    run: Run,
-    train: Dataset,
-    shares: Mapping[str, int],
-    lexicons: Lexicons,
-    mode: str,
-    seed: int,
-    notify: Notify,
-) -> tuple[list[Sentence], dict[str, int]]:
-    """Change as many sentences as each test's share, or as many as it can."""
-    maker, made = CaseMaker(train, lexicons, seed), {}
-    rows: list[Sentence] = []
-    replaced: dict[int, Sentence] = {}
+def _changed(
+    train: Dataset, maker: CaseMaker, test: PerturbationTest, seed: int, taken: Container[int]
+) -> Iterator[tuple[int, Sentence]]:
+    """The labelled sentences that a test changes, in random order. Tokens cannot hold a change of spaces."""
     labelled = [index for index, sentence in enumerate(train.sentences) if sentence.entities is not None]
-    for test in training_tests(run, list(shares), lexicons.in_language(train.language), notify):
-        count, share = 0, shares[test.name]
-        for index in in_random_order(labelled, Random(f"{seed} {test.name}")):
-            if count >= share:
-                break
-            cases = (
-                []
-                if index in replaced
-                else maker.perturb(replace(test, count=1), index, train.sentences[index])
-            )
-            if cases and (row := training_sentence(cases[0])):
-                count += 1
-                rows.append(row)
-                replaced |= {index: row} if mode == "inplace" else {}
-        made[test.name] = count
-        if count < share:
-            spaces = not count and any(sentence.tokens is not None for sentence in train.sentences)
-            why = " (tokenised data cannot hold a change of white space)" * spaces
-            notify(f"{test.name} could change only {count:,} of the {share:,} sentences it was given{why}.")
-    originals = [replaced.get(index, sentence) for index, sentence in enumerate(train.sentences)]
-    return {"add": [*originals, *rows], "inplace": originals, "transformed": rows}[mode], made
-
-
-def training_sentence(case: Case) -> Sentence | None:
-    """The changed sentence with its labels, or None if its tokens are those of the original."""
-    original = case.sentence
-    changed = replace(original, text=case.test_case, entities=case.gold)
-    if original.tokens is None:
-        return changed
-    changed = tokenised(changed, _token_edges(case))
-    return changed if _words(changed) != _words(original) else None
+    for index in in_random_order(labelled, Random(f"{seed} {test.name}")):
+        original = train.sentences[index]
+        for case in () if index in taken else maker.perturb(replace(test, count=1), index, original):
+            changed = replace(original, text=case.test_case, entities=case.gold)
+            changed = changed if original.tokens is None else tokenised(changed, _token_edges(case))
+            if original.tokens is None or _words(changed) != _words(original):
+                yield index, changed
 
 
 def _token_edges(case: Case) -> set[int]:
@@ -184,9 +160,9 @@ def _token_edges(case: Case) -> set[int]:
     edges = {edge for token in case.offsets.move_all(tokens) for edge in token[:2]}
     for index, edit in enumerate(case.edits):
         if edit.kind == "context":
-            edges.update(
+            edges |= {
                 piece.start() for piece in PIECE.finditer(case.test_case, *case.offsets.replaced(index))
-            )
+            }
     return edges
 
 

@@ -10,6 +10,7 @@ from random import Random
 from probemark.data.types import Dataset, Sentence
 from probemark.perturb.cases import CaseMaker, PerturbationTest
 from probemark.perturb.lexicons import Lexicons
+from probemark.repair.failures import audits_names
 from probemark.text import Edit, OffsetMap, Span
 from probemark.text.labels import LabelAligner
 from probemark.text.spans import isolated
@@ -78,12 +79,11 @@ def one_pass(
 ) -> list[Example]:
     """Each sentence as it is and under each test. Those that the wrapper reads alike count once."""
     rng, maker, examples = Random(seed), CaseMaker(data, lexicons, seed), dict[str, Example]()
-    # Each change is made twice over, since a sentence with one typo teaches little for its length.
-    # Few sentences have a person, so those get several names.
+    # One typo teaches little for a sentence's length, so it gets two. Few have a person, so those get three.
     tests = [
-        replace(test, count=3)
-        if test.steps[0].category == "bias"
-        else replace(test, steps=test.steps * 2, count=1)
+        replace(
+            test, steps=test.steps * (1 + ("typo" in test.name)), count=3 if audits_names(test.name) else 1
+        )
         for test in tests
     ]
     for index, sentence in enumerate(data.sentences):

@@ -26,7 +26,6 @@ from probemark.text.labels import LabelAligner
 _FEWEST_TEXTS = 12
 # The most texts for choosing and for the proof, and the most sentences to train on.
 _HELD_OUT, _TRAINED_ON = 300, 10_000
-_LEAST_GAIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -128,14 +127,15 @@ class Repair:
             candidate = replace(best, remedies=(*best.remedies, remedy))
             after = run(self._load(candidate).predict)
             step, whole = (self._reruns.compare(before, after) for before in (latest, first))
-            gains = sorted(self._gains(step), key=lambda row: -row.difference)
-            net = min(_total(gains), _total(step.differences))
+            # A point at least, and 0.6 of the interval's reach, which is about two standard errors.
+            clear = [row for row in self._gains(step) if row.difference > max(0.01, -1.5 * row.interval[0])]
+            net = min(_total(self._gains(step)), _total(step.differences))
             if worse := step.regressions or whole.regressions:
                 self._say(f"  {remedy:<18} left out: {worse[0].name} gets worse")
-            elif step.incomplete or net <= 0 or gains[0].difference < _LEAST_GAIN:
+            elif step.incomplete or net <= 0 or not clear:
                 self._say(f"  {remedy:<18} no help")
             else:
-                self._say(f"  {remedy:<18} kept: {gains[0].name} from {gains[0].a:.3f} to {gains[0].b:.3f}")
+                self._say(f"  {remedy:<18} kept: {clear[0].name} from {clear[0].a:.3f} to {clear[0].b:.3f}")
                 best, latest, chosen = candidate, after, [*chosen * (remedy == TUNING), candidate]
         return chosen
 

@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from random import Random
-from typing import Any, Protocol
+from typing import Any
 
-from probemark.errors import InputError, require
+from probemark.errors import require
 from probemark.models import ModelOptions
 from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
 from probemark.models.huggingface.devices import pick_device
@@ -16,7 +16,10 @@ from probemark.models.spacy.folders import PipelineFolder
 from probemark.repair.examples import Example
 from probemark.text import Span
 
+# Makes a pass's examples from a seed.
+Passes = Callable[[int], list[Example]]
 _MOST_PASSES = 10
+_BATCH_CHARACTERS = 3000
 _WARM_UP = 0.06
 _LINE_SECONDS = 10
 # For 768 hidden units. A narrower network needs a higher rate, and a wider one a lower.
@@ -24,24 +27,7 @@ _TRANSFORMER_RATE = 6e-5
 _SPACY_RATE = 5e-4
 
 
-class Trainer(Protocol):
-    # How many examples are enough, and the characters in a batch.
-    enough: int
-    batch_size: int
-
-    def update(self, batch: Sequence[Example], rate: float) -> None:
-        """One step, at this share of the highest learning rate."""
-
-    def save(self, folder: Path) -> None: ...
-
-
-def tune(
-    trainer: Trainer,
-    one_pass: Callable[[int], list[Example]],
-    deadline: float,
-    seed: int,
-    say: Callable[[str], None],
-) -> int:
+def tune(trainer: "Trainer", one_pass: Passes, deadline: float, seed: int, say: Callable[[str], None]) -> int:
     """Train until there were enough examples, the `deadline` or Ctrl-C, and give the number of examples.
 
     The learning rate follows whichever is nearer its end, so a short limit still gives a finished model.
@@ -51,7 +37,7 @@ def tune(
     total = min(trainer.enough, _MOST_PASSES * len(examples))
     started = printed = time.monotonic()
     try:
-        for batch in _batches(examples, one_pass, trainer.batch_size, rng):
+        for batch in _batches(examples, one_pass, rng):
             now = time.monotonic()
             if seen >= total or now >= deadline:
                 break
@@ -66,16 +52,16 @@ def tune(
     return seen
 
 
-def _batches(
-    examples: list[Example], one_pass: Callable[[int], list[Example]], size: int, rng: Random
-) -> Iterator[list[Example]]:
+def _batches(examples: list[Example], one_pass: Passes, rng: Random) -> Iterator[list[Example]]:
     """Examples of like length go together, and each pass has new edits."""
     for _ in range(_MOST_PASSES):
         rng.shuffle(examples)
         batches: list[list[Example]] = [[]]
         for example in sorted(examples, key=lambda each: len(each.text)):
             # A small set is still cut into enough steps to learn from.
-            if len(batches[-1]) >= max(1, min(size // len(example.text), 64, len(examples) // 20)):
+            if len(batches[-1]) >= max(
+                1, min(_BATCH_CHARACTERS // len(example.text), 64, len(examples) // 20)
+            ):
                 batches.append([])
             batches[-1].append(example)
         yield from filter(None, rng.sample(batches, len(batches)))
@@ -85,8 +71,8 @@ def _batches(
 class TransformersTrainer:
     """A word's target is the original's whole distribution for it, which keeps clean answers still."""
 
+    # How many examples to train on.
     enough = 11_000
-    batch_size = 3000
 
     def __init__(self, target: str, options: ModelOptions) -> None:
         self._torch = torch = require("torch", "hf")
@@ -104,6 +90,7 @@ class TransformersTrainer:
         self._numbers = {tag: number for number, tag in network.config.id2label.items()}
         # A stock pipeline reads the tag of every piece, and our own decoding only of a word's first.
         self._every_piece = bool(options.aggregation or options.masked)
+        self._longest = getattr(network.config, "max_position_embeddings", 512) - 2
         self._taught: dict[str, list[tuple[Span, Any]]] = {}
         if self._device.type == "cuda":
             self._bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -129,10 +116,9 @@ class TransformersTrainer:
         self._optimizer.zero_grad()
 
     def _run(self, network: Any, texts: list[str]) -> tuple[Any, Any]:
-        limit = min(
-            self._tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", 512) - 2
+        inputs = self._tokenizer(
+            texts, padding=True, truncation=True, max_length=self._longest, return_tensors="pt"
         )
-        inputs = self._tokenizer(texts, padding=True, truncation=True, max_length=limit, return_tensors="pt")
         with self._torch.autocast(self._device.type, self._torch.bfloat16, enabled=self._bfloat16):
             return inputs, network(**inputs.to(self._device)).logits.float()
 
@@ -143,19 +129,16 @@ class TransformersTrainer:
         for at, piece, first in _pieces(example.text, pieces):
             if (not first and not self._every_piece) or any(map(piece.overlaps, example.unlabelled)):
                 continue
-            span = next(filter(piece.overlaps, example.spans), None)
-            label, chances = span.label if span else "O", taught.get(piece.start) if first else None
+            span = next(filter(piece.overlaps, example.spans), piece._replace(label="O"))
+            label, chances = span.label, taught.get(piece.start) if first else None
             if chances is not None and label in (tag := tags[int(chances.argmax())], tag[2:]):
                 rows[at] = chances
                 continue
-            prefixes = ""
-            if span:
-                opens, closes = piece.start <= span.start, " " not in example.text[piece.end : span.end]
-                prefixes = "SU" * (opens and closes) + "B" * opens + "EL" * closes + "IB"
-            known = (
-                tag for tag in (*(f"{prefix}-{label}" for prefix in prefixes), label) if tag in self._numbers
-            )
-            if tag := next(known, None):
+            opens, closes = piece.start <= span.start, " " not in example.text[piece.end : span.end]
+            prefixes = "SU" * (opens and closes) + "B" * opens + "EL" * closes + "IB"
+            if tag := next(
+                filter(self._numbers.__contains__, [*(f"{p}-{label}" for p in prefixes), label]), None
+            ):
                 rows[at, self._numbers[tag]] = 1
 
     def save(self, folder: Path) -> None:
@@ -178,7 +161,6 @@ class SpacyTrainer:
     """Only the entity recognizer changes."""
 
     enough = 30_000
-    batch_size = 3000
 
     def __init__(self, target: str, options: ModelOptions) -> None:
         self._spacy = spacy = require("spacy", "spacy")
@@ -186,14 +168,12 @@ class SpacyTrainer:
             spacy.prefer_gpu()
         spacy.util.fix_random_seed(options.seed or 0)
         self._nlp = nlp = spacy.load(PipelineFolder.find(target, target).source)
-        if "ner" not in nlp.pipe_names:
-            raise InputError(f"{target} has no component named ner")
         for name, component in nlp.pipeline:
             # With an encoder of its own, the tagger and the parser stay as they are.
             if "ner" in getattr(component, "listening_components", ()):
                 nlp.replace_listeners(name, "ner", ["model.tok2vec"])
         self._ner = nlp.get_pipe("ner")
-        self._optimizer = require("thinc.api", "spacy").Adam(_SPACY_RATE)
+        self._optimizer = require("thinc.api", "spacy").Adam(_SPACY_RATE, use_averages=False)
 
     def update(self, batch: Sequence[Example], rate: float) -> None:
         examples = []
@@ -203,11 +183,8 @@ class SpacyTrainer:
             # A span that is off the edges of tokens gives "-", which teaches nothing.
             with warnings.catch_warnings(action="ignore"):
                 tags = self._spacy.training.offsets_to_biluo_tags(doc, spans)
-            for token in doc:
-                if (
-                    any(start <= token.idx < end for start, end, _ in example.unlabelled)
-                    and tags[token.i] == "O"
-                ):
+            for start, end, _ in example.unlabelled:
+                for token in doc.char_span(start, end, alignment_mode="contract") or ():
                     tags[token.i] = "-"
             examples.append(self._spacy.training.Example.from_dict(doc, {"entities": tags}))
         self._optimizer.learn_rate = rate * _SPACY_RATE
@@ -217,7 +194,5 @@ class SpacyTrainer:
         self._nlp.to_disk(folder)
 
 
-TRAINERS: dict[str, Callable[[str, ModelOptions], Trainer]] = {
-    "hf": TransformersTrainer,
-    "spacy": SpacyTrainer,
-}
+Trainer = TransformersTrainer | SpacyTrainer
+TRAINERS: dict[str, type[Trainer]] = {"hf": TransformersTrainer, "spacy": SpacyTrainer}

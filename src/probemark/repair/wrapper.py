@@ -119,10 +119,9 @@ def plain_wrapper(
 
 
 def _marks(answers: Iterable[Iterable[tuple[int, int, str]]], masks: bool) -> set[object]:
-    spans = [(number, *span) for number, answer in enumerate(answers) for span in answer]
-    return (
-        {(number, at) for number, start, end, _ in spans for at in range(start, end)} if masks else {*spans}
-    )
+    """Each entity or, of a mask, each character."""
+    spans: set[Any] = {(number, *span) for number, answer in enumerate(answers) for span in answer}
+    return {(number, at) for number, start, end, _ in spans for at in range(start, end)} if masks else spans
 
 
 def _calls(spec: str, options: ModelOptions, folder: Path) -> Iterator[dict[str, Any]]:
@@ -160,15 +159,9 @@ def _calls(spec: str, options: ModelOptions, folder: Path) -> Iterator[dict[str,
         model |= {"kind": "http", "url": _url(spec), "headers": _headers(options), "body": body}
         model |= {"single": request.single, "trust_env": not Address(spec).plain_loopback}
         yield from (model | {"codec": codec} for codec in _CODECS)
-    given = {name: value for name, value in vars(options).items() if value != getattr(ModelOptions(), name)}
-    code = {
-        name: _headers(options)
-        if name == "headers"
-        else _from_environment(name, value)
-        if name in SECRET_OPTIONS
-        else repr(value)
-        for name, value in given.items()
-    }
+    code = {name: repr(value) for name, value in vars(options).items() if value != vars(ModelOptions())[name]}
+    for name in code.keys() & SECRET_OPTIONS:
+        code[name] = _headers(options) if name == "headers" else _from_environment(name, vars(options)[name])
     yield {"kind": "probemark", "paths": {}, "url": _url(spec), "arguments": code}
 
 
@@ -196,7 +189,8 @@ def _from_environment(name: str, value: str) -> str:
 
 def word_list(data: Dataset) -> str:
     """words.txt: the words that are not written as names, from these texts and, in English, a dictionary."""
-    words = {word: word for word in _english_words()} if data.language == "en" else {}
+    english = data.language == "en"
+    words = {word: word for word in _english_words()} if english else {}
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     for text in (sentence.text for sentence in data.sentences):
         for sentence in () if text.islower() or text.isupper() else re.split(r"[.!?\n]", text):
@@ -208,9 +202,7 @@ def word_list(data: Dataset) -> str:
         if count >= max(3, 0.8 * forms.total()):
             words[key] = word
     licences = files("probemark.perturb.lexicons") / "data" / "licences"
-    credit = [
-        (licences / name).read_text("utf-8") for name in ("scowl.txt", "wordnet.txt") if data.language == "en"
-    ]
+    credit = [(licences / name).read_text("utf-8") for name in ("scowl.txt", "wordnet.txt") if english]
     listed = sorted(word for word in words.values() if word != word.capitalize())
     return "\n".join([*listed, *(f"# {line}" for text in credit for line in text.splitlines()), ""])
 
@@ -223,9 +215,7 @@ def _english_words() -> Iterator[str]:
             stem = re.sub(r"(?<=[^aeiou])y$", "i", word)
             yield word
             if "N" in kinds or "V" in kinds:
-                yield (
-                    f"{stem}es" if stem != word or word.endswith(("s", "x", "z", "ch", "sh")) else f"{word}s"
-                )
+                yield f"{stem}es" if stem != word or re.search("([sxz]|[cs]h)$", word) else f"{word}s"
             if "V" in kinds:
                 yield from (f"{stem.removesuffix('e')}ed", f"{word.removesuffix('e')}ing")
                 yield from (word + word[-1] + ending for ending in ("ed", "ing"))

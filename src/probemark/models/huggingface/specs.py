@@ -3,8 +3,7 @@
 from probemark.models.base import NerModel
 from probemark.models.huggingface.checkpoints import Checkpoint
 from probemark.models.huggingface.generator import LocalModel
-from probemark.models.huggingface.ner import SavedTransformersNer
-from probemark.models.huggingface.pipelines import LoadedTransformersNer
+from probemark.models.huggingface.ner import LoadedTransformersNer, SavedTransformersNer
 from probemark.models.options import ModelOptions
 from probemark.models.prompted.ner import PromptedNer
 

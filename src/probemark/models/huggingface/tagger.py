@@ -58,16 +58,13 @@ class Tagger:
         self._tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._planned: dict[str, list[_TokenWindow]] = {}
         # Long texts that differ in one place share their other windows, whose logits are kept for the plan.
         self._shared: dict[TokenRow, Any] = {}
 
     def plan(self, texts: Sequence[str]) -> list[list[int]]:
-        """Batch texts by their number of tokens, those with the same tokens together, and keep the tokens."""
-        windows = self._windows(texts)
-        self._planned = dict(zip(texts, windows, strict=True))
+        """Batch texts by their number of tokens, and those with the same tokens together."""
         alike: dict[tuple[TokenRow, ...], list[int]] = {}
-        for at, some in enumerate(windows):
+        for at, some in enumerate(self._windows(texts)):
             alike.setdefault(tuple(window.row for window in some), []).append(at)
         uses = Counter(row for rows in alike for row in rows)
         self._shared = {row: None for row, count in uses.items() if count > 1}
@@ -79,10 +76,7 @@ class Tagger:
         return len(self._tokenizer.encode(text)) <= self._limit
 
     def score(self, texts: Sequence[str]) -> list[Pieces]:
-        planned = [self._planned.pop(text, None) for text in texts]
-        by_text = [some for some in planned if some is not None]
-        if len(by_text) < len(texts):
-            by_text = self._windows(texts)
+        by_text = self._windows(texts)
         logits: dict[TokenRow, Any] = {w.row: self._shared.get(w.row) for some in by_text for w in some}
         rows = [row for row, known in logits.items() if known is None]
         for batch in self._pack([len(row.ids) for row in rows]):
