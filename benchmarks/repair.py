@@ -84,9 +84,9 @@ def names(folder: Path, seeds: list[int]) -> None:
 
 
 def presidio(folder: Path, seeds: list[int]) -> None:
-    tests = ["max_leak_rate", "pii_audit", "lowercase", "uppercase"]
+    tests = {"accuracy": {"max_leak_rate": {}, "pii_audit": {"values": 8}}, "robustness": CHANGES[:2]}
     data = DATA / "presidio_synth/synth_dataset_v2.json"
-    before = quietly("presidio:en_core_web_sm", data, tests, task="redaction", limit=500, workers=1)
+    before = quietly("presidio:en_core_web_sm", data, tests, task="redaction", limit=400, workers=1)
     for seed in seeds:
         after = repaired(before.saved, [], folder / f"presidio-{seed}", seed)
         new = {(row.test, row.group, row.metric): row.value for row in after.run.results}

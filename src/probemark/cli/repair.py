@@ -62,9 +62,8 @@ def main(
         return 1
     calls, seconds, in_model = outcome.cost
     print(f"\nRepaired with {', '.join(outcome.remedies)}: python:{out / 'predict.py'}:predict")
-    print(
-        f"A text takes {calls:.2f} calls and {1000 * seconds:.1f} ms, {in_model / seconds:.0%} of it in the model."
-    )
+    share = in_model / seconds
+    print(f"A text takes {calls:.2f} calls and {1000 * seconds:.1f} ms, {share:.0%} of it in the model.")
     if variables := re.findall(r"os\.environ\['(\w+)'\]", (out / "predict.py").read_text(encoding="utf-8")):
         print(
             f"Set {', '.join(variables)} where it runs. Their values may hold a key, so they are not saved."
