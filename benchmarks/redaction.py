@@ -161,8 +161,9 @@ def stand_ins(options):
     plans += [
         (name, *each, "unlabelled") for name, each in ({"tags": sound["tags"]} | standins.REPORTED).items()
     ]
-    extra = (lambda texts: [hidden_spans(t, standins.SOUND["masks 9% extra"](t)) for t in texts], None)
-    labelled = {"spans": sound["spans"], "masks 9% extra": extra} | standins.ON_LABELS
+    extra = (lambda texts: [standins.with_extra(text) for text in texts], None)
+    labelled = {"spans": sound["spans"], "spans, with 9% extra": extra} | standins.ON_LABELS
+    plans += [(name, *sound[name], "labelled") for name in ("tags", "masks 9% extra")]
     plans += [(name, *each, how) for how in ("labelled", "--match masked") for name, each in labelled.items()]
     for name, model, pattern, how in plans:
         if not re.search(options.only, f"{name}, {how}"):

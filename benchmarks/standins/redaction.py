@@ -75,9 +75,14 @@ def _stale_offsets(text: str) -> str:
     return text
 
 
-def _a_tenth_more(text: str) -> str:
+def with_extra(text: str) -> list[Span]:
+    """Every value, wherever it is repeated, and 9% of the other words."""
+    values = {text[start:end]: label for start, end, label in GOLD.get(text, ())}
+    spans = [
+        Span(*x.span(), label) for value, label in values.items() for x in re.finditer(re.escape(value), text)
+    ]
     words = (Span(*word.span(), "WORD") for word in re.finditer(r"\w+", text))
-    return written(text, [*GOLD.get(text, ()), *(x for x in words if luck(text, x) < 0.09)])
+    return spans + [word for word in words if luck(text, word) < 0.09]
 
 
 SOUND = {
@@ -87,7 +92,7 @@ SOUND = {
     "one surrogate": redactor(style=lambda value, _: "Quillon Vexby"),
     "surrogates of the same shape": redactor(style=scrambled),
     "spans": lambda texts: [list(GOLD.get(text, ())) for text in texts],
-    "masks 9% extra": _a_tenth_more,
+    "masks 9% extra": lambda texts: [written(text, with_extra(text)) for text in texts],
     "leaks 1% at random": redactor(lambda text, value, span: luck(text, span) < 0.01),
 }
 # Each with a pattern that its first finding must match. First, the faults that people have reported.
