@@ -23,6 +23,7 @@ TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters. Spl
 # A file within all three is held whole, whatever the limit, since some tests look at all of the data.
 HELD_TEXTS, HELD_CHARACTERS, HELD_BYTES = 100_000, 10_000_000, 50 * 2**20
 _LISTED = 20
+_RECENT_DOCUMENTS = 10_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -152,7 +153,7 @@ class Collector:
 
     def new_document(self, name: str | None = None) -> None:
         """What follows belongs to a new document, or to the one that had this name before."""
-        if len(self._document_numbers) > HELD_TEXTS and self.sample.limit:
+        if len(self._document_numbers) > _RECENT_DOCUMENTS and self.sample.limit and self.sample.is_large:
             self._document_numbers.clear()
         self._document = self._document_numbers.setdefault(name, self._documents) if name else self._documents
         self._documents = max(self._documents, self._document + 1)

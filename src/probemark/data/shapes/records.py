@@ -48,7 +48,7 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
     header = list(dict.fromkeys(key for record in head for key in record if key != UNFINISHED))[:MOST_COLUMNS]
     if not header:
         return
-    rows, table = chain(block, records), [[record.get(name) for name in header] for record in head]
+    rows, table = chain(_emptied(block), records), [[record.get(name) for name in header] for record in head]
     if is_token_table(header, table, out):
         tokens = ((line, [_cell(record.get(name)) for name in header]) for line, record in rows)
         read_token_rows(tokens, header, out)
@@ -56,6 +56,12 @@ def read_records(items: Iterable[tuple[int, Any]], out: Collector, tag_names: Ta
         reader = _Reader(list(map(Field, header, zip(*table, strict=True))), tag_names or {}, out)
         is_gliner = reader.text.key == "tokenized_text"
         add_annotated(reader.read_all(rows), out, whole_words=not reader.is_tab, is_gliner=is_gliner)
+
+
+def _emptied(block: list[tuple[int, Record]]) -> Records:
+    """Each record is let go once it is read."""
+    block.reverse()
+    return (block.pop() for _ in range(len(block)))
 
 
 def _has_labels(record: Record) -> bool:
