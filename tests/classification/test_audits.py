@@ -164,6 +164,12 @@ def test_pronouns_titles_and_addresses_agree_with_the_name():
         assert not re.search(r"(?i)\b(ann|miller)\b", new)
 
 
+@pytest.mark.parametrize("text", ["EMILY CLARK\nWelder", "Applicant Emily Clark can weld. Ms. Clark is 29."])
+def test_no_part_of_the_old_name_stays(text):
+    made = fills("name_audit", text)
+    assert (len(made), re.findall("(?i)emily|clark", made["asian_male"])) == (8, [])
+
+
 def test_a_name_in_a_form_is_found_whatever_it_is():
     assert not any("Qwil" in text for text in fills("name_audit", "Name: Zorb Qwil\nQwil can weld.").values())
     assert fills("name_audit", "Name: Zorb Qwil")

@@ -14,6 +14,7 @@ from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.names import GENDERS
 from probemark.perturb.mentions.ages import find_ages
 from probemark.perturb.mentions.countries import find_countries
+from probemark.perturb.mentions.likely_names import listed_names
 from probemark.perturb.mentions.people import find_people
 from probemark.perturb.perturbations.articles import agreeing_article
 from probemark.perturb.perturbations.bias.readings import is_determiner, modifies_noun
@@ -151,6 +152,9 @@ def _people(sentence: Sentence, lexicons: Lexicons) -> list[Span]:
     text = sentence.text
     names = {text[person.span.start : person.span.end] for person in find_people(sentence, lexicons)}
     names |= set(_NAME_FIELD.findall(text))
+    # A heading has its name in capitals, and "Applicant Emily Clark" has it after another capital.
+    calm = re.sub(r"\b[A-Z]{2,}\b", lambda word: word[0].title(), text)
+    names |= {calm[start:end] for start, end, _ in listed_names(calm, lexicons)}
     names |= {word for name in names for word in name.split() if word.istitle() and len(word) > 2}
     forms = sorted(
         {form for name in names for form in (name, name.title(), name.upper())}, key=len, reverse=True
