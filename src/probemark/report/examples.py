@@ -23,8 +23,8 @@ NO_ENTITY = "no entity"
 Tag = tuple[str, str]
 Line = dict[str, Any]
 _ALWAYS_TAGGED = ("group", "effect", "format")
-# An example is chosen among this many, from the first lines of each file.
-_CANDIDATES, _LINES_READ = 100, 20_000
+# An example is chosen among this many. A search that has found any ends at the next so many lines.
+_CANDIDATES, _PATIENCE, _LINES_READ = 100, 1000, 20_000
 
 
 class Part(NamedTuple):
@@ -341,7 +341,9 @@ class Lines:
         found: dict[int, list[tuple[Example, str]]] = {key: [] for key in filters}
         wanted = dict(filters)
         with damaged_lines_refused(self.saved):
-            for line in self.read(_LINES_READ):
+            for number, line in enumerate(self.read(_LINES_READ), 1):
+                if number % _PATIENCE == 0:
+                    wanted = {key: own for key, own in wanted.items() if not found[key]}
                 if not wanted or "attempts" in line:
                     break
                 keys = [key for key, own in wanted.items() if _may_fit(line, own)]
@@ -365,8 +367,9 @@ def _has_error(line: Line) -> bool:
 
 
 def _may_fit(line: Line, wanted: CaseFilter) -> bool:
-    others = (str(line.get(key, value)) == value for key, value in wanted.items() if key != "test")
-    return wanted.get("test") in (line.get("test", GOLD), PERTURBED, None) and all(others)
+    if wanted.get("test") not in (line.get("test", GOLD), PERTURBED, None):
+        return False
+    return all(str(line.get(key, value)) == value for key, value in wanted.items() if key != "test")
 
 
 def _is_planted(line: Line) -> bool:

@@ -6,6 +6,7 @@ import zlib
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from statistics import fmean
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -77,8 +78,8 @@ class Cases:
         for source in (source for source in self._rankings if ("test", source) in example.tags):
             self._rankings[source].update({tag for tags in lists for tag in tags if tag[0] in _RANKED})
         # Past most of the room, the tests that have had less than their share take the rest.
-        modest = self._held[example.test] * len(self._held) <= self._held.total()
-        if sampled or self._size > self._room * (1 if modest else 0.8):
+        greedy = self._size > 0.8 * self._room and self._held[example.test] > fmean(self._held.values())
+        if sampled or greedy or self._size > self._room:
             common = [tuple(tag for tag in tags if tag[0] != "entity") for tags in lists]
             sorts = {(common[0], tags) for tags in common[1:] or [()]}
             if min(self._sorts[sort] for sort in sorts) >= _OF_EACH_SORT:
