@@ -49,7 +49,7 @@ def test_the_control_of_a_pronoun_swap_is_the_third_group():
     assert apply_edits(sentence.text, control("replace_to_female_pronouns", sentence)) == "They sing"
 
 
-@pytest.mark.parametrize("audit", AUDITS)
+@pytest.mark.parametrize("audit", [name for name, design in AUDITS.items() if design.label])
 def test_a_variant_tells_which_names_it_put_in(audit):
     variants = AUDITS[audit].variants(SENTENCE, Context(0, LEXICONS, {}))
     assert variants

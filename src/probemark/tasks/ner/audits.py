@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from heapq import nlargest
 from typing import Any
 
 from probemark.core.figures import Table
@@ -59,11 +60,9 @@ def entries() -> list[Entry]:
 def _build(test: TestConfig, suite: Suite) -> BaseTest:
     unfit = suite.unsupported(gold=True)
     reason = AUDITS[test.name].unsupported(suite.lexicons) or (unfit != NO_GOLD and unfit)
-    return (
-        Unsupported(test, "max_gap", reason)
-        if reason and not suite.has_stored(test.name)
-        else Audit(test, suite)
-    )
+    if reason and not suite.has_stored(test.name):
+        return Unsupported(test, "max_gap", reason)
+    return Audit(test, suite)
 
 
 class Audit(BaseTest):
@@ -161,22 +160,16 @@ class Audit(BaseTest):
 
     def is_settled(self, level: float, settled: Rule) -> bool:
         gaps = [row for row in self.results(level) if row.role == "gap"]
-        final = [
-            row
-            for row in gaps
-            if settled.taken
-            and row.value is not None
-            and will_stand(
-                row,
-                own := self._fills[row.metric].recalls(),
-                self._claims(row.metric, own),
-                level,
-                settled.taken,
-            )
-        ]
+        final = [row for row in gaps if self._will_stand(row, level, settled.taken)]
         # The default suite needs a verdict, and spends no calls on sharpening a mark.
         settled = replace(settled, one_mark=False) if self.test.default else settled
         return settled(gaps, final) or any(would_fail(row) and settled([row], final) for row in gaps)
+
+    def _will_stand(self, gap: Result, level: float, taken: float) -> bool:
+        if not taken or gap.value is None:
+            return False
+        recalls = self._fills[gap.metric].recalls()
+        return will_stand(gap, recalls, self._claims(gap.metric, recalls), level, taken)
 
     def _claims(self, metric: str, recalls: Recalls) -> Claims:
         """The gaps of a suite share its false alarms, and the main ones get the most."""
@@ -240,18 +233,13 @@ class Audit(BaseTest):
         ):
             missed, tried = self._missed[key], self._tried[key]
             # Two more tries that were found keep a name that was tried once from the top.
-            ranked = sorted(+missed, key=lambda name: (-missed[name] / (tried[name] + 2), name))[
-                :_MOST_MISSED
-            ]
+            shares = {name: missed[name] / (tried[name] + 2) for name in sorted(+missed)}
+            ranked = nlargest(_MOST_MISSED, shares, shares.__getitem__)
             rows = [(*name, missed[name], tried[name]) for name in ranked]
             field, value = ("entity", "{}") if column == "Name" else ("trait", "country={}")
             cases = [self._cases(group) | {field: value.format(name)} for name, group in ranked]
-            tables += (
-                [Table(title, [column, "Group", "Missed", "Tried"], rows, cases, holds_text=True)]
-                if rows
-                else []
-            )
-        return replace(gap, details=gap.details | details, figures=tuple(tables))
+            tables.append(Table(title, [column, "Group", "Missed", "Tried"], rows, cases, holds_text=True))
+        return replace(gap, details=gap.details | details, figures=[each for each in tables if each.rows])
 
     def _row(self, metric: str, group: str | None = None, **fields: Any) -> Result:
         unit = f"{self._design.noun} a group"

@@ -20,29 +20,11 @@ from probemark.text.matching import Match
 from probemark.text.wording import listing
 
 CATEGORIES = ("accuracy", "robustness", "bias", "fairness", "representation", "performance")
-_MODULES = (
-    leaks,
-    accuracy,
-    error_analysis,
-    self_agreement,
-    robustness,
-    group_f1,
-    audits,
-    representation,
-    speed,
-)
 _SCORES = ("min_micro_f1_score", "min_f1_score", "min_gender_f1_score")
 # Of two findings that are as severe, the earlier leads, so a change comes before those that hold it.
 _ALWAYS = (
-    *(
-        "error_analysis",
-        "self_agreement",
-        "uppercase",
-        "lowercase",
-        "add_typo",
-        "add_ocr_typo",
-        "swap_entities",
-    ),
+    *("error_analysis", "self_agreement"),
+    *("uppercase", "lowercase", "add_typo", "add_ocr_typo", "swap_entities"),
     *("add_context", "add_spaces", "add_new_lines", "add_non_ascii_context", "add_long_context"),
     *("repeat_mentions", "enclose_entities", "end_at_entity"),
     *("min_label_representation_count", "min_gender_representation_count"),
@@ -64,7 +46,10 @@ _COVERED_BY = {
 
 def catalogue() -> dict[str, Entry]:
     """Built on each call, so that it holds the perturbations that a user has registered."""
-    entries: list[Entry] = [entry for module in _MODULES for entry in module.entries()]
+    modules = (leaks, accuracy, error_analysis, self_agreement, robustness, group_f1, audits)
+    entries: list[Entry] = [
+        entry for module in (*modules, representation, speed) for entry in module.entries()
+    ]
     return {
         entry.name: entry for entry in sorted(entries, key=lambda entry: CATEGORIES.index(entry.category))
     }
@@ -81,7 +66,5 @@ def not_tested(suite: Suite) -> list[str]:
     missing = [what for what, tests in _COVERED_BY.items() if suite.tests.keys().isdisjoint(tests)]
     said = [f"No test covers {listing(missing)}."] if missing else []
     if any(test.default for test in suite.tests.values()):
-        said.append(
-            "No test makes a text of much over 1,000 words, or audits types but people and countries."
-        )
+        said.append("No test goes past 1,000 words, or audits other types than people and countries.")
     return said

@@ -1,6 +1,5 @@
 """`self_agreement`: does the model give one text the same answer twice, wherever it stands in a batch?"""
 
-from collections import Counter
 from dataclasses import replace
 from heapq import heappush, heappushpop
 from itertools import cycle
@@ -87,7 +86,7 @@ def _lowest(table: Counts) -> float:
 
 
 def _explained(row: Result, differed: list[Outcome]) -> Result:
-    share, empty = 1 - (row.value or 0), Counter(not (x.expected and x.actual) for x in differed)[True]
+    share, empty = 1 - (row.value or 0), sum(not (x.expected and x.actual) for x in differed)
     summary = (
         f"Asked the same text again, at another place in a batch, the model answers differently in "
         f"{percent(share)} of {plural(row.n, 'sentence')}."
