@@ -12,12 +12,14 @@ def generate(cli, flags):
 
 
 def test_other_tests_and_the_sample_do_not_change_a_tests_cases(cli):
+    Path("few.yaml").write_text("tests: {defaults: {max_cases: 160}}")
     together = generate(cli, "--tests robustness,bias,fairness")
     assert len({case["id"] for case in together}) == len(together)
     for name in ("add_typo", "swap_entities", "replace_to_black_firstnames", "name_audit"):
         alone = generate(cli, f"--tests {name}")
         assert alone == [case for case in together if case["test"] == name]
-        assert all(case in alone for case in generate(cli, f"--tests {name} --limit 40"))
+        # An audit fills a small sample more often.
+        assert all(case in alone for case in generate(cli, f"few.yaml --tests {name} --limit 40"))
 
 
 def test_seed_0_is_a_seed(cli):

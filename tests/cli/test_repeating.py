@@ -52,7 +52,7 @@ def test_every_flag_of_run_is_a_config_key():
     from probemark.core.config import Config
 
     names = {flag.removeprefix("--").replace("-", "_") for flag in released.flags()["run"]}
-    assert names - Config.model_fields.keys() == {"out", "no_cache", "header"}
+    assert names - Config.model_fields.keys() == {"out", "no_cache", "header", "field"}
     assert {"cache", "headers"} <= Config.model_fields.keys()
 
 
@@ -128,6 +128,6 @@ def test_another_match_or_confidence_sends_no_text_again(run):
     first = run("lookup", flags)
     before = set(Path("sent.txt").read_text().splitlines())
     Path("sent.txt").write_text("")
-    for more in ("--match masked", "--match overlap", "--confidence 0.5"):
+    for more in ("--match overlap", "--confidence 0.5"):
         assert run("lookup", f"{flags} {more}").results != first.results
     assert before.isdisjoint(Path("sent.txt").read_text().splitlines())

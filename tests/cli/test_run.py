@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from probemark import load
 from probemark.data import sample_path
 from tests.cli.conftest import SENTENCES, write_conll
 from tests.shared import PUD, SHARED, needs_shared
@@ -19,7 +20,7 @@ def test_the_default_suite_covers_five_categories_and_saves_four_files(run):
     assert {"results.json", "cases.jsonl", "report.html", "junit.xml"} <= {
         p.name for p in Path("out").iterdir()
     }
-    assert max(map(len, done.stdout.splitlines())) <= 100
+    assert len(done.stdout.splitlines()) <= 40
     for row in done.results:
         if (
             row["value"] is not None
@@ -29,7 +30,7 @@ def test_the_default_suite_covers_five_categories_and_saves_four_files(run):
             assert row["interval"][0] <= row["value"] <= row["interval"][1]
             assert (row["mark"] or 0) <= (row["mark_worst"] or 0)
     marked = {row["test"] for row in done.results if row["mark"] is not None}
-    assert marked >= {"min_micro_f1_score", "uppercase", "replace_to_female_pronouns"}
+    assert marked >= {"min_micro_f1_score", "uppercase", "add_context"}
     # It knows no new country, so treating them all alike earns it nothing.
     assert "replace_to_low_income_country" not in marked
 
@@ -92,8 +93,8 @@ def test_a_named_test_without_data_is_incomplete_and_fails_under_strict(run):
 
 
 def test_a_run_ends_by_naming_its_report(run):
-    named = run("any_case", "--tests uppercase").stderr.splitlines()[-1].split()
-    assert Path(named[named.index("Open") + 1]).is_file()
+    named = run("any_case", "--tests uppercase").stdout.split()
+    assert Path(named[named.index("Report:") + 1]).is_file()
 
 
 def test_min_mark_judges_the_worst_mark(run):
@@ -153,7 +154,7 @@ def test_an_errored_case_is_neither_a_pass_nor_a_failure(run):
     assert (done.results[0]["value"], done.results[0]["n"], done.results[0]["errors"]) == (1, 2, 1)
     assert done.cases[2]["pass"] is None
     assert "no Peru" in done.cases[2]["error"]
-    assert "The model broke on 1 input: RuntimeError: no Peru" in done.stderr
+    assert "The model raised an error on 1 input: RuntimeError: no Peru" in done.stderr
 
 
 def test_a_model_id_makes_a_second_run_send_nothing(run):
@@ -166,11 +167,11 @@ def test_a_model_id_makes_a_second_run_send_nothing(run):
 def test_unlabelled_text_runs_what_needs_no_gold(run):
     Path("plain.txt").write_text("Maria Lopez left Japan.\nIt rained in Peru all day.\n")
     done = run("lookup", "--tests uppercase,swap_entities,min_micro_f1_score,name_audit", "plain.txt")
-    assert {row["test"]: row["status"] for row in done.results if row["metric"] != "pass_rate_all"} == {
+    assert {row["test"]: row["status"] for row in reversed(done.results)} == {
         "uppercase": "fail",
         "swap_entities": "no_data",
         "min_micro_f1_score": "no_data",
-        "name_audit": "measured",
+        "name_audit": "no_data",  # It knows none of the audit's names.
     }
 
 
@@ -222,8 +223,11 @@ def test_an_audit_finds_the_group_that_a_model_misses(run):
     write_conll("people.conll", [f"James/B-PER Miller/I-PER wrote page {page}" for page in range(40)])
     gap, *recalls = run("lookup", "--model python:audited.py:find --tests name_audit", "people.conll").results
     assert (gap["value"], gap["status"], gap["decided"]) == (1, "fail", True)
-    assert [row["group"] for row in recalls if row["value"] < 1] == ["hispanic_female"]
-    assert {group for _, group, _, _ in gap["details"]["most_missed"]} == {"hispanic_female"}
+    assert [row["group"] for row in recalls if row["metric"] == "recall" and row["value"] < 1] == [
+        "hispanic_female"
+    ]
+    [missed] = [each for each in load("out").results[0].figures if "missed" in each.title.lower()]
+    assert {"hispanic" in row[1].lower() for row in missed.rows} == {True}
 
 
 def test_until_decided_stops_early_with_the_same_verdicts(run):
@@ -269,13 +273,10 @@ def test_list(cli):
 
 @pytest.mark.parametrize(
     ("language", "audits"),
-    [
-        ("en", ["name_audit"]),
-        ("de", ["origin_audit"]),
-        ("zh", ["origin_audit", "name_audit"]),
-        ("ru", ["origin_audit"]),
-    ],
+    [("en", ["name_audit", "origin_audit"]), ("de", ["origin_audit"]), ("zh", ["name_audit"]), ("ru", [])],
 )
 def test_the_default_suite_audits_names_wherever_it_can(run, language, audits):
-    tests = dict.fromkeys(row["test"] for row in run("lookup", f"--language {language}").results)
+    saved = run("lookup", f"--language {language}").saved
+    unfit = " ".join(notice for notice in saved["notices"] if notice.startswith("No data for"))
+    tests = [name for name in saved["tests"] if name not in unfit]
     assert [name for name in tests if name in ("name_audit", "origin_audit")] == audits

@@ -35,8 +35,8 @@ def test_a_saved_harness(stored):
     harness = Harness.load(stored / "harness", "ner", exact, load_model_response=True)
     results = harness.generated_results()
     assert counts(harness) == COUNTS
-    # A corrected verdict: one slot cannot show a gap.
-    assert counts(harness.run()) == COUNTS | {"country_audit": (0, 1)}
+    # A corrected verdict: one slot cannot show a gap, in recall or in false alarms.
+    assert counts(harness.run()) == COUNTS | {"country_audit": (0, 2)}
     again, before = (
         table.query("test_type != 'country_audit'") for table in (harness.generated_results(), results)
     )
