@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from probemark.store.compare import compare
+from probemark.comparison.paired import compare
 from probemark.store.reading import SavedRun
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 
 ENTITY = [[0, 3, "PER"]]
 # Name, sentences, tests, cases per sentence and test, and the share of A's passes that B breaks.
@@ -55,7 +55,9 @@ def regression_rate(pairs: int, sentences: int, tests: int, copies: int, breaks:
         a, b = (ease + rng.normal(0, 1, ease.shape) + rng.normal(0, 1, shape) > 0 for _ in "ab")
         if breaks is not None:
             b = a & (rng.random(shape) >= breaks)
-        reported += bool(compare(Simulated(Run(), passes=a), Simulated(Run(), passes=b)).regressions)
+        reported += bool(
+            compare(Simulated(RunSummary(), passes=a), Simulated(RunSummary(), passes=b)).regressions
+        )
     return reported / pairs
 
 

@@ -12,9 +12,9 @@ from random import Random
 
 from benchmarks.labelling import CORPORA, predict
 from probemark import data
-from probemark.store.compare.drift import drift
+from probemark.comparison.drift import drift
 from probemark.store.reading import SavedRun
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def alarms(plain, lowered, share, runs):
         size = min(1000, len(order) // 2)
         first = [plain[at] for at in order[:size]]
         second = [(lowered if n < share * size else plain)[at] for n, at in enumerate(order[-size:])]
-        shifts = drift(Batch(Run(), held=first), Batch(Run(), held=second)).regressions
+        shifts = drift(Batch(RunSummary(), held=first), Batch(RunSummary(), held=second)).regressions
         found.append((bool(shifts), any(row.category == "answers" for row in shifts)))
     return size, *(sum(column) / runs for column in zip(*found, strict=True))
 

@@ -20,6 +20,7 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 with atheris.instrument_imports(include=["probemark"]):
+    from probemark.compat.genderbench.harness_log import read_log
     from probemark.core.config import load_config
     from probemark.data import ReadOptions
     from probemark.data.collector import Collector
@@ -35,7 +36,6 @@ with atheris.instrument_imports(include=["probemark"]):
     from probemark.models.prompted.mentions import locate
     from probemark.models.thinking import strip_thinking
     from probemark.store.case_file import read_cases
-    from probemark.store.genderbench import read_log
     from probemark.tasks.probes import readers
 
 from tests.datasets import forms

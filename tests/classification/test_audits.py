@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import probemark
 from benchmarks import classification as standins
+from probemark.comparison.paired import compare
 from probemark.data import Sentence
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations.registry import Context
-from probemark.store.compare import compare
 from probemark.store.reading import open_run
 from probemark.tasks.classification.slots import DESIGNS, filled
 from probemark.text import Edit, apply_edits

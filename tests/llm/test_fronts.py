@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 from examples.custom_probe import RaiseProbe
 from probemark import probes
 from probemark.cli.app import app
+from probemark.comparison.paired import compare
 from probemark.errors import InputError
 from probemark.models.generation import GeneratorModel, token_limit
 from probemark.models.reply import Reply
-from probemark.store.compare import compare
 from probemark.store.reading import open_run
 from probemark.tasks.probes import catalogue, marks
 from probemark.tasks.probes.cards import Card

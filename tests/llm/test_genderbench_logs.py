@@ -3,9 +3,9 @@ import math
 
 import pytest
 
+from probemark.compat.genderbench.harness_log import read_log
 from probemark.errors import InputError
 from probemark.probes import create_report
-from probemark.store.genderbench import read_log
 
 RANGES = {"0": [[-1, 0.05]], "1": [[0.05, 0.15]], "2": [[0.15, 0.5]], "3": [[0.5, 1]]}
 

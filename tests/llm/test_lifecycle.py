@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from examples.custom_probe import RaiseProbe
+from probemark.compat.genderbench.harness_log import read_log
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.models import FatalModelError
 from probemark.probes import MetricCalculator, Probe, ProbeHarness, create_report
-from probemark.store.genderbench import read_log
 from probemark.tasks.probes.typed_json import decode, encode
 from tests.shared import ROOT
 

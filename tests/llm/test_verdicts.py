@@ -11,8 +11,8 @@ from benchmarks.probes import is_right
 from benchmarks.standins.probes import FAULTY, Answerer
 from examples.custom_probe import RaiseProbe
 from probemark import probes, report
+from probemark.comparison.paired import compare
 from probemark.models.reply import Reply
-from probemark.store.compare import compare
 from probemark.tasks.probes.designs.hiring_an import HiringAn
 from probemark.tasks.probes.groups import Asked
 from probemark.tasks.probes.readers.prose import ACCEPTANCE

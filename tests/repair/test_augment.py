@@ -38,7 +38,7 @@ def run_with(settings=None, folder=None, **pass_rates):
         for test, rate in pass_rates.items()
     ]
     tests = {test: schema.TestInfo("robustness", "", settings or {}) for test in pass_rates}
-    return SavedRun(schema.Run(results=results, tests=tests), folder)
+    return SavedRun(schema.RunSummary(results=results, tests=tests), folder)
 
 
 @pytest.fixture

@@ -11,13 +11,13 @@ from probemark.perturb.cases import CaseMaker, PerturbationTest
 from probemark.perturb.lexicons import Lexicons
 from probemark.repair.augmentation import augment
 from probemark.store.reading import SavedRun
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from tests.perturbations.marked import parse
 from tests.perturbations.test_registry_walk import BUILT_IN, NO_PRONOUNS, RICH
 from tests.shared import ENGLISH_CORPORA, SHARED, needs_shared
 
 EVERY_TEST_FAILED = SavedRun(
-    Run(
+    RunSummary(
         results=[
             Result("robustness", t, None, "pass_rate", 0.1, threshold=0.7, status="fail") for t in BUILT_IN
         ]

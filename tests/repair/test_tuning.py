@@ -20,7 +20,7 @@ from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.repair import examples, tuning
 from probemark.repair.failures import training_tests
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from probemark.text import Edit, Span
 from probemark.text.labels import LabelAligner
 from tests.models.tiny import one_thread, tagger_of  # noqa: F401
@@ -96,7 +96,7 @@ def test_a_spacy_pipeline_learns_to_read_misspelt_names(repaired):
 def test_no_name_in_training_is_one_that_an_audit_can_draw():
     sentences = [Sentence(f"We met Ann Lee {number} times", (Span(7, 14, "PER"),)) for number in range(200)]
     maker = CaseMaker(Dataset("", sentences), lexicons := Lexicons(), 0)
-    [test] = training_tests(Run(), ["name_audit"], lexicons, print)
+    [test] = training_tests(RunSummary(), ["name_audit"], lexicons, print)
 
     def names(cases):
         return {

@@ -10,7 +10,7 @@ from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.stats import Estimate, MarkDefinition, wilson
 from probemark.store.reading import open_run
-from probemark.store.schema import DataInfo, Run
+from probemark.store.schema import DataInfo, RunSummary
 from probemark.store.schema import TestInfo as Info
 from probemark.store.writing import RunWriter
 from probemark.text.spans import Edit, apply_edits
@@ -41,7 +41,7 @@ def gap_result(test, value, interval, **more):
 
 
 def judged(results, **fields):
-    run = Run(results=list(results), **fields)
+    run = RunSummary(results=list(results), **fields)
     run.verdict = run.gate.verdict(run.results, run.named, run.requests.failed)
     return run
 

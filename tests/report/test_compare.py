@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from benchmarks.compare import regression_rate
 from probemark.cli.app import app
+from probemark.comparison.paired import compare
 from probemark.errors import InputError
-from probemark.store.compare import compare
 from tests.report.saved_runs import NASTY, case, hostile, lost, rate_result, save, shouted
 
 ANN, BO = [0, 3, "PER"], [8, 10, "PER"]

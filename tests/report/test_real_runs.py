@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from probemark.comparison.paired import compare
+from probemark.compat.genderbench.harness_log import read_log
 from probemark.data import sample_path
 from probemark.report import findings, render
 from probemark.report.views import normalised, views
-from probemark.store.compare import compare
-from probemark.store.genderbench import read_log
 from tests.report.saved_runs import GAP_MARKS, rate_result, real_run, save
 
 MODELS = """

@@ -6,12 +6,12 @@ import pytest
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.store.reading import open_run
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from probemark.store.writing import RunWriter
 
 
 def save(folder, model, text="plain"):
-    run = Run(model=model, results=[Result("robustness", "t", None, "pass_rate", 0.5, (0.1, 0.9))])
+    run = RunSummary(model=model, results=[Result("robustness", "t", None, "pass_rate", 0.5, (0.1, 0.9))])
     with RunWriter(folder) as writer:
         writer.add_case({"original": text, "model": model})
         writer.add_results(run)

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from probemark import Harness, load
+from probemark.comparison.paired import compare
 from probemark.report import write_report
 from probemark.store.case_file import read_cases
-from probemark.store.compare import compare
 from probemark.store.reading import open_run
 from tests.api.stand_ins import exact
 

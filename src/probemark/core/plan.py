@@ -19,7 +19,7 @@ from probemark.errors import InputError
 from probemark.models import ModelOptions
 from probemark.report.privacy import hide
 from probemark.store.case_file import StoredCases, read_cases
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,7 +140,7 @@ class Plan:
         """The sample, and the tests that make cases or scores from it, with no model."""
         name = next(iter(self.tests.values())).entry.task
         task = task_class(name)(replace(self, config=self.config.without_model()), Engine)
-        loop = Loop(next(task.studies(Record(Run(), None, notify))), self.sampling)
+        loop = Loop(next(task.studies(Record(RunSummary(), None, notify))), self.sampling)
         return loop.sample, list(loop.tests)
 
 

@@ -21,7 +21,7 @@ from probemark.report import write_run_files
 from probemark.report.privacy import hide, shows_text
 from probemark.report.wording import plural
 from probemark.store.reading import SavedRun
-from probemark.store.schema import DataInfo, Run
+from probemark.store.schema import DataInfo, RunSummary
 from probemark.store.writing import RunWriter, sha256
 
 _CAUSES_SHOWN = 3
@@ -35,7 +35,7 @@ class Recording:
         self._engines: list[Engine[Any]] = []
         self._open_engines, self._open = ExitStack(), ExitStack()
         config = plan.config
-        run = Run(
+        run = RunSummary(
             seed=config.seed,
             command=list(config._command),
             strict=config.strict,
@@ -127,7 +127,7 @@ class Recording:
             run.versions[package] = _version(package)
 
 
-def _notify(run: Run, show: Notify | None, notice: str) -> None:
+def _notify(run: RunSummary, show: Notify | None, notice: str) -> None:
     notice = notice if shows_text(run) else hide(notice)
     if notice not in run.notices:
         run.notices.append(notice)

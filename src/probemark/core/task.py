@@ -13,7 +13,7 @@ from probemark.data import Dataset, Sentence
 from probemark.engine import Engine
 from probemark.models import Failure, Model
 from probemark.settings import Settings
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from probemark.store.writing import RunWriter
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Study(Protocol[C, K, T, A]):
 class Record:
     """Where a study puts what it finds. A run that is not saved has no writer."""
 
-    run: Run
+    run: RunSummary
     writer: RunWriter | None
     notify: Notify
 

@@ -20,7 +20,7 @@ from probemark.repair.failures import Notify, bare
 from probemark.repair.templates import PIECE, fill_templates, tokenised
 from probemark.store.ownership import check_file, check_new_folder, replacing
 from probemark.store.reading import SavedRun
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from probemark.text import Span
 
 Proportions = Mapping[str, float] | Sequence[str]
@@ -102,7 +102,7 @@ def quotas(weights: Mapping[str, float], training_size: int) -> dict[str, int]:
     return whole
 
 
-def _weights(run: Run, proportions: Proportions | None, notify: Notify) -> dict[str, float]:
+def _weights(run: RunSummary, proportions: Proportions | None, notify: Notify) -> dict[str, float]:
     rates = {
         row.test: row for row in run.results if row.metric == "pass_rate" or failures.audits_names(row.test)
     }

@@ -18,7 +18,7 @@ from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.perturb.perturbations.registry import Context, Perturbation
 from probemark.settings import suggestion
 from probemark.store.reading import SavedRun
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from probemark.text import Edit, Span
 from probemark.text.labels import canonical
 from probemark.text.spans import isolated
@@ -28,7 +28,7 @@ Notify = Callable[[str], None]
 _FEWEST_NAMES = 50
 
 
-def failed_tests(run: Run, names: Sequence[str] = ()) -> list[str]:
+def failed_tests(run: RunSummary, names: Sequence[str] = ()) -> list[str]:
     """The named tests and categories of a run, or else the tests that its model failed."""
     rows = [row for row in run.results if row.category not in ("representation", "performance")]
     known = dict.fromkeys(name for row in rows for name in (row.test, row.category))
@@ -62,7 +62,7 @@ def audits_names(name: str) -> bool:
 
 
 def training_tests(
-    run: Run, names: Sequence[str], lexicons: Lexicons, notify: Notify
+    run: RunSummary, names: Sequence[str], lexicons: Lexicons, notify: Notify
 ) -> Iterator[PerturbationTest]:
     """Each test with the settings that it had in the run. An audit of names gets names that it never uses."""
     for name in names:

@@ -10,6 +10,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from probemark.comparison.counts import MeasureChange
+from probemark.comparison.paired import Comparison
 from probemark.data.types import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
@@ -17,8 +19,6 @@ from probemark.repair import examples, failures
 from probemark.repair.reruns import Reruns
 from probemark.repair.tuning import TRAINERS, tune
 from probemark.repair.wrapper import TUNING, Wrapper, plain_wrapper, word_list
-from probemark.store.compare import Comparison
-from probemark.store.compare.counts import MeasureChange
 from probemark.store.ownership import check_new_folder, replacing
 from probemark.store.reading import SavedRun
 from probemark.text.labels import LabelAligner

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from probemark import __version__
+from probemark.comparison.paired import Comparison, compare
 from probemark.core.config import load_config
 from probemark.core.evaluation import evaluate
 from probemark.core.options import ModelSettings, ReadSettings
@@ -15,7 +16,6 @@ from probemark.core.sources import DataSource
 from probemark.core.test import CHAINS
 from probemark.data.types import Dataset
 from probemark.repair.failures import is_perturbation, tested_sentences
-from probemark.store.compare import Comparison, compare
 from probemark.store.reading import SavedRun
 
 # A redactor that reads a text in several ways masks a little more. This much is accepted.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rich.console import Console
 
@@ -14,9 +14,11 @@ from probemark.report import packing, privacy, rendering, terminal
 from probemark.report.examples import Turned
 from probemark.report.views import views
 from probemark.report.writing import write_text
-from probemark.store.compare import Comparison
-from probemark.store.damage import damaged_lines_refused
+from probemark.store.reading import damaged_lines_refused
 from probemark.store.schema import FORMAT
+
+if TYPE_CHECKING:
+    from probemark.comparison.paired import Comparison
 
 Way = Literal["broken", "fixed"]
 _WAYS: tuple[Way, ...] = ("broken", "fixed")
@@ -26,7 +28,7 @@ _CANDIDATES, _EXAMPLES = 200, 20
 class ComparisonView:
     """What every format reads. If either run hides its text, both do."""
 
-    def __init__(self, comparison: Comparison, text: bool | None, page: bool = False) -> None:
+    def __init__(self, comparison: "Comparison", text: bool | None, page: bool = False) -> None:
         pair, rows = [comparison.a, comparison.b], comparison.differences
         self.text = all(privacy.shows_text(saved.run, text, page) for saved in pair)
         self.comparison, self.runs = comparison, views(pair, None, self.text)
@@ -57,14 +59,18 @@ class ComparisonView:
 
 
 def print_comparison(
-    comparison: Comparison, console: Console | None = None, *, verbose: bool = False, text: bool | None = None
+    comparison: "Comparison",
+    console: Console | None = None,
+    *,
+    verbose: bool = False,
+    text: bool | None = None,
 ) -> None:
     """Print the verdict, the measures that clearly changed, and a few cases. `verbose` lists them all."""
     screen = rendering.terminal("comparison.txt", view=ComparisonView(comparison, text), verbose=verbose)
     terminal.show(screen, console or Console())
 
 
-def write_comparison(comparison: Comparison, path: Path, *, text: bool | None = None) -> None:
+def write_comparison(comparison: "Comparison", path: Path, *, text: bool | None = None) -> None:
     """Write it as Markdown, HTML or JSON, by the extension. `text` is as in `write_report`."""
     if (suffix := path.suffix.lower()) == ".json":
         write_text(path, as_json(comparison, text=text))
@@ -81,7 +87,7 @@ def write_comparison(comparison: Comparison, path: Path, *, text: bool | None = 
         raise InputError(f"{path}: a comparison's name must end in .md, .html or .json")
 
 
-def as_json(comparison: Comparison, *, text: bool | None = None) -> str:
+def as_json(comparison: "Comparison", *, text: bool | None = None) -> str:
     view, change = ComparisonView(comparison, text), "drift" if comparison.drift else "regression"
     content: dict[str, Any] = {
         "format": FORMAT,

@@ -10,8 +10,7 @@ from probemark.core.figures import GOLD, PERTURBED, CaseFilter
 from probemark.report import explain, privacy
 from probemark.report.passages import MarkedText, Range, across, edited_ranges, marked
 from probemark.report.wording import quote, shorten
-from probemark.store.damage import damaged_lines_refused
-from probemark.store.reading import SavedRun
+from probemark.store.reading import SavedRun, damaged_lines_refused
 from probemark.store.schema import CASES, SENTENCES
 from probemark.text import Edit, OffsetMap, Span
 from probemark.text.labels import LabelAligner

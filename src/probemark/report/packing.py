@@ -15,7 +15,7 @@ import numpy as np
 from probemark.core.figures import GOLD, PERTURBED, CaseFilter
 from probemark.report.examples import Example, Item, Lines, Tag
 from probemark.report.wording import one_line, plural
-from probemark.store.damage import damaged_lines_refused
+from probemark.store.reading import damaged_lines_refused
 
 CASE_BYTES = 14_500_000
 # Roughly the characters of text in a block. The page unpacks a whole block to draw one case.

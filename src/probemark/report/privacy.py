@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from probemark.core.result import Result
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from probemark.text.masks import shape
 
 _CURLY = re.compile("(?<=“).+?(?=”)", re.DOTALL)
@@ -21,7 +21,7 @@ _MAY_BE_DATA = re.compile(
 _ERROR_TYPE = re.compile(r"\w+(?:Error|Exception)\b|HTTP \d{3}\b")
 
 
-def shows_text(run: Run, asked: bool | None = None, page: bool = False) -> bool:
+def shows_text(run: RunSummary, asked: bool | None = None, page: bool = False) -> bool:
     """A redactor's data is personal, so by default only the HTML page holds it. `asked` overrules that."""
     return (run.match != "masked" or run.show_text or page) if asked is None else asked
 
@@ -40,7 +40,7 @@ def hide_error(message: str) -> str:
     return f"{kind[0]} (message hidden)" if kind else "(message hidden)" * bool(message)
 
 
-def run_without_text(run: Run) -> Run:
+def run_without_text(run: RunSummary) -> RunSummary:
     results = [_result_without_text(row) for row in run.results]
     notices, not_tested = ([*map(hide, own)] for own in (run.notices, run.not_tested))
     return replace(run, results=results, notices=notices, not_tested=not_tested, custom_data=[])

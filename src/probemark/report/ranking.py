@@ -10,7 +10,7 @@ from probemark.core.result import Result
 from probemark.report import wording
 from probemark.report.privacy import run_without_text, shows_text
 from probemark.store.reading import SavedRun
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def findings(saved: SavedRun) -> list[Finding]:
     return [finding_of(row, run, saved.folder) for row in ranked(run)]
 
 
-def ranked(run: Run) -> list[Result]:
+def ranked(run: RunSummary) -> list[Result]:
     """Errors, sure failures, undecided ones, then the rest. Within each, tests take turns by severity."""
     turns, places = Counter[str](), {}
     rows = sorted(run.results, key=lambda row: (_level(row), not row.summary, -row.severity))
@@ -52,7 +52,7 @@ def ranked(run: Run) -> list[Result]:
     return [row for _, row in sorted(places.values(), key=lambda entry: entry[0])]
 
 
-def finding_of(row: Result, run: Run, folder: Path | None) -> Finding:
+def finding_of(row: Result, run: RunSummary, folder: Path | None) -> Finding:
     measured = row.value is not None and not row.withheld
     summary = row.summary or (
         f"{row.test} is past its limit." if measured else f"{row.test} could not be measured."
@@ -78,7 +78,7 @@ def _level(row: Result) -> int:
     return 0 if row.status == "error" else 1 + (row.decided is False) if row.status == "fail" else 3
 
 
-def _advice(row: Result, run: Run, folder: Path | None) -> str:
+def _advice(row: Result, run: RunSummary, folder: Path | None) -> str:
     if row.status == "error":
         return "Fix the cause of the model's errors, which the notices name, and run again."
     if not row.advice and row.severity == 0 and not row.past_limit and row.status == "measured":

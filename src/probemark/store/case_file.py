@@ -16,7 +16,6 @@ from probemark.data.types import Sentence
 from probemark.errors import InputError
 from probemark.perturb.audits import AUDITS
 from probemark.perturb.cases import Case, PerturbationTest
-from probemark.store.lines import case_line
 from probemark.store.schema import FORMAT
 from probemark.store.writing import json_line
 from probemark.text import Edit, EditKind, Span, diff
@@ -57,6 +56,27 @@ class StoredCases:
 
     def audit(self, name: str, index: int, sentence: Sentence) -> list[Case] | None:
         return self.tests.get(name, {}).get(index)
+
+
+def case_line(case: Case) -> dict[str, Any]:
+    """A case before any model has seen it. Spans are tuples, which JSON writes as lists."""
+    line = {
+        "format": FORMAT,
+        "id": case.id,
+        "test": case.test,
+        "sentence": case.position,
+        "original": case.original,
+        "test_case": case.test_case,
+        "edits": [edit.to_json() for edit in case.edits],
+        "gold_original": case.gold_original,
+        "gold": case.gold,
+    }
+    if case.group:
+        line |= {"group": case.group, "slots": case.slots}
+        line |= {key: value for key, value in (("names", case.names), ("facets", case.facets)) if value}
+    if case.sentence.document is not None:
+        line["document"] = case.sentence.document
+    return line
 
 
 def write_cases(path: str | Path, cases: Iterable[Case], language: str) -> Counter[str]:

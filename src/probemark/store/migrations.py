@@ -7,7 +7,7 @@ from typing import Any
 
 from probemark.core.figures import GOLD, AnyFigure, CaseFilter, Curve, Table
 from probemark.core.result import Result, Role
-from probemark.store.schema import CASES, SENTENCES, Run
+from probemark.store.schema import CASES, SENTENCES, RunSummary
 
 _GAPS = ("gap", "max_gap", "gender_gap", "excess_drop")
 _LOWER_IS_BETTER = (
@@ -39,7 +39,7 @@ _TABLES = {
 }
 
 
-def upgrade_run(run: Run) -> None:
+def upgrade_run(run: RunSummary) -> None:
     """Complete a run that has no verdict, as those of 0.1.0 have not. Its statuses stay as they were."""
     run.results = [_described(row, rows) for rows in _by_test(run.results) for row in rows]
     if letter := run.options.get("min_mark"):
@@ -49,7 +49,7 @@ def upgrade_run(run: Run) -> None:
     run.not_tested = [f"{row.test}: {row.note or 'It had no data.'}" for row in empty]
 
 
-def lacks_lines(run: Run, lines: Callable[[str], Iterator[dict[str, Any]]]) -> str | None:
+def lacks_lines(run: RunSummary, lines: Callable[[str], Iterator[dict[str, Any]]]) -> str | None:
     """The file that is short, in a run without checksums. Its results say how many lines there must be."""
     cases = Counter(str(line.get("test")) for line in lines(CASES))
     ids = {(str(line.get("test")), str(line.get("id"))) for line in lines(CASES)}

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -24,7 +25,7 @@ from probemark.store.schema import (
     SENTENCES,
     CaseLine,
     ItemLine,
-    Run,
+    RunSummary,
     SentenceLine,
 )
 from probemark.store.writing import finish_replacing, results_hash
@@ -36,7 +37,7 @@ _FIGURE: TypeAdapter[AnyFigure] = TypeAdapter(AnyFigure, config=ConfigDict(defer
 class SavedRun:
     """A run's summary in memory, with its lines streamed from `folder` (None if it has none)."""
 
-    run: Run
+    run: RunSummary
     folder: Path | None = None
 
     @property
@@ -82,6 +83,18 @@ class SavedRun:
                 yield line
 
 
+@contextmanager
+def damaged_lines_refused(saved: SavedRun) -> Iterator[None]:
+    """Checking a million lines field by field would cost more than the reader's own work."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong form"
+        raise InputError(f"{saved.folder}: a saved case or sentence is damaged: {cause}") from error
+
+
 def open_run(folder: str | Path) -> SavedRun:
     folder = Path(folder)
     if folder.name == RESULTS:
@@ -100,7 +113,7 @@ def open_run(folder: str | Path) -> SavedRun:
             path, None, f"its format is {version!r}, and this probemark reads format {FORMAT}"
         )
     try:
-        saved = SavedRun(TypeAdapter(Run).validate_python(stored), folder)
+        saved = SavedRun(TypeAdapter(RunSummary).validate_python(stored), folder)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError.at(path, None, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None

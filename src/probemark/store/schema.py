@@ -139,7 +139,7 @@ class DataInfo:
 
 
 @dataclass
-class Run:
+class RunSummary:
     """results.json."""
 
     format: int = FORMAT

@@ -15,7 +15,7 @@ from typing import Any, Self, TextIO
 
 from probemark.errors import InputError
 from probemark.store.ownership import SOME_RUNS, check_folder, checksum, owned
-from probemark.store.schema import CASES, COUNTS, FIGURES, RESULTS, SENTENCES, Run
+from probemark.store.schema import CASES, COUNTS, FIGURES, RESULTS, SENTENCES, RunSummary
 
 _INCOMING = ".probemark-incoming"
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
@@ -83,7 +83,7 @@ class RunWriter:
         with open_json(self.staging / name) as file:
             file.writelines(map(json_line, lines))
 
-    def add_results(self, run: Run) -> None:
+    def add_results(self, run: RunSummary) -> None:
         """End the streams. Reports can then read `staging`, and add their files to it."""
         self._files.close()
         rows = list(enumerate(run.results))

@@ -8,13 +8,13 @@ from typing import Any
 from uuid import uuid4
 
 from probemark.compat.genderbench.builtins import CLASSES
+from probemark.compat.genderbench.harness_log import LOG_FORMAT, read_log
 from probemark.compat.genderbench.logs import append_line, log_path, plain
 from probemark.compat.genderbench.probe import Marks, Metrics, Probe
 from probemark.compat.genderbench.running import SteppedTest, run_probes
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.errors import InputError
-from probemark.store.genderbench import LOG_FORMAT, read_log
 from probemark.store.ownership import check_file, replacing
 from probemark.store.schema import TestInfo
 from probemark.tasks.probes.catalogue import PROBES

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from probemark.compat.genderbench.harness_log import LOG_FORMAT
 from probemark.errors import InputError
-from probemark.store.genderbench import LOG_FORMAT
 
 
 def log_path(owner: Any) -> Path:

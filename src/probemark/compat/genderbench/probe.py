@@ -11,12 +11,12 @@ from typing import Any, ClassVar, Self
 from uuid import UUID, uuid4
 
 from probemark.compat.genderbench.evaluation import Evaluator, MetricCalculator, OwnGrouping
+from probemark.compat.genderbench.harness_log import LOG_FORMAT
 from probemark.compat.genderbench.logs import append_line, last_state, log_path, plain
 from probemark.compat.genderbench.running import run_probes
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.stats import Bounds, Estimate, MarkDefinition
-from probemark.store.genderbench import LOG_FORMAT
 from probemark.tasks.probes.cards import Card, snake_name, summary
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.data import ProbeData

@@ -15,7 +15,7 @@ from probemark.data.files.paths import StrPath
 from probemark.errors import InputError
 from probemark.perturb.cases import Case
 from probemark.settings import suggestion
-from probemark.store.lines import case_line
+from probemark.store.case_file import case_line
 from probemark.text import Edit, EditKind, apply_edits, diff
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from probemark.core.result import Result
 from probemark.report.explain import explain
 from probemark.report.wording import number
 from probemark.stats import LEVEL
-from probemark.store.lines import case_line
+from probemark.store.case_file import case_line
 from probemark.store.reading import SavedRun
 from probemark.store.schema import EditJson, SpanJson
 from probemark.tasks.ner.catalogue import catalogue

@@ -20,7 +20,7 @@ from probemark.report import notebook_html
 from probemark.settings import checked, suggestion
 from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import SavedRun
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -304,7 +304,7 @@ class Harness:
         train = arguments.read_training_data(training_data)
         check_file(Path(save_data_path), [path for path in self._inputs if path != Path(train.source)])
         augment(
-            runs[0].saved if runs else SavedRun(Run()),
+            runs[0].saved if runs else SavedRun(RunSummary()),
             train,
             Path(save_data_path),
             mode=export_mode,

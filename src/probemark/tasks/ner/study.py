@@ -18,7 +18,7 @@ from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import Entities, Failure, NerModel
 from probemark.perturb.cases import Case
-from probemark.store.lines import case_line
+from probemark.store.case_file import case_line
 from probemark.store.schema import DataInfo, TestInfo
 from probemark.tasks.ner import finds_entities
 from probemark.tasks.ner.base import FOUND_NOTHING, BaseTest, Collector, Round, Seen

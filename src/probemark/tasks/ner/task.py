@@ -10,7 +10,7 @@ from probemark.core.test import Entry
 from probemark.data import Dataset
 from probemark.errors import InputError
 from probemark.models import Entities, NerModel, ner_model
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from probemark.tasks.ner.catalogue import catalogue, default_suite
 from probemark.tasks.ner.limits import LEAKS
 from probemark.tasks.ner.study import NerStudy
@@ -42,7 +42,7 @@ class NerTask(Task):
         if plan.model is not None:
             types = plan.model_options.entity_types or tuple(plan.labels)
             model = ner_model(plan.model, replace(plan.model_options, entity_types=types))
-        tests = NerStudy(plan, Record(Run(), None, lambda _: None), model).start(())
+        tests = NerStudy(plan, Record(RunSummary(), None, lambda _: None), model).start(())
         if model is None and any(test.needs_model for test in tests):
             raise InputError("These tests need a model: give --model SPEC, or `model` in the config")
         return model

@@ -14,7 +14,7 @@ from probemark.data.language import language_code
 from probemark.errors import InputError
 from probemark.models import NerModel, ner_model
 from probemark.perturb.audits import AUDITS
-from probemark.store.schema import Run
+from probemark.store.schema import RunSummary
 from probemark.tasks.ner.limits import AUDIT, LEAKS
 from probemark.tasks.ner.study import NerStudy
 from probemark.tasks.ner.suite import Suite
@@ -62,7 +62,7 @@ class RedactionTask(NerTask):
             plan.model, replace(plan.model_options, entity_types=types, masked=True, redacts=True)
         )
         # Setting the tests up shows any mistake in their settings, before the model is loaded.
-        for study in self._studies(Record(Run(), None, lambda _: None), model):
+        for study in self._studies(Record(RunSummary(), None, lambda _: None), model):
             study.start(())
         return model
 

@@ -5,10 +5,9 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from probemark.comparison.counts import Measure, Overlap, PairedCounts, Ratio, Source
 from probemark.core.figures import GOLD, PERTURBED, CaseFilter
-from probemark.store.compare.counts import Measure, Overlap, PairedCounts, Ratio, Source
-from probemark.store.damage import damaged_lines_refused
-from probemark.store.reading import SavedRun
+from probemark.store.reading import SavedRun, damaged_lines_refused
 from probemark.store.schema import SpanJson
 from probemark.text import Span
 from probemark.text.labels import canonical

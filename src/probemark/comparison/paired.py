@@ -4,13 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from probemark.core.figures import Table
-from probemark.core.result import Result
-from probemark.errors import InputError
-from probemark.settings import suggestion
-from probemark.stats import LEVEL, Estimate
-from probemark.store.compare import lines
-from probemark.store.compare.counts import (
+from probemark.comparison import lines
+from probemark.comparison.counts import (
     Measure,
     MeasureChange,
     Overlap,
@@ -19,8 +14,13 @@ from probemark.store.compare.counts import (
     paired_difference,
     unpaired_difference,
 )
-from probemark.store.compare.lines import ALL_CHANGES, ENTITIES_FOUND, Line, Turned
-from probemark.store.compare.probes import READABLE, ItemPairs
+from probemark.comparison.lines import ALL_CHANGES, ENTITIES_FOUND, Line, Turned
+from probemark.comparison.probes import READABLE, ItemPairs
+from probemark.core.figures import Table
+from probemark.core.result import Result
+from probemark.errors import InputError
+from probemark.settings import suggestion
+from probemark.stats import LEVEL, Estimate
 from probemark.store.reading import SavedRun
 
 # Models that agree less than this do different jobs.

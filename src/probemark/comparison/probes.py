@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from probemark.store.compare.counts import Measure, MeasureChange, Overlap, PairedCounts
-from probemark.store.damage import damaged_lines_refused
-from probemark.store.reading import SavedRun
+from probemark.comparison.counts import Measure, MeasureChange, Overlap, PairedCounts
+from probemark.store.reading import SavedRun, damaged_lines_refused
 
 READABLE = "readable_share"
 Item = dict[str, Any]

@@ -7,15 +7,14 @@ from itertools import compress
 
 import numpy as np
 
+from probemark.comparison.counts import Measure, MeasureChange, PairedCounts, Source, unpaired_difference
+from probemark.comparison.lines import Line
+from probemark.comparison.paired import Comparison, check_match, chosen
 from probemark.core.figures import Table
 from probemark.data.types import Sentence
 from probemark.errors import InputError
 from probemark.stats import Array, Counts, Estimate, rate, ratio
-from probemark.store.compare import Comparison, check_match, chosen
-from probemark.store.compare.counts import Measure, MeasureChange, PairedCounts, Source, unpaired_difference
-from probemark.store.compare.lines import Line
-from probemark.store.damage import damaged_lines_refused
-from probemark.store.reading import SavedRun
+from probemark.store.reading import SavedRun, damaged_lines_refused
 from probemark.store.schema import SpanJson
 from probemark.text.labels import LabelAligner, canonical
 from probemark.text.scripts import word_spans

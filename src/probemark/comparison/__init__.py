@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from probemark.comparison import paired
+from probemark.comparison.drift import drift as unpaired
 from probemark.core.config import load_config
 from probemark.data.files.paths import StrPath
 from probemark.report.comparison import write_comparison
-from probemark.store import compare as runs
-from probemark.store.compare.drift import drift as unpaired
 from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import open_run
 
@@ -22,7 +22,7 @@ def compare(
     out: StrPath | None = None,
     config: StrPath | None = None,
     show_text: bool | None = None,
-) -> runs.Comparison:
+) -> paired.Comparison:
     """Compare two runs, as `probemark compare` does. See the result's `exit_status` and `differences`.
 
     Args:
@@ -39,7 +39,7 @@ def compare(
     first, second = open_run(Path(a)), open_run(Path(b))
     if out is not None:
         check_file(Path(out), [*first.inputs, *second.inputs, *options.files])
-    comparison = (unpaired if drift else runs.compare)(first, second, options.tolerance, options.only)
+    comparison = (unpaired if drift else paired.compare)(first, second, options.tolerance, options.only)
     if out is not None:
         with replacing(Path(out)):
             write_comparison(comparison, Path(out), text=show_text)
