@@ -7,15 +7,13 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 
 from probemark.core.result import Result
-from probemark.core.stopping import close_looks
-from probemark.core.task import Question, Record, Task, Unit
+from probemark.core.task import Question, Study, Task, Unit
 from probemark.core.test import Entry, Test, TestConfig
 from probemark.data import Sentence
 from probemark.errors import InputError, users_code
 from probemark.models import Failure
 from probemark.settings import Settings
 from probemark.stats import Array, Bootstrap, Counts, Estimate, MarkDefinition
-from probemark.store.schema import TestInfo
 
 _REGISTERED: dict[str, type["TextTest"]] = {}
 T = TypeVar("T", bound="type[TextTest]")
@@ -142,14 +140,11 @@ class _Cases(NamedTuple):
     questions: list[Question]
 
 
-class CustomStudy:
+class CustomStudy(Study[Unit, _Cases, TextTest, Any]):
     """The user's own tests, on the texts and the model of a task."""
 
-    questions_after = 0
-    looks = staticmethod(close_looks)
-
-    def __init__(self, task: Task, tests: Iterable[TestConfig], record: Record) -> None:
-        self._task, self._record = task, record
+    def __init__(self, task: Task, tests: Iterable[TestConfig]) -> None:
+        self._task = task
         self._tests: list[TextTest] = [test.entry.make(test, task.plan.config.seed) for test in tests]
 
     def shuffled(self) -> list[Unit]:
@@ -181,15 +176,7 @@ class CustomStudy:
                 test._texts.add(sentence, ())
                 test._rows.append(row)
 
-    def further(self, engine: object) -> tuple[()]:
-        return ()
-
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
-        for test in self._tests:
-            entry = test._config.entry
-            if not results[test.name]:
-                raise InputError(f"{test.name}: its `results` gave nothing")
-            self._record.run.tests[test.name] = TestInfo(
-                entry.category, entry.description, dict(test._config.settings)
-            )
-        return [row for rows in results.values() for row in rows]
+        if empty := [name for name, rows in results.items() if not rows]:
+            raise InputError(f"{empty[0]}: its `results` gave nothing")
+        return super().finish(results)

@@ -18,7 +18,6 @@ from probemark.core.plan import Plan
 from probemark.core.recording import Recording
 from probemark.core.run import Run
 from probemark.core.task import Notify, Record, Study, Task, task_class
-from probemark.errors import InputError
 from probemark.report.wording import visible
 from probemark.secrets import scrub
 from probemark.store.reading import SavedRun
@@ -87,9 +86,9 @@ def _studies(plan: Plan, name: str, task: Task, record: Record) -> Iterator[Stud
     if task.plan.tests:
         yield from task.studies(record)
     if custom := [test for test in plan.tests.values() if test.entry.task == name and is_custom(test)]:
-        if plan.model is None and not plan.config.dry_run:
-            raise InputError("These tests need a model: give --model SPEC, or `model` in the config")
-        yield CustomStudy(task, custom, record)
+        if not plan.config.dry_run:
+            plan.require_model()
+        yield CustomStudy(task, custom)
 
 
 def _execute(plan: Plan, recording: Recording) -> SavedRun:

@@ -72,6 +72,11 @@ class Plan:
     def model(self) -> object:
         return self.config.model.model
 
+    def require_model(self) -> object:
+        if self.model is None:
+            raise InputError("These tests need a model: give --model SPEC, or `model` in the config")
+        return self.model
+
     @cached_property
     def model_options(self) -> ModelOptions:
         return self.config.model_options()
@@ -138,6 +143,8 @@ class Plan:
 
     def set_up(self, notify: Notify = lambda _: None) -> tuple[list[Unit], list[CaseTest]]:
         """The sample, and the tests that make cases or scores from it, with no model."""
+        for notice in self.data.notices if self.dataset else ():
+            notify(notice)
         name = next(iter(self.tests.values())).entry.task
         task = task_class(name)(replace(self, config=self.config.without_model()), Engine)
         loop = Loop(next(task.studies(Record(RunSummary(), None, notify))), self.sampling)

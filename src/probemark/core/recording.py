@@ -21,7 +21,7 @@ from probemark.report import write_run_files
 from probemark.report.privacy import hide, shows_text
 from probemark.report.wording import plural
 from probemark.store.reading import SavedRun
-from probemark.store.schema import DataInfo, RunSummary
+from probemark.store.schema import DataInfo, RunSummary, TestInfo
 from probemark.store.writing import RunWriter, sha256
 
 _CAUSES_SHOWN = 3
@@ -60,10 +60,8 @@ class Recording:
         if self.record.writer:
             self._open.enter_context(self.record.writer)
         plan = self._plan
-        for notice in (
-            *plan.notices,
-            *(plan.train.notices if plan.train else ()),
-        ):
+        read = (notice for data in (plan.train, plan.dataset) if data for notice in data.notices)
+        for notice in (*plan.notices, *read):
             self.record.notify(notice)
         return self
 
@@ -92,7 +90,13 @@ class Recording:
         return SavedRun(run, None if self._out is None else Path(self._out))
 
     def _describe_inputs(self) -> None:
+        """A study may have said more of a test or of the data already."""
         run, data = self.record.run, self._plan.dataset
+        for name in dict.fromkeys(row.test for row in run.results if row.test in self._plan.tests):
+            test = self._plan.tests[name]
+            run.tests.setdefault(
+                name, TestInfo(test.entry.category, test.entry.description, test.stored_settings)
+            )
         tests = {name: test.settings for name, test in run.tests.items()}
         run.hashes["config"] = sha256([run.seed, run.options, tests, run.label_map, run.custom_data])
         if data is None:
@@ -102,12 +106,8 @@ class Recording:
                 run.hashes["data"] = hashlib.file_digest(file, "sha256").hexdigest()
         else:
             run.hashes["data"] = sha256([(each.text, each.entities, each.label) for each in data.sentences])
-        if run.data is None:
-            used = min(data.size, self._plan.config.limit or data.size)
-            run.data, run.language = (
-                DataInfo(data.source, data.size, used, 0, data.skipped_rows),
-                data.language,
-            )
+        used, run.language = min(data.size, self._plan.config.limit or data.size), data.language
+        run.data = run.data or DataInfo(data.source, data.size, used, 0, data.skipped_rows, data.detected)
 
     def _describe_model(self) -> None:
         run = self.record.run

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from probemark.core.result import Result
-from probemark.core.stopping import Look
+from probemark.core.stopping import Look, close_looks
 from probemark.core.test import Entry, Test
 from probemark.data import Dataset, Sentence
 from probemark.engine import Engine
@@ -66,30 +66,37 @@ T = TypeVar("T", bound=Test)
 A = TypeVar("A")
 
 
-class Study(Protocol[C, K, T, A]):
+class Study(ABC, Generic[C, K, T, A]):
     """Tests that share their clusters. All NER tests make one study, and each probe makes its own."""
 
     # For the progress bar: about how many questions the task's later studies hold.
-    questions_after: int
+    questions_after = 0
 
+    @abstractmethod
     def shuffled(self) -> Sequence[C]:
         """Every cluster, in a seeded order of which each beginning is a fair sample."""
 
     def looks(self, total: int) -> list[Look]:
         """When to look whether a test may stop, among this many clusters."""
+        return close_looks(total)
 
+    @abstractmethod
     def start(self, sample: Sequence[C]) -> Sequence[T]: ...
 
+    @abstractmethod
     def cases(self, cluster: C, tests: Sequence[T], /) -> K: ...
 
+    @abstractmethod
     def count(self, answered: Sequence[tuple[K, Sequence[A | Failure]]], engine: Engine[A]) -> None:
         """Turn a chunk of clusters into rows of counts. The engine takes any further questions."""
 
     def further(self, engine: Engine[A] | None) -> Iterable[tuple[T, Sequence[Any]]]:
         """Tests that go on after the sample, each with clusters of its own. They stop once settled."""
+        return ()
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         """Record what remains, and give the results in the order in which they are shown."""
+        return [row for rows in results.values() for row in rows]
 
 
 @dataclass(frozen=True)

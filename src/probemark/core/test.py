@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
+from pydantic_core import to_jsonable_python
 
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
@@ -99,6 +100,13 @@ class TestConfig:
     @property
     def threshold(self) -> Threshold:
         return self.entry.default if self.written is None else self.written
+
+    @property
+    def stored_settings(self) -> dict[str, Any]:
+        """Its body as a config would give it, with the threshold that applies."""
+        key = self.entry.threshold_key
+        limit = {key: self.threshold} if key and self.threshold is not None else {}
+        return dict(to_jsonable_python({**self.settings, **limit}, fallback=repr))
 
     def threshold_for(self, group: str | None) -> float | None:
         if isinstance(self.threshold, Mapping):
