@@ -76,6 +76,13 @@ def test_paths_lead_through_objects(start):
     assert from_function(found, reply_field=fields).spans == ((4, 7, "PER"),)
 
 
+@pytest.mark.parametrize("path", ["ents", "ents[]"])
+@pytest.mark.parametrize("answer", [BOTH, list(BOTH), list(map(list, BOTH))])
+def test_a_path_leaves_a_functions_plain_spans_alone(path, answer):
+    assert from_function(answer, reply_field=path, entity_fields={"label": "type"}).spans == BOTH
+    assert type(from_function({"entities": answer}, reply_field=path)) is Failure
+
+
 def test_a_bad_path_is_refused():
     with pytest.raises(InputError, match="not a JMESPath"):
         from_function([], reply_field="a[")

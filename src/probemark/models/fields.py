@@ -49,6 +49,11 @@ class ReplyFields:
     def answer(self, reply: Any) -> Any:
         return _compile(self._paths["answer"])(reply) if "answer" in self else reply
 
+    def returned(self, value: Any) -> Any:
+        """A function's answer. Plain values stand as they are, since a config's path may be a service's."""
+        found = self.answer(value)
+        return value if isinstance(value, list | tuple | str) and _is_missing(found) else found
+
     def of(self, item: Any) -> dict[str, Any]:
         """Each field of one entity or label, or None where it has none."""
         if isinstance(item, Mapping):
@@ -138,6 +143,10 @@ def _follow(path: Sequence[str], value: Any) -> Any:
     if re.fullmatch(r"-?\d+", path[0]):
         return _follow(path[1:], value[at]) if -len(value) <= (at := int(path[0])) < len(value) else None
     return [_follow(path, item) for item in value]
+
+
+def _is_missing(found: Any) -> bool:
+    return found is None or (isinstance(found, list) and bool(found) and all(map(_is_missing, found)))
 
 
 def _attributes(value: Any) -> Any:

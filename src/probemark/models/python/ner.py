@@ -45,7 +45,7 @@ class PythonNer(PythonModel[Entities], NerModel):
         if self._options.system_prompt:
             raise InputError(f"{self.name} returns entities, so it takes no system prompt. Leave it out")
         self._gave_entities = True
-        return self._reader.read(texts, [self._reader.fields.answer(answer) for answer in answers])
+        return self._reader.read(texts, [self._reader.fields.returned(answer) for answer in answers])
 
     def _is_one_answer(self, returned: object) -> bool:
         return redacted_text(returned) is not None
