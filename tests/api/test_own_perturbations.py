@@ -111,5 +111,5 @@ def test_a_perturbation_runs_on_the_languages_that_it_names(declared, runs_on):
 
 def test_returning_a_string_is_explained():
     probemark.perturbation("flip")(lambda sentence, context: sentence.text[::-1])
-    with pytest.raises(InputError, match=r"flip broke .* return edits"):
+    with pytest.raises(InputError, match=r"flip raised an error .* return edits"):
         Harness("ner", exact, RECORDS, config(robustness=["flip"])).generate()

@@ -93,7 +93,7 @@ def test_a_users_own_config_is_not_lost(tmp_path):
     harness.save(tmp_path)
     harness.save(tmp_path)
     assert (tmp_path / "config.yaml.bak").read_text() == mine
-    with pytest.raises(InputError, match="cannot write"):
+    with pytest.raises(InputError, match="Cannot write"):
         harness.save(tmp_path / "config.yaml" / "below")
 
 

@@ -87,7 +87,7 @@ def test_a_test_with_errors_does_not_pass(capsys):
     assert row(harness.report(), "lowercase")["pass"]
     (case,) = harness.generated_results().query("status == 'error'").to_dict("records")
     assert not case["pass"] and "no Peru, please" in case["note"]
-    assert "broke on 1" in capsys.readouterr().err
+    assert "failed on 1 input." in capsys.readouterr().err
 
 
 def test_model_response():
@@ -150,7 +150,7 @@ def test_every_format_is_written_whatever_the_extension(tmp_path):
             == harness.report()[REPORT[1:]].fillna("-").to_numpy().tolist()
         )
     assert json.loads((tmp_path / "dict").read_text())["value"] == {"0": 0, "1": None}
-    assert "Under uppercase" in (tmp_path / "html").read_text(encoding="utf-8")
+    assert "in capitals (uppercase)" in (tmp_path / "html").read_text(encoding="utf-8")
     assert "uppercase" in (tmp_path / "markdown").read_text(encoding="utf-8")
     with pytest.raises(InputError, match="excel"):
         harness.report("exel", tmp_path / "x")

@@ -25,18 +25,18 @@ def test_the_model_runs_once_and_only_when_asked():
     assert (harness.test_names, asked) == (["add_punctuation", "uppercase", "add_context"], [])
     assert_passes(harness, "add_context")
     calls = len(asked)
-    assert "uppercase failed" in complaint(harness)
+    assert "in capitals (uppercase)" in complaint(harness)
     assert len(asked) == calls > 0
 
 
 def test_a_failure_shows_its_figures_and_sentences():
     text = complaint(finished(robustness=["uppercase"]))
     for part in (
-        "pass rate 0.000",
-        "95% interval 0.000 to 0.5",
-        "needs ≥ 0.7",
+        "Pass rate 0.0%",
+        "95% interval 0.0% to 56.1%",
+        "limit ≥ 70%",
         "mark D",
-        "OSLO IS COLD",
+        "“Oslo” to “OSLO”",
         "loses it",
     ):
         assert part in text
@@ -47,7 +47,7 @@ def test_a_failed_score_shows_mistakes_of_the_failed_label():
         return [[span for span in spans if span[2] != "PER"] for spans in exact(texts)]
 
     text = complaint(finished(no_people, accuracy=["min_f1_score"]))
-    assert "PER: F1 0.000" in text and "lost: “Bo” (PER)" in text
+    assert "PER: F1 0.000" in text and "misses “Bo” (PER)" in text
     assert "LOC" not in text
 
 
@@ -56,8 +56,8 @@ def test_errors_and_missing_data_do_not_pass():
         finished(breaks_on_peru, robustness=["uppercase"]), allow_no_data=True
     )
     empty = finished(nothing, robustness=["uppercase"])
-    assert "found no entity" in complaint(empty)
-    assert "finds_entities failed" in complaint(empty, allow_no_data=True)
+    assert "finds no entity" in complaint(empty)
+    assert "finds_entities" in complaint(empty, allow_no_data=True)
     assert_passes(empty, "uppercase", allow_no_data=True)
 
 
@@ -69,7 +69,7 @@ def test_a_mark_can_be_required_without_changing_the_run():
 
 def test_with_several_models_the_failing_one_is_named():
     text = complaint(finished([exact, any_case], robustness=["uppercase"]))
-    assert "for exact" in text and "any_case" not in text
+    assert "exact: Fail" in text and "any_case" not in text
 
 
 def test_a_misspelt_name_is_no_pass():

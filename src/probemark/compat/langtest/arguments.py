@@ -47,9 +47,12 @@ def built_in_tests(task: str) -> dict[str, Any]:
 
 
 def harness_task(task: Any) -> str:
-    with under(("task",)):
-        if (name := check_task(task)) == "probes":
-            raise InputError(_USE_PROBES)
+    try:
+        name = check_task(task)
+    except InputError as error:
+        raise InputError(f"task: {error} {_USE_PROBES}") from None
+    if name == "probes":
+        raise InputError(f"task: {_USE_PROBES}")
     return name
 
 

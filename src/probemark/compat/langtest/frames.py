@@ -1,7 +1,7 @@
 """Cases and results as rows, in LangTest's columns. Our own columns follow those."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from probemark.compat.langtest.case_sets import CaseSet
@@ -136,16 +136,16 @@ def planned_rows(case_set: CaseSet, config: Config) -> Iterator[Row]:
     """The cases of a harness that has not run. A score test has a row for each label or group."""
     for made in case_set.set_up(config):
         yield from (case_row(made.test.entry.category, case_line(case)) for case in case_set.cases_of(made))
-        rows = made.results(LEVEL)
-        if rows[0].metric != "pass_rate" and made.name not in _UNJUDGED:
-            yield from map(_score_row, _judged(rows))
+        if made.name not in _UNJUDGED:
+            yield from map(_score_row, _scores(made.results(LEVEL)))
 
 
 def result_rows(saved: SavedRun) -> Iterator[Row]:
     # The check that the model finds anything is no test of the config's, so it has no cases.
     tests = {test.name: test for test in _tests(saved) if test.name not in (*_UNJUDGED, *_EVIDENCE)}
     rows: dict[str, list[Row]] = {name: [] for name in tests}
-    for line in saved.cases():
+    # An audit takes its sentences in a random order.
+    for line in sorted(saved.cases(), key=lambda line: line["sentence"]):
         if (test := tests.get(line["test"])) is None:
             continue
         status = _case_status(line, test)
@@ -161,7 +161,7 @@ def result_rows(saved: SavedRun) -> Iterator[Row]:
         )
     for name, test in tests.items():
         yield from rows[name]
-        for row in _judged(test.rows) if test.rows[0].metric != "pass_rate" else ():
+        for row in _scores(test.rows):
             status = "error" if row.errors and row.status != "fail" else row.status
             yield _score_row(row) | {
                 "expected_result": EMPTY if row.threshold is None else row.threshold,
@@ -193,6 +193,17 @@ def _judged(rows: Sequence[Result]) -> list[Result]:
     """The rows with a threshold, or else those of the headline metric."""
     limited = [row for row in rows if row.threshold is not None]
     return limited or [row for row in rows if row.metric == rows[0].metric]
+
+
+def _scores(rows: Sequence[Result]) -> list[Result]:
+    """The results that are listed among the cases."""
+    if rows[0].metric == "pass_rate":
+        return []
+    if rows[0].role != "gap":
+        return _judged(rows)
+    # Which gaps an audit measures is known only after its run, so the worst stands for them all.
+    worst = min(_judged(rows), key=lambda row: (row.status != "fail", _closeness_to_failing(row)))
+    return [worst if worst is rows[0] else replace(worst, metric=rows[0].metric, note=worst.summary)]
 
 
 def _closeness_to_failing(row: Result) -> float:

@@ -20,8 +20,10 @@ from probemark.data.files.paths import StrPath
 from probemark.models import ner_model
 from probemark.models.base import Model
 from probemark.settings import Count, under
+from probemark.text.wording import plural
 
 _ANSWERS = "probemark-answers"
+_SEE_NOTE = "See `note` in generated_results()."
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class RunMaker:
                 saved = evaluate(None, case_set.dataset, tests, out=folder, config=own, notify=show).saved
                 runs.append(NamedRun(model.name, case_set.name, saved))
                 if failed := saved.run.requests.failed:
-                    show(f"{saved.run.model} failed on {failed:,} inputs. See `note` in generated_results().")
+                    show(f"{saved.run.model} failed on {plural(failed, 'input')}. {_SEE_NOTE}")
         return [] if config.dry_run else runs
 
     def _temporary(self) -> Path:
