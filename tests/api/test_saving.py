@@ -97,6 +97,15 @@ def test_a_users_own_config_is_not_lost(tmp_path):
         harness.save(tmp_path / "config.yaml" / "below")
 
 
+def test_a_saved_config_that_was_edited_is_not_lost(tmp_path):
+    harness = Harness("ner", exact, RECORDS, config(robustness=["uppercase"])).generate()
+    harness.save(tmp_path)
+    edited = (tmp_path / "config.yaml").read_text() + "seed: 5\n"
+    (tmp_path / "config.yaml").write_text(edited)
+    harness.save(tmp_path)
+    assert [path.read_text() for path in tmp_path.glob("*.bak*")] == [edited]
+
+
 def test_other_folders_are_refused(tmp_path):
     with pytest.raises(InputError, match="not a saved harness"):
         Harness.load(tmp_path / "absent")

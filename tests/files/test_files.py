@@ -134,12 +134,14 @@ def test_control_characters_are_spelt_out(tmp_path):
     ],
 )
 def test_a_blank_after_each_comma_is_dropped(saved, text):
-    assert read_table(saved(text), ["test"]).rows[0].cells == ["typo", "Ann left", " Ann, left"]
+    _, [(_, row)] = read_table(saved(text), ["test"])
+    assert list(row.values()) == ["typo", "Ann left", " Ann, left"]
 
 
 def test_a_stray_nul_is_text(saved):
     text = "test,original,changed\ntypo,Ann left Oslo,Ann\0left Oslo\n"
-    assert read_table(saved(text), ["test"]).rows[0].cells[2] == "Ann\0left Oslo"
+    _, [(_, row)] = read_table(saved(text), ["test"])
+    assert row["changed"] == "Ann\0left Oslo"
 
 
 CELLS = st.lists(
@@ -152,5 +154,5 @@ CELLS = st.lists(
 @given(rows=st.lists(st.tuples(st.just("x"), CELLS, CELLS).map(list), max_size=4))
 def test_tables_round_trip(tmp_path, suffix, rows):
     write_table(tmp_path / f"a.{suffix}", ["a", "b", "c"], rows)
-    table = read_table(tmp_path / f"a.{suffix}", ["a", "b", "c"])
-    assert (table.header, [row.cells for row in table.rows]) == (["a", "b", "c"], rows)
+    header, read = read_table(tmp_path / f"a.{suffix}", ["a", "b", "c"])
+    assert (header, [list(row.values()) for _, row in read]) == (["a", "b", "c"], rows)

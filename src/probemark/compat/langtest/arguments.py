@@ -4,7 +4,7 @@ import inspect
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeGuard
 
 from probemark.core.config import Config, load_config
@@ -14,6 +14,7 @@ from probemark.data import Dataset, Sentence
 from probemark.data.files import read_yaml
 from probemark.data.language import identify, language_code
 from probemark.errors import InputError
+from probemark.models import ner_model
 from probemark.models.base import Model
 from probemark.models.registry import back_end_of_object
 from probemark.secrets import safe_address
@@ -23,27 +24,25 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 _USE_PROBES = (
     "Harness tests NER models and classifiers. For text generators, use probemark.probes.DefaultHarness."
 )
+_LANGTEST_DEFAULTS: dict[str, dict[str, Any]] = {
+    "robustness": {"add_typo": {"min_pass_rate": 0.7}, "american_to_british": {"min_pass_rate": 0.7}},
+    "bias": {
+        "replace_to_female_pronouns": {"min_pass_rate": 0.7},
+        "replace_to_low_income_country": {"min_pass_rate": 0.7},
+    },
+    "accuracy": {"min_micro_f1_score": {"min_score": 0.7}},
+    "fairness": {"min_gender_f1_score": {"min_score": 0.6}},
+    "representation": {"min_label_representation_count": {"min_count": 50}},
+}
 
 
-def built_in_tests(task: str) -> dict[str, Any]:
-    """LangTest's default suite. A classifier gets the tests of it that its task has."""
-    known = catalogue(load_config({"task": task}))
-    suite: dict[str, dict[str, Any]] = {
-        "defaults": {"min_pass_rate": 1.0},
-        "robustness": {name: {"min_pass_rate": 0.7} for name in ("add_typo", "american_to_british")},
-        "bias": {
-            name: {"min_pass_rate": 0.7}
-            for name in ("replace_to_female_pronouns", "replace_to_low_income_country")
-        },
-        "accuracy": {"min_micro_f1_score": {"min_score": 0.7}},
-        "fairness": {"min_gender_f1_score": {"min_score": 0.6}},
-        "representation": {"min_label_representation_count": {"min_count": 50}},
-    }
-    kept = {
-        key: {n: own for n, own in tests.items() if key == "defaults" or n in known}
-        for key, tests in suite.items()
-    }
-    return {key: tests for key, tests in kept.items() if tests}
+def _default_tests(task: str) -> dict[str, Any]:
+    """A classifier gets those of LangTest's default tests that its task has."""
+    known, suite = catalogue(load_config({"task": task})), {"defaults": {"min_pass_rate": 1.0}}
+    for category, tests in _LANGTEST_DEFAULTS.items():
+        if kept := {name: dict(settings) for name, settings in tests.items() if name in known}:
+            suite[category] = kept
+    return suite
 
 
 def harness_task(task: Any) -> str:
@@ -70,7 +69,7 @@ def read_config(source: ConfigSource, task: str) -> tuple[Config, dict[str, Any]
         read_yaml(source, notify=lambda _: None) if isinstance(source, str | os.PathLike) else source or {}
     )
     if not settings.get("tests"):
-        settings["tests"] = built_in_tests(task)
+        settings["tests"] = _default_tests(task)
         config = config.overlaid(tests=settings["tests"])
     if not Selection(config).configured:
         raise InputError("The config names no test. Harness.available_tests() lists them all.")
@@ -88,32 +87,23 @@ def _copied(value: Any) -> Any:
 
 def named_datasets(data: Any, config: Config) -> dict[str | None, Dataset]:
     """A list of datasets by name, or a single one under None."""
-    if not _is_several(data):
+    # A list may also be one dataset: records, or bare texts.
+    if not (isinstance(data, list | tuple) and data and all(map(_is_dataset, data))):
         return {None: read_data(data, config)}
     loaded = [read_data(each, config) for each in data]
     return dict(zip(_distinct([dataset.source for dataset in loaded]), loaded, strict=True))
 
 
-def read_data(data: Any, config: Config) -> Dataset:
+def read_data(data: Any, config: Config | None = None) -> Dataset:
+    """Without a config, it is read as training data."""
     if data is None:
         return built_in_sample()
-    with under(("data",)):
+    with under(("data" if config else "training_data",)):
         source = DataSource.parse(data)
-    records = source.source
-    if _is_sentences(records):
-        language = language_code(config.language) if config.language else identify(records)
+    if _is_sentences(records := source.source):
+        language = language_code(config.language) if config and config.language else identify(records)
         return Dataset("the data", list(records), language=language)
-    return config.read(source, whole=True)
-
-
-def read_training_data(data: Any) -> Dataset:
-    with under(("training_data",)):
-        source = DataSource.parse(data)
-    return (
-        read_data(data, Config())
-        if data is None or _is_sentences(source.source)
-        else source.load_for_training()
-    )
+    return config.read(source, whole=True) if config else source.load_for_training()
 
 
 def with_sentences(datasets: Mapping[str | None, Dataset], chosen: Any) -> dict[str | None, Dataset]:
@@ -135,11 +125,6 @@ def _is_sentences(records: Any) -> TypeGuard[Sequence[Sentence]]:
     )
 
 
-def _is_several(data: Any) -> bool:
-    """A list may also be one dataset: records, or bare texts."""
-    return isinstance(data, list | tuple) and bool(data) and all(map(_is_dataset, data))
-
-
 def _is_dataset(item: Any) -> bool:
     if isinstance(item, Mapping):
         return "data_source" in item
@@ -148,30 +133,24 @@ def _is_dataset(item: Any) -> bool:
     return isinstance(item, os.PathLike) or hasattr(item, "columns") or hasattr(item, "column_names")
 
 
-@dataclass(frozen=True)
-class NamedModel:
-    """`name` is None for a model that was given alone."""
-
-    name: str | None
-    source: ModelSource
-
-
-def named_models(model: Any) -> list[NamedModel]:
+def named_models(model: Any, config: Config) -> dict[str | None, ModelSource]:
+    """A list of models by name, or a single one under None."""
     if not isinstance(model, list | tuple):
-        return [NamedModel(None, _model_source(model))]
+        return {None: _model_source(model, config)}
     if not model or any(each is None for each in model):
         raise InputError("model: a list needs one model or more, and no None")
-    sources = [_model_source(each) for each in model]
-    names = _distinct([_model_name(each) for each in model])
-    return [NamedModel(name, source) for name, source in zip(names, sources, strict=True)]
+    sources = [_model_source(each, config) for each in model]
+    return dict(zip(_distinct([_model_name(each) for each in model]), sources, strict=True))
 
 
-def _model_source(given: Any) -> ModelSource:
+def _model_source(given: Any, config: Config) -> ModelSource:
     with under(("model",)):
         source = ModelSource.parse(given)
     custom = isinstance(given, Mapping) and str(given.get("hub")).lower() == "custom"
     if _takes_one_text(source.model, custom):
-        return replace(source, model=OneAtATime(source.model))
+        source = replace(source, model=OneAtATime(source.model))
+    if source.model is not None and config.task in (None, "ner"):
+        ner_model(source.model, config.overlaid(model=source).model_options())  # checks it, and loads nothing
     return source
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from probemark.core.config import Config
 from probemark.core.custom import is_custom
+from probemark.core.evaluation import print_notice
 from probemark.core.plan import Plan
 from probemark.core.selection import Selection
 from probemark.core.test import CaseTest, TestConfig
@@ -40,26 +41,27 @@ class CaseSet:
     def __post_init__(self) -> None:
         self.cases = HeldCases(self.dataset.source, data_size=len(self.dataset.sentences))
 
-    def generate(self, config: Config, notify: Callable[[str], None]) -> None:
+    def generate(self, config: Config) -> None:
         """Take on the config's tests, or those of its case file."""
         selection = Selection(config)
         self.tests = list(selection.configured)
         self.keep_cases(lambda name: name in self.tests)
         if config.cases:
-            stored = read_cases(config.cases, self.dataset.sentences, notify)
+            stored = read_cases(config.cases, self.dataset.sentences, print_notice)
             self.tests = list(selection.with_cases(stored))
             self.cases = replace(self.cases, sentences=stored.sentences, tests=stored.tests)
         for made in self.set_up(config):
             if made.unsupported:
-                notify(f"No cases for {made.name}. {made.unsupported}")
+                print_notice(f"No cases for {made.name}. {made.unsupported}")
         self.hold(config, lambda test: bool(own_steps(test.name)))
 
     def set_up(self, config: Config) -> list[CaseTest]:
-        tests = {
-            name: test for name, test in self.plan_tests(Selection(config)).items() if not is_custom(test)
-        }
+        tests = {name: test for name, test in self.test_configs(config).items() if not is_custom(test)}
         plan = Plan(config=config.model_copy(update={"limit": None}), tests=tests, dataset=self.dataset)
         return replace(plan, stored=self.cases).set_up()[1] if tests else []
+
+    def with_cases(self, config: Config) -> list[CaseTest]:
+        return [made for made in self.set_up(config) if made.test.entry.has_cases and not made.unsupported]
 
     def cases_of(self, made: CaseTest) -> Iterator[Case]:
         if held := self.cases.tests.get(made.name):
@@ -69,14 +71,14 @@ class CaseSet:
         )
 
     def hold(self, config: Config, wanted: Callable[[TestConfig], bool]) -> None:
-        for made in self.set_up(config):
-            if made.test.entry.has_cases and not made.unsupported and wanted(made.test):
+        for made in self.with_cases(config):
+            if wanted(made.test):
                 cases = list(self.cases_of(made))
                 self.cases.tests[made.name] = {}
                 for case in cases:
                     self.cases.add(case)
 
-    def reconfigured(self, old: Config, new: Config, notify: Callable[[str], None]) -> "CaseSet":
+    def reconfigured(self, old: Config, new: Config) -> "CaseSet":
         def recipe(config: Config, name: str) -> object:
             test = Selection(config).configured.get(name)
             return test and (config.lexicons.custom, *map(test.settings.get, ("prob", "parameters")))
@@ -84,7 +86,7 @@ class CaseSet:
         changed = CaseSet(self.name, self.dataset)
         changed.cases = replace(self.cases)
         changed.keep_cases(lambda name: recipe(old, name) == recipe(new, name))
-        changed.generate(new, notify)
+        changed.generate(new)
         return changed
 
     def keep_cases(self, wanted: Callable[[str], bool]) -> None:
@@ -96,7 +98,8 @@ class CaseSet:
             if any(at in cases for cases in held.tests.values())
         }
 
-    def plan_tests(self, selection: Selection) -> dict[str, TestConfig]:
+    def test_configs(self, config: Config) -> dict[str, TestConfig]:
+        selection = Selection(config)
         return {name: selection.configured.get(name) or selection.for_cases(name) for name in self.tests}
 
 

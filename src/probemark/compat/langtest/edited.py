@@ -2,16 +2,16 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from probemark.compat.langtest.case_sets import CaseSet
 from probemark.compat.langtest.frames import CASE_COLUMNS, Block, case_row, frame
 from probemark.core.config import Config
+from probemark.core.evaluation import print_notice
 from probemark.core.selection import Selection, catalogue
 from probemark.data import Sentence
-from probemark.data.files import read_table, write_table
-from probemark.data.files.paths import StrPath
+from probemark.data.files import StrPath, read_table, write_table
 from probemark.errors import InputError
 from probemark.perturb.cases import Case
 from probemark.settings import suggestion
@@ -39,18 +39,17 @@ def write_edited(path: StrPath, table: "pd.DataFrame") -> None:
     write_table(path, list(cells.columns), cells.to_numpy().tolist())
 
 
-def import_edited(
-    path: StrPath, case_sets: Sequence[CaseSet], config: Config, notify: Callable[[str], None]
-) -> None:
+def import_edited(path: StrPath, case_sets: Sequence[CaseSet], config: Config) -> None:
     """Replace the robustness and bias cases. Nothing changes unless the whole file is sound."""
-    table, entries = read_table(path, ("dataset_name", *COLUMNS), notify=notify), catalogue(config)
+    header, rows = read_table(path, ("dataset_name", *COLUMNS), print_notice)
+    entries = catalogue(config)
     for each in case_sets:
         each.hold(config, lambda test: test.entry.category in EDITABLE)
     readers = {each.name: _Reader(each) for each in case_sets}
     needed = [*([] if None in readers else ["dataset_name"]), "test_type", "original", "test_case"]
-    if missing := [column for column in needed if column not in table.header]:
+    if missing := [column for column in needed if column not in header]:
         raise InputError.at(path, None, f"there is no {missing[0]} column; edit_testcases writes them all")
-    for line, row in table.records():
+    for line, row in rows:
         test = row["test_type"].strip()
         if test in entries and entries[test].category not in EDITABLE:
             continue
@@ -64,7 +63,7 @@ def import_edited(
     if not any(reader.cases for reader in readers.values()):
         raise InputError.at(path, None, "it holds no robustness or bias cases")
     for reader in readers.values():
-        reader.commit(Selection(config), notify)
+        reader.commit(config)
 
 
 class _Reader:
@@ -95,9 +94,9 @@ class _Reader:
         edits = same.edits if same else _recorded_edits(row) or diff(original, changed)
         self.cases.append(Case.of(test, position, self._sentences[position], edits, copy))
 
-    def commit(self, selection: Selection, notify: Callable[[str], None]) -> None:
+    def commit(self, config: Config) -> None:
         case_set, in_file = self._set, dict.fromkeys(case.test for case in self.cases)
-        tests = case_set.plan_tests(selection)
+        tests = case_set.test_configs(config)
         # A test that never had a case stays, so that it still reports having no data.
         had_rows = [
             n for n, test in tests.items() if test.entry.category in EDITABLE and self._held.tests.get(n)
@@ -109,10 +108,10 @@ class _Reader:
             self._held.add(case)
         case_set.tests = [*(name for name in tests if name not in dropped), *added]
         if dropped:
-            notify(f"The file has no cases of {', '.join(dropped)}, which will not run.")
+            print_notice(f"The file has no cases of {', '.join(dropped)}, which will not run.")
         for name in added:
-            minimum = selection.for_cases(name).threshold
-            notify(
+            minimum = Selection(config).for_cases(name).threshold
+            print_notice(
                 f"{name} is not in the config. Its cases run as a test that needs a pass rate of {minimum}."
             )
 

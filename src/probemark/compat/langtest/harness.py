@@ -4,23 +4,25 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
+from pydantic import TypeAdapter
+
 from probemark.compat.langtest import arguments, edited, frames, report_formats, saved
 from probemark.compat.langtest.arguments import ConfigSource
 from probemark.compat.langtest.case_sets import CaseSet
-from probemark.compat.langtest.frames import NamedRun
-from probemark.compat.langtest.running import RunMaker, SavedProgress
+from probemark.compat.langtest.running import Checkpoint, NamedRun, run_all
 from probemark.core.config import Config, CustomEntry
-from probemark.core.evaluation import print_notice as _notify
+from probemark.core.evaluation import print_notice
 from probemark.core.options import ReadSettings
 from probemark.core.selection import Selection
 from probemark.data import Dataset, Sentence
-from probemark.data.files.paths import StrPath
+from probemark.data.files import StrPath
 from probemark.errors import InputError, RunError
 from probemark.report import notebook_html
-from probemark.settings import checked, suggestion
+from probemark.settings import Count, checked, suggestion, under
 from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import SavedRun
 from probemark.store.schema import RunSummary
+from probemark.tasks.ner.catalogue import catalogue
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,18 +55,15 @@ class Harness:
             raise InputError(f"benchmarking is not supported. {_NO_LEADERBOARD}")
         self._task = arguments.harness_task(task)
         self.task = "text-classification" if self._task == "classification" else self._task
-        self.df_report: pd.DataFrame | None = None
         self._custom: list[CustomEntry] = []
         self._sets: list[CaseSet] = []
-        self._runs: list[NamedRun] = []
-        self._runner = RunMaker(_notify)
         self.configure(config)
         self.model = self._config.model.model and self._config.model if model is None else model
         data = self._config.data if data is None else data
         if data is None and self._task == "classification":
             raise InputError("A classifier needs data: give `data` a file or a list of texts")
         if data is None:
-            _notify(
+            print_notice(
                 "No data was given, so the tests use the built-in sample (model-written and model-labelled). "
                 "Judge a model on your own data."
             )
@@ -77,19 +76,15 @@ class Harness:
 
     @model.setter
     def model(self, model: Any) -> None:
-        models = arguments.named_models(model)
-        self._runner.check(models, self._config)
-        self._model, self._models = model, models
-        self._resume: SavedProgress | None = None
+        self._model, self._models = model, arguments.named_models(model, self._config)
+        self._resume: Checkpoint | None = None
         self._take_runs([])
 
     @property
     def test_names(self) -> list[str]:
         """The tests that `run` runs."""
-        return list(
-            dict.fromkeys(name for each in self._sets for name in each.tests)
-            or Selection(self._config).configured
-        )
+        held = dict.fromkeys(name for each in self._sets for name in each.tests)
+        return list(held or Selection(self._config).configured)
 
     def configure(self, config: ConfigSource) -> dict[str, Any]:
         """Replace the config. Cases are kept for each test whose `prob` and `parameters` stay the same."""
@@ -98,7 +93,7 @@ class Harness:
         new = new.model_copy(update={"custom_data": [*new.custom_data, *self._custom]})
         if self._sets and new.seed != self._config.seed:
             new = new.overlaid(seed=self._config.seed)
-        self._sets = [each.reconfigured(self._config, new, _notify) for each in self._sets]
+        self._sets = [each.reconfigured(self._config, new) for each in self._sets]
         self._config: Config = new
         self._settings, self._generated = settings, False
         self._take_runs([])
@@ -115,7 +110,7 @@ class Harness:
         self._custom.append(checked(CustomEntry, entry, folder=Path(), notices=notices))
         self._config.custom_data.append(self._custom[-1])
         for notice in notices:
-            _notify(notice)
+            print_notice(notice)
         self._sets = []
         self._take_runs([])
 
@@ -123,13 +118,12 @@ class Harness:
         """Make the cases. The seed defaults to the config's, and then to 0."""
         if self._generated:
             raise RunError("The cases are already made. Call run(), or make a new Harness.")
-        unseeded = seed is None and self._own_seed == self._config.seed
-        config = (
-            self._config if unseeded else self._config.overlaid(seed=self._own_seed if seed is None else seed)
-        )
+        config = self._config
+        if seed is not None or self._own_seed != config.seed:
+            config = config.overlaid(seed=self._own_seed if seed is None else seed)
         case_sets = [CaseSet(*pair) for pair in arguments.with_sentences(self._datasets, self.data).items()]
         for case_set in case_sets:
-            case_set.generate(config, _notify)
+            case_set.generate(config)
         self._sets, self._config, self._generated = case_sets, config, True
         self._take_runs([])
         return self
@@ -156,10 +150,14 @@ class Harness:
         if not config.cache and (checkpoint or saving):
             raise InputError("A checkpoint keeps answers, so it cannot go with cache=False")
         if checkpoint:
-            saving = SavedProgress.start(Path(save_checkpoints_dir), batch_size, self._resume)
+            with under(("batch_size",)):
+                saving = Checkpoint(
+                    Path(save_checkpoints_dir), TypeAdapter(Count).validate_python(batch_size)
+                )
+            saving.start(self._resume)
             self.save(saving.folder)
         self._take_runs([])
-        self._take_runs(self._runner.run(self._models, case_sets, config, out, saving))
+        self._take_runs(run_all(self._models, case_sets, config, out, saving))
         self._resume = None
         return self
 
@@ -179,7 +177,7 @@ class Harness:
         table = frames.of_runs(runs, frames.report_rows, frames.REPORT_COLUMNS)
         if format != "dataframe" and save_dir:
             check_file(Path(save_dir), self._inputs)
-            with replacing(Path(save_dir), _notify):
+            with replacing(Path(save_dir), print_notice):
                 report_formats.write(format, Path(save_dir), table, runs)
         shaped = report_formats.shaped(table)
         self.df_report = table if "model_name" in table else shaped
@@ -192,7 +190,7 @@ class Harness:
         if self._runs:
             return frames.of_runs(self._runs, frames.result_rows, columns)
         planned = [(each.name, list(frames.planned_rows(each, self._config))) for each in self._case_sets()]
-        return frames.frame([(model.name, *block) for model in self._models for block in planned], columns)
+        return frames.frame([(model, *block) for model in self._models for block in planned], columns)
 
     def generated_results(self) -> "pd.DataFrame | None":
         """Each case with its verdict, or None before `run`."""
@@ -216,7 +214,7 @@ class Harness:
         if return_dataframe:
             return table
         check_file(Path(output_path), self._inputs)
-        with replacing(Path(output_path), _notify):
+        with replacing(Path(output_path), print_notice):
             edited.write_edited(output_path, table)
         return None
 
@@ -224,7 +222,7 @@ class Harness:
         """Replace the robustness and bias cases with those in a file from `edit_testcases`."""
         if not self._sets:
             self.generate()
-        edited.import_edited(input_path, self._sets, self._config, _notify)
+        edited.import_edited(input_path, self._sets, self._config)
         self._resume = None
         self._take_runs([])
         return self
@@ -234,7 +232,7 @@ class Harness:
         custom = [each.stored for each in self._config.custom_data]
         settings = self._settings | {"custom_data": custom or None}
         runs = self._finished() if include_generated_results else []
-        saved.save(Path(save_dir), settings, self._config, self._case_sets(), runs, _notify)
+        saved.save(Path(save_dir), settings, self._config, self._case_sets(), runs)
 
     @classmethod
     def load(
@@ -258,7 +256,7 @@ class Harness:
         if load_model_response:
             harness._take_runs(saved.read_runs(folder, manifest))
             if not manifest.runs:
-                _notify(f"{folder} was saved without include_generated_results, so call run().")
+                print_notice(f"{folder} was saved without include_generated_results, so call run().")
         return harness
 
     @classmethod
@@ -267,13 +265,15 @@ class Harness:
     ) -> Self:
         """Open an interrupted `run(checkpoint=True)`. The next `run` asks only what is still unanswered."""
         harness = cls.load(save_checkpoints_dir, task, model, load_testcases=True)
-        harness._resume = SavedProgress(Path(save_checkpoints_dir))
+        harness._resume = Checkpoint(Path(save_checkpoints_dir))
         return harness
 
     @staticmethod
     def available_tests(test_type: str | None = None) -> dict[str, list[str]]:
         """The names of the tests in each category, or in one."""
-        tests = frames.tests_by_category()
+        tests: dict[str, list[str]] = {}
+        for entry in catalogue().values():
+            tests.setdefault(entry.category, []).append(entry.name)
         if test_type is not None and test_type not in tests:
             raise InputError(f"There is no category {test_type!r}. {suggestion(test_type, tests)}")
         return tests if test_type is None else {test_type: tests[test_type]}
@@ -301,7 +301,7 @@ class Harness:
             raise InputError(
                 "augment follows one run's failures: use a Harness with one model and one dataset."
             )
-        train = arguments.read_training_data(training_data)
+        train = arguments.read_data(training_data)
         check_file(Path(save_data_path), [path for path in self._inputs if path != Path(train.source)])
         augment(
             runs[0].saved if runs else SavedRun(RunSummary()),
@@ -313,7 +313,7 @@ class Harness:
             append_original=append_original,
             seed=self._config.seed,
             lexicons=self._config.lexicons,
-            notify=_notify,
+            notify=print_notice,
         )
         if show_templates and templates:
             print(*([templates] if isinstance(templates, str) else templates), sep="\n")
@@ -344,7 +344,8 @@ class Harness:
         )
 
     def _take_runs(self, runs: list[NamedRun]) -> None:
-        self._runs, self.df_report = runs, None
+        self._runs = runs
+        self.df_report: pd.DataFrame | None = None
 
     def _case_sets(self) -> list[CaseSet]:
         if not self._sets:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from probemark.compat.langtest.frames import EMPTY, NamedRun
+from probemark.compat.langtest.frames import EMPTY
+from probemark.compat.langtest.running import NamedRun
 from probemark.data.files import atomic_write, write_table
 from probemark.data.files.workbooks import write_sheet
 from probemark.errors import InputError
@@ -48,14 +49,10 @@ def write(format: str, path: Path, table: "pd.DataFrame", runs: Sequence[NamedRu
 
 def shaped(table: "pd.DataFrame") -> Any:
     """Several datasets index the table, and several models make it a Styler of pass rates."""
-    if "model_name" in table:
-        return _models_by_tests(table)
-    if "dataset_name" in table:
-        return table.set_index(["dataset_name", "category", "test_type"])
-    return table
-
-
-def _models_by_tests(table: "pd.DataFrame") -> Any:
+    if "model_name" not in table:
+        return (
+            table.set_index(["dataset_name", "category", "test_type"]) if "dataset_name" in table else table
+        )
     counted = table["pass_count"] + table["fail_count"]
     shares = (table["pass_count"] / counted).where(table["pass_rate"].notna())
     tests = [column for column in ("dataset_name", "test_type") if column in table]

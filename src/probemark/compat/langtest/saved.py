@@ -2,22 +2,27 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
 from probemark.compat.langtest.case_sets import CaseSet, own_steps
-from probemark.compat.langtest.frames import NamedRun
+from probemark.compat.langtest.running import NamedRun
 from probemark.core.config import Config
+from probemark.core.evaluation import print_notice
 from probemark.data import Dataset, Sentence
 from probemark.data.files import atomic_write, parse_json, read_json, read_text, read_yaml
 from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.secrets import safe_options
 from probemark.store.case_file import read_cases, write_cases
-from probemark.store.ownership import check_file, check_folder, owned
+from probemark.store.ownership import check_file, check_folder, owned, replacing
 from probemark.store.reading import open_run
 from probemark.store.writing import json_line
 
@@ -61,60 +66,38 @@ def save(
     folder: Path,
     settings: Mapping[str, Any],
     config: Config,
-    case_sets: Sequence[CaseSet],
+    sets: Sequence[CaseSet],
     runs: Sequence[NamedRun],
-    notify: Callable[[str], None],
 ) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; a harness is saved in a folder")
     withheld: list[str] = []
     text = _config_text(settings, withheld)
-    _make_room(
-        folder, len(case_sets), [*config.files, *(Path(each.dataset.source) for each in case_sets)], notify
-    )
-    with atomic_write(folder / CONFIG) as file:
-        file.write(text)
-    manifest = Manifest(
-        FORMAT, config.seed, [_save_data(folder, n, each, config) for n, each in enumerate(case_sets, 1)]
-    )
-    for number, run in enumerate(runs, 1):
-        _copy_run(run, folder / f"run-{number}")
-        manifest.runs.append((run.model_name, run.dataset_name))
-    manifest.plugins = sorted({step for each in case_sets for name in each.tests for step in own_steps(name)})
-    with atomic_write(folder / MANIFEST) as file:
-        file.write(json.dumps(asdict(manifest), indent=1) + "\n")
-    if outside := [key for key in ("train", "scheduler") if settings.get(key)]:
-        notify(f"Not saved, since they lie outside the folder: {', '.join(outside)}. Give them to run().")
-    if withheld:
-        names = ", ".join(dict.fromkeys(withheld))
-        notify(f"Not saved, since they may hold a key: {names}. Give them with the model.")
-
-
-def _make_room(folder: Path, datasets: int, inputs: Sequence[Path], notify: Callable[[str], None]) -> None:
-    """A file in the way that is no part of a saved harness is kept under another name."""
-    try:
-        earlier = len(json.loads((folder / MANIFEST).read_bytes())["datasets"])
-    except (OSError, ValueError, LookupError, TypeError):
-        earlier = 0
-    names = {CONFIG: 1, MANIFEST: 1}
-    names |= {f"{stem}-{n}.jsonl": n for n in range(1, datasets + 1) for stem in ("data", "test_cases")}
-    for name in names.keys() - {CONFIG}:
-        check_file(folder / name, inputs)
-    try:
-        for path, number in ((folder / name, number) for name, number in names.items()):
-            if path.is_file() and number > earlier:
-                backups = (path.with_name(f"{path.name}.bak{n or ''}") for n in count())
-                backup = path.rename(next(each for each in backups if not each.exists()))
-                notify(f"The {path.name} that was in {folder} is kept as {backup.name}.")
+    inputs = [*config.files, *(Path(each.dataset.source) for each in sets)]
+    names = [f"{stem}-{n}.jsonl" for n in range(1, len(sets) + 1) for stem in ("data", "test_cases")]
+    with ExitStack() as stack:
+        for name in (*names, CONFIG, MANIFEST):
+            check_file(folder / name, () if name == CONFIG else inputs)
+            stack.enter_context(replacing(folder / name, print_notice))
         # Without its manifest, a folder that is half overwritten cannot be taken for a harness.
         (folder / MANIFEST).unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+        with atomic_write(folder / CONFIG) as file:
+            file.write(text)
+        datasets = [_save_data(folder, number, each, config) for number, each in enumerate(sets, 1)]
+        for number, run in enumerate(runs, 1):
+            _copy_run(run, folder / f"run-{number}")
+        plugins = sorted({step for each in sets for name in each.tests for step in own_steps(name)})
+        manifest = Manifest(FORMAT, config.seed, datasets, [run[:2] for run in runs], plugins)
+        with atomic_write(folder / MANIFEST) as file:
+            file.write(json.dumps(asdict(manifest), indent=1) + "\n")
+    if outside := ", ".join(key for key in ("train", "scheduler") if settings.get(key)):
+        print_notice(f"Not saved, since they lie outside the folder: {outside}. Give them to run().")
+    if secret := ", ".join(dict.fromkeys(withheld)):
+        print_notice(f"Not saved, since they may hold a key: {secret}. Give them with the model.")
 
 
 def _config_text(settings: Mapping[str, Any], withheld: list[str]) -> str:
     import yaml
-    from pydantic_core import PydanticSerializationError, to_jsonable_python
 
     kept = safe_options({k: v for k, v in settings.items() if k not in _OUTSIDE and v is not None}, withheld)
     try:
@@ -127,14 +110,9 @@ def _config_text(settings: Mapping[str, Any], withheld: list[str]) -> str:
 def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> SavedData:
     data = case_set.dataset
     with atomic_write(folder / f"data-{number}.jsonl") as file:
-        for s in data.sentences:
-            file.write(json_line(asdict(s)))
-    tests = [made for made in case_set.set_up(config) if made.test.entry.has_cases and not made.unsupported]
-    counts = write_cases(
-        folder / f"test_cases-{number}.jsonl",
-        chain.from_iterable(map(case_set.cases_of, tests)),
-        data.language,
-    )
+        file.writelines(json_line(asdict(sentence)) for sentence in data.sentences)
+    cases = chain.from_iterable(map(case_set.cases_of, case_set.with_cases(config)))
+    counts = write_cases(folder / f"test_cases-{number}.jsonl", cases, data.language)
     return SavedData(
         case_set.name,
         data.source,
@@ -175,7 +153,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError.at(
             path, None, f"its format is {version!r}, and this probemark reads format {FORMAT}"
         )
-    manifest = next(_checked(Manifest, path, [(None, stored)]))
+    manifest = _checked(TypeAdapter(Manifest), stored, path)
     if not manifest.datasets:
         raise InputError.at(path, None, "it lists no dataset")
     if missing := [name for name in manifest.plugins if name not in PERTURBATIONS]:
@@ -210,12 +188,13 @@ def read_datasets(folder: Path, manifest: Manifest) -> dict[str | None, Dataset]
 
 
 def _read_sentences(path: Path) -> list[Sentence]:
-    lines = [(number, text) for number, text in enumerate(read_text(path).split("\n"), 1) if text.strip()]
-    sentences = list(_checked(Sentence, path, [(n, parse_json(text, path, n)) for n, text in lines]))
-    for (number, _), sentence in zip(lines, sentences, strict=True):
-        for start, end in (*(span[:2] for span in sentence.entities or ()), *(sentence.tokens or ())):
-            if not 0 <= start <= end <= len(sentence.text):
-                raise InputError.at(path, number, f"[{start}, {end}) is not inside the text")
+    adapter, sentences = TypeAdapter(Sentence), []
+    for line, text in enumerate(read_text(path).split("\n"), 1):
+        if text.strip():
+            sentences.append(sentence := _checked(adapter, parse_json(text, path, line), path, line))
+            for start, end, *_ in (*(sentence.entities or ()), *(sentence.tokens or ())):
+                if not 0 <= start <= end <= len(sentence.text):
+                    raise InputError.at(path, line, f"[{start}, {end}) is not inside the text")
     return sentences
 
 
@@ -238,14 +217,9 @@ def read_runs(folder: Path, manifest: Manifest) -> list[NamedRun]:
     return [NamedRun(*names, open_run(folder / f"run-{n}")) for n, names in enumerate(manifest.runs, 1)]
 
 
-def _checked(kind: type[T], path: Path, values: Sequence[tuple[int | None, Any]]) -> Iterator[T]:
-    from pydantic import TypeAdapter, ValidationError
-
-    adapter = TypeAdapter(kind)
-    for line, value in values:
-        try:
-            yield adapter.validate_python(value)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-            raise InputError.at(path, line, cause) from None
+def _checked(adapter: TypeAdapter[T], value: Any, path: Path, line: int | None = None) -> T:
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError.at(path, line, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None

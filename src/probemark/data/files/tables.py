@@ -4,8 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from probemark.data.files.delimited import Row, column_key, guess_delimiter, split_rows
@@ -20,17 +19,6 @@ _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _CODES = "00(?:0[0-8BCEF]|[189][0-9A-F]|[57]F)"
 _CONTROL = re.compile(rf"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|_(?=x{_CODES})")
 _ESCAPED = re.compile(f"_x({_CODES})_")
-
-
-@dataclass(frozen=True)
-class Table:
-    """Each row has one cell for each name in the header. Blank rows are left out."""
-
-    header: list[str]
-    rows: list[Row]
-
-    def records(self) -> list[tuple[int, dict[str, str]]]:
-        return [(row.line, dict(zip(self.header, row.cells, strict=True))) for row in self.rows]
 
 
 def protect(cell: str, formula: re.Pattern[str] = _FORMULA) -> str:
@@ -57,8 +45,10 @@ def first_full_row(rows: Sequence[Row]) -> int | None:
     return next(index for index, size in enumerate(sizes) if size >= usual[0][0]) if usual else None
 
 
-def read_table(path: StrPath, columns: Collection[str] = (), notify: Notify = warnings.warn) -> Table:
-    """Header names come back in snake case. Expected `columns` help to find the header and delimiter."""
+def read_table(
+    path: StrPath, columns: Collection[str], notify: Notify = warnings.warn
+) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
+    """The header in snake case, and each filled row with its line. `columns` help to find the header."""
     file, names = File(path), {column_key(name) for name in columns}
     if file.start.startswith(b"PK\x03\x04"):
         sheets = list(read_sheets(file.read(), path).values()) or [[]]
@@ -68,24 +58,22 @@ def read_table(path: StrPath, columns: Collection[str] = (), notify: Notify = wa
         # `write_table` ends rows in \n, so if they end in \r\n, an editor has changed every line break.
         as_written = not re.match(rb"[^\r\n]*\r", file.start)
         split = split_rows(text, guess_delimiter(text.head, names), keep_crlf=as_written)
-        rows = [Row(line, [_from_csv(cell) for cell in cells]) for line, cells in split]
-    start = find_header(rows, names)
-    start = first_full_row(rows) if start is None else start
-    if start is None:
+        rows = [Row(line, [unescape(unprotect(c), _ESCAPED) for c in cells]) for line, cells in split]
+    rows = [row for row in rows if "".join(row.cells).strip()]
+    if not rows:
         raise InputError.at(path, None, "the table is empty")
-    header = [column_key(cell) for cell in rows[start].cells]
-    kept = [index for index, name in enumerate(header) if name]
+    (line, cells), *body = rows[find_header(rows, names) or 0 :]
+    header = [column_key(cell) for cell in cells]
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise InputError.at(path, rows[start].line, f"two columns are named {repeated[0]!r}")
-    body = []
-    for line, cells in rows[start + 1 :]:
+        raise InputError.at(path, line, f"two columns are named {repeated[0]!r}")
+    for line, cells in body:
         if "".join(cells[len(header) :]).strip():
             raise InputError.at(
                 path, line, "the row has more cells than the header. Quote cells with commas."
             )
-        if "".join(cells).strip():
-            body.append(Row(line, [cells[index] if index < len(cells) else "" for index in kept]))
-    return Table([header[index] for index in kept], body)
+    return header, [
+        (line, dict(zip_longest(header, cells[: len(header)], fillvalue=""))) for line, cells in body
+    ]
 
 
 def csv_line(cells: Iterable[str], delimiter: str) -> str:
@@ -113,7 +101,3 @@ def _csv_cell(value: object) -> str:
     if value is None:
         return ""
     return str(value) if isinstance(value, int | float) else protect(escape(str(value), _CONTROL))
-
-
-def _from_csv(cell: str) -> str:
-    return unescape(unprotect(cell), _ESCAPED)
