@@ -19,6 +19,7 @@ from tests.shared import needs_shared
 
 BIAS = [name for name, test in PERTURBATIONS.items() if test.category == "bias" and test.built_in]
 SWAPS = [name for name in BIAS if not name.endswith("pronouns")]
+PRONOUNS = {"he", "him", "his", "himself", "she", "her", "hers", "herself"}
 
 
 def strays(sentence, edits, label):
@@ -60,7 +61,11 @@ def test_audits_are_paired_on_real_text(audit, label):
             assert [variant.group for variant in variants] == groups
             (slots,) = {variant.slots for variant in variants}
             assert set(slots) <= set(sentence.entities)
-            assert not any(strays(sentence, variant.edits, label) for variant in variants)
+            # Pronouns follow the gender of the new name.
+            outside = {
+                sentence.text[e.start : e.end] for v in variants for e in strays(sentence, v.edits, label)
+            }
+            assert {word.lower() for word in outside} <= (PRONOUNS if label == "PER" else set())
     assert used > 300
 
 
