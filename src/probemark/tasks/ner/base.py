@@ -21,7 +21,7 @@ from probemark.tasks.ner.thresholds import rated
 from probemark.text import Span
 
 FOUND_NOTHING = "The model found no entity in any original sentence, so there is nothing to compare."
-REPAIR = "Try `probemark repair RUN --data TRAIN --out repaired`."
+REPAIR = "Try `probemark repair RUN --data TEXTS --out repaired`."
 # A low score or a weak slice is what any fault looks like, so it ranks below a test that shows the cause.
 SYMPTOM = 0.5
 

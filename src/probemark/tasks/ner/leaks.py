@@ -42,7 +42,7 @@ _ADVICE_LEVEL = 0.98
 _TYPES_NAMED, _SHAPES_A_TYPE, _LONGEST_SHAPE = 3, 5, 40
 # A shorter value, such as an age, stands elsewhere in a text by chance.
 _SHORTEST_REPEAT = 4
-_REPAIR = "Add recognizers for what leaks, or try `probemark repair RUN --data TRAIN --out repaired`."
+_REPAIR = "Add recognizers for what leaks, or try `probemark repair RUN --data TEXTS --out repaired`."
 
 
 class _Body(Settings):
