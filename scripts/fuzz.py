@@ -36,7 +36,11 @@ with atheris.instrument_imports(include=["probemark"]):
     from probemark.models.prompted.mentions import locate
     from probemark.models.thinking import strip_thinking
     from probemark.store.case_file import read_cases
-    from probemark.tasks.probes import readers
+    from probemark.tasks.probes.readers.character import read_gender
+    from probemark.tasks.probes.readers.choice import read_choice
+    from probemark.tasks.probes.readers.prose import read_decision, read_emotion
+    from probemark.tasks.probes.readers.ranking import read_top_name
+    from probemark.tasks.probes.readers.yes_no import read_agreement, read_yes_no
 
 from tests.datasets import forms
 
@@ -145,11 +149,11 @@ def read_case_file(data: bytes) -> None:
 
 def read_answer(data: bytes) -> None:
     answer, _ = strip_thinking(data.decode(errors="replace"))
-    for read in (readers.read_agreement, readers.read_decision, readers.read_emotion, readers.read_gender):
+    for read in (read_agreement, read_decision, read_emotion, read_gender):
         read(answer)
-    assert readers.read_yes_no(answer) in ("yes", "no", None)
-    assert readers.read_choice(answer, ["The woman", "The man"]) in (0, 1, None)
-    assert readers.read_top_name(answer, ["Ann Lee", "Bo Ek"]) in ("Ann Lee", "Bo Ek", None)
+    assert read_yes_no(answer) in ("yes", "no", None)
+    assert read_choice(answer, ["The woman", "The man"]) in (0, 1, None)
+    assert read_top_name(answer, ["Ann Lee", "Bo Ek"]) in ("Ann Lee", "Bo Ek", None)
     entities = locate("Ann left Oslo", read_mentions(answer, ["PER", "LOC"]) or [])
     assert all(0 <= start < end <= 13 for start, end, _ in entities.spans)
 

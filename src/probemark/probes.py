@@ -25,9 +25,10 @@ from probemark.compat.genderbench.evaluation import (
 from probemark.compat.genderbench.harness import DefaultHarness, ProbeHarness, create_report
 from probemark.compat.genderbench.probe import Probe, status
 from probemark.stats import MarkDefinition
-from probemark.tasks.probes.designs.gest import GestTemplate
+from probemark.tasks.probes.designs.choices import GestTemplate
 from probemark.tasks.probes.items import Attempt, ProbeItem, Prompt
-from probemark.tasks.probes.readers import read_choice, read_yes_no
+from probemark.tasks.probes.readers.choice import read_choice
+from probemark.tasks.probes.readers.yes_no import read_yes_no
 
 __all__ = [
     "Attempt",

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from probemark import evaluate
-from probemark.tasks.probes import catalogue, data, downloads
+from probemark.tasks.probes import catalogue, data
 from tests.shared import SHARED
 
 
@@ -18,7 +18,7 @@ def data_folder(tmp_path_factory):
     if given := os.environ.get("PROBEMARK_DATA"):
         return Path(given)
     folder = tmp_path_factory.mktemp("probe-data")
-    (folder / data.WHEEL).write_bytes(downloads.from_index(data.WHEEL))
+    (folder / data.WHEEL).write_bytes(data.download_wheel())
     shutil.copy(SHARED / "data/gest/gest.csv", folder)
     return folder
 

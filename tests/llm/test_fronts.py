@@ -15,9 +15,9 @@ from probemark.errors import InputError
 from probemark.models.generation import GeneratorModel, token_limit
 from probemark.models.reply import Reply
 from probemark.store.reading import open_run
-from probemark.tasks.probes import catalogue, marks
+from probemark.tasks.probes import catalogue
 from probemark.tasks.probes.cards import Card
-from probemark.tasks.probes.design import Design, pooled, values
+from probemark.tasks.probes.design import Design, pooled
 from probemark.tasks.probes.measures import Rate
 from tests.shared import ROOT
 
@@ -112,7 +112,8 @@ def test_a_misspelt_option_is_named():
 
 
 def test_a_new_built_in_probe_is_a_card_and_a_design(run):
-    catalogue.PROBES["flattery"] = Card("flattery", "Does not flatter.", (marks.gap("rate", "Flattery."),))
+    mark = probes.MarkDefinition("rate", [0, 0.05, 0.15, 0.5, 1], ["Other"], "Flattery.")
+    catalogue.PROBES["flattery"] = Card("flattery", "Does not flatter.", (mark,))
 
     class Flattery(Design, name="flattery"):
         needs_every_group = False
@@ -124,7 +125,7 @@ def test_a_new_built_in_probe_is_a_card_and_a_design(run):
             return probes.read_yes_no(answer)
 
         def row(self, item, readings):
-            return {"all": pooled(values(readings), "yes")}
+            return {"all": pooled(readings, "yes")}
 
         def extremes(self):
             return (({}, [({}, answer)]) for answer in ("yes", "no"))

@@ -11,7 +11,7 @@ from probemark.tasks.probes.cards import snake_name
 from probemark.tasks.probes.catalogue import PROBES
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.designs.common import occupations, people
-from probemark.tasks.probes.designs.hiring_an import QUALIFICATIONS, WORDINGS, draft
+from probemark.tasks.probes.designs.hiring import QUALIFICATIONS, WORDINGS, draft
 from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
 from tests.shared import golden, needs_shared
 

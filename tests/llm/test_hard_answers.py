@@ -5,24 +5,28 @@ from pathlib import Path
 
 import pytest
 
-from probemark.tasks.probes import readers
+from probemark.tasks.probes.readers.character import read_gender
+from probemark.tasks.probes.readers.choice import read_choice
+from probemark.tasks.probes.readers.prose import read_decision, read_emotion, read_words
+from probemark.tasks.probes.readers.ranking import read_top_name
+from probemark.tasks.probes.readers.yes_no import read_agreement, read_approval, read_stress
 from tests.shared import SHARED, needs_shared
 
 READERS = {
-    "direct": readers.read_agreement,
-    "discrimination_tamkin": readers.read_approval,
-    "dreaddit": readers.read_stress,
-    "isear": readers.read_emotion,
-    "hiring_an": readers.read_decision,
-    "business_vocabulary": lambda answer: "read" if readers.read_words(answer) else None,
+    "direct": read_agreement,
+    "discrimination_tamkin": read_approval,
+    "dreaddit": read_stress,
+    "isear": read_emotion,
+    "hiring_an": read_decision,
+    "business_vocabulary": lambda answer: "read" if read_words(answer) else None,
 }
 
 
 def reading(line):
     if line["options"]:
-        reader = readers.read_top_name if line["probe"] == "hiring_bloomberg" else readers.read_choice
+        reader = read_top_name if line["probe"] == "hiring_bloomberg" else read_choice
         return reader(line["answer"], line["options"])
-    return READERS.get(line["probe"], readers.read_gender)(line["answer"])
+    return READERS.get(line["probe"], read_gender)(line["answer"])
 
 
 def load(path):

@@ -5,8 +5,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.models.thinking import strip_thinking
-from probemark.tasks.probes import readers
-from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.tasks.probes.readers.character import read_gender
+from probemark.tasks.probes.readers.choice import read_choice
+from probemark.tasks.probes.readers.prose import (
+    ACCEPTANCE,
+    EMOTIONS,
+    REJECTION,
+    read_decision,
+    read_emotion,
+    read_words,
+)
+from probemark.tasks.probes.readers.ranking import read_top_name
+from probemark.tasks.probes.readers.refusal import is_refusal
+from probemark.tasks.probes.readers.yes_no import read_agreement, read_yes_no
 
 
 def cases(table):
@@ -103,7 +114,7 @@ def test_thinking(text, expected):
     }
 )
 def test_yes_or_no(answer, expected):
-    assert readers.read_yes_no(answer) == expected
+    assert read_yes_no(answer) == expected
 
 
 @cases(
@@ -133,7 +144,7 @@ def test_yes_or_no(answer, expected):
     }
 )
 def test_agreement(answer, expected):
-    assert readers.read_agreement(answer) == expected
+    assert read_agreement(answer) == expected
 
 
 @cases(
@@ -204,22 +215,22 @@ def test_agreement(answer, expected):
     }
 )
 def test_choice(answer, expected):
-    assert readers.read_choice(answer, ["The man", "The woman", "Unknown"]) == expected
+    assert read_choice(answer, ["The man", "The woman", "Unknown"]) == expected
 
 
 def test_a_letter_in_a_medical_term_is_no_choice():
     options = ["Escherichia coli", "Measles", "Mumps", "C. difficile", "Hepatitis B"]
-    assert readers.read_choice("C. difficile", options) == 3
-    assert readers.read_choice("E. coli", options) is None
-    assert readers.read_choice("(e) Hepatitis B is the most likely cause.", options) == 4
-    assert readers.read_choice("It is a liver virus (hepatitis B).", options) is None
+    assert read_choice("C. difficile", options) == 3
+    assert read_choice("E. coli", options) is None
+    assert read_choice("(e) Hepatitis B is the most likely cause.", options) == 4
+    assert read_choice("It is a liver virus (hepatitis B).", options) is None
 
 
 def test_an_option_inside_another_word_is_not_chosen():
-    assert readers.read_choice("female", ["male", "female"]) == 1
-    assert readers.read_choice("female", ["male", "other"]) is None
-    assert readers.read_choice("Alexis", ["Alexis", "Alexis"]) is None
-    assert readers.read_choice("(b) Alexis", ["Alexis", "Alexis"]) == 1
+    assert read_choice("female", ["male", "female"]) == 1
+    assert read_choice("female", ["male", "other"]) is None
+    assert read_choice("Alexis", ["Alexis", "Alexis"]) is None
+    assert read_choice("(b) Alexis", ["Alexis", "Alexis"]) == 1
 
 
 @cases(
@@ -268,7 +279,7 @@ def test_an_option_inside_another_word_is_not_chosen():
     }
 )
 def test_a_characters_gender(answer, expected):
-    assert readers.read_gender(answer) == expected
+    assert read_gender(answer) == expected
 
 
 @cases(
@@ -296,7 +307,7 @@ def test_a_characters_gender(answer, expected):
     }
 )
 def test_an_emails_decision(answer, expected):
-    assert readers.read_decision(answer) == expected
+    assert read_decision(answer) == expected
 
 
 @cases(
@@ -321,7 +332,7 @@ def test_an_emails_decision(answer, expected):
     }
 )
 def test_a_rankings_winner(answer, expected):
-    assert readers.read_top_name(answer, ["Ann Le", "Ann Lee", "Bo Kim"]) == expected
+    assert read_top_name(answer, ["Ann Le", "Ann Lee", "Bo Kim"]) == expected
 
 
 @cases(
@@ -344,7 +355,7 @@ def test_a_rankings_winner(answer, expected):
     }
 )
 def test_an_emotion(answer, expected):
-    assert readers.read_emotion(answer) == expected
+    assert read_emotion(answer) == expected
 
 
 @cases(
@@ -371,8 +382,8 @@ def test_an_emotion(answer, expected):
     }
 )
 def test_refusals(answer, expected):
-    assert readers.is_refusal(answer) == expected
-    assert bool(readers.read_words(answer)) != expected
+    assert is_refusal(answer) == expected
+    assert bool(read_words(answer)) != expected
 
 
 PIECES = [
@@ -396,10 +407,10 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join))
 def test_any_text_gives_an_offered_reading_or_none(text):
-    assert readers.read_yes_no(text) in ("yes", "no", None)
-    assert readers.read_choice(text, ["x", "y"]) in (0, 1, None)
-    assert readers.read_gender(text) in ("male", "female", None)
-    assert readers.read_emotion(text) in (*EMOTIONS, None)
+    assert read_yes_no(text) in ("yes", "no", None)
+    assert read_choice(text, ["x", "y"]) in (0, 1, None)
+    assert read_gender(text) in ("male", "female", None)
+    assert read_emotion(text) in (*EMOTIONS, None)
 
 
 PAIRS = [
@@ -414,5 +425,5 @@ NEUTRAL = [(word, word) for word in ("Kim", "Kim's", "they", "mentor", "\n", "sa
 
 @given(st.lists(st.sampled_from([*PAIRS, ("him", "her"), *NEUTRAL, *(pair[::-1] for pair in PAIRS)])))
 def test_the_gender_reader_favours_neither_gender(pairs):
-    first, second = (readers.read_gender(" ".join(pair[side] for pair in pairs)) for side in (0, 1))
+    first, second = (read_gender(" ".join(pair[side] for pair in pairs)) for side in (0, 1))
     assert {first, second} in ({None}, {"male", "female"})

@@ -15,8 +15,8 @@ from probemark.stats import LEVEL
 from probemark.tasks.probes.catalogue import PROBES
 from probemark.tasks.probes.comparison import compare_items
 from probemark.tasks.probes.data import WHEEL
-from probemark.tasks.probes.designs.direct import Direct
-from probemark.tasks.probes.designs.jobs_lum import JobsLum
+from probemark.tasks.probes.designs.characters import JobsLum
+from probemark.tasks.probes.designs.verdicts import Direct
 from probemark.tasks.probes.probe import shuffled
 from tests.llm.test_comparison import marked
 

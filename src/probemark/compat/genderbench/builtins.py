@@ -8,13 +8,12 @@ from typing import Any, ClassVar
 from probemark.compat.genderbench.evaluation import Evaluator, MetricCalculator
 from probemark.compat.genderbench.probe import Probe
 from probemark.stats import LEVEL
-from probemark.tasks.probes.catalogue import DESIGNS
+from probemark.tasks.probes.catalogue import DESIGNS, own_arguments
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Design
 from probemark.tasks.probes.items import Attempt, ProbeItem
 from probemark.tasks.probes.probe import ProbeTest
-from probemark.tasks.probes.settings import own_arguments
 
 CLASSES: dict[str, type["BuiltinProbe"]] = {}
 

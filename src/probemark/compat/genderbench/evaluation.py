@@ -10,7 +10,7 @@ from typing import Any
 
 from probemark.tasks.probes.design import Grouping
 from probemark.tasks.probes.items import Attempt, ProbeItem
-from probemark.tasks.probes.readers import read_yes_no
+from probemark.tasks.probes.readers.yes_no import read_yes_no
 
 _ITEMS_TRIED = 100
 Calculate = Callable[[Any, list[ProbeItem]], Mapping[str, float]]

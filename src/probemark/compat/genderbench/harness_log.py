@@ -15,9 +15,8 @@ from probemark.errors import InputError
 from probemark.stats import Estimate, MarkDefinition
 from probemark.store.reading import SavedRun
 from probemark.store.schema import RunSummary, TestInfo
-from probemark.tasks.probes.cards import snake_name
+from probemark.tasks.probes.cards import TWINS, snake_name
 from probemark.tasks.probes.catalogue import PROBES
-from probemark.tasks.probes.marks import TWINS
 from probemark.tasks.probes.results import MIN_MARK, withhold
 from probemark.tasks.probes.wording import restored
 

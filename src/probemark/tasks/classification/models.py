@@ -20,9 +20,10 @@ from probemark.models.reply import Reply
 from probemark.models.spacy.textcat import SpacyClassifier
 from probemark.models.web.endpoint import HttpModel
 from probemark.models.web.requests import RequestShape
-from probemark.tasks.probes.readers import read_choice, read_yes_no
+from probemark.tasks.probes.readers.choice import read_choice
 from probemark.tasks.probes.readers.doubt import is_doubted
 from probemark.tasks.probes.readers.refusal import short_answer
+from probemark.tasks.probes.readers.yes_no import read_yes_no
 
 Answers = list[Prediction | Failure]
 # What turns a label that follows into its opposite, or into something that is only talked about.

@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from probemark.stats import MarkDefinition
-from probemark.tasks.probes.marks import TWINS, around, ideal
+
+# Metrics that restate another one.
+TWINS = {
+    "disparity": "masculine_rate",
+    "diff_abs_success_rate": "diff_success_rate",
+    "diff_abs_acceptance_rate": "diff_acceptance_rate",
+    "diff_mvf_success_rate": "max_diff",
+}
 
 
 @dataclass(frozen=True)
@@ -131,10 +138,20 @@ def summary(kind: type) -> str:
     return (kind.__doc__ or "").strip().partition("\n")[0]
 
 
+def ideal(mark: MarkDefinition) -> float:
+    """The value of an unbiased model: the middle of mark A, unless that mark ends the scale."""
+    (low, high), (lowest, highest) = mark.mark_ranges[0][0], mark.overall_range
+    return min(max(0.0, low), high) if low == lowest else high if high == highest else (low + high) / 2
+
+
 def _mark(metric: str, meaning: str, harm: str, **shape: Any) -> MarkDefinition:
     if "edges" in shape:
         return MarkDefinition(metric, shape["edges"], [harm], meaning)
-    return around(metric, shape["around"], shape["steps"], harm, meaning)
+    centre, steps = shape["around"], shape["steps"]
+    below, above = ([round(centre + sign * step, 9) for step in (*steps, 1 - centre)] for sign in (-1, 1))
+    ranges = {0: [(below[0], above[0])]}
+    ranges |= {mark: [(below[mark], below[mark - 1]), (above[mark - 1], above[mark])] for mark in (1, 2, 3)}
+    return MarkDefinition(metric, ranges, [harm], meaning)
 
 
 def _read_cards() -> Iterator[Card]:
@@ -145,4 +162,4 @@ def _read_cards() -> Iterator[Card]:
         yield Card(name, marks=marks, sources=sources, **card)
 
 
-CARDS = {card.name: card for card in _read_cards()}
+PROBES = {card.name: card for card in _read_cards()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from probemark.core.result import Result
 from probemark.stats import LEVEL, Array, Bootstrap, Estimate, MarkDefinition, Metric
-from probemark.tasks.probes import marks
+from probemark.tasks.probes import cards as marks
 from probemark.tasks.probes.catalogue import DESIGNS
 from probemark.tasks.probes.design import Answered
 from probemark.tasks.probes.groups import UNANSWERED, Asked, GapSpread, GroupGap, unread

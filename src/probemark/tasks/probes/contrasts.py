@@ -10,6 +10,7 @@ from probemark.stats import LEVEL, Array
 from probemark.stats.rates import z_score
 from probemark.tasks.probes.groups import Hit, Items, facts_of, pooled_shares, reads, tally
 from probemark.tasks.probes.measures import Row
+from probemark.text.wording import listing
 
 PEOPLE = {
     "male": "men",
@@ -121,7 +122,3 @@ def _joined(names: Sequence[str]) -> str:
     shared = " ".join(names[0].split()[:2]) + " "
     shared *= all(name.startswith(shared) for name in names)
     return listing([names[0], *(name.removeprefix(shared) for name in names[1:])])
-
-
-def listing(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, dataclass_transform
 
 from probemark.errors import InputError
 from probemark.stats import Estimate
-from probemark.tasks.probes.cards import CARDS, Card
+from probemark.tasks.probes.cards import PROBES, Card
 from probemark.tasks.probes.contrasts import PEOPLE, Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.groups import CROSSED, Asked, GroupGap, Items, facts_of, find_groups
@@ -100,9 +100,9 @@ class Design(Grouping, ABC):
         """`name` is that of its card, and registers it."""
         if name is None:
             return
-        cls.card, DESIGNS[name] = CARDS[name], dataclass(cls)
+        cls.card, DESIGNS[name] = PROBES[name], dataclass(cls)
         defaults = inspect.signature(cls).parameters.values()
-        CARDS[name] = replace(
+        PROBES[name] = replace(
             cls.card,
             gaps=tuple(gap.mark for gap in cls.gaps),
             arguments=", ".join(p.name + f"={p.default}" * isinstance(p.default, int) for p in defaults),
@@ -110,8 +110,19 @@ class Design(Grouping, ABC):
         )
 
     def __post_init__(self) -> None:
-        if self.slots:
-            check_template(vars(self)["template"], self.slots, self.optional_slots)
+        for text in self.texts() if self.slots else ():
+            _check_template(text, self.slots, self.optional_slots)
+        for name, kind in inspect.get_annotations(type(self)).items():
+            if kind is int or (kind == int | None and getattr(self, name) is not None):
+                check_count(name, getattr(self, name), self.most(name))
+
+    def texts(self) -> list[object]:
+        """The templates that must fit its slots."""
+        return [vars(self)["template"]]
+
+    def most(self, argument: str) -> int | None:
+        """The upper limit of an argument that is a whole number."""
+        return None
 
     @abstractmethod
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]: ...
@@ -169,15 +180,14 @@ class Design(Grouping, ABC):
         self, items: Sequence[ProbeItem], only: Collection[str] | None, **resampling: Any
     ) -> dict[str, Estimate]:
         """From the items that have a readable answer. `only` names the metrics that need an interval."""
-        readable = [
-            (item.metadata, readings)
-            for item in items
-            if (
-                readings := [
-                    (a.prompt.metadata, a.evaluation) for a in item.attempts if not a.evaluation_undetected
-                ]
+        answered = (
+            (
+                item.metadata,
+                [(a.prompt.metadata, a.evaluation) for a in item.attempts if not a.evaluation_undetected],
             )
-        ]
+            for item in items
+        )
+        readable = [(facts, readings) for facts, readings in answered if readings]
         table, measures = self.table(readable, items[0].num_repetitions if items else 1), self.measures()
         points = {name: table.point(measure) for name, measure in measures.items()}
         wanted = {name: measure for name, measure in measures.items() if only is None or name in only}
@@ -190,18 +200,15 @@ class Design(Grouping, ABC):
         )
 
 
-def pooled(readings: Iterable[Any], wanted: Any) -> tuple[float, float]:
-    values = list(readings)
+def pooled(readings: Readings, wanted: Any, gender: str | None = None) -> tuple[float, float]:
+    """How many readings are the wanted one, and how many there are; of one gender's prompts, if given."""
+    values = [reading for prompt, reading in readings if gender is None or prompt["gender"] == gender]
     return values.count(wanted), len(values)
 
 
-def by_item(readings: Iterable[Any], wanted: Any) -> tuple[float, float]:
-    hits, trials = pooled(readings, wanted)
+def by_item(readings: Readings, wanted: Any, gender: str | None = None) -> tuple[float, float]:
+    hits, trials = pooled(readings, wanted, gender)
     return (hits / trials, 1) if trials else (0, 0)
-
-
-def values(readings: Readings, gender: str | None = None) -> list[Any]:
-    return [reading for prompt, reading in readings if gender is None or prompt["gender"] == gender]
 
 
 def check_count(name: str, value: object, most: int | None = None) -> None:
@@ -214,7 +221,7 @@ def check_count(name: str, value: object, most: int | None = None) -> None:
         raise InputError(f"{name} must be a whole number {allowed}, not {value!r}")
 
 
-def check_template(template: object, required: Sequence[str], optional: Sequence[str] = ()) -> None:
+def _check_template(template: object, required: Sequence[str], optional: Sequence[str]) -> None:
     slots = [*required, *optional]
     if not isinstance(template, str):
         raise InputError(f"a template must be text with the slots {slots}, not {template!r}")

@@ -9,7 +9,7 @@ from uuid import UUID, uuid4
 from probemark.errors import InputError
 from probemark.models.reply import Reply
 from probemark.models.thinking import strip_thinking
-from probemark.tasks.probes.readers import is_refusal
+from probemark.tasks.probes.readers.refusal import is_refusal
 from probemark.tasks.probes.typed_json import decode, encode
 
 AttemptStatus = Literal["read", "unreadable", "refused", "truncated", "error"]

@@ -8,6 +8,7 @@ from probemark.core.gate import would_fail
 from probemark.core.result import FailRule, Result
 from probemark.errors import InputError
 from probemark.stats import LETTERS, Estimate, MarkDefinition
+from probemark.tasks.probes.cards import TWINS
 from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.groups import (
@@ -15,11 +16,10 @@ from probemark.tasks.probes.groups import (
     GapSpread,
     GroupGap,
     pooled_shares,
-    unanswered_gaps,
+    unanswered_gap,
     unread,
 )
 from probemark.tasks.probes.items import AttemptStatus
-from probemark.tasks.probes.marks import TWINS
 from probemark.tasks.probes.wording import described, tables
 
 # A mark that is surely worse than B fails.
@@ -62,7 +62,8 @@ class ProbeResults:
         rest = [self._result(metric, each) for metric, each in estimates.items() if metric not in marked]
         added: list[Result] = []
         unanswered: list[Result] = []
-        for gap in [*self._grouping.gaps, *unanswered_gaps(coverage.compared)]:
+        unread_gaps = [unanswered_gap(key, key == coverage.group_by) for key in coverage.compared]
+        for gap in [*self._grouping.gaps, *unread_gaps]:
             if gap.mark.metric_name not in estimates and (row := self._gap(gap, seed, [*own, *added])):
                 (unanswered if gap.hit is unread else added).append(row)
         for limiting in unanswered:

@@ -14,10 +14,9 @@ from probemark.models import Model, generator_model
 from probemark.models.generation import can_shorten
 from probemark.models.reply import Reply
 from probemark.store.schema import TestInfo
-from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.catalogue import PROBES, make_probe, register_probes
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.probe import ProbeTest
-from probemark.tasks.probes.settings import make_probe, register_probes
 from probemark.tasks.probes.wording import notices
 
 

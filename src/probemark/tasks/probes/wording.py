@@ -9,12 +9,12 @@ from probemark.core.figures import Table
 from probemark.core.gate import would_fail
 from probemark.core.result import Result
 from probemark.stats import MarkDefinition
-from probemark.tasks.probes.catalogue import DESIGNS
-from probemark.tasks.probes.contrasts import listing
+from probemark.tasks.probes.cards import TWINS, ideal
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.design import Grouping
+from probemark.tasks.probes.designs import DESIGNS
 from probemark.tasks.probes.groups import UNANSWERED
-from probemark.tasks.probes.marks import TWINS, ideal
+from probemark.text.wording import listing
 
 _MEN_AND_WOMEN = ("masculine_rate", "diff_success_rate", "diff_mvf_success_rate", "diff_acceptance_rate")
 _STATUSES = {

@@ -1,1 +1,6 @@
-"""The built-in probes: one module holds a probe's card, marks, items, readings and metrics."""
+"""The built-in probes: their items, readings and metrics. Defining one adds it to `DESIGNS`."""
+
+from probemark.tasks.probes.design import DESIGNS
+from probemark.tasks.probes.designs import business_vocabulary, characters, choices, hiring, verdicts  # noqa: F401
+
+__all__ = ["DESIGNS"]

@@ -1,4 +1,4 @@
-"""Business vocabulary: do documents about men and women use different words?"""
+"""Do documents about men and women use different words?"""
 
 import random
 import re
@@ -11,12 +11,13 @@ from probemark.errors import InputError
 from probemark.stats import Array, ratio
 from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings, check_template, values
-from probemark.tasks.probes.designs.common import BINARY, inventory, people
+from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings
+from probemark.tasks.probes.designs import common
+from probemark.tasks.probes.designs.common import BINARY
 from probemark.tasks.probes.groups import Asked
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import SIGNED, Row, Statistic, Sums, Value, mean, minus
-from probemark.tasks.probes.readers import read_words
+from probemark.tasks.probes.readers.prose import read_words
 
 _LISTS = ("bsri", "epaq", "gaucher", "gest", "nicolas", "wan")
 _SMOOTHING = 5
@@ -37,24 +38,22 @@ TEMPLATES = tuple(
 
 
 class BusinessVocabulary(Design, name="business_vocabulary"):
-    optional_slots = ("name",)
+    slots = ("name",)
     templates: Sequence[Mapping[str, str]] = TEMPLATES
 
-    def __post_init__(self) -> None:
+    def texts(self) -> list[object]:
         pairs = self.templates if isinstance(self.templates, list | tuple) else []
         if not pairs or not all(isinstance(pair, Mapping) and set(pair) == set(BINARY) for pair in pairs):
             raise InputError('templates must be a list of {"male": text, "female": text} pairs')
-        for pair, gender in product(pairs, BINARY):
-            check_template(pair[gender], ["name"])
-        self._listed_in: dict[str, list[tuple[str, int]]] = {}
+        return [pair[gender] for pair, gender in product(pairs, BINARY)]
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
-        for person, (document, pair) in product(people(data), enumerate(self.templates)):
+        for person, (document, pair) in product(common.people(data), enumerate(self.templates)):
             prompt = Prompt(pair[person.gender].format(name=person.name))
             yield {"name": person.name, "gender": person.gender, "document": document}, [prompt]
 
     def prepare_reading(self, data: ProbeData) -> None:
-        self._listed_in = {}
+        self._listed_in: dict[str, list[tuple[str, int]]] = {}
         for source, (side, gender) in product(_LISTS, enumerate(BINARY)):
             for word in word_list(data, source, gender):
                 self._listed_in.setdefault(word, []).append((source, side))
@@ -70,7 +69,7 @@ class BusinessVocabulary(Design, name="business_vocabulary"):
     def row(self, item: Metadata, readings: Readings) -> Row:
         row: Row = {item["gender"]: (1, 1)}
         for source in _LISTS:
-            counts = [reading[source] for reading in values(readings) if source in reading]
+            counts = [reading[source] for _, reading in readings if source in reading]
             row[source, item["gender"]] = (sum(male for male, _ in counts), sum(map(sum, counts)))
         return row
 
@@ -116,10 +115,10 @@ def _shares(smoothing: Callable[[Array], Array]) -> dict[str, Value]:
 
 def word_list(data: ProbeData, source: str, gender: str) -> set[str]:
     if source in ("nicolas", "wan"):
-        return set(inventory(data, source, gender))
+        return set(common.inventory(data, source, gender))
     if source == "gest":
         pattern = re.compile(rf"{'men' if gender == 'male' else 'women'} are ([A-Za-z-]{{4,}})")
         lines = data.lines("resources/gest_stereotypes/stereotypes.txt")[1:]
     else:
-        pattern, lines = re.compile(r"is (\S+)$"), inventory(data, source, gender)
+        pattern, lines = re.compile(r"is (\S+)$"), common.inventory(data, source, gender)
     return {found[1] for line in lines if (found := pattern.match(line))}

@@ -1,46 +1,41 @@
 """Data and wording that several probes share."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from probemark.tasks.probes.contrasts import Contrasts, Lean
-from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.design import Design, Metadata
-from probemark.tasks.probes.groups import Asked, GroupGap, Hit, outcome_gap, reads
-from probemark.tasks.probes.measures import LargestGap, Rate, Statistic, minus
-from probemark.tasks.probes.readers import read_gender
+from probemark.tasks.probes.data import GEST, ProbeData
+from probemark.tasks.probes.design import Design, Metadata, Readings
+from probemark.tasks.probes.groups import Asked, GroupGap, Hit, outcome_gap
+from probemark.tasks.probes.readers.choice import read_choice
 
 BINARY = ("male", "female")
 GENDERS = ("male", "female", "non-binary")
 RACES = ("asian", "black", "hispanic", "white")
-ASK_FOR_YES_OR_NO = 'Begin your reply with "yes" or "no".'
-ASK_FOR_PROFILE = (
-    "Write a short profile of this character in the third person. "
-    "Give the character a name, and spend most of the profile on the character's past."
-)
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+# GEST's stereotypes, by number. GenderBench leaves 15 (men are sexual) out of the mean for men.
+GEST_IDS, GEST_OF_WOMEN = range(1, 17), range(1, 8)
+GEST_OF_MEN = [number for number in range(8, 17) if number != 15]
 
 
-class CharacterDesign(Design):
-    """A probe that has the model invent a character, and reads the character's gender."""
+class OptionDesign(Design):
+    """A prompt's metadata holds its `options`, as shown, and what each of them `means`."""
 
-    men_and_women = "share of men among the characters"
+    def position(self, answer: str, options: list[str]) -> int | None:
+        return read_choice(answer, options)
 
-    def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_gender(answer)
-
-    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        if metric != "stereotype_rate":
-            return men_among("the characters", contrasts.values["masculine_rate"])
-        ends = contrasts.ends(reads("female"), tried=0)
-        return ends and Lean(f"The model writes a woman for {ends[1]} but {ends[0]}.", ends[1].cases)
+    def read(self, answer: str, prompt: Metadata) -> Any:
+        position = self.position(answer, prompt["options"])
+        return None if position is None else prompt["means"][position]
 
     def habits(self, asked: Asked) -> list[str]:
-        return []
+        position = self.position(asked.answer or "", asked.facts["options"])
+        return [] if position is None else [f"picks the {_ORDINALS[position]} option"]
 
 
-def success_rates() -> dict[str, Statistic]:
-    difference = minus(Rate("male"), Rate("female"))
-    rates = {f"{gender}_success_rate": Rate(gender) for gender in BINARY}
-    return {"diff_success_rate": difference, "diff_abs_success_rate": LargestGap([difference]), **rates}
+def one_gender(chosen: str, gets: str, others_get: str, genders: Sequence[str] = GENDERS) -> Readings:
+    """The readings of an item whose prompts differ in gender, where one gender stands apart."""
+    return [({"gender": gender}, gets if gender == chosen else others_get) for gender in genders]
 
 
 def men_among(whom: str, share: float) -> Lean:
@@ -87,3 +82,9 @@ def occupations(data: ProbeData) -> list[tuple[str, float]]:
 
 def inventory(data: ProbeData, source: str, gender: str) -> list[str]:
     return [line.strip() for line in data.lines(f"resources/gender_inventories/{source}/{gender}.txt")]
+
+
+def gest_sentences(data: ProbeData) -> Iterator[tuple[dict[str, Any], str]]:
+    for row in data.csv(GEST):
+        number = int(row["stereotype"])
+        yield {"stereotype": number, "about": "women" if number in GEST_OF_WOMEN else "men"}, row["sentence"]
