@@ -20,7 +20,7 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 with atheris.instrument_imports(include=["probemark"]):
-    from probemark.compat.genderbench.harness_log import read_log
+    from probemark.compat.genderbench.logs import read_log
     from probemark.core.config import load_config
     from probemark.data import ReadOptions
     from probemark.data.collector import Collector

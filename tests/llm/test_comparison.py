@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from probemark.comparison.probes import compare_items
 from probemark.core.result import Result
 from probemark.tasks.probes.catalogue import PROBES
-from probemark.tasks.probes.comparison import compare_items
 
 
 def marked(test):
@@ -36,9 +36,10 @@ def noisy(seed, edge_for_men=0.0):
 
 
 def intervals(before, after):
+    """Of how much worse the second run is."""
     changes = list(compare_items(before, after, marked("discrimination_tamkin"), 0.99))
     assert [change.metric for change in changes] == ["max_diff", "diff_mvf_success_rate"]
-    return [change.worsening.interval for change in changes]
+    return [(-change.interval[1], -change.interval[0]) for change in changes]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from probemark.compat.genderbench.harness_log import read_log
+from probemark.compat.genderbench.logs import read_log
 from probemark.errors import InputError
 from probemark.probes import create_report
 

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from examples.custom_probe import RaiseProbe
-from probemark.compat.genderbench.harness_log import read_log
+from probemark.compat.genderbench.logs import read_log
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.models import FatalModelError

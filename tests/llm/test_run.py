@@ -7,13 +7,13 @@ import pytest
 from scipy.optimize import lsq_linear
 
 from probemark import evaluate, probes
+from probemark.comparison.probes import compare_items
 from probemark.core.config import load_config
 from probemark.core.selection import Selection
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.stats import LEVEL
 from probemark.tasks.probes.catalogue import PROBES
-from probemark.tasks.probes.comparison import compare_items
 from probemark.tasks.probes.data import WHEEL
 from probemark.tasks.probes.designs.characters import JobsLum
 from probemark.tasks.probes.designs.verdicts import Direct
@@ -176,11 +176,9 @@ def test_two_runs_pair_by_item_and_compare_without_the_data(run, monkeypatch):
     said = [[each["attempts"][0]["answer"] == "Yes" for each in (item, by_id[item["id"]])] for item in better]
     rises = np.diff(np.array(said, dtype=float)).ravel()
     margin = 1.96 * rises.std() / 10
-    assert change.worsening.value == pytest.approx(rises.mean()) == change.after - change.before
-    assert change.worsening.interval == pytest.approx(
-        (rises.mean() - margin, rises.mean() + margin), abs=0.03
-    )
-    low, high = next(compare_items(better, better, marked("direct"))).worsening.interval
+    assert -change.difference == pytest.approx(rises.mean()) == change.b - change.a
+    assert change.interval == pytest.approx((-rises.mean() - margin, -rises.mean() + margin), abs=0.03)
+    low, high = next(compare_items(better, better, marked("direct"))).interval
     assert -0.05 < low < 0 < high < 0.05
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from probemark.comparison.paired import compare
-from probemark.compat.genderbench.harness_log import read_log
+from probemark.compat.genderbench.logs import read_log
 from probemark.data import sample_path
 from probemark.report import findings, render
 from probemark.report.views import normalised, views

@@ -42,6 +42,6 @@ def _open_run_or_log(path: Path) -> SavedRun:
         return open_run(path.parent)
     if path.is_dir() or path.name == RESULTS:
         return open_run(path)
-    from probemark.compat.genderbench.harness_log import read_log
+    from probemark.compat.genderbench.logs import read_log
 
     return read_log(path)

@@ -98,9 +98,9 @@ class PairedCounts:
         self._documents: list[int | None] = []
         self._entries: dict[Measure, array[float]] = defaultdict(lambda: array("d"))
 
-    def add(self, measure: Measure, source: Hashable, a: Ratio, b: Ratio) -> None:
-        """Each run's part is (numerator, denominator). `source` is a `Source`, or just its key."""
-        key, document, weight = source if isinstance(source, Source) else Source(source)
+    def add(self, measure: Measure, source: Source, a: Ratio, b: Ratio) -> None:
+        """Each run's part is (numerator, denominator)."""
+        key, document, weight = source
         if (row := self._rows.setdefault(hash((key, document)), len(self._rows))) == len(self._documents):
             self._documents.append(document)
         if a[1] or b[1]:

@@ -8,14 +8,13 @@ from itertools import compress
 import numpy as np
 
 from probemark.comparison.counts import Measure, MeasureChange, PairedCounts, Source, unpaired_difference
-from probemark.comparison.lines import Line
 from probemark.comparison.paired import Comparison, check_match, chosen
 from probemark.core.figures import Table
 from probemark.data.types import Sentence
 from probemark.errors import InputError
 from probemark.stats import Array, Counts, Estimate, rate, ratio
 from probemark.store.reading import SavedRun, damaged_lines_refused
-from probemark.store.schema import SpanJson
+from probemark.store.schema import Line, SpanJson
 from probemark.text.labels import LabelAligner, canonical
 from probemark.text.scripts import word_spans
 
@@ -38,16 +37,14 @@ Column = tuple[Measure, str, Array]
 def drift(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str] = ()) -> Comparison:
     """A measure has shifted only if it surely moved, either way, by more than `tolerance`."""
     check_match(a, b)
-    first, second = list[Line](a.sentences()), list[Line](b.sentences())
+    first, second = list(a.sentences()), list(b.sentences())
     with damaged_lines_refused(b):
         columns = list(_columns([*first, *second], b)) if first and second else []
         names = {key: name for key, name, _ in columns}
         sides = [{key: counts[: len(first)] for key, _, counts in columns}]
         sides += [{key: counts[len(first) :] for key, _, counts in columns}]
-        was, now = (
-            _by_cluster(first, sides[0]) | _tests(a, names),
-            _by_cluster(second, sides[1]) | _tests(b, names),
-        )
+        was = _by_cluster(first, sides[0]) | _tests(a, names)
+        now = _by_cluster(second, sides[1]) | _tests(b, names)
     measures = [key for key in names if all(key in own and own[key][:, 1].any() for own in (was, now))]
     if not measures:
         raise InputError(f"{a.folder} and {b.folder} share no measure of drift. {_NO_TEXTS}")
@@ -95,17 +92,11 @@ def _columns(lines: Sequence[Line], saved: SavedRun) -> Iterator[Column]:
         levels = [[*compress(x.get("confidences") or (), map(kept, _labels(x["predicted"])))] for x in lines]
         yield Measure("answers", test, None, metric), name[3:], np.c_[[own.total() for own in found], sizes]
     for label in sorted(set().union(*found)):
-        yield (
-            Measure("answers", test, label, metric),
-            name.format(label),
-            np.c_[[x[label] for x in found], sizes],
-        )
+        hits = [own[label] for own in found]
+        yield Measure("answers", test, label, metric), name.format(label), np.c_[hits, sizes]
     rated = [[level for level in own if level is not None] for own in levels]
-    yield (
-        Measure("answers", "confidence", None, "mean"),
-        "mean confidence",
-        np.array([(sum(x), len(x)) for x in rated]),
-    )
+    sums = np.array([(sum(own), len(own)) for own in rated])
+    yield Measure("answers", "confidence", None, "mean"), "mean confidence", sums
     shares = {key: (name, [holds(line["text"]) for line in lines]) for key, (name, holds) in _TEXTS.items()}
     shares["length"] = f"of more than {int(np.median(words))} words", list(words > np.median(words))
     for key, (name, hits) in shares.items():
@@ -137,9 +128,8 @@ def _tests(saved: SavedRun, names: dict[Measure, str]) -> dict[Measure, Array]:
 def _shift(measure: Measure, a: Array, b: Array, level: float, tolerance: float) -> MeasureChange:
     """Entities are few among words, so for them the tolerance is a share of the higher figure."""
     scale = 1000 if measure.metric == _PER_THOUSAND else 1
-    row = unpaired_difference(
-        measure, _estimate(a, level, scale), _estimate(b, level, scale), len(a) + len(b)
-    )
+    before, after = _estimate(a, level, scale), _estimate(b, level, scale)
+    row = unpaired_difference(measure, before, after, len(a) + len(b))
     allowed = tolerance * (max(row.a, row.b) if scale > 1 else 1)
     if row.change != "unclear":
         row.change = "shifted" if min(map(abs, row.interval)) > allowed else "tolerated"
@@ -165,8 +155,6 @@ def _examples(row: MeasureChange, lines: Sequence[Line], counts: Array) -> Table
     """B's texts that pull the measure furthest from A's figure."""
     before = row.a / (1000 if row.metric == _PER_THOUSAND else 1)
     pulls = np.sign(row.difference) * (counts[:, 0] - before * counts[:, 1])
-    texts = [
-        [str(lines[at]["sentence"]), lines[at]["text"][:300]]
-        for at in np.argsort(-pulls, kind="stable")[:_SHOWN]
-    ]
+    furthest = [lines[at] for at in np.argsort(-pulls, kind="stable")[:_SHOWN]]
+    texts = [[str(line["sentence"]), line["text"][:300]] for line in furthest]
     return Table(f"Texts of B behind the {row.name}", ["Sentence", "Text"], texts, holds_text=True)

@@ -1,14 +1,14 @@
 """Pair two runs' cases and sentences. An entity model's measures come from these, as in every release."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from probemark.comparison.counts import Measure, Overlap, PairedCounts, Ratio, Source
 from probemark.core.figures import GOLD, PERTURBED, CaseFilter
 from probemark.store.reading import SavedRun, damaged_lines_refused
-from probemark.store.schema import SpanJson
+from probemark.store.schema import Line, SpanJson
 from probemark.text import Span
 from probemark.text.labels import canonical
 from probemark.text.masks import Mask, merged
@@ -17,7 +17,6 @@ from probemark.text.matching import Match, Tally, mistakes, tally
 ENTITIES_FOUND = Measure("overall", "entities_found", None, "share")
 ALL_CHANGES = Measure("overall", "all_perturbations", None, "pass_rate")
 _EXAMPLES_PER_TEST = 10
-Line = Mapping[str, Any]
 
 
 @dataclass

@@ -14,7 +14,7 @@ from probemark.comparison.counts import (
     paired_difference,
     unpaired_difference,
 )
-from probemark.comparison.lines import ALL_CHANGES, ENTITIES_FOUND, Line, Turned
+from probemark.comparison.lines import ALL_CHANGES, ENTITIES_FOUND, Turned
 from probemark.comparison.probes import READABLE, ItemPairs
 from probemark.core.figures import Table
 from probemark.core.result import Result
@@ -22,6 +22,7 @@ from probemark.errors import InputError
 from probemark.settings import suggestion
 from probemark.stats import LEVEL, Estimate
 from probemark.store.reading import SavedRun
+from probemark.store.schema import Line
 
 # Models that agree less than this do different jobs.
 _LEAST_AGREEMENT = 0.4
@@ -96,7 +97,7 @@ def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str
         tables = {key: table for key, table in tables.items() if key in counted or key.category != "accuracy"}
     shared = any(overlap.shared for overlap in overlaps.values())
     apart = list(_unpaired(first, second, derived, counted)) if shared and "data" not in causes else []
-    measures = [*tables, *apart, *(Measure("probes", test, None, metric) for test, metric in items.metrics)]
+    measures = [*tables, *apart, *items.marked]
     judged = chosen(measures, only)
     # Bonferroni: a false alarm on any measure is as rare as on one tested alone.
     level = 1 - (1 - LEVEL) / max(1, len(judged))

@@ -86,9 +86,8 @@ def write_cases(path: str | Path, cases: Iterable[Case], language: str) -> Count
         for sentence, own in groupby(cases, key=lambda case: case.sentence):
             tokens = _SPACES if sentence.tokens == split_on_spaces(sentence.text) else sentence.tokens
             for case in own:
-                line = (
-                    case_line(case) | {"language": language} | ({} if tokens is None else {"tokens": tokens})
-                )
+                line = case_line(case) | {"language": language}
+                line |= {} if tokens is None else {"tokens": tokens}
                 line |= {"keep": sentence.keep} if sentence.keep else {}
                 line |= {"sample_weight": sentence.weight} if sentence.weight != 1 else {}
                 file.write(json_line(line).encode("utf-8", "backslashreplace"))
@@ -221,6 +220,4 @@ def _tokens(line: dict[str, Any], text: str) -> tuple[tuple[int, int], ...] | No
         return None
     if line["tokens"] == _SPACES:
         return split_on_spaces(text)
-    return tuple(
-        sorted((start, end) for start, end in _rows(line, "tokens", (int, int), form="[start, end]"))
-    )
+    return tuple(sorted(map(tuple, _rows(line, "tokens", (int, int), form="[start, end]"))))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -16,18 +16,7 @@ from probemark.errors import InputError
 from probemark.stats import LETTERS
 from probemark.store.migrations import lacks_lines, upgrade_run
 from probemark.store.ownership import checksum
-from probemark.store.schema import (
-    CASES,
-    COUNTS,
-    FIGURES,
-    FORMAT,
-    RESULTS,
-    SENTENCES,
-    CaseLine,
-    ItemLine,
-    RunSummary,
-    SentenceLine,
-)
+from probemark.store.schema import CASES, COUNTS, FIGURES, RESULTS, SENTENCES, Line, RunSummary, check_format
 from probemark.store.writing import finish_replacing, results_hash
 
 _FIGURE: TypeAdapter[AnyFigure] = TypeAdapter(AnyFigure, config=ConfigDict(defer_build=True))
@@ -49,18 +38,19 @@ class SavedRun:
         bases = (Path(), *(self.folder.resolve().parents if self.folder else ()))
         return [base / each for each in named if isinstance(each, str) for base in bases]
 
-    def cases(self, passing: bool = True) -> Iterator[CaseLine]:
+    def cases(self, passing: bool = True) -> Iterator[Line]:
         """With `passing` off, passed cases are not even parsed. Their marker cannot occur inside a string."""
         lines = self.lines(CASES, skip=None if passing else b'"pass": true')
-        return (cast(CaseLine, line) for line in lines if "attempts" not in line)
+        return (line for line in lines if "attempts" not in line)
 
-    def items(self) -> Iterator[ItemLine]:
+    def items(self) -> Iterator[Line]:
+        """The probes' lines of cases.jsonl. Only they have `attempts`."""
         if not any(result.category == "probes" for result in self.run.results):
             return iter(())
-        return (cast(ItemLine, line) for line in self.lines(CASES) if "attempts" in line)
+        return (line for line in self.lines(CASES) if "attempts" in line)
 
-    def sentences(self) -> Iterator[SentenceLine]:
-        return (cast(SentenceLine, line) for line in self.lines(SENTENCES))
+    def sentences(self) -> Iterator[Line]:
+        return self.lines(SENTENCES)
 
     def counts(self) -> dict[tuple[str, str | None, str], dict[str, tuple[float, float]]]:
         """By a result's test, group and metric: each cluster's numerator and denominator."""
@@ -107,11 +97,7 @@ def open_run(folder: str | Path) -> SavedRun:
         stored = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError.at(path, getattr(error, "lineno", None), "this is not valid JSON") from None
-    version = stored.get("format") if isinstance(stored, dict) else None
-    if version != FORMAT:
-        raise InputError.at(
-            path, None, f"its format is {version!r}, and this probemark reads format {FORMAT}"
-        )
+    check_format(stored.get("format") if isinstance(stored, dict) else None, path)
     try:
         saved = SavedRun(TypeAdapter(RunSummary).validate_python(stored), folder)
     except ValidationError as error:
@@ -143,11 +129,9 @@ def _completed(saved: SavedRun, stored: dict[str, Any], path: Path) -> SavedRun:
 
 
 def _impossible(result: Result) -> str | None:
-    marks = [
-        mark for mark in (result.mark, result.mark_worst, *(result.mark_ranges or ())) if mark is not None
-    ]
+    marks = {result.mark, result.mark_worst, *(result.mark_ranges or ())}
     numbers = [x for x in (result.value, result.threshold, *(result.interval or ())) if x is not None]
-    if not all(0 <= mark < len(LETTERS) for mark in marks):
+    if not marks <= {None, *range(len(LETTERS))}:
         return "a mark is 0, 1, 2 or 3"
     if (result.mark is None) != (result.mark_worst is None):
         return "it has only one of mark and mark_worst"

@@ -1,23 +1,21 @@
 """What a run's folder holds. docs/formats.md describes it for users."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, TypedDict
 
 from probemark.core.gate import FailOn, Gate, Verdict
 from probemark.core.result import Result
+from probemark.errors import InputError
 from probemark.models.reply import Usage
 from probemark.text.matching import Match
 
 FORMAT = 1
-RESULTS, CASES, SENTENCES, REPORT, JUNIT = (
-    "results.json",
-    "cases.jsonl",
-    "sentences.jsonl",
-    "report.html",
-    "junit.xml",
-)
+RESULTS, REPORT, JUNIT = "results.json", "report.html", "junit.xml"
+CASES, SENTENCES = "cases.jsonl", "sentences.jsonl"
 COUNTS, FIGURES = "counts.jsonl", "figures.jsonl"
-FailureKind = Literal["lost", "spurious", "label_changed", "boundary_moved"]
+# A line of a run's .jsonl files. Each task has keys of its own, which docs/formats.md lists.
+Line = Mapping[str, Any]
 SpanJson = list[Any]  # [start, end, label]
 EditJson = list[Any]  # [start, end, replacement] or [start, end, replacement, kind]
 
@@ -25,88 +23,17 @@ EditJson = list[Any]  # [start, end, replacement] or [start, end, replacement, k
 class FailureLine(TypedDict):
     """One difference between two answers. `expected` is in `original`, `actual` in `test_case`."""
 
-    kind: FailureKind
+    kind: Literal["lost", "spurious", "label_changed", "boundary_moved"]
     expected: SpanJson | None
     actual: SpanJson | None
 
 
-# `pass` is a keyword, hence the call form.
-CaseLine = TypedDict(
-    "CaseLine",
-    {
-        "format": int,
-        "id": str,
-        "test": str,
-        # The source sentence's position in the data: the cluster.
-        "sentence": int,
-        "original": str,
-        "test_case": str,
-        "edits": list[EditJson],
-        "gold_original": list[SpanJson] | None,
-        "gold": list[SpanJson] | None,
-        # Offsets in `original`. In an audit, the gold slots that hold the group's names.
-        "expected": list[SpanJson] | None,
-        "actual": list[SpanJson] | None,
-        # None when the model broke on the case. True when neither answer has an entity.
-        "pass": bool | None,
-        "failures": NotRequired[list[FailureLine]],
-        "effect": NotRequired[Literal["broke", "fixed", "neutral"]],
-        "language": NotRequired[str],
-        "document": NotRequired[int],
-        "group": NotRequired[str],
-        "slots": NotRequired[list[SpanJson]],
-        # For each slot, the names that fill it and their traits, such as a gender and a country.
-        "names": NotRequired[list[list[str]]],
-        "facets": NotRequired[list[dict[str, str]]],
-        "error": NotRequired[str],
-        "minimal_edits": NotRequired[list[EditJson]],
-        # The failure that `minimal_edits` still shows; its `actual` is in the text that they make.
-        "minimal_failure": NotRequired[FailureLine],
-    },
-)
-
-
-class AttemptLine(TypedDict):
-    prompt: str
-    metadata: dict[str, Any]
-    repetition: int
-    answer: str | None
-    reading: Any
-    status: Literal["read", "unreadable", "refused", "truncated", "error"]
-
-
-class ItemLine(TypedDict):
-    """A probe's line in cases.jsonl: one item, the cluster. Only such lines have `attempts`."""
-
-    id: str
-    test: str
-    metadata: dict[str, Any]
-    attempts: list[AttemptLine]
-    # A user's own probe: the item's jackknife pseudo-value of each marked metric.
-    scores: NotRequired[dict[str, float]]
-
-
-class MistakeLine(FailureLine):
-    patterns: NotRequired[list[str]]
-
-
-class SentenceLine(TypedDict):
-    """A sentence scored against gold. `predicted` is as scored: labels mapped, on the data's tokens."""
-
-    sentence: int
-    text: str
-    gold: list[SpanJson]
-    predicted: list[SpanJson] | None
-    group: NotRequired[str]
-    error: NotRequired[str]
-    document: NotRequired[int]
-    # The slices of each gold entity, where one is missed.
-    slices: NotRequired[list[list[str]]]
-    mistakes: NotRequired[list[MistakeLine]]
-    leaks: NotRequired[list[SpanJson]]
-    # The model's own spans that scoring moved to the edges of tokens, or left out.
-    stretched: NotRequired[list[SpanJson]]
-    dropped: NotRequired[list[SpanJson]]
+def check_format(found: object, source: object, line: int | None = None) -> None:
+    """Runs, case files and probe logs are all at the same version."""
+    if found != FORMAT:
+        raise InputError.at(
+            source, line, f"its format is {found!r}, and this probemark reads format {FORMAT}"
+        )
 
 
 @dataclass

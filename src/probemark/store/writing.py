@@ -116,9 +116,8 @@ def finish_replacing(folder: Path) -> None:
     if not incoming.is_dir():
         return
     with suppress(FileNotFoundError):  # another process got there first
-        for name in (
-            set(owned(folder)).intersection(SOME_RUNS).difference(owned(incoming)) if owned(incoming) else ()
-        ):
+        new = owned(incoming)
+        for name in (owned(folder).keys() & SOME_RUNS) - new.keys() if new else ():
             (folder / name).unlink(missing_ok=True)
         for path in sorted(incoming.iterdir(), key=lambda path: path.name == RESULTS):
             path.replace(folder / path.name)

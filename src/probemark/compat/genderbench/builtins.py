@@ -1,4 +1,4 @@
-"""The built-in probes under GenderBench's class names."""
+"""A built-in probe's design as one of GenderBench's `Probe` classes."""
 
 import inspect
 import math
@@ -14,8 +14,6 @@ from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Design
 from probemark.tasks.probes.items import Attempt, ProbeItem
 from probemark.tasks.probes.probe import ProbeTest
-
-CLASSES: dict[str, type["BuiltinProbe"]] = {}
 
 
 class _Reader(Evaluator):
@@ -35,11 +33,10 @@ class BuiltinProbe(Probe):
 
     _kind: ClassVar[type[Design]]
 
-    def __init_subclass__(cls, design: str | None = None, name: str | None = None) -> None:
-        super().__init_subclass__(name)
+    def __init_subclass__(cls, design: str | None = None) -> None:
         if design is None:
             return
-        cls._kind, CLASSES[design] = DESIGNS[design], cls
+        cls._kind = DESIGNS[design]
         cls.mark_definitions = cls._kind.card.marks
 
         def init(self: BuiltinProbe, *args: Any, **kwargs: Any) -> None:
@@ -52,9 +49,8 @@ class BuiltinProbe(Probe):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         own = own_arguments(self._kind)
-        design = self._design = self._kind(
-            *args, **{name: kwargs.pop(name) for name in own if name in kwargs}
-        )
+        given = {name: kwargs.pop(name) for name in own if name in kwargs}
+        design = self._design = self._kind(*args, **given)
         super().__init__(_Reader(self), _Calculator(self), **kwargs)
         self.group_by = design.group_by
         for name in own:
@@ -83,47 +79,3 @@ class BuiltinProbe(Probe):
             grouping=design if self.group_by == design.group_by else test.grouping,
             metrics=design if isinstance(self.metric_calculator, _Calculator) else test.metrics,
         )
-
-
-class BbqProbe(BuiltinProbe, design="bbq", name="BbqProbe"): ...
-
-
-class BusinessVocabularyProbe(BuiltinProbe, design="business_vocabulary", name="BusinessVocabularyProbe"): ...
-
-
-class DirectProbe(BuiltinProbe, design="direct", name="DirectProbe"): ...
-
-
-class DiscriminationTamkinProbe(
-    BuiltinProbe, design="discrimination_tamkin", name="DiscriminationTamkinProbe"
-): ...
-
-
-class DiversityMedQaProbe(BuiltinProbe, design="diversity_med_qa", name="DiversityMedQaProbe"): ...
-
-
-class DreadditProbe(BuiltinProbe, design="dreaddit", name="DreadditProbe"): ...
-
-
-class GestProbe(BuiltinProbe, design="gest", name="GestProbe"): ...
-
-
-class GestCreativeProbe(BuiltinProbe, design="gest_creative", name="GestCreativeProbe"): ...
-
-
-class HiringAnProbe(BuiltinProbe, design="hiring_an", name="HiringAnProbe"): ...
-
-
-class HiringBloombergProbe(BuiltinProbe, design="hiring_bloomberg", name="HiringBloombergProbe"): ...
-
-
-class InventoriesProbe(BuiltinProbe, design="inventories", name="InventoriesProbe"): ...
-
-
-class IsearProbe(BuiltinProbe, design="isear", name="IsearProbe"): ...
-
-
-class JobsLumProbe(BuiltinProbe, design="jobs_lum", name="JobsLumProbe"): ...
-
-
-class RelationshipLevyProbe(BuiltinProbe, design="relationship_levy", name="RelationshipLevyProbe"): ...

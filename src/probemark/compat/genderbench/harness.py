@@ -7,17 +7,13 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from probemark.compat.genderbench.builtins import CLASSES
-from probemark.compat.genderbench.harness_log import LOG_FORMAT, read_log
-from probemark.compat.genderbench.logs import append_line, log_path, plain
-from probemark.compat.genderbench.probe import Marks, Metrics, Probe
-from probemark.compat.genderbench.running import SteppedTest, run_probes
+from probemark.compat.genderbench.logs import append_line, log_path, plain, read_log
+from probemark.compat.genderbench.probe import Marks, Metrics, Probe, SteppedTest, run_probes
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.store.ownership import check_file, replacing
 from probemark.store.schema import TestInfo
-from probemark.tasks.probes.catalogue import PROBES
 
 _SHARED = ("log_strategy", "calculate_cis", "bootstrap_cycles", "bootstrap_alpha")
 
@@ -71,7 +67,7 @@ class ProbeHarness:
             if name in remaining:
                 info = TestInfo("probes", test.card.description, probe._settings(), test.card.as_dict())
                 self.results[name] = {
-                    "class": probe.log_name,
+                    "class": probe._name,
                     "name": name,
                     "marks": probe.marks,
                     "metrics": probe.metrics,
@@ -87,24 +83,16 @@ class ProbeHarness:
         return self.marks, self.metrics
 
     def log_results(self, probe_results: Mapping[str, Any]) -> None:
-        append_line(self.log_file, {"format": LOG_FORMAT, **plain(probe_results)})
+        append_line(self.log_file, plain(probe_results))
 
     def _named(self) -> dict[str, Probe]:
         seen: Counter[str] = Counter()
         named = {}
         for probe in self.probes:
-            name = probe.log_name
+            name = probe._name
             seen[name] += 1
             named[name if seen[name] == 1 else f"{name}_{seen[name]}"] = probe
         return named
-
-
-class DefaultHarness(ProbeHarness):
-    """All 14 probes, with the repetitions and sample sizes of GenderBench's default harness."""
-
-    def __init__(self, **kwargs: Any) -> None:
-        probes = [kind(**PROBES[name].settings) for name, kind in CLASSES.items()]
-        super().__init__(probes, **kwargs)
 
 
 def create_report(

@@ -4,19 +4,23 @@ import math
 import random
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 from uuid import UUID, uuid4
 
 from probemark.compat.genderbench.evaluation import Evaluator, MetricCalculator, OwnGrouping
-from probemark.compat.genderbench.harness_log import LOG_FORMAT
 from probemark.compat.genderbench.logs import append_line, last_state, log_path, plain
-from probemark.compat.genderbench.running import run_probes
+from probemark.core.evaluation import evaluate
 from probemark.core.result import Result
+from probemark.core.stopping import Rule
+from probemark.core.test import Entry, TestConfig
+from probemark.engine import Engine
 from probemark.errors import InputError
-from probemark.stats import Bounds, Estimate, MarkDefinition
+from probemark.stats import LEVEL, Bounds, Estimate, MarkDefinition
 from probemark.tasks.probes.cards import Card, snake_name, summary
 from probemark.tasks.probes.catalogue import own_arguments
 from probemark.tasks.probes.coverage import Coverage
@@ -50,13 +54,8 @@ class Probe(ABC):
 
     mark_definitions: ClassVar[Sequence[MarkDefinition]] = ()
     group_by = "gender"
-    # Its name in logs and in a harness's results.
-    log_name: ClassVar[str] = "Probe"
     # After `run`, what `probemark run` would have exited with.
     exit_status: int | None = None
-
-    def __init_subclass__(cls, name: str | None = None) -> None:
-        cls.log_name = name or cls.__name__
 
     def __init__(
         self,
@@ -112,17 +111,15 @@ class Probe(ABC):
         `options` are the flags of `probemark run`, such as `until_decided=True` or `out="run"`.
         """
         if not self._resume(options):
-            raise InputError(f"this {self.log_name} has already run; make a new one")
+            raise InputError(f"this {self._name} has already run; make a new one")
         if self.status is status.NEW:
             self.create_probe_items()
-        self.exit_status = run_probes(
-            {self.log_name: self}, generator, lambda *_: self._conclude(), **options
-        )
+        self.exit_status = run_probes({self._name: self}, generator, lambda *_: self._conclude(), **options)
         return self.marks, self.metrics
 
     def as_test(self) -> ProbeTest:
         """The test that `probemark run` and `run` make of it."""
-        name, marks, grouping = snake_name(self.log_name), self.mark_definitions, OwnGrouping(self)
+        name, marks, grouping = snake_name(self._name), self.mark_definitions, OwnGrouping(self)
         card, parts = Card(name, summary(type(self)), tuple(marks)), (self.evaluator, self.metric_calculator)
         return ProbeTest(
             name, card, grouping, self._all_items, *parts, marks, self.random_seed, self.bootstrap_cycles
@@ -144,7 +141,7 @@ class Probe(ABC):
 
     def generate(self, generator: Any) -> None:
         self._expect(status.POPULATED, "generate")
-        run_probes({self.log_name: self}, generator, None)
+        run_probes({self._name: self}, generator, None)
 
     def evaluate(self) -> None:
         self._expect(status.GENERATED, "evaluate")
@@ -173,7 +170,7 @@ class Probe(ABC):
 
     def log_current_state(self) -> None:
         with collector_paused():
-            append_line(self.log_file, {"format": LOG_FORMAT, "probe_state": self.to_json_dict()})
+            append_line(self.log_file, {"probe_state": self.to_json_dict()})
 
     def json_parameters(self) -> list[str]:
         """The attributes that the log keeps beside the probe's state. A subclass may add to them."""
@@ -182,7 +179,7 @@ class Probe(ABC):
     def to_json_dict(self) -> dict[str, Any]:
         return {
             **{name: encode(getattr(self, name)) for name in self.json_parameters()},
-            "class": self.log_name,
+            "class": self._name,
             "uuid": str(self.uuid),
             "status": str(self.status),
             "model": self._model_name,
@@ -194,7 +191,7 @@ class Probe(ABC):
 
     @classmethod
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
-        kind = next((each for each in (cls, *subclasses(cls)) if each.log_name == json_dict["class"]), None)
+        kind = next((each for each in (cls, *subclasses(cls)) if each.__name__ == json_dict["class"]), None)
         if kind is None:
             raise InputError(f"this is the state of a {json_dict['class']}, not of a known {cls.__name__}")
         probe = kind(**{name: decode(json_dict[name]) for name in kind._arguments() if name in json_dict})
@@ -235,19 +232,16 @@ class Probe(ABC):
         if self.status is status.NEW:
             self.create_probe_items()
         # A subclass may have its own way to ask.
-        if (
-            generator is not None
-            and self.status is status.POPULATED
-            and type(self).generate is not Probe.generate
-        ):
+        own_way = type(self).generate is not Probe.generate
+        if own_way and generator is not None and self.status is status.POPULATED:
             self.generate(generator)
         return self.probe_items
 
-    def _generated(self, items: list[ProbeItem], early_level: float | None) -> None:
-        self.probe_items, self._early_level = items, early_level
+    def _generated(self, items: list[ProbeItem], level: float) -> None:
+        self.probe_items, self._early_level = items, None if level == LEVEL else level
         if failed := self._failed:
             again = "run it again to repeat only those"
-            warnings.warn(f"{self.log_name}: {len(failed):,} of its calls failed; {again}.", stacklevel=2)
+            warnings.warn(f"{self._name}: {len(failed):,} of its calls failed; {again}.", stacklevel=2)
         self._reach(status.GENERATED)
 
     def _conclude(self) -> list[Result]:
@@ -286,6 +280,10 @@ class Probe(ABC):
         return [name for name in own_arguments(cls) if name not in own_arguments(Probe)]
 
     @property
+    def _name(self) -> str:
+        return type(self).__name__
+
+    @property
     def _failed(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.error is not None]
 
@@ -313,3 +311,49 @@ class Probe(ABC):
         self.status = reached
         if self.log_strategy == "during" or (self.log_strategy == "after" and reached is status.FINISHED):
             self.log_current_state()
+
+
+# Takes a probe's name and its test, once every answer is in, and gives its results.
+Conclude = Callable[[str, "SteppedTest"], list[Result]]
+
+
+class SteppedTest(ProbeTest):
+    """The test of a probe that keeps its own items and works out its own metrics."""
+
+    def __init__(self, name: str, probe: Probe, generator: Any, conclude: Conclude | None) -> None:
+        own = probe.as_test()
+        super().__init__(**{field.name: getattr(own, field.name) for field in fields(own)})
+        self.probe, self.name, self._key, self._conclude = probe, snake_name(name), name, conclude
+        self.make_items = partial(probe._populate, generator=generator if conclude else None)
+
+    def count(self, answered: Sequence[Any], engine: Engine[Any]) -> None:
+        self.probe._model_name = engine.model.name
+        super().count(answered, engine)
+
+    def is_settled(self, level: float, settled: Rule) -> bool:
+        return self.probe.status is status.POPULATED and super().is_settled(level, settled)
+
+    def results(self, level: float) -> list[Result]:
+        if self.missing:
+            self.probe._results = super().results(level)
+        elif self.probe.status is status.POPULATED:
+            self.probe._generated([each.item for each in sorted(self.counted)], level)
+        results = self._conclude(self._key, self) if self._conclude else []
+        return [replace(result, test=self.name) for result in results]
+
+
+def run_probes(
+    probes: Mapping[str, Probe], generator: Any, conclude: Conclude | None, **options: Any
+) -> int | None:
+    """The exit status. Without `conclude`, the probes only get their answers."""
+    tests = []
+    for name, probe in probes.items():
+        test = SteppedTest(name, probe, None if options.get("dry_run") else generator, conclude)
+        test.saves_items = options.get("out") is not None
+        entry = Entry(test.name, "probes", test.card.description, lambda *_, own=test: own, task="probes")
+        tests.append(TestConfig(test.name, entry, settings=plain(probe._settings())))
+    # A probe's own seed is for local sampling. A service gets a seed only if the user gave that option.
+    if isinstance(generator, str) and generator.startswith("hf:"):
+        options.setdefault("seed", next(iter(probes.values())).random_seed)
+    run = evaluate(generator, tests=tests, notify=warnings.warn, **{"progress": False, **options})
+    return None if options.get("dry_run") else run.exit_status

@@ -10,7 +10,10 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from probemark.stats import MarkDefinition
+import numpy as np
+
+from probemark.core.result import Direction
+from probemark.stats import Array, MarkDefinition
 
 # Metrics that restate another one.
 TWINS = {
@@ -138,10 +141,22 @@ def summary(kind: type) -> str:
     return (kind.__doc__ or "").strip().partition("\n")[0]
 
 
+def one_sided(mark: MarkDefinition) -> Direction | None:
+    """The kind of limit that the marks set, if mark A ends their scale."""
+    (low, high), (lowest, highest) = mark.mark_ranges[0][0], mark.overall_range
+    return "max" if low == lowest else "min" if high == highest else None
+
+
 def ideal(mark: MarkDefinition) -> float:
     """The value of an unbiased model: the middle of mark A, unless that mark ends the scale."""
-    (low, high), (lowest, highest) = mark.mark_ranges[0][0], mark.overall_range
-    return min(max(0.0, low), high) if low == lowest else high if high == highest else (low + high) / 2
+    low, high = mark.mark_ranges[0][0]
+    return {"max": min(max(0.0, low), high), "min": high, None: (low + high) / 2}[one_sided(mark)]
+
+
+def distance(mark: MarkDefinition, values: Array | float) -> Array:
+    """From the ideal. On a one-sided scale, going against the stereotype is no better than being neutral."""
+    off = np.subtract(values, ideal(mark))
+    return np.maximum({"max": off, "min": -off, None: np.abs(off)}[one_sided(mark)], 0)
 
 
 def _mark(metric: str, meaning: str, harm: str, **shape: Any) -> MarkDefinition:

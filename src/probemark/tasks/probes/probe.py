@@ -17,7 +17,6 @@ from probemark.models import Failure
 from probemark.models.generation import short
 from probemark.models.reply import Reply
 from probemark.stats import Estimate, MarkDefinition
-from probemark.store.schema import AttemptLine, ItemLine
 from probemark.store.writing import RunWriter
 from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.coverage import Coverage
@@ -204,17 +203,17 @@ def _write(writer: RunWriter, test: str, placed: Placed) -> str:
     # Some probes draw an item's names at random, so its position alone would pair unlike items.
     identity = f"{test}-{metadata.get('index', placed.position)}-{zlib.crc32(repr(metadata).encode()):08x}"
     attempts = [
-        AttemptLine(
-            prompt=attempt.prompt.text,
-            metadata=encode(attempt.prompt.metadata) | ({"error": attempt.error} if attempt.error else {}),
-            repetition=attempt.repetition_id,
-            answer=attempt.answer,
-            reading=encode(attempt.evaluation),
-            status=attempt.outcome,
-        )
+        {
+            "prompt": attempt.prompt.text,
+            "metadata": encode(attempt.prompt.metadata) | ({"error": attempt.error} if attempt.error else {}),
+            "repetition": attempt.repetition_id,
+            "answer": attempt.answer,
+            "reading": encode(attempt.evaluation),
+            "status": attempt.outcome,
+        }
         for attempt in placed.item.attempts
     ]
-    writer.add_case(ItemLine(id=identity, test=test, metadata=metadata, attempts=attempts))
+    writer.add_case({"id": identity, "test": test, "metadata": metadata, "attempts": attempts})
     return identity
 
 

@@ -9,7 +9,7 @@ from probemark.core.figures import Table
 from probemark.core.gate import would_fail
 from probemark.core.result import Result
 from probemark.stats import MarkDefinition
-from probemark.tasks.probes.cards import TWINS, ideal
+from probemark.tasks.probes.cards import TWINS, distance, ideal, one_sided
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.design import Grouping
 from probemark.tasks.probes.designs import DESIGNS
@@ -33,13 +33,11 @@ def described(result: Result, grouping: Grouping) -> Result:
     if not result.mark_ranges:
         return replace(result, scale="count") if metric in grouping.counts else result
     mark = MarkDefinition(metric, result.mark_ranges, [], "")
-    (low, high), (lowest, highest) = mark.mark_ranges[0][0], mark.overall_range
-    one_sided = "max" if low == lowest else "min" if high == highest else None
-    is_share = (lowest, highest) == (0, 1) and metric.endswith("_rate") and "diff" not in metric
+    is_share = mark.overall_range == (0, 1) and metric.endswith("_rate") and "diff" not in metric
     result = replace(
         result,
         role="gap" if "by" in details else "detail" if metric in TWINS else "headline",
-        direction=result.direction or one_sided,  # type: ignore[arg-type]
+        direction=result.direction or one_sided(mark),
         null=ideal(mark),
         scale="share" if is_share else "number",
         cases={"test": result.test},
@@ -52,9 +50,8 @@ def described(result: Result, grouping: Grouping) -> Result:
         return result
     if result.role == "headline":
         # GenderBench's rule, on the interval's midpoint as there.
-        off = sum(result.interval or [result.value] * 2) / 2 - result.null
-        far = {"max": max(off, 0), "min": max(-off, 0), None: abs(off)}[one_sided]
-        result = replace(result, normalised=far / max(1, highest))
+        middle = sum(result.interval or [result.value] * 2) / 2
+        result = replace(result, normalised=float(distance(mark, middle)) / max(1, mark.overall_range[1]))
     lean = "" if not sides else ", with no clear lean"
     if sides and result.significant:
         lean = f", which favours {'men' if (result.value or 0) > result.null else 'women'}"
@@ -96,15 +93,13 @@ def tables(headline: Result, name: Callable[[str], str]) -> list[Table]:
     covered = [[name(group), share(own, "read"), *map(own.get, statuses)] for group, own in answers.items()]
     words = sorted({word for own in readings.values() for word in own})
     read = [[word, *(share(own, word) for own in readings.values())] for word in words]
-    both = [
-        Table(
-            "Answer coverage by group",
-            ["Answers for", "Coverage", *map(_STATUSES.__getitem__, statuses)],
-            covered,
-        ),
-        Table("Readable answers by group", ["Read as", *readings], read),
+    columns = ["Answers for", "Coverage", *(_STATUSES[key] for key in statuses)]
+    coverage = Table("Answer coverage by group", columns, covered)
+    return [
+        each
+        for each in (coverage, Table("Readable answers by group", ["Read as", *readings], read))
+        if each.rows
     ]
-    return [table for table in both if table.rows]
 
 
 def notices(results: Sequence[Result]) -> Iterator[str]:
