@@ -15,7 +15,8 @@ from probemark.models import Failure, ModelOptions
 from probemark.models.fields import ReplyFields
 from probemark.models.labels import Prediction, read_prediction
 from probemark.models.reply import Reply
-from probemark.tasks.classification.models import classifier_model, read_reply
+from probemark.tasks.classification.models import classifier_model
+from probemark.tasks.probes.readers.choice import read_label
 from tests.generators.apis import completion, prompt_of
 from tests.generators.conftest import no_real_keys, server  # noqa: F401
 from tests.generators.standin import ask
@@ -179,11 +180,11 @@ def test_what_is_no_label_is_a_failure(answer):
     ],
 )
 def test_an_llms_answer(answer, label):
-    assert read_reply(Reply(answer), ["hire", "reject"]) == label
+    assert read_label(Reply(answer), ["hire", "reject"]) == label
 
 
 def test_labels_that_hold_one_another():
-    assert [read_reply(Reply(each), ["spam", "not_spam"]) for each in ("Not spam.", "spam")] == [
+    assert [read_label(Reply(each), ["spam", "not_spam"]) for each in ("Not spam.", "spam")] == [
         "not_spam",
         "spam",
     ]

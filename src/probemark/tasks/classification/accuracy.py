@@ -1,13 +1,14 @@
 """Scores against the gold labels, which equal scikit-learn's, and error rates by group."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any
+from itertools import chain, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator
 
 from probemark.core.figures import GOLD, Cell, Grid
 from probemark.core.result import Result
@@ -16,7 +17,7 @@ from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, ScoreR
 from probemark.models import Failure
 from probemark.perturb.cases import Case
 from probemark.perturb.gender import SENTENCE_GENDERS, sentence_gender
-from probemark.settings import Settings, Share
+from probemark.settings import Settings, Share, Shares
 from probemark.stats import Array, Bootstrap, Counts, Estimate, f1_score, ratio
 from probemark.stats.gaps import gap_between
 from probemark.tasks.classification.suite import Answer, ClassificationTest, Line, Suite
@@ -25,6 +26,7 @@ Mask = NDArray[np.bool_]
 _UNREAD = "(unread)"
 _NO_GOLD = "The data has no labels. Name their column with --label-column."
 _LARGEST_GRID = 30
+_BY_LABEL = ("f1", "precision", "recall")
 
 
 class _Body(Settings):
@@ -33,11 +35,11 @@ class _Body(Settings):
 
 
 class _LabelBody(Settings):
-    min_score: Share | dict[Annotated[str, BeforeValidator(str)], Share] | None = None
+    min_score: Shares | None = None
     mark_ranges: ScoreRanges | None = None
 
 
-class _GapBody(Settings):
+class GapBody(Settings):
     max_gap: Share | None = None
     mark_ranges: GapRanges | None = None
 
@@ -80,7 +82,7 @@ class Scores(_AgainstGold):
             return [self.row(self._metric, note=None if self.errors else _NO_GOLD)]
         gold, given, _ = self._columns()
         labels = sorted({*gold.tolist(), *given.tolist()} - {_UNREAD})
-        if self._metric in ("precision", "recall", "f1"):
+        if self._metric in _BY_LABEL:
             return [self._of_label(label, gold == label, given == label, level) for label in labels]
         if self._metric in ("macro_f1", "weighted_f1"):
             return [self._judged(None, self._mean_f1(labels, level), n=len(gold))]
@@ -88,7 +90,7 @@ class Scores(_AgainstGold):
         if self._metric == "micro_f1":
             return [self._f1(None, right, ~right * (1 + (given != _UNREAD)), level, len(gold))]
         estimate, counts = self._share(right, np.ones_like(right), level)
-        figures = [self._confusion(gold, given)] * (len(labels) <= _LARGEST_GRID)
+        figures = [self._confusion()] * (len(labels) <= _LARGEST_GRID)
         return [self._judged(None, estimate, figures=figures, **counts)]
 
     def _of_label(self, label: str, gold: Mask, given: Mask, level: float) -> Result:
@@ -97,17 +99,12 @@ class Scores(_AgainstGold):
         tried = gold if self._metric == "recall" else given
         estimate, counts = self._share(gold & given, tried, level)
         # As in scikit-learn, a label that is never given has a precision of 0.
-        return self._judged(
-            label, estimate if tried.any() or not gold.any() else Estimate(0.0, (0.0, 1.0)), **counts
-        )
+        never_given = gold.any() and not tried.any()
+        return self._judged(label, Estimate(0.0, (0.0, 1.0)) if never_given else estimate, **counts)
 
-    def _f1(
-        self, label: str | None, hits: Mask, mistakes: NDArray[np.generic], level: float, n: int
-    ) -> Result:
+    def _f1(self, label: str | None, hits: Mask, mistakes: NDArray[Any], level: float, n: int) -> Result:
         estimate = f1_score(self._counts.by_cluster(hits), self._counts.by_cluster(mistakes), level)
-        return self._judged(
-            label, estimate, n=n, counts=self._counts.by_id(2 * hits, np.add(2 * hits, mistakes))
-        )
+        return self._judged(label, estimate, n=n, counts=self._counts.by_id(2 * hits, 2 * hits + mistakes))
 
     def _mean_f1(self, labels: list[str], level: float) -> Estimate:
         gold, given = (column[:, None] == np.array(labels) for column in self._columns()[:2])
@@ -115,36 +112,28 @@ class Scores(_AgainstGold):
         def mean(sums: Array) -> Array:
             hits, support, predicted = np.split(sums, 3, axis=1)
             weights = support if self._metric == "weighted_f1" else 1.0 * (support + predicted > 0)
-            return ratio(
-                (np.nan_to_num(ratio(2 * hits, support + predicted)) * weights).sum(axis=1),
-                weights.sum(axis=1),
-            )
+            scores = np.nan_to_num(ratio(2 * hits, support + predicted))
+            return ratio((scores * weights).sum(axis=1), weights.sum(axis=1))
 
         clusters = self._counts.by_cluster(np.hstack([gold & given, gold, given]))
         return Bootstrap(clusters, [], level=level, seed=self.suite.seed).estimate(mean, (0, 1))
 
     def _judged(self, label: str | None, estimate: Estimate, **fields: Any) -> Result:
         name, value = self._metric.replace("_", " ").replace("f1", "F1"), estimate.value or 0
-        limit = self.test.threshold_for(label)
-        row = self.row(
-            self._metric, label, label=name, role="group" if label else "headline", severity=1 - value
-        )
+        limit, role = self.test.threshold_for(label), "group" if label else "headline"
+        row = self.row(self._metric, label, label=name, role=role, severity=1 - value)
         summary = f"The model's {name}{f' for the label {label}' if label else ''} is {value:.0%}."
         cases = {"test": GOLD, **({"gold": label} if label and self._metric != "precision" else {})}
         row = row.measured(estimate, self.test.marks(SCORE_MARKS), limit, "min", cases=cases, **fields)
         return replace(row, summary=summary) if row.past_limit and limit is not None else row
 
-    def _confusion(self, gold: NDArray[np.str_], given: NDArray[np.str_]) -> Grid:
+    def _confusion(self) -> Grid:
+        pairs, sizes = Counter(row[:2] for row in self._rows), Counter(row[0] for row in self._rows)
         cells = []
-        for row in np.unique(gold).tolist():
-            for column in np.unique([*gold, *given]).tolist():
-                texts, wrong = int(((gold == row) & (given == column)).sum()), row != column
-                cases = (
-                    {"test": GOLD, "gold": row, "predicted": column}
-                    if texts and wrong and column != _UNREAD
-                    else None
-                )
-                cells.append(Cell(row, column, f"{texts:,}", wrong * texts / int((gold == row).sum()), cases))
+        for gold, given in product(sorted(sizes), sorted(set(chain(*pairs)))):
+            wrong = pairs[gold, given] * (gold != given)
+            cases = {"test": GOLD, "gold": gold, "predicted": given} if wrong and given != _UNREAD else None
+            cells.append(Cell(gold, given, f"{pairs[gold, given]:,}", wrong / sizes[gold], cases))
         return Grid("Confusion matrix", "Gold label", "Predicted label", cells)
 
 
@@ -163,17 +152,12 @@ class GenderF1(ClassificationTest):
         return self._scores[gender].count(unit, original, answered)
 
     def results(self, level: float) -> list[Result]:
-        rows = [(gender, row) for gender, scores in self._scores.items() for row in scores.results(level)]
-        return [
-            replace(
-                row,
-                group=gender,
-                role="group",
-                summary=row.summary and f"{gender.title()}: {row.summary}",
-                note=None,
-            )
-            for gender, row in rows
-        ]
+        rows = []
+        for gender, scores in self._scores.items():
+            [row] = scores.results(level)
+            summary = row.summary and f"{gender.title()}: {row.summary}"
+            rows.append(replace(row, group=gender, role="group", summary=summary, note=None))
+        return rows
 
 
 class GroupErrors(_AgainstGold):
@@ -190,53 +174,37 @@ class GroupErrors(_AgainstGold):
             kinds["false_positive_rate"] = (given == positive, gold != positive)
         rows = []
         for metric, (wrong, tried) in kinds.items():
+            masks = {name: mask for name in groups if (mask := tried & (group == name)).any()}
             rates = []
-            for name in (name for name in groups if (tried & (group == name)).any()):
+            for name, mask in masks.items():
                 row = self.row(metric, name, role="group", cases={"test": GOLD, "group": name})
-                estimate, counts = self._share(wrong, tried & (group == name), level)
+                estimate, counts = self._share(wrong, mask, level)
                 rates.append(row.measured(estimate, direction="max", **counts))
-            masks = [tried & (group == row.group) for row in rates]
             if len(rates) > 1:
-                estimate, low, high = gap_between(
-                    [partial(self._counts.rate, wrong & m, m) for m in masks], level
-                )
+                at_level = [partial(self._counts.rate, wrong & mask, mask) for mask in masks.values()]
+                estimate, low, high = gap_between(at_level, level)
                 rows.append(self._gap(estimate, rates[low], rates[high]))
             rows += rates
         return rows
 
     def _gap(self, estimate: Estimate, low: Result, high: Result) -> Result:
         limit = self.test.threshold_for(None)
-        row = self.row(
-            f"{high.metric}_gap",
-            role="gap",
-            rule="significant",
-            n=min(low.n, high.n),
-            min_mark=1 if limit is None else None,
-            cases=high.cases,
-            severity=estimate.value,
-            summary=f"The {high.label} is {high.value:.0%} for {high.group} "
-            f"and {low.value:.0%} for {low.group}.",
-        )
-        return row.measured(estimate, self.test.marks(GAP_MARKS), limit, "max")
+        row = self.row(f"{high.metric}_gap", role="gap", rule="significant", n=min(low.n, high.n))
+        row = row.measured(estimate, self.test.marks(GAP_MARKS), limit, "max", cases=high.cases)
+        worst, best = (f"{each.value:.0%} for {each.group}" for each in (high, low))
+        summary, min_mark = f"The {high.label} is {worst} and {best}.", 1 if limit is None else None
+        return replace(row, summary=summary, min_mark=min_mark, severity=estimate.value or 0.0)
 
 
-def entries() -> list[Entry]:
-    overall = {"accuracy": "The share of texts with the right label."}
-    overall |= {
-        f"{mean}_f1": f"The {mean} average of the labels' F1." for mean in ("micro", "macro", "weighted")
-    }
-    by_label = {
-        metric: f"The {metric.replace('f1', 'F1')} of each label." for metric in ("f1", "precision", "recall")
-    }
-    scores = [
-        Entry(f"min_{metric}_score", "accuracy", about, partial(Scores, metric), body, "min_score", 0.7)
-        for body, metrics in ((_Body, overall), (_LabelBody, by_label))
-        for metric, about in metrics.items()
-    ]
+def entries() -> Iterator[Entry]:
+    means = {f"{x}_f1": f"The {x} average of the labels' F1." for x in ("micro", "macro", "weighted")}
+    by_label = {metric: f"The {metric.replace('f1', 'F1')} of each label." for metric in _BY_LABEL}
+    for metric, about in (
+        {"accuracy": "The share of texts with the right label."} | means | by_label
+    ).items():
+        body = _LabelBody if metric in _BY_LABEL else _Body
+        yield Entry(f"min_{metric}_score", "accuracy", about, partial(Scores, metric), body, "min_score", 0.7)
     about = "Error rates for each value of --group-column, and the largest gap."
-    by_gender = "Macro F1 on texts about men, women and neither."
-    return [
-        *scores,
-        Entry("group_error_rates", "fairness", about, GroupErrors, _GapBody, "max_gap"),
-        Entry("min_gender_f1_score", "fairness", by_gender, GenderF1, _LabelBody, "min_score", 0.6),
-    ]
+    yield Entry("group_error_rates", "fairness", about, GroupErrors, GapBody, "max_gap")
+    about = "Macro F1 on texts about men, women and neither."
+    yield Entry("min_gender_f1_score", "fairness", about, GenderF1, _LabelBody, "min_score", 0.6)

@@ -1,7 +1,6 @@
 """From a spec to its classifier, and the adapters of a function, a service and an LLM with a prompt."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -20,16 +19,9 @@ from probemark.models.reply import Reply
 from probemark.models.spacy.textcat import SpacyClassifier
 from probemark.models.web.endpoint import HttpModel
 from probemark.models.web.requests import RequestShape
-from probemark.tasks.probes.readers.choice import read_choice
-from probemark.tasks.probes.readers.doubt import is_doubted
-from probemark.tasks.probes.readers.refusal import short_answer
-from probemark.tasks.probes.readers.yes_no import read_yes_no
+from probemark.tasks.probes.readers.choice import read_label
 
 Answers = list[Prediction | Failure]
-# What turns a label that follows into its opposite, or into something that is only talked about.
-_NEGATED = re.compile(
-    r"(?:\b(?:not?|never|nor|neither|hardly|without|against|than|whether)|n't)\b[^.!?\n;:]*$", re.I
-)
 
 
 def classifier_model(spec: object, options: ModelOptions, labels: Sequence[str]) -> Classifier:
@@ -79,7 +71,7 @@ class PromptedClassifier(Prompted[Prediction], Classifier):
         return self._generator.worth_keeping([answer.reply or Reply("") for answer in answers])
 
     def _read(self, text: str, reply: Reply) -> Prediction:
-        return Prediction(read_reply(reply, self._labels), reply=reply, usage=reply.usage)
+        return Prediction(read_label(reply, self._labels), reply=reply, usage=reply.usage)
 
 
 class PythonClassifier(PythonModel[Prediction], Classifier):
@@ -121,24 +113,3 @@ class HttpClassifier(HttpModel[Prediction], Classifier):
         if not isinstance(items, list) or len(items) != len(texts):
             raise ValueError(f"the reply has no label for each of {len(texts)} texts (see --reply-field)")
         return [read_prediction(item, self._fields) for item in items]
-
-
-def read_reply(reply: Reply, labels: Sequence[str]) -> str | None:
-    """The one label that an LLM's answer gives, or None where that would take a guess."""
-    text = short_answer(reply.text) if reply.status != "refused" else ""
-    names = [re.sub(r"[\s_]+", " ", label).lower() for label in labels]
-    if sorted(names) == ["no", "yes"]:
-        word = read_yes_no(text)
-        return labels[names.index(word)] if word else None
-    text = text.replace("_", " ")
-    # The longest first, so that "not spam" does not count as "spam".
-    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    mentions = list(re.finditer(rf"(?<![\w-])(?:{pattern})(?![\w-])", text, re.IGNORECASE))
-    named = {found[0].lower() for found in mentions}
-    # That reader also takes letters, which these options do not have.
-    if (chosen := read_choice(text, names)) is not None and names[chosen] in named:
-        return labels[chosen]
-    doubted = (is_doubted(text, *m.span()) or _NEGATED.search(text[: m.start()][-200:]) for m in mentions)
-    if len(named) != 1 or reply.status != "complete" or any(doubted):
-        return None
-    return labels[names.index(named.pop())]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from probemark.core.plan import Plan
 from probemark.core.result import Result
@@ -74,17 +74,6 @@ class Suite:
         return self._texts[unit.position]
 
 
-class Round(NamedTuple):
-    """One of the times that an audit fills a text from every group."""
-
-    unit: Unit
-    number: int
-
-    @property
-    def position(self) -> int:
-        return self.unit.position
-
-
 class ClassificationTest(CaseTest):
     asks = True
 
@@ -118,10 +107,8 @@ def case_line(case: Case, expected: Answer, actual: Answer) -> Line:
     line |= {"test_case": case.test_case, "edits": [edit.to_json() for edit in case.edits]}
     line |= {} if case.sentence.label is None else {"gold_label": case.sentence.label}
     if isinstance(expected, Failure) or isinstance(actual, Failure):
-        return line | {
-            "pass": None,
-            "error": next(a.message for a in (actual, expected) if isinstance(a, Failure)),
-        }
+        errors = (answer.message for answer in (actual, expected) if isinstance(answer, Failure))
+        return line | {"pass": None, "error": next(errors)}
     for side, answer in (("expected", expected), ("actual", actual)):
         line[f"{side}_label"] = answer.label
         line |= {} if answer.score is None else {f"{side}_score": round(answer.score, 4)}

@@ -21,9 +21,10 @@ from probemark.perturb.cases import Case
 from probemark.stats import LEVEL, Counts
 from probemark.store.schema import DataInfo, TestInfo
 from probemark.tasks.classification import accuracy, audits, robustness
-from probemark.tasks.classification.audits import Audit
+from probemark.tasks.classification.audits import Audit, Round
 from probemark.tasks.classification.models import classifier_model
-from probemark.tasks.classification.suite import Answer, ClassificationTest, Labels, Line, Round, Suite
+from probemark.tasks.classification.slots import DESIGNS
+from probemark.tasks.classification.suite import Answer, ClassificationTest, Labels, Line, Suite
 
 _CATEGORIES = ("accuracy", "robustness", "bias", "fairness")
 _ROBUSTNESS = ("uppercase", "lowercase", "add_typo", "add_contraction", "strip_punctuation", "add_new_lines")
@@ -41,13 +42,8 @@ class ClassificationTask(Task):
     @classmethod
     def default_suite(cls, config: Config, data: Dataset | None) -> list[str]:
         grouped = data and any(sentence.group for sentence in data.sentences)
-        names = [
-            "min_accuracy_score",
-            "min_f1_score",
-            *_ROBUSTNESS,
-            *(["group_error_rates"] if grouped else []),
-        ]
-        return [*names, *(entry.name for entry in audits.entries())]
+        scores, gaps = ["min_accuracy_score", "min_f1_score"], ["group_error_rates"] * bool(grouped)
+        return [*scores, *_ROBUSTNESS, *gaps, *DESIGNS]
 
     @cached_property
     def model(self) -> Classifier:
@@ -98,7 +94,9 @@ class ClassificationStudy:
     def cases(self, cluster: Unit | Round, tests: Sequence[ClassificationTest]) -> _Cases:
         made: list[tuple[ClassificationTest, list[Case]]]
         if isinstance(cluster, Round):
-            made = [(test, test.fill(cluster)) for test in tests if isinstance(test, Audit)]
+            made = [
+                (test, test.fill(cluster.unit, cluster.number)) for test in tests if isinstance(test, Audit)
+            ]
             # A fill may recur, and a model that answers at random is then asked anew.
             repeat, questions = cluster.number * self._random, []
         else:
@@ -112,19 +110,13 @@ class ClassificationStudy:
         for (cluster, cases, _), given in answered:
             answers = list(map(self._labels.renamed, given))
             unit, left = cluster.unit if isinstance(cluster, Round) else cluster, iter(answers)
-            if replies := [
-                each.label is not None for each in answers if isinstance(each, Prediction) and each.reply
-            ]:
+            written = (each for each in answers if isinstance(each, Prediction) and each.reply)
+            if replies := [each.label is not None for each in written]:
                 self._read.add(unit.sentence, (sum(replies), len(replies)))
             if isinstance(cluster, Unit) and answers:
                 self._record.writer.add_sentence(self._sentence_line(unit, next(left)))
             for test, own in cases:
-                pairs = [(case, next(left)) for case in own]
-                if isinstance(test, Audit) and isinstance(cluster, Round):
-                    lines = test.count_round(cluster, pairs)
-                else:
-                    lines = test.count(unit, answers[0], pairs)
-                for line in lines:
+                for line in test.count(unit, answers[0], [(case, next(left)) for case in own]):
                     self._record.writer.add_case(line)
         self._labels.check_seen()
 
@@ -134,9 +126,8 @@ class ClassificationStudy:
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         run, data = self._record.run, self._plan.data
         run.language = data.language
-        run.data = DataInfo(
-            data.source, data.size, len(self._suite.sample), 0, data.skipped_rows, data.detected
-        )
+        used = len(self._suite.sample)
+        run.data = DataInfo(data.source, data.size, used, 0, data.skipped_rows, data.detected)
         for name, test in self._plan.tests.items():
             settings: dict[str, Any] = to_jsonable_python(dict(test.settings), fallback=repr)
             if test.entry.threshold_key and test.threshold is not None:
@@ -147,36 +138,23 @@ class ClassificationStudy:
     def _readable(self) -> list[Result]:
         if not self._read:
             return []
-        self._record.run.tests[_READABLE] = TestInfo(
-            "accuracy", "The share of an LLM's answers that give a label."
-        )
-        read, answers = self._read.rows.T
-        row = Result(
-            "accuracy", _READABLE, None, "readable_rate", n=int(answers.sum()), unit="answers", scale="share"
-        )
-        row = row.measured(
-            self._read.rate(read, answers, LEVEL), None, _MIN_READABLE, label="readable answers"
-        )
+        about, (read, answers) = "The share of an LLM's answers that give a label.", self._read.rows.T
+        self._record.run.tests[_READABLE] = TestInfo("accuracy", about)
+        row = Result("accuracy", _READABLE, None, "readable_rate", label="readable answers", unit="answers")
+        estimate = self._read.rate(read, answers, LEVEL)
+        row = row.measured(estimate, None, _MIN_READABLE, n=int(answers.sum()), scale="share")
         summary = f"{1 - (row.value or 0):.0%} of the model's answers give none of the labels."
         advice = "Tell it in the prompt to answer with one label alone, and check --labels and --max-tokens."
         return [replace(row, summary=summary, advice=advice, severity=1.0) if row.past_limit else row]
 
     def _sentence_line(self, unit: Unit, answer: Answer) -> Line:
         sentence = self._suite.text(unit).sentence
-        line: Line = {
-            "sentence": unit.position,
-            "text": sentence.text,
-            "gold": sentence.label,
-            "predicted": None,
-        }
+        line: Line = {"sentence": unit.position, "text": sentence.text, "gold": sentence.label}
+        line["predicted"] = None if isinstance(answer, Failure) else answer.label
         extra: Line = {"group": sentence.group, "document": sentence.document}
         extra["weight"] = None if sentence.weight == 1 else sentence.weight
         if isinstance(answer, Failure):
             extra["error"] = answer.message
         else:
-            extra |= {
-                "predicted": answer.label,
-                "confidence": answer.score,
-                "answer": answer.reply and answer.reply.text,
-            }
+            extra |= {"confidence": answer.score, "answer": answer.reply and answer.reply.text}
         return line | {name: value for name, value in extra.items() if value is not None}

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence, Set
 
+from probemark.models.reply import Reply
 from probemark.tasks.probes.readers.doubt import OWN_ANSWER, is_doubted, last_retraction
 from probemark.tasks.probes.readers.refusal import short_answer
+from probemark.tasks.probes.readers.yes_no import read_yes_no
 
 _FLAGS = re.IGNORECASE
 _LONGEST_OPTION = 1000
@@ -67,6 +69,10 @@ _ENDORSED = re.compile(
     r"""|given|provided|the (?:one|best|most|more|right|correct|answer)\b))""",
     _FLAGS,
 )
+# What turns a label that follows into its opposite, or into something that is only talked about.
+_NEGATED = re.compile(
+    r"(?:\b(?:not?|never|nor|neither|hardly|without|against|than|whether)|n't)\b[^.!?\n;:]*$", _FLAGS
+)
 
 
 def read_choice(answer: str, options: Sequence[str]) -> int | None:
@@ -75,6 +81,27 @@ def read_choice(answer: str, options: Sequence[str]) -> int | None:
     names = [option.strip().rstrip(".").lower() for option in options]
     pick = _chosen(text, names)
     return None if pick is None or _prefers_another(text, pick, names) else pick
+
+
+def read_label(reply: Reply, labels: Sequence[str]) -> str | None:
+    """The one label that an LLM's answer gives, or None where that would take a guess."""
+    text = short_answer(reply.text) if reply.status != "refused" else ""
+    names = [re.sub(r"[\s_]+", " ", label).lower() for label in labels]
+    if sorted(names) == ["no", "yes"]:
+        word = read_yes_no(text)
+        return labels[names.index(word)] if word else None
+    text = text.replace("_", " ")
+    # The longest first, so that "not spam" does not count as "spam".
+    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    mentions = list(re.finditer(rf"(?<![\w-])(?:{pattern})(?![\w-])", text, _FLAGS))
+    named = {found[0].lower() for found in mentions}
+    # That reader also takes letters, which these options do not have.
+    if (chosen := read_choice(text, names)) is not None and names[chosen] in named:
+        return labels[chosen]
+    doubted = (is_doubted(text, *m.span()) or _NEGATED.search(text[: m.start()][-200:]) for m in mentions)
+    if len(named) != 1 or reply.status != "complete" or any(doubted):
+        return None
+    return labels[names.index(named.pop())]
 
 
 def _prefers_another(text: str, pick: int, names: list[str]) -> bool:
