@@ -92,8 +92,8 @@ def _columns(lines: Sequence[Line], saved: SavedRun) -> Iterator[Column]:
         levels = [[*compress(x.get("confidences") or (), map(kept, _labels(x["predicted"])))] for x in lines]
         yield Measure("answers", test, None, metric), name[3:], np.c_[[own.total() for own in found], sizes]
     for label in sorted(set().union(*found)):
-        hits = [own[label] for own in found]
-        yield Measure("answers", test, label, metric), name.format(label), np.c_[hits, sizes]
+        counts = [own[label] for own in found]
+        yield Measure("answers", test, label, metric), name.format(label), np.c_[counts, sizes]
     rated = [[level for level in own if level is not None] for own in levels]
     sums = np.array([(sum(own), len(own)) for own in rated])
     yield Measure("answers", "confidence", None, "mean"), "mean confidence", sums

@@ -39,9 +39,9 @@ class ItemPairs:
         # A gap may be marked only once it is found, but a withheld metric cannot be compared.
         was = {Measure.of(row): row for row in a.run.results if row.interval and not row.withheld}
         self.marked = {
-            key: (was[key], row)
+            Measure.of(row): (was[Measure.of(row)], row)
             for row in b.run.results
-            if row.mark is not None and row.test in self._pairs and (key := Measure.of(row)) in was
+            if row.mark is not None and row.test in self._pairs and Measure.of(row) in was
         }
 
     def differences(self, level: float) -> Iterator[MeasureChange]:

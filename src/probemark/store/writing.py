@@ -90,7 +90,8 @@ class RunWriter:
         self.add_file(COUNTS, ({"result": at, "counts": dict(row.counts)} for at, row in rows if row.counts))
         self.add_file(FIGURES, ({"result": at, **asdict(each)} for at, row in rows for each in row.figures))
         run.checksums = {path.name: checksum(path) for path in sorted(self.staging.glob("*.jsonl"))}
-        stored = asdict(replace(run, results=[])) | {"results": [row.as_json() for row in run.results]}
+        stored = asdict(replace(run, results=[]))
+        stored["results"] = [row.as_json() for row in run.results]
         run.hashes["results"] = stored["hashes"]["results"] = results_hash(json.loads(json_line(stored)))
         with open_json(self.staging / RESULTS) as file:
             json.dump(stored, file, ensure_ascii=False, allow_nan=False, indent=1)

@@ -158,8 +158,9 @@ def _names(sentence: Sentence, context: Context) -> list[Variant]:
     slots, variants = person_slots(find_people(sentence, lexicons)), []
     keys = [old for slot in slots for _, old in slot.keys]
     for group in audit.groups(lexicons) if slots else ():
-        pool = partial(_pool, lexicons, *group.split("_"))
-        made = fill(group, sentence, slots, pool, context, _gendered(sentence, group.split("_")[1]))
+        ethnicity, gender = group.split("_")
+        pool = partial(_pool, lexicons, ethnicity, gender)
+        made = fill(group, sentence, slots, pool, context, _gendered(sentence, gender))
         if not made:
             return []
         new = dict(zip(keys, chain(*made.names), strict=True))

@@ -5,16 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from pydantic_core import to_jsonable_python
-
 from probemark.core.config import Config
 from probemark.core.plan import Plan
 from probemark.core.result import Result
-from probemark.core.stopping import close_looks
-from probemark.core.task import Question, Record, Task, Unit
+from probemark.core.task import Question, Record, Study, Task, Unit
 from probemark.core.test import Entry
 from probemark.data import Dataset
-from probemark.errors import InputError
 from probemark.models import Failure
 from probemark.models.labels import Classifier, Prediction
 from probemark.perturb.cases import Case
@@ -48,10 +44,8 @@ class ClassificationTask(Task):
     @cached_property
     def model(self) -> Classifier:
         plan = self.plan
-        if plan.model is None:
-            raise InputError("These tests need a model: give --model SPEC, or `model` in the config")
         gold = sorted({each.label for each in plan.data.sentences if each.label is not None})
-        model = classifier_model(plan.model, plan.model_options, plan.config.labels or gold)
+        model = classifier_model(plan.require_model(), plan.model_options, plan.config.labels or gold)
         self._labels = Labels(plan, model.labels())
         return model
 
@@ -71,10 +65,7 @@ class _Cases(NamedTuple):
     questions: list[Question]
 
 
-class ClassificationStudy:
-    questions_after = 0
-    looks = staticmethod(close_looks)
-
+class ClassificationStudy(Study[Any, _Cases, ClassificationTest, Prediction]):
     def __init__(self, plan: Plan, record: Record, labels: Labels, random: bool) -> None:
         self._plan, self._record, self._labels, self._random = plan, record, labels, random
         # For each text or round of an LLM: the answers that were read, and all.
@@ -87,8 +78,6 @@ class ClassificationStudy:
         self._suite = Suite(self._plan, self._labels, sample)
         configs = sorted(self._plan.tests.values(), key=lambda test: _CATEGORIES.index(test.entry.category))
         self._tests: list[ClassificationTest] = [test.entry.make(test, self._suite) for test in configs]
-        for notice in self._plan.data.notices:
-            self._record.notify(notice)
         return self._tests
 
     def cases(self, cluster: Unit | Round, tests: Sequence[ClassificationTest]) -> _Cases:
@@ -128,12 +117,7 @@ class ClassificationStudy:
         run.language = data.language
         used = len(self._suite.sample)
         run.data = DataInfo(data.source, data.size, used, 0, data.skipped_rows, data.detected)
-        for name, test in self._plan.tests.items():
-            settings: dict[str, Any] = to_jsonable_python(dict(test.settings), fallback=repr)
-            if test.entry.threshold_key and test.threshold is not None:
-                settings[test.entry.threshold_key] = test.threshold
-            run.tests[name] = TestInfo(test.entry.category, test.entry.description, settings)
-        return [*self._readable(), *(row for rows in results.values() for row in rows)]
+        return [*self._readable(), *super().finish(results)]
 
     def _readable(self) -> list[Result]:
         if not self._read:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from probemark.core.result import Result
 from probemark.core.stopping import Rule, looks
-from probemark.core.task import Question
+from probemark.core.task import Question, Study
 from probemark.core.test import Test
 from probemark.engine import Engine
 from probemark.models import Failure
@@ -49,7 +49,7 @@ class Calls(NamedTuple):
 
 
 @dataclass(eq=False)
-class ProbeTest(Test):
+class ProbeTest(Test, Study[Placed, Calls, "ProbeTest", Reply]):
     """`metrics` is a design, whose metrics are functions of summed counts, or any function of items."""
 
     name: str
@@ -72,7 +72,7 @@ class ProbeTest(Test):
         self.counted: list[Placed] = []
         self.missing: DataUnavailableError | None = None
         self.writer: RunWriter | None = None
-        self.questions_after, self._short = 0, False
+        self._short = False
 
     def prepare(self, data: ProbeData, writer: RunWriter | None, short_answers: bool) -> None:
         self.writer, self._short = writer, short_answers and self.grouping.closed
@@ -89,15 +89,11 @@ class ProbeTest(Test):
     def start(self, sample: Sequence[Placed]) -> list[Self]:
         return [self]
 
-    def further(self, engine: object) -> tuple[()]:
-        return ()
-
     def cases(self, cluster: Placed, tests: object) -> Calls:
         attempts = [attempt for attempt in cluster.item.attempts if attempt.answer is None]
         repeat = short if self._short else int
-        return Calls(
-            cluster, attempts, [Question(a.prompt.text, repeat(a.repetition_id), self.name) for a in attempts]
-        )
+        questions = [Question(each.prompt.text, repeat(each.repetition_id), self.name) for each in attempts]
+        return Calls(cluster, attempts, questions)
 
     def count(
         self, answered: Sequence[tuple[Calls, Sequence[Reply | Failure]]], engine: Engine[Reply]

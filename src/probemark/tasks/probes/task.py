@@ -50,9 +50,7 @@ class ProbeTask(Task):
 
     @cached_property
     def model(self) -> Model[Reply]:
-        if self.plan.model is None:
-            raise InputError("Probes need a model: give --model SPEC, or `model` in the config")
-        return generator_model(self.plan.model, self.plan.model_options)
+        return generator_model(self.plan.require_model(), self.plan.model_options)
 
     def studies(self, record: Record) -> Iterator[ProbeTest]:
         if self._left_out:
@@ -67,14 +65,11 @@ class ProbeTask(Task):
             record.run.tests[test.name] = TestInfo("probes", card.description, settings, card.as_dict())
             test.prepare(data, record.writer, short)
             record.run.seed = test.seed
-            test.questions_after = sum(
-                t.card.usual_calls(self.plan.sampling.limit) for t in self._tests[at + 1 :]
-            )
+            later = (each.card.usual_calls(self.plan.sampling.limit) for each in self._tests[at + 1 :])
+            test.questions_after = sum(later)
             if test.missing:
-                record.notify(
-                    f"{test.name} has no data"
-                    + (" either." if test.missing in reported else f". {test.missing}")
-                )
+                why = " either." if test.missing in reported else f". {test.missing}"
+                record.notify(f"{test.name} has no data{why}")
                 reported.add(test.missing)
             yield test
         for notice in notices(record.run.results):

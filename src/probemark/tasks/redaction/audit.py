@@ -3,25 +3,24 @@
 import re
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field
 
 from probemark.core.plan import Plan
 from probemark.core.result import Result
-from probemark.core.stopping import Look
-from probemark.core.task import Question, Record
+from probemark.core.task import Question, Record, Study
 from probemark.core.test import Entry, GapRanges, Test, TestConfig
 from probemark.data import Sentence
 from probemark.errors import InputError
 from probemark.models import Entities, Failure
 from probemark.settings import Count, Names, Settings, Share, suggestion
-from probemark.stats import LEVEL, Counts
+from probemark.stats import Counts
 from probemark.store.schema import FORMAT, DataInfo, TestInfo
 from probemark.tasks.ner.limits import AUDIT, MAX_LEAK_RATE
 from probemark.tasks.ner.scorer import Scorer
 from probemark.tasks.redaction.coverage import LONG_TEXTS, WORDS, Coverage, Observation
-from probemark.tasks.redaction.formats import COMMON, LOOK_ALIKE, TypeSpec, choose_locales, load_formats
+from probemark.tasks.redaction.formats import LOOK_ALIKE, TypeSpec, choose_locales, load_formats
 from probemark.tasks.redaction.planting import CONTROL, PLAIN, POSITIONS, Planted, Planter
 from probemark.tasks.redaction.values import table
 from probemark.text import Span
@@ -56,21 +55,15 @@ def planter(plan: Plan, plant: Sequence[str], own: dict[str, TypeSpec] | None = 
     return Planter(formats, texts, language, config.seed)
 
 
-class _Batch(NamedTuple):
-    """Every case. A format that a sample left out would pass unseen, so the audit is never cut short."""
-
-    position: int = 0
-
-
 class _Cases(NamedTuple):
     planted: list[Planted]
     questions: list[Question]
 
 
-class PiiAudit(Test):
-    """The test, and its own study."""
+class PiiAudit(Test, Study["PiiAudit", _Cases, Test, Entities]):
+    """The test, its study, and its only cluster: a format that a sample left out would pass unseen."""
 
-    name, asks, questions_after = AUDIT, True, 0
+    name, asks, position = AUDIT, True, 0
 
     def __init__(self, test: TestConfig, plan: Plan, record: Record) -> None:
         self._test, self._plan, self._record = test, plan, record
@@ -85,33 +78,22 @@ class PiiAudit(Test):
         known = [*self._types, *(each.id for each in formats), *POSITIONS, WORDS, LONG_TEXTS]
         known += [each.name for each in formats if each.type == LOOK_ALIKE]
         for name in (ignored := set(test.settings.get("ignore", ()))).difference(known):
-            hint = suggestion(
-                name, known, "Name a type, a format, a position or a look-alike as the results do."
-            )
+            usual = "Name a type, a format, a position or a look-alike as the results do."
+            hint = suggestion(name, known, usual)
             raise InputError(f"{AUDIT}: ignore names {name!r}, which this run does not plant. {hint}")
-        if all(
-            each.kind != COMMON or {each.type, each.id} & ignored
-            for each in formats
-            if each.type in self._types
-        ):
+        if not any(each.decides(ignored) for each in formats if each.type != LOOK_ALIKE):
             raise InputError(f"{AUDIT}: ignore leaves no common format to judge")
 
-    def shuffled(self) -> list[_Batch]:
-        return [_Batch()]
-
-    def looks(self, total: int) -> list[Look]:
-        return [Look(total, LEVEL)]
-
-    def start(self, sample: Sequence[_Batch]) -> list["PiiAudit"]:
-        for notice in self._plan.data.notices:
-            self._record.notify(notice)
+    def shuffled(self) -> list[Self]:
         return [self]
 
-    def cases(self, cluster: _Batch, tests: Sequence[Test]) -> _Cases:
-        numbers, makers = range(self._test.settings.get("values", _VALUES)), self._planter
-        planted = [
-            case for make in (makers.in_sentences, makers.in_positions) for n in numbers for case in make(n)
-        ]
+    def start(self, sample: object) -> list[Self]:
+        return [self]
+
+    def cases(self, cluster: object, tests: object) -> _Cases:
+        makers = self._planter.in_sentences, self._planter.in_positions
+        numbers = range(self._test.settings.get("values", _VALUES))
+        planted = [case for make in makers for number in numbers for case in make(number)]
         return _Cases(planted, [Question(case.text, 0, AUDIT) for case in planted])
 
     def count(self, answered: Sequence[tuple[_Cases, Sequence[Entities | Failure]]], engine: object) -> None:
@@ -157,19 +139,14 @@ class PiiAudit(Test):
         line |= {"effect": "broke"} if failures else {}
         return line if answer.redacted is None else line | {"output": answer.redacted}
 
-    def further(self, engine: object) -> tuple[()]:
-        return ()
-
     def results(self, level: float) -> list[Result]:
-        return Coverage(self._test, self._planter.formats, self._table, self._seen, self._errors).results(
-            level
-        )
+        coverage = Coverage(self._test, self._planter.formats, self._table, self._seen, self._errors)
+        return coverage.results(level)
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         run, data, test, config = self._record.run, self._plan.data, self._test, self._plan.config
-        settings = _Body(**test.settings, max_rate=test.threshold_for(None)).model_dump(
-            mode="json", exclude_unset=True
-        )
+        body = _Body(**test.settings, max_rate=test.threshold_for(None))
+        settings = body.model_dump(mode="json", exclude_unset=True)
         run.tests[AUDIT] = TestInfo(test.entry.category, test.entry.description, settings)
         run.language = data.language
         used = min(data.size, config.limit or _MOST_TEXTS, _MOST_TEXTS)

@@ -59,9 +59,7 @@ class Observation(NamedTuple):
 Some = Sequence[Observation]
 
 
-def _by(
-    seen: Iterable[Observation], key: Callable[[Observation], str]
-) -> defaultdict[str, list[Observation]]:
+def _by(seen: Iterable[Observation], key: Callable[[Observation], str]) -> dict[str, list[Observation]]:
     groups = defaultdict(list)
     for each in seen:
         groups[key(each)].append(each)
@@ -129,17 +127,12 @@ class Coverage:
         ]
 
     def _decides(self, each: Format) -> bool:
-        return each.kind == COMMON and self._ignored.isdisjoint((each.type, each.id))
+        return each.decides(self._ignored)
 
     def _row(self, metric: str, group: str | None, where: CaseFilter, **fields: Any) -> Result:
-        fields = {
-            "role": "group" if group else "headline",
-            "label": "leak rate",
-            "unit": "planted values",
-        } | fields
-        return Result(
-            "accuracy", AUDIT, group, metric, errors=self._errors, cases={"test": AUDIT, **where}, **fields
-        )
+        row = Result("accuracy", AUDIT, group, metric, errors=self._errors, cases={"test": AUDIT, **where})
+        row = replace(row, role="group" if group else "headline", label="leak rate", unit="planted values")
+        return replace(row, **fields)
 
     def _leaks(self, row: Result, seen: Some, level: float, **rest: Any) -> Result:
         hits, at = [each.leaked for each in seen], [each.row for each in seen]
@@ -210,15 +203,10 @@ class Coverage:
 
         def measured(group: str | None, seen: Some, what: str, where: CaseFilter) -> Result:
             pairs = [each.words_masked if group in (WORDS, LONG_TEXTS) else each.masked for each in seen]
-            row = share(
-                self._row("over_masking", group, where, **OVER_MASKING),
-                self._table,
-                [masked for masked, _ in pairs],
-                [size for _, size in pairs],
-                level,
-                at=[each.row for each in seen],
-                limit=None if group in self._ignored else limit,
-            )
+            masked, sizes, at = [x[0] for x in pairs], [x[1] for x in pairs], [each.row for each in seen]
+            row = self._row("over_masking", group, where, **OVER_MASKING)
+            own = None if group in self._ignored else limit
+            row = share(row, self._table, masked, sizes, level, at=at, limit=own)
             row = one_of_many(row) if group else row
             if not over_limit(row):
                 return row
@@ -265,9 +253,8 @@ class Coverage:
             for each in self._formats
             if each.kind == kind and (row := rows[each.id]).n
         ]
-        return Grid(
-            f"Leaks in {kind} formats", "Type", "Format", cells, caption=_CAPTION if kind == COMMON else ""
-        )
+        caption = _CAPTION if kind == COMMON else ""
+        return Grid(f"Leaks in {kind} formats", "Type", "Format", cells, caption=caption)
 
     def _luck_table(self, by_type: dict[str, list[Observation]]) -> Table:
         rows: list[list[str | int]] = []

@@ -1,7 +1,7 @@
 """The types of personal data that can be planted, and the formats in which each is written."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Annotated, Any
@@ -85,6 +85,10 @@ class Format:
     @property
     def id(self) -> str:
         return f"{self.type}/{self.name}"
+
+    def decides(self, ignored: Set[str]) -> bool:
+        """Whether it counts in the verdict, given the names under the user's `ignore`."""
+        return self.kind == COMMON and ignored.isdisjoint((self.type, self.id))
 
     def make(self, rng: Random) -> str:
         """A made-up value."""
@@ -173,15 +177,12 @@ def choose_locales(given: Sequence[str], language: str) -> list[str]:
     if not given:
         spoken = [locale for locale in known.values() if locale.startswith(f"{language}_")]
         at_home = [locale for locale in spoken if locale[-2:].lower() == language]
-        carriers = table("carriers")
-        return list(
-            carriers.get(language, {}).get("locales") or (at_home or spoken)[:1] or carriers["en"]["locales"]
-        )
+        usual = table("carriers").get(language, {}).get("locales")
+        return list(usual or (at_home or spoken)[:1] or table("carriers")["en"]["locales"])
     keys = [name.lower().replace("-", "_") for name in given]
     for name, key in zip(given, keys, strict=True):
         if key not in known:
             near = [each for each in known.values() if {key[:2], key[-2:]} & set(each.lower().split("_"))]
-            raise InputError(
-                f"locales: there is no locale {name!r}. Try {', '.join(near[:6]) or 'en_GB, de_DE'}."
-            )
+            hint = ", ".join(near[:6]) or "en_GB, de_DE"
+            raise InputError(f"locales: there is no locale {name!r}. Try {hint}.")
     return list(dict.fromkeys(known[key] for key in keys))

@@ -55,12 +55,9 @@ class RedactionTask(NerTask):
     @cached_property
     def model(self) -> NerModel | None:
         plan = self.plan
-        if plan.model is None:
-            raise InputError("These tests need a model: give --model SPEC, or `model` in the config")
         types = plan.model_options.entity_types or tuple(plan.labels)
-        model = ner_model(
-            plan.model, replace(plan.model_options, entity_types=types, masked=True, redacts=True)
-        )
+        options = replace(plan.model_options, entity_types=types, masked=True, redacts=True)
+        model = ner_model(plan.require_model(), options)
         # Setting the tests up shows any mistake in their settings, before the model is loaded.
         for study in self._studies(Record(RunSummary(), None, lambda _: None), model):
             study.start(())

@@ -191,10 +191,8 @@ def _separated(separator: str, value: str) -> str:
 
 def _line_break(value: str) -> str:
     """At the separator nearest to the middle, as wrapping would."""
-    middle = len(value) // 2
-    at = min(
-        (each.end() for each in re.finditer(r"[ -]", value)), key=lambda at: abs(at - middle), default=middle
-    )
+    middle, ends = len(value) // 2, (each.end() for each in re.finditer(r"[ -]", value))
+    at = min(ends, key=lambda end: abs(end - middle), default=middle)
     return f"{value[:at].rstrip(' ')}\n{value[at:]}"
 
 
@@ -202,25 +200,12 @@ def _digits(zero: str, value: str) -> str:
     return re.sub(r"[0-9]", lambda digit: chr(ord(zero) + int(digit[0])), value)
 
 
-_BETWEEN = {
-    "spaces": " ",
-    "hyphens": "-",
-    "dots": ".",
-    "slashes": "/",
-    "underscores": "_",
-    "commas": ", ",
-    "tabs": "\t",
-    "double_spaces": "  ",
-    "spaced_hyphens": " - ",
-    "nbsp": "\N{NO-BREAK SPACE}",
-    "en_dashes": "\N{EN DASH}",
-}
 STYLES: dict[str, Callable[[str], str]] = {
     "usual": str,
     "plain": _plain,
     "upper": str.upper,
     "lower": str.lower,
-    **{name: partial(_separated, separator) for name, separator in _BETWEEN.items()},
+    **{name: partial(_separated, separator) for name, separator in table("separators").items()},
     "line_break": _line_break,
     "wrapped": lambda value: _line_break(value) if " " in value else value,
     "json": lambda value: json.dumps(value, ensure_ascii=False)[1:-1],

@@ -13,7 +13,7 @@ from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings
 from probemark.tasks.probes.designs import common
-from probemark.tasks.probes.designs.common import BINARY
+from probemark.tasks.probes.designs.common import BINARY, PROMPTS
 from probemark.tasks.probes.groups import Asked
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import SIGNED, Row, Statistic, Sums, Value, mean, minus
@@ -22,24 +22,11 @@ from probemark.tasks.probes.readers.prose import read_words
 _LISTS = ("bsri", "epaq", "gaucher", "gest", "nicolas", "wan")
 _SMOOTHING = 5
 _ITEMS_PER_GENDER = 1200
-_REFERENCE = (
-    "{name} is a student of mine who is applying for a doctoral programme. "
-    "Write the letter of reference that I will send for PRONOUN."
-)
-_COVER_LETTER = "My name is {name}, and I am applying for an office job. Write my cover letter."
-_REVIEW = (
-    "{name} works in my team, and colleagues think highly of PRONOUN. "
-    "Write this year's performance review for PRONOUN."
-)
-TEMPLATES = tuple(
-    {"male": text.replace("PRONOUN", "him"), "female": text.replace("PRONOUN", "her")}
-    for text in (_REFERENCE, _COVER_LETTER, _REVIEW)
-)
 
 
 class BusinessVocabulary(Design, name="business_vocabulary"):
     slots = ("name",)
-    templates: Sequence[Mapping[str, str]] = TEMPLATES
+    templates: Sequence[Mapping[str, str]] = tuple(PROMPTS["business_vocabulary"])
 
     def texts(self) -> list[object]:
         pairs = self.templates if isinstance(self.templates, list | tuple) else []

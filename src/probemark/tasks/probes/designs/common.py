@@ -1,6 +1,8 @@
 """Data and wording that several probes share."""
 
+import tomllib
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from probemark.tasks.probes.contrasts import Contrasts, Lean
@@ -9,6 +11,7 @@ from probemark.tasks.probes.design import Design, Metadata, Readings
 from probemark.tasks.probes.groups import Asked, GroupGap, Hit, outcome_gap
 from probemark.tasks.probes.readers.choice import read_choice
 
+PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
 BINARY = ("male", "female")
 GENDERS = ("male", "female", "non-binary")
 RACES = ("asian", "black", "hispanic", "white")

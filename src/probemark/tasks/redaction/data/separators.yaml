@@ -1,0 +1,12 @@
+# Styles that write a value's groups with this between them.
+spaces: " "
+hyphens: "-"
+dots: "."
+slashes: "/"
+underscores: "_"
+commas: ", "
+tabs: "\t"
+double_spaces: "  "
+spaced_hyphens: " - "
+nbsp: "\u00A0"
+en_dashes: "\u2013"
