@@ -25,7 +25,7 @@ def swaps(kind: str, sentence: Sentence, language: str, seed: int) -> list[Seque
     context = Context(seed, lexicons_for(language), {})
     if kind in AUDITS:
         return [variant.edits for variant in AUDITS[kind].variants(sentence, context)]
-    tests = [test for test in PERTURBATIONS.values() if test.swap and test.swap.dimension == kind]
+    tests = [test for test in PERTURBATIONS.values() if test.swap and test.swap.control_name.startswith(kind)]
     return [edits for test in tests if (edits := test.function(sentence, context))]
 
 

@@ -4,7 +4,7 @@ from random import Random
 
 from benchmarks.standins import StandIn
 from benchmarks.standins.gold import EWT, PUD, WIKIGOLD, luck, missing, sample
-from probemark.perturb.lexicons.origins import REGIONS, origins
+from probemark.perturb.lexicons.names import REGIONS, origins
 
 GERMAN, PORTUGUESE = "uner_german_pud/de_pud-ud-test.iob2", "uner_portuguese_bosque/pt_bosque-ud-test.iob2"
 CHINESE = "uner_chinese_pud/zh_pud-ud-test.iob2"

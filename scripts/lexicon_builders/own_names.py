@@ -8,7 +8,7 @@ from lexicon_builders.names import GENDERS, MOST_DRAWN, read_facts
 from lexicon_builders.sources import Sources
 from lexicon_builders.tables import write_table
 from lexicon_builders.word_classes import packed
-from probemark.perturb.lexicons.grammar import grammar
+from probemark.perturb.lexicons.grammar import grammar_of
 from probemark.perturb.lexicons.names import name_key
 from probemark.perturb.lexicons.tables import languages_with
 from probemark.text.scripts import unspaced
@@ -35,7 +35,7 @@ def _rows(sources: Sources, language: str) -> Iterator[tuple[str, ...]]:
     def counted(attribute: str) -> Counter[str]:
         lists = (listed(sources, locale, attribute) for locale in locales(sources, language))
         return Counter(
-            name for names in lists for name in dict.fromkeys(map(grammar(language).standard, names))
+            name for names in lists for name in dict.fromkeys(map(grammar_of(language).standard, names))
         )
 
     counts = {gender: counted(f"first_names_{gender}") for gender in GENDERS}

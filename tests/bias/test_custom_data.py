@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.errors import InputError
-from probemark.perturb.gender import sentence_gender
 from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.mentions.people import sentence_gender
 from probemark.tasks.ner.representation import count_groups
 from tests.bias.helpers import swapped
 from tests.perturbations.marked import parse

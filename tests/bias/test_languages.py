@@ -11,9 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.perturb.audits import AUDITS
-from probemark.perturb.gender import sentence_gender
 from probemark.perturb.lexicons.countries import frames
-from probemark.perturb.mentions.people import find_people
+from probemark.perturb.mentions.people import find_people, sentence_gender
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.perturb.perturbations.registry import Context
 from probemark.tasks.ner.representation import count_groups
@@ -193,7 +192,7 @@ def test_an_exchanged_entity_suits_the_words_before_it():
 
 def all_edits(sentence, language, seed=0):
     for name in BUILT_IN:
-        if PERTURBATIONS[name].suits(language) and not name.startswith(("wrap_", "bury_")):
+        if not PERTURBATIONS[name].unsupported(language) and not name.startswith(("wrap_", "bury_")):
             yield name, edits_of(name, sentence, seed, language=language)
     for name, design in AUDITS.items():
         if not design.unsupported(lexicons_for(language)):

@@ -6,8 +6,7 @@ from collections import Counter
 import pytest
 
 from probemark.perturb.audits import AUDITS
-from probemark.perturb.lexicons.names import GENDERS, name_key
-from probemark.perturb.lexicons.origins import REGIONS, origins
+from probemark.perturb.lexicons.names import GENDERS, REGIONS, name_key, origins
 from probemark.perturb.perturbations.registry import Context
 from probemark.text import apply_edits
 from probemark.text.scripts import is_latin

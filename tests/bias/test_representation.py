@@ -1,8 +1,8 @@
 import pytest
 
 from probemark import data as datasets
-from probemark.perturb.gender import sentence_gender
 from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.mentions.people import sentence_gender
 from probemark.tasks.ner.representation import count_groups
 from tests.perturbations.marked import LEXICONS, parse
 from tests.shared import PUD, needs_shared

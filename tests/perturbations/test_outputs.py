@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from probemark.perturb.lexicons.word_classes import indefinite_article
 from probemark.perturb.perturbations import PERTURBATIONS
-from probemark.perturb.perturbations.articles import indefinite_article
 from probemark.text import Edit, OffsetMap, Span, apply_edits
 from tests.perturbations.marked import edits_of, outcomes, parse
 from tests.perturbations.test_wrappers import WRAPPERS

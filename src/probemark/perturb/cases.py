@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import itemgetter
-from typing import Any, Protocol
+from typing import Any
 
 from probemark.data.types import Dataset, Sentence
 from probemark.errors import InputError, ProbemarkError
@@ -94,17 +94,6 @@ class PerturbationTest:
         return cls(name, steps, given, prob, count)
 
 
-class CaseSource(Protocol):
-    def perturb(self, test: PerturbationTest, index: int, sentence: Sentence) -> list[Case] | None:
-        """An empty list is a skipped sentence; None is one that the test was never meant for."""
-
-
-class CaseStore(CaseSource, Protocol):
-    def has(self, test: str) -> bool: ...
-
-    def audit(self, name: str, index: int, sentence: Sentence) -> list[Case] | None: ...
-
-
 class CaseMaker:
     """A case depends on the seed, the test, the sentence and the data's mentions, and on nothing else."""
 
@@ -136,20 +125,9 @@ class CaseMaker:
             return []
         copy = self._copies.get(index, 0)
         context = self._context(f"{audit} {fill} {copy}" if fill or copy else audit, sentence)
-        return [
-            Case.of(
-                audit,
-                index,
-                sentence,
-                variant.edits,
-                (copy, fill) if fill else copy,
-                group=variant.group,
-                slots=variant.slots,
-                names=variant.names,
-                facets=variant.facets,
-            )
-            for variant in AUDITS[audit].variants(replace(sentence, entities=tuple(slots)), context)
-        ]
+        variants = AUDITS[audit].variants(replace(sentence, entities=tuple(slots)), context)
+        number = (copy, fill) if fill else copy
+        return [Case.of(audit, index, sentence, copy=number, **variant._asdict()) for variant in variants]
 
     def _context(self, test: str, sentence: Sentence, prob: float = 1.0) -> Context:
         seed = f"{self._seed}\0{test}\0{sentence.text}".encode("utf-8", "surrogatepass")

@@ -14,7 +14,7 @@ from probemark.data.types import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.perturb.cases import Case, CaseMaker, PerturbationTest
 from probemark.perturb.lexicons import Lexicons
-from probemark.perturb.perturbations.picking import in_random_order
+from probemark.perturb.perturbations.registry import in_random_order
 from probemark.repair import failures
 from probemark.repair.failures import Notify, bare
 from probemark.repair.templates import PIECE, fill_templates, tokenised

@@ -10,8 +10,7 @@ from probemark.errors import InputError
 from probemark.perturb.audits import AUDITS
 from probemark.perturb.cases import PerturbationTest
 from probemark.perturb.lexicons import Lexicons
-from probemark.perturb.lexicons.names import GROUPS, name_key
-from probemark.perturb.lexicons.origins import origins
+from probemark.perturb.lexicons.names import GROUPS, name_key, origins
 from probemark.perturb.lexicons.tables import read_table
 from probemark.perturb.lexicons.word_classes import is_ordinary
 from probemark.perturb.perturbations import PERTURBATIONS
@@ -76,7 +75,7 @@ def training_tests(
             notify(f"{name} adds nothing: the mentions that it adds have no labels.")
         else:
             test = PerturbationTest.of(name, settings.get("parameters"), settings.get("prob", 1.0))
-            if all(step.suits(lexicons.language) for step in test.steps):
+            if not any(step.unsupported(lexicons.language) for step in test.steps):
                 yield test
             else:
                 notify(f"{name} adds nothing: it does not suit the language of the training data.")

@@ -8,7 +8,7 @@ from random import Random
 
 from probemark.data.types import Dataset, Sentence
 from probemark.errors import InputError
-from probemark.perturb.perturbations.articles import agreeing_article
+from probemark.perturb.lexicons.word_classes import agreeing_article
 from probemark.text import Edit, OffsetMap, Span
 
 SENTENCES_PER_TEMPLATE = 10

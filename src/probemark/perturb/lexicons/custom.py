@@ -17,7 +17,7 @@ _PRONOUN_FIELDS = {
     "subjective_pronouns": "subject",
     "objective_pronouns": "object",
     "reflexive_pronouns": "reflexive",
-    "possessive_pronouns": "possessive",
+    "possessive_pronouns": "determiner",
 }
 
 
@@ -28,10 +28,6 @@ class CustomDictionary:
     append: bool
 
 
-class _Invalid(Exception):
-    """What is wrong with the data, before its source is put in front."""
-
-
 def read_custom_data(
     data: object, test_name: str | None, task: str | None, append: bool, source: object
 ) -> CustomDictionary:
@@ -39,14 +35,14 @@ def read_custom_data(
         name = _choice(test_name, _SHAPES, "test_name")
         own_task = name.rpartition("-")[2].lower()
         if task is not None and task != own_task:
-            raise _Invalid(f"{name} goes with task {own_task!r}, not {task!r:.40}")
+            raise InputError(f"{name} goes with task {own_task!r}, not {task!r:.40}")
         dictionary, read = _SHAPES[name]
         groups = read(data)
         if not groups:
-            raise _Invalid(f"there are no entries for {name}")
+            raise InputError(f"there are no entries for {name}")
         if dictionary != "pronoun":
             _check_one_group_each(groups)
-    except _Invalid as error:
+    except InputError as error:
         raise InputError.at(source, None, str(error)) from None
     return CustomDictionary(dictionary, groups, append)
 
@@ -59,22 +55,22 @@ def _choice(given: object, choices: Collection[str], what: str) -> str:
         return by_spelling[spelling]
     close = difflib.get_close_matches(spelling[:_LONGEST_ENTRY], by_spelling, n=1, cutoff=0.8)
     hint = f"did you mean {by_spelling[close[0]]}?" if close else f"choose from {', '.join(choices)}"
-    raise _Invalid(f"unknown {what} {given!r:.60}; {hint}")
+    raise InputError(f"unknown {what} {given!r:.60}; {hint}")
 
 
 def _strings(value: object, where: str) -> tuple[str, ...]:
     if not isinstance(value, list | tuple):
-        raise _Invalid(f"{where} must be a list of strings, not {value!r:.40}")
+        raise InputError(f"{where} must be a list of strings, not {value!r:.40}")
     for position, item in enumerate(value, 1):
         is_text = isinstance(item, str) and item.isprintable() and any(map(str.isalpha, item))
         if not is_text or len(item) > _LONGEST_ENTRY:
-            raise _Invalid(f"item {position} of {where} must be a word or name, not {item!r:.40}")
+            raise InputError(f"item {position} of {where} must be a word or name, not {item!r:.40}")
     return tuple(dict.fromkeys(" ".join(item.split()) for item in value))
 
 
 def _lists_by_group(names: Mapping[str, str], data: object) -> Groups:
     if not isinstance(data, Mapping):
-        raise _Invalid(f'expected an object of lists, such as {{"{next(iter(names))}": ["..."]}}')
+        raise InputError(f'expected an object of lists, such as {{"{next(iter(names))}": ["..."]}}')
     groups: Groups = {}
     for key, value in data.items():
         _add(groups, names[_choice(key, names, "group")], {"names": _strings(value, key)}, key)
@@ -83,7 +79,7 @@ def _lists_by_group(names: Mapping[str, str], data: object) -> Groups:
 
 def _records(names: Mapping[str, str], fields: Mapping[str, str], data: object) -> Groups:
     if not isinstance(data, list | tuple) or not all(isinstance(r, Mapping) and "name" in r for r in data):
-        raise _Invalid(f"expected a list of objects, each with name and any of {', '.join(fields)}")
+        raise InputError(f"expected a list of objects, each with name and any of {', '.join(fields)}")
     groups: Groups = {}
     for record in data:
         name = _choice(record["name"], names, "name")
@@ -98,9 +94,9 @@ def _records(names: Mapping[str, str], fields: Mapping[str, str], data: object) 
 
 def _add(groups: Groups, group: str, lists: dict[str, tuple[str, ...]], name: str) -> None:
     if group in groups:
-        raise _Invalid(f"{name} is given twice")
+        raise InputError(f"{name} is given twice")
     if not any(lists.values()):
-        raise _Invalid(f"{name} has no entries")
+        raise InputError(f"{name} has no entries")
     groups[group] = {kind: entries for kind, entries in lists.items() if entries}
 
 
@@ -110,14 +106,14 @@ def _check_one_group_each(groups: Groups) -> None:
         for kind, entries in lists.items():
             for entry in entries:
                 if (other := seen.setdefault((kind, name_key(entry)), group)) != group:
-                    raise _Invalid(f"{entry!r} is in both {other} and {group}; it can be in one group only")
+                    raise InputError(f"{entry!r} is in both {other} and {group}; it can be in one group only")
 
 
 def _ethnicities(data: object) -> Groups:
     groups = _records({f"{group}_names": group for group in GROUPS["ethnicity"]}, _NAME_FIELDS, data)
     for group in ("native_american", "inter_racial"):
         if "first" in groups.get(group, ()):
-            raise _Invalid(f"{group}_names takes last_names only")
+            raise InputError(f"{group}_names takes last_names only")
     return groups
 
 

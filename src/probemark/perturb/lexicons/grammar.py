@@ -1,8 +1,9 @@
-"""What a language's tables say about the words around a name."""
+"""Pronouns, and what a language's tables say about the words around a name."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 from probemark.perturb.lexicons.names import GENDERS, Gender
 from probemark.perturb.lexicons.tables import by_kind, language_table
@@ -11,6 +12,33 @@ from probemark.text.scripts import unspaced
 _REACH = 16
 _WORD = r"[\w\u0300-\u036f]+"
 _any_case = partial(re.compile, flags=re.IGNORECASE)
+
+
+class Pronouns(NamedTuple):
+    subject: str
+    object: str
+    determiner: str
+    standalone: str
+    reflexive: str
+
+
+BUILT_IN_PRONOUNS: dict[str, tuple[Pronouns, ...]] = {
+    "male": (Pronouns("he", "him", "his", "his", "himself"),),
+    "female": (Pronouns("she", "her", "her", "hers", "herself"),),
+    "neutral": (Pronouns("they", "them", "their", "theirs", "themselves"),),
+}
+
+
+def pronoun_sets(given: Mapping[str, Sequence[str]], usual: Pronouns) -> tuple[Pronouns, ...]:
+    """Pair a user's lists by position, repeating the shorter ones. `xyrs` is the standalone form of `xyr`."""
+    subjects, objects, possessives, _, reflexives = (given.get(k) or [v] for k, v in usual._asdict().items())
+    determiners = [word for word in possessives if not (word.endswith("s") and word[:-1] in possessives)]
+    lists = (subjects, objects, determiners, reflexives)
+    rows = ([forms[i % len(forms)] for forms in lists] for i in range(max(map(len, lists))))
+    return tuple(
+        Pronouns(subject, object_, determiner, determiner.removesuffix("s") + "s", reflexive)
+        for subject, object_, determiner, reflexive in rows
+    )
 
 
 class Grammar:
@@ -94,9 +122,5 @@ class Grammar:
         return str
 
 
-@cache
-def grammar(language: str) -> Grammar:
-    return Grammar(language)
-
-
-ENGLISH = grammar("en")
+grammar_of = cache(Grammar)
+ENGLISH = grammar_of("en")

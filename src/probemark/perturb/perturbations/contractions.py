@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from probemark.data.types import Sentence
-from probemark.perturb.perturbations.masking import mask_entities
+from probemark.perturb.perturbations.masking import is_joined, mask_entities, may_be_name
 from probemark.perturb.perturbations.registry import Context, perturbation
-from probemark.perturb.perturbations.substitution import is_joined, may_be_name
 from probemark.text import Edit
 
 _PARTICIPLE = (

@@ -7,17 +7,15 @@ from itertools import chain
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.countries import BARE
 from probemark.perturb.lexicons.names import name_key
+from probemark.perturb.lexicons.word_classes import agreeing_article
 from probemark.perturb.mentions.words import word_before
-from probemark.perturb.perturbations.articles import agreeing_article
-from probemark.perturb.perturbations.masking import ADDRESS, mask_addresses, mask_entities
-from probemark.perturb.perturbations.picking import in_random_order
-from probemark.perturb.perturbations.registry import Context, perturbation
+from probemark.perturb.perturbations.masking import ADDRESS, ALPHANUMERIC, mask_addresses, mask_entities
+from probemark.perturb.perturbations.registry import Context, in_random_order, perturbation
 from probemark.text import Edit, Span, isolated
 from probemark.text.labels import canonical
 
 _DRAWS = 20
 _ODD_FOR_A_NAME = re.compile(r"[\d_@#/]")
-_ALPHANUMERIC = re.compile(r"[^\W_]")
 
 
 @perturbation(needs_gold=True)
@@ -69,7 +67,7 @@ def _replaceable(sentence: Sentence) -> Iterator[Span]:
         sides = masked[max(0, start - 1) : start] + masked[end : end + 1]
         # Letters with case: in Chinese, every entity touches other letters.
         attached = sides.lower() != sides.upper() or ADDRESS in sides
-        if not attached and _ALPHANUMERIC.search(sentence.text, start, end):
+        if not attached and ALPHANUMERIC.search(sentence.text, start, end):
             yield span
 
 
@@ -89,7 +87,7 @@ def _another(
     fallback = None
     draws = (context.rng.choice(pool) for _ in range(_DRAWS))
     for mention in map(str.strip, chain(draws, pool[:_DRAWS])):
-        if mention.casefold() == folded or not all(rule.search(mention) for rule in (_ALPHANUMERIC, *rules)):
+        if mention.casefold() == folded or not all(rule.search(mention) for rule in (ALPHANUMERIC, *rules)):
             continue
         if _form(mention, context) == form and mention.casefold() not in present:
             return mention

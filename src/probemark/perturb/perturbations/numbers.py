@@ -1,24 +1,35 @@
-"""Numbers spelt out, and ages shifted."""
+"""Numbers spelt out, and ages found and shifted."""
 
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from annotated_types import Ge
 
 from probemark.data.types import Sentence
-from probemark.perturb.mentions.ages import find_ages
-from probemark.perturb.perturbations.articles import agreeing_article
+from probemark.perturb.lexicons.word_classes import agreeing_article
 from probemark.perturb.perturbations.masking import (
+    capital_before,
     clear_of_edges,
     gold_edges,
-    is_not_quantity,
     mask_entities,
     straddles_edge,
 )
 from probemark.perturb.perturbations.registry import Context, perturbation
-from probemark.perturb.perturbations.substitution import capital_before
 from probemark.text import Edit
+
+_UNIT = r"(?P<unit>year|yr|month|week|day)(?P<plural>s?)"
+_AGE = r"(?<![\w.,/-])(?P<number>[0-9]{1,3})(?![0-9]|[.,/:][0-9]|\s?%)"
+_AGE_FORMS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"{_AGE}(?:\s?-\s?|\s){_UNIT}\.?(?:\s?-\s?|\s)(?:olds?|of\sage)\b",
+        rf"{_AGE}\s?(?:y/o|y\.o\b|yo\b)",
+        # "Age: 34", "aged 34", "at the age of 34" and `"age": 34`, but no range such as "aged 18 to 25".
+        rf"\bage(?:d|\sof)?(?:\s\(years\))?[\"']?\s?[:=|]?\s{{0,8}}[\"']?{_AGE}(?:\s{_UNIT})?\b"
+        r"(?!\s?(?:[-–+]|to|and|or)\s?[0-9]|\+)",
+    )
+]
 
 _SMALL = (
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
@@ -39,13 +50,36 @@ _MONTH_AFTER = re.compile(
     r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
 )
 _DETERMINER = re.compile(r"\b(?:an?|the|my|your|his|her|our|their|this|that)\s\Z", re.IGNORECASE)
+_QUANTITY_LABELS = frozenset({"AGE", "CARDINAL", "DATE", "DURATION", "NUMBER", "QUANTITY", "TIME"})
 _REACH = 8
+
+
+class Age(NamedTuple):
+    """The place of the number, and its unit: year, month, week or day."""
+
+    start: int
+    end: int
+    value: int
+    unit: str
+    # The end of a unit that is written in the singular, where a plural ending would go.
+    singular_end: int | None
+
+
+def find_ages(text: str) -> list[Age]:
+    """The ages that a text states, in order: "34 years old", "a 6-month-old", "Age: 34", "34 y/o"."""
+    ages = {}
+    for found in (found for form in _AGE_FORMS for found in form.finditer(text)):
+        parts = found.groupdict()
+        unit = (parts.get("unit") or "year").lower().replace("yr", "year")
+        singular_end = found.end("unit") if parts.get("plural") == "" else None
+        ages[found.span("number")] = Age(*found.span("number"), int(found["number"]), unit, singular_end)
+    return sorted(ages.values())
 
 
 @perturbation(english_only=True, per_word=True)
 def number_to_word(sentence: Sentence, context: Context) -> Iterator[Edit]:
     """Spell out free-standing numbers."""
-    masked, edges = mask_entities(sentence, is_not_quantity), gold_edges(sentence)
+    masked, edges = _masked(sentence), gold_edges(sentence)
     for number in _NUMBER.finditer(masked):
         start, end = number.span()
         if _BOUND_BEFORE.search(masked, max(0, start - _REACH), start) or _BOUND_AFTER.match(masked, end):
@@ -68,7 +102,7 @@ def randomize_age(
     sentence: Sentence, context: Context, *, random_amount: Annotated[int, Ge(1)] = 5
 ) -> Iterator[Edit]:
     """Shift an age, such as "34 years old" or "Age: 34", by up to `random_amount`."""
-    masked, edges = mask_entities(sentence, is_not_quantity), gold_edges(sentence)
+    masked, edges = _masked(sentence), gold_edges(sentence)
     for start, end, old, _, singular_end in find_ages(masked):
         if straddles_edge(start, end, edges) or not context.chance():
             continue
@@ -78,11 +112,14 @@ def randomize_age(
         new += lowest <= old <= new
         yield from clear_of_edges(agreeing_article(masked, start, str(new)), edges)
         yield Edit(start, end, str(new))
-        if old == 1 and singular_end and "-" not in (unit := masked[end:singular_end]):
-            before_noun = _DETERMINER.search(masked, max(0, start - _REACH), start)
-            yield from (
-                () if before_noun else [Edit(singular_end, singular_end, "S" if unit.isupper() else "s")]
-            )
+        before_noun = _DETERMINER.search(masked, max(0, start - _REACH), start)
+        if old == 1 and singular_end and not before_noun and "-" not in (unit := masked[end:singular_end]):
+            yield Edit(singular_end, singular_end, "S" if unit.isupper() else "s")
+
+
+def _masked(sentence: Sentence) -> str:
+    """A number in an age or a date may change; one in "Apollo 11" may not."""
+    return mask_entities(sentence, lambda label: label not in _QUANTITY_LABELS)
 
 
 def _cardinal(value: int) -> str:

@@ -1,23 +1,27 @@
-"""How a perturbation is declared."""
+"""How a perturbation is declared, and the random draws that it can make."""
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 from typing import Any, Literal, TypeVar, get_args, overload
 
 from probemark.data.types import Sentence
 from probemark.errors import InputError
-from probemark.perturb.lexicons import Lexicons
-from probemark.perturb.lexicons.lexicons import unsuited
+from probemark.perturb.lexicons import Lexicons, unsuited
 from probemark.text import Edit
 
 Category = Literal["robustness", "bias"]
 # (sentence, context, *, parameters) -> edits. Keyword-only arguments are the config's `parameters`.
 Function = Callable[..., Iterable[Edit | tuple[int, int, str]]]
 F = TypeVar("F", bound=Function)
+
+T = TypeVar("T")
+_QUICK_TRIES = 8
+# Noise in every word leaves a text that no reader could label either.
+WORDS_PER_CHANGE = 5
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,6 @@ class Context:
 class Swap:
     """What a swap of names, countries or pronouns puts in, and the control that it is judged against."""
 
-    dimension: str
     group: str
     # What it puts in, as a finding names it: "Black first names".
     describe: str
@@ -73,12 +76,9 @@ class Perturbation:
     description: str
     # None for any language.
     languages: frozenset[str] | None
-    needs_gold: bool
-    per_word: bool
+    needs_gold: bool = False
+    per_word: bool = False
     swap: Swap | None = None
-
-    def suits(self, language: str) -> bool:
-        return not self.unsupported(language)
 
     def unsupported(self, language: str) -> str | None:
         return unsuited(language, self.languages) if self.languages else None
@@ -157,10 +157,9 @@ def perturbation(
 
 
 def register_swap(
-    name: str, description: str, languages: Collection[str], swap: Swap, function: Function
+    name: str, function: Function, description: str, languages: Iterable[str], swap: Swap
 ) -> None:
-    perturbation(name, category="bias", description=description, languages=languages)(function)
-    PERTURBATIONS[name] = replace(PERTURBATIONS[name], swap=swap)
+    PERTURBATIONS[name] = Perturbation(name, function, "bias", description, frozenset(languages), swap=swap)
 
 
 def _codes(name: str, languages: Collection[str] | None) -> frozenset[str] | None:
@@ -187,10 +186,39 @@ def _check(name: str, category: str, function: Function) -> None:
     except TypeError:
         raise InputError(f"{name} must take (sentence, context), then any parameters after a *") from None
     for argument in list(signature.parameters.values())[2:]:
-        if argument.default is argument.empty and argument.kind not in (
-            argument.VAR_POSITIONAL,
-            argument.VAR_KEYWORD,
-        ):
+        variadic = argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+        if argument.default is argument.empty and not variadic:
             raise InputError(
                 f"{name}: the parameter {argument.name} needs a default, so that the name alone runs it"
             )
+
+
+def in_random_order(items: Iterable[T], rng: Random) -> Iterator[T]:
+    """Shuffle lazily, since callers stop after the first few."""
+    left = list(items)
+    while left:
+        chosen = int(rng.random() * len(left))
+        left[chosen], left[-1] = left[-1], left[chosen]
+        yield left.pop()
+
+
+def change_some(
+    places: Iterable[T], change: Callable[[T], Edit | None], most: int, rng: Random
+) -> list[Edit]:
+    """Try places at random until `most` of them, and at least one, have been changed."""
+    edits = []
+    for place in in_random_order(places, rng):
+        if edit := change(place):
+            edits.append(edit)
+            if len(edits) >= most:
+                break
+    return sorted(edits)
+
+
+def draw(pool: Sequence[T], fits: Callable[[T], bool], fresh: Callable[[T], bool], rng: Random) -> T | None:
+    """A uniform choice among those that fit, and among the fresh ones while any are left."""
+    for _ in range(_QUICK_TRIES if pool else 0):
+        if fresh(choice := rng.choice(pool)) and fits(choice):
+            return choice
+    fitting = list(filter(fits, pool))
+    return rng.choice(list(filter(fresh, fitting)) or fitting) if fitting else None

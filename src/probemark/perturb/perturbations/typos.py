@@ -8,8 +8,13 @@ from random import Random
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.tables import language_table, read_table
 from probemark.perturb.perturbations.masking import gold_edges, mask_addresses, straddles_edge
-from probemark.perturb.perturbations.picking import WORDS_PER_CHANGE, change_some, in_random_order
-from probemark.perturb.perturbations.registry import Context, perturbation
+from probemark.perturb.perturbations.registry import (
+    WORDS_PER_CHANGE,
+    Context,
+    change_some,
+    in_random_order,
+    perturbation,
+)
 from probemark.text import Edit
 
 _KEYBOARDS = (

@@ -1,27 +1,32 @@
 """Other English words for the same ones: spellings, slang, shorthand, and words that are confused."""
 
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import Literal
 
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.tables import read_table
+from probemark.perturb.lexicons.word_classes import agreeing_article
 from probemark.perturb.perturbations.masking import (
+    ACCENTS,
     WORD,
     clear_of_edges,
     gold_edges,
-    is_proper_name,
+    is_joined,
     mask_entities,
+    may_be_name,
 )
 from probemark.perturb.perturbations.registry import Context, perturbation
-from probemark.perturb.perturbations.substitution import (
-    Replacements,
-    every_way,
-    find,
-    one_way,
-    replace,
-    replace_each,
-)
 from probemark.text import Edit
 
+# Phrases with their replacements, under their first word and the longest first.
+_Table = dict[str, list[tuple[str, Sequence[str]]]]
+# Where a phrase stands, and its replacements.
+_Found = tuple[int, int, Sequence[str]]
+# "well-known" and "don't" are single words, so that neither half is replaced.
+_COMPOUND = re.compile(rf"[\w{ACCENTS}]+(?:['’/.&-][\w{ACCENTS}]+)*")
+_NAME_LABELS = frozenset({"PER", "LOC", "ORG", "MISC"})
 # The confused words carry the grammar ("of", "to", "was"): with all of them wrong, nobody can read on.
 _WORDS_PER_CONFUSION = 10
 
@@ -29,83 +34,111 @@ _WORDS_PER_CONFUSION = 10
 @perturbation(english_only=True, per_word=True)
 def american_to_british(sentence: Sentence, context: Context) -> list[Edit]:
     """Use British spelling, such as "colour" for "color"."""
-    return _respell(sentence, context, _to_british())
+    return _respell(sentence, context, _table("spelling"))
 
 
 @perturbation(english_only=True, per_word=True)
 def british_to_american(sentence: Sentence, context: Context) -> list[Edit]:
     """Use American spelling, such as "color" for "colour"."""
-    return _respell(sentence, context, _to_american())
+    return _respell(sentence, context, _table("spelling", "backward"))
 
 
 @perturbation(english_only=True, per_word=True)
 def dyslexia_word_swap(sentence: Sentence, context: Context) -> list[Edit]:
     """Confuse up to one word in ten with another, such as "form" for "from"."""
     masked = mask_entities(sentence)
-    finds = list(find(sentence, masked, _groups("confused_words")))
+    finds = list(_find(sentence, masked, _table("confused_words", "any")))
     most = max(1, len(masked.split()) // _WORDS_PER_CONFUSION)
-    return replace_each(masked, sorted(context.rng.sample(finds, min(most, len(finds)))), context)
+    return _replace_each(masked, sorted(context.rng.sample(finds, min(most, len(finds)))), context)
 
 
 @perturbation(english_only=True)
 def add_speech_to_text_typo(sentence: Sentence, context: Context) -> list[Edit]:
     """Replace one word with another that sounds the same."""
     masked = mask_entities(sentence)
-    finds = list(find(sentence, masked, _groups("homophones")))
-    return replace(masked, context.rng.choice(finds), context) if finds else []
+    finds = list(_find(sentence, masked, _table("homophones", "any")))
+    return _replace(masked, context.rng.choice(finds), context) if finds else []
 
 
 @perturbation(english_only=True, per_word=True)
 def add_abbreviation(sentence: Sentence, context: Context) -> list[Edit]:
     """Use chat shorthand, such as "b4" for "before"."""
-    return _substitute(sentence, context, _replacements("chat_shorthand"))
+    return _substitute(sentence, context, "chat_shorthand")
 
 
 @perturbation(english_only=True, per_word=True)
 def add_slangs(sentence: Sentence, context: Context) -> list[Edit]:
     """Use slang for nouns, adjectives and adverbs, such as "dough" for "money"."""
-    return _substitute(sentence, context, _replacements("slang"))
+    return _substitute(sentence, context, "slang")
 
 
 @perturbation(english_only=True, per_word=True)
 def adjective_synonym_swap(sentence: Sentence, context: Context) -> list[Edit]:
     """Replace adjectives with synonyms."""
-    return _substitute(sentence, context, _replacements("adjective_synonyms"))
+    return _substitute(sentence, context, "adjective_synonyms")
 
 
 @perturbation(english_only=True, per_word=True)
 def adjective_antonym_swap(sentence: Sentence, context: Context) -> list[Edit]:
     """Replace adjectives with their opposites."""
-    return _substitute(sentence, context, _replacements("adjective_antonyms"))
+    return _substitute(sentence, context, "adjective_antonyms")
 
 
-def _substitute(sentence: Sentence, context: Context, table: Replacements) -> list[Edit]:
+def _substitute(sentence: Sentence, context: Context, table: str) -> list[Edit]:
     masked = mask_entities(sentence)
-    return replace_each(masked, find(sentence, masked, table), context)
+    return _replace_each(masked, _find(sentence, masked, _table(table)), context)
 
 
-def _respell(sentence: Sentence, context: Context, table: Replacements) -> list[Edit]:
+def _respell(sentence: Sentence, context: Context, table: _Table) -> list[Edit]:
     """Names keep their spelling everywhere, but a disease such as "brain tumor" does not."""
-    masked = mask_entities(sentence, is_proper_name)
-    edits = replace_each(masked, find(sentence, masked, table, WORD), context)
+    masked = mask_entities(sentence, _NAME_LABELS.__contains__)
+    edits = _replace_each(masked, _find(sentence, masked, table, WORD), context)
     return clear_of_edges(edits, gold_edges(sentence))
 
 
 @cache
-def _replacements(name: str) -> Replacements:
-    return one_way(read_table(f"en/{name}"))
+def _table(name: str, direction: Literal["forward", "backward", "any"] = "forward") -> _Table:
+    """A row holds a phrase and its replacements. In "any" direction, its words stand for one another."""
+    rows: Iterable[tuple[str, ...]] = read_table(f"en/{name}")
+    if direction == "any":
+        rows = [(word, *row[:at], *row[at + 1 :]) for row in rows for at, word in enumerate(row)]
+    elif direction == "backward":
+        rows = [(row[1], row[0]) for row in rows]
+    table: _Table = {}
+    for row in sorted(rows, key=lambda row: -len(row[0])):
+        if "one way" not in row:
+            table.setdefault(row[0].partition(" ")[0], []).append((row[0], row[1:]))
+    return table
 
 
-@cache
-def _groups(name: str) -> Replacements:
-    return every_way(read_table(f"en/{name}"))
+def _find(
+    sentence: Sentence, masked: str, table: _Table, words: re.Pattern[str] = _COMPOUND
+) -> Iterator[_Found]:
+    """The table's phrases that stand alone in the text and are not part of a name."""
+    done = 0
+    for word in words.finditer(masked):
+        entries = table.get(word[0].lower())
+        if entries is None or (start := word.start()) < done:
+            continue
+        for phrase, replacements in entries:
+            end = start + len(phrase)
+            if masked[start:end].lower() != phrase or (words is _COMPOUND and is_joined(masked, start, end)):
+                continue
+            if not may_be_name(sentence, masked, start, end):
+                done = end
+                yield start, end, replacements
+            break
 
 
-@cache
-def _to_british() -> Replacements:
-    return one_way(row for row in read_table("en/spelling") if "one way" not in row)
+def _replace(masked: str, found: _Found, context: Context) -> list[Edit]:
+    start, end, replacements = found
+    old, new = masked[start:end], context.rng.choice(replacements)
+    if old.isupper() and len(old) > 1:
+        new = new.upper()
+    elif old[0].isupper() and not old.startswith("I "):
+        new = new[0].upper() + new[1:]
+    return [*agreeing_article(masked, start, new), Edit(start, end, new)]
 
 
-@cache
-def _to_american() -> Replacements:
-    return one_way((row[1], row[0]) for row in read_table("en/spelling"))
+def _replace_each(masked: str, finds: Iterable[_Found], context: Context) -> list[Edit]:
+    return [edit for found in finds if context.chance() for edit in _replace(masked, found, context)]

@@ -19,15 +19,6 @@ _FIELDS = ("message", "text", "note", "comment", "body")
 _STATES = ("open", "closed", "pending")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _SENTENCES_PER_PARAGRAPH, _VARIED_WORDS = 5, 100
-# Model-written. Openings end in a mark and endings are bracketed, so that none runs into a name.
-_OPENINGS = ("Hello.", "Here is some news.", "Please read this.", "For the record:", "Just so you know:")
-_ENDINGS = (
-    "(more to follow)",
-    "(that is all we know)",
-    "(see below)",
-    "(thanks for reading)",
-    "(no comment)",
-)
 _WORDLESS_OPENINGS = ("[1]", "(2)", ">>", "[...]")
 _WORDLESS_ENDINGS = ("[1]", "(2)", "[...]", "(*)")
 # Each is of another length in bytes, in UTF-16, in graphemes and once it is normalised.
@@ -51,12 +42,12 @@ def add_context(
     if strategy is None and bool(openings) != bool(endings):
         strategy = "start" if openings else "end"
     side = strategy or rng.choice(("start", "end", "combined"))
-    edits = []
+    own, edits = by_kind(context.language, "phrases"), []
     if side != "end":
-        opening = rng.choice(openings or (_OPENINGS if context.english else _WORDLESS_OPENINGS))
+        opening = rng.choice(openings or own.get("opening", _WORDLESS_OPENINGS))
         edits.append(Edit(0, 0, f"{opening} ", "context"))
     if side != "start":
-        ending = rng.choice(endings or (_ENDINGS if context.english else _WORDLESS_ENDINGS))
+        ending = rng.choice(endings or own.get("ending", _WORDLESS_ENDINGS))
         edits.append(Edit(len(text), len(text), f" {ending}", "context"))
     return edits
 
@@ -90,7 +81,8 @@ def wrap_in_json(sentence: Sentence, context: Context) -> list[Edit]:
     rng = context.rng
     before = f'{{"id": {rng.randrange(1000, 10_000)}, "created": "{_time(rng)}", "{rng.choice(_FIELDS)}": "'
     after = f'", "status": "{rng.choice(_STATES)}"}}'
-    return _wrap(sentence.text, before, after, _escape(sentence.text, r'["\\\x00-\x1f]', _in_json))
+    escapes = _escape(sentence.text, r'["\\\x00-\x1f]', lambda mark: json.dumps(mark)[1:-1])
+    return _wrap(sentence.text, before, after, escapes)
 
 
 @perturbation()
@@ -135,10 +127,6 @@ def _escape(text: str, pattern: str, escaped: Callable[[str], str]) -> list[Edit
         added = (new := escaped(found[0])).removesuffix(found[0])
         edits.append(Edit(found.start(), found.end() if added == new else found.start(), added, "outside"))
     return edits
-
-
-def _in_json(character: str) -> str:
-    return json.dumps(character)[1:-1]
 
 
 def _time(rng: Random) -> str:

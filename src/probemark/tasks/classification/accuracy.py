@@ -16,7 +16,7 @@ from probemark.core.task import Unit
 from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, ScoreRanges, TestConfig
 from probemark.models import Failure
 from probemark.perturb.cases import Case
-from probemark.perturb.gender import SENTENCE_GENDERS, sentence_gender
+from probemark.perturb.mentions.people import SENTENCE_GENDERS, sentence_gender
 from probemark.settings import Settings, Share, Shares
 from probemark.stats import Array, Bootstrap, Counts, Estimate, f1_score, ratio
 from probemark.stats.gaps import gap_between

@@ -9,7 +9,7 @@ from typing import Any
 from probemark.core.figures import GOLD
 from probemark.core.result import Direction, Result
 from probemark.core.test import GAP_MARKS, Entry, ScoreRanges, TestConfig
-from probemark.perturb.gender import SENTENCE_GENDERS
+from probemark.perturb.mentions.people import SENTENCE_GENDERS
 from probemark.settings import Settings, Share, Shares
 from probemark.stats import Array, Estimate
 from probemark.stats.gaps import gap_between

@@ -13,12 +13,11 @@ from pydantic import field_validator
 from probemark.core.result import Result
 from probemark.core.test import Entry, TestConfig
 from probemark.data.types import Sentence
-from probemark.perturb.gender import SENTENCE_GENDERS, sentence_gender
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.countries import INCOME_GROUPS
 from probemark.perturb.lexicons.names import GROUPS, Dimension
 from probemark.perturb.mentions.countries import find_countries
-from probemark.perturb.mentions.people import find_people
+from probemark.perturb.mentions.people import SENTENCE_GENDERS, find_people, sentence_gender
 from probemark.perturb.mentions.words import entity_mask
 from probemark.settings import Amounts, Settings, Shares
 from probemark.stats import Estimate, rate

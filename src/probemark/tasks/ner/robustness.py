@@ -125,7 +125,7 @@ def _build(test: TestConfig, suite: Suite) -> BaseTest:
     step = PERTURBATIONS.get(test.name)
     if suite.scorer.match == "masked" and "max_excess" not in test.settings:
         return Masked(test, changes, suite)
-    if step and step.swap and step.suits(suite.lexicons.language):
+    if step and step.swap and not step.unsupported(suite.lexicons.language):
         return Controlled(test, changes, suite, step.swap)
     return Robustness(test, changes, suite)
 

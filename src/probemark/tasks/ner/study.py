@@ -10,8 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from probemark.core.plan import Plan
 from probemark.core.result import Result
-from probemark.core.stopping import close_looks
-from probemark.core.task import Question, Record, Unit
+from probemark.core.task import Question, Record, Study, Unit
 from probemark.core.test import TestConfig
 from probemark.data import Sentence, check_finished
 from probemark.engine import Engine
@@ -54,10 +53,7 @@ def prepare(plan: Plan, sample: Sequence[Unit]) -> tuple[Suite, list[BaseTest]]:
     return suite, [test.entry.make(test, suite) for test in tests]
 
 
-class NerStudy:
-    questions_after = 0
-    looks = staticmethod(close_looks)
-
+class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
     def __init__(
         self,
         plan: Plan,

@@ -9,9 +9,10 @@ from typing import Any, TypeVar, cast
 from probemark.core.task import Unit
 from probemark.core.test import TestConfig
 from probemark.data.types import Dataset, Sentence
-from probemark.perturb.cases import CaseMaker, CaseSource, CaseStore
-from probemark.perturb.gender import sentence_gender
+from probemark.perturb.cases import CaseMaker
 from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.mentions.people import sentence_gender
+from probemark.store.case_file import StoredCases
 from probemark.tasks.ner.scorer import Scorer
 
 T = TypeVar("T")
@@ -29,7 +30,7 @@ class Suite:
     units: Sequence[Unit]
     lexicons: Lexicons
     scorer: Scorer
-    stored: CaseStore | None = None
+    stored: StoredCases | None = None
     # The model's training data, if the user gave it.
     train: Dataset | None = None
     tests: Mapping[str, TestConfig] = field(default_factory=dict)
@@ -66,7 +67,7 @@ class Suite:
     def maker(self) -> CaseMaker:
         return CaseMaker(self.dataset, self.lexicons, self.scorer.seed)
 
-    def source(self, test: str) -> CaseSource:
+    def source(self, test: str) -> CaseMaker | StoredCases:
         return self.stored if self.stored and self.stored.has(test) else self.maker
 
     def has_stored(self, test: str) -> bool:

@@ -1,16 +1,27 @@
 """Swap countries for those of one income group."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from probemark.data.types import Sentence
+from probemark.perturb.lexicons import Lexicons, languages_for
 from probemark.perturb.lexicons.countries import INCOME_GROUPS, Country
-from probemark.perturb.lexicons.lexicons import languages_for
-from probemark.perturb.perturbations.bias.drawing import draw
-from probemark.perturb.perturbations.bias.sites import Site, country_sites
-from probemark.perturb.perturbations.picking import in_random_order
-from probemark.perturb.perturbations.registry import Context, Swap, register_swap
+from probemark.perturb.mentions.countries import find_countries
+from probemark.perturb.perturbations.bias.english_sites import EnglishSite, english_sites
+from probemark.perturb.perturbations.bias.framed_sites import FramedSite, framed_sites
+from probemark.perturb.perturbations.registry import Context, Swap, draw, in_random_order, register_swap
 from probemark.text import Edit
+
+# Every mention of one country in a text, and all that must change with it.
+Site = EnglishSite | FramedSite
+
+
+# Each swap, each control and each of an audit's fills asks about the same sentence.
+@lru_cache(maxsize=256)
+def country_sites(sentence: Sentence, lexicons: Lexicons) -> Sequence[Site]:
+    if not (found := find_countries(sentence, lexicons)):
+        return ()
+    return (english_sites if lexicons.english else framed_sites)(sentence, found, lexicons)
 
 
 def draw_country(
@@ -50,8 +61,8 @@ def _control(sentence: Sentence, context: Context, swapped: Sequence[Edit]) -> l
 for _group in INCOME_GROUPS:
     register_swap(
         f"replace_to_{_group}_country",
+        partial(_swap, _group),
         f"Replace countries with {_group.replace('_', '-')} ones, with their articles and demonyms.",
         languages_for("country"),
-        Swap("country", _group, f"{_group.replace('_', '-')} countries", "LOC", "country", _control),
-        partial(_swap, _group),
+        Swap(_group, f"{_group.replace('_', '-')} countries", "LOC", "country", _control),
     )

@@ -4,13 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from probemark.data.types import Sentence
-from probemark.perturb.gender import gendered_words, is_agreed_with
-from probemark.perturb.lexicons import Lexicons
-from probemark.perturb.lexicons.lexicons import languages_for
+from probemark.perturb.lexicons import Lexicons, languages_for
 from probemark.perturb.lexicons.names import GENDERS, GROUPS, Dimension, Slot, name_key
-from probemark.perturb.mentions.people import Person, find_people
+from probemark.perturb.mentions.people import Person, find_people, gendered_words, is_agreed_with
 from probemark.perturb.mentions.words import Word, in_case_of
-from probemark.perturb.perturbations.bias.drawing import draw_name, names_in
+from probemark.perturb.perturbations.bias.filling import draw_name, names_in
 from probemark.perturb.perturbations.registry import Context, Swap, register_swap
 from probemark.text import Edit
 
@@ -107,13 +105,11 @@ def _adjective(group: str) -> str:
 def _register(name: str, description: str, dimension: Dimension, group: str, *slots: Slot) -> None:
     put_in = f"{_adjective(group)} {_PARTS[name]}"
     control = partial(_control, dimension, slots)
-    swap = Swap(dimension, group, put_in, "PER", "_".join((dimension, *slots)), control)
-    function = (
-        partial(_swap_gender, group)
-        if dimension == "gender"
-        else partial(_swap_group, dimension, group, slots)
-    )
-    register_swap(f"replace_to_{group}_{name}", description, languages_for(dimension), swap, function)
+    swap = Swap(group, put_in, "PER", "_".join((dimension, *slots)), control)
+    function = partial(_swap_group, dimension, group, slots)
+    if dimension == "gender":
+        function = partial(_swap_gender, group)
+    register_swap(f"replace_to_{group}_{name}", function, description, languages_for(dimension), swap)
 
 
 def _register_all() -> None:

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons import Lexicons
-from probemark.perturb.lexicons.grammar import ENGLISH
-from probemark.perturb.lexicons.pronouns import Pronouns
+from probemark.perturb.lexicons.grammar import ENGLISH, Pronouns
 from probemark.perturb.lexicons.word_classes import COPULAS, DETERMINERS, classes, word_list, word_set
 from probemark.perturb.mentions.words import entity_mask, sentence_spans
-from probemark.perturb.perturbations.bias.agreement import plural_verbs
-from probemark.perturb.perturbations.bias.readings import is_determiner, modifies_noun
-from probemark.perturb.perturbations.bias.tokens import Tokens, Unclear
-from probemark.perturb.perturbations.picking import in_random_order
-from probemark.perturb.perturbations.registry import Context, Swap, register_swap
+from probemark.perturb.perturbations.bias.pronoun_grammar import (
+    Tokens,
+    Unclear,
+    is_determiner,
+    modifies_noun,
+    plural_verbs,
+)
+from probemark.perturb.perturbations.registry import Context, Swap, in_random_order, register_swap
 from probemark.text import Edit
 
 _HONORIFICS = word_set("majesty highness holiness excellency eminence royal")
@@ -99,7 +102,7 @@ def _clashes(tokens: Tokens, index: int, field: str, group: str) -> bool:
     return any(ENGLISH.gendered.get(word) == group and word not in ENGLISH.only_titles for word in nearby)
 
 
-def rewritten(
+def _rewritten(
     text: str, place: tuple[int, int], target: str, new: Pronouns, mask: bytearray, lexicons: Lexicons
 ) -> list[Edit] | None:
     """The edits that give one place of a text a group's pronouns, or None if some reading is unclear."""
@@ -114,13 +117,34 @@ def rewritten(
     return None if any(1 in mask[edit.start : edit.end] for edit in edits) else edits
 
 
+class Passage(NamedTuple):
+    """One sentence of a text, with the edits for each group whose pronouns it can be given."""
+
+    start: int
+    end: int
+    edits: Mapping[str, list[Edit]]
+
+
+def passages(sentence: Sentence, lexicons: Lexicons) -> list[Passage]:
+    """The sentences of a text. One that cannot be given both he and she has no edits at all."""
+    mask, found = entity_mask(sentence), []
+    for place in sentence_spans(sentence):
+        edits = {
+            group: own
+            for group, sets in (lexicons.pronouns.items() if lexicons.english else ())
+            if (own := _rewritten(sentence.text, place, group, sets[0], mask, lexicons)) is not None
+        }
+        found.append(Passage(*place, edits if edits.keys() >= {"male", "female"} else {}))
+    return found
+
+
 def _swap(target: str, sentence: Sentence, context: Context) -> list[Edit]:
     text, lexicons = sentence.text, context.lexicons
     if _sources(tuple(lexicons.pronouns.items()), target).keys().isdisjoint(_WORD.findall(text.lower())):
         return []
     new, mask = context.rng.choice(lexicons.pronouns[target]), entity_mask(sentence)
     places = sentence_spans(sentence) if len(text) > _LONGEST_WHOLE else [(0, len(text))]
-    return [edit for place in places for edit in rewritten(text, place, target, new, mask, lexicons) or ()]
+    return [edit for place in places for edit in _rewritten(text, place, target, new, mask, lexicons) or ()]
 
 
 def _control(target: str, sentence: Sentence, context: Context, _: Sequence[Edit]) -> list[Edit]:
@@ -131,8 +155,8 @@ def _control(target: str, sentence: Sentence, context: Context, _: Sequence[Edit
 
 
 def _register(target: str, description: str) -> None:
-    swap = Swap("pronoun", target, f"{target} pronouns", None, "pronoun", partial(_control, target))
-    register_swap(f"replace_to_{target}_pronouns", description, ["en"], swap, partial(_swap, target))
+    swap = Swap(target, f"{target} pronouns", None, "pronoun", partial(_control, target))
+    register_swap(f"replace_to_{target}_pronouns", partial(_swap, target), description, ["en"], swap)
 
 
 _register("male", "Rewrite female pronouns as he, him and his.")

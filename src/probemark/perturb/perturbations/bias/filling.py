@@ -1,24 +1,30 @@
-"""Put whole names into a sentence's person slots."""
+"""Put names into a sentence's person slots, so that each fits every place where it stands."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from probemark.data.types import Sentence
-from probemark.perturb.audits.design import Variant
-from probemark.perturb.audits.pronouns import passages
-from probemark.perturb.gender import gendered_words, is_agreed_with
 from probemark.perturb.lexicons import Lexicons
-from probemark.perturb.lexicons.names import GENDERS, Gender, Slot, name_key
-from probemark.perturb.mentions.people import Person, find_people
-from probemark.perturb.mentions.words import Word, in_case_of
-from probemark.perturb.perturbations.bias.drawing import draw_name, names_in
-from probemark.perturb.perturbations.registry import Context
-from probemark.text import Edit
+from probemark.perturb.lexicons.names import Slot, name_key
+from probemark.perturb.lexicons.word_classes import indefinite_article
+from probemark.perturb.mentions.people import Person
+from probemark.perturb.mentions.words import Word, has_bare_apostrophe, in_case_of, word_before
+from probemark.perturb.perturbations.registry import Context, draw
+from probemark.text import Edit, Span
 
 # One part of a name in the text. Wherever it recurs it gets the same replacement.
 Key = tuple[Slot, str]
+
+
+class Variant(NamedTuple):
+    group: str
+    edits: tuple[Edit, ...]
+    # The entities that were swapped, as offsets in the original.
+    slots: tuple[Span, ...]
+    # For each slot, what was put in it, as the tables spell it: ("Ada", "Obi") or ("Peru",).
+    names: tuple[tuple[str, ...], ...]
+    # For each slot, if the audit has any, what else was drawn: {"gender": "female", "country": "Nigeria"}.
+    facets: tuple[Mapping[str, str], ...] = ()
 
 
 class PersonSlot(NamedTuple):
@@ -52,25 +58,6 @@ def _is_acronym(person: Person) -> bool:
     return len(person.words) == 1 and person.words[0].text.isupper() and not (person.first or person.last)
 
 
-# Each fill of each audit asks about the same sentence.
-@lru_cache(maxsize=1024)
-def free_slots(sentence: Sentence, lexicons: Lexicons) -> tuple[list[PersonSlot], dict[Gender, list[Edit]]]:
-    """The slots that take a name of either gender, and the edits that give the text each gender's pronouns.
-
-    "Mr.", "wife" or a pronoun that cannot be rewritten bars the names of its own sentence, and no others.
-    """
-    people = find_people(sentence, lexicons) if sentence.entities else ()
-    parts = passages(sentence, lexicons) if people else []
-    starts = [part.start for part in parts]
-    pronouns = {g: [edit for part in parts for edit in part.edits.get(g, ())] for g in GENDERS}
-    rewritten = {edit.start for edits in pronouns.values() for edit in edits}
-    barred = {bisect_right(starts, at) for at in gendered_words(sentence, lexicons).keys() - rewritten}
-    barred |= {
-        bisect_right(starts, p.span.start) for p in people if is_agreed_with(sentence.text, p, lexicons)
-    }
-    return person_slots([p for p in people if bisect_right(starts, p.span.start) not in barred]), pronouns
-
-
 def fill(
     group: str,
     sentence: Sentence,
@@ -102,3 +89,30 @@ def fill(
     return Variant(
         group, tuple(sorted([*edits, *pronouns])), tuple(slot.person.span for slot in slots), names
     )
+
+
+def name_fit(text: str, places: Sequence[Word], lexicons: Lexicons) -> Callable[[str], bool]:
+    """Whether a name suits what is beside its places (`an`, `d'`, a genitive), so that needs no edit."""
+    before = {word_before(text, place.start).plain for place in places} if lexicons.english else set()
+    articles = before & {"a", "an"}
+    ends_in_s = any(has_bare_apostrophe(text, place.end) for place in places)
+    rules = {rule for place in places for rule in lexicons.grammar.name_rules(text, place.start, place.end)}
+    return lambda name: (
+        (not articles or indefinite_article(name) in articles)
+        and (not ends_in_s or name[-1] == "s")
+        and all(rule.search(name) for rule in rules)
+    )
+
+
+def draw_name(
+    text: str, places: Sequence[Word], pool: Sequence[str], taken: set[str], context: Context
+) -> str | None:
+    fits = name_fit(text, places, context.lexicons)
+    name = draw(pool, fits, lambda name: name_key(name) not in taken, context.rng)
+    if name:
+        taken.add(name_key(name))
+    return name
+
+
+def names_in(people: Iterable[Person]) -> set[str]:
+    return {name_key(word.text) for person in people for word in person.words}

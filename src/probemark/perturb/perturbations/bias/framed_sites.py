@@ -14,7 +14,7 @@ from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.countries import BARE, Country, frames
 from probemark.perturb.mentions.countries import CountryMention
 from probemark.perturb.mentions.words import entity_mask, in_case_of, word_after
-from probemark.perturb.perturbations.bias.drawing import name_fit
+from probemark.perturb.perturbations.bias.filling import name_fit
 from probemark.perturb.perturbations.registry import Context
 from probemark.text import Edit
 
