@@ -22,7 +22,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from probemark.data import ReadOptions, load, sample_path
-from probemark.data.files import write_table
+from probemark.data.files.tables import write_table
 
 MIB = 2**20
 READ = """

@@ -24,8 +24,8 @@ with atheris.instrument_imports(include=["probemark"]):
     from probemark.core.config import load_config
     from probemark.data import ReadOptions
     from probemark.data.collector import Collector
-    from probemark.data.files.structured import parse_yaml
-    from probemark.data.files.text import File, Text, unix_newlines
+    from probemark.data.files import read_yaml
+    from probemark.data.files.text import File, Text
     from probemark.data.formats.standoff import read_pair
     from probemark.data.loading import read_file
     from probemark.data.options import OFFSETS
@@ -135,7 +135,8 @@ def read_data(name: str, file_format: str | None, data: bytes) -> None:
 
 
 def read_config(data: bytes) -> None:
-    settings = parse_yaml(unix_newlines(Text(File("config.yaml", data)).read()), "config.yaml")
+    (SCRATCH / "config.yaml").write_bytes(data)
+    settings = read_yaml(SCRATCH / "config.yaml", lambda _: None)
     # These two keys would open whatever path the fuzzer makes up.
     if isinstance(settings, dict) and not any(key in str(settings) for key in ("plugins", "file_path")):
         load_config(settings)

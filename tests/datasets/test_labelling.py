@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from probemark.data import ReadOptions, check_finished, from_records, load
+from probemark.data import ReadOptions, from_records, load
+from probemark.data.checks import check_finished
 from probemark.errors import InputError
 from tests.datasets.forms import content, delimited, jsonl, label_studio
 

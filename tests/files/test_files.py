@@ -9,15 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from probemark.data import load
-from probemark.data.files import (
-    atomic_write,
-    limits,
-    read_json,
-    read_table,
-    read_text,
-    read_yaml,
-    write_table,
-)
+from probemark.data.files import atomic_write, limits, read_json, read_text, read_yaml
+from probemark.data.files.tables import read_table, write_table
 from probemark.errors import InputError, RunError
 from tests.datasets.forms import SAVED
 

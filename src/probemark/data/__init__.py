@@ -2,24 +2,12 @@
 
 from pathlib import Path
 
-from probemark.data import tags
-from probemark.data.checks import check_finished
 from probemark.data.loading import from_records, load
 from probemark.data.options import ReadOptions
 from probemark.data.types import Dataset, Sentence
 from probemark.data.writing import write
 
-__all__ = [
-    "Dataset",
-    "ReadOptions",
-    "Sentence",
-    "check_finished",
-    "from_records",
-    "load",
-    "sample_path",
-    "tags",
-    "write",
-]
+__all__ = ["Dataset", "ReadOptions", "Sentence", "from_records", "load", "sample_path", "write"]
 
 
 def sample_path() -> Path:

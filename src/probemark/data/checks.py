@@ -117,9 +117,3 @@ def shown(value: object) -> str:
     """A user's value, short and with control characters escaped, for a message."""
     text = repr(value[:200] if isinstance(value, str | list) else value)
     return text if len(text) <= 60 else f"{text[:57]}..."
-
-
-def plural(count: int, noun: str) -> str:
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count:,} {noun[:-1]}ies" if noun.endswith("y") else f"{count:,} {noun}s"

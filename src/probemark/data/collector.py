@@ -10,7 +10,7 @@ from random import Random
 from typing import Any, NamedTuple, cast
 
 from probemark.data import checks, tags
-from probemark.data.checks import BadRow, plural
+from probemark.data.checks import BadRow
 from probemark.data.files import limits
 from probemark.data.language import identify, language_code
 from probemark.data.options import ReadOptions
@@ -18,6 +18,7 @@ from probemark.data.tokens import Offsets, join, join_spaced, joined_pieces, pla
 from probemark.data.types import Dataset, Layout, Pool, Sentence
 from probemark.errors import InputError, ProbemarkError
 from probemark.text import Span, trim
+from probemark.text.wording import plural
 
 TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters. Split it."
 # A file within all three is held whole, whatever the limit, since some tests look at all of the data.

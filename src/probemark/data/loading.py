@@ -10,8 +10,8 @@ from typing import Any
 
 from probemark.data.checks import markup_in
 from probemark.data.collector import HELD_BYTES, Collector, Sample
-from probemark.data.files.delimited import column_key, guess_delimiter
 from probemark.data.files.paths import StrPath
+from probemark.data.files.tables import column_key, guess_delimiter
 from probemark.data.files.text import File, Text, lines
 from probemark.data.formats import docbin, huggingface, standoff
 from probemark.data.formats.conll import looks_like_conll, read_conll
@@ -127,7 +127,7 @@ def read_file(file: File, out: Collector) -> None:
     """Read a file in whatever format it has."""
     kind, suffix = out.options.format, Path(out.source.lower().removesuffix(".gz")).suffix
     if kind == "xlsx" or file.start.startswith(b"PK\x03\x04"):
-        read_workbook(file.read(), out)
+        read_workbook(file, out)
     elif kind == "parquet" or file.start.startswith(b"PAR1\x15"):
         huggingface.read_parquet(file, out)
     elif kind == "spacy" or docbin.looks_like_docbin(file.start):

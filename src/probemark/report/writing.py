@@ -9,6 +9,7 @@ from typing import Any
 from markupsafe import escape
 
 from probemark.data import files
+from probemark.data.files.tables import write_table
 from probemark.errors import InputError
 from probemark.report import packing, rendering
 from probemark.report.ranking import Finding
@@ -38,7 +39,7 @@ def write_report(
     """
     path, suffix = Path(path), Path(path).suffix.lower()
     if suffix in (".csv", ".xlsx"):
-        files.write_table(path, _COLUMNS.split(), _rows(views(runs, names, text)))
+        write_table(path, _COLUMNS.split(), _rows(views(runs, names, text)))
     elif suffix in _RENDERERS:
         write_text(path, render(runs, suffix, names, text=text))
     else:

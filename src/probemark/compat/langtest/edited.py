@@ -11,7 +11,8 @@ from probemark.core.config import Config
 from probemark.core.evaluation import print_notice
 from probemark.core.selection import Selection, catalogue
 from probemark.data import Sentence
-from probemark.data.files import StrPath, read_table, write_table
+from probemark.data.files import StrPath
+from probemark.data.files.tables import read_table, write_table
 from probemark.errors import InputError
 from probemark.perturb.cases import Case
 from probemark.settings import suggestion

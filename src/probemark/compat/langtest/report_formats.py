@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from probemark.compat.langtest.frames import EMPTY
 from probemark.compat.langtest.running import NamedRun
-from probemark.data.files import atomic_write, write_table
-from probemark.data.files.workbooks import write_sheet
+from probemark.data.files.tables import write_table
 from probemark.errors import InputError
 from probemark.report import render
 from probemark.report.writing import write_text
@@ -40,8 +39,7 @@ def write(format: str, path: Path, table: "pd.DataFrame", runs: Sequence[NamedRu
     elif format == "dict":
         write_text(path, table.to_json(indent=1) + "\n")
     elif format == "excel":
-        with atomic_write(path, "wb") as file:
-            file.write(write_sheet([header, *rows], path))
+        write_table(path, header, rows, ".xlsx")
     else:
         # In CSV a dash would have to be escaped, as the start of a formula.
         write_table(path, header, [[None if cell == EMPTY else cell for cell in row] for row in rows])

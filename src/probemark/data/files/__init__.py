@@ -2,17 +2,6 @@
 
 from probemark.data.files.paths import StrPath, atomic_write, cache_dir
 from probemark.data.files.structured import parse_json, read_json, read_yaml
-from probemark.data.files.tables import read_table, write_table
 from probemark.data.files.text import read_text
 
-__all__ = [
-    "StrPath",
-    "atomic_write",
-    "cache_dir",
-    "parse_json",
-    "read_json",
-    "read_table",
-    "read_text",
-    "read_yaml",
-    "write_table",
-]
+__all__ = ["StrPath", "atomic_write", "cache_dir", "parse_json", "read_json", "read_text", "read_yaml"]

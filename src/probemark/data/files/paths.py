@@ -11,6 +11,7 @@ from probemark.errors import InputError, RunError
 
 StrPath = str | os.PathLike[str]
 _BAD_PATH = (FileExistsError, FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
+_TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
 
 
 def cache_dir() -> Path:
@@ -27,14 +28,15 @@ def atomic_write(path: StrPath, mode: Literal["w", "wb"] = "w") -> Iterator[IO[A
     """Write a file that appears only when complete. Text is UTF-8 and its newlines are not translated."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    encoding = {} if mode == "wb" else _TEXT
     try:
         if Path(path).exists() and not Path(path).is_file():
             # Renaming over a pipe or a device, such as /dev/stdout, would replace it.
-            with _open(Path(path), mode) as stream:
+            with Path(path).open(mode, **encoding) as stream:
                 yield stream
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        with _open(draft, mode) as stream:
+        with draft.open(mode, **encoding) as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -47,9 +49,3 @@ def atomic_write(path: StrPath, mode: Literal["w", "wb"] = "w") -> Iterator[IO[A
     finally:
         with suppress(OSError):
             draft.unlink()
-
-
-def _open(path: Path, mode: str) -> IO[Any]:
-    if mode == "wb":
-        return path.open(mode)
-    return path.open(mode, encoding="utf-8", errors="backslashreplace", newline="")

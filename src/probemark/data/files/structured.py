@@ -92,13 +92,9 @@ def _too_deep(value: Any) -> bool:
 
 def read_yaml(path: StrPath, notify: Notify = warnings.warn) -> Any:
     """Plain data only. An empty file gives None."""
-    return parse_yaml(read_text(path, notify=notify), path)
-
-
-def parse_yaml(text: str, source: StrPath) -> Any:
     import yaml
 
-    refused = partial(InputError.at, source)
+    text, refused = read_text(path, notify=notify), partial(InputError.at, path)
     if len(text) > limits.YAML_CHARACTERS:
         raise refused(
             None, f"it is longer than the limit of {limits.YAML_CHARACTERS:,} characters. Use JSON."
@@ -121,7 +117,7 @@ def parse_yaml(text: str, source: StrPath) -> Any:
         raise refused(None, f"not valid YAML: {str(error).splitlines()[0][:200]}") from None
     if len(documents) > 1:
         raise refused(None, "it holds several YAML documents. Remove the --- between them.")
-    if _too_deep(documents[0] if documents else None):  # through aliases
+    if any(map(_too_deep, documents)):  # through aliases
         raise refused(None, limits.TOO_DEEP)
     return documents[0] if documents else None
 

@@ -8,7 +8,7 @@ import re
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
@@ -41,6 +41,9 @@ class File:
         if not streamed:
             self.size()
 
+    def error(self, cause: str, line: int | None = None) -> InputError:
+        return InputError.at(self.path, line, cause)
+
     @contextmanager
     def open(self) -> Iterator[io.BufferedIOBase]:
         real = Path(self.path).expanduser()
@@ -49,7 +52,7 @@ class File:
                 with real.open("rb") as pipe:
                     self._data = pipe.read(limits.FILE_BYTES + 1)
             if len(self._data or b"") > limits.FILE_BYTES:
-                raise InputError.at(self.path, None, limits.TOO_BIG)
+                raise self.error(limits.TOO_BIG)
             with real.open("rb") if self._data is None else io.BytesIO(self._data) as stream:
                 packed = stream.read(2) == b"\x1f\x8b"
                 stream.seek(0)
@@ -57,11 +60,11 @@ class File:
         except FileNotFoundError:
             raise missing_file(self.path) from None
         except IsADirectoryError:
-            raise InputError.at(self.path, None, "this is a folder, not a file") from None
+            raise self.error("this is a folder, not a file") from None
         except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise InputError.at(self.path, None, "this gzip file is damaged or cut short") from None
+            raise self.error("this gzip file is damaged or cut short") from None
         except OSError as error:
-            raise InputError.at(self.path, None, f"cannot be read: {error.strerror}") from None
+            raise self.error(f"cannot be read: {error.strerror}") from None
 
     def size(self) -> int:
         """Refuses a file that is too big to hold."""
@@ -69,7 +72,7 @@ class File:
             is_packed = isinstance(stream, gzip.GzipFile)
             size = stream.seek(limits.FILE_BYTES + 1) if is_packed else stream.seek(0, io.SEEK_END)
         if size > limits.FILE_BYTES:
-            raise InputError.at(self.path, None, limits.TOO_BIG)
+            raise self.error(limits.TOO_BIG)
         return size
 
     def read(self) -> bytes:
@@ -82,11 +85,9 @@ class File:
 
 
 def missing_file(path: StrPath) -> InputError:
-    wanted = Path(path)
-    try:
+    wanted, names = Path(path), []
+    with suppress(OSError):
         names = [entry.name for entry in wanted.parent.iterdir()]
-    except OSError:
-        names = []
     close = difflib.get_close_matches(wanted.name, names, n=1, cutoff=0.8)
     hint = f". Did you mean {wanted.with_name(close[0])}?" if close else ""
     return InputError.at(path, None, f"no such file{hint}")
@@ -114,7 +115,7 @@ class Text:
             except UnicodeError as error:
                 line += block.count(b"\n", 0, getattr(error, "start", 0))
                 cause = f"this line is not {self.encoding.upper()}. {_ADVICE}"
-                raise InputError.at(self.file.path, line, cause) from None
+                raise self.file.error(cause, line) from None
             line += block.count(b"\n")
 
     def read(self) -> str:
@@ -130,7 +131,7 @@ class Text:
             rows = unix_newlines(text).split("\n") if len(text) > limits.LINE_CHARACTERS else ()
             if long := [number for number, row in enumerate(rows) if len(row) > limits.LINE_CHARACTERS]:
                 cause = f"the line is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
-                raise InputError.at(self.file.path, line + long[0], cause)
+                raise self.file.error(cause, line + long[0])
             cut = text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1
             rest, line = text[cut:], line + text.count("\n")
             yield _tidy(text[:cut])
@@ -157,7 +158,7 @@ def _encoding_of(file: File, notify: Notify) -> str:
     sample = re.sub(rb"([\x01-\x7f]{50})[\x01-\x7f]+([\x01-\x7f]{50})", rb"\1\2", sample)
     guess = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     if (found := guess["encoding"]) is None:
-        raise InputError.at(file.path, None, "this is not a text file")
+        raise file.error("this is not a text file")
     if not found.lower().startswith("utf"):
         word = re.search(r"[A-Za-z]{0,20}[^\x00-\x7f]\w{0,20}|$", sample.decode(found, "replace"))
         notify(f"{file.path}: It is not Unicode, and was read as {found} ({word and word[0]!r}). {_ADVICE}")

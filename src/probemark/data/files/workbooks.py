@@ -4,13 +4,13 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from probemark.data.files import limits
-from probemark.data.files.delimited import Row
 from probemark.data.files.paths import StrPath
+from probemark.data.files.text import File
 from probemark.errors import InputError
 
 _MAX_ROWS = 1_048_576
@@ -28,42 +28,36 @@ def unescape(text: str, escaped: re.Pattern[str]) -> str:
     return escaped.sub(lambda found: chr(int(found[1], 16)), text)
 
 
-def read_sheets(data: bytes, source: StrPath) -> dict[str, list[Row]]:
+def read_sheets(file: File) -> dict[str, list[list[str]]]:
     """The visible sheets that hold anything. A formula gives its saved value."""
     import openpyxl
 
+    data = io.BytesIO(file.read())
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with zipfile.ZipFile(data) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.FILE_BYTES:
-                raise InputError.at(source, None, limits.TOO_BIG)
+                raise file.error(limits.TOO_BIG)
             if "xl/workbook.xml" not in archive.namelist():
-                raise InputError.at(
-                    source, None, "this is a zip file but no xlsx workbook. Unpack or convert it."
-                )
+                raise file.error("this is a zip file but no xlsx workbook. Unpack or convert it.")
         with warnings.catch_warnings(action="ignore"):
-            values = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = {s.title: _rows(s, source) for s in values.worksheets if s.sheet_state == "visible"}
+            values = openpyxl.load_workbook(data, read_only=True, data_only=True)
+            sheets = {s.title: list(_rows(s, file)) for s in values.worksheets if s.sheet_state == "visible"}
     except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file
-        raise InputError.at(source, None, f"this workbook is damaged ({type(error).__name__})") from None
-    return {name: rows for name, rows in sheets.items() if any(row.cells for row in rows)}
+        raise file.error(f"this workbook is damaged ({type(error).__name__})") from None
+    return {name: rows for name, rows in sheets.items() if any(rows)}
 
 
-def _rows(sheet: Any, source: StrPath) -> list[Row]:
+def _rows(sheet: Any, file: File) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # the stated size is often wrong
-    rows, count = [], 0
-    for line, values in enumerate(islice(sheet.iter_rows(values_only=True), _MAX_ROWS), 1):
-        count += len(values)
-        if count > limits.SHEET_CELLS:
-            raise InputError.at(
-                source, None, f"a sheet has more than the limit of {limits.SHEET_CELLS:,} cells"
-            )
-        cells = list(values)
+    count = 0
+    for cells in map(list, islice(sheet.iter_rows(values_only=True), _MAX_ROWS)):
+        if (count := count + len(cells)) > limits.SHEET_CELLS:
+            raise file.error(f"a sheet has more than the limit of {limits.SHEET_CELLS:,} cells")
         while cells and cells[-1] is None:
             cells.pop()
-        rows.append(Row(line, [_as_text(cell) for cell in cells]))
-    return rows
+        yield [_as_text(cell) for cell in cells]
 
 
 def _as_text(value: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice, takewhile
 
 from probemark.data.collector import Collector
-from probemark.data.files.delimited import column_key
+from probemark.data.files.tables import column_key
 from probemark.data.files.text import Text, lines
 from probemark.data.shapes import names
 from probemark.data.shapes.cells import is_tag, kind_of

@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any
 
 from probemark.data.collector import Collector
-from probemark.data.files.delimited import column_key
 from probemark.data.files.structured import JsonError, load_json, next_json
+from probemark.data.files.tables import column_key
 from probemark.data.files.text import Text, lines, unix_newlines
 from probemark.data.shapes import names
 from probemark.data.shapes.records import read_records

@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 
-from probemark.data.checks import plural, shown
+from probemark.data.checks import shown
 from probemark.data.collector import Collector
-from probemark.data.files.delimited import Row, column_key, guess_delimiter, split_rows
-from probemark.data.files.tables import find_header, first_full_row, unprotect
-from probemark.data.files.text import Text
+from probemark.data.files.tables import Row, column_key, find_header, guess_delimiter, split_rows, unprotect
+from probemark.data.files.text import File, Text
 from probemark.data.files.workbooks import read_sheets
 from probemark.data.shapes import cells, names
 from probemark.data.shapes.cells import is_tag
 from probemark.data.shapes.fields import LABELS, Field
-from probemark.data.shapes.records import is_token_table, read_records
+from probemark.data.shapes.records import Records, is_token_table, read_records
 from probemark.data.shapes.token_rows import MOST_COLUMNS, read_token_rows
+from probemark.text.wording import plural
 
 _SAMPLE = 500
 
@@ -33,9 +33,9 @@ def _unprotected(row: Row) -> Row:
     return row
 
 
-def read_workbook(data: bytes, out: Collector) -> None:
+def read_workbook(file: File, out: Collector) -> None:
     out.set_format("xlsx", "row")
-    sheets = read_sheets(data, out.source)
+    sheets = {name: list(map(Row, count(1), rows)) for name, rows in read_sheets(file).items()}
     if not sheets:
         return
     wanted = out.options.sheet or (out.options.split if out.options.split in sheets else None)
@@ -51,12 +51,8 @@ def read_workbook(data: bytes, out: Collector) -> None:
     _read_rows(iter(sheets[found[0]]), out)
 
 
-def _filled(row: Row) -> bool:
-    return bool("".join(row.cells).strip())
-
-
 def _columns(rows: Sequence[Row]) -> list[list[str]]:
-    sample = [row.cells[:MOST_COLUMNS] for row in rows[:_SAMPLE] if _filled(row)]
+    sample = [row.cells[:MOST_COLUMNS] for row in rows[:_SAMPLE] if row.is_filled]
     width = max(map(len, sample), default=0)
     return [[row[position] if position < len(row) else "" for row in sample] for position in range(width)]
 
@@ -74,7 +70,7 @@ def _holds_labels(row: Row) -> bool:
 
 def _header_index(rows: Sequence[Row], out: Collector) -> int | None:
     """The header is known by its names, or else by standing just above the first row with labels."""
-    top = [index for index, row in enumerate(rows[:100]) if _filled(row)][:30]
+    top = [index for index, row in enumerate(rows[:100]) if row.is_filled][:30]
     first = next((index for index in top if _holds_labels(rows[index])), None)
     found = find_header(rows[:first], names.expected(out))
     if found is not None and first is None:
@@ -83,11 +79,7 @@ def _header_index(rows: Sequence[Row], out: Collector) -> int | None:
     if found is not None:
         return found
     if first is None:
-        full = first_full_row(rows) if len(_columns(rows)) > 1 and not _is_ragged(rows) else None
-        # Where each row has a class, a first row is data if it holds prose or its class comes again.
-        columns = _columns(rows[full:]) if out.options.label_column else []
-        is_data = any(cell.count(" ") > 2 or (cell.strip() and cell in rest) for cell, *rest in columns)
-        return None if is_data else full
+        return _unknown_header(rows, out)
     above = [index for index in top if index < first]
     if not above:
         return None
@@ -97,8 +89,18 @@ def _header_index(rows: Sequence[Row], out: Collector) -> int | None:
     return above[-1] if named >= max(2, len(used) - 1) and not cells.list_style(header) else None
 
 
-def _is_ragged(rows: Sequence[Row]) -> bool:
-    return len({len(row.cells) for row in rows[:_SAMPLE] if _filled(row)}) > 1
+def _unknown_header(rows: Sequence[Row], out: Collector) -> int | None:
+    """In an even table, the first row that is as full as most, which a title is not."""
+    widths = {len(row.cells) for row in rows[:_SAMPLE] if row.is_filled}
+    sizes = [sum(bool(cell.strip()) for cell in row.cells) for row in rows[:200]]
+    if len(widths) != 1 or widths == {1} or not any(sizes):
+        return None
+    [(usual, _)] = Counter(filter(None, sizes)).most_common(1)
+    full = next(index for index, size in enumerate(sizes) if size >= usual)
+    # Where each row has a class, a first row is data if it holds prose or its class comes again.
+    columns = _columns(rows[full:]) if out.options.label_column else []
+    is_data = any(cell.count(" ") > 2 or (cell.strip() and cell in rest) for cell, *rest in columns)
+    return None if is_data else full
 
 
 def _read_rows(source: Iterator[Row], out: Collector, text: Text | None = None) -> None:
@@ -133,8 +135,8 @@ def _header(row: Row, body: Sequence[Row], out: Collector) -> list[str]:
     header = [cell.strip() for cell in row.cells]
     while header and not header[-1]:
         header.pop()
-    for key, count in Counter(map(column_key, header)).items():
-        if count > 1 and key in names.expected(out):
+    for key, times in Counter(map(column_key, header)).items():
+        if times > 1 and key in names.expected(out):
             raise out.error(f"two columns are named {shown(key)}. Rename one.", row.line)
     first = {name: position for position, name in reversed(list(enumerate(header)))}
     unique = [name if name and first[name] == i else str(i + 1) for i, name in enumerate(header)]
@@ -145,10 +147,8 @@ def _header(row: Row, body: Sequence[Row], out: Collector) -> list[str]:
     return unique
 
 
-def _records(
-    rows: Iterable[Row], header: Sequence[str], out: Collector
-) -> Iterator[tuple[int, dict[str, str]]]:
-    for row in filter(_filled, rows):
+def _records(rows: Iterable[Row], header: Sequence[str], out: Collector) -> Records:
+    for row in (row for row in rows if row.is_filled):
         if "".join(row.cells[len(header) :]).strip():
             found = f"the row has {plural(len(row.cells), 'cell')} and the header {len(header)}"
             out.bad(row.line, f"{found}. Quote any cell that holds the delimiter.")

@@ -13,8 +13,8 @@ from probemark.data import tags
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
 from probemark.data.files import limits
-from probemark.data.files.delimited import column_key
 from probemark.data.files.structured import JsonError, load_json
+from probemark.data.files.tables import column_key
 from probemark.data.tokens import SPECIAL_TOKENS
 from probemark.errors import InputError
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
-from probemark.data.files.delimited import column_key
+from probemark.data.files.tables import column_key
 from probemark.data.shapes import names
 from probemark.data.shapes.cells import PARTS, is_tag, keys_of, search, unwrap
 

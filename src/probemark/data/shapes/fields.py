@@ -8,7 +8,7 @@ from typing import Any
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
-from probemark.data.files.delimited import column_key
+from probemark.data.files.tables import column_key
 from probemark.data.shapes import cells, names
 from probemark.data.shapes.cells import is_tag, kind_of, outermost
 from probemark.data.tokens import are_pieces

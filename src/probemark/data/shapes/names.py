@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from probemark.data.checks import shown
 from probemark.data.collector import Collector
-from probemark.data.files.delimited import column_key
+from probemark.data.files.tables import column_key
 
 TOKENS = ("tokens", "token", "words", "word", "form", "tokenized_text", "orth")
 TEXT = (

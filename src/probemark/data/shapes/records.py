@@ -10,7 +10,7 @@ from typing import Any
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import TOO_LONG, Collector
 from probemark.data.files import limits
-from probemark.data.files.delimited import column_key
+from probemark.data.files.tables import column_key
 from probemark.data.shapes import cells, names
 from probemark.data.shapes import fields as choose
 from probemark.data.shapes.cells import (

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
-from probemark.data.checks import BadRow, plural, shown
+from probemark.data.checks import BadRow, shown
 from probemark.data.collector import HELD_TEXTS, TOO_LONG, Collector
 from probemark.data.files import limits
-from probemark.data.files.delimited import column_key
+from probemark.data.files.tables import column_key
 from probemark.data.shapes import names
 from probemark.data.shapes.cells import Kind, TagReader, is_integer, is_tag, kind_of, outermost
 from probemark.data.tokens import PIECE, kind_of_tokens
+from probemark.text.wording import plural
 
 Cells = list[str]
 Rows = Iterable[tuple[int, Cells]]

@@ -12,7 +12,8 @@ from probemark.core.plan import Plan
 from probemark.core.result import Result
 from probemark.core.task import Question, Record, Study, Unit
 from probemark.core.test import TestConfig
-from probemark.data import Sentence, check_finished
+from probemark.data import Sentence
+from probemark.data.checks import check_finished
 from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import Entities, Failure, NerModel
