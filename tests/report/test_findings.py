@@ -1,6 +1,7 @@
 import pytest
 
 from probemark.core.figures import GOLD, PERTURBED
+from probemark.core.gate import Gate
 from probemark.report import describe, findings
 from probemark.report.explain import explain
 from probemark.report.packing import Cases
@@ -162,3 +163,10 @@ def test_a_long_text_is_cut_to_its_failures_on_both_sides():
 def test_an_early_stop_names_its_stricter_level():
     (found,) = findings(run_of(rate_result("t", 1, 50, stopped_after=50, level=0.9925)))
     assert "(99.25% interval" in found.figures
+
+
+def test_a_result_that_fails_only_by_its_mark_is_not_said_to_be_past_its_limit():
+    row = Gate(min_mark=1).judge(rate_result("uppercase", 3, 3))
+    assert [found.summary for found in findings(run_of(row, min_mark=1))] == [
+        "uppercase may have too low a mark."
+    ]

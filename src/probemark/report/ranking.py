@@ -54,9 +54,8 @@ def ranked(run: RunSummary) -> list[Result]:
 
 def finding_of(row: Result, run: RunSummary, folder: Path | None) -> Finding:
     measured = row.value is not None and not row.withheld
-    summary = row.summary or (
-        f"{row.test} is past its limit." if measured else f"{row.test} could not be measured."
-    )
+    fault = "is past its limit" if row.past_limit else "may have too low a mark"
+    summary = row.summary or f"{row.test} {fault if measured else 'could not be measured'}."
     figures = f"{wording.figures_text(row)}." if measured else ""
     named = row.test in summary or not figures
     figures = f"{row.test}, {figures}" if not named else figures if row.group else wording.capital(figures)

@@ -75,7 +75,7 @@ def row_name(row: Result) -> str:
 
 def size_text(row: Result) -> str:
     """How much a row rests on, such as `143 sentences`."""
-    return plural(row.n, re.sub("ies$", "y", row.unit).removesuffix("s"), row.unit) if row.n else ""
+    return plural(row.n, _singular(row.unit), row.unit) if row.n else ""
 
 
 def value_text(row: Result) -> str:
@@ -116,7 +116,8 @@ def figures_text(row: Result) -> str:
 def doubt_text(row: Result) -> str:
     """How sure a row is, and how much more data would settle it."""
     settles = row.more_to_decide if row.decided is False else row.more_needed if row.decided is None else None
-    more = f"about {settles:,} more {row.unit} would settle it" if settles else ""
+    unit = _singular(row.unit) if settles == 1 else row.unit
+    more = f"about {settles:,} more {unit} would settle it" if settles else ""
     if row.role == "gap" and row.interval and (row.significant or row.past_limit):
         within = ", but may be within the limit" * (row.decided is False)
         said = f"this is more than chance{within}" if row.significant else "this may be chance"
@@ -143,6 +144,10 @@ def letters(marks: tuple[int, int]) -> str:
 
 def cell_text(value: Value) -> str:
     return (value or "") if isinstance(value, str | None) else number(value, 3 * isinstance(value, float))
+
+
+def _singular(unit: str) -> str:
+    return re.sub("ies$", "y", unit).removesuffix("s")
 
 
 def _amount(row: Result, value: float | None, extra: int = 0) -> str:
