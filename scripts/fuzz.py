@@ -32,8 +32,7 @@ with atheris.instrument_imports(include=["probemark"]):
     from probemark.data.shapes.offsets import add_annotated
     from probemark.errors import InputError
     from probemark.models import ModelOptions, ner_model
-    from probemark.models.prompted.entity_json import read_mentions
-    from probemark.models.prompted.mentions import locate
+    from probemark.models.mentions import locate, read_mentions
     from probemark.models.thinking import strip_thinking
     from probemark.store.case_file import read_cases
     from probemark.tasks.probes.readers.character import read_gender

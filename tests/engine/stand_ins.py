@@ -7,7 +7,7 @@ from probemark.models import Model
 class Echo(Model):
     """Answers with the text in capitals and the repeat number. `before` sees each batch first."""
 
-    name = cache_name = "echo"
+    name = "echo"
 
     def __init__(self, before=None, *, version="1", seen=None, settings=None, **attributes):
         self.before, self.version, self.seen, self._settings = before, version, seen, settings or {}

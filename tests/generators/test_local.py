@@ -100,7 +100,7 @@ def test_rows_that_have_ended_are_not_computed(tmp_path):
     save(tmp_path, "llama")
     local, rows = model(tmp_path, temperature=3, max_tokens=40), []
     local.load()
-    local._decoder._network.lm_head.register_forward_hook(lambda _, given, scores: rows.append(len(scores)))
+    local.decoder._network.lm_head.register_forward_hook(lambda _, given, scores: rows.append(len(scores)))
     local.predict(PROMPTS, [0] * 24)
     assert rows[0] == 24
     assert sum(rows) < 0.7 * 24 * len(rows)
@@ -140,12 +140,12 @@ def test_thinking_that_the_template_opened_is_no_answer(tmp_path):
 
 @pytest.mark.parametrize("kind", CONFIGS)
 def test_shared_beginnings_are_read_once_and_change_no_answer(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr("probemark.models.huggingface.prefixes.TOKENS_A_PASS", 0)
+    monkeypatch.setattr("probemark.models.huggingface.decoder.TOKENS_A_PASS", 0)
     network, tokenizer = save(tmp_path, kind)
     system, prompts = "c a b l e d j a c k", [*PROMPTS[:12], f"{PROMPTS[5]} a b", f"{PROMPTS[5]} a c"]
     local, read = model(tmp_path, temperature=0, max_tokens=4, system_prompt=system), []
     local.load()
-    embeddings = local._decoder._network.get_input_embeddings()
+    embeddings = local.decoder._network.get_input_embeddings()
     embeddings.register_forward_hook(lambda _, given, output: read.append(given[0].shape))
     assert ask(local, prompts) == [reference(network, tokenizer, f"{system} {p}", 4) for p in prompts]
     if kind in ("llama", "gpt2"):

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.models import Entities, Failure, ModelOptions, ner_model
-from probemark.models.prompted.entity_json import read_mentions
-from probemark.models.prompted.mentions import Mention, locate
-from probemark.models.prompted.ner import PromptedNer
+from probemark.models.mentions import Mention, locate, read_mentions
+from probemark.models.prompted import PromptedNer
 from probemark.models.reply import Reply
 from tests.generators.standin import ask
 from tests.shared import PUD, needs_shared

@@ -9,7 +9,7 @@ import pytest
 
 from probemark.errors import InputError, RunError
 from probemark.models import Entities, Failure, ModelOptions, generator_model, ner_model
-from probemark.models.entities import read_entities
+from probemark.models.entities import EntityReader
 from tests.engine.stand_ins import run
 
 SOURCE = "def predict(texts):\n    return [[(0, 3, 'PER')] for text in texts]\n"
@@ -23,6 +23,10 @@ def project(tmp_path, monkeypatch):
     yield
     for name in ("my_tagger", "my_names", "my_package", "my_package.tagger", "my_package.names"):
         sys.modules.pop(name, None)
+
+
+def read_entities(text, answer):
+    return EntityReader("The model", ModelOptions()).read([text], [answer])[0]
 
 
 def ask(model, **options):

@@ -1,6 +1,7 @@
 """Specs, and a back end in another package."""
 
 import json
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 from probemark.cli.app import app
 from probemark.errors import InputError
 from probemark.models import generator_model, ner_model, registry
+from probemark.tasks.classification import models as classification
 from tests.engine.stand_ins import run
 
 FACTORIES = """
@@ -58,7 +60,18 @@ def test_an_added_scheme_is_offered_and_replaces_no_built_in_one(installed):
 
 @pytest.mark.parametrize("scheme", registry.BACK_ENDS)
 def test_every_registered_back_end_finds_entities(scheme):
-    assert callable(registry.BACK_ENDS[scheme].find("ner"))
+    prompted = scheme in ("openai", "anthropic")
+    assert callable(registry.BACK_ENDS[scheme].find("generator" if prompted else "ner"))
+
+
+def test_adapters_keep_the_names_that_are_in_cache_keys():
+    modules = [import_module(each.module, "probemark.models") for each in registry.BACK_ENDS.values()]
+    names = {name for module in (*modules, classification) for name in vars(module)}
+    libraries = ("Transformers", "Spacy", "Presidio", "Gliner")
+    assert names >= {f"{form}{library}Ner" for form in ("Saved", "Loaded") for library in libraries}
+    assert names >= {f"{kind}Classifier" for kind in ("Transformers", "Spacy", "Python", "Http", "Prompted")}
+    assert names >= {"HttpNer", "PythonNer", "PromptedNer"}
+    assert names >= {"HttpGenerator", "PythonGenerator", "LocalModel", "ApiModel"}
 
 
 def test_a_path_in_a_spec_is_taken_from_the_configs_folder(tmp_path):

@@ -8,7 +8,7 @@ import spacy
 from probemark import data as datasets
 from probemark.errors import InputError
 from probemark.models import ner_model
-from probemark.models.spacy.components import unused_components
+from probemark.models.spacy_pipelines import unused_components
 from tests.engine.stand_ins import run
 from tests.shared import PUD, needs_shared
 

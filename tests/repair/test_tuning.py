@@ -13,7 +13,7 @@ import transformers
 
 from probemark import perturbation
 from probemark.data.types import Dataset, Sentence
-from probemark.models.digests import digest_files
+from probemark.models.identity import digest_files
 from probemark.perturb.audits import AUDITS
 from probemark.perturb.cases import CaseMaker
 from probemark.perturb.lexicons import Lexicons

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from probemark.errors import RunError
+from probemark.models.options import ModelOptions
 from probemark.models.reply import Usage, split_origin, with_origin
 from probemark.secrets import Secrets
 from probemark.text import Span
@@ -58,11 +59,11 @@ class UnreachableError(FatalModelError):
 
 
 class Model(ABC, Generic[A]):
-    """Building one is cheap and imports no back end; `load` does the heavy work."""
+    """Building one is cheap and imports no back end; `load` does the heavy work.
 
-    name: str
-    # Part of the cache key, so it never changes.
-    cache_name: str = ""
+    The name of an adapter's class is part of the cache key, so it never changes.
+    """
+
     batch_size: int = 256
     # How many batches may be in flight at once.
     concurrency: int = 1
@@ -82,6 +83,12 @@ class Model(ABC, Generic[A]):
     remote: bool = False
     # An LLM API's address and the model's name there.
     address: str | None = None
+    # For an object in memory, its `object_token`.
+    _token: str | None = None
+
+    def __init__(self, name: str, options: ModelOptions) -> None:
+        self.name, self._options = name, options
+        self.batch_size = options.batch_size or self.batch_size
 
     def identity(self) -> str | None:
         """The content that pins the answers down, such as a revision or a hash of weights."""
@@ -95,7 +102,7 @@ class Model(ABC, Generic[A]):
 
     def fingerprint(self) -> str | None:
         """An interrupted run is taken up again only while this stays the same, and never without it."""
-        return self.source()
+        return self._token or self.source()
 
     def secrets(self) -> Secrets:
         return Secrets()
@@ -159,6 +166,11 @@ class NerModel(Model[Entities]):
     def agree(self, one: Entities, other: Entities) -> bool:
         pairs = zip(one.confidences, other.confidences, strict=False)
         return one.spans == other.spans and all(abs((a or 0) - (b or 0)) < 1e-3 for a, b in pairs)
+
+
+def given(**settings: object) -> dict[str, object]:
+    """Those that are set. A new option then leaves the cache keys of runs without it as they were."""
+    return {name: value for name, value in settings.items() if value}
 
 
 def longest_first(texts: Sequence[str], size: int) -> list[list[int]]:

@@ -3,12 +3,11 @@
 import operator
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from itertools import accumulate
 from typing import Any
 
 from probemark.errors import InputError
-from probemark.models.base import Entities, Failure
+from probemark.models.base import Entities, Failure, given
 from probemark.models.fields import ReplyFields, confidence, first, getter, unwrap
 from probemark.models.options import ModelOptions
 from probemark.models.tokens import Reported, fits, join_tokens
@@ -42,12 +41,10 @@ class EntityReader:
     @property
     def settings(self) -> dict[str, object]:
         options = self._options
-        given = {
-            "offsets": options.reply_offsets,
-            "masked": options.masked,
-            "alignment": options.redacts and ALIGNMENT,
-        }
-        return self.fields.settings | {name: value for name, value in given.items() if value}
+        own = given(
+            offsets=options.reply_offsets, masked=options.masked, alignment=options.redacts and ALIGNMENT
+        )
+        return self.fields.settings | own
 
     def read(self, texts: Sequence[str], answers: Sequence[Any]) -> list[Entities | Failure]:
         """`answers` has an item for each text: its entities or, from a redactor, the redacted text."""
@@ -126,16 +123,6 @@ class EntityReader:
         if not isinstance(label, str) or not label.strip():
             raise TypeError
         return Reported(start, end, str(label), mention, rated, token)
-
-
-def read_entities(text: str, answer: Any, *, as_given: bool = False) -> Entities | Failure:
-    """Check one answer against its text. `as_given` is for a library's own groups, with rewritten words."""
-    return _plain_reader(as_given).read([text], [answer])[0]
-
-
-@cache
-def _plain_reader(as_given: bool) -> EntityReader:
-    return EntityReader("The model", ModelOptions(masked=as_given, reply_field=["mention=none"] * as_given))
 
 
 def redacted_text(answer: Any) -> str | None:

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from probemark.errors import InputError
+from probemark.models.base import given
 from probemark.models.options import ModelOptions
 
 # Most specific first: spaCy's `start` counts tokens where `start_char` stands beside it.
@@ -40,8 +41,7 @@ class ReplyFields:
         for path in self._paths.values():
             _compile(path)
         fields = {name: path for name, path in named.items() if _ALIASES.get(name, name) != "answer"}
-        settings = {"reply_field": self._paths.get("answer"), "entity_fields": fields}
-        self.settings = {name: value for name, value in settings.items() if value}
+        self.settings = given(reply_field=self._paths.get("answer"), entity_fields=fields)
 
     def __contains__(self, name: str) -> bool:
         return name in self._paths

@@ -88,7 +88,7 @@ class GeneratorModel(Model[Reply]):
     def worth_keeping(self, answers: Sequence[Reply]) -> list[bool]:
         return [not self.remote or answer != Reply("") for answer in answers]
 
-    def _check_room(self, replies: Sequence[Reply | Failure], repeats: Sequence[int]) -> None:
+    def _with_room(self, replies: list[Reply | Failure], repeats: Sequence[int]) -> list[Reply | Failure]:
         """Stop a run that pays for thinking and gets no answers."""
         for reply, repeat in zip(replies, repeats, strict=True):
             if isinstance(reply, Reply):
@@ -100,3 +100,4 @@ class GeneratorModel(Model[Reply]):
                 f"{self.name}: {empty} replies were cut off before any answer, so the run was stopped. "
                 "Thinking counts against the limit: raise --max-tokens, to 4000 or more."
             )
+        return replies

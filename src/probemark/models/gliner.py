@@ -6,11 +6,10 @@ from unittest.mock import patch
 
 from probemark.errors import InputError, require
 from probemark.models.base import Entities, NerModel
-from probemark.models.digests import installed_version
 from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
 from probemark.models.huggingface.devices import evaluating, pick_device
+from probemark.models.identity import installed_version, object_token
 from probemark.models.options import ModelOptions
-from probemark.models.python.targets import object_token
 from probemark.models.windows import Found, Window, read_in_windows, windows
 from probemark.text import Span
 
@@ -25,8 +24,7 @@ class GlinerNer(NerModel):
     _network: Any
 
     def __init__(self, name: str, options: ModelOptions) -> None:
-        self.name = name
-        self.batch_size = options.batch_size or self.batch_size
+        super().__init__(name, options)
         self._types = list(dict.fromkeys(options.entity_types or _DEFAULT_TYPES))
 
     def labels(self) -> frozenset[str]:
@@ -70,13 +68,11 @@ class GlinerNer(NerModel):
 class SavedGlinerNer(GlinerNer):
     """A model on the hub or in a folder."""
 
-    cache_name = "SavedGlinerNer"
     self_contained = True
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
         super().__init__(spec, options)
-        self._checkpoint = Checkpoint.find(spec.removeprefix("gliner:"), "gliner", "gliner_config.json")
-        self._device = options.device
+        self._checkpoint = Checkpoint(spec)
         if any(isinstance(part, dict) and part.get("auto_map") for part in self._checkpoint.config.values()):
             self._refuse_code()
 
@@ -96,7 +92,7 @@ class SavedGlinerNer(GlinerNer):
                 network = gliner.GLiNER.from_pretrained(source, revision=revision)
         except (OSError, ValueError) as error:
             raise InputError(f"{self.name} does not load: {str(error).strip().splitlines()[0]}") from error
-        self._network = network.to(pick_device(self._device))
+        self._network = network.to(pick_device(self._options.device))
 
     def _refuse_code(self, *arguments: object, **options: object) -> NoReturn:
         raise self._checkpoint.needs_own_code("code of its own (an auto_map), which probemark does not run")
@@ -105,16 +101,11 @@ class SavedGlinerNer(GlinerNer):
 class LoadedGlinerNer(GlinerNer):
     """A model in memory has no identity, since it may be in training."""
 
-    cache_name = "LoadedGlinerNer"
-
     def __init__(self, network: Any, options: ModelOptions) -> None:
         if not hasattr(network, "inference"):
             raise InputError(f"A {type(network).__name__} is not a GLiNER model")
         super().__init__(f"gliner:{type(network).__name__}", options)
         self._network, self._token = network, object_token(network)
 
-    def fingerprint(self) -> str | None:
-        return self._token
 
-
-ner, loaded_ner = SavedGlinerNer, LoadedGlinerNer
+ADAPTERS = {"ner": SavedGlinerNer, "loaded_ner": LoadedGlinerNer}

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from probemark.models.base import Failure, Model
 from probemark.models.fields import ReplyFields, confidence, first, getter, unwrap
+from probemark.models.options import ModelOptions
 from probemark.models.reply import NO_USAGE, Reply, Usage
 from probemark.secrets import Secrets
 
@@ -22,6 +23,7 @@ _LABEL_NAMES = (
 )
 _SCORES_NAMES = ("scores", "probabilities", "probs", "cats")
 _LONGEST_LABEL = 100
+_BY_NAME = ReplyFields(ModelOptions())
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +55,7 @@ class Classifier(Model[Prediction]):
         return one.label == other.label and abs((one.score or 0) - (other.score or 0)) < 1e-3
 
 
-def read_prediction(answer: Any, fields: ReplyFields) -> Prediction | Failure:
+def read_prediction(answer: Any, fields: ReplyFields = _BY_NAME) -> Prediction | Failure:
     """A label, `(label, score)`, scores by label, or an object or a list of objects with those."""
     try:
         label, scores = _parts(answer, fields)

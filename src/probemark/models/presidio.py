@@ -16,11 +16,10 @@ from unittest.mock import patch
 from probemark.data.files import read_yaml
 from probemark.errors import InputError, missing_extra, require
 from probemark.models.base import Entities, NerModel
-from probemark.models.digests import installed_version
+from probemark.models.identity import installed_version, object_source, object_token
 from probemark.models.options import ModelOptions
-from probemark.models.python.targets import object_source, object_token
-from probemark.models.spacy.folders import PipelineFolder
-from probemark.models.spacy.ner import WINDOW, lean_spacy
+from probemark.models.spacy import WINDOW, lean_spacy
+from probemark.models.spacy_pipelines import PipelineFolder
 from probemark.models.windows import Found, read_in_windows, windows
 from probemark.text import Span, alignment
 from probemark.text.masks import Mask
@@ -37,17 +36,14 @@ class PresidioNer(NerModel):
     _analyzer: Any
 
     def __init__(self, name: str, languages: Sequence[str], options: ModelOptions) -> None:
-        self.name = name
-        self.batch_size = options.batch_size or self.batch_size
+        super().__init__(name, options)
         self._languages, self._redacts = languages, options.redacts
 
     def settings(self) -> Mapping[str, object]:
         settings: dict[str, object] = {"decoding": DECODING, "language": self._languages[0]}
         if self._redacts:
-            settings |= {
-                "anonymizer": installed_version("presidio-anonymizer"),
-                "alignment": alignment.ALIGNMENT,
-            }
+            settings["anonymizer"] = installed_version("presidio-anonymizer")
+            settings["alignment"] = alignment.ALIGNMENT
         return settings
 
     def notices(self) -> Iterable[str]:
@@ -74,7 +70,6 @@ class PresidioNer(NerModel):
 class SavedPresidioNer(PresidioNer):
     """Presidio's defaults on a spaCy pipeline, or a configuration file."""
 
-    cache_name = "SavedPresidioNer"
     random = False
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
@@ -87,7 +82,7 @@ class SavedPresidioNer(PresidioNer):
         if target.lower().endswith((".yaml", ".yml")):
             self.config = {"nlp_configuration": default} | _read_config(Path(target).expanduser())
         else:
-            folder = PipelineFolder.find(target, spec)
+            folder = PipelineFolder(target, spec)
             model = {"lang_code": folder.meta.get("lang", "en"), "model_name": folder.source}
             self.config = {"nlp_configuration": default | {"models": [model]}}
         try:
@@ -103,9 +98,7 @@ class SavedPresidioNer(PresidioNer):
             cause = "its NLP configuration needs nlp_engine_name, and models with lang_code and model_name"
             raise InputError.at(target, None, cause)
         # Found here, since Presidio would download a missing one.
-        self._folders = [
-            PipelineFolder.find(name, f"{spec} needs {name}, and spacy:{name}") for name in names
-        ]
+        self._folders = [PipelineFolder(name, f"{spec} needs {name}, and spacy:{name}") for name in names]
         super().__init__(spec, languages, options)
         # Presidio's other recognizers call a service or a model of their own, or are the user's classes.
         self._all_seen = bool(self._folders) and (
@@ -145,8 +138,6 @@ class SavedPresidioNer(PresidioNer):
 class LoadedPresidioNer(PresidioNer):
     """An analyzer in memory has no identity, since its recognizers can be any code."""
 
-    cache_name = "LoadedPresidioNer"
-
     def __init__(self, analyzer: Any, options: ModelOptions) -> None:
         self._analyzer = analyzer = getattr(analyzer, "analyzer_engine", analyzer)
         if not hasattr(analyzer, "supported_languages") or not hasattr(analyzer, "nlp_engine"):
@@ -159,9 +150,6 @@ class LoadedPresidioNer(PresidioNer):
         own = (each for kind, each in kinds.items() if not kind.__module__.startswith("presidio_analyzer."))
         return " ".join(map(str, [*map(installed_version, _PACKAGES), *map(object_source, own)]))
 
-    def fingerprint(self) -> str | None:
-        return self._token
-
     def _analyze(self, texts: list[str]) -> Any:
         if self._analyzer.analyze.__module__.startswith("presidio_analyzer."):
             return super()._analyze(texts)
@@ -169,7 +157,7 @@ class LoadedPresidioNer(PresidioNer):
         return [self._analyzer.analyze(text=text, language=self._languages[0]) for text in texts]
 
 
-ner, loaded_ner = SavedPresidioNer, LoadedPresidioNer
+ADAPTERS = {"ner": SavedPresidioNer, "loaded_ner": LoadedPresidioNer}
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -108,4 +108,4 @@ def _swap_names(names: dict[str, list[list[str]]], sentence: Sentence, context: 
             first, last, other = (rng.choice(rng.choice(names[slot])) for slot in ("first", "last", "last"))
             forms = (f"{first} {last}", first, last, f"{first} {last}-{other}")
             weights = (20, 0, 0, 1) if " " in sentence.text[start:end] else (2, 2, 1, 0)
-            yield Edit(start, end, *rng.choices(forms, weights))
+            yield Edit(start, end, rng.choices(forms, weights)[0])

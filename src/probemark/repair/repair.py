@@ -159,8 +159,8 @@ class Repair:
         tests = list(failures.training_tests(self._run, names, lexicons, lambda _: None))
         if not tests and not train.labels:
             return False
-        kind, _, target = reruns.spec.partition(":")
-        trainer, module = TRAINERS[kind](target, replace(reruns.options, seed=self._seed)), self._load(best)
+        trainer = TRAINERS[best.model["kind"]](reruns.spec, replace(reruns.options, seed=self._seed))
+        module = self._load(best)
         sentences = [part for each in train.sentences for part in examples.split_sentences(each)][
             :_TRAINED_ON
         ]

@@ -28,7 +28,12 @@ class Reruns:
 
     def __init__(self, saved: SavedRun, spec: str, given: Mapping[str, Any]) -> None:
         self.saved, self.spec, run = saved, spec, saved.run
-        self._settings = run.options | {"seed": run.seed, "match": run.match, "shrink": 0, **given}
+        self._settings: dict[str, Any] = run.options | {
+            "seed": run.seed,
+            "match": run.match,
+            "shrink": 0,
+            **given,
+        }
         self._settings |= {"label_map": run.label_map, "custom_data": run.custom_data}
         self.config = with_task(load_config(self._settings).overlaid(model=spec), list(run.tests))
         self._tests: dict[str, dict[str, Any]] = {}
@@ -40,7 +45,7 @@ class Reruns:
             elif is_perturbation(name):
                 chains = self._tests.setdefault(test.category, {}).setdefault(CHAINS, dict(test.settings))
                 chains[f"perturbations{len(chains)}"] = name.split("-")
-        self.data = run.data and self._read(run.data.source)
+        self.data = self._read(run.data.source) if run.data else None
         options = self.config.model_options()
         types = options.entity_types or tuple(self.data.labels if self.data else ())
         self.options = replace(options, redacts=self.config.task == "redaction", entity_types=types)

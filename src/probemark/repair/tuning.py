@@ -12,7 +12,8 @@ from probemark.errors import require
 from probemark.models import ModelOptions
 from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
 from probemark.models.huggingface.devices import pick_device
-from probemark.models.spacy.folders import PipelineFolder
+from probemark.models.huggingface.ner import HEAD
+from probemark.models.spacy_pipelines import PipelineFolder
 from probemark.repair.examples import Example
 from probemark.text import Span
 
@@ -74,10 +75,9 @@ class TransformersTrainer:
     # How many examples to train on.
     enough = 11_000
 
-    def __init__(self, target: str, options: ModelOptions) -> None:
+    def __init__(self, spec: str, options: ModelOptions) -> None:
         self._torch = torch = require("torch", "hf")
-        auto_class = require("transformers", "hf").AutoModelForTokenClassification
-        network, self._tokenizer = Checkpoint.find(target).load_whole(auto_class, "float32")
+        network, self._tokenizer = Checkpoint(spec).load_whole(HEAD, "float32")
         self._device = pick_device(options.device)
         # Dropout stays off, since the targets were made without it.
         self._network = network.to(self._device).eval()
@@ -162,12 +162,12 @@ class SpacyTrainer:
 
     enough = 30_000
 
-    def __init__(self, target: str, options: ModelOptions) -> None:
+    def __init__(self, spec: str, options: ModelOptions) -> None:
         self._spacy = spacy = require("spacy", "spacy")
         if str(options.device) not in ("cpu", "-1"):
             spacy.prefer_gpu()
         spacy.util.fix_random_seed(options.seed or 0)
-        self._nlp = nlp = spacy.load(PipelineFolder.find(target, target).source)
+        self._nlp = nlp = PipelineFolder(spec.removeprefix("spacy:"), spec).load()
         for name, component in nlp.pipeline:
             # With an encoder of its own, the tagger and the parser stay as they are.
             if "ner" in getattr(component, "listening_components", ()):

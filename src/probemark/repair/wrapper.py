@@ -22,9 +22,10 @@ from probemark.models import Entities, ModelOptions, ner_model
 from probemark.models.fields import ReplyFields
 from probemark.models.huggingface.checkpoints import Checkpoint
 from probemark.models.presidio import SavedPresidioNer
-from probemark.models.spacy.folders import PipelineFolder
-from probemark.models.web.address import Address
-from probemark.models.web.requests import RequestShape
+from probemark.models.spacy_pipelines import PipelineFolder
+from probemark.models.targets import SourceTarget
+from probemark.models.web.endpoint import HttpNer
+from probemark.models.web.requests import Address
 from probemark.perturb.lexicons.tables import read_table
 from probemark.perturb.lexicons.word_classes import FUNCTION_WORDS
 from probemark.repair.reruns import Reruns
@@ -131,27 +132,27 @@ def _calls(spec: str, options: ModelOptions, folder: Path) -> Iterator[dict[str,
     paths = {"answer": fields.get("reply_field"), **fields.get("entity_fields", {})}
     model: dict[str, Any] = {"kind": kind, "paths": paths, "options": options}
     if kind in ("hf", "gliner"):
-        found = Checkpoint.find(target, kind, "config.json" if kind == "hf" else "gliner_config.json")
+        found = Checkpoint(spec)
         aggregation = options.aggregation or ("simple" if options.masked else None)
         model |= {"source": repr(found.source), "revision": found.revision, "aggregation": aggregation}
         own_windows = kind == "gliner" or not aggregation
         if not found.generates:
             yield model | {"tunable": kind == "hf"} | ({"window": _NETWORK_WINDOW} if own_windows else {})
     elif kind == "spacy":
-        saved = PipelineFolder.find(target, spec)
+        saved = PipelineFolder(target, spec)
         yield model | {"source": repr(saved.source), "tunable": "ner" in saved.meta.get("pipeline", ())}
     elif kind == "presidio":
         config = SavedPresidioNer(spec, options).config
         (folder / "analyzer.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
         yield model | {"language": config["supported_languages"][0]}
     elif kind == "python":
-        source, _, name = (target + ":" * (target.endswith(".py") or ":" not in target)).rpartition(":")
-        path = Path(source).expanduser().resolve()
-        model |= {"file": path.is_file() and os.path.relpath(path, folder), "module": source}
+        own = SourceTarget(target)
+        model |= {"file": not own.module and os.path.relpath(own.path, folder), "module": own.module}
+        name = own.attribute
         for attribute in (name, f"{name}.predict", f"{name}().predict") if name else ("predict",):
             yield from (model | {"attribute": attribute, "single": single} for single in (False, True))
     elif kind in ("http", "https"):
-        request = RequestShape(options.request_field, "text|prompt|message" if options.redacts else "text")
+        request = HttpNer(spec, options).request
         body, slot = re.sub(r"'\$(texts?)'", r"\1", repr(request.template)), "texts"[: 5 - request.single]
         if Secrets(body=request.template).conceal(body) != body:
             hidden = _from_environment("request", json.dumps(request.template))

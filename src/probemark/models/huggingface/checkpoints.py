@@ -6,12 +6,11 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from probemark.errors import InputError, RunError, require
-from probemark.models.digests import digest_files, installed_version
+from probemark.models.identity import digest_files, installed_version
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _GENERATOR_HEADS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
@@ -24,36 +23,26 @@ _LEFT_FROM_TRAINING = re.compile(
 _TRAINING_STATE = re.compile(r"optimizer\.|scheduler\.|rng_state|events\.out\.|\.")
 
 
-@dataclass(frozen=True)
 class Checkpoint:
     """`source` is a hub name with a `revision`, or a folder without one."""
 
-    name: str
-    source: str
-    revision: str | None
-    config: dict[str, Any]
-
-    @classmethod
-    def find(cls, target: str, scheme: str = "hf", config: str = "config.json") -> "Checkpoint":
-        """`target` is a folder, `NAME` or `NAME@REVISION`. A model not yet downloaded costs one request."""
-        folder = Path(target).expanduser()
+    def __init__(self, spec: str) -> None:
+        """`hf:` or `gliner:` with a folder, `NAME` or `NAME@REVISION`. A new model costs one request."""
+        scheme, _, target = spec.partition(":")
+        config = "gliner_config.json" if scheme == "gliner" else "config.json"
+        self.name, folder = spec, Path(target).expanduser()
+        self.revision: str | None = None
         if os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
-            return cls(
-                f"{scheme}:{target}", str(folder.resolve()), None, _read_config(folder / config, target)
-            )
-        repository, _, revision = target.partition("@")
-        if not _HUB_NAME.fullmatch(repository) or os.path.exists(folder):  # noqa: PTH110
-            raise InputError.at(target, None, "neither a model's folder nor a Hugging Face model name")
-        path = _hub_file(scheme, repository, config, revision or "main")
-        return cls(f"{scheme}:{target}", repository, path.parent.name, _read_config(path, target))
-
-    @property
-    def architectures(self) -> list[str]:
-        return list(self.config.get("architectures") or ())
-
-    @property
-    def generates(self) -> bool:
-        return any(name.endswith(_GENERATOR_HEADS) for name in self.architectures)
+            self.source, path = str(folder.resolve()), folder / config
+        else:
+            self.source, _, revision = target.partition("@")
+            if not _HUB_NAME.fullmatch(self.source) or os.path.exists(folder):  # noqa: PTH110
+                raise InputError.at(target, None, "neither a model's folder nor a Hugging Face model name")
+            path = _hub_file(scheme, self.source, config, revision or "main")
+            self.revision = path.parent.name
+        self.config = _read_config(path, target)
+        self.architectures: list[str] = list(self.config.get("architectures") or ())
+        self.generates = any(name.endswith(_GENERATOR_HEADS) for name in self.architectures)
 
     def identity(self) -> str:
         if self.revision:
@@ -66,13 +55,13 @@ class Checkpoint:
             weights = digest_files(folder, filter(Path.is_file, {*files, named}))
         return f"{weights} transformers=={installed_version('transformers')}"
 
-    def load_whole(self, auto_class: Any, precision: str | None) -> tuple[Any, Any]:
+    def load_whole(self, auto_class: str, precision: str | None) -> tuple[Any, Any]:
         """The network and its tokenizer."""
         if Path(self.source, "adapter_config.json").exists() and not installed_version("peft"):
             raise InputError(f"{self.name} has an adapter, which would go unused: pip install peft")
         with quiet_loading():
             network, report = self.load(auto_class, dtype=precision or "auto", output_loading_info=True)
-            tokenizer = self.load(require("transformers", "hf").AutoTokenizer)
+            tokenizer = self.load("AutoTokenizer")
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name} lacks trained weights, such as {missing[0]}")
         if unused := _unused(report["unexpected_keys"], network):
@@ -83,22 +72,27 @@ class Checkpoint:
             raise InputError(f"{self.name} has no tokenizer. Save it beside the model with save_pretrained")
         return network, tokenizer
 
+    def refuse_own(self, auto_class: str) -> None:
+        if own := (self.config.get("auto_map") or {}).get(auto_class):
+            raise self.needs_own_code(f"a class of its own ({own}), which probemark does not run")
+
     def needs_own_code(self, evidence: str) -> InputError:
         return InputError(
             f"{self.name} has {evidence}, so this would not be the model that was trained. "
             "Load it with its own code in a Python function, and use python:FILE.py:FUNCTION"
         )
 
-    def load(self, auto_class: Any, **arguments: object) -> Any:
+    def load(self, auto_class: str, **arguments: object) -> Any:
         """Call `from_pretrained` on exactly this revision."""
+        kind = getattr(require("transformers", "hf"), auto_class)
         try:
-            return auto_class.from_pretrained(
+            return kind.from_pretrained(
                 self.source, revision=self.revision or "main", trust_remote_code=False, **arguments
             )
         except (OSError, ValueError) as error:
             cause = str(error).strip().partition("\n")[0]
-            kind = RunError if self.revision and isinstance(error, OSError) else InputError
-            raise kind(f"{self.name} does not load: {cause}") from error
+            fault = RunError if self.revision and isinstance(error, OSError) else InputError
+            raise fault(f"{self.name} does not load: {cause}") from error
 
 
 def _unused(keys: Iterable[str], network: Any) -> list[str]:

@@ -3,27 +3,27 @@
 from collections.abc import Mapping, Sequence
 
 from probemark.errors import InputError, require
-from probemark.models.base import Failure
-from probemark.models.fields import ReplyFields
+from probemark.models.base import Failure, given
 from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
 from probemark.models.huggingface.devices import pick_device
 from probemark.models.labels import Classifier, Prediction, read_prediction
 from probemark.models.options import ModelOptions
 
+_HEAD = "AutoModelForSequenceClassification"
+
 
 class TransformersClassifier(Classifier):
     """The stock text-classification pipeline, which reads a long text up to the model's limit."""
 
-    cache_name = "TransformersClassifier"
     random = False
+    batch_size = 32
 
-    def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
-        self.name, self.batch_size = checkpoint.name, options.batch_size or 32
-        self._checkpoint, self._options = checkpoint, options
+    def __init__(self, spec: str, options: ModelOptions) -> None:
+        super().__init__(spec, options)
+        self._checkpoint = checkpoint = Checkpoint(spec)
         if any(not name.endswith("ForSequenceClassification") for name in checkpoint.architectures):
             raise InputError(f"{self.name} is a {checkpoint.architectures[0]}, not a sequence classifier")
-        if own := (checkpoint.config.get("auto_map") or {}).get("AutoModelForSequenceClassification"):
-            raise checkpoint.needs_own_code(f"a class of its own ({own}), which probemark does not run")
+        checkpoint.refuse_own(_HEAD)
         if len(self.labels()) == 1:
             raise InputError(f"{self.name} gives one score. Turn it into a label in a Python function")
 
@@ -31,19 +31,16 @@ class TransformersClassifier(Classifier):
         return self._checkpoint.identity()
 
     def settings(self) -> Mapping[str, object]:
-        return {"precision": self._options.precision} if self._options.precision else {}
+        return given(precision=self._options.precision)
 
     def labels(self) -> Sequence[str]:
         names = self._checkpoint.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
         return [str(names[number]) for number in sorted(names, key=int)]
 
     def load(self) -> None:
-        transformers = require("transformers", "hf")
-        network, tokenizer = self._checkpoint.load_whole(
-            transformers.AutoModelForSequenceClassification, self._options.precision
-        )
+        network, tokenizer = self._checkpoint.load_whole(_HEAD, self._options.precision)
         with quiet_loading():
-            self._pipeline = transformers.TextClassificationPipeline(
+            self._pipeline = require("transformers", "hf").TextClassificationPipeline(
                 model=network, tokenizer=tokenizer, device=pick_device(self._options.device)
             )
         self._pads = tokenizer.pad_token is not None and network.config.pad_token_id is not None
@@ -52,8 +49,8 @@ class TransformersClassifier(Classifier):
         )
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Prediction | Failure]:
-        size, fields = len(texts) if self._pads else 1, ReplyFields(ModelOptions())
+        size = len(texts) if self._pads else 1
         answers = self._pipeline(
             list(texts), batch_size=size, top_k=None, truncation=True, max_length=self._limit
         )
-        return [read_prediction(answer, fields) for answer in answers]
+        return list(map(read_prediction, answers))

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from os.path import commonprefix
 from typing import Any
 
 import torch
@@ -11,7 +13,7 @@ import transformers
 from probemark.errors import InputError
 from probemark.models.base import Failure
 from probemark.models.generation import sample_seed, to_reply, token_limit
-from probemark.models.huggingface.prefixes import caches, read_prompts
+from probemark.models.huggingface.generator import LocalModel
 from probemark.models.reply import Reply
 from probemark.models.thinking import opens_thinking
 
@@ -20,14 +22,8 @@ _BATCH_TOKENS = 16_384
 # Padding needs a mask, which keeps a CPU off its fast attention. For long prompts that outweighs batching.
 _LONG_ON_A_CPU = 2048
 _WINDOW_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length")
-
-
-@dataclass(frozen=True)
-class Decoding:
-    max_tokens: int
-    temperature: float
-    top_p: float
-    seed: int
+# On a CPU, one more pass over the weights takes about as long as reading this many tokens.
+TOKENS_A_PASS = 16
 
 
 @dataclass
@@ -43,13 +39,10 @@ class _Row:
 
 
 class Decoder:
-    def __init__(
-        self, network: Any, tokenizer: Any, decoding: Decoding, batch_size: int, system_prompt: str | None
-    ) -> None:
-        self._network, self._tokenizer, self._system_prompt = network, tokenizer, system_prompt
-        if system_prompt:
+    def __init__(self, network: Any, tokenizer: Any, model: LocalModel) -> None:
+        self._network, self._tokenizer, self._model = network, tokenizer, model
+        if model.system_prompt:
             self._check_system_prompt()
-        self._decoding, self._batch_size = decoding, batch_size
         self._two_part = bool(network.config.is_encoder_decoder)
         self._window = _context_window(network.config, tokenizer)
         own = network.generation_config
@@ -81,14 +74,14 @@ class Decoder:
     def _row(self, text: str, repeat: int) -> _Row:
         templated = bool(self._tokenizer.chat_template)
         encoded = self._tokenizer(
-            self._render(text, self._system_prompt),
+            self._render(text, self._model.system_prompt),
             add_special_tokens=not templated,
             truncation=False,
             verbose=False,
         )
         ids = list(encoded["input_ids"]) or [self._tokenizer.bos_token_id or self._pad]
-        room = self._room(len(ids), token_limit(self._decoding.max_tokens, repeat))
-        return _Row(ids, sample_seed(self._decoding.seed, text, repeat), room)
+        room = self._room(len(ids), token_limit(self._model.max_tokens, repeat))
+        return _Row(ids, sample_seed(self._model.seed, text, repeat), room)
 
     def _render(self, text: str, system_prompt: str | None) -> str:
         if not self._tokenizer.chat_template:
@@ -130,7 +123,7 @@ class Decoder:
     def _joins(self, row: _Row, first: _Row, rows: int) -> bool:
         longest = len(first.prompt)
         return (
-            rows < self._batch_size
+            rows < self._model.batch_size
             and (longest < _LONG_ON_A_CPU or self._network.device.type != "cpu")
             and (rows + 1) * (longest + first.room) <= _BATCH_TOKENS
             and row.room == first.room
@@ -150,9 +143,9 @@ class Decoder:
             row.random = torch.Generator(device).manual_seed(row.seed)
         left = rows[0].room
         with torch.inference_mode():
-            past = {} if self._two_part else read_prompts(self._network, [row.prompt for row in rows])
+            past = {} if self._two_part else _read_prompts(self._network, [row.prompt for row in rows])
         while True:
-            stage = _Stage(rows, self._decoding, self._ends, may_pause=not self._two_part)
+            stage = _Stage(rows, self._model, self._ends, may_pause=not self._two_part)
             with torch.inference_mode():
                 output = self._network.generate(
                     input_ids=ids,
@@ -170,7 +163,7 @@ class Decoder:
                 rows, kept = [rows[at] for at in going], torch.tensor(going, device=device)
                 ids = output.sequences[kept]
                 mask = torch.nn.functional.pad(mask[kept], (0, stage.steps), value=1)
-                past = caches(output)
+                past = _caches(output)
                 for cache in past.values():
                     cache.reorder_cache(kept)
 
@@ -190,15 +183,15 @@ class Decoder:
 class _Stage:
     """Hooks for one call of `generate`, which runs greedily over scores that leave it one choice."""
 
-    def __init__(self, rows: list[_Row], decoding: Decoding, ends: set[int], may_pause: bool) -> None:
+    def __init__(self, rows: list[_Row], model: LocalModel, ends: set[int], may_pause: bool) -> None:
         self.steps = 0
-        self._rows, self._decoding, self._ends, self._may_pause = rows, decoding, ends, may_pause
+        self._rows, self._model, self._ends, self._may_pause = rows, model, ends, may_pause
         self._wasted = 0
 
     def choose(self, input_ids: Any, scores: Any) -> Any:
         if scores.isnan().any():
             raise FloatingPointError("the model's scores are NaN: try --precision float32")
-        chosen = self._sample(scores) if self._decoding.temperature else scores.argmax(-1)
+        chosen = self._sample(scores) if self._model.temperature else scores.argmax(-1)
         self.steps += 1
         for row, token in zip(self._rows, chosen.tolist(), strict=True):
             self._wasted += row.ended
@@ -214,9 +207,9 @@ class _Stage:
 
     def _sample(self, scores: Any) -> Any:
         """The Gumbel-max trick: unlike a walk along the cumulative sum, it rarely feels a rounding error."""
-        scores = scores / self._decoding.temperature
-        if self._decoding.top_p < 1:
-            scores = transformers.TopPLogitsWarper(self._decoding.top_p)(None, scores)
+        scores = scores / self._model.temperature
+        if self._model.top_p < 1:
+            scores = transformers.TopPLogitsWarper(self._model.top_p)(None, scores)
         uniform = torch.empty_like(scores)
         for at, row in enumerate(self._rows):
             uniform[at].uniform_(generator=row.random)
@@ -228,3 +221,46 @@ def _context_window(config: Any, tokenizer: Any) -> int | None:
     sizes = [*(getattr(text_config, name, None) for name in _WINDOW_FIELDS), tokenizer.model_max_length]
     # A tokenizer with no limit reports 1e30.
     return next((int(size) for size in sizes if size and 0 < size < 1e9), None)
+
+
+def _caches(output: Any) -> dict[str, Any]:
+    """Releases differ on the name. A cache of a model's own kind is rebuilt from the tokens."""
+    return {name: cache for name, cache in output.items() if type(cache) is transformers.DynamicCache}
+
+
+def _read_prompts(network: Any, prompts: Sequence[list[int]]) -> dict[str, Any]:
+    """The cache of a batch padded on the left, up to its last column. Empty where that would not pay.
+
+    A system prompt is common to all prompts, and a probe's variants often differ only near their ends. So
+    the prompts are read one at a time in sorted order, each from where it parts from the one before.
+    """
+    order = sorted(range(len(prompts)), key=prompts.__getitem__)
+    rows = [prompts[at][:-1] for at in order]
+    shared = [0, *(len(commonprefix(pair)) for pair in pairwise(rows))]  # noqa: RUF071 (not paths)
+    width, fresh = max(map(len, rows)), [row[known:] for row, known in zip(rows, shared, strict=True)]
+    cost = sum(len(tokens) + TOKENS_A_PASS for tokens in fresh if tokens)
+    if network.device.type != "cpu" or not all(rows) or cost >= len(rows) * width:
+        return {}
+    past: dict[str, Any] = {}
+    layers: list[Any] = []
+    batch: list[list[Any]] = []
+    for at, row, known, tokens in zip(order, rows, shared, fresh, strict=True):
+        for layer in layers:
+            layer.keys, layer.values = layer.keys[:, :, :known], layer.values[:, :, :known]
+        if tokens:
+            past = _caches(network.base_model(input_ids=torch.tensor([tokens]), use_cache=True, **past))
+        layers = [layer for cache in past.values() for layer in cache.layers]
+        # A sliding window or a recurrent state does not keep one entry for each token.
+        if not layers or any(type(layer) is not transformers.DynamicLayer for layer in layers):
+            return {}
+        batch = batch or [[_room(part, len(rows), width) for part in (x.keys, x.values)] for x in layers]
+        for layer, (keys, values) in zip(layers, batch, strict=True):
+            keys[at, :, -len(row) :], values[at, :, -len(row) :] = layer.keys[0], layer.values[0]
+    for layer, (keys, values) in zip(layers, batch, strict=True):
+        layer.keys, layer.values = keys, values
+    return past
+
+
+def _room(part: Any, rows: int, width: int) -> Any:
+    _, heads, _, size = part.shape
+    return part.new_zeros(rows, heads, width, size)

@@ -2,18 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike, fspath
-from typing import TYPE_CHECKING
 
-from probemark.errors import InputError, RunError, require
-from probemark.models.base import Failure
+from probemark.errors import InputError, RunError
+from probemark.models.base import Failure, given
 from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences
 from probemark.models.huggingface.checkpoints import Checkpoint
-from probemark.models.huggingface.devices import pick_device
+from probemark.models.huggingface.devices import pack_linear_layers, pick_device
 from probemark.models.options import ModelOptions
 from probemark.models.reply import Reply
-
-if TYPE_CHECKING:
-    from probemark.models.huggingface.decoder import Decoder
 
 # Raise this when the same weights and seed would give other answers, so that cached ones are not reused.
 DECODING = 1
@@ -22,69 +18,54 @@ _SMALL_MODEL = 2_000_000_000
 
 
 class LocalModel(GeneratorModel):
-    cache_name = "LocalModel"
     batch_size = 32
     limits_tokens = True
-    _decoder: "Decoder | None" = None
 
-    def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
+    def __init__(self, spec: str, options: ModelOptions) -> None:
+        super().__init__(spec, options)
+        self._checkpoint = checkpoint = Checkpoint(spec)
         if checkpoint.architectures and not checkpoint.generates:
             raise InputError(f"{checkpoint.name} is a {checkpoint.architectures[0]}, not a text generator")
         if options.top_p is not None and not 0 < options.top_p <= 1:
             raise InputError(f"top_p must be above 0 and at most 1, not {options.top_p}")
-        self.name = checkpoint.name
-        self.batch_size = options.batch_size or self.batch_size
-        self._checkpoint, self._options = checkpoint, options
-        self._max_tokens = options.max_tokens or DEFAULT_MAX_TOKENS
-        self._temperature = 1.0 if options.temperature is None else float(options.temperature)
-        self._top_p, self._seed = float(options.top_p or 1), options.seed or 0
-        self.random = bool(self._temperature)
+        self.max_tokens, self.system_prompt = options.max_tokens or DEFAULT_MAX_TOKENS, options.system_prompt
+        self.temperature = 1.0 if options.temperature is None else float(options.temperature)
+        self.top_p, self.seed = float(options.top_p or 1), options.seed or 0
+        self.random = bool(self.temperature)
 
     def identity(self) -> str:
         return self._checkpoint.identity()
 
     def settings(self) -> Mapping[str, object]:
-        sampling = {"top_p": self._top_p, "seed": self._seed} if self._temperature else {}
+        sampling = {"top_p": self.top_p, "seed": self.seed} if self.temperature else {}
         return {
-            "max_tokens": self._max_tokens,
-            "temperature": self._temperature,
+            "max_tokens": self.max_tokens,
+            "temperature": self.temperature,
             **sampling,
             "precision": self._options.precision or "auto",
             "decoding": DECODING,
-            **({"system_prompt": self._options.system_prompt} if self._options.system_prompt else {}),
+            **given(system_prompt=self.system_prompt),
         }
 
     def load(self) -> None:
-        if self._decoder:
+        if hasattr(self, "decoder"):
             return
         device = pick_device(self._options.device)
-        transformers = require("transformers", "hf")
-        from probemark.models.huggingface.decoder import Decoder, Decoding
-        from probemark.models.huggingface.kernels import pack_linear_layers
-
-        two_part = self._checkpoint.load(transformers.AutoConfig).is_encoder_decoder
-        auto_class = transformers.AutoModelForSeq2SeqLM if two_part else transformers.AutoModelForCausalLM
+        two_part = self._checkpoint.load("AutoConfig").is_encoder_decoder
+        auto_class = "AutoModelForSeq2SeqLM" if two_part else "AutoModelForCausalLM"
         network, tokenizer = self._checkpoint.load_whole(auto_class, self._options.precision)
         if device.type == "cpu" and network.num_parameters() <= _SMALL_MODEL:
             network = network if self._options.precision else network.float()
             pack_linear_layers(network, self.batch_size)
-        decoding = Decoding(self._max_tokens, self._temperature, self._top_p, self._seed)
-        self._decoder = Decoder(
-            network.to(device), tokenizer, decoding, self.batch_size, self._options.system_prompt
-        )
+        from probemark.models.huggingface.decoder import Decoder
+
+        self.decoder = Decoder(network.to(device), tokenizer, self)
 
     def batches(self, texts: Sequence[str]) -> list[list[int]]:
-        assert self._decoder
-        return self._decoder.plan(texts)
+        return self.decoder.plan(texts)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
-        replies = self.answer(texts, repeats)
-        self._check_room(replies, repeats)
-        return replies
-
-    def answer(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
-        assert self._decoder
-        return self._decoder.answer(texts, repeats)
+        return self._with_room(self.decoder.answer(texts, repeats), repeats)
 
 
 class TransformersGenerator:
@@ -116,13 +97,13 @@ class TransformersGenerator:
             precision=precision,
             system_prompt=system_prompt,
         )
-        self._model = LocalModel(Checkpoint.find(fspath(model)), options)
+        self._model = LocalModel(f"hf:{fspath(model)}", options)
 
     def generate(self, texts: Iterable[str]) -> list[str]:
         texts = list(texts)
         self._model.load()
         answers: list[str] = []
-        for number, reply in enumerate(self._model.answer(texts, occurrences(texts)), 1):
+        for number, reply in enumerate(self._model.decoder.answer(texts, occurrences(texts)), 1):
             if isinstance(reply, Failure):
                 raise RunError(f"prompt {number}: {reply.message}")
             answers.append(Completion(reply.text, reply.status))

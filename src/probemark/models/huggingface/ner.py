@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from probemark.errors import InputError, require
-from probemark.models.base import Entities, Failure, NerModel, longest_first
-from probemark.models.entities import read_entities
+from probemark.models.base import Entities, Failure, NerModel, given, longest_first
+from probemark.models.entities import EntityReader
 from probemark.models.huggingface import pieces
 from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
-from probemark.models.huggingface.devices import evaluating, pick_device
+from probemark.models.huggingface.devices import evaluating, pack_linear_layers, pick_device
+from probemark.models.identity import object_source, object_token
 from probemark.models.options import ModelOptions
-from probemark.models.python.targets import object_source, object_token
 
 if TYPE_CHECKING:
     from probemark.models.huggingface.tagger import Tagger
 
 # Raise this when the same weights would give other entities, so that cached ones are not reused.
 DECODING = 5
+HEAD = "AutoModelForTokenClassification"
 _STEPS = {"preprocess", "_forward", "forward", "postprocess", "aggregate", "group_entities"}
 
 
@@ -35,12 +36,18 @@ class TransformersNer(NerModel):
     _pipeline: Any
 
     def __init__(self, name: str, options: ModelOptions) -> None:
-        self.name = name
-        self.batch_size = options.batch_size or self.batch_size
+        super().__init__(name, options)
         # Our own decoding stretches a piece to its word, which no deployed mask does.
         self._aggregation = options.aggregation or ("simple" if options.masked else None)
-        self._stride, self._masked = options.stride, options.masked
+        self._stride = options.stride
         self._ignored: list[str] = []
+        # A group's word has been rewritten, and so is not checked. Nor are its pieces joined again.
+        self._groups = EntityReader(name, ModelOptions(masked=True, reply_field=["mention=none"]))
+        self._pieces = self._groups if options.masked else EntityReader(name, ModelOptions())
+
+    @property
+    def _stride_option(self) -> dict[str, object]:
+        return {} if self._stride is None else {"stride": self._stride}
 
     def labels(self) -> frozenset[str] | None:
         if self._aggregation:
@@ -48,8 +55,7 @@ class TransformersNer(NerModel):
         return pieces.entity_types(tag for tag in self._tags.values() if tag not in self._ignored)
 
     def settings(self) -> Mapping[str, object]:
-        given = {"aggregation": self._aggregation, "stride": self._stride}
-        return {"decoding": DECODING} | {name: value for name, value in given.items() if value is not None}
+        return given(decoding=DECODING, aggregation=self._aggregation) | self._stride_option
 
     def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
         return self._tagger.plan(texts)
@@ -66,10 +72,9 @@ class TransformersNer(NerModel):
         return [answers[text] for text in texts]
 
     def _call(self, text: str) -> Entities | Failure:
-        given = {"aggregation_strategy": self._aggregation, "stride": self._stride}
         with warnings.catch_warnings(action="ignore"):
             answer = self._pipeline(
-                text, **{name: value for name, value in given.items() if value is not None}
+                text, **given(aggregation_strategy=self._aggregation), **self._stride_option
             )
         return self._read(text, answer)
 
@@ -118,26 +123,23 @@ class TransformersNer(NerModel):
 
     def _read(self, text: str, answer: Any) -> Entities | Failure:
         """A pipeline gives groups, or with no aggregation strategy a tag for each piece that is not O."""
-        if not isinstance(answer, list) or not all(isinstance(item, dict) for item in answer):
-            return read_entities(text, answer, as_given=self._masked)
-        # A group can be a lone space, which has no width.
-        found = [item for item in answer if item.get("start", 0) != item.get("end")]
-        return read_entities(
-            text, found, as_given=self._masked or any("entity_group" in each for each in found)
-        )
+        reader = self._pieces
+        if isinstance(answer, list) and all(isinstance(item, dict) for item in answer):
+            # A group can be a lone space, which has no width.
+            answer = [item for item in answer if item.get("start", 0) != item.get("end")]
+            reader = self._groups if any("entity_group" in item for item in answer) else reader
+        return reader.read([text], [answer])[0]
 
 
 class SavedTransformersNer(TransformersNer):
     """A model on the hub or in a folder."""
 
-    cache_name = "SavedTransformersNer"
     self_contained = True
 
-    def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
-        super().__init__(checkpoint.name, options)
-        self._checkpoint, self._options = checkpoint, options
-        if own := (checkpoint.config.get("auto_map") or {}).get("AutoModelForTokenClassification"):
-            raise checkpoint.needs_own_code(f"a class of its own ({own}), which probemark does not run")
+    def __init__(self, spec: str, options: ModelOptions) -> None:
+        super().__init__(spec, options)
+        self._checkpoint = checkpoint = Checkpoint(spec)
+        checkpoint.refuse_own(HEAD)
         self._tags = read_tags(self.name, checkpoint.config.get("id2label") or {})
         self._check(checkpoint.architectures)
 
@@ -148,27 +150,21 @@ class SavedTransformersNer(TransformersNer):
         return {**super().settings(), "precision": self._options.precision or "as saved"}
 
     def load(self) -> None:
-        require("torch", "hf")
-        from probemark.models.huggingface.kernels import pack_linear_layers
+        device = pick_device(self._options.device)
         from probemark.models.huggingface.tagger import CPU_TOKENS
 
-        transformers, device = require("transformers", "hf"), pick_device(self._options.device)
-        network, tokenizer = self._checkpoint.load_whole(
-            transformers.AutoModelForTokenClassification, self._options.precision
-        )
+        network, tokenizer = self._checkpoint.load_whole(HEAD, self._options.precision)
         pack_linear_layers(network.to(device), CPU_TOKENS)
         self._start(network, tokenizer)
         if self._aggregation:
             with quiet_loading():
-                self._pipeline = transformers.TokenClassificationPipeline(
+                self._pipeline = require("transformers", "hf").TokenClassificationPipeline(
                     model=network, tokenizer=tokenizer, device=device
                 )
 
 
 class LoadedTransformersNer(TransformersNer):
     """A stock pipeline's network is run in batches. One with code of its own is simply called."""
-
-    cache_name = "LoadedTransformersNer"
 
     def __init__(self, pipeline: Any, options: ModelOptions) -> None:
         if not hasattr(pipeline, "model") or getattr(pipeline, "tokenizer", None) is None:
@@ -182,14 +178,15 @@ class LoadedTransformersNer(TransformersNer):
         super().__init__(f"hf:{self._network.name_or_path or type(self._network).__name__}", options)
         heads = [type(self._network).__name__] if _is_stock(self._network) else []
         self._tags = read_tags(self.name, self._network.config.id2label)
+        self._precision = str(self._network.dtype).removeprefix("torch.")
         if options.precision not in (None, self._precision):
             raise InputError(
                 f"{self.name} is loaded in {self._precision}: precision applies only to hf: specs"
             )
         # transformers offers no other way to read what a pipeline was built with.
-        given = pipeline._postprocess_params
-        strategy = getattr(given.get("aggregation_strategy"), "value", "none")
-        self._ignored = sorted(set(given.get("ignore_labels") or ()) - {"O"})
+        built = pipeline._postprocess_params
+        strategy = getattr(built.get("aggregation_strategy"), "value", "none")
+        self._ignored = sorted(set(built.get("ignore_labels") or ()) - {"O"})
         self._aggregation = options.aggregation or (None if strategy == "none" else strategy)
         # A mask is made of the pipeline's own pieces, not of the words that we would join them into.
         self._batched = self._stock and bool(self._aggregation or not options.masked)
@@ -197,10 +194,6 @@ class LoadedTransformersNer(TransformersNer):
             self._stride = pipeline._preprocess_params.get("tokenizer_params", {}).get("stride")
         if self._stock:
             self._check(heads)
-
-    @property
-    def _precision(self) -> str:
-        return str(self._network.dtype).removeprefix("torch.")
 
     def identity(self) -> str | None:
         """From the weights themselves, since they may have been trained since they were loaded."""
@@ -226,15 +219,11 @@ class LoadedTransformersNer(TransformersNer):
     def source(self) -> str | None:
         return object_source(self._pipeline)
 
-    def fingerprint(self) -> str | None:
-        return self._token
-
     def labels(self) -> frozenset[str] | None:
         return super().labels() if self._stock else None
 
     def settings(self) -> Mapping[str, object]:
-        given = {"ignore_labels": self._ignored, "masked": self._masked and not self._batched}
-        own = {name: value for name, value in given.items() if value}
+        own = given(ignore_labels=self._ignored, masked=self._options.masked and not self._batched)
         return {**super().settings(), "precision": self._precision, **own}
 
     def load(self) -> None:

@@ -10,15 +10,24 @@ from typing import Any, ClassVar
 from urllib.parse import parse_qsl, urlsplit
 
 from probemark.errors import InputError, require
-from probemark.models.generation import Completion, sample_seed, token_limit
-from probemark.models.web.address import Address, expand_headers, header_value
-from probemark.models.web.api import REPEAT, AsyncApiGenerator
-from probemark.models.web.endings import read_ending, read_usage
-from probemark.models.web.service import CONNECT_TIMEOUT, ServiceError
+from probemark.models.base import given
+from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, sample_seed, token_limit
+from probemark.models.options import ModelOptions
+from probemark.models.web.api import REPEAT, ApiModel, AsyncApiGenerator
+from probemark.models.web.requests import Address, expand_headers, header_value
+from probemark.models.web.service import (
+    CONNECT_TIMEOUT,
+    DEFAULT_TIMEOUT,
+    ServiceError,
+    read_ending,
+    read_usage,
+)
 from probemark.secrets import Secrets
 
 # Some servers keep a seed in 32 bits, with a sign.
 _SEEDS = 2**31
+DEFAULT_CONCURRENCY = 4
+DEFAULT_RETRIES = 5
 
 
 class SdkGenerator(AsyncApiGenerator):
@@ -66,7 +75,7 @@ class SdkGenerator(AsyncApiGenerator):
         """What a request holds beside the model, the messages and the seed."""
 
     def _settings(self) -> dict[str, object]:
-        return self._fields() | ({"system_prompt": self.system_prompt} if self.system_prompt else {})
+        return self._fields() | given(system_prompt=self.system_prompt)
 
     def _secrets(self) -> Secrets:
         return Secrets(keys=[self._api_key], url=self.base_url, headers=self._own_headers | self._headers)
@@ -104,14 +113,11 @@ class SdkGenerator(AsyncApiGenerator):
             ),
         }
 
-    def _sampling(self) -> dict[str, float]:
+    def _sampling(self) -> dict[str, Any]:
         """The makers' own models may refuse these fields, so they are spared one that changes nothing."""
-        given = {"temperature": self.temperature, "top_p": self.top_p}
-        return {
-            name: value
-            for name, value in given.items()
-            if value is not None and not (value == 1 and self._at_home)
-        }
+        values = {"temperature": self.temperature, "top_p": self.top_p}
+        spared = (None, 1) if self._at_home else (None,)
+        return {name: value for name, value in values.items() if value not in spared}
 
 
 class OpenAiAsyncApiGenerator(SdkGenerator):
@@ -146,7 +152,7 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
         return openai.AsyncOpenAI(**self._client_arguments(openai, base_url, api_key))
 
     def _fields(self, repeat: int = 0) -> dict[str, object]:
-        effort = {"reasoning_effort": self.reasoning_effort} if self.reasoning_effort else {}
+        effort = given(reasoning_effort=self.reasoning_effort)
         return {self.max_tokens_field: token_limit(self.max_tokens, repeat), **self._sampling(), **effort}
 
     async def call_generation_api(self, text: str) -> str:
@@ -218,7 +224,7 @@ class AnthropicAsyncApiGenerator(SdkGenerator):
             max_tokens=fields.pop("max_tokens"),
             # The SDK no longer has these arguments, but compatible servers still take them.
             extra_body=fields,
-            **({"system": self.system_prompt} if self.system_prompt else {}),
+            **given(system=self.system_prompt),
         )
         if getattr(message, "content", None) is None and getattr(message, "stop_reason", None) is None:
             raise ServiceError(f"the reply is not a message: {message}", "transient")
@@ -227,3 +233,27 @@ class AnthropicAsyncApiGenerator(SdkGenerator):
         thought = any(block.type in ("thinking", "redacted_thinking") for block in blocks)
         status = read_ending(message.stop_reason, only_thought=thought and not content.strip())
         return Completion(content, status, read_usage(message.model_dump(warnings=False)))
+
+
+def _from_spec(spec: str, options: ModelOptions) -> ApiModel:
+    kind, _, target = spec.partition(":")
+    extra = {name: getattr(options, name) for name in ("reasoning_effort", "max_tokens_field", "seed")}
+    sdk = OpenAiAsyncApiGenerator if kind == "openai" else AnthropicAsyncApiGenerator
+    client = sdk(
+        target,
+        base_url=options.base_url,
+        max_concurrent_tasks=options.concurrency or DEFAULT_CONCURRENCY,
+        max_tokens=options.max_tokens or DEFAULT_MAX_TOKENS,
+        temperature=options.temperature,
+        top_p=options.top_p,
+        retry_count=1 + (DEFAULT_RETRIES if options.retries is None else options.retries),
+        retry_delay=0.5,
+        timeout=options.timeout or DEFAULT_TIMEOUT,
+        system_prompt=options.system_prompt,
+        headers=options.headers,
+        **(extra if kind == "openai" else {}),
+    )
+    return ApiModel(client)
+
+
+ADAPTERS = {"generator": _from_spec}

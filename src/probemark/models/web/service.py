@@ -1,4 +1,4 @@
-"""What a web service's faults mean, and when to try again."""
+"""What a web service's faults and endings mean, and when to try again."""
 
 import random
 import re
@@ -6,14 +6,17 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
-from typing import Literal
+from typing import Any, Literal
 
 from probemark.models.base import FatalModelError, UnreachableError
+from probemark.models.reply import Status, Usage
 from probemark.secrets import Secrets
 
 ErrorKind = Literal["transient", "limited", "unreachable", "rejected", "refused", "truncated", "fatal"]
 
 CONNECT_TIMEOUT = 10.0
+# For an LLM's answer.
+DEFAULT_TIMEOUT = 600.0
 LONGEST_BACKOFF = 30.0
 LONGEST_RETRY_AFTER = 120.0
 # How long a service may do nothing but limit our rate. Most limits are counted by the minute.
@@ -45,6 +48,13 @@ _REPLIES: list[tuple[tuple[int, ...], str, ErrorKind, str]] = [
     ((400,), r"(invalid|incorrect)[ _]api[ _]key|api[ _]key[ _](not valid|invalid)", "fatal", _NO_ACCESS),
     ((*range(400), 404, 405, 501), "", "fatal", "Check the address and the model's name."),
 ]
+_COMPLETE = re.compile(
+    r"none|stop(_sequence|ped)?|end(_turn|_of_\w+)?|eos(_token)?|completed?|finish(ed)?|done|"
+)
+_REFUSED = re.compile(r"filter|refus|safety|prohibited|block|recitation|spii|guardrail|sensitive")
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+# Anthropic counts the tokens of its prompt cache apart, and OpenAI among the prompt's.
+_INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 @dataclass
@@ -176,3 +186,28 @@ class Retries:
     def _stop(self, error: ServiceError, remedy: str) -> FatalModelError:
         kind = UnreachableError if error.kind == "unreachable" else FatalModelError
         return kind(f"{self._service}: {self.describe(error)}\n{remedy}")
+
+
+def read_ending(reason: object, *, only_thought: bool = False) -> Status:
+    """Thinking can use up the token budget in a reply that still claims to be complete.
+
+    An ending that is not known is never taken for a complete answer.
+    """
+    if reason in _BROKEN_OFF:
+        raise ServiceError(f"the service broke off its answer ({reason})", "transient")
+    if _REFUSED.search(ending := str(reason).lower()):
+        return "refused"
+    return "complete" if _COMPLETE.fullmatch(ending) and not only_thought else "truncated"
+
+
+def read_usage(reply: Mapping[str, Any], seed: int | None = None) -> Usage:
+    """Under OpenAI's names or Anthropic's."""
+    usage = reply["usage"] if isinstance(reply.get("usage"), dict) else {}
+    counts = {name: count for name, count in usage.items() if type(count) is int and count > 0}
+    fingerprint = reply.get("system_fingerprint")
+    return Usage(
+        counts.get("prompt_tokens") or sum(counts.get(name, 0) for name in _INPUTS),
+        counts.get("completion_tokens") or counts.get("output_tokens", 0),
+        (fingerprint,) if fingerprint and isinstance(fingerprint, str) else (),
+        () if seed is None else (seed,),
+    )

@@ -1,14 +1,17 @@
-"""Read the entities that a text generator listed, in any of the ways that models write JSON."""
+"""Read the entities that a text generator listed, in any way that models write JSON, and find them."""
 
 import ast
 import json
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from probemark.models.prompted.mentions import Mention
+from probemark.models.base import Entities
+from probemark.text import Span
 from probemark.text.labels import canonical, spelling
+from probemark.text.scripts import inside_word
 
 _TEXT_KEYS = ("text", "mention", "entity_text", "name", "word", "span", "value", "entity")
 _TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "category", "tag", "entity")
@@ -19,8 +22,12 @@ _NONE_FOUND = re.compile(
     r"( in th(e|is) (text|sentence))?)\W*",
     re.IGNORECASE,
 )
-# The form that the prompt shows, which some models repeat.
-_PLACEHOLDER = Mention("...", "...")
+_PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
+
+
+class Mention(NamedTuple):
+    text: str
+    label: str
 
 
 def read_mentions(answer: str, types: Sequence[str]) -> list[Mention] | None:
@@ -33,7 +40,8 @@ def read_mentions(answer: str, types: Sequence[str]) -> list[Mention] | None:
         for piece in _bracketed(answer):
             value = _parse(piece)
             mentions = _mentions(value, types)
-            if mentions == [_PLACEHOLDER]:
+            # The form that the prompt shows, which some models repeat.
+            if mentions == [Mention("...", "...")]:
                 continue
             if _is_entity(value):
                 singles += mentions
@@ -157,3 +165,68 @@ def _label(label: str, types: Sequence[str]) -> str:
             if form(known) == form(label):
                 return known
     return label
+
+
+def locate(text: str, mentions: Sequence[Mention]) -> Entities:
+    """Mark each mention wherever it stands as whole words. Longer mentions choose first.
+
+    Models often list a repeated name once, so all its exact occurrences count, and take its labels in
+    order. One with none is looked for again without regard to case and spacing, and failing that is invented.
+    """
+    labels: dict[str, list[str]] = {}
+    for mention in mentions:
+        labels.setdefault(mention.text, []).append(mention.label)
+    exact = {name: list(_exact(text, name)) for name in labels}
+    spelt_as_listed = {place for places in exact.values() for place in places}
+    folded = _fold(text) if not all(exact.values()) else ("", [])
+    taken = bytearray(len(text))
+    spans, invented = [], []
+    for name in sorted(labels, key=len, reverse=True):
+        places = exact[name] or list(_loose(text, folded, name))
+        if not places:
+            invented.append(name)
+        given, used = labels[name], 0
+        for start, end in places:
+            # A loose match may be an ordinary word ("us" for "US"), so take no more than were listed.
+            doubtful = not exact[name] and (used == len(given) or (start, end) in spelt_as_listed)
+            if not doubtful and not any(taken[start:end]):
+                taken[start:end] = b"\1" * (end - start)
+                spans.append(Span(start, end, given[min(used, len(given) - 1)]))
+                used += 1
+    return Entities(tuple(sorted(spans)), tuple(sorted(invented)))
+
+
+def _starts(text: str, part: str) -> Iterator[int]:
+    at = text.find(part) if part else -1
+    while at >= 0:
+        yield at
+        at = text.find(part, at + 1)
+
+
+def _exact(text: str, name: str) -> Iterator[tuple[int, int]]:
+    for start in _starts(text, name):
+        if not inside_word(text, start) and not inside_word(text, start + len(name)):
+            yield start, start + len(name)
+
+
+def _loose(text: str, folded: tuple[str, list[int]], name: str) -> Iterator[tuple[int, int]]:
+    (plain, origins), wanted = folded, _fold(name)[0]
+    for at in _starts(plain, wanted):
+        start, end = origins[at], origins[at + len(wanted) - 1] + 1
+        if (
+            not inside_word(text, start)
+            and not inside_word(text, end)
+            and _fold(text[start:end])[0] == wanted
+        ):
+            yield start, end
+
+
+def _fold(text: str) -> tuple[str, list[int]]:
+    """The text without case, spaces or invisible characters, and where each character came from."""
+    parts: list[str] = []
+    origins: list[int] = []
+    for at, char in enumerate(text.translate(_PLAIN_MARKS)):
+        if not char.isspace() and unicodedata.category(char) != "Cf":
+            parts.append(unicodedata.normalize("NFD", char.casefold()))
+            origins += [at] * len(parts[-1])
+    return "".join(parts), origins

@@ -1,129 +1,47 @@
-"""The user's own Python code: a function in a file or module, or an object in memory."""
+"""What tells one model from another: hashes of its files and its code, and tokens for objects."""
 
 import ast
 import hashlib
-import importlib
 import importlib.util
 import inspect
 import os
-import pkgutil
 import re
 import sys
+import sysconfig
 import uuid
 import weakref
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial, reduce
-from importlib import metadata
-from importlib.machinery import SourceFileLoader
+from functools import partial
 from pathlib import Path
-from types import CodeType, ModuleType
 from typing import Any
 
 from probemark.errors import InputError
-from probemark.models.digests import installed_version
-from probemark.models.python.imports import is_installed, own_imports
 
 # An id can be reused once its object is gone, so each entry is removed along with its object.
 _TOKENS: dict[int, str] = {}
 
 
-class Target(ABC):
-    name: str
-
-    @abstractmethod
-    def source(self) -> str | None:
-        """A hash of the code that can be seen without running it."""
-
-    def fingerprint(self) -> str | None:
-        return self.source()
-
-    @abstractmethod
-    def load(self) -> Any:
-        """The function or object. This may run the user's code."""
-
-
-class ObjectTarget(Target):
-    def __init__(self, model: object) -> None:
-        self._model = model
-        self._token = object_token(model)
-        self.name = f"python:{getattr(model, '__qualname__', type(model).__qualname__)}"
-
-    def source(self) -> str | None:
-        return object_source(self._model)
-
-    def fingerprint(self) -> str | None:
-        return self._token
-
-    def load(self) -> Any:
-        return self._model
-
-
-class SourceTarget(Target):
-    """`module` is None for a file that is run by its path. `root` is where its imports are looked for."""
-
-    def __init__(self, name: str, path: Path, root: Path, module: str | None, attribute: str) -> None:
-        self.name = name
-        self._path, self._root, self._module, self._attribute = path, root, module, attribute
-
-    def source(self) -> str:
-        return _code_digest(self._path, self._root)
-
-    def fingerprint(self) -> str:
-        return f"{self._path}:{self._attribute} {self.source()}"
-
-    def load(self) -> Any:
-        with own_imports(self._root):
-            module = importlib.import_module(self._module) if self._module else _run_file(self._path)
-        if not self._attribute:
-            return module
+def digest_files(root: Path, paths: Iterable[Path]) -> str:
+    """Depends on the files' bytes and their names under `root`, so a moved folder keeps its hash."""
+    digest = hashlib.sha256()
+    for path in sorted(paths):
         try:
-            return reduce(getattr, self._attribute.split("."), module)
-        except AttributeError:
-            raise InputError.at(self._path, None, f"defines no {self._attribute!r}") from None
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").digest()
+        except OSError as error:
+            raise InputError.at(path, None, f"cannot be read ({error.strerror})") from None
+        digest.update(bytes(path.relative_to(root)) + b"\0" + content)
+    return f"sha256:{digest.hexdigest()}"
 
 
-class FactoryTarget(Target):
-    """`SCHEME:NAME`, for which another package's entry point names the function that makes the model."""
+def installed_version(package: str) -> str | None:
+    from importlib import metadata
 
-    def __init__(self, spec: str, factory: str) -> None:
-        self.name, self._factory = spec, factory
-
-    def source(self) -> str:
-        return f"{self._factory} {_code_digest(*_find_module(self._factory.partition(':')[0]))}"
-
-    def load(self) -> Any:
-        return pkgutil.resolve_name(self._factory)(self.name.partition(":")[2])
-
-
-def added_schemes() -> dict[str, str]:
-    return {entry.name: entry.value for entry in metadata.entry_points(group="probemark.models")}
-
-
-def find_target(spec: str) -> Target:
-    """Locate `python:FILE.py:NAME` or `python:MODULE:NAME` without running it.
-
-    Without a name the module itself is the model, through its `predict` or `generate`.
-    """
-    scheme, _, rest = spec.partition(":")
-    if scheme != "python":
-        return FactoryTarget(spec, added_schemes()[scheme])
-    source, _, attribute = rest.rpartition(":")
-    if not source or not attribute.replace(".", "_").isidentifier() or attribute.endswith(".py"):
-        source, attribute = rest, ""
-    if all(part.isidentifier() for part in source.split(".")) and not source.endswith(".py"):
-        path, root = _find_module(source)
-        return SourceTarget(spec, path, root, source, attribute)
-    path = Path(source).expanduser().resolve()
-    if not path.is_file():
-        raise InputError.at(source, None, "no such file. Use python:FILE.py:FUNCTION")
     try:
-        ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError, OSError) as error:
-        cause = getattr(error, "msg", error)
-        raise InputError.at(source, getattr(error, "lineno", None), f"not valid Python ({cause})") from None
-    return SourceTarget(spec, path, path.parent, None, attribute)
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
 
 
 def object_token(model: object) -> str | None:
@@ -150,7 +68,7 @@ def object_source(model: object) -> str | None:
     with suppress(TypeError, OSError, IndexError, AttributeError):
         if (path := Path(inspect.getfile(defined))).is_file():
             depth = defined.__module__.count(".") + (path.stem == "__init__")
-            return _code_digest(path.resolve(), path.resolve().parents[depth])
+            return code_digest(path.resolve(), path.resolve().parents[depth])
     lines = []
     for function in vars(defined).values() if inspect.isclass(defined) else [defined]:
         with suppress(TypeError, OSError):
@@ -158,7 +76,7 @@ def object_source(model: object) -> str | None:
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-def _find_module(name: str) -> tuple[Path, Path]:
+def find_module(name: str) -> tuple[Path, Path]:
     """A module's source and the folder above its package. The working folder comes first."""
     top = name.partition(".")[0]
     if path := _module_file(Path.cwd(), name):
@@ -180,7 +98,7 @@ def _module_file(root: Path, name: str) -> Path | None:
     return next(filter(os.path.isfile, (stem / "__init__.py", Path(f"{stem}.py"))), None)
 
 
-def _code_digest(path: Path, root: Path) -> str:
+def code_digest(path: Path, root: Path) -> str:
     """Covers the file, the user's modules that it imports, and the versions of installed ones."""
     roots = [root, *(Path(folder).resolve() for folder in sys.path)]
     found, unread, parts = {path}, [path], set()
@@ -216,7 +134,7 @@ def _imported(tree: ast.AST, file: Path, roots: list[Path], versions: set[str]) 
         if (top := name.partition(".")[0]) not in sys.stdlib_module_names and top != "probemark":
             yield from (each for root in roots for each in _files(root, {name}))
             with suppress(InputError):  # An editable install is on no path.
-                yield from _files(_find_module(top)[1], {name})
+                yield from _files(find_module(top)[1], {name})
             versions.add(f"{top}=={installed_version(top)}")
 
 
@@ -227,22 +145,9 @@ def _files(root: Path, names: set[str]) -> Iterator[Path]:
 
 
 def _is_users(file: Path) -> bool:
-    return not is_installed(file.parent) and not file.is_relative_to(Path(__file__).parents[2])
+    return not is_installed(file.parent) and not file.is_relative_to(Path(__file__).parents[1])
 
 
-class _FreshLoader(SourceFileLoader):
-    """Cached bytecode misses an edit of equal length made within the same second."""
-
-    def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
-
-
-def _run_file(path: Path) -> ModuleType:
-    # A file called `random.py` must not replace the real module.
-    name = path.stem
-    if not name.isidentifier() or name in sys.modules or name in sys.stdlib_module_names:
-        name = f"model_{uuid.uuid4().hex}"
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path)
-    _FreshLoader(name, str(path)).exec_module(module)
-    return module
+def is_installed(folder: Path) -> bool:
+    standard = folder.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
+    return standard or not {"site-packages", "dist-packages"}.isdisjoint(folder.parts)

@@ -1,20 +1,29 @@
-"""A text generator as the NER model: it is asked for entities as JSON, and they are found in the text.
+"""A text generator that answers each text inside a prompt.
 
-As a redactor it gets the user's prompt, and its answer is the redacted text.
+As an NER model it is asked for entities as JSON, and they are found in the text. As a redactor it gets the
+user's prompt, and its answer is the redacted text.
 """
 
-from collections.abc import Mapping
+import hashlib
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from probemark.models.base import Entities, Failure, NerModel
+from probemark.data.files import read_text
+from probemark.errors import InputError
+from probemark.models.base import A, Entities, Failure, Model, NerModel
 from probemark.models.entities import EntityReader
+from probemark.models.mentions import locate, read_mentions
 from probemark.models.options import ModelOptions
-from probemark.models.prompted.adapter import Prompted
-from probemark.models.prompted.entity_json import read_mentions
-from probemark.models.prompted.mentions import locate
+from probemark.models.registry import generator_model
 from probemark.models.reply import Reply
 from probemark.models.tokens import Reported
 
+# Not `in_order`: every test must see the same answer for one original.
+_PASSED_ON = (
+    *("name", "batch_size", "concurrency", "own_timeout", "random", "remote", "address"),
+    *("identity", "source", "fingerprint", "secrets", "load"),
+)
 # Raise this when the same answer would give other entities, so that cached ones are not reused.
 READING = 1
 _MAX_TOKENS = 1024
@@ -44,10 +53,43 @@ _UNFINISHED = {
 }
 
 
+class Prompted(Model[A]):
+    """`prompt` holds {text}. The user's own, from `options.prompt`, takes its place."""
+
+    def __init__(self, generator: object, options: ModelOptions, prompt: str = "") -> None:
+        # Sampling noise would count as a lack of robustness. APIs are left alone: some refuse a temperature.
+        if options.temperature is None and isinstance(generator, str) and generator.startswith("hf:"):
+            options = replace(options, temperature=0)
+        self._generator = model = generator_model(generator, options)
+        for name in _PASSED_ON:
+            setattr(self, name, getattr(model, name))
+        self._prompt = read_text(options.prompt).strip() if options.prompt else prompt
+        if not self._prompt:
+            raise InputError(f"{self.name} is a text generator: give --prompt FILE, with {{text}} in it")
+        if "{text}" not in self._prompt:
+            raise InputError.at(options.prompt, None, "the prompt needs {text}, where each text goes")
+
+    def settings(self) -> Mapping[str, object]:
+        digest = hashlib.sha256(self._prompt.removesuffix("{text}").encode()).hexdigest()
+        return {**self._generator.settings(), "prompt": digest[:12]}
+
+    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
+        return self._generator.batches(self._prompts(texts))
+
+    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure]:
+        replies = self._generator.predict(self._prompts(texts), repeats)
+        pairs = zip(texts, replies, strict=True)
+        return [reply if isinstance(reply, Failure) else self._read(text, reply) for text, reply in pairs]
+
+    @abstractmethod
+    def _read(self, text: str, reply: Reply) -> A | Failure: ...
+
+    def _prompts(self, texts: Sequence[str]) -> list[str]:
+        return [self._prompt.replace("{text}", text) for text in texts]
+
+
 class PromptedNer(Prompted[Entities], NerModel):
     """An answer that cannot be read is a failed input, since "no entities" would be scored as an answer."""
-
-    cache_name = "PromptedNer"
 
     def __init__(self, generator: object, options: ModelOptions) -> None:
         self._types, self._redacts = tuple(sorted(options.entity_types)) or _DEFAULT_TYPES, options.redacts

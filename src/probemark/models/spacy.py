@@ -1,4 +1,4 @@
-"""A spaCy pipeline as the NER model."""
+"""A spaCy pipeline as the NER model or the classifier."""
 
 import importlib.util
 import sys
@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from probemark.errors import InputError, missing_extra, require
-from probemark.models.base import Entities, NerModel
+from probemark.models import spacy_pipelines as pipelines
+from probemark.models.base import Entities, Failure, NerModel, given
+from probemark.models.identity import object_source, object_token
+from probemark.models.labels import Classifier, Prediction, read_prediction
 from probemark.models.options import ModelOptions
-from probemark.models.python.targets import object_source, object_token
-from probemark.models.spacy import components
-from probemark.models.spacy.folders import PipelineFolder
+from probemark.models.spacy_pipelines import PipelineFolder
 from probemark.models.windows import Found, read_in_windows, windows
 from probemark.text import Span
 
@@ -26,26 +27,25 @@ class SpacyNer(NerModel):
     _nlp: Any
 
     def __init__(self, name: str, names: Sequence[str], options: ModelOptions) -> None:
-        self.name = name
-        self.batch_size = options.batch_size or self.batch_size
+        super().__init__(name, options)
         self._names = names
-        self._fills_ents = bool(components.FINDERS.intersection(names))
+        self._fills_ents = bool(pipelines.FINDERS.intersection(names))
         self._unused: list[str] = []
         self._parse_last = False
 
     def settings(self) -> Mapping[str, object]:
-        return {"decoding": DECODING} | ({} if self._fills_ents else {"span_groups": True})
+        return given(decoding=DECODING, span_groups=not self._fills_ents)
 
     def notices(self) -> Iterable[str]:
-        if self._fills_ents and (others := components.SPAN_FINDERS.intersection(self._names)):
+        if self._fills_ents and (others := pipelines.SPAN_FINDERS.intersection(self._names)):
             yield (
                 f"{self.name} is tested on doc.ents, without the span groups of {', '.join(sorted(others))}. "
                 "To test those too, return them from a Python function."
             )
 
     def load(self) -> None:
-        self._unused = components.unused_components(self._nlp)
-        self._parse_last = components.ner_only_needs_sentences(self._nlp, self._unused)
+        self._unused = pipelines.unused_components(self._nlp)
+        self._parse_last = pipelines.ner_only_needs_sentences(self._nlp, self._unused)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
         size = min(WINDOW, self._nlp.max_length)
@@ -87,12 +87,10 @@ class SpacyNer(NerModel):
 class SavedSpacyNer(SpacyNer):
     """An installed package or a folder. spaCy itself is not imported until an answer is needed."""
 
-    cache_name = "SavedSpacyNer"
-
     def __init__(self, spec: str, options: ModelOptions) -> None:
         if not importlib.util.find_spec("spacy"):
             raise missing_extra("spacy", "spacy")
-        self._folder = PipelineFolder.find(spec.removeprefix("spacy:"), spec)
+        self._folder = PipelineFolder(spec.removeprefix("spacy:"), spec)
         super().__init__(spec, self._folder.meta.get("pipeline", ()), options)
         device = str(options.device)
         on_gpu = device.isdecimal() or device.startswith(("cuda", "mps"))
@@ -106,27 +104,21 @@ class SavedSpacyNer(SpacyNer):
         return self._folder.content()
 
     def labels(self) -> frozenset[str] | None:
-        return components.declared_labels(self._names, self._folder.meta.get("labels", {}))
+        return pipelines.declared_labels(self._names, self._folder.meta.get("labels", {}))
 
     def take_process(self) -> None:
         if self.one_core:
             lean_spacy()
 
     def load(self) -> None:
-        spacy = require("spacy", "spacy")
         if self._gpu is not None:
-            spacy.require_gpu(self._gpu)
-        try:
-            self._nlp = spacy.load(self._folder.source)
-        except (OSError, ValueError) as error:
-            raise InputError(f"{self.name} does not load: {str(error).strip().splitlines()[0]}") from error
+            require("spacy", "spacy").require_gpu(self._gpu)
+        self._nlp = self._folder.load()
         super().load()
 
 
 class LoadedSpacyNer(SpacyNer):
     """A pipeline in memory has no identity, since its components can be any code."""
-
-    cache_name = "LoadedSpacyNer"
 
     def __init__(self, nlp: Any, options: ModelOptions) -> None:
         if not hasattr(nlp, "pipe_names"):
@@ -138,14 +130,8 @@ class LoadedSpacyNer(SpacyNer):
     def source(self) -> str:
         return " ".join(str(object_source(component)) for _, component in self._nlp.pipeline)
 
-    def fingerprint(self) -> str | None:
-        return self._token
-
     def labels(self) -> frozenset[str] | None:
-        return components.declared_labels(self._names, self._nlp.pipe_labels)
-
-
-ner, loaded_ner = SavedSpacyNer, LoadedSpacyNer
+        return pipelines.declared_labels(self._names, self._nlp.pipe_labels)
 
 
 def lean_spacy() -> None:
@@ -163,3 +149,27 @@ def _scored(group: Any) -> Iterable[tuple[Any, Any]]:
     """A span categoriser leaves its confidences beside the spans."""
     scores = group.attrs.get("scores", ())
     return zip(group, map(float, scores) if len(scores) == len(group) else [None] * len(group), strict=True)
+
+
+class SpacyClassifier(Classifier):
+    random = False
+
+    def __init__(self, spec: str, options: ModelOptions) -> None:
+        super().__init__(spec, options)
+        self._folder = PipelineFolder(spec.removeprefix("spacy:"), spec)
+
+    def identity(self) -> str | None:
+        return self._folder.identity()
+
+    def load(self) -> None:
+        self._nlp = self._folder.load()
+        if not self._nlp("A text.").cats:
+            raise InputError(
+                f"{self.name} has no text classifier (textcat). For its entities, use --task ner"
+            )
+
+    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Prediction | Failure]:
+        return [read_prediction(document.cats) for document in self._nlp.pipe(texts)]
+
+
+ADAPTERS = {"ner": SavedSpacyNer, "loaded_ner": LoadedSpacyNer, "classifier": SpacyClassifier}

@@ -1,1 +1,0 @@
-"""A text generator as the NER model."""

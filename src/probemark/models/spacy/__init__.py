@@ -1,1 +1,0 @@
-"""spaCy pipelines as NER models."""
