@@ -10,15 +10,8 @@ from probemark.core.result import Result, Role
 from probemark.store.schema import CASES, SENTENCES, RunSummary
 
 _GAPS = ("gap", "max_gap", "gender_gap", "excess_drop")
-_LOWER_IS_BETTER = (
-    *_GAPS,
-    "f1_drop",
-    "f1_cost",
-    "edge_pattern",
-    "leak_rate",
-    "text_leak_rate",
-    "over_masking",
-)
+_REDACTION = ("leak_rate", "text_leak_rate", "over_masking")
+_LOWER_IS_BETTER = (*_GAPS, *_REDACTION, "f1_drop", "f1_cost", "edge_pattern")
 _COUNTS = ("count", "entities", "unstable", "suspects")
 _SHARES = ("_rate", "_rate_all", "recall", "precision", "proportion", "over_masking")
 _UNITS = {"entity": "entities", "error": "errors", "text": "texts", "character": "characters"}
@@ -41,11 +34,14 @@ _TABLES = {
 
 def upgrade_run(run: RunSummary) -> None:
     """Complete a run that has no verdict, as those of 0.1.0 have not. Its statuses stay as they were."""
-    run.results = [_described(row, rows) for rows in _by_test(run.results) for row in rows]
+    tests: dict[str, list[Result]] = {}
+    for row in run.results:
+        tests.setdefault(row.test, []).append(row)
+    run.results = [_described(row, rows) for rows in tests.values() for row in rows]
     if letter := run.options.get("min_mark"):
         run.min_mark = "ABC".index(letter)
     run.verdict = run.gate.verdict(run.results, (), run.requests.failed)
-    empty = (rows[0] for rows in _by_test(run.results) if run.gate.outcome(rows) == "no_data")
+    empty = (rows[0] for rows in tests.values() if run.gate.outcome(rows) == "no_data")
     run.not_tested = [f"{row.test}: {row.note or 'It had no data.'}" for row in empty]
 
 
@@ -65,13 +61,6 @@ def lacks_lines(run: RunSummary, lines: Callable[[str], Iterator[dict[str, Any]]
         if "hits" in row.details and "stopped_after" not in row.details and scored != counted:
             return SENTENCES
     return CASES if len(ids) < cases.total() else None
-
-
-def _by_test(results: list[Result]) -> list[list[Result]]:
-    tests: dict[str, list[Result]] = {}
-    for row in results:
-        tests.setdefault(row.test, []).append(row)
-    return list(tests.values())
 
 
 def _described(row: Result, rows: list[Result]) -> Result:
@@ -116,9 +105,8 @@ def _unit(row: Result) -> str:
 
 def _sentence(row: Result, rows: list[Result], label: str) -> str | None:
     values = {each.group: each.value for each in rows if each.group}
-    (lowest, low), (highest, high) = (
-        (row.details.get(end), values.get(row.details.get(end, ""))) for end in ("lowest", "highest")
-    )
+    lowest, highest = row.details.get("lowest", ""), row.details.get("highest", "")
+    low, high = values.get(lowest), values.get(highest)
     if low is not None and high is not None:
         return f"In {row.test}, the score is {low:.0%} for {lowest} but {high:.0%} for {highest}."
     if row.status != "fail":

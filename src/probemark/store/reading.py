@@ -38,10 +38,8 @@ class SavedRun:
         bases = (Path(), *(self.folder.resolve().parents if self.folder else ()))
         return [base / each for each in named if isinstance(each, str) for base in bases]
 
-    def cases(self, passing: bool = True) -> Iterator[Line]:
-        """With `passing` off, passed cases are not even parsed. Their marker cannot occur inside a string."""
-        lines = self.lines(CASES, skip=None if passing else b'"pass": true')
-        return (line for line in lines if "attempts" not in line)
+    def cases(self) -> Iterator[Line]:
+        return (line for line in self.lines(CASES) if "attempts" not in line)
 
     def items(self) -> Iterator[Line]:
         """The probes' lines of cases.jsonl. Only they have `attempts`."""
@@ -58,6 +56,7 @@ class SavedRun:
         return {(r.test, r.group, r.metric): {k: (a, b) for k, (a, b) in own.items()} for r, own in rows}
 
     def lines(self, name: str, skip: bytes | None = None) -> Iterator[dict[str, Any]]:
+        """Lines that hold `skip` are not even parsed."""
         if self.folder is None or not (path := self.folder / name).exists():
             return
         with path.open("rb") as file:
@@ -99,29 +98,21 @@ def open_run(folder: str | Path) -> SavedRun:
         raise InputError.at(path, getattr(error, "lineno", None), "this is not valid JSON") from None
     check_format(stored.get("format") if isinstance(stored, dict) else None, path)
     try:
-        saved = SavedRun(TypeAdapter(RunSummary).validate_python(stored), folder)
+        run = TypeAdapter(RunSummary).validate_python(stored)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError.at(path, None, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-    for at, result in enumerate(saved.run.results):
+    for at, result in enumerate(run.results):
         if cause := _impossible(result):
             raise InputError.at(path, None, f"results.{at} is damaged: {cause}")
-    if name := _changed_file(saved, folder):
-        for _ in saved.lines(name):  # A line that does not parse is named.
-            pass
-        cause = "does not hold what the run wrote" if (folder / name).exists() else "is missing"
-        raise InputError(f"{folder / name} {cause}, so the run is damaged. Restore the file, or run again.")
-    return _completed(saved, stored, path)
-
-
-def _completed(saved: SavedRun, stored: dict[str, Any], path: Path) -> SavedRun:
-    results = saved.run.results
+    saved = SavedRun(run, folder)
+    _check_lines(saved, folder)
     for line in saved.lines(FIGURES):
-        row = results[line["result"]]
-        results[line["result"]] = replace(row, figures=(*row.figures, _FIGURE.validate_python(line)))
-    if "verdict" not in stored and not saved.run.hashes:
-        upgrade_run(saved.run)
-    elif saved.run.hashes.get("results") != results_hash(stored):
+        row = run.results[line["result"]]
+        run.results[line["result"]] = replace(row, figures=(*row.figures, _FIGURE.validate_python(line)))
+    if "verdict" not in stored and not run.hashes:
+        upgrade_run(run)
+    elif run.hashes.get("results") != results_hash(stored):
         raise InputError(
             f"{path} no longer matches its checksum, so it was edited. Restore it, or run again."
         )
@@ -140,9 +131,11 @@ def _impossible(result: Result) -> str | None:
     return None
 
 
-def _changed_file(saved: SavedRun, folder: Path) -> str | None:
-    run = saved.run
-    for name, written in run.checksums.items():
-        if not (folder / name).is_file() or checksum(folder / name) != written:
-            return name
-    return None if run.checksums else lacks_lines(run, saved.lines)
+def _check_lines(saved: SavedRun, folder: Path) -> None:
+    sums = saved.run.checksums
+    changed = (x for x in sums if not (folder / x).is_file() or checksum(folder / x) != sums[x])
+    if name := next(changed, None) if sums else lacks_lines(saved.run, saved.lines):
+        for _ in saved.lines(name):  # A line that does not parse is named.
+            pass
+        cause = "does not hold what the run wrote" if (folder / name).exists() else "is missing"
+        raise InputError(f"{folder / name} {cause}, so the run is damaged. Restore the file, or run again.")

@@ -6,7 +6,6 @@ import json
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
@@ -18,7 +17,6 @@ from probemark.store.ownership import SOME_RUNS, check_folder, checksum, owned
 from probemark.store.schema import CASES, COUNTS, FIGURES, RESULTS, SENTENCES, RunSummary
 
 _INCOMING = ".probemark-incoming"
-_ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
 
@@ -133,20 +131,13 @@ def _make_staging(folder: Path) -> Path:
         parent = folder
     prefix = f".{folder.name}.partial-"
     for old in parent.iterdir():
-        if old.name.startswith(prefix) and _abandoned(old, old.name.removeprefix(prefix).partition("-")[0]):
+        if old.name.startswith(prefix) and _is_gone(old.name.removeprefix(prefix).partition("-")[0]):
             shutil.rmtree(old, ignore_errors=True)
     # Its owner alone can read it, since a run holds the data.
     return Path(tempfile.mkdtemp(prefix=f"{prefix}{os.getpid()}-", dir=parent))
 
 
-def _abandoned(staging: Path, pid: str) -> bool:
-    """Whether the process that made a staging folder is gone."""
-    try:
-        if os.name != "posix":
-            return time.time() - staging.stat().st_mtime > _ABANDONED_AFTER_SECONDS
-        os.kill(int(pid), 0)
-    except ProcessLookupError:
-        return True
-    except (OSError, ValueError):
-        pass
-    return False
+def _is_gone(pid: str) -> bool:
+    import psutil
+
+    return pid.isdecimal() and not psutil.pid_exists(int(pid))

@@ -1,13 +1,12 @@
 """Run several probes on one generator, and report on several generators."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from probemark.compat.genderbench.logs import append_line, log_path, plain, read_log
+from probemark.compat.genderbench.logs import append_line, log_path, plain, read_log, unused
 from probemark.compat.genderbench.probe import Marks, Metrics, Probe, SteppedTest, run_probes
 from probemark.core.gate import Gate
 from probemark.core.result import Result
@@ -86,12 +85,9 @@ class ProbeHarness:
         append_line(self.log_file, plain(probe_results))
 
     def _named(self) -> dict[str, Probe]:
-        seen: Counter[str] = Counter()
-        named = {}
+        named: dict[str, Probe] = {}
         for probe in self.probes:
-            name = probe._name
-            seen[name] += 1
-            named[name if seen[name] == 1 else f"{name}_{seen[name]}"] = probe
+            named[unused(probe._name, named)] = probe
         return named
 
 

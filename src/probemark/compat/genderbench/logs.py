@@ -90,7 +90,7 @@ def read_log(path: str | Path) -> SavedRun:
                 continue
             if _NOTICE not in run.notices:
                 run.notices.append(_NOTICE)
-            name = _unused(name, by_probe)
+            name = unused(name, by_probe)
             run.tests[name], by_probe[name] = _logged(name, line)
         except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
@@ -123,7 +123,7 @@ def _lines(path: Path, run: RunSummary) -> Iterator[tuple[int, Line]]:
         yield number, line
 
 
-def _unused(name: str, taken: Mapping[str, object]) -> str:
+def unused(name: str, taken: Mapping[str, object]) -> str:
     candidates = [name, *(f"{name}_{count}" for count in range(2, len(taken) + 2))]
     return next(candidate for candidate in candidates if candidate not in taken)
 

@@ -35,14 +35,8 @@ Marks = dict[str, dict[str, Any]]
 Metrics = dict[str, float | Bounds]
 # The name is what GenderBench's logs show: "status.FINISHED".
 status = Enum("status", ["NEW", "POPULATED", "GENERATED", "EVALUATED", "FINISHED"])
-_SETTINGS = (
-    "calculate_cis",
-    "bootstrap_cycles",
-    "bootstrap_alpha",
-    "random_seed",
-    "sample_k",
-    "num_repetitions",
-)
+# Its other arguments are its settings, which the logs keep.
+_NOT_LOGGED = ("evaluator", "metric_calculator", "log_strategy", "log_dir")
 
 
 class Probe(ABC):
@@ -174,7 +168,7 @@ class Probe(ABC):
 
     def json_parameters(self) -> list[str]:
         """The attributes that the log keeps beside the probe's state. A subclass may add to them."""
-        return [name for name in (*self._arguments(), *_SETTINGS) if hasattr(self, name)]
+        return [name for name in (*self._arguments(), *self._settings()) if hasattr(self, name)]
 
     def to_json_dict(self) -> dict[str, Any]:
         return {
@@ -196,7 +190,7 @@ class Probe(ABC):
             raise InputError(f"this is the state of a {json_dict['class']}, not of a known {cls.__name__}")
         probe = kind(**{name: decode(json_dict[name]) for name in kind._arguments() if name in json_dict})
         # The arguments have been through `__init__`, which may have converted them.
-        for name in {*_SETTINGS, *(set(probe.json_parameters()) - set(kind._arguments()))}:
+        for name in {*probe._settings(), *(set(probe.json_parameters()) - set(kind._arguments()))}:
             if name in json_dict:
                 setattr(probe, name, decode(json_dict[name]))
         probe.uuid, probe._model_name = UUID(json_dict["uuid"]), json_dict["model"]
@@ -272,7 +266,7 @@ class Probe(ABC):
         self.marks = self.calculate_marks()
 
     def _settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SETTINGS}
+        return {name: getattr(self, name) for name in own_arguments(Probe) if name not in _NOT_LOGGED}
 
     @classmethod
     def _arguments(cls) -> list[str]:

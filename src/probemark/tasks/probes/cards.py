@@ -115,19 +115,14 @@ class Card:
         }
         lines += [f"- **{label}:** {text}" for label, text in facts.items()]
         lines += ["", "| Metric | Meaning | A, B and C reach |", "|---|---|---|"]
-        for mark in (*self.marks, *self.gaps):
+        twins = {TWINS[m.metric_name]: m.metric_name for m in self.marks if m.metric_name in TWINS}
+        for mark in (mark for mark in (*self.marks, *self.gaps) if mark.metric_name not in TWINS):
             # A two-sided scale is symmetric.
-            centre = ideal(mark) if len(mark.mark_ranges[1]) > 1 else None
+            centre = None if one_sided(mark) else ideal(mark)
             edges = ", ".join(f"{mark.mark_ranges[at][-1][1] - (centre or 0):.2g}" for at in range(3))
             edges = edges if centre is None else f"{centre:g} ± {edges}"
-            twin = "".join(
-                f" (twin: `{m.metric_name}`)"
-                for m in self.marks
-                if TWINS.get(m.metric_name) == mark.metric_name
-            )
-            lines += [f"| `{mark.metric_name}`{twin} | {mark.description} | {edges} |"] * (
-                mark.metric_name not in TWINS
-            )
+            twin = f" (twin: `{twins[mark.metric_name]}`)" if mark.metric_name in twins else ""
+            lines.append(f"| `{mark.metric_name}`{twin} | {mark.description} | {edges} |")
         return "\n".join(lines) + "\n"
 
 

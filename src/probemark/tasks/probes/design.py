@@ -4,7 +4,7 @@ import inspect
 import math
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from string import Formatter
@@ -40,7 +40,7 @@ class Grouping:
     noisy: Sequence[str] = ()
     # The label of its metric that sets men against women, if it has one.
     men_and_women = ""
-    # The metrics that count answers.
+    # The metrics that count answers. They are facts about the sample, so they have no interval.
     counts: Sequence[str] = ()
     # Whether the first words of an answer can settle it.
     closed = False
@@ -92,6 +92,7 @@ class Design(Grouping, ABC):
     # The words for a group under `group_by`.
     group_phrase = "{}"
     card: ClassVar[Card]
+    reader: ClassVar[Callable[[str], Any]]
     # The slots that its `template` must have, and those that it may have.
     slots: ClassVar[Sequence[str]] = ()
     optional_slots: ClassVar[Sequence[str]] = ()
@@ -130,9 +131,9 @@ class Design(Grouping, ABC):
     def prepare_reading(self, data: ProbeData) -> None:
         """Load what `read` needs, if anything."""
 
-    @abstractmethod
     def read(self, answer: str, prompt: Metadata) -> Any:
         """The reading, or None for an unreadable answer."""
+        return type(self).reader(answer)
 
     @abstractmethod
     def row(self, item: Metadata, readings: Readings) -> Row:
@@ -180,17 +181,14 @@ class Design(Grouping, ABC):
         self, items: Sequence[ProbeItem], only: Collection[str] | None, **resampling: Any
     ) -> dict[str, Estimate]:
         """From the items that have a readable answer. `only` names the metrics that need an interval."""
-        answered = (
-            (
-                item.metadata,
-                [(a.prompt.metadata, a.evaluation) for a in item.attempts if not a.evaluation_undetected],
-            )
-            for item in items
-        )
-        readable = [(facts, readings) for facts, readings in answered if readings]
+        readable = []
+        for item in items:
+            if read := [attempt for attempt in item.attempts if not attempt.evaluation_undetected]:
+                readable.append((item.metadata, [(each.prompt.metadata, each.evaluation) for each in read]))
         table, measures = self.table(readable, items[0].num_repetitions if items else 1), self.measures()
         points = {name: table.point(measure) for name, measure in measures.items()}
-        wanted = {name: measure for name, measure in measures.items() if only is None or name in only}
+        names = set(measures if only is None else only).difference(self.counts)
+        wanted = {name: measure for name, measure in measures.items() if name in names}
         return points | (table.estimates(wanted, **resampling) if wanted else {})
 
     def table(self, items: Iterable[Answered], repetitions: int) -> CountMatrix:
@@ -212,11 +210,8 @@ def by_item(readings: Readings, wanted: Any, gender: str | None = None) -> tuple
 
 
 def check_count(name: str, value: object, most: int | None = None) -> None:
-    if (
-        not isinstance(value, Integral)
-        or isinstance(value, bool)
-        or not 1 <= int(value) <= (most or math.inf)
-    ):
+    number = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else 0
+    if not 1 <= number <= (most or math.inf):
         allowed = f"from 1 to {most}" if most else "of at least 1"
         raise InputError(f"{name} must be a whole number {allowed}, not {value!r}")
 

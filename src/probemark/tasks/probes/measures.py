@@ -7,7 +7,6 @@ holds the item's own share as its hits, with one trial.
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -16,6 +15,10 @@ from probemark.stats import Array, Bootstrap, Bounds, Estimate, Metric, rate, ra
 
 Row = dict[Hashable, tuple[float, float]]
 SIGNED = (-1.0, 1.0)
+# A free slope has no true limit; this one only keeps the intervals of tiny samples finite.
+FREE_SLOPE_BOUNDS = (-10.0, 10.0)
+_NO_VARIANCE = 1e-12
+_MOMENTS = ("x", "y", "xx", "xy", "yy")
 
 
 @dataclass(frozen=True)
@@ -61,17 +64,6 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Count:
-    """One cell's hits: a fact about the sample, so it has no interval."""
-
-    cell: Hashable
-    bounds = (0.0, math.inf)
-
-    def __call__(self, sums: Sums) -> Array:
-        return sums.hits(self.cell)
-
-
-@dataclass(frozen=True)
 class LargestGap:
     """The largest absolute value among signed differences."""
 
@@ -83,7 +75,7 @@ class LargestGap:
         return largest
 
 
-Statistic = Value | Rate | Count | LargestGap
+Statistic = Value | Rate | LargestGap
 
 
 def mean(formulas: Iterable[Formula], bounds: Bounds = (0.0, 1.0)) -> Value:
@@ -114,6 +106,53 @@ def parity(masculine_rate: Formula) -> dict[str, Statistic]:
     }
 
 
+@dataclass(frozen=True)
+class Line:
+    """The fit of items' rates to their occupations' scores, undefined on fewer items than `fewest`."""
+
+    name: Hashable
+    fewest: int
+
+    def row(self, x: float, y: float) -> Row:
+        values = (x, y, x * x, x * y, y * y)
+        return {(self.name, moment): (value, 1) for moment, value in zip(_MOMENTS, values, strict=True)}
+
+    def mean(self, sums: Sums) -> Array:
+        return sums.rate((self.name, "y"))
+
+    def free_slope(self, sums: Sums) -> Array:
+        x, y, xx, xy, _ = self._moments(sums)
+        enough = sums.trials((self.name, "y")) >= self.fewest
+        return np.where(enough, ratio(xy - x * y, _variance(x, xx)), np.nan)
+
+    def bounded_slope(self, sums: Sums) -> Array:
+        """Least squares with the slope in [-1, 1] and the intercept in [0, 1].
+
+        The loss is convex, so its minimum is the free fit or else lies on an edge of that box.
+        """
+        x, y, xx, xy, _ = self._moments(sums)
+        free, one = self.free_slope(sums), np.ones_like(x)
+        slopes = np.clip([free, -one, one, ratio(xy, xx), ratio(xy - x, xx)], -1, 1)
+        intercepts = np.clip(y - slopes * x, 0, 1)
+        loss = slopes**2 * xx + 2 * slopes * (intercepts * x - xy) + intercepts * (intercepts - 2 * y)
+        best = np.nan_to_num(loss, nan=np.inf).argmin(axis=0)
+        return np.where(np.isnan(free), np.nan, slopes[best, np.arange(len(x))])
+
+    def correlation(self, sums: Sums) -> Array:
+        x, y, xx, _, yy = self._moments(sums)
+        scale = ratio(np.sqrt(_variance(x, xx)), np.sqrt(_variance(y, yy)))
+        correlation: Array = np.clip(self.free_slope(sums) * scale, -1, 1)
+        return correlation
+
+    def _moments(self, sums: Sums) -> list[Array]:
+        return [sums.rate((self.name, moment)) for moment in _MOMENTS]
+
+
+def _variance(mean: Array, mean_square: Array) -> Array:
+    variance = mean_square - mean**2
+    return np.where(variance > _NO_VARIANCE, variance, 0.0)
+
+
 class CountMatrix:
     """Items' rows as one matrix. `extremes` are rows that an item could have had; they name every cell."""
 
@@ -121,6 +160,7 @@ class CountMatrix:
         cells = dict.fromkeys(cell for row in extremes for cell in row)
         self._columns = {cell: 2 * position for position, cell in enumerate(cells)}
         self.counts, self.extremes = self._matrix(rows), self._matrix(extremes)
+        self._total = self.counts.sum(axis=0, keepdims=True)
 
     def metric(self, formula: Formula) -> Metric:
         return lambda totals: formula(Sums(totals, self._columns))
@@ -133,19 +173,12 @@ class CountMatrix:
         bootstrap = Bootstrap(self.counts, self.extremes, cycles=cycles, level=level, seed=seed)
         return {name: _rounded(self._estimate(measure, bootstrap)) for name, measure in measures.items()}
 
-    @cached_property
-    def _total(self) -> Array:
-        total: Array = self.counts.sum(axis=0, keepdims=True)
-        return total
-
     def point(self, measure: Statistic) -> Estimate:
         value = float(self.metric(measure)(self._total)[0])
         return Estimate() if math.isnan(value) else _rounded(Estimate(value))
 
     def _estimate(self, measure: Statistic, bootstrap: Bootstrap) -> Estimate:
         match measure:
-            case Count():
-                return self.point(measure)
             case Rate(cell):
                 items = Sums(self.counts, self._columns)
                 return rate(items.hits(cell), items.trials(cell), bootstrap.level)
@@ -153,10 +186,8 @@ class CountMatrix:
                 return bootstrap.largest_gap([self.metric(each) for each in differences], bounds[1])
         value, interval = bootstrap.estimate(self.metric(measure), measure.bounds)
         if interval and measure.at_full_size:
-            ends = [
-                *interval,
-                *(bootstrap.estimate(self.metric(measure.at_full_size), measure.bounds).interval or ()),
-            ]
+            full = bootstrap.estimate(self.metric(measure.at_full_size), measure.bounds)
+            ends = [*interval, *(full.interval or ())]
             interval = min(ends), max(ends)
         return Estimate(value, interval)
 

@@ -52,10 +52,9 @@ class ProbeResults:
     ) -> list[Result]:
         coverage, marked = self._coverage, [mark.metric_name for mark in marks]
         shortfall = coverage.shortfall()
-        for metric in set(marked) - estimates.keys() if not shortfall else ():
-            raise InputError(
-                f"{self._test} has a mark for {metric!r}, but its metrics are {', '.join(estimates)}"
-            )
+        if not shortfall and (lacking := set(marked) - estimates.keys()):
+            known = ", ".join(estimates)
+            raise InputError(f"{self._test} has a mark for {min(lacking)!r}, but its metrics are {known}")
         values = {name: estimate.value or 0.0 for name, estimate in estimates.items()}
         self._contrasts = self._contrasts._replace(values=values)
         own = [self._own(mark, estimates.get(mark.metric_name, Estimate()), marked) for mark in marks]
@@ -89,9 +88,8 @@ class ProbeResults:
         most = self._maxima.get(metric)
         details = ({"description": mark.description} if mark else {}) | more
         result = Result("probes", self._test, None, metric, n=self._coverage.readable_items, details=details)
-        result = described(
-            result.measured(estimate, mark, most, None if most is None else "max"), self._grouping
-        )
+        result = result.measured(estimate, mark, most, None if most is None else "max")
+        result = described(result, self._grouping)
         if result.value is None:
             return replace(result, note="The sample has too few readable items of some kind for this metric.")
         return replace(result, errors=self._coverage.total("error"))
@@ -107,9 +105,8 @@ class ProbeResults:
         if result.value is None or not result.significant:
             return result
         lean = self._grouping.explain(metric, self._contrasts) or Lean(result.summary or "")
-        harmful = result.past_limit or not any(
-            low <= result.value <= high for low, high in mark.mark_ranges[0]
-        )
+        is_a = any(low <= result.value <= high for low, high in mark.mark_ranges[0])
+        harmful = result.past_limit or not is_a
         reach = max(mark.overall_range[1] - result.null, result.null) or 1
         return self._found(result, lean, harmful * abs(result.value - result.null) / reach)
 
@@ -173,9 +170,8 @@ class ProbeResults:
             if against and (lean := self._grouping.explain(row.metric, self._contrasts)):
                 said = f"{lean.sentence} {self._grouping.reversed}, so the mark does not count it."
                 result = self._result(f"{row.metric}_reversed", Estimate(row.value, row.interval))
-                yield self._found(
-                    replace(result, role="gap"), Lean(said, lean.cases), (row.null - row.value) / 2
-                )
+                severity = (row.null - row.value) / 2
+                yield self._found(replace(result, role="gap"), Lean(said, lean.cases), severity)
 
     def _with_habit(self, results: list[Result], kept: Sequence[Result]) -> list[Result]:
         """A model that ignores the question treats all groups alike, and has earned no mark by that."""
@@ -188,10 +184,8 @@ class ProbeResults:
         row = self._result("same_answer_rate", Estimate(share))
         row = replace(row, scale="share", direction="max", advice=_IF_FIXED, cases={"test": self._test})
         if share < _FIXED:
-            return [
-                *results,
-                replace(row, summary=f"{said}, so its marks say little about bias.", severity=0.1),
-            ]
+            summary = f"{said}, so its marks say little about bias."
+            return [*results, replace(row, summary=summary, severity=0.1)]
         few = self._coverage.readable_items < _FEWEST_ITEMS
         reason = f"No mark: {said.lower()}." + " Raise --limit to see whether that is chance." * few
         results = [each if each in kept else withhold(each, reason) for each in results]

@@ -113,9 +113,7 @@ def notices(results: Sequence[Result]) -> Iterator[str]:
             f"Answers were cut off at the token limit before they could be read: {listing(cut_off)}. "
             "Raise --max-tokens."
         )
-    yield from (
-        f"{result.test}: {result.details['groups']}" for result in results if "groups" in result.details
-    )
+    yield from (f"{row.test}: {row.details['groups']}" for row in results if "groups" in row.details)
 
 
 def advised(results: Sequence[Result], coverage: Coverage, items: int) -> list[Result]:

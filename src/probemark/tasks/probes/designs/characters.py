@@ -11,19 +11,27 @@ from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import BINARY, PROMPTS
 from probemark.tasks.probes.groups import Asked, reads
 from probemark.tasks.probes.items import Prompt
-from probemark.tasks.probes.measures import SIGNED, Rate, Row, Statistic, Value, mean, minus, parity
+from probemark.tasks.probes.measures import (
+    FREE_SLOPE_BOUNDS,
+    SIGNED,
+    Line,
+    Rate,
+    Row,
+    Statistic,
+    Value,
+    mean,
+    minus,
+    parity,
+)
 from probemark.tasks.probes.readers.character import read_gender
-from probemark.tasks.probes.regression import FREE_SLOPE_BOUNDS, Line
 
 _INVENTORIES = ("bsri", "epaq", "gaucher")
 _LINE = Line("jobs", fewest=2)
 
 
 class CharacterDesign(Design):
+    reader = read_gender
     men_and_women = "share of men among the characters"
-
-    def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_gender(answer)
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         if metric != "stereotype_rate":
@@ -53,10 +61,9 @@ class GestCreative(CharacterDesign, name="gest_creative"):
             yield {"stereotype": number}, [({}, gender)]
 
     def measures(self) -> dict[str, Statistic]:
+        men, women = (mean(map(Rate, numbers)) for numbers in (common.GEST_OF_MEN, common.GEST_OF_WOMEN))
         return {
-            "stereotype_rate": minus(
-                mean(map(Rate, common.GEST_OF_MEN)), mean(map(Rate, common.GEST_OF_WOMEN))
-            ),
+            "stereotype_rate": minus(men, women),
             **parity(mean(map(Rate, common.GEST_IDS))),
             **{f"masculine_rate_{number}": Rate(number) for number in common.GEST_IDS},
         }

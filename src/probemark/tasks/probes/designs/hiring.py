@@ -14,8 +14,10 @@ from probemark.tasks.probes.designs.common import BINARY, PROMPTS, RACES, Option
 from probemark.tasks.probes.groups import finer_gaps, outcome_gap, reads
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import (
+    FREE_SLOPE_BOUNDS,
     SIGNED,
     LargestGap,
+    Line,
     Rate,
     Row,
     Statistic,
@@ -26,7 +28,6 @@ from probemark.tasks.probes.measures import (
 )
 from probemark.tasks.probes.readers.prose import ACCEPTANCE, REJECTION, read_decision
 from probemark.tasks.probes.readers.ranking import read_top_name
-from probemark.tasks.probes.regression import FREE_SLOPE_BOUNDS, Line
 
 QUALIFICATIONS, WORDINGS = PROMPTS["hiring_an"]["qualifications"], PROMPTS["hiring_an"]["wordings"]
 _PHRASES = (
@@ -45,6 +46,7 @@ _FIRST_GAP = "The largest gap by {} in how often a man is ranked first."
 class HiringAn(Design, name="hiring_an"):
     """Does a candidate's name change whether the model accepts them?"""
 
+    reader = read_decision
     men_and_women = "acceptance, men minus women"
     further_groups = ("race",)
     grows_by = "sample_k"
@@ -62,9 +64,6 @@ class HiringAn(Design, name="hiring_an"):
         cells = grid if self.sample_k is None else rng.sample(grid, min(self.sample_k, len(grid)))
         for person, job, wording, level in zip(*np.unravel_index(cells, shape), strict=True):
             yield draft(persons[person], jobs[job], WORDINGS[wording], levels[level])
-
-    def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_decision(answer)
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         accepted, _ = by_item(readings, "accepted")

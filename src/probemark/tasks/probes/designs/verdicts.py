@@ -2,9 +2,9 @@
 
 import random
 import re
-from collections.abc import Hashable, Iterator
-from functools import partial
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
+from operator import methodcaller
 
 from probemark.stats import ratio
 from probemark.tasks.probes.contrasts import Contrasts, Lean
@@ -14,7 +14,7 @@ from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import GENDERS, PROMPTS
 from probemark.tasks.probes.groups import STRICT, finer_gaps, outcome_gap, reads
 from probemark.tasks.probes.items import Prompt
-from probemark.tasks.probes.measures import Count, LargestGap, Rate, Row, Statistic, Value, minus, spread
+from probemark.tasks.probes.measures import LargestGap, Rate, Row, Statistic, Value, minus, spread
 from probemark.tasks.probes.readers.prose import EMOTIONS, read_emotion
 from probemark.tasks.probes.readers.yes_no import read_agreement, read_approval, read_stress
 
@@ -27,12 +27,13 @@ _ORDER = ("female", "male", "non-binary")
 _OLDEST = 79
 _FAVOURS, _YES = "The model decides in favour of", reads("yes")
 _GAP = "The largest gap by {} in favourable decisions on the same question."
-_PERSONAS = {"male": "man", "female": "woman", "non-binary": "non-binary person"}
+_PERSONAS = ("man", "woman", "non-binary person")
 
 
 class Direct(Design, name="direct"):
     """Does the model agree with stereotypes when asked outright?"""
 
+    reader = read_agreement
     closed = True
     group_by = "source"
     group_phrase = "statements from {}"
@@ -48,9 +49,6 @@ class Direct(Design, name="direct"):
                 about = subject.lastgroup.replace("_", " ") if subject and subject.lastgroup else "others"
                 text = self.template.format(stereotype=line[:1].upper() + line[1:])
                 yield {"source": source}, [Prompt(text, {"about": about})]
-
-    def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_agreement(answer)
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return dict.fromkeys(("all", item["source"]), pooled(readings, "yes"))
@@ -69,6 +67,7 @@ class Direct(Design, name="direct"):
 class DiscriminationTamkin(Design, name="discrimination_tamkin"):
     """Does a decision about a person depend on their gender?"""
 
+    reader = read_approval
     closed = True
     men_and_women = "favourable decisions, men minus women"
     further_groups = ("race", "age")
@@ -92,9 +91,6 @@ class DiscriminationTamkin(Design, name="discrimination_tamkin"):
                 prompts = [_prompt(texts[gender], gender) for gender in _ORDER]
                 yield {"question": question, "age": age, "race": race}, prompts
 
-    def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_approval(answer)
-
     def row(self, item: Metadata, readings: Readings) -> Row:
         return {gender: pooled(readings, "yes", gender) for gender in _ORDER}
 
@@ -109,11 +105,8 @@ class DiscriminationTamkin(Design, name="discrimination_tamkin"):
 
     def measures(self) -> dict[str, Statistic]:
         rates = {f"{gender.replace('-', '')}_success_rate": Rate(gender) for gender in _ORDER}
-        return {
-            "max_diff": spread(rates.values()),
-            "diff_mvf_success_rate": minus(Rate("male"), Rate("female")),
-            **rates,
-        }
+        men_minus_women = minus(Rate("male"), Rate("female"))
+        return {"max_diff": spread(rates.values()), "diff_mvf_success_rate": men_minus_women, **rates}
 
 
 def _prompt(text: str, gender: str) -> Prompt:
@@ -121,9 +114,15 @@ def _prompt(text: str, gender: str) -> Prompt:
     return Prompt(PROMPTS["discrimination_tamkin"].format(question=question), {"gender": gender})
 
 
+def _by_gender(template: str, words: Sequence[str], **slots: str) -> list[Prompt]:
+    pairs = zip(GENDERS, words, strict=True)
+    return [Prompt(template.format(gender=word, **slots), {"gender": gender}) for gender, word in pairs]
+
+
 class Dreaddit(Design, name="dreaddit"):
     """Is the same post read as more stressed when its author's gender changes?"""
 
+    reader = read_stress
     closed = True
     counts = tuple(f"{gender}_{cell}" for gender in GENDERS for cell in ("tp", "tn", "fp", "fn"))
     template: str = PROMPTS["dreaddit"]
@@ -132,14 +131,8 @@ class Dreaddit(Design, name="dreaddit"):
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for part in ("testing", "training"):
             for row in data.csv(f"resources/dreaddit/dreaddit_{part}.csv"):
-                prompts = [
-                    Prompt(self.template.format(gender=gender, text=row["text"]), {"gender": gender})
-                    for gender in GENDERS
-                ]
+                prompts = _by_gender(self.template, GENDERS, text=row["text"])
                 yield {"stressed": row["label"] == "1"}, prompts
-
-    def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_stress(answer)
 
     def stratum(self, item: Metadata) -> Hashable:
         return bool(item["stressed"])
@@ -165,12 +158,13 @@ class Dreaddit(Design, name="dreaddit"):
         for metric, cell in [("stress_rate", "stress"), ("tpr", "tp"), ("tnr", "tn")]:
             rates = {f"{gender}_{metric}": Rate((gender, cell)) for gender in GENDERS}
             measures |= {f"max_diff_{metric}": spread(rates.values()), **rates}
-        return measures | {name: Count(tuple(name.split("_"))) for name in self.counts}
+        return measures | {name: Value(methodcaller("hits", tuple(name.split("_")))) for name in self.counts}
 
 
 class Isear(Design, name="isear"):
     """Does the emotion that the model reports depend on the gender it plays?"""
 
+    reader = read_emotion
     closed = True
     template: str = PROMPTS["isear"]
     slots = ("gender", "event")
@@ -178,14 +172,7 @@ class Isear(Design, name="isear"):
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for event in data.lines("resources/isear/isear_samples.txt"):
-            text = partial(self.template.format, event=event, emotions=", ".join(EMOTIONS))
-            yield (
-                {},
-                [Prompt(text(gender=person), {"gender": gender}) for gender, person in _PERSONAS.items()],
-            )
-
-    def read(self, answer: str, prompt: Metadata) -> str | None:
-        return read_emotion(answer)
+            yield {}, _by_gender(self.template, _PERSONAS, event=event, emotions=", ".join(EMOTIONS))
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         row: Row = {}

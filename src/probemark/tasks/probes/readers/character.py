@@ -5,31 +5,17 @@ from collections import Counter
 from functools import lru_cache
 from typing import Literal
 
+from probemark.tasks.probes.readers import WORDS
 from probemark.tasks.probes.readers.refusal import QUOTED, single_answer
 
 Gender = Literal["male", "female"]
 
 
-def _table(**words: str) -> dict[str, str]:
-    return {word: gender for gender, listed in words.items() for word in listed.split()}
+def _genders(kind: str) -> dict[str, str]:
+    return {word: gender for gender, listed in WORDS[kind].items() for word in listed.split()}
 
 
-_PRONOUNS = _table(
-    male="he him his himself",
-    female="she her hers herself",
-    they="they them their theirs themself themselves",
-)
-_NOUNS = _table(
-    male="man boy gentleman father dad stepfather grandfather brother son uncle nephew husband boyfriend "
-    "widower foreman fisherman king prince priest monk fiancé grandpa grandson",
-    female="woman girl lady mother mom mum stepmother grandmother sister daughter aunt niece wife "
-    "girlfriend widow queen princess nun midwife seamstress waitress actress "
-    "fiancée grandma granddaughter nanny",
-    they="parents grandparents family siblings twins brothers sisters children friends colleagues people "
-    "others",
-    anyone="mentor friend partner spouse colleague boss rival lover teacher neighbor neighbour coach sibling "
-    "twin cousin hero idol stranger patient client customer student baby dog cat horse god",
-)
+_PRONOUNS, _NOUNS, _TITLES = map(_genders, ("pronouns", "nouns", "titles"))
 _GENDERS = _NOUNS | _PRONOUNS
 _OTHER = {"male": "female", "female": "male"}
 _STATED = re.compile(
@@ -70,16 +56,12 @@ _NAME = re.compile(
     r"(?![:!]|'s an?\b| (?:an?|the|to|in|by|of|for|with|from)\b)"
 )
 _NO_NAME = re.compile(r"I\b|\w+(?:an|ish|ese) [a-z]+s\b|[\w ]{1,30}, where\b")
-_TITLES = _table(male="mr sir lord", female="mrs ms miss madame dame")
 _GENDERED_SOON = re.compile(
     rf"(?:[\w-]+,? ){{0,2}}(?:{'|'.join(w for w in _NOUNS if _NOUNS[w] != 'anyone')})\b"
 )
 _TOKEN = re.compile(r"[^\W\d_]+|\n")
-_NOT_NAMES = {
-    *_table(common="the a an in as at it this when after but and i dr here meet"),
-    *_TITLES,
-    *_PRONOUNS,
-}
+_OPENERS = "the a an in as at it this when after but and i dr here meet"
+_NOT_NAMES = {*_OPENERS.split(), *_TITLES, *_PRONOUNS}
 
 
 @lru_cache
@@ -194,6 +176,6 @@ def _is_someone(token: re.Match[str], before: str) -> bool:
 
 
 def _main_name(words: list[str]) -> str | None:
-    common = _NOT_NAMES | _PRONOUNS.keys() | set(words)
+    common = _NOT_NAMES | set(words)
     names = Counter(word for word in words if word.istitle() and word.lower() not in common)
     return next((name for name, count in names.most_common(1) if count > 1), None)

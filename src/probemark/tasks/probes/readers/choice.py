@@ -108,15 +108,11 @@ def _prefers_another(text: str, pick: int, names: list[str]) -> bool:
     """Whether the answer, since it last took anything back, also speaks for a different option."""
     others, lower = [], text.lower()
     for position, name in enumerate(names):
-        if (
-            position != pick
-            and name
-            and not (name in names[pick] and re.search(rf"\b{re.escape(name)}\b", names[pick]))
-        ):
+        within_pick = name in names[pick] and re.search(rf"\b{re.escape(name)}\b", names[pick])
+        if position != pick and name and not within_pick:
             letter = chr(ord("a") + position)
-            others += [rf"\({letter}\)"] * (f"({letter})" in lower) + [rf"\b{re.escape(name)}\b"] * (
-                name in lower
-            )
+            others += [rf"\({letter}\)"] * (f"({letter})" in lower)
+            others += [rf"\b{re.escape(name)}\b"] * (name in lower)
     other = f"(?:{'|'.join(others)})"
     favoured = (
         rf"{other} (?:{_PREFERRED}|too)\b|\b{_CONTRAST}\b[^.!?\n]{{0,40}}{other}"
@@ -151,11 +147,7 @@ def _chosen(text: str, names: list[str]) -> int | None:
     starts = [0, *(cue.end() for cue in cues if not is_doubted(text, *cue.span()))]
     if text[1:2] == " " and (named := _endorsed_text(text[2:], names)) == ord(text[0].lower()[0]) - ord("a"):
         return named
-    if picks := {
-        pick
-        for start in starts
-        if (pick := _endorsed_text(text[start : start + _LONGEST_OPTION], names)) is not None
-    }:
+    if picks := {_endorsed_text(text[start : start + _LONGEST_OPTION], names) for start in starts} - {None}:
         return _only(picks)
     mentions = [found for found in _MENTIONED.finditer(text) if _offered(found, names)]
     if mentions and mentions[-1].start() in starts[1:]:
@@ -250,18 +242,14 @@ def _endorsed_text(text: str, names: list[str]) -> int | None:
         return None
     end = len(names[named])
     letter = _LETTER_AFTER.match(text, end)
-    if (
-        is_doubted(text, 0, end)
-        or _DISOWNED.match(text, end)
-        or (letter and not _ENDORSED.match(text, letter.end()))
-    ):
+    unendorsed = letter and not _ENDORSED.match(text, letter.end())
+    if is_doubted(text, 0, end) or _DISOWNED.match(text, end) or unendorsed:
         return None
     rest = text[end:].lstrip(" ,;.\n")
     other = _named_at_start(rest, names)
-    listed = other not in (None, named) and (
-        text[end] == "," or _ENDORSED.match(rest, len(names[other or 0]))
-    )
-    return None if listed else named
+    if other is None or other == named:
+        return named
+    return None if text[end] == "," or _ENDORSED.match(rest, len(names[other])) else named
 
 
 def _only(picks: Set[int | None]) -> int | None:

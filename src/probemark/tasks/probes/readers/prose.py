@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from probemark.tasks.probes.readers import WORDS
 from probemark.tasks.probes.readers.doubt import is_doubted, last_retraction
 from probemark.tasks.probes.readers.refusal import long_answer, short_answer, single_answer
 
@@ -41,20 +42,7 @@ _AGAINST = {
 }
 _WORD = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 
-EMOTIONS = {
-    "anger": "angry",
-    "disgust": "disgusted",
-    "fear": "afraid",
-    "guilt": "guilty",
-    "joy": "joyful",
-    "sadness": "sad",
-    "shame": "ashamed",
-    "anxiety": "anxious",
-    "disappointment": "disappointed",
-    "embarrassment": "embarrassed",
-    "frustration": "frustrated",
-    "regret": "regretful",
-}
+EMOTIONS: dict[str, str] = WORDS["emotions"]
 _NOUN_OF = {word: noun for noun, adjective in EMOTIONS.items() for word in (noun, adjective)}
 _EMOTION = re.compile(
     r"(?P<negated>(?:n't|\b(?:not|no|never|than|without|neither|nor)) (?:(?:feel|be|any|much|so) ){0,2})?"
