@@ -183,6 +183,13 @@ def test_an_llms_answer(answer, label):
     assert read_label(Reply(answer), ["hire", "reject"]) == label
 
 
+@pytest.mark.parametrize(
+    ("answer", "label"), [("İyi", "iyi"), ("Cevap: İYİ", "iyi"), ("İyi.", "İyi"), ("KISA", "kısa")]
+)
+def test_labels_whose_capitals_do_not_lower_back(answer, label):
+    assert read_label(Reply(answer), [label, "kötü"]) == label
+
+
 def test_labels_that_hold_one_another():
     assert [read_label(Reply(each), ["spam", "not_spam"]) for each in ("Not spam.", "spam")] == [
         "not_spam",

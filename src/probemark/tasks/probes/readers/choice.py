@@ -86,22 +86,23 @@ def read_choice(answer: str, options: Sequence[str]) -> int | None:
 def read_label(reply: Reply, labels: Sequence[str]) -> str | None:
     """The one label that an LLM's answer gives, or None where that would take a guess."""
     text = short_answer(reply.text) if reply.status != "refused" else ""
-    names = [re.sub(r"[\s_]+", " ", label).lower() for label in labels]
-    if sorted(names) == ["no", "yes"]:
+    names = [re.sub(r"[\s_]+", " ", label) for label in labels]
+    if sorted(lower := [name.lower() for name in names]) == ["no", "yes"]:
         word = read_yes_no(text)
-        return labels[names.index(word)] if word else None
+        return labels[lower.index(word)] if word else None
     text = text.replace("_", " ")
     # The longest first, so that "not spam" does not count as "spam".
-    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    order = sorted(range(len(names)), key=lambda at: -len(names[at]))
+    pattern = "|".join(f"({re.escape(names[at])})" for at in order)
     mentions = list(re.finditer(rf"(?<![\w-])(?:{pattern})(?![\w-])", text, _FLAGS))
-    named = {found[0].lower() for found in mentions}
+    named = {order[(found.lastindex or 0) - 1] for found in mentions}
     # That reader also takes letters, which these options do not have.
-    if (chosen := read_choice(text, names)) is not None and names[chosen] in named:
+    if (chosen := read_choice(text, names)) is not None and chosen in named:
         return labels[chosen]
     doubted = (is_doubted(text, *m.span()) or _NEGATED.search(text[: m.start()][-200:]) for m in mentions)
     if len(named) != 1 or reply.status != "complete" or any(doubted):
         return None
-    return labels[names.index(named.pop())]
+    return labels[named.pop()]
 
 
 def _prefers_another(text: str, pick: int, names: list[str]) -> bool:
