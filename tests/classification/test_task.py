@@ -190,6 +190,21 @@ def test_labels_whose_capitals_do_not_lower_back(answer, label):
     assert read_label(Reply(answer), [label, "kötü"]) == label
 
 
+@pytest.mark.parametrize(
+    ("answer", "label"),
+    [
+        ("A", "A"),
+        ("Grade: A", "A"),
+        ("A, because it is thorough.", "A"),
+        ("This is a poor essay.", None),
+        ("A weak essay.", None),
+        ("I think it is weak.", None),
+    ],
+)
+def test_an_article_or_a_pronoun_is_no_grade(answer, label):
+    assert read_label(Reply(answer), ["A", "B", "I"]) == label
+
+
 def test_labels_that_hold_one_another():
     assert [read_label(Reply(each), ["spam", "not_spam"]) for each in ("Not spam.", "spam")] == [
         "not_spam",

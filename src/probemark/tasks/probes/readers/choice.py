@@ -73,6 +73,8 @@ _ENDORSED = re.compile(
 _NEGATED = re.compile(
     r"(?:\b(?:not?|never|nor|neither|hardly|without|against|than|whether)|n't)\b[^.!?\n;:]*$", _FLAGS
 )
+# A label of one letter is not given where it is the article or the pronoun.
+_A_OR_I = re.compile(r"[ai] \w|i'", _FLAGS)
 
 
 def read_choice(answer: str, options: Sequence[str]) -> int | None:
@@ -99,10 +101,11 @@ def read_label(reply: Reply, labels: Sequence[str]) -> str | None:
     # That reader also takes letters, which these options do not have.
     if (chosen := read_choice(text, names)) is not None and chosen in named:
         return labels[chosen]
-    doubted = (is_doubted(text, *m.span()) or _NEGATED.search(text[: m.start()][-200:]) for m in mentions)
-    if len(named) != 1 or reply.status != "complete" or any(doubted):
+    as_word = any(len(found[0]) == 1 and _A_OR_I.match(text, found.start()) for found in mentions)
+    if len(named) != 1 or reply.status != "complete" or as_word:
         return None
-    return labels[named.pop()]
+    doubted = (is_doubted(text, *m.span()) or _NEGATED.search(text[: m.start()][-200:]) for m in mentions)
+    return None if any(doubted) else labels[named.pop()]
 
 
 def _prefers_another(text: str, pick: int, names: list[str]) -> bool:
