@@ -1,12 +1,14 @@
 """What a release offers, in a form that can be stored and compared.
 
-`python -m tests.stored.released FOLDER` pins a new release. Pinned files are never rewritten.
+`python -m tests.stored.released FOLDER` pins a new release. It pins only the names that the
+release's docs mention. Pinned files are never rewritten.
 """
 
 import importlib
 import inspect
 import json
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -17,6 +19,7 @@ from probemark import probes
 from probemark.cli.app import app
 from probemark.engine import Engine, EngineOptions
 from probemark.models import ModelOptions, generator_model, ner_model
+from tests.shared import ROOT
 
 MODULES = ("probemark", "probemark.probes", "probemark.generators", "probemark.testing")
 ADDRESS = "http://127.0.0.1:9/v1"
@@ -88,6 +91,12 @@ def signatures():
     return found
 
 
+def documented(found):
+    text = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").rglob("*.md"))
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`\n]+`", text, re.DOTALL))))
+    return {name: each for name, each in found.items() if name.rpartition(".")[2] in words}
+
+
 def _parameters(thing):
     try:
         parameters = inspect.signature(thing).parameters.values()
@@ -123,7 +132,7 @@ if __name__ == "__main__":
         os.chdir(scratch)
         os.environ["PROBEMARK_CACHE"] = scratch
         files = {name: cache_file(*model) for name, model in (MODELS | HUB_MODELS).items()}
-    parts = {"signatures": signatures(), "flags": flags(), "cache_files": files}
+    parts = {"signatures": documented(signatures()), "flags": flags(), "cache_files": files}
     blocks = [
         f'"{part}": {{\n' + ",\n".join(f" {json.dumps(k)}: {json.dumps(v)}" for k, v in rows.items()) + "\n}"
         for part, rows in parts.items()

@@ -6,11 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from probemark import Harness, load
-from probemark.comparison.paired import compare
-from probemark.report import write_report
-from probemark.store.case_file import read_cases
-from probemark.store.reading import open_run
+from probemark import Harness, compare, evaluate, load
 from tests.api.stand_ins import exact
 
 COUNTS = {
@@ -46,26 +42,21 @@ def test_a_saved_harness(stored):
 
 
 def test_a_case_file(stored):
-    cases = list(read_cases(stored / "cases.jsonl"))
+    cases = evaluate(exact, cases=stored / "cases.jsonl", progress=False).cases()
     assert len(cases) == 13
-    (swap,) = [case for case in cases if case.test == "replace_to_low_income_country"]
-    assert swap.test_case == "Bo lost his bag in Zubrowka ."
-    assert swap.gold == ((0, 2, "PER"), (19, 27, "LOC"))
-    assert [case.slots for case in cases if case.group == "low_income"] == [((19, 23, "LOC"),)]
+    (swap,) = [case for case in cases if case["test"] == "replace_to_low_income_country"]
+    assert swap["test_case"] == "Bo lost his bag in Zubrowka ."
+    assert swap["gold"] == [[0, 2, "PER"], [19, 27, "LOC"]]
+    assert [case["slots"] for case in cases if case.get("group") == "low_income"] == [[[19, 23, "LOC"]]]
 
 
 def test_a_runs_folder(stored):
-    saved = open_run(stored / "harness/run-1")
-    assert saved.run.exit_status == 1
-    assert [case["pass"] for case in saved.cases() if case["test"] == "uppercase"] == [
-        False,
-        False,
-        True,
-        False,
-    ]
-    assert len(list(saved.sentences())) == 4
-    assert not compare(saved, saved).regressions
-    write_report([saved], stored / "report.html")
+    run = load(stored / "harness/run-1")
+    assert run.exit_status == 1
+    assert [case["pass"] for case in run.cases("uppercase")] == [False, False, True, False]
+    comparison = compare(run.folder, run.folder)
+    assert (comparison.regressions, comparison.overlaps["sentences"].shared) == ([], 4)
+    run.report(stored / "report.html")
     assert "Zubrowka" in (stored / "report.html").read_text(encoding="utf-8")
 
 
@@ -95,4 +86,4 @@ def test_a_run_of_the_second_release_opens_whole(name, verdict, finding, figure,
     assert figure in (tmp_path / "report.html").read_text(encoding="utf-8")
     run.report(tmp_path / "report.md")
     assert ("James Miller" in (tmp_path / "report.md").read_text(encoding="utf-8")) <= (name == "ner")
-    assert compare(run.saved, run.saved).exit_status == 0
+    assert compare(folder, folder).exit_status == 0
