@@ -118,7 +118,6 @@ def read_data(name: str, file_format: str | None, data: bytes) -> None:
     out = Collector(name, options)
     if file_format == "brat":
         text, listing = (Text(File(name, part)) for part in data.partition(b"\n\n")[::2])
-        out.layout.shape = "spans"
         with out.row(1):
             add_annotated([read_pair(1, text, listing, out)], out, whole_words=False)
     else:

@@ -1,10 +1,11 @@
 """Where every reader puts its sentences, its guesses and its bad rows."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from heapq import heappush, heappushpop
 from itertools import accumulate, islice, pairwise
 from random import Random
 from typing import Any, NamedTuple, cast
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, cast
 from probemark.data import checks, tags
 from probemark.data.checks import BadRow
 from probemark.data.files import limits
-from probemark.data.language import identify, language_code
+from probemark.data.language import identify
 from probemark.data.options import ReadOptions
 from probemark.data.tokens import Offsets, join, join_spaced, joined_pieces, place_tokens
 from probemark.data.types import Dataset, Layout, Pool, Sentence
@@ -23,7 +24,7 @@ from probemark.text.wording import plural
 TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters. Split it."
 # A file within all three is held whole, whatever the limit, since some tests look at all of the data.
 HELD_TEXTS, HELD_CHARACTERS, HELD_BYTES = 100_000, 10_000_000, 50 * 2**20
-_LISTED = 20
+_LISTED, _PLACES = 20, 5
 _RECENT_DOCUMENTS = 10_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -46,8 +47,9 @@ class Sample:
         self.size = self._characters = 0
         self._labels: set[str] = set()
         self._held: list[Sentence] = []
+        # A heap of the numbers, negated, so that the highest is the next to go.
         self._drawn: list[tuple[float, int, Sentence]] = []
-        self._draw, self._highest = Random(f"sample {seed}").random, 1.0
+        self._draw = Random(f"sample {seed}").random
 
     def add(self, sentence: Sentence) -> None:
         self.size += 1
@@ -59,17 +61,14 @@ class Sample:
         for position, held in enumerate(self._held, self.size - len(self._held)):
             if held.entities:
                 self._labels.update(span.label for span in held.entities)
-            if (number := self._draw()) < self._highest:
-                self._drawn.append((number, position, held))
+            push = heappush if len(self._drawn) < self.limit else heappushpop
+            push(self._drawn, (-self._draw(), position, held))
         self._held.clear()
-        if len(self._drawn) > 2 * self.limit:
-            self._drawn = sorted(self._drawn)[: self.limit]
-            self._highest = self._drawn[-1][0]
 
     def result(self) -> tuple[list[Sentence], Pool | None]:
-        if not (drawn := sorted(self._drawn)[: self.limit]):
+        if not self._drawn:
             return self._held, None
-        _, positions, sentences = zip(*drawn, strict=True)
+        _, positions, sentences = zip(*sorted(self._drawn, reverse=True), strict=True)
         return list(sentences), Pool(self.size, positions, frozenset(self._labels))
 
 
@@ -78,7 +77,7 @@ class Collector:
         self.source = source
         self.options = options
         self.sample = sample or Sample()
-        self.layout = Layout()
+        self.layout = Layout(shape="spans")
         self.detected: dict[str, str] = {}
         self.notices: list[str] = []
         # What a position in this source is called: line, row or record.
@@ -91,8 +90,7 @@ class Collector:
         self._open: list[Sentence] = []
         self._bad: list[tuple[int, str]] = []
         self._bad_count = 0
-        self._remarks: Counter[str] = Counter()
-        self._remark_lines: dict[str, list[int]] = {}
+        self._remarks: defaultdict[str, Counter[int]] = defaultdict(Counter)
         self._edges: Counter[tuple[str, str]] = Counter()
         self._touching = 0
         self._has_middles = False
@@ -147,10 +145,9 @@ class Collector:
 
     def remark(self, line: int, what: str, count: int = 1) -> None:
         """Count something that the user should hear of once, with the first few places."""
-        self._remarks[what] += count
-        places = self._remark_lines.setdefault(what, [])
-        if len(places) <= 5 and line not in places:
-            places.append(line)
+        if count:
+            lines = self._remarks[what]
+            lines[line if len(lines) <= _PLACES else next(iter(lines))] += count
 
     def new_document(self, name: str | None = None) -> None:
         """What follows belongs to a new document, or to the one that had this name before."""
@@ -288,8 +285,7 @@ class Collector:
             self._has_middles = self._has_middles or (end - start > 2 and labels[start + 1].startswith("M-"))
         if scheme := self.options.scheme:
             kept = tags.decode(labels, scheme)
-            if len(kept) < len(spans):
-                self.remark(line, f"Entities dropped for breaking strict {scheme}", len(spans) - len(kept))
+            self.remark(line, f"Entities dropped for breaking strict {scheme}", len(spans) - len(kept))
             return kept
         return spans
 
@@ -297,8 +293,7 @@ class Collector:
         position = list(accumulate(map(bool, words), initial=0))
         moved = [Span(position[start], position[end], label) for start, end, label in spans]
         kept = [span for span in moved if span.start < span.end]
-        if len(kept) < len(moved):
-            self.remark(line, "Entities left out for holding only blank tokens", len(moved) - len(kept))
+        self.remark(line, "Entities left out for holding only blank tokens", len(moved) - len(kept))
         return kept
 
     def _trimmed(self, line: int, text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
@@ -320,14 +315,12 @@ class Collector:
             raise self.error("it holds no sentences")
         for line, what in checks.doubtful_gold(sentences):
             self.remark(line, what)
-        for what, count in self._remarks.items():
-            self.notices.append(f"{what}: {count:,} ({self._places(self._remark_lines[what], 5)}).")
+        for what, lines in self._remarks.items():
+            self.notices.append(f"{what}: {lines.total():,} ({self._places(list(lines), _PLACES)}).")
         labelled = any(sentence.entities is not None for sentence in sentences)
         self.detected["labels"] = "gold" if labelled or any(s.label for s in sentences) else "none"
-        dataset = Dataset(
-            self.source, self._in_documents(sentences), self.detected, [], self._bad_count, self.layout
-        )
-        dataset.pool = pool
+        sentences = self._in_documents(sentences)
+        dataset = Dataset(self.source, sentences, self.detected, [], self._bad_count, self.layout, pool=pool)
         self.notices += checks.look_alike_labels(dataset.labels)
         self.notices += checks.look_alike_labels(sorted({s.label for s in sentences if s.label}))
         may_hold_markup = not dataset.labels and self.options.format != "text"
@@ -342,8 +335,7 @@ class Collector:
                 "Its tokens are a tokenizer's word pieces. They are joined into words, each with the tag of "
                 "its first piece. Use the text from before tokenising if you have it (--text-column)."
             )
-        given = self.options.language
-        dataset.language = self.detected["language"] = language_code(given) if given else identify(sentences)
+        dataset.language = self.detected["language"] = identify(sentences, self.options.language)
         named = f"{self.source}: "
         dataset.notices = [named + notice.removeprefix(named) for notice in self.notices]
         return dataset

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from probemark.data.types import Sentence
 
 _NOT_PROSE = re.compile(r"https?://\S+|[A-Za-z0-9._]{0,64}@[\w.]+|#\w+")
+_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _SAMPLE = 1000
 # Common in English and rare elsewhere. The detector takes a second to load, which these spare most users.
 _ENGLISH = re.compile(r"\b(?:the|and|that|with|you|your|this|from|have|they|she|his|my|it|what|about)\b")
@@ -24,17 +25,16 @@ def language_code(name: str) -> str:
 
     for language in pycountry.languages:
         plain = re.sub(r"^modern | \(.*", "", language.name.lower())
-        if hasattr(language, "alpha_2") and first in (
-            plain,
-            language.alpha_3,
-            getattr(language, "bibliographic", 0),
-        ):
+        names = (plain, language.alpha_3, getattr(language, "bibliographic", None))
+        if hasattr(language, "alpha_2") and first in names:
             return str(language.alpha_2)
     return "und"
 
 
-def identify(sentences: Sequence[Sentence]) -> str:
-    """English unless there is evidence against it, so that a list of names counts as English."""
+def identify(sentences: Sequence[Sentence], given: str | None = None) -> str:
+    """The language given, or else English unless there is evidence against it, as a list of names is not."""
+    if given:
+        return language_code(given)
     sample = dict.fromkeys(s.text[:200] for s in sentences[:: max(1, len(sentences) // _SAMPLE)])
     text = _NOT_PROSE.sub(" ", " ".join(sample))
     letters = list(filter(str.isalpha, text[:20_000]))
@@ -42,11 +42,7 @@ def identify(sentences: Sequence[Sentence]) -> str:
     if latin:
         # Names, addresses and numbers say little of the language around them.
         words = [word.strip('.,:;!?"()') for word in text.split()]
-        words = [
-            word
-            for word in words
-            if re.fullmatch(r"[^\W\d_]+(?:['’][^\W\d_]+)?", word) and not word.istitle()
-        ]
+        words = [word for word in words if _WORD.fullmatch(word) and not word.istitle()]
         text = " ".join(words)
         if len(set(words)) < 4 or 20 * len(_ENGLISH.findall(text.lower())) >= len(words):
             return "en"

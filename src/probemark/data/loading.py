@@ -11,7 +11,7 @@ from typing import Any
 from probemark.data.checks import markup_in
 from probemark.data.collector import HELD_BYTES, Collector, Sample
 from probemark.data.files.paths import StrPath
-from probemark.data.files.tables import column_key, guess_delimiter
+from probemark.data.files.tables import count_named, guess_delimiter
 from probemark.data.files.text import File, Text, lines
 from probemark.data.formats import docbin, huggingface, standoff
 from probemark.data.formats.conll import looks_like_conll, read_conll
@@ -166,24 +166,29 @@ def _guess(sample: str, suffix: str, out: Collector) -> str:
 
 def _guess_columns(sample: str, suffix: str, out: Collector) -> str:
     delimiter = out.options.delimiter or guess_delimiter(sample, names.expected(out))
-    splits = _most_lines(sample, lambda line: delimiter in line)
-    if delimiter != " " and _has_header(sample, delimiter, suffix in (".csv", ".tsv"), splits, out):
-        return "csv"
+    filled = list(filter(str.strip, lines(sample)))
+    rows = [[cell.strip(' "') for cell in line.split(delimiter)] for line in filled]
+    splits = 2 * sum(len(row) > 1 for row in rows) > len(rows)
+    for number, (line, row) in enumerate(zip(filled[:30] if delimiter != " " else (), rows, strict=False)):
+        if any(map(is_tag, row)) or is_tag(line.split()[-1]):
+            break
+        # One known name makes a header only where a table is likely anyway.
+        is_likely = suffix in (".csv", ".tsv") or (number == 0 and len(row) > 1 and splits)
+        if count_named(row, names.expected(out)) >= (1 if is_likely else 2):
+            return "csv"
     if out.options.label_column and splits and delimiter == "\t" and "\n\n" not in sample.strip():
         return "csv"
-    tag_cells = _most_lines(
-        sample, lambda line: any(is_tag(c.strip(' "')) for c in line.split(delimiter)[1:])
-    )
+    tag_cells = 2 * sum(any(map(is_tag, row[1:])) for row in rows) > len(rows)
     is_delimited = delimiter not in " \t" and (tag_cells or (suffix == ".csv" and splits))
     if not is_delimited and looks_like_conll(sample, out):
         return "conll"
-    tagged = _looks_labelled(sample)
+    tagged = _looks_labelled(sample, len(filled))
     if suffix in (".csv", ".tsv") or (tagged and splits):
         return "csv"
     if suffix in CONLL_SUFFIXES or out.options.tag_column not in (None, names.NO_COLUMN):
         return "conll"
     # Prose from the web has inline tags too, so those get only a notice.
-    if (found := markup_in(list(filter(str.strip, lines(sample))))) and "inline XML" not in found:
+    if (found := markup_in(filled)) and "inline XML" not in found:
         raise out.error(f"it {found}. Convert it to CoNLL, or pass --format text.")
     if tagged or suffix in (".json", ".jsonl"):
         raise out.error(
@@ -193,26 +198,8 @@ def _guess_columns(sample: str, suffix: str, out: Collector) -> str:
     return "text"
 
 
-def _has_header(sample: str, delimiter: str, is_table: bool, splits: bool, out: Collector) -> bool:
-    for number, line in enumerate(islice(filter(str.strip, lines(sample)), 30)):
-        row = [cell.strip(' "') for cell in line.split(delimiter)]
-        if any(map(is_tag, row)) or is_tag(line.split()[-1]):
-            break
-        known = len({column_key(cell) for cell in row} & names.expected(out))
-        leads = number == 0 and len(row) > 1 and splits
-        if known > 1 or (known and (is_table or leads)):
-            return True
-    return False
-
-
-def _most_lines(sample: str, fits: Callable[[str], bool]) -> bool:
-    filled = list(filter(str.strip, lines(sample)))
-    return 2 * sum(map(fits, filled)) > len(filled)
-
-
-def _looks_labelled(sample: str) -> bool:
+def _looks_labelled(sample: str, count: int) -> bool:
     """Prose has the odd `B-movie` or `O`, but not as many of them as it has lines."""
-    count = sum(bool(line.strip()) for line in lines(sample))
     tags, outside = len(_TAG.findall(sample)), len(_OUTSIDE.findall(sample))
     if 3 * max(len(_SPAN.findall(sample)), len(_UPPER_TAG.findall(sample))) >= count > 0:
         return True

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any
 
 from probemark.data.tags import scheme_name
@@ -21,7 +20,7 @@ DELIMITERS = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon":
 Column = str | int | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class ReadOptions:
     """A column is given by its name or by its number, counted from 1."""
 
@@ -55,38 +54,29 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.format:
             name = self.format.strip().lower()
-            self._choose("format", _FORMAT_ALIASES.get(name, name), FORMATS)
+            self.format = _one_of("format", _FORMAT_ALIASES.get(name, name), FORMATS)
         if self.delimiter:
-            delimiter = DELIMITERS.get(self.delimiter.lower(), self.delimiter)
-            if len(delimiter) != 1 or delimiter in '"\r\n':
+            self.delimiter = DELIMITERS.get(self.delimiter.lower(), self.delimiter)
+            if len(self.delimiter) != 1 or self.delimiter in '"\r\n':
                 raise InputError("--delimiter: give one character, or tab, space, comma, semicolon or pipe")
-            self._set("delimiter", delimiter)
         if self.offsets:
-            self._choose("offsets", self.offsets.strip().lower().replace("-", ""), OFFSETS)
+            self.offsets = _one_of("offsets", self.offsets.strip().lower().replace("-", ""), OFFSETS)
         if (rows := str(self.finished).strip().lower().replace(",", "")).isdecimal():
-            self._set("finished", int(rows[:18]))
+            self.finished = int(rows[:18])
         elif self.finished is not None:
-            self._choose("finished", rows.replace("-", ""), ("all", "nonempty", "a number"))
+            self.finished = _one_of("finished", rows.replace("-", ""), ("all", "nonempty", "a number"))
         if self.scheme:
-            self._set("scheme", scheme_name(self.scheme))
+            self.scheme = scheme_name(self.scheme)
         if self.tag_names is not None:
             names = self.tag_names.split(",") if isinstance(self.tag_names, str) else self.tag_names
-            self._set("tag_names", tuple(str(name).strip() for name in names))
-        for name, path in (self.fields or {}).items():
-            _compiled(name, path)
+            self.tag_names = tuple(str(name).strip() for name in names)
+        self.paths = {name: _compiled(name, path) for name, path in (self.fields or {}).items()}
 
-    @cached_property
-    def paths(self) -> dict[str, Any]:
-        """`fields`, compiled."""
-        return {name: _compiled(name, path) for name, path in (self.fields or {}).items()}
 
-    def _choose(self, name: str, value: str, choices: Collection[str]) -> None:
-        if value not in choices:
-            raise InputError(f"--{name}: {value!r} is not one of {', '.join(choices)}")
-        self._set(name, value)
-
-    def _set(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
+def _one_of(flag: str, value: str, choices: Collection[str]) -> str:
+    if value not in choices:
+        raise InputError(f"--{flag}: {value!r} is not one of {', '.join(choices)}")
+    return value
 
 
 def _compiled(name: str, path: str) -> Any:

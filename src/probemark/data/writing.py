@@ -2,19 +2,19 @@
 
 import gzip
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from probemark.data import tags
 from probemark.data.checks import overlap, shown
-from probemark.data.files import atomic_write, read_text
-from probemark.data.files.paths import StrPath
+from probemark.data.files import StrPath, atomic_write, read_text
 from probemark.data.files.tables import csv_line, protect
 from probemark.data.files.workbooks import write_sheet
-from probemark.data.formats.conll import SourceRows, with_tag
+from probemark.data.formats.conll import splitter, with_tag
 from probemark.data.formats.docbin import docbin_bytes
 from probemark.data.formats.standoff import pubtator_lines, write_brat
 from probemark.data.loading import CONLL_SUFFIXES
@@ -26,16 +26,15 @@ from probemark.errors import InputError, require
 from probemark.text import Span
 
 _FORMATS = {f".{name}": name for name in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "spacy")}
-_FORMATS |= dict.fromkeys(CONLL_SUFFIXES, "conll") | {
-    ".ndjson": "jsonl",
-    ".pubtator": "pubtator",
-    ".ann": "brat",
-}
+_FORMATS |= dict.fromkeys(CONLL_SUFFIXES, "conll")
+_FORMATS |= {".ndjson": "jsonl", ".pubtator": "pubtator", ".ann": "brat"}
 _TABLES = ("csv", "tsv", "xlsx")
 _STAND_OFF = ("brat", "pubtator")
 # What goes in a CoNLL column, such as part of speech, when a sentence no longer has its original tokens.
 _FILLER = "_"
 _BREAKS = str.maketrans("\t\r\n", "   ")
+_as_json = partial(json.dumps, ensure_ascii=False)
+_LIST_STYLES: dict[str, Callable[[Any], str]] = {"json": _as_json, "python": repr}
 
 
 def write(path: StrPath, sentences: Iterable[Sentence], like: Dataset) -> None:
@@ -45,17 +44,13 @@ def write(path: StrPath, sentences: Iterable[Sentence], like: Dataset) -> None:
     if layout.format == "brat":
         write_brat(Path(path), written)
         return
-    writer = _Writer(layout, like, path)
+    content = _Writer(layout, like, path).content(written)
     with atomic_write(path, "wb") as stream:
-        if _suffix(path, "") == ".gz":
-            with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed:
-                writer.write(packed, written)
-        else:
-            writer.write(stream, written)
+        stream.write(gzip.compress(content, mtime=0) if str(path).lower().endswith(".gz") else content)
 
 
-def _suffix(path: StrPath, without: str = ".gz") -> str:
-    return Path(str(path).lower().removesuffix(without)).suffix
+def _suffix(path: StrPath) -> str:
+    return Path(str(path).lower().removesuffix(".gz")).suffix
 
 
 def _layout(path: StrPath, like: Dataset, nested: bool) -> Layout:
@@ -106,11 +101,8 @@ def _fitted(layout: Layout, sentences: Sequence[Sentence], path: StrPath) -> Lay
             raise InputError.at(path, None, f"{cause}. Write spans: .jsonl, .csv or .spacy.")
     if layout.format == "brat" and (spaced := [label for label in labels if " " in label]):
         raise InputError.at(path, None, f"brat cannot hold the label {shown(min(spaced))}. Write .jsonl.")
-    if (
-        layout.tokens in ("spaced", "characters")
-        or any(" " in label for label in labels)
-        or any(map(_has_spaced_token, sentences))
-    ):
+    has_spaces = layout.tokens in ("spaced", "characters") or any(" " in label for label in labels)
+    if has_spaces or any(map(_has_spaced_token, sentences)):
         layout.delimiter = "\t" if layout.delimiter == " " else layout.delimiter
         layout.list_styles = dict.fromkeys(layout.list_styles, "json")
     return layout
@@ -123,50 +115,42 @@ def _has_spaced_token(sentence: Sentence) -> bool:
 
 class _Writer:
     def __init__(self, layout: Layout, like: Dataset, path: StrPath) -> None:
-        self.layout = layout
+        self.layout, self.path = layout, path
         self.pretokenised = (
             like.layout.shape in ("token rows", "tag lists") or like.layout.offsets == "tokens"
         )
-        self.source: SourceRows | None = None
-        has_other_columns = layout.format == "conll" and not all(role for _, role in layout.columns)
-        if has_other_columns and Path(like.source).is_file():
-            self.source = SourceRows(
-                read_text(like.source, like.detected.get("encoding"), lambda _: None), layout
-            )
-        self.path = path
         self.header = [name for name, _ in layout.columns]
+        self.roles = [role for _, role in layout.columns]
         self.numbers = {name: number for number, name in enumerate(layout.tag_names or ())}
+        # A CoNLL file is read again, for the columns that a Dataset does not keep.
+        source = ""
+        if layout.format == "conll" and not all(self.roles) and Path(like.source).is_file():
+            source = read_text(like.source, like.detected.get("encoding"), lambda _: None)
+        self.source_lines, (self.split, _) = source.split("\n"), splitter(source, layout.delimiter)
 
-    def write(self, stream: IO[bytes] | gzip.GzipFile, sentences: Sequence[Sentence]) -> None:
+    def content(self, sentences: Sequence[Sentence]) -> bytes:
         kind = self.layout.format
         if kind == "spacy":
-            stream.write(docbin_bytes(sentences, self.pretokenised, self.layout.tag_key))
-        elif kind == "parquet":
-            stream.write(self._parquet(sentences))
-        elif kind == "xlsx":
-            stream.write(write_sheet(self._table(sentences), self.path))
-        else:
-            stream.writelines(line.encode("utf-8", "replace") for line in self._lines(sentences))
+            return docbin_bytes(sentences, self.pretokenised, self.layout.tag_key)
+        if kind == "parquet":
+            return self._parquet(sentences)
+        if kind == "xlsx":
+            return write_sheet(self._table(sentences), self.path)
+        return b"".join(line.encode("utf-8", "replace") for line in self._lines(sentences))
 
-    def _lines(self, sentences: Sequence[Sentence]) -> Iterator[str]:
+    def _lines(self, sentences: Sequence[Sentence]) -> Iterable[str]:
         kind, delimiter = self.layout.format, self.layout.delimiter or ","
         if kind == "text":
-            yield from (" ".join(sentence.text.splitlines()) + "\n" for sentence in sentences)
-        elif kind == "pubtator":
-            yield from pubtator_lines(sentences)
-        elif kind == "conll":
-            yield from (delimiter.join(map(str, row)) + "\n" for row in self._table(sentences))
-        elif kind in _TABLES:
-            for row in self._table(sentences):
-                yield csv_line((protect(str(cell), cells.FORMULA) for cell in row), delimiter)
-        else:
-            rows = (self._record(row) for row in self._rows(sentences) if row)
-            records = (json.dumps(record, ensure_ascii=False) for record in rows)
-            yield from (
-                (f"{record}\n" for record in records)
-                if kind == "jsonl"
-                else ("[\n", ",\n".join(records), "\n]\n")
-            )
+            return (" ".join(sentence.text.splitlines()) + "\n" for sentence in sentences)
+        if kind == "pubtator":
+            return pubtator_lines(sentences)
+        rows = (map(str, row) for row in self._table(sentences))
+        if kind == "conll":
+            return (delimiter.join(row) + "\n" for row in rows)
+        if kind in _TABLES:
+            return (csv_line((protect(cell, cells.FORMULA) for cell in row), delimiter) for row in rows)
+        records = (_as_json(self._record(row)) for row in self._rows(sentences) if row)
+        return (f"{line}\n" for line in records) if kind == "jsonl" else ("[\n", ",\n".join(records), "\n]\n")
 
     def _table(self, sentences: Sequence[Sentence]) -> Iterator[Sequence[Any]]:
         if self.layout.header:
@@ -174,25 +158,30 @@ class _Writer:
         yield from self._rows(sentences)
 
     def _rows(self, sentences: Sequence[Sentence]) -> Iterator[list[Any]]:
-        roles = [role for _, role in self.layout.columns]
         for number, sentence in enumerate(sentences, 1):
             if self.layout.shape != "token rows":
                 values = self._values(sentence)
-                yield [values[role] for role in roles]
+                yield [values[role] for role in self.roles]
                 continue
             words, labels = self._tagged(sentence)
             shared = {"sentence": number, "group": sentence.group or ""}
-            kept = self.source.sentence(sentence.line, len(words)) if self.source else None
             if self.layout.raw_text and self.layout.format == "conll":
                 yield [f"# text = {sentence.text.translate(_BREAKS)}"]
-            for index, (word, label) in enumerate(zip(words, labels, strict=True), 1):
-                others = kept[index - 1] if kept else [_FILLER] * len(roles)
+            rows = zip(words, labels, self._source_rows(sentence.line, len(words)), strict=True)
+            for index, (word, label, others) in enumerate(rows, 1):
                 values = {**shared, "index": index, "text": word, "tags": label}
                 if self.layout.tag_key is not None:
                     values["tags"] = with_tag(others[-1], self.layout.tag_key, label)
-                yield [values.get(role, other) for role, other in zip(roles, others, strict=True)]
-            if "sentence" not in roles:
+                yield [values.get(role, other) for role, other in zip(self.roles, others, strict=True)]
+            if "sentence" not in self.roles:
                 yield []
+
+    def _source_rows(self, line: int, length: int) -> list[list[str]]:
+        """The rows of the sentence that starts on `line`, if it has `length` whole ones, or else filler."""
+        following = self.source_lines[line - 1 : line + length] if line else []
+        rows = [[cell.strip() for cell in self.split(row)] for row in takewhile(str.strip, following)]
+        is_whole = len(rows) == length and all(len(row) == len(self.roles) for row in rows)
+        return rows if is_whole else [[_FILLER] * len(self.roles)] * length
 
     def _values(self, sentence: Sentence) -> dict[str, Any]:
         values: dict[str, Any] = {"text": sentence.text, "tags": None, "group": sentence.group or ""}
@@ -201,8 +190,9 @@ class _Writer:
         elif sentence.entities is not None:
             values["text"], values["tags"] = self._spans(sentence)
         for role, style in self.layout.list_styles.items():
-            if isinstance(values[role], list):
-                values[role] = cells.format_list(values[role], style)
+            if isinstance(items := values[role], list):
+                as_text = _LIST_STYLES.get(style)
+                values[role] = as_text(items) if as_text else style.join(map(str, items))
         return values
 
     def _spans(self, sentence: Sentence) -> tuple[str | list[str], list[Any]]:
@@ -239,9 +229,7 @@ class _Writer:
         elif self.layout.bare_tags:
             labels = [tags.split(label)[1] or "O" for label in labels]
         if missing := self.numbers and set(labels) - set(self.numbers):
-            raise InputError.at(
-                self.path, None, f"the data's tag names lack {min(missing)}. Write .conll instead."
-            )
+            raise InputError(f"{self.path}: the data's tag names lack {min(missing)}. Write .conll instead.")
         return words, [self.numbers[label] for label in labels] if self.numbers else labels
 
     def _record(self, row: list[Any]) -> Any:
@@ -266,9 +254,8 @@ class _Writer:
         if self.numbers:
             feature = {"feature": {"names": list(self.numbers), "_type": "ClassLabel"}, "_type": "List"}
             features = {name: feature for name, role in self.layout.columns if role == "tags"}
-            table = table.replace_schema_metadata(
-                {"huggingface": json.dumps({"info": {"features": features}})}
-            )
+            stored = json.dumps({"info": {"features": features}})
+            table = table.replace_schema_metadata({"huggingface": stored})
         sink = pyarrow.BufferOutputStream()
         parquet.write_table(table, sink)
         return bytes(sink.getvalue())

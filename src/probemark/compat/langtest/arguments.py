@@ -12,7 +12,7 @@ from probemark.core.selection import Selection, catalogue, with_task
 from probemark.core.sources import DataSource, ModelSource, built_in_sample, check_task
 from probemark.data import Dataset, Sentence
 from probemark.data.files import read_yaml
-from probemark.data.language import identify, language_code
+from probemark.data.language import identify
 from probemark.errors import InputError
 from probemark.models import ner_model
 from probemark.models.base import Model
@@ -38,7 +38,8 @@ _LANGTEST_DEFAULTS: dict[str, dict[str, Any]] = {
 
 def _default_tests(task: str) -> dict[str, Any]:
     """A classifier gets those of LangTest's default tests that its task has."""
-    known, suite = catalogue(load_config({"task": task})), {"defaults": {"min_pass_rate": 1.0}}
+    known = catalogue(load_config({"task": task}))
+    suite: dict[str, Any] = {"defaults": {"min_pass_rate": 1.0}}
     for category, tests in _LANGTEST_DEFAULTS.items():
         if kept := {name: dict(settings) for name, settings in tests.items() if name in known}:
             suite[category] = kept
@@ -101,8 +102,7 @@ def read_data(data: Any, config: Config | None = None) -> Dataset:
     with under(("data" if config else "training_data",)):
         source = DataSource.parse(data)
     if _is_sentences(records := source.source):
-        language = language_code(config.language) if config and config.language else identify(records)
-        return Dataset("the data", list(records), language=language)
+        return Dataset("the data", list(records), language=identify(records, config and config.language))
     return config.read(source, whole=True) if config else source.load_for_training()
 
 

@@ -57,6 +57,7 @@ class Harness:
         self.task = "text-classification" if self._task == "classification" else self._task
         self._custom: list[CustomEntry] = []
         self._sets: list[CaseSet] = []
+        self.df_report: pd.DataFrame | None = None
         self.configure(config)
         self.model = self._config.model.model and self._config.model if model is None else model
         data = self._config.data if data is None else data
@@ -344,8 +345,7 @@ class Harness:
         )
 
     def _take_runs(self, runs: list[NamedRun]) -> None:
-        self._runs = runs
-        self.df_report: pd.DataFrame | None = None
+        self._runs, self.df_report = runs, None
 
     def _case_sets(self) -> list[CaseSet]:
         if not self._sets:

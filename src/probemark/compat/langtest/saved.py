@@ -192,7 +192,7 @@ def _read_sentences(path: Path) -> list[Sentence]:
     for line, text in enumerate(read_text(path).split("\n"), 1):
         if text.strip():
             sentences.append(sentence := _checked(adapter, parse_json(text, path, line), path, line))
-            for start, end, *_ in (*(sentence.entities or ()), *(sentence.tokens or ())):
+            for start, end in (*(span[:2] for span in sentence.entities or ()), *(sentence.tokens or ())):
                 if not 0 <= start <= end <= len(sentence.text):
                     raise InputError.at(path, line, f"[{start}, {end}) is not inside the text")
     return sentences

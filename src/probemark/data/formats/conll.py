@@ -3,10 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 
 from probemark.data.collector import Collector
-from probemark.data.files.tables import column_key
+from probemark.data.files.tables import count_named
 from probemark.data.files.text import Text, lines
 from probemark.data.shapes import names
 from probemark.data.shapes.cells import is_tag, kind_of
@@ -18,7 +18,6 @@ from probemark.data.shapes.token_rows import (
     read_token_rows,
     sample_columns,
 )
-from probemark.data.types import Layout
 
 _BLANK_CELL = re.compile(r"(?:^|\t)\s*\t")
 _SAMPLE_CHARACTERS = 2**19
@@ -54,7 +53,9 @@ def _head(text: str) -> list[str]:
     return lines(text[:_SAMPLE_CHARACTERS].lstrip("\n"))[:SAMPLE_ROWS]
 
 
-def _splitter(head: list[str], delimiter: str | None) -> tuple[Callable[[str], Cells], str]:
+def splitter(text: str, delimiter: str | None) -> tuple[Callable[[str], Cells], str]:
+    """What splits a line of this file into cells, and the delimiter."""
+    head = _head(text)
     body = [line.rstrip() for line in head if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
     body = body or [line for line in head if line.strip()]
     if delimiter is None:
@@ -77,11 +78,13 @@ def _splitter(head: list[str], delimiter: str | None) -> tuple[Callable[[str], C
 def looks_like_conll(text: str, out: Collector) -> bool:
     """Whether most lines have the same few columns, of which one holds tags."""
     head = _head(text)
-    split, _ = _splitter(head, out.options.delimiter)
-    rows = [(0, split(line.rstrip())) for line in head]
-    if is_treebank([cells for _, cells in rows]):
+    split, _ = splitter(text, out.options.delimiter)
+    rows = [split(line.rstrip()) for line in head]
+    body = list(filter(_is_token, rows))
+    is_numbered = 2 * sum(cells[0].isdecimal() for cells in body) > len(body)
+    if (is_numbered and _tag_keys(body)) or _is_ontonotes(body):
         return True
-    columns = sample_columns(rows)
+    columns = sample_columns(enumerate(rows))
     filled = sum(bool(line.strip()) and not line.startswith(("#", "-DOCSTART-")) for line in head)
     if not 0 < len(columns) < MOST_COLUMNS or 3 * len(columns[0]) < filled:
         return False
@@ -91,9 +94,8 @@ def looks_like_conll(text: str, out: Collector) -> bool:
         return even and has_breaks and filled > 3
     kinds = [kind_of(column) for column in columns]
     # Several tag columns in uneven rows are whole sentences, each followed by its tags.
-    if (kinds.count("tags") > 1 and not even and not has_breaks) or 2 * sum(
-        " " in cell for cell in columns[0]
-    ) > filled > 2:
+    has_phrases = 2 * sum(" " in cell for cell in columns[0]) > filled > 2
+    if has_phrases or (kinds.count("tags") > 1 and not even and not has_breaks):
         return False
     if "tags" in kinds and (even or any(len(cell) > 1 for cell in columns[kinds.index("tags")])):
         return True
@@ -102,7 +104,7 @@ def looks_like_conll(text: str, out: Collector) -> bool:
 
 
 def read_conll(text: Text, out: Collector) -> None:
-    split, delimiter = _splitter(_head(text.head), out.options.delimiter)
+    split, delimiter = splitter(text.head, out.options.delimiter)
     out.set_format("conll")
     out.layout.delimiter = delimiter
     rows: Rows = enumerate(map(split, text.lines()), 1)
@@ -111,38 +113,18 @@ def read_conll(text: Text, out: Collector) -> None:
         cells = [cell.strip() for cell in split(line.rstrip())]
         if any(map(is_tag, cells)):
             break
-        if len({column_key(cell) for cell in cells} & names.expected(out)) > 1 and line[0] != "#":
+        if count_named(cells, names.expected(out)) > 1 and line[0] != "#":
             header, rows = cells, islice(rows, number, None)
             break
     if header is None:
-        rows = with_plain_tags(rows, [split(line.rstrip()) for line in _head(text.head)], out)
+        head = (split(line.rstrip()) for line in _head(text.head))
+        rows = _with_plain_tags(rows, list(filter(_is_token, head)), out)
     read_token_rows(rows, header, out, spaced=delimiter == " ")
 
 
-class SourceRows:
-    """A CoNLL file read again, for the columns that a Dataset does not keep."""
-
-    def __init__(self, text: str, layout: Layout) -> None:
-        self.lines = text.split("\n")
-        self.split, _ = _splitter(_head(text), layout.delimiter)
-        self.width = len(layout.columns)
-
-    def sentence(self, line: int, length: int) -> list[Cells] | None:
-        """The rows of the sentence that starts on `line`, if it has `length` whole ones."""
-        following = self.lines[line - 1 : line + length] if line else []
-        rows = [[cell.strip() for cell in self.split(row)] for row in takewhile(str.strip, following)]
-        return rows if len(rows) == length and all(len(row) == self.width for row in rows) else None
-
-
-def is_treebank(head: Sequence[Cells]) -> bool:
-    body = _body(head)
-    numbered = 2 * sum(cells[0].isdecimal() for cells in body) > len(body)
-    return (numbered and bool(_tag_keys(body))) or _is_ontonotes(body)
-
-
-def with_plain_tags(rows: Rows, head: Sequence[Cells], out: Collector) -> Rows:
+def _with_plain_tags(rows: Rows, body: Sequence[Cells], out: Collector) -> Rows:
     """The rows with a tag in their last cell, if they are a treebank's, and otherwise as they are."""
-    body, wanted = _body(head), out.options.tag_column
+    wanted = out.options.tag_column
     if _is_ontonotes(body) and wanted is None and out.options.text_column is None:
         out.detected["written_by"] = "OntoNotes"
         return _from_brackets(rows)
@@ -156,10 +138,14 @@ def with_plain_tags(rows: Rows, head: Sequence[Cells], out: Collector) -> Rows:
     key = out.layout.tag_key = str(wanted or keys[0])
     out.detected["tag_key"] = key or "none"
     out.override(tag_column=-1)
-    return (
-        (line, [*cells[:-1], _attributes(cells[-1]).get(key, "O")] if _is_token(cells) else cells)
-        for line, cells in ((line, _without_blank_end(cells)) for line, cells in rows)
-    )
+    return _from_attribute(rows, key)
+
+
+def _from_attribute(rows: Rows, key: str) -> Rows:
+    for line, cells in rows:
+        while cells and not cells[-1].strip():
+            cells.pop()
+        yield line, [*cells[:-1], _attributes(cells[-1]).get(key, "O")] if _is_token(cells) else cells
 
 
 def with_tag(cell: str, key: str, tag: str) -> str:
@@ -168,18 +154,8 @@ def with_tag(cell: str, key: str, tag: str) -> str:
     return "|".join(f"{name}={value}" if name else value for name, value in attributes.items())
 
 
-def _without_blank_end(cells: Cells) -> Cells:
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return cells
-
-
 def _is_token(cells: Cells) -> bool:
     return len(cells) > 1 and not cells[0].startswith("#")
-
-
-def _body(head: Sequence[Cells]) -> list[Cells]:
-    return [cells for cells in head if _is_token(cells)]
 
 
 def _attributes(cell: str) -> dict[str, str]:
@@ -199,23 +175,18 @@ def _tag_keys(body: Sequence[Cells]) -> list[str]:
         for name, value in _attributes(cells[-1]).items():
             values[name].append(value)
     # In a narrower file, tags with no name are an ordinary column.
-    kinds = {
-        name: kind_of(found) for name, found in values.items() if name or len(body[0]) >= _CONLLU_COLUMNS
-    }
-    return [
-        name
-        for name, kind in kinds.items()
-        if kind == "bare tags"
-        or (kind == "tags" and any(is_tag(v) and (v == "O" or len(v) > 1) for v in values[name]))
-    ]
+    is_wide = len(body[0]) >= _CONLLU_COLUMNS
+    return [name for name, found in values.items() if (name or is_wide) and _are_entity_tags(found)]
+
+
+def _are_entity_tags(values: list[str]) -> bool:
+    has_clear_tag = any(is_tag(value) and (value == "O" or len(value) > 1) for value in values)
+    return kind_of(values) == "bare tags" or (kind_of(values) == "tags" and has_clear_tag)
 
 
 def _is_ontonotes(body: Sequence[Cells]) -> bool:
-    fitting = sum(
-        len(cells) > _ONTONOTES_ENTITY and bool(_BRACKETS.fullmatch(cells[_ONTONOTES_ENTITY]))
-        for cells in body
-    )
-    return 2 * fitting > len(body)
+    entities = (cells[_ONTONOTES_ENTITY] for cells in body if len(cells) > _ONTONOTES_ENTITY)
+    return 2 * sum(bool(_BRACKETS.fullmatch(cell)) for cell in entities) > len(body)
 
 
 def _from_brackets(rows: Rows) -> Rows:

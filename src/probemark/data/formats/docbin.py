@@ -37,7 +37,7 @@ def read_docbin(data: bytes, out: Collector) -> None:
 
 def read_docs(docs: Sequence[Any], out: Collector) -> None:
     """Entities come from `doc.ents`, or from the span group that --tag-column names."""
-    out.layout.shape, key = "spans", str(out.options.tag_column or "")
+    key = str(out.options.tag_column or "")
     groups = sorted({name for doc in docs for name, group in doc.spans.items() if len(group)})
     if not key and groups and not any(doc.ents for doc in docs):
         key = groups[0] if len(groups) == 1 else "?"

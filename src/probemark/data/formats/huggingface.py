@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ _OWNERS = {
 _USUAL_FOLDERS = ("data", "dataset", "datasets", "corpus", "test", "tests", "input", "tmp", "shared")
 _SCRIPT = "this dataset needs a loading script, which is never run. Use a Parquet copy or a local file."
 _BATCH = 256
+_datasets = partial(require, "datasets", "datasets")
 
 
 def is_hub_id(source: str, options: ReadOptions) -> bool:
@@ -50,21 +52,18 @@ def is_hub_id(source: str, options: ReadOptions) -> bool:
 def read_folder(folder: Path, out: Collector) -> None:
     if (folder / "state.json").is_file() or (folder / "dataset_dict.json").is_file():
         with out.library("this saved dataset cannot be read"):
-            loaded = require("datasets", "datasets").load_from_disk(str(folder))
-        read_loaded(loaded, out)
+            loaded = _datasets().load_from_disk(str(folder))
     elif (folder / f"{folder.resolve().name}.py").is_file():
         raise out.error(_SCRIPT)
     elif out.options.format == "huggingface" or [*folder.glob("*.parquet"), *folder.glob("*/*.parquet")]:
         with out.library("it cannot be loaded as a Hugging Face dataset"):
             # Streamed, since the library would otherwise leave a copy of the data in its cache.
-            loaded = require("datasets", "datasets").load_dataset(
-                str(folder), out.options.subset, streaming=True
-            )
-        read_loaded(loaded, out)
+            loaded = _datasets().load_dataset(str(folder), out.options.subset, streaming=True)
     else:
         raise out.error(
             "this is a folder, with no brat or XML files or saved Hugging Face dataset. Name a file in it."
         )
+    read_loaded(loaded, out)
 
 
 def read_hub(source: str, out: Collector) -> None:
@@ -87,7 +86,7 @@ def read_hub(source: str, out: Collector) -> None:
 
 
 def _load(name: str, revision: str | None, out: Collector) -> Any:
-    load_dataset, subset = require("datasets", "datasets").load_dataset, out.options.subset
+    load_dataset, subset = _datasets().load_dataset, out.options.subset
     out.detected |= {key: value for key, value in (("subset", subset), ("revision", revision)) if value}
     if revision != _PARQUET_COPY:
         return load_dataset(name, subset, **({"revision": revision} if revision else {}))

@@ -15,8 +15,7 @@ from probemark.data.shapes.records import read_records
 Items = Iterator[tuple[int, Any]]
 
 _OPENS = re.compile(r"""\s*(?:\{\s*["}]|\[\s*\{\s*"|\[\s*\[\s*["\[{]|\[\s*\n\s*"|\[\s*\]\s*$)""")
-_SPACE = re.compile(r"\s*")
-_BETWEEN = re.compile(r"\s*,?\s*")
+_NEXT_VALUE = re.compile(r"\s*+,?+\s*+(?=\S)")
 # The training format of spaCy 2, in which a tag of - or none at all marks an unlabelled token.
 _SPACY_2 = "paragraphs[].sentences[].{tokens: tokens[].orth, ner: tokens[].[ner != '-' && ner || `-1`][]}"
 _SPLITS = ("train", "test", "dev", "validation", "valid")
@@ -60,13 +59,8 @@ def _by_line(text: Text, out: Collector) -> Items:
                 yield number, record
 
 
-def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
-    found = pattern.match(text, position)
-    return found.end() if found else position
-
-
 def _by_value(text: str, out: Collector) -> Items:
-    start = _skip(_SPACE, text, 0)
+    start = len(text) - len(text.lstrip())
     try:
         document, end = next_json(text, start)
     except JsonError as error:
@@ -77,7 +71,7 @@ def _by_value(text: str, out: Collector) -> Items:
     items = unpack(document, out)
     if items is document and text.count("\n") >= len(items) > 0:
         del document, items
-        yield from _consecutive(text.rstrip()[:-1], _skip(_SPACE, text, start + 1), out)
+        yield from _consecutive(text.rstrip()[:-1], start + 1, out)
         return
     out.unit = "record"
     yield from enumerate(items, 1)
@@ -86,14 +80,13 @@ def _by_value(text: str, out: Collector) -> Items:
 def _consecutive(text: str, position: int, out: Collector) -> Items:
     """Values one after another, each with the line on which it starts."""
     line, counted = 1, 0
-    while position < len(text):
-        line, counted = line + text.count("\n", counted, position), position
+    while gap := _NEXT_VALUE.match(text, position):
+        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
         try:
-            value, end = next_json(text, position)
+            value, position = next_json(text, counted)
         except JsonError as error:
             raise out.error(str(error), error.line or line) from None
         yield line, value
-        position = _skip(_BETWEEN, text, end)
 
 
 def unpack(document: Any, out: Collector) -> list[Any]:
@@ -104,20 +97,9 @@ def unpack(document: Any, out: Collector) -> list[Any]:
         if not isinstance(found, list | dict):
             raise out.error(f"--field records={path.expression} finds no records")
         return found if isinstance(found, list) else [found]
-    if (
-        isinstance(document, list)
-        and document
-        and isinstance(document[0], dict)
-        and "paragraphs" in document[0]
-    ):
-        import jmespath
-
-        parts = enumerate(jmespath.search(_SPACY_2, one) or () for one in document)
-        return [
-            {"doc_id": number, **sentence} for number, sentences in parts for sentence in sentences
-        ] or document
     if isinstance(document, list):
-        return document
+        is_spacy_2 = document and isinstance(document[0], dict) and "paragraphs" in document[0]
+        return (is_spacy_2 and _from_spacy_2(document)) or document
     if not isinstance(document, Mapping):
         raise out.error("it holds no list of records. Name one with --field records=PATH.")
     if any(isinstance(document.get(name), list | dict) for name in _SPLITS):
@@ -142,6 +124,13 @@ def unpack(document: Any, out: Collector) -> list[Any]:
     return _from_columns(document, next(iter(lists.values()), None), False, out)
 
 
+def _from_spacy_2(documents: list[Any]) -> list[Any]:
+    import jmespath
+
+    parts = enumerate(jmespath.search(_SPACY_2, one) or () for one in documents)
+    return [{"doc_id": number, **sentence} for number, sentences in parts for sentence in sentences]
+
+
 def _from_columns(document: Mapping[Any, Any], text: Any, is_prose: bool, out: Collector) -> list[Any]:
     """A list for each field, as pandas and datasets write it, or else a single record."""
     if isinstance(text, dict) and all(isinstance(column, dict) for column in document.values()):
@@ -151,9 +140,7 @@ def _from_columns(document: Mapping[Any, Any], text: Any, is_prose: bool, out: C
     if not isinstance(text[0], list) and not (is_prose and any(" " in str(item) for item in text)):
         return [document]
     columns = {name: value for name, value in document.items() if isinstance(value, list)}
-    if any(
-        len(column) != len(text) for name, column in columns.items() if column_key(str(name)) in names.ALL
-    ):
+    if any(len(own) != len(text) for name, own in columns.items() if column_key(str(name)) in names.ALL):
         raise out.error(f"its lists differ in length: {names.listed(list(map(str, columns)))}")
     columns = {name: column for name, column in columns.items() if len(column) == len(text)}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

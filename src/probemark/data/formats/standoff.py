@@ -21,15 +21,17 @@ _OTHER = re.compile(r"(?:[REAMN#]\d\w*|\*)\s|#")
 _OPENS = re.compile(r"\s*(?:T\d+\s+\S+ \d+ \d+|(?:[REAMN#]\d+|\*)\t\S+ (?:\w+:)?[TE]\d|$)")
 _TITLE = re.compile(r"\s*+[^\s|]++\|t\|")
 _PASSAGE = re.compile(r"[^\s|]++\|[a-z_]{1,20}\|(.*)", re.DOTALL)
+_GUESSED = "Files that are not Unicode, whose encoding is guessed unless --encoding is given"
+_OTHER_XML = (
+    "of XML, only the TEXT and TAGS of i2b2 and MEDDOCAN are read. Convert it, or pass --format text."
+)
 
 
 def annotation_files(path: Path, out: Collector) -> list[Path]:
     """The .ann or else .xml files that a folder holds, or the .ann that a file is or has beside it."""
     kind, suffix = out.options.format, path.suffix.lower()
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        patterns = [
-            pattern for name, pattern in (("brat", "*.ann"), ("xml", "*.xml")) if kind in (None, name)
-        ]
+        patterns = {None: ["*.ann", "*.xml"], "brat": ["*.ann"], "xml": ["*.xml"]}.get(kind, [])
         found = (sorted(one for one in path.rglob(each) if not one.name.startswith(".")) for each in patterns)
         return next(filter(None, found), [])
     listing = path.with_suffix(".ann") if suffix == ".txt" else path
@@ -41,7 +43,6 @@ def annotation_files(path: Path, out: Collector) -> list[Path]:
 def read_files(files: Sequence[Path], out: Collector) -> None:
     is_xml = files[0].suffix == ".xml"
     out.set_format("xml" if is_xml else "brat", "document")
-    out.layout.shape = "spans"
     if not is_xml and os.path.isdir(out.source):  # noqa: PTH112
         annotated = {file.with_suffix(".txt") for file in files}
         if left := sorted(set(Path(out.source).rglob("*.txt")) - annotated):
@@ -52,29 +53,26 @@ def read_files(files: Sequence[Path], out: Collector) -> None:
 def _documents_in(files: Sequence[Path], is_xml: bool, out: Collector) -> Iterator[Annotated]:
     size = 0
     for number, path in enumerate(files, 1):
-        if not is_xml and not os.path.isfile(path.with_suffix(".txt")):  # noqa: PTH113
-            raise InputError.at(
-                path, None, f"brat needs the text in {path.with_suffix('.txt').name} beside it"
-            )
-        parts = [File(path)] if is_xml else [File(path.with_suffix(".txt")), File(path)]
+        beside = path.with_suffix(".txt")
+        if not is_xml and not beside.is_file():
+            raise InputError.at(path, None, f"brat needs the text in {beside.name} beside it")
+        parts = [File(path)] if is_xml else [File(beside), File(path)]
         if (size := size + sum(part.size() for part in parts)) > limits.FILE_BYTES and not out.sample.limit:
             raise out.error(limits.TOO_BIG)
         notices: list[str] = []
         texts = [Text(part, out.options.encoding, notices.append) for part in parts]
         out.detected["encoding"] = texts[0].encoding
         if notices:
-            out.remark(
-                number, "Files that are not Unicode, whose encoding is guessed unless --encoding is given"
-            )
+            out.remark(number, _GUESSED)
         with out.row(number):
-            yield from (
-                _xml_texts(texts[0], number, out) if is_xml else [read_pair(number, texts[0], texts[1], out)]
-            )
+            if is_xml:
+                yield from _xml_texts(texts[0], number, out)
+            else:
+                yield read_pair(number, texts[0], texts[1], out)
 
 
 def read_xml(text: Text, out: Collector) -> None:
     out.set_format("xml", "document")
-    out.layout.shape = "spans"
     with out.row(1):
         add_annotated(_xml_texts(text, 1, out), out, whole_words=False)
 
@@ -89,10 +87,7 @@ def _xml_texts(file: Text, number: int, out: Collector) -> Iterator[Annotated]:
     except (SyntaxError, ValueError) as error:
         raise InputError.at(place, None, f"not valid XML: {str(error)[:200]}") from None
     if not (records := [(one, body) for one in root.iter() if (body := one.find("TEXT")) is not None]):
-        cause = (
-            "of XML, only the TEXT and TAGS of i2b2 and MEDDOCAN are read. Convert it, or pass --format text."
-        )
-        raise InputError.at(place, None, cause)
+        raise InputError.at(place, None, _OTHER_XML)
     for each, (record, body) in enumerate(records, number):
         text, spans = body.text or "", []
         for inner in body:
@@ -163,7 +158,6 @@ def looks_like_pubtator(text: str) -> bool:
 
 def read_pubtator(text: Text, out: Collector) -> None:
     out.set_format("pubtator")
-    out.layout.shape = "spans"
     text.file.size()
     texts = []
     for rows in _documents(text):

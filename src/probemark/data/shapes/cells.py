@@ -1,7 +1,6 @@
 """What a cell holds: a tag, a span, or a list of either. Nothing here is evaluated."""
 
 import ast
-import json
 import re
 import warnings
 from collections import Counter
@@ -15,8 +14,8 @@ from probemark.data.collector import Collector
 from probemark.data.files import limits
 from probemark.data.files.structured import JsonError, load_json
 from probemark.data.files.tables import column_key
+from probemark.data.shapes.names import USUAL
 from probemark.data.tokens import SPECIAL_TOKENS
-from probemark.errors import InputError
 
 # Narrower than for reports: tokens such as @ann, -5 and -- are no danger, and a trainer needs them unchanged.
 FORMULA = re.compile(
@@ -32,30 +31,11 @@ Kind = Literal["tags", "bare tags", "ids", "grammar", "other"]
 _TYPE = re.compile(r"\w(?:[\w\-./:&'+()$ ]{0,98}[\w)$+])?")
 _SECOND_TAG = re.compile(r"[ +/:](?:[BI]-\w|O(?: |$))")
 _INTEGER = re.compile(r"-?[0-9]{1,9}(?:\.0)?")
-_CHUNKS = ("NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "LST", "UCP", "NC", "VC", "PC")
-_PARTS_OF_SPEECH = """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNS NNP NNPS PDT POS PRP PRP$ RB RBR RBS RP
-SYM TO UH
-VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB -X- -LRB- -RRB- HYPH ADJ ADP ADV AUX CCONJ CONJ DET INTJ NOUN NUM PART
-PRON PROPN PUNCT SCONJ VERB X N V Art Prep Punc Adj Adv Pron Conj Num NE ART APPR VVFIN VAFIN ADJA"""
-_GRAMMAR = frozenset(_PARTS_OF_SPEECH.split())
-_USUAL_TYPES = frozenset({"PER", "PERSON", "LOC", "LOCATION", "GPE", "ORG", "ORGANIZATION", "MISC"})
+_GRAMMAR = frozenset(USUAL["tags"]["parts_of_speech"])
+_CHUNKS, _USUAL_TYPES = USUAL["tags"]["chunks"], USUAL["tags"]["entity_types"]
 _UNLABELLED_IDS = (-1, -100)
 _PIECE_TAGS = ("X", *SPECIAL_TOKENS)
-# The names of a span's parts, likeliest first, without their underscores. The first is that of --field.
-_STARTS = (
-    "start",
-    "startoffset",
-    "startchar",
-    "begin",
-    "beginoffset",
-    "startposition",
-    "charstart",
-    "offset",
-)
-_ENDS = ("end", "endoffset", "endchar", "stop", "endposition", "charend", "length")
-_LABELS = ("label", "labels", "type", "entitytype", "entitygroup", "tag", "entity")
-_QUOTES = ("mention", "text", "entityvalue", "spantext")
-_KEEPS = ("keep", "identifiertype", "action", "decision", "status")
+# What --field can name in a span.
 PARTS = ("start", "end", "length", "label", "mention", "keep")
 
 
@@ -73,13 +53,9 @@ def _is_list(cell: str) -> bool:
         return cell.endswith("}") and cell[1:].lstrip()[:1] in ('"', "'")
     if len(cell) < 2 or cell[0] + cell[-1] not in ("[]", "()"):
         return False
-    return bool(_OPENS_LIST.match(cell)) or (
-        cell[0] == "[" and ("," in cell or _all_tags(cell[1:-1].split()))
-    )
-
-
-def _all_tags(items: Sequence[str]) -> bool:
-    return all(is_tag(item) or is_integer(item) for item in items)
+    if _OPENS_LIST.match(cell):
+        return True
+    return cell[0] == "[" and ("," in cell or all(is_tag(x) or is_integer(x) for x in cell[1:-1].split()))
 
 
 def parse_list(cell: str) -> Any:
@@ -145,13 +121,8 @@ def plain(value: Any) -> Any:
 
 def separator_of(cells: Sequence[str]) -> str:
     """What parts the tags in cells such as `B-PER O` and `B-PER,O`."""
-    return max(
-        " ,;|",
-        key=lambda mark: (
-            sum(cell.count(mark) for cell in cells)
-            + 0.5 * (mark != " " and any(mark in cell for cell in cells))
-        ),
-    )
+    counts = {mark: sum(cell.count(mark) for cell in cells) for mark in " ,;|"}
+    return max(counts, key=lambda mark: (counts[mark], bool(counts[mark]) and mark != " "))
 
 
 def as_string(item: Any) -> str:
@@ -161,12 +132,6 @@ def as_string(item: Any) -> str:
     if isinstance(item, bool) or not isinstance(item, int | float) or not abs(item) < 1e300:
         raise BadRow(f"{shown(item)} is not a token or a tag")
     return str(item)
-
-
-def format_list(items: Any, style: str) -> str:
-    if style == "json":
-        return json.dumps(items, ensure_ascii=False)
-    return repr(items) if style == "python" else style.join(map(str, items))
 
 
 @lru_cache(maxsize=4096)
@@ -184,11 +149,10 @@ def kind_of(values: Sequence[str]) -> Kind:
     """What a column holds, judged by most of its values so that a few bad rows do not hide it."""
     counts = Counter(value for value in values if value)
     total = counts.total()
-    if not total:
-        return "other"
     inside = Counter({value: n for value, n in counts.items() if value not in ("O", "o", "_", "-")})
     prefixed = Counter({value: n for value, n in inside.items() if is_tag(value)})
-    if any(len(value) > 1 for value in prefixed):
+    # A lone B or I is also a word, so it counts only where nearly everything is a tag.
+    if typed := any(len(value) > 1 for value in prefixed):
         # Beside real tags, these mark word pieces and special tokens.
         inside = Counter({value: n for value, n in inside.items() if value not in _PIECE_TAGS})
     named = Counter({value: n for value, n in inside.items() if any(map(str.isalnum, value))})
@@ -198,8 +162,6 @@ def kind_of(values: Sequence[str]) -> Kind:
     outside = counts["O"] + counts["o"]
     if not inside:
         return "tags" if outside else "other"
-    # A lone B or I is also a word, so it counts only where nearly everything is a tag.
-    typed = any(len(value) > 1 for value in prefixed)
     if prefixed.total() >= (0.5 if typed else 0.8) * inside.total() or (typed and 2 * outside >= total):
         return "tags" if outside or typed or len(prefixed) > 1 else "other"
     if sum(n for value, n in counts.items() if is_integer(value)) >= 0.9 * total:
@@ -211,7 +173,7 @@ def kind_of(values: Sequence[str]) -> Kind:
     return "other"
 
 
-def outermost(columns: Mapping[str, Sequence[str]], source: str) -> str:
+def outermost(columns: Mapping[str, Sequence[str]], out: Collector) -> str:
     """Of several tag columns, the one whose entities enclose the others'."""
     spans = {
         name: tags.decode([tag if tag.strip("_-") else "O" for tag in column])
@@ -222,11 +184,10 @@ def outermost(columns: Mapping[str, Sequence[str]], source: str) -> str:
     for name, inner in spans.items():
         if inner and inner != spans[outer] and 2 * sum(span[:2] in places for span in inner) > len(inner):
             first, second = sorted((outer, name), key=list(spans).index)
-            cause = (
+            raise out.error(
                 f"columns {first} and {second} both hold entity tags, and neither is nested in the other. "
                 "Choose the gold one with --tag-column."
             )
-            raise InputError.at(source, None, cause)
     return outer
 
 
@@ -237,11 +198,14 @@ class TagReader:
         kind = kind_of(sample)
         numbers = {int(float(value)) for value in sample if is_integer(value)}
         if kind == "ids" and names is None and numbers - set(_UNLABELLED_IDS):
-            cause = "the tags are numbers. Give their names in order, as in --tag-names O,B-PER,I-PER"
-            raise out.error(cause)
+            raise out.error(
+                "the tags are numbers. Give their names in order, as in --tag-names O,B-PER,I-PER"
+            )
         self.names = names
         self.numbered = kind == "ids"
         self.prefixed = kind == "tags"
+        if self.numbered and names:
+            out.layout.tag_names = tuple(names)
         # Some corpora write _ or - for O. Beside O, they would mean something else.
         self._outside = () if "O" in sample else ("_", "-")
         self.known: dict[str, str | None] = {"O": "O"}
@@ -316,7 +280,7 @@ def keys_of(item: Any) -> Keys | None:
 @lru_cache(maxsize=256)
 def _keys(names: tuple[Any, ...]) -> Keys | None:
     known = {column_key(str(name)).replace("_", ""): name for name in names}
-    parts = (_STARTS, _ENDS, _LABELS, _QUOTES, _KEEPS)
+    parts = (USUAL["span_parts"][part] for part in Keys._fields)
     keys = Keys(*(next((known[key] for key in part if key in known), "") for part in parts))
     return keys if all(keys[:3]) else None
 
@@ -372,11 +336,10 @@ def _annotation(item: Any) -> Annotation:
     label = label[0] if isinstance(label, list) and len(label) == 1 else label
     span = annotation(start, end, label, quote if isinstance(quote, str) and quote else None)
     is_flag = keys and keys.keep.lower() == "keep" and str(keep).lower() in ("true", "yes", "1")
-    return span._replace(keep=True) if is_flag or _says_keep(keep) or _says_keep(label) else span
-
-
-def _says_keep(value: Any) -> bool:
-    return isinstance(value, str) and column_key(value) in ("keep", "no_mask")
+    says_keep = any(
+        isinstance(word, str) and column_key(word) in ("keep", "no_mask") for word in (keep, label)
+    )
+    return span._replace(keep=True) if is_flag or says_keep else span
 
 
 def annotation(start: Any, end: Any, label: Any, quote: str | None, place: str | None = None) -> Annotation:

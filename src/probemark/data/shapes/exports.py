@@ -79,8 +79,9 @@ def _from_others(line: int, record: Record, out: Collector) -> Record:
         record.setdefault("spans", [])
     if isinstance(spans := record.get("spans"), list):
         record["spans"] = [one for one in spans if type(one) is not dict or one.get("answer") not in _REFUSED]
-        if rejected := len(spans) - len(record["spans"]):
-            out.remark(line, "Spans left out because their annotator rejected them", rejected)
+        out.remark(
+            line, "Spans left out because their annotator rejected them", len(spans) - len(record["spans"])
+        )
     if record.get("_view_id") == "ner":
         record[UNFINISHED] = True
         out.remark(line, "Records from Prodigy's accept-or-reject view, whose labels are partial")
@@ -116,16 +117,10 @@ def _from_label_studio(line: int, task: Record, out: Collector) -> Record:
         return {**task, **task["data"]}
     out.layout.dialect = "Label Studio"
     try:
-        done = [
-            one
-            for one in task.get("annotations") or task.get("completions") or ()
-            if not one.get("was_cancelled")
-        ]
+        annotations = task.get("annotations") or task.get("completions") or ()
+        done = [one for one in annotations if not one.get("was_cancelled")]
         done.sort(key=lambda one: not one.get("ground_truth"))
-        results = [
-            [(part.get("from_name"), part["value"]) for part in one["result"] if "value" in part]
-            for one in done
-        ]
+        results = [[(p.get("from_name"), p["value"]) for p in one["result"] if "value" in p] for one in done]
         parts = results[0] if results else []
         regions = [value for _, value in parts if "start" in value]
         # A note, choice or rating on a region repeats its offsets, with no label.

@@ -1,10 +1,10 @@
 """Which field holds what, in data with one sentence per record."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain
-from typing import Any
+from typing import Any, TypeVar
 
 from probemark.data.checks import BadRow, shown
 from probemark.data.collector import Collector
@@ -13,6 +13,7 @@ from probemark.data.shapes import cells, names
 from probemark.data.shapes.cells import is_tag, kind_of, outermost
 from probemark.data.tokens import are_pieces
 
+T = TypeVar("T")
 LABELS = ("tags", "bare tags", "spans")
 _SAMPLE_SIZE = 200_000
 _PATH = re.compile(r"(?:\w+://|/data/)\S+|[^\n]{1,200}\.(?:txt|html?|json|pdf|docx?)", re.IGNORECASE)
@@ -27,6 +28,15 @@ def _bounded(values: Sequence[Any]) -> Sequence[Any]:
     return kept
 
 
+def _readable(read: Callable[[Any], T], values: Iterable[Any]) -> list[T]:
+    """A bad value in a sample is passed over. It is reported when its row is read."""
+    found = []
+    for value in values:
+        with suppress(BadRow):
+            found.append(read(value))
+    return found
+
+
 class Field:
     """One field, as a sample of its values shows it."""
 
@@ -38,17 +48,11 @@ class Field:
         self.style = cells.list_style(strings)
         self.separator = cells.separator_of(strings)
         self.has_annotators = any(isinstance(one, dict) and "entities" not in one for one in values)
-        self.sample: list[Any] = []
-        for value in values:
-            with suppress(BadRow):
-                self.sample.append(cells.unwrap(self.parse(value)))
+        self.sample = _readable(lambda value: cells.unwrap(self.parse(value)), values)
         self.lists = [value for value in self.sample if isinstance(value, list)]
         self.strings = [value for value in self.sample if isinstance(value, str) and value.strip()]
         self.is_list = bool(self.lists) and len(self.lists) >= len(self.strings)
-        self.items: list[str] = []
-        for value in self.sample:
-            with suppress(BadRow):
-                self.items += self.split(value)
+        self.items = list(chain.from_iterable(_readable(self.split, self.sample)))
         self.kind = self._kind()
 
     @property
@@ -113,7 +117,7 @@ def class_field(fields: Sequence[Field], out: Collector) -> Field | None:
     free = [f for f in free if not (f.is_list and f.kind == "tags" and len(f.items) > len(f.lists))]
     if out.detected.get("header") == "none" and len(fields) == 2 and free:
         return min(free, key=lambda field: len("".join(field.items)))
-    if not (found := named(free, names.CLASSES)) and len(free) > 1:
+    if not (found := named(free, names.COLUMNS["classes"])) and len(free) > 1:
         out.notices.append("No column is named like a class, so it has no labels. See --label-column.")
     return found
 
@@ -149,7 +153,11 @@ def _one_of(found: list[Field], fields: Sequence[Field], out: Collector) -> Fiel
     has_words = not lists or any(field.key in names.TOKENS and not field.has_pieces for field in lists)
     has_text = any(field.kind == "other" and not field.is_list for field in fields)
     best = [field for field in found if field.kind == "spans" and has_text and not has_words] or found
-    best = [f for f in best if f.key in names.NER_TAGS] or [f for f in best if f.key in names.TAGS] or best
+    best = (
+        [f for f in best if f.key in names.COLUMNS["ner_tags"]]
+        or [f for f in best if f.key in names.TAGS]
+        or best
+    )
     best = [field for field in best if field.kind != "spans"] or best
     chosen = best[0]
     if len(best) > 1 and chosen.kind == "spans" and any(_spans(field) != _spans(chosen) for field in best):
@@ -157,7 +165,7 @@ def _one_of(found: list[Field], fields: Sequence[Field], out: Collector) -> Fiel
         raise out.error(f"columns {listing} all hold spans. Choose the gold one with --tag-column.")
     if len(best) > 1 and chosen.kind != "spans":
         by_name = {field.name: field for field in best}
-        chosen = by_name[outermost({field.name: field.items for field in best}, out.source)]
+        chosen = by_name[outermost({field.name: field.items for field in best}, out)]
     if len(found) > 1:
         listing = names.listed([field.name for field in found])
         out.notices.append(f"Columns {listing} all hold labels. {chosen.name} is read; see --tag-column.")
@@ -165,11 +173,8 @@ def _one_of(found: list[Field], fields: Sequence[Field], out: Collector) -> Fiel
 
 
 def _spans(field: Field) -> list[set[tuple[int, int, str]]]:
-    found = []
-    for value in field.sample:
-        with suppress(BadRow):
-            found.append({span[:3] for span in cells.read_spans(value) if span.label != "O"})
-    return found
+    lists = _readable(cells.read_spans, field.sample)
+    return [{span[:3] for span in spans if span.label != "O"} for spans in lists]
 
 
 def text_field(fields: Sequence[Field], tags: Field | None, label: Field | None, out: Collector) -> Field:

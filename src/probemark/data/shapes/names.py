@@ -1,35 +1,20 @@
-"""The names that columns go by, likeliest first, as `column_key` spells them."""
+"""Finding a column by the name that it usually has, or that the user gave."""
 
 import re
+import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 
 from probemark.data.checks import shown
 from probemark.data.collector import Collector
 from probemark.data.files.tables import column_key
 
-TOKENS = ("tokens", "token", "words", "word", "form", "tokenized_text", "orth")
-TEXT = (
-    *("text", "sentence", "sentences", "sample", "texts", "source_text", "unmasked_text"),
-    *("content", "full_text", "document", "tweet", "data"),
-)
-NER_TAGS = ("ner_tags", "ner_tag", "ner", "ner_labels", "ner_label", "ne", "gold", "gold_tags", "gold_labels")
-TAGS = (
-    *NER_TAGS,
-    *("tags", "tag", "labels", "label", "entities", "entity", "ents", "spans", "annotations", "annotation"),
-    *("class", "classes", "bio", "iob", "bio_tags", "iob_tags", "word_labels"),
-)
-SENTENCE_ID = (
-    *("sentence_#", "sentence#", "sentence_id", "sentenceid", "sent_id", "sentence_idx", "sentence_index"),
-    *("sentence_no", "sentence_num", "sentence_number", "sent_no", "sent_idx", "sentence", "sent", "sid"),
-)
-DOCUMENT_ID = ("doc_id", "document_id", "docid", "doc_idx", "doc_key", "article_id", "doc", "document")
-CLASSES = (
-    *("label", "labels", "class", "category", "sentiment", "target", "intent", "topic", "decision"),
-    *("gold", "gold_label", "class_label", "label_text", "polarity", "choice", "accept", "cats", "y"),
-)
-SPACES = ("trailing_whitespace", "spaces", "space_after", "whitespace")
+USUAL: dict[str, dict[str, list[str]]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+COLUMNS = USUAL["columns"]
+TOKENS, TEXT = COLUMNS["tokens"], COLUMNS["text"]
+TAGS = [*COLUMNS["ner_tags"], *COLUMNS["other_tags"]]
 WEIGHT = "sample_weight"
-ALL = frozenset((*TOKENS, *TEXT, *TAGS, *SENTENCE_ID)) - {"data", "document", "content"}
+ALL = frozenset((*TOKENS, *TEXT, *TAGS, *COLUMNS["sentence_id"])) - {"data", "document", "content"}
 NO_COLUMN = "none"
 _PREDICTION = re.compile(r"(?:^|_)(?:preds?|predict(?:ed|ions?)|suggestions?)(?:_|$)")
 
@@ -81,9 +66,8 @@ def _position(value: str | int, option: str, header: Sequence[str], out: Collect
     if (found := find(header, [column_key(name)])) is not None:
         return found
     advice = " Name a nested field with --field NAME=PATH." * ("." in name)
-    raise out.error(
-        f"--{option.replace('_', '-')} {shown(value)} is not a column. It has: {listed(header)}.{advice}"
-    )
+    flag = f"--{option.replace('_', '-')}"
+    raise out.error(f"{flag} {shown(value)} is not a column. It has: {listed(header)}.{advice}")
 
 
 def listed(header: Sequence[str]) -> str:
@@ -97,5 +81,5 @@ def expected(out: Collector) -> set[str]:
     given = (options.text_column, options.tag_column, options.sentence_column, options.group_column)
     keys = {column_key(str(name)) for name in given if name is not None}
     if options.label_column:
-        keys |= {*CLASSES, column_key(str(options.label_column))} - {"auto", "y"}
+        keys |= {*COLUMNS["classes"], column_key(str(options.label_column))} - {"auto", "y"}
     return set(ALL) | {key for key in keys if not key.isdecimal() and key != NO_COLUMN}

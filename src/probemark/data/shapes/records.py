@@ -13,16 +13,7 @@ from probemark.data.files import limits
 from probemark.data.files.tables import column_key
 from probemark.data.shapes import cells, names
 from probemark.data.shapes import fields as choose
-from probemark.data.shapes.cells import (
-    Annotation,
-    Keys,
-    TagReader,
-    is_tag,
-    keys_of,
-    positions_of,
-    read_spans,
-    with_parts,
-)
+from probemark.data.shapes.cells import Annotation, Keys, TagReader, is_tag, keys_of, with_parts
 from probemark.data.shapes.exports import UNFINISHED, Record, flat_records
 from probemark.data.shapes.fields import Field
 from probemark.data.shapes.offsets import Annotated, add_annotated, block_of
@@ -89,16 +80,12 @@ def _by_text(records: Records, keys: Keys, out: Collector) -> list[tuple[int, Re
     rows = [(line, with_parts(record, out.options.paths)) for line, record in records]
     header = list(rows[0][1])
     # A column called `text` may hold the span's own text, but the whole text is longer.
-    sizes = {
-        name: sum(len(_cell(row.get(name))) for _, row in rows) for name in header if name not in keys[:3]
-    }
-    longest = max(
-        sizes,
-        key=lambda name: (column_key(name) in names.TEXT and name != keys.quote, sizes[name]),
-        default="",
-    )
+    others = [name for name in header if name not in keys[:3]]
+    sizes = {name: sum(len(_cell(row.get(name))) for _, row in rows) for name in others}
+    named = [name for name in others if column_key(name) in names.TEXT and name != keys.quote]
+    longest = max(named or others, key=sizes.__getitem__, default="")
     text = longest if (chosen := names.chosen(out, "text_column", header)) is None else header[chosen]
-    document = names.find(header, names.DOCUMENT_ID)
+    document = names.find(header, names.COLUMNS["document_id"])
     texts: dict[tuple[str, str], tuple[int, Record]] = {}
     for line, row in rows:
         span = {key: row.pop(key, None) for key in keys if key and key != text}
@@ -143,12 +130,12 @@ class _Reader:
         self.text = choose.text_field(fields, self.tags, self.label, out)
         self.group = choose.chosen(fields, "group_column", out)
         free = [field for field in fields if field not in (self.text, self.tags, self.label)]
-        self.document = choose.named([f for f in free if not f.is_list], names.DOCUMENT_ID)
+        self.document = choose.named([f for f in free if not f.is_list], names.COLUMNS["document_id"])
         self.weight = choose.named(free, [names.WEIGHT])
         was_cut = out.options.raw_text or (self.text.is_list and out.options.text_column is None)
         prose = [field for field in free if field.strings and field.kind == "other"]
         self.written = choose.named(prose, names.TEXT) if was_cut else None
-        self.spaces = choose.named(free, names.SPACES) if was_cut else None
+        self.spaces = choose.named(free, names.COLUMNS["spaces"]) if was_cut else None
         self.tag_reader: TagReader | None = None
         self.is_tab = bool(self.tags and self.tags.has_annotators)
         if self.text.is_list and (self.tags is None or self.tags.kind not in ("spans", "objects")):
@@ -167,12 +154,11 @@ class _Reader:
 
     def _expect_spans(self, tags: Field, fields: list[Field]) -> None:
         layout, keys = self.out.layout, {field.key for field in fields}
-        layout.shape = "spans"
         choose.refuse_paths(self.text, self.out)
         first = next((item for value in tags.lists for item in value), None)
         if (parts := keys_of(first)) and parts.end.lower() != "length":
             layout.span_keys = parts.start, parts.end, parts.label
-        layout.label_first = positions_of(first) == (1, 0)
+        layout.label_first = cells.positions_of(first) == (1, 0)
         says_which = bool(layout.dialect) or "written_by" in self.out.detected
         # Where other rows spell out an empty list, or beside predictions, a missing one means unchecked.
         self.missing_is_unfinished = bool(self.label) or any(map(names.is_prediction, keys))
@@ -187,7 +173,6 @@ class _Reader:
         self.tag_reader = TagReader([item.strip() for item in tags.items], tag_names, self.out)
         self.out.layout.shape = "tag lists"
         if self.tag_reader.numbered and tag_names:
-            self.out.layout.tag_names = tuple(tag_names)
             self.out.detected["tag_names"] = ",".join(tag_names)
 
     def _describe(self, fields: list[Field]) -> None:
@@ -229,14 +214,12 @@ class _Reader:
             _class(self.label.of(record), self.class_names) if self.label else None,
         )
         labels = self.tags and self.tags.of(record)
-        unlabelled = (
-            not self.tags or record.get(UNFINISHED) or (labels is None and self.missing_is_unfinished)
-        )
-        if unlabelled and self.tags and not out.options.label_column:
+        unfinished = self.tags and (record.get(UNFINISHED) or (labels is None and self.missing_is_unfinished))
+        if unfinished and not out.options.label_column:
             out.remark(line, "Unfinished rows, which are not scored against labels")
         if out.layout.shape == "spans":
-            return Annotated(at, text, None if unlabelled else self._annotations(line, labels, record))
-        if self.tags and self.tag_reader and not unlabelled:
+            return Annotated(at, text, None if unfinished else self._annotations(line, labels, record))
+        if self.tags and self.tag_reader and not unfinished:
             tags = [self.tag_reader.read(tag) for tag in self.tags.split(labels)]
             tokens = _tokens(text, len(tags))
             out.add_tokens(at, tokens, tags, self._written(tokens, record))
@@ -263,16 +246,11 @@ class _Reader:
         out, paths = self.out, self.out.options.paths
         if self.tags and labels in (None, "") and UNFINISHED not in record:
             out.remark(line, f"Records with nothing in {shown(self.tags.name)}, read as having no entities")
-        found = read_spans(labels or [], paths, record.get("offset") if "offset" in paths else 0)
+        found = cells.read_spans(labels or [], paths, record.get("offset") if "offset" in paths else 0)
         entities = [span for span in found if span.label != "O"]
-        if len(entities) < len(found):
-            out.remark(line, "Spans labelled O, read as no entity", len(found) - len(entities))
-        if (
-            self.tags
-            and self.is_tab
-            and isinstance(each := record.get(self.tags.name), dict)
-            and len(each) > 1
-        ):
+        out.remark(line, "Spans labelled O, read as no entity", len(found) - len(entities))
+        by_annotator = self.tags and self.is_tab and record.get(self.tags.name)
+        if isinstance(by_annotator, dict) and len(by_annotator) > 1:
             out.remark(line, "Texts with several annotators, whose spans are all gold")
             return list(dict.fromkeys(entities))
         return entities

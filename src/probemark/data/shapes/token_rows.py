@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
 from probemark.data.checks import BadRow, shown
@@ -11,7 +10,7 @@ from probemark.data.collector import HELD_TEXTS, TOO_LONG, Collector
 from probemark.data.files import limits
 from probemark.data.files.tables import column_key
 from probemark.data.shapes import names
-from probemark.data.shapes.cells import Kind, TagReader, is_integer, is_tag, kind_of, outermost
+from probemark.data.shapes.cells import TagReader, is_integer, is_tag, kind_of, outermost
 from probemark.data.tokens import PIECE, kind_of_tokens
 from probemark.text.wording import plural
 
@@ -28,28 +27,11 @@ _NEW_DOCUMENT = re.compile(
 _WRITTEN = re.compile(r"#\s*text\s*=\s*(.*)")
 _LANGUAGE = re.compile(r"[a-z]{2,6}(?:-[a-z]+)*:(?=.)(?!//.)")
 _QUOTE_ADVICE = 'If " is a token here, pass --format conll, or write it as """".'
+_SPACE_ADVICE = " A token with a space in it needs tabs between the columns."
 _LONG_SENTENCE = 1000
-Column = Sequence[str]
 
 # CoNLL-U gives a contraction such as `du` (1-2) and an elided word (5.1) rows of their own.
 EXTRA_NODE = re.compile(r"\d+[-.]\d+")
-
-
-@dataclass(frozen=True)
-class TokenColumns:
-    """Positions, counted from 0."""
-
-    width: int
-    text: int
-    tags: int | None
-    index: int | None
-    sentence: int | None
-    document: int | None
-    group: int | None
-    # Whether sentences begin where the index starts again, rather than after a blank row.
-    restarts: bool
-    # Further columns of tags, whose entities may nest in those of the first.
-    inner: tuple[int, ...]
 
 
 def sample_columns(rows: Rows, width: int | None = None) -> list[list[str]]:
@@ -82,20 +64,14 @@ def read_token_rows(
         return
     filled = "".join("x" if "".join(cells).strip() else " " for _, cells in head)
     has_breaks = " " in filled.strip()
-    chosen = _choose(columns, header, has_breaks, out)
-    out.layout.tokens = kind_of_tokens(
-        columns[chosen.text], () if chosen.tags is None else columns[chosen.tags]
-    )
-    reader = None
-    if chosen.tags is not None:
-        reader = TagReader(columns[chosen.tags], out.options.tag_names, out)
-        if reader.numbered and reader.names:
-            out.layout.tag_names = tuple(reader.names)
-    parser = _Parser(chosen, reader, out, spaced=spaced)
+    chosen = _Columns(columns, header, has_breaks, out)
+    tokens, tags = columns[chosen.text], [] if chosen.tags is None else columns[chosen.tags]
+    out.layout.tokens = kind_of_tokens(tokens, tags)
+    parser = _Parser(chosen, TagReader(tags, out.options.tag_names, out) if tags else None, out, spaced)
     rows = chain(head, rows)
     # WikiANN's files put the language before every token.
-    prefixes = {found and found[0] for found in map(_LANGUAGE.match, columns[chosen.text])}
-    if len(prefixes) == 1 and len(columns[chosen.text]) > 1 and (prefix := prefixes.pop()):
+    prefixes = {found and found[0] for found in map(_LANGUAGE.match, tokens)}
+    if len(prefixes) == 1 and len(tokens) > 1 and (prefix := prefixes.pop()):
         out.notices.append(f"Every token starts with {shown(prefix)}, which is left out.")
         rows = (
             (n, [c.removeprefix(prefix) if i == chosen.text else c for i, c in enumerate(row)])
@@ -111,7 +87,7 @@ def read_token_rows(
 
 
 class _Parser:
-    def __init__(self, columns: TokenColumns, reader: TagReader | None, out: Collector, spaced: bool) -> None:
+    def __init__(self, columns: "_Columns", reader: TagReader | None, out: Collector, spaced: bool) -> None:
         self.columns = columns
         self.reader = reader
         self.out = out
@@ -184,13 +160,9 @@ class _Parser:
         if self.reader is None:
             return len(words) > columns.width
         tag = self._cell(cells, columns.tags)
-        if (
-            fits
-            and self.reader.accepts(tag)
-            and (words[1:2] == [tag] or not _METADATA.match(" ".join(words)))
-        ):
-            return False
-        if fits and tag.isupper() and not self.reader.prefixed:
+        is_metadata = words[1:2] != [tag] and _METADATA.match(" ".join(words))
+        may_be_bare_tag = tag.isupper() and not self.reader.prefixed
+        if fits and (may_be_bare_tag or (self.reader.accepts(tag) and not is_metadata)):
             return False
         if self.tokens:
             return len(words) > columns.width and words[0] == "#"
@@ -235,9 +207,7 @@ class _Parser:
             cells.pop()
         extra = cells[columns.width :]
         if len(cells) < needed or (self.spaced and len(cells) != columns.width) or any(map(is_tag, extra)):
-            hint = " A token with a space in it needs tabs between the columns." * (
-                self.spaced and bool(extra)
-            )
+            hint = _SPACE_ADVICE if self.spaced and extra else ""
             found = f"{shown(' '.join(cells))} has {plural(len(cells), 'column')}"
             raise BadRow(f"{found} where other rows have {columns.width}.{hint}")
         if "\n" in cells[columns.text]:
@@ -267,48 +237,98 @@ class _Parser:
         self.spoiled = False
 
 
-def _choose(
-    columns: Sequence[Column], header: Sequence[str] | None, has_breaks: bool, out: Collector
-) -> TokenColumns:
-    """Decide from a sample of each column. `has_breaks` says whether blank rows part the sample."""
-    labels = list(header or (str(number) for number in range(1, len(columns) + 1)))
-    kinds = [kind_of(column) for column in columns]
-    text = names.chosen(out, "text_column", labels)
-    sentence = names.chosen(out, "sentence_column", labels)
-    if text is None:
-        text = names.find(labels, (*names.TOKENS, "text"))
-    if sentence is None and (sentence := names.find(labels, names.SENTENCE_ID)) == text:
-        sentence = None
-    index = next((i for i, c in enumerate(columns) if i not in (text, sentence) and _counts(c)), None)
-    if len(columns) <= 2 and not (index == 0 and kinds[-1] == "other"):
-        index = None
-    layers = names.chosen_layers(out, labels)
-    tags = layers[0] if layers else None
-    if tags is None and not names.wants_no_tags(out):
-        tags = _tag_column(columns, kinds, labels, {text, index, sentence}, out)
-    if text is None:
-        text = _text_column(columns, kinds, {tags, *layers, index, sentence}, out)
-    document = names.find(labels, names.DOCUMENT_ID)
-    if sentence is None and not has_breaks:
-        sentence = _sentence_column(columns, labels, {text, tags, index, document}, out)
-    # In a CoNLL file, a group can also be named in a comment: `# gender = female`.
-    in_comment = header is None and not is_integer(str(out.options.group_column))
-    group = None if in_comment else names.chosen(out, "group_column", labels)
+class _Columns:
+    """Which column holds what, counted from 0. `has_breaks` says whether blank rows part the sample."""
 
-    roles = {group: "group", index: "index", sentence: "sentence", tags: "tags", text: "text"}
-    out.layout.columns = [(label, roles.get(position, "")) for position, label in enumerate(labels)]
-    out.layout.header = header is not None
-    for key, position in (("text", text), ("tag", tags), ("sentence", sentence), ("index", index)):
-        if position is not None:
-            out.detected[f"{key}_column"] = labels[position] or str(position + 1)
-    restarts = index is not None and sentence is None and (header is not None or not has_breaks)
-    restarts = restarts and columns[index or 0].count(columns[index or 0][0]) > 1
-    return TokenColumns(
-        len(columns), text, tags, index, sentence, document, group, restarts, tuple(layers[1:])
-    )
+    def __init__(
+        self, columns: list[Cells], header: Sequence[str] | None, has_breaks: bool, out: Collector
+    ) -> None:
+        self.width, self._columns, self._out = len(columns), columns, out
+        self._labels = labels = list(header or (str(number) for number in range(1, len(columns) + 1)))
+        self._kinds = [kind_of(column) for column in columns]
+        text, sentence = (names.chosen(out, option, labels) for option in ("text_column", "sentence_column"))
+        if text is None:
+            text = names.find(labels, (*names.TOKENS, "text"))
+        if sentence is None and (sentence := names.find(labels, names.COLUMNS["sentence_id"])) == text:
+            sentence = None
+        index = next((at for at in self._other_than(text, sentence) if _counts(columns[at])), None)
+        if len(columns) <= 2 and not (index == 0 and self._kinds[-1] == "other"):
+            index = None
+        # Further columns of tags hold entities that may nest in those of the first.
+        layers = names.chosen_layers(out, labels)
+        tags, self.inner = layers[0] if layers else None, layers[1:]
+        if tags is None and not names.wants_no_tags(out):
+            tags = self._tag_column(self._other_than(text, index, sentence))
+        if text is None:
+            text = self._text_column(self._other_than(tags, *layers, index, sentence))
+        self.document = names.find(labels, names.COLUMNS["document_id"])
+        if sentence is None and not has_breaks:
+            sentence = self._sentence_column(self._other_than(text, tags, index, self.document))
+        # In a CoNLL file, a group can also be named in a comment: `# gender = female`.
+        in_comment = header is None and not is_integer(str(out.options.group_column))
+        self.group = None if in_comment else names.chosen(out, "group_column", labels)
+        self.text, self.tags, self.index, self.sentence = text, tags, index, sentence
+        # Whether sentences begin where the index starts again, rather than after a blank row.
+        self.restarts = index is not None and sentence is None and (header is not None or not has_breaks)
+        self.restarts &= columns[index or 0].count(columns[index or 0][0]) > 1
+
+        roles = {self.group: "group", index: "index", sentence: "sentence", tags: "tags", text: "text"}
+        out.layout.columns = [(label, roles.get(position, "")) for position, label in enumerate(labels)]
+        out.layout.header = header is not None
+        for key, position in (("text", text), ("tag", tags), ("sentence", sentence), ("index", index)):
+            if position is not None:
+                out.detected[f"{key}_column"] = labels[position] or str(position + 1)
+
+    def _other_than(self, *taken: int | None) -> list[int]:
+        return [position for position in range(self.width) if position not in taken]
+
+    def _tag_column(self, free: list[int]) -> int | None:
+        labels, kinds, out = self._labels, self._kinds, self._out
+        named = [position for position in free if column_key(labels[position]) in names.TAGS]
+        found = [p for p in free if kinds[p] == "tags"] or [p for p in free if kinds[p] == "bare tags"]
+        found = names.without_predictions(labels, found, out)
+        if len(found) == self.width:
+            found = found[1:]  # tokens such as O and B look like tags, but one column has to hold the tokens
+        if len(found) > 1:
+            shown_as = {labels[p] or str(p + 1): p for p in [p for p in found if p in named] or found}
+            outer = outermost({label: self._columns[p] for label, p in shown_as.items()}, out)
+            listing = names.listed([labels[position] for position in found])
+            out.notices.append(
+                f"Columns {listing} all hold tags. Column {outer} is read as the outer layer of nested "
+                "entities; --tag-column chooses another, or several with commas between them."
+            )
+            return shown_as[outer]
+        if found := found or [position for position in named if kinds[position] != "grammar"]:
+            return found[0]
+        if (last := self.width - 1) and last in free and kinds[last] == "ids":
+            return last
+        if self.width == len(free) == 2 and "grammar" not in kinds:
+            raise out.error(
+                "no column looks like entity tags. Name it with --tag-column, or pass --tag-column none."
+            )
+        if len(free) > 1:
+            out.notices.append("No column holds entity tags, so it is read as unlabelled. See --tag-column.")
+        return None
+
+    def _text_column(self, free: list[int]) -> int:
+        if not free:
+            raise self._out.error("no column is left for the tokens. Name it with --text-column.")
+        wordy = [p for p in free if self._kinds[p] == "other" and not _repeats(self._columns[p])] or free
+        variety = {position: len(set(self._columns[position]) - {"", "_", "-"}) for position in wordy}
+        # The first of them, since a lemma follows its word, unless it is far too uniform to be words.
+        return next(position for position in wordy if 1.5 * variety[position] >= max(variety.values()))
+
+    def _sentence_column(self, free: list[int]) -> int | None:
+        found = [position for position in free if _names_sentences(self._columns[position])]
+        if len(found) > 1:
+            listing = names.listed([self._labels[position] for position in found])
+            raise self._out.error(
+                f"any of columns {listing} could mark sentences. Choose with --sentence-column."
+            )
+        return found[0] if found else None
 
 
-def _counts(column: Column) -> bool:
+def _counts(column: Cells) -> bool:
     """Whether the column numbers the tokens."""
     numbers = [int(value) for value in column if value.isdecimal() and len(value) < 10]
     steps = sum(after == before + 1 for before, after in pairwise(numbers))
@@ -318,67 +338,13 @@ def _counts(column: Column) -> bool:
     return set(numbers) == {1} or steps + restarts >= max(0.9 * (len(numbers) - 1), 1)
 
 
-def _tag_column(
-    columns: Sequence[Column], kinds: list[Kind], labels: list[str], taken: set[int | None], out: Collector
-) -> int | None:
-    free = [position for position in range(len(columns)) if position not in taken]
-    named = [position for position in free if column_key(labels[position]) in names.TAGS]
-    found = [p for p in free if kinds[p] == "tags"] or [p for p in free if kinds[p] == "bare tags"]
-    found = names.without_predictions(labels, found, out)
-    if len(found) == len(columns):
-        found = found[1:]  # tokens such as O and B look like tags, but one column has to hold the tokens
-    if len(found) > 1:
-        shown_as = {labels[p] or str(p + 1): p for p in [p for p in found if p in named] or found}
-        outer = outermost({label: columns[p] for label, p in shown_as.items()}, out.source)
-        listing = names.listed([labels[position] for position in found])
-        out.notices.append(
-            f"Columns {listing} all hold tags. Column {outer} is read as the outer layer of nested "
-            "entities; --tag-column chooses another, or several with commas between them."
-        )
-        return shown_as[outer]
-    if found:
-        return found[0]
-    named = [position for position in named if kinds[position] != "grammar"]
-    if named:
-        return named[0]
-    last = len(columns) - 1
-    if last and last in free and kinds[last] == "ids":
-        return last
-    if last == 1 and not taken - {None} and "grammar" not in kinds:
-        raise out.error(
-            "no column looks like entity tags. Name it with --tag-column, or pass --tag-column none."
-        )
-    if len(free) > 1:
-        out.notices.append("No column holds entity tags, so it is read as unlabelled. See --tag-column.")
-    return None
-
-
-def _text_column(columns: Sequence[Column], kinds: list[Kind], taken: set[int | None], out: Collector) -> int:
-    free = [position for position in range(len(columns)) if position not in taken]
-    if not free:
-        raise out.error("no column is left for the tokens. Name it with --text-column.")
-    wordy = [p for p in free if kinds[p] == "other" and not _repeats(columns[p])] or free
-    variety = {position: len(set(columns[position]) - {"", "_", "-"}) for position in wordy}
-    # The first of them, since a lemma follows its word, unless it is far too uniform to be words.
-    return next(position for position in wordy if 1.5 * variety[position] >= max(variety.values()))
-
-
-def _repeats(column: Column) -> bool:
+def _repeats(column: Cells) -> bool:
     """Whether values come in runs, as the name of a sentence does."""
     same = sum(not after or after == before for before, after in pairwise(column))
     return 3 * same >= len(column) > 2
 
 
-def _sentence_column(
-    columns: Sequence[Column], labels: list[str], taken: set[int | None], out: Collector
-) -> int | None:
-    def names_sentences(column: Column) -> bool:
-        runs = [after for before, after in pairwise(["", *column]) if after and after != before]
-        numbered = all(any(map(str.isdigit, value)) for value in runs)
-        return bool(column[0]) and numbered and _repeats(column) and 1 < len(runs) == len(set(runs))
-
-    found = [p for p, column in enumerate(columns) if p not in taken and names_sentences(column)]
-    if len(found) > 1:
-        listing = names.listed([labels[position] for position in found])
-        raise out.error(f"any of columns {listing} could mark sentences. Choose with --sentence-column.")
-    return found[0] if found else None
+def _names_sentences(column: Cells) -> bool:
+    runs = [after for before, after in pairwise(["", *column]) if after and after != before]
+    numbered = all(any(map(str.isdigit, value)) for value in runs)
+    return bool(column[0]) and numbered and _repeats(column) and 1 < len(runs) == len(set(runs))
