@@ -13,7 +13,7 @@ from probemark.store.reading import open_run
 from probemark.store.schema import DataInfo, RunSummary
 from probemark.store.schema import TestInfo as Info
 from probemark.store.writing import RunWriter
-from probemark.text.spans import Edit, apply_edits
+from probemark.text import Edit, apply_edits
 
 RATE_MARKS = MarkDefinition(
     "rate", {0: (0.95, 1), 1: (0.85, 0.95), 2: (0.7, 0.85), 3: (0, 0.7)}, ["Brittleness"], ""

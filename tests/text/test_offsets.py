@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, diff, isolated, straddles, trim
+from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, diff, isolated, trim
+from probemark.text.edits import straddles
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """The commands. Each is imported only when it is used, so that `--help` is quick."""
 
 from importlib import import_module
-from itertools import groupby
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+
+from probemark import __version__
 
 # Each command's function, and what it does.
 COMMANDS = {
@@ -14,8 +15,8 @@ COMMANDS = {
     "report": ("report:main", "Write a report of one run, or of several side by side."),
     "compare": ("compare:main", "Say whether run B is really worse than run A, or has drifted."),
     "sample": ("sample:main", "Pick the texts that are most worth labelling."),
-    "repair": ("repair:main", "Repair a model that failed, and prove it on other text."),
-    "augment": ("augment:main", "Write training data weighted toward a run's failed tests."),
+    "repair": ("training:repair", "Repair a model that failed, and prove it on other text."),
+    "augment": ("training:augment", "Write training data weighted toward a run's failed tests."),
     "generate": ("run:generate", "Write test cases to a file. No model is needed."),
     "inspect": ("inspect:main", "Show how a data file is read."),
     "list": ("listing:main", "List the tests and probes, or describe one."),
@@ -25,15 +26,13 @@ COMMANDS = {
 class _Command(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """Flags under their headings, in the order in which the headings first come."""
-        rows = [
-            (getattr(each, "rich_help_panel", None) or "Options", row)
-            for each in self.get_params(ctx)
-            if (row := each.get_help_record(ctx))
-        ]
-        order = list(dict.fromkeys(["Options", *(heading for heading, _ in rows)]))
-        for heading, own in groupby(sorted(rows, key=lambda row: order.index(row[0])), lambda row: row[0]):
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for each in self.get_params(ctx):
+            if row := each.get_help_record(ctx):
+                sections.setdefault(getattr(each, "rich_help_panel", None) or "Options", []).append(row)
+        for heading, rows in sections.items():
             with formatter.section(heading):
-                formatter.write_dl([row for _, row in own])
+                formatter.write_dl(rows)
 
 
 class _Commands(TyperGroup):
@@ -69,8 +68,6 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from probemark import __version__
-
         print(f"probemark {__version__}")
         raise typer.Exit
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import textwrap
+from functools import partial
 from itertools import groupby
 from typing import Annotated, Any
 
@@ -31,7 +32,7 @@ def main(
         entries |= {k: e for k, e in catalogue(config).items() if e.task == config.task and k not in entries}
     order = list(dict.fromkeys(entry.category for entry in catalogue(load_config(None)).values()))
     listed = sorted(entries.values(), key=lambda e: (order.index(e.category), list(TASKS).index(e.task)))
-    rows = [{"name": e.name, "category": e.category, "description": e.description} for e in listed]
+    rows = [_summary(entry) for entry in listed]
     if name in PROBES:
         card = {"name": name, "category": "probes", **PROBES[name].as_dict()}
         print(json.dumps(card, indent=1) if as_json else PROBES[name].markdown())
@@ -48,12 +49,12 @@ def main(
     return 0
 
 
+def _summary(entry: Entry) -> dict[str, Any]:
+    return {"name": entry.name, "category": entry.category, "description": entry.description}
+
+
 def _details(entry: Entry) -> dict[str, Any]:
-    details: dict[str, Any] = {
-        "name": entry.name,
-        "category": entry.category,
-        "description": entry.description,
-    }
+    details = _summary(entry)
     if entry.threshold_key:
         details[entry.threshold_key] = entry.default
     if step := PERTURBATIONS.get(entry.name):
@@ -73,16 +74,9 @@ def _table(rows: list[dict[str, str]]) -> str:
     width = max(60, min(100, shutil.get_terminal_size((100, 24)).columns))
     blocks = []
     for category, members in groupby(rows, key=lambda row: row["category"]):
-        group = list(members)
-        column = max(len(row["name"]) for row in group) + 4
-        lines = [
-            textwrap.fill(
-                row["description"],
-                max(width, column + 20),
-                initial_indent=f"  {row['name']}".ljust(column),
-                subsequent_indent=" " * column,
-            )
-            for row in group
-        ]
+        own = {f"  {row['name']}": row["description"] for row in members}
+        column = max(map(len, own)) + 2
+        fill = partial(textwrap.fill, width=max(width, column + 20), subsequent_indent=" " * column)
+        lines = [fill(description, initial_indent=name.ljust(column)) for name, description in own.items()]
         blocks.append("\n".join([category, *lines]))
     return "\n\n".join(blocks)

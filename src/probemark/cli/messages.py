@@ -11,31 +11,26 @@ _INCOMPLETE, _INTERRUPTED = 3, 130
 abandon_threads = threading.Event()
 
 
-def say(message: str, label: str | None = None) -> None:
+def say(message: str) -> None:
     """Write to standard error. Users' text inside the message cannot steer the terminal."""
     from probemark.report.wording import visible
     from probemark.secrets import scrub
 
-    text = "\n".join(map(visible, scrub(message).split("\n")))
-    print(f"{label}: {text}" if label else text, file=sys.stderr, flush=True)
-
-
-def notice(message: str) -> None:
-    say(message, "notice")
+    print(visible(scrub(message)), file=sys.stderr, flush=True)
 
 
 def status_of(error: BaseException) -> int:
     """Report what stopped a command. Status 1 is never used, since it means that a test failed."""
     if isinstance(error, ProbemarkError):
-        say(str(error), "error")
+        say(f"error: {error}")
         return error.exit_status
     if isinstance(error, KeyboardInterrupt):
         say("Interrupted. Run the same command again to continue from the answers in the cache.")
         return _INTERRUPTED
     if isinstance(error, OSError) and error.strerror:
-        say(f"{error.filename}: {error.strerror}" if error.filename else error.strerror, "error")
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error.strerror}")
     elif isinstance(error, MemoryError):
-        say("out of memory. --limit tests a sample of the data.", "error")
+        say("error: out of memory. --limit tests a sample of the data.")
     else:
         say("".join(traceback.format_exception(error)))
     return _INCOMPLETE

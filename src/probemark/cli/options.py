@@ -1,8 +1,8 @@
 """Flags made from the options, so that each is also a config key and a keyword of `evaluate`."""
 
 import functools
-import inspect
 from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_origin
 
@@ -28,28 +28,55 @@ class Flags(NamedTuple):
     names: tuple[str, ...] = ()
 
 
+class _Option:
+    """A flag, whose value stays text for the options to check. A list's or a block's can be repeated."""
+
+    def __init__(self, name: str, field: FieldInfo, flag: Flag, heading: str | None) -> None:
+        self._field, self._metavar = field, flag.metavar or ""
+        self._flag = f"--{flag.name or name.replace('_', '-')}"
+        self._is_block = "Mapping" in str(field.annotation) or get_origin(field.annotation) is dict
+        several = self._is_block or get_origin(field.annotation) is list
+        kind = bool if field.annotation is bool else list[str] | None if several else str | None
+        option = typer.Option(
+            self._flag, help=flag.help, metavar=flag.metavar, show_default=False, rich_help_panel=heading
+        )
+        self.parameter = Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=False if kind is bool else None,
+            annotation=Annotated[kind, option],
+        )
+
+    def value(self, given: Any) -> Any:
+        if self._field.annotation is bool:
+            return not self._field.default
+        if not self._is_block:
+            return given
+        sign = "=" if "=" in self._metavar else ":"
+        if not all(sign in each for each in given):
+            raise InputError(f"{self._flag} takes {self._metavar}")
+        return {key.strip(): item.strip() for key, item in (each.split(sign, 1) for each in given)}
+
+
 def command(*groups: Flags) -> Callable[[Callable[..., int]], Callable[..., None]]:
     """Make a command of a function that returns its exit status. Its `**options` get the flags given."""
-    fields: dict[str, tuple[FieldInfo, str | None]] = {}
-    for options, heading, names in groups:
-        for name in names or options.model_fields:
-            if flag_of(options.model_fields[name]):
-                fields.setdefault(name, (options.model_fields[name], heading))
 
     def decorate(function: Callable[..., int]) -> Callable[..., None]:
-        signature = inspect.signature(function)
-        own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
-        made = [
-            _parameter(name, *field) for name, field in fields.items() if name not in signature.parameters
-        ]
-        parameters = sorted([*made, *own], key=lambda each: each.kind)
+        own, made = signature(function).parameters, dict[str, _Option]()
+        for options, heading, names in groups:
+            for name in names or options.model_fields:
+                field = options.model_fields[name]
+                flag = next((each for each in field.metadata if isinstance(each, Flag)), None)
+                if flag and name not in made and name not in own:
+                    made[name] = _Option(name, field, flag, heading)
 
         @functools.wraps(function, assigned=("__name__", "__doc__"))
         def run(**arguments: Any) -> None:
             try:
-                values = {each.name: arguments.pop(each.name) for each in made}
-                given = {name: value for name, value in values.items() if value not in (None, False, [])}
-                status = function(**arguments, **{n: _value(n, fields[n][0], v) for n, v in given.items()})
+                for name, option in made.items():
+                    if (given := arguments.pop(name)) not in (None, False, []):
+                        arguments[name] = option.value(given)
+                status = function(**arguments)
             except SettingError as error:
                 flag = f"--{str(error.keys[0]).replace('_', '-')}: " if error.keys else ""
                 status = status_of(InputError(flag + error.cause.removeprefix(flag)))
@@ -57,51 +84,10 @@ def command(*groups: Flags) -> Callable[[Callable[..., int]], Callable[..., None
                 status = status_of(error)
             raise typer.Exit(status)
 
-        vars(run).update(__signature__=signature.replace(parameters=parameters))
+        parameters = [option.parameter for option in made.values()]
+        parameters += [each for each in own.values() if each.kind is not each.VAR_KEYWORD]
+        vars(run).update(__signature__=Signature(sorted(parameters, key=lambda each: each.kind)))
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
 
     return decorate
-
-
-def flag_of(field: FieldInfo) -> Flag | None:
-    return next((each for each in field.metadata if isinstance(each, Flag)), None)
-
-
-def _is_block(field: FieldInfo) -> bool:
-    return "Mapping" in str(field.annotation) or get_origin(field.annotation) is dict
-
-
-def _parameter(name: str, field: FieldInfo, heading: str | None) -> inspect.Parameter:
-    """Values stay text, for the options to check. A list's or a block's flag can be repeated."""
-    flag = flag_of(field)
-    assert flag
-    several = _is_block(field) or get_origin(field.annotation) is list
-    kind = bool if field.annotation is bool else list[str] | None if several else str | None
-    option = typer.Option(
-        f"--{flag.name or name.replace('_', '-')}",
-        help=flag.help,
-        metavar=flag.metavar,
-        show_default=False,
-        rich_help_panel=heading,
-    )
-    return inspect.Parameter(
-        name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=False if kind is bool else None,
-        annotation=Annotated[kind, option],
-    )
-
-
-def _value(name: str, field: FieldInfo, value: Any) -> Any:
-    if field.annotation is bool:
-        return not field.default
-    if not _is_block(field):
-        return value
-    flag = flag_of(field)
-    assert flag and flag.metavar
-    sign = "=" if "=" in flag.metavar else ":"
-    if not all(sign in each for each in value):
-        raise InputError(f"--{flag.name or name.replace('_', '-')} takes {flag.metavar}")
-    pairs = dict(each.split(sign, 1) for each in value)
-    return {key.strip(): item.strip() for key, item in pairs.items()}

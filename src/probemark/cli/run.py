@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from probemark.cli.messages import abandon_threads, notice, say, status_of
+from probemark.cli.messages import abandon_threads, say, status_of
 from probemark.cli.options import ConfigFile, Flags, Tests, command
 from probemark.core.config import Config, TaskOptions, load_config
-from probemark.core.evaluation import evaluate
+from probemark.core.evaluation import evaluate, print_notice
 from probemark.core.options import ModelSettings, ReadSettings, RunOptions, VerdictOptions
 from probemark.core.plan import Plan
 from probemark.core.sources import built_in_sample
@@ -71,10 +71,10 @@ def generate(
         raise InputError("None of these tests has cases. Robustness tests, bias tests and the audits do.")
     check_file(out, plan.inputs)
     for message in plan.notices:
-        notice(message)
-    sample, made = replace(plan, tests=chosen).set_up(notice)
+        print_notice(message)
+    sample, made = replace(plan, tests=chosen).set_up(print_notice)
     cases = (case for at, sentence, _ in sample for test in made for case in test.cases(at, sentence))
-    with replacing(out, notice):
+    with replacing(out, print_notice):
         counts = write_cases(out, cases, plan.data.language)
     say(f"Wrote {counts.total():,} cases of {len(counts)} tests to {out}")
     return 0
@@ -83,7 +83,7 @@ def generate(
 def _run(config: Config, tests: list[str] | None, out: Path) -> int:
     config._command = safe_command(["probemark", *sys.argv[1:]])
     try:
-        run = evaluate(None, tests=tests, out=out, config=config, notify=notice)
+        run = evaluate(None, tests=tests, out=out, config=config)
         print_run(run.saved, verbose=config.verbose)
         status = run.exit_status
     except (Exception, KeyboardInterrupt) as error:

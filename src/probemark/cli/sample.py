@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from probemark.cli.messages import notice
 from probemark.cli.options import ConfigFile, Flags, command
 from probemark.core.config import Config, load_config
+from probemark.core.evaluation import print_notice
 from probemark.core.options import ModelSettings, ReadSettings, RunOptions
 from probemark.data.files import atomic_write
 from probemark.errors import InputError
@@ -52,7 +52,7 @@ def main(
     view = out.with_suffix(".xml")
     for path in (out, view) if to == "label-studio" else (out,):
         check_file(path, settings.files)
-    sample = pick(settings, n, width, pre_annotate, notice)
+    sample = pick(settings, n, width, pre_annotate, print_notice)
     _write(out, as_import(sample.texts, to))
     drawn, classes = len(sample.texts), settings.task == "classification"
     lines = [f"Drew {drawn:,} of {sample.pool:,} texts, in a random order, into {out}."]
@@ -72,5 +72,5 @@ def main(
 
 
 def _write(path: Path, content: str) -> None:
-    with replacing(path, notice), atomic_write(path, "wb") as file:
-        file.write(content.encode(errors="backslashreplace"))
+    with replacing(path, print_notice), atomic_write(path) as file:
+        file.write(content)

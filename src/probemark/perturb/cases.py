@@ -14,7 +14,8 @@ from probemark.perturb.audits import AUDITS
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.perturb.perturbations.registry import Context, Perturbation, Swap
-from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, straddles
+from probemark.text import Edit, OffsetMap, Span, apply_edits, compose
+from probemark.text.edits import straddles
 
 _PLACE = itemgetter(0, 1)
 

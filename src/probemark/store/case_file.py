@@ -18,7 +18,8 @@ from probemark.perturb.audits import AUDITS
 from probemark.perturb.cases import Case, PerturbationTest
 from probemark.store.schema import FORMAT
 from probemark.store.writing import json_line
-from probemark.text import Edit, EditKind, Span, diff
+from probemark.text import Edit, Span, diff
+from probemark.text.edits import EditKind
 from probemark.text.scripts import split_on_spaces
 
 _TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters"

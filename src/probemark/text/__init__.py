@@ -1,19 +1,6 @@
 """Spans, edits, and the offset map that moves one across the other."""
 
-from probemark.text.compose import compose, diff
-from probemark.text.offsets import Image, OffsetMap
-from probemark.text.spans import Edit, EditKind, Span, apply_edits, isolated, straddles, trim
+from probemark.text.edits import Edit, OffsetMap, apply_edits, compose, diff
+from probemark.text.spans import Span, isolated, trim
 
-__all__ = [
-    "Edit",
-    "EditKind",
-    "Image",
-    "OffsetMap",
-    "Span",
-    "apply_edits",
-    "compose",
-    "diff",
-    "isolated",
-    "straddles",
-    "trim",
-]
+__all__ = ["Edit", "OffsetMap", "Span", "apply_edits", "compose", "diff", "isolated", "trim"]

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import chain
 
-from probemark.text import Span
+from probemark.text import Span, isolated
 
 # How a redactor that returns text hid a span, where no tag names its type.
 MASKED, SURROGATE, REWRITTEN = UNTYPED = "MASKED", "SURROGATE", "REWRITTEN"
@@ -43,13 +43,8 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 def overlapping(spans: Iterable[Span]) -> set[Span]:
     """Those that overlap another."""
-    found: set[Span] = set()
-    longest = None
-    for span in sorted(set(spans)):
-        if longest and span.start < longest.end:
-            found |= {longest, span}
-        longest = span if not longest or span.end > longest.end else longest
-    return found
+    distinct = set(spans)
+    return distinct.difference(isolated(distinct))
 
 
 class Mask:

@@ -7,7 +7,8 @@ from functools import partial
 from heapq import heappop, heappush
 from typing import Literal, NamedTuple
 
-from probemark.text import Image, OffsetMap, Span
+from probemark.text import OffsetMap, Span
+from probemark.text.edits import Image
 from probemark.text.masks import Mask
 
 Match = Literal["exact", "overlap", "masked"]

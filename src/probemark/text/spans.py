@@ -1,10 +1,7 @@
-"""Spans and edits. Offsets are Python characters, end exclusive."""
+"""Spans. Offsets are Python characters, end exclusive."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
-
-EditKind = Literal["word", "outside", "context"]
+from typing import NamedTuple
 
 
 class Span(NamedTuple):
@@ -14,46 +11,6 @@ class Span(NamedTuple):
 
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.end and other.start < self.end
-
-
-class Edit(NamedTuple):
-    """Replace `text[start:end]`.
-
-    A `word` insertion belongs to the word that it touches, as a typed letter does. An `outside` one,
-    such as added punctuation, joins no entity at its edge. `context` is as `outside`, and an entity
-    predicted wholly inside it is ignored.
-    """
-
-    start: int
-    end: int
-    replacement: str
-    kind: EditKind = "word"
-
-    def to_json(self) -> list[int | str]:
-        return list(self[:3] if self.kind == "word" else self)
-
-
-def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    """Build the changed text. The edits must be sorted, inside the text and not overlapping."""
-    parts: list[str] = []
-    done = 0
-    for start, end, replacement, _ in edits:
-        if not 0 <= start <= end <= len(text):
-            raise ValueError(f"edit [{start}, {end}) is outside the text's {len(text)} characters")
-        if start < done:
-            raise ValueError(f"edit [{start}, {end}) overlaps or precedes the one before it")
-        parts += (text[done:start], replacement)
-        done = end
-    parts.append(text[done:])
-    return "".join(parts)
-
-
-def straddles(edits: Iterable[Edit], spans: Iterable[Span]) -> bool:
-    """Whether an edge of any span lies strictly inside any edit."""
-    edges = sorted(edge for span in spans for edge in span[:2])
-    return bool(edges) and any(
-        bisect_right(edges, edit.start) < bisect_left(edges, edit.end) for edit in edits
-    )
 
 
 def isolated(spans: Iterable[Span]) -> list[Span]:

@@ -17,7 +17,8 @@ from probemark.errors import InputError
 from probemark.perturb.cases import Case
 from probemark.settings import suggestion
 from probemark.store.case_file import case_line
-from probemark.text import Edit, EditKind, apply_edits, diff
+from probemark.text import Edit, apply_edits, diff
+from probemark.text.edits import EditKind
 
 if TYPE_CHECKING:
     import pandas as pd

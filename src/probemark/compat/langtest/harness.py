@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from pydantic import TypeAdapter
 
-from probemark.compat.langtest import arguments, edited, frames, report_formats, saved
+from probemark.compat.langtest import arguments, edited, frames, saved
 from probemark.compat.langtest.arguments import ConfigSource
 from probemark.compat.langtest.case_sets import CaseSet
 from probemark.compat.langtest.running import Checkpoint, NamedRun, run_all
@@ -173,14 +173,14 @@ class Harness:
             raise InputError(
                 "mlflow_tracking is not supported. Give the folder of run(out=DIR) to mlflow.log_artifacts."
             )
-        report_formats.check_format(format, save_dir)
+        frames.check_format(format, save_dir)
         runs = self._finished()
         table = frames.of_runs(runs, frames.report_rows, frames.REPORT_COLUMNS)
         if format != "dataframe" and save_dir:
             check_file(Path(save_dir), self._inputs)
             with replacing(Path(save_dir), print_notice):
-                report_formats.write(format, Path(save_dir), table, runs)
-        shaped = report_formats.shaped(table)
+                frames.write_report(format, Path(save_dir), table, runs)
+        shaped = frames.shaped(table)
         self.df_report = table if "model_name" in table else shaped
         return shaped
 

@@ -1,4 +1,4 @@
-"""`probemark repair`: a model that passes more of a run's tests, with the proof."""
+"""`probemark repair` and `augment`: a better model, or data to train one, from a run's failures."""
 
 import re
 import sys
@@ -8,11 +8,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from probemark.cli.messages import notice
 from probemark.cli.options import Flags, command
+from probemark.core.evaluation import print_notice
 from probemark.core.options import ModelSettings, ReadSettings
 from probemark.core.sources import DataSource, options_in
+from probemark.data import Dataset
 from probemark.errors import InputError
+from probemark.repair import augmentation
 from probemark.repair.repair import Repair
 from probemark.repair.reruns import Reruns
 from probemark.report.comparison import print_comparison
@@ -21,7 +23,7 @@ from probemark.store.reading import open_run
 
 
 @command(Flags(ReadSettings, "Reading the data"), Flags(ModelSettings, "The model, as in the run"))
-def main(
+def repair(
     run: Annotated[Path, Argument(metavar="RUN", help="A saved run.")],
     data: Annotated[
         str, Option(metavar="PATH", help="Texts that the run did not test. They need no labels.")
@@ -43,11 +45,7 @@ def main(
     saved = open_run(run)
     if saved.run.options.get("task") == "classification" or not saved.run.model or any(saved.items()):
         raise InputError(f"{run} is no run of an NER model or a redactor, so it cannot be repaired")
-    texts = DataSource(
-        data, checked(ReadSettings, options_in(options, ReadSettings)).given
-    ).load_for_training()
-    for message in texts.notices:
-        notice(message)
+    texts = _training_data(data, options)
     given = checked(ModelSettings, options_in(options, ModelSettings)).given
     reruns, say = Reruns(saved, model or saved.run.model, given), partial(print, file=sys.stderr, flush=True)
     outcome = Repair(reruns, comma_separated(tests or []), seed, say).write(texts, out, minutes)
@@ -71,3 +69,48 @@ def main(
     if failing := dict.fromkeys(row.test for row in proof.b.run.results if row.status == "fail"):
         print(f"It still fails {', '.join(failing)}.")
     return 0
+
+
+@command(Flags(ReadSettings, "Reading the data"))
+def augment(
+    run: Annotated[Path, Argument(metavar="DIR", help="A saved run.")],
+    data: Annotated[str, Option(metavar="TRAIN", help="The training data.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The training data to write.")],
+    tests: Annotated[
+        list[str] | None, Option(metavar="A,B", help="The run's tests to use. By default, those that failed.")
+    ] = None,
+    mode: Annotated[
+        str,
+        Option(metavar="NAME", help="add (originals and new rows), inplace or transformed (new rows only)."),
+    ] = "add",
+    seed: Annotated[int, Option(metavar="N", help="Seeds the new rows.")] = 0,
+    template: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Fill slots such as {PER}, instead of perturbing.")
+    ] = None,
+    **options: Any,
+) -> int:
+    made = augmentation.augment(
+        open_run(run),
+        _training_data(data, options),
+        out,
+        mode=mode,
+        proportions=comma_separated(tests or []),
+        templates=template,
+        append_original=mode != "transformed",
+        seed=seed,
+        notify=print_notice,
+    )
+    for test, count in made.items():
+        print(f"{count:>9,}  {test}")
+    if total := sum(made.values()):
+        print(f"{total:>9,}  new sentences in {out}")
+    return 0
+
+
+def _training_data(path: str, options: dict[str, Any]) -> Dataset:
+    data = DataSource(
+        path, checked(ReadSettings, options_in(options, ReadSettings)).given
+    ).load_for_training()
+    for message in data.notices:
+        print_notice(message)
+    return data
