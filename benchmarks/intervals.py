@@ -18,7 +18,7 @@ from probemark.core.test import DROP_MARKS
 from probemark.data import Sentence
 from probemark.stats import LEVEL, Counts, MarkDefinition, rate
 from probemark.stats.fills import Contrast, Recalls
-from probemark.stats.gaps import gap_between
+from probemark.stats.rates import gap_between
 from probemark.store.reading import open_run
 from probemark.tasks.ner.gaps import as_gap, will_stand
 from probemark.tasks.ner.scoring import average_f1, f1_drop, score

@@ -10,19 +10,16 @@ import argparse
 import json
 from pathlib import Path
 from random import Random
-from types import SimpleNamespace
 
 from probemark import data as datasets
 from probemark.core.task import Unit
 from probemark.core.test import TestConfig
 from probemark.perturb.lexicons import Lexicons
 from probemark.stats import LEVEL
-from probemark.tasks.ner.base import Seen
+from probemark.tasks.ner.base import Seen, Suite
 from probemark.tasks.ner.catalogue import catalogue
 from probemark.tasks.ner.judging import Original
-from probemark.tasks.ner.leaks import Exposure
 from probemark.tasks.ner.scorer import Scorer
-from probemark.tasks.ner.suite import Suite
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 from probemark.text.matching import tally
@@ -36,9 +33,8 @@ def advice(data, sample, limit):
     test = entry.make(TestConfig(entry.name, entry, limit), suite)
     for sentence, spans, confidences in sample:
         original = Original(sentence, tuple(spans), suite.scorer)
-        suite.shared(Exposure).add(Seen(Unit(0, sentence), original, spans, confidences))
-    end = SimpleNamespace(results={entry.name: test.results(LEVEL)}, record=lambda **_: None)
-    return test.conclude(end)[0].details["advice"]["threshold"]
+        test.add(Seen(Unit(0, sentence), original, spans, confidences))
+    return test.conclude(test.results(LEVEL), None)[0].details["advice"]["threshold"]
 
 
 def true_leak_rate(population, threshold):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probemark.tasks.ner.thresholds import cover, highest_safe
+from probemark.tasks.ner.leaks import cover, highest_safe
 from probemark.text.masks import Mask
 from tests.ner.test_matching import SPAN, SPANS, TEXT
 from tests.shared import SHARED, golden, needs_shared
@@ -50,7 +50,7 @@ def test_presidios_answers_give_the_golden_counts(replay, confidence):
 @given(SPANS, st.dictionaries(SPAN, st.sampled_from([0.2, 0.5, 0.9]), max_size=5), st.floats(0, 1))
 def test_the_curve_and_the_match_rule_agree(gold, predictions, threshold):
     mask = Mask(TEXT, [span for span, level in predictions.items() if level >= threshold])
-    leaked = [level < threshold for level in cover(TEXT, gold, predictions).entities]
+    leaked = [level < threshold for level in cover(TEXT, gold, predictions)[0]]
     assert leaked == [bool(mask.leaks(*span[:2])) for span in gold]
 
 

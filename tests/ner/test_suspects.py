@@ -1,6 +1,5 @@
 from probemark.data import Sentence
-from probemark.tasks.ner.diagnosis.errors import Mistake
-from probemark.tasks.ner.diagnosis.suspects import SuspectLabels, suspects_table
+from probemark.tasks.ner.diagnosis.labels import ranked_suspects, suspects_table
 from probemark.text import Span
 
 ANALYSIS = "--tests error_analysis"
@@ -30,8 +29,7 @@ def test_a_leak_is_no_evidence_against_its_label(replay):
 
 def test_neighbours_come_from_the_same_document():
     data = dict(enumerate(Sentence(text, (), document=own) for text, own in [("a", 0), ("b", 1), ("c", 1)]))
-    suspects, span = SuspectLabels("exact"), Span(0, 1, "PER")
-    suspects.add(1, data[1], [span], [Mistake("spurious", None, span)], {})
-    (line,) = suspects.ranked(data, 10)
+    suspect = {"kind": "spurious", "expected": None, "actual": Span(0, 1, "PER")}
+    (line,) = ranked_suspects([{"sentence": 1, "text": "b", "score": None, "suspect": suspect}], data)
     assert (line["before"], line["after"]) == ("", "c")
     assert "unranked" in suspects_table([line]).caption

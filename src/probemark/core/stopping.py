@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from probemark.core.gate import Gate
 from probemark.core.result import Result
-from probemark.stats.estimate import LEVEL
+from probemark.stats.rates import LEVEL
 
 _FIRST_LOOK = 50
 _GROWTH = 1.6

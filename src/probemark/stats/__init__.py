@@ -2,9 +2,8 @@
 
 from probemark.stats.bootstrap import Array, Bootstrap, Metric, from_draws, ratio
 from probemark.stats.clusters import Counts
-from probemark.stats.estimate import LEVEL, Bounds, Estimate
 from probemark.stats.marks import LETTERS, MarkDefinition
-from probemark.stats.rates import f1_score, rate, wilson
+from probemark.stats.rates import LEVEL, Bounds, Estimate, f1_score, rate, wilson
 
 __all__ = [
     "LETTERS",

@@ -7,8 +7,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from probemark.stats.estimate import LEVEL, Bounds, Estimate
-from probemark.stats.rates import wilson, z_score
+from probemark.stats.rates import LEVEL, Bounds, Estimate, wilson, z_score
 
 Array = NDArray[np.float64]
 # Maps summed counts of shape (draws, columns) to one value per draw, NaN where it is undefined.

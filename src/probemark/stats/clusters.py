@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from probemark.stats.estimate import LEVEL, Estimate
-from probemark.stats.rates import rate
+from probemark.stats.rates import LEVEL, Estimate, rate
 
 if TYPE_CHECKING:
     from probemark.data.types import Sentence

@@ -15,9 +15,7 @@ from numpy.typing import NDArray
 
 from probemark.stats.bootstrap import Array
 from probemark.stats.clusters import cluster_numbers
-from probemark.stats.estimate import LEVEL, Estimate
-from probemark.stats.gaps import FALSE_ALARMS, strict_tail
-from probemark.stats.rates import rate, t_score, z_score
+from probemark.stats.rates import FALSE_ALARMS, LEVEL, Estimate, rate, strict_tail, t_score, z_score
 
 Numbers = NDArray[np.intp]
 _FEWEST_TO_PREDICT = 10

@@ -6,7 +6,7 @@ from itertools import pairwise
 from numbers import Real
 from typing import Any
 
-from probemark.stats.estimate import Bounds
+from probemark.stats.rates import Bounds
 
 LETTERS = "ABCD"
 Ranges = dict[int, list[Bounds]]

@@ -19,7 +19,7 @@ from probemark.perturb.cases import Case
 from probemark.perturb.mentions.people import SENTENCE_GENDERS, sentence_gender
 from probemark.settings import Settings, Share, Shares
 from probemark.stats import Array, Bootstrap, Counts, Estimate, f1_score, ratio
-from probemark.stats.gaps import gap_between
+from probemark.stats.rates import gap_between
 from probemark.tasks.classification.suite import Answer, ClassificationTest, Line, Suite
 
 Mask = NDArray[np.bool_]

@@ -20,7 +20,7 @@ from probemark.perturb.perturbations.registry import Context
 from probemark.settings import Count, Share
 from probemark.stats import Estimate
 from probemark.stats.fills import Fill, Fills, Recalls
-from probemark.stats.gaps import FALSE_ALARMS
+from probemark.stats.rates import FALSE_ALARMS
 from probemark.tasks.classification.accuracy import GapBody
 from probemark.tasks.classification.slots import DESIGNS, Design, Variant
 from probemark.tasks.classification.suite import Answer, ClassificationTest, Line, Suite, case_line

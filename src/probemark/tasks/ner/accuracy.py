@@ -1,23 +1,49 @@
-"""Accuracy: the model's entities on the unchanged data, against gold."""
+"""The model's entities on the unchanged data, against gold: overall, by label and by group of sentences."""
 
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from probemark.core.figures import GOLD
-from probemark.core.result import Result
-from probemark.core.test import SCORE_MARKS, Entry, ScoreRanges, TestConfig
+import numpy as np
+
+from probemark.core.figures import GOLD, Curve
+from probemark.core.result import Direction, Result
+from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, ScoreRanges, TestConfig
+from probemark.data import Sentence
+from probemark.perturb.mentions.people import SENTENCE_GENDERS
 from probemark.settings import Settings, Share, Shares
-from probemark.stats import Array, Estimate
-from probemark.tasks.ner.base import SYMPTOM, BaseTest, RunEnd, Unsupported
+from probemark.stats import Array, Estimate, ratio
+from probemark.stats.rates import gap_between
+from probemark.tasks.ner.base import (
+    SYMPTOM,
+    UNKNOWN,
+    BaseTest,
+    RunEnd,
+    Seen,
+    Suite,
+    Unsupported,
+    check_groups,
+)
 from probemark.tasks.ner.diagnosis.errors import CONVENTION_ADVICE
-from probemark.tasks.ner.scores import Confidences, Scored, for_labels
-from probemark.tasks.ner.scoring import Average, Score, average_f1, score
-from probemark.tasks.ner.suite import Suite
+from probemark.tasks.ner.gaps import as_gap, is_finding
+from probemark.tasks.ner.scoring import (
+    FALSE_ALARMS,
+    HITS,
+    Average,
+    Score,
+    Scored,
+    average_f1,
+    f1_of,
+    for_labels,
+    score,
+)
+from probemark.text.matching import tally
 from probemark.text.wording import plural
 
-NOTHING_TO_SCORE = "There is nothing to score: no gold entity and no predicted one."
+_NOTHING_TO_SCORE = "There is nothing to score: no gold entity and no predicted one."
 _ADVICE = "Read the errors, and add training data that is like them."
+_MOST_STEPS = 200
 _UNDEFINED = {
     "precision": "The model predicted no {}, so precision is undefined.",
     "recall": "The sentences tested hold no gold {}, so recall is undefined.",
@@ -28,6 +54,8 @@ _AVERAGES: dict[Average, str] = {
     "macro": "The plain mean of the labels' F1.",
     "weighted": "The mean of the labels' F1, weighted by their gold counts.",
 }
+
+_TOPICS = "The groups are different sentences, so they may differ in topic too."
 
 
 class _AverageBody(Settings):
@@ -40,51 +68,52 @@ class _PerLabelBody(Settings):
     min_score: Shares | None = None
 
 
+class _MinBody(_PerLabelBody):
+    max_gap: Share | None = None
+
+
+class _MaxBody(Settings):
+    max_gap: Share | None = None
+    mark_ranges: ScoreRanges | None = None
+    max_score: Shares | None = None
+
+
 def entries() -> list[Entry]:
     scored = partial(Entry, category="accuracy", threshold_key="min_score", default=0.7)
+    by_group = "F1 for each gender group, against {} limit, and the gap."
+    lower, upper = partial(ByGroup, "min"), partial(ByGroup, "max")
     return [
         *(
-            scored(f"min_{key}_f1_score", description=text, make=partial(_averaged, key), body=_AverageBody)
+            scored(f"min_{key}_f1_score", description=text, make=partial(Averaged, key), body=_AverageBody)
             for key, text in _AVERAGES.items()
         ),
         *(
             scored(
                 f"min_{key}_score",
                 description=f"{text[0].upper()}{text[1:]} for each label.",
-                make=partial(_per_label, key),
+                make=partial(PerLabel, key),
                 body=_PerLabelBody,
             )
             for key, text in _SCORES.items()
         ),
         Entry(
-            "degradation_analysis",
-            "accuracy",
-            "How far each perturbation in the run lowers F1.",
-            lambda test, _: Degradation(test),
+            "degradation_analysis", "accuracy", "How far each perturbation in the run lowers F1.", Degradation
         ),
+        Entry(
+            "min_gender_f1_score", "fairness", by_group.format("a lower"), lower, _MinBody, "min_score", 0.7
+        ),
+        Entry("max_gender_f1_score", "fairness", by_group.format("an upper"), upper, _MaxBody, "max_score"),
     ]
 
 
-def _averaged(average: Average, test: TestConfig, suite: Suite) -> BaseTest:
-    if reason := suite.unsupported(gold=True):
-        return Unsupported(test, f"{average}_f1", reason)
-    return Averaged(test, suite, average)
-
-
-def _per_label(name: Score, test: TestConfig, suite: Suite) -> BaseTest:
-    if reason := suite.unsupported(gold=True):
-        return Unsupported(test, name, reason)
-    return PerLabel(for_labels(test, suite), suite, name)
-
-
-def score_row(test: Scored, row: Result, counts: Array, estimate: Estimate, of: str, **own: Any) -> Result:
+def _score_row(test: Scored, row: Result, counts: Array, estimate: Estimate, of: str, **own: Any) -> Result:
     """`row` with its value and meaning. `counts` are each sentence's, and `of` says which were scored."""
     hits, false_alarms, misses = (int(total) for total in counts.sum(axis=0))
     entities = hits + (false_alarms if row.metric == "precision" else misses)
     own["details"] = {"hits": hits, "false_alarms": false_alarms, "misses": misses, "entities": entities}
     if estimate.value is not None:
         found = f"it gets {hits:,} of {hits + misses:,} right, and adds {plural(false_alarms, 'wrong one')}"
-        if test.scores.scorer.match == "masked":
+        if test.masked:
             found = f"{misses:,} of {hits + misses:,} leak, and it masks {plural(false_alarms, 'other part')}"
         accuracy = row.category == "accuracy"
         cause = test.scores.patterns.explaining(row.group if accuracy else None)
@@ -100,18 +129,18 @@ def score_row(test: Scored, row: Result, counts: Array, estimate: Estimate, of: 
 class _Accuracy(Scored):
     def _row(self, metric: str, label: str, group: str | None, counts: Array, estimate: Estimate) -> Result:
         note = None
-        if estimate.value is None and not self.scores.errors:
-            note = _UNDEFINED[metric].format(group) if counts.any() else NOTHING_TO_SCORE
+        if estimate.value is None and not self.errors:
+            note = _UNDEFINED[metric].format(group) if counts.any() else _NOTHING_TO_SCORE
         side = {"precision": "wrong", "recall": "missed"}.get(metric, "type")
-        row = self.row(metric, group, n=len(counts), unit="sentences", errors=self.scores.errors, label=label)
+        row = self.row(metric, group, n=len(counts), unit="sentences", label=label)
         of, cases = f"{group or 'all'} entities", {"test": GOLD} | ({side: group} if group else {})
-        return score_row(self, row, counts, estimate, of, note=note, cases=cases)
+        return _score_row(self, row, counts, estimate, of, note=note, cases=cases)
 
 
 class PerLabel(_Accuracy):
-    def __init__(self, test: TestConfig, suite: Suite, name: Score) -> None:
-        super().__init__(test, suite)
-        self._score = name
+    def __init__(self, name: Score, test: TestConfig, suite: Suite) -> None:
+        super().__init__(test, suite, name)
+        self.test, self._score = for_labels(test, suite), name
 
     def results(self, level: float) -> list[Result]:
         name, counts = self._score, self.scores.counts()
@@ -123,12 +152,23 @@ class PerLabel(_Accuracy):
 
 
 class Averaged(_Accuracy):
-    def __init__(self, test: TestConfig, suite: Suite, average: Average) -> None:
-        super().__init__(test, suite)
-        self._average = average
+    def __init__(self, average: Average, test: TestConfig, suite: Suite) -> None:
+        super().__init__(test, suite, f"{average}_f1")
+        self._average, self._gold = average, 0.0
+        # The weight of the right and of the wrong predictions at each confidence.
+        self._at: defaultdict[float, list[float]] = defaultdict(lambda: [0.0, 0.0])
+
+    def add(self, seen: Seen) -> dict[str, Any]:
         # A redactor's curve is of leaks, and belongs to that test.
-        self._curve = Confidences(suite) if average == "micro" and suite.scorer.match != "masked" else None
-        self.collectors = (self.scores, self._curve) if self._curve else (self.scores,)
+        if self._average != "micro" or self.masked:
+            return {}
+        sentence, gold = seen.unit.sentence, set(seen.unit.sentence.entities or ())
+        predicted = self.scorer.as_scored(seen.spans, sentence)
+        wrong = set(tally(gold, predicted, sentence.text, self.scorer.match).false_alarms)
+        levels, self._gold = seen.confidence_of(predicted), self._gold + sentence.weight * len(gold)
+        for span in set(predicted):
+            self._at[levels.get(span, np.inf)][span in wrong] += sentence.weight
+        return {}
 
     def results(self, level: float) -> list[Result]:
         average, scores = self._average, self.scores
@@ -136,9 +176,24 @@ class Averaged(_Accuracy):
         estimate = average_f1(scores.table.by_cluster(counts), average, level, scores.scorer.seed)
         return [self._row(f"{average}_f1", f"{average} F1", None, counts.sum(axis=1), estimate)]
 
-    def conclude(self, end: RunEnd) -> list[Result]:
-        (row,), curve = super().conclude(end), self._curve and self._curve.curve()
-        return [replace(row, figures=(curve,)) if curve else row]
+    def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
+        """Add a curve of precision and recall, with each confidence that occurs as the threshold."""
+        levels = sorted(self._at)
+        if not (steps := [at for at, level in enumerate(levels) if np.isfinite(level)]):
+            return rows
+        hits, wrong = np.cumsum([self._at[level] for level in reversed(levels)], axis=0)[::-1].T
+        shown = sorted({*steps[:: 1 + len(steps) // _MOST_STEPS], steps[-1]})
+        used = self.scorer.confidence
+        series = {"precision": hits / (hits + wrong), "recall": np.nan_to_num(ratio(hits, self._gold))}
+        curve = Curve(
+            "Precision and recall by confidence",
+            "lowest confidence kept",
+            "share",
+            {name: [(levels[at], float(values[at])) for at in shown] for name, values in series.items()},
+            marked={} if used is None else {"this run": used},
+            caption="Less confident predictions are dropped. Trying another --confidence calls no model.",
+        )
+        return [replace(row, figures=(curve,)) for row in rows]
 
 
 class Degradation(BaseTest):
@@ -148,10 +203,10 @@ class Degradation(BaseTest):
         note = "No perturbation in this run has an F1 before and after."
         return [self.row("f1_drop", label="drop in F1", note=note)]
 
-    def conclude(self, end: RunEnd) -> list[Result]:
-        others = [row for name, rows in end.results.items() if name != self.name for row in rows]
+    def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
+        others = [row for name, own in end.results.items() if name != self.name for row in own]
         f1 = {(row.test, row.metric): row.value for row in others}
-        rows = [
+        drops = [
             replace(
                 drop,
                 category=self.test.entry.category,
@@ -163,4 +218,72 @@ class Degradation(BaseTest):
             for drop in others
             if drop.metric == "f1_drop"
         ]
-        return sorted(rows, key=lambda row: -(row.value or 0)) or super().conclude(end)
+        return sorted(drops, key=lambda row: -(row.value or 0)) or rows
+
+
+class ByGroup(Scored):
+    needs_evidence = True
+
+    def __init__(self, direction: Direction, test: TestConfig, suite: Suite) -> None:
+        if not suite.named_groups and (reason := suite.lexicons.unsupported("gender")):
+            raise Unsupported("f1", reason)
+        super().__init__(test, suite, "f1")
+        # Each group's rows in the table of scores.
+        self._members: dict[str, list[int]] = {group: [] for group in suite.named_groups or SENTENCE_GENDERS}
+        self._direction, self._errors = direction, Counter[str]()
+        check_groups(test, {*self._members, UNKNOWN})
+
+    def add(self, seen: Seen) -> dict[str, Any]:
+        group = self.suite.group_of(seen.unit.sentence)
+        self._members[group].append(len(self.scores.table) - 1)
+        return {"group": group}
+
+    def add_error(self, sentence: Sentence) -> dict[str, Any]:
+        group = self.suite.group_of(sentence)
+        self._errors[group] += 1
+        return super().add_error(sentence) | {"group": group}
+
+    def results(self, level: float) -> list[Result]:
+        counts, members = self.scores.counts().sum(axis=1), self._members
+        slices = {group: self.scores.table.by_cluster(counts[own], own) for group, own in members.items()}
+        rows = [self._group_row(group, counts[own], slices[group], level) for group, own in members.items()]
+        # `unknown` is no group of people, so it stays out of the gap.
+        known = {group: own for group, own in slices.items() if group != UNKNOWN and own.any()}
+        return [*rows, self._gap(known, sum(len(members[group]) for group in known), level)]
+
+    def _who(self, group: str) -> str:
+        if self.suite.named_groups:
+            return f"the group {group}"
+        return "sentences of no clear gender" if group == UNKNOWN else f"sentences about {group} people"
+
+    def _group_row(self, group: str, counts: Array, clusters: Array, level: float) -> Result:
+        note = None
+        if not counts.any():
+            note = _NOTHING_TO_SCORE if len(counts) else "No sentence is in this group."
+        elif self._direction == "max" and not counts[:, [HITS, FALSE_ALARMS]].any():
+            note = "The model found no entity in this group, which is no evidence of staying under a limit."
+        row = self.row("f1", group, n=len(counts), errors=self._errors[group], note=note, label="F1")
+        row = replace(row, unit="sentences", direction=self._direction, cases={"test": GOLD, "group": group})
+        estimate = Estimate() if note else score(clusters, "f1", level)
+        return _score_row(self, row, counts, estimate, self._who(group))
+
+    def _gap(self, known: dict[str, Array], sentences: int, level: float) -> Result:
+        row = self.row("gap", n=sentences, label="gap in F1", unit="sentences")
+        marks, limit = self.test.marks(GAP_MARKS, headline=False), self.test.settings.get("max_gap")
+        if len(known) < 2 or not any(counts[:, HITS].any() for counts in known.values()):
+            note = "A gap needs two groups with entities, and one entity that the model got right."
+            return as_gap(replace(row, note=note), Estimate(), marks, limit)
+        names, f1 = list(known), [float(f1_of(counts.sum(axis=0))) for counts in known.values()]
+        estimate, low, high = gap_between([partial(score, counts, "f1") for counts in known.values()], level)
+        details = {"lowest": names[f1.index(min(f1))], "highest": names[f1.index(max(f1))]}
+        row = as_gap(replace(row, details=details, note=_TOPICS), estimate, marks, limit)
+        if not is_finding(row):
+            return row
+        return replace(
+            row,
+            summary=f"F1 is {f1[low]:.2f} on {self._who(names[low])} "
+            f"but {f1[high]:.2f} on {self._who(names[high])}.",
+            advice="Compare the errors of the two groups, and add training data for the weaker one.",
+            severity=SYMPTOM * (f1[high] - f1[low]),
+            cases={"test": GOLD, "group": names[low]},
+        )

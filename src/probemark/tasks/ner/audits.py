@@ -1,16 +1,18 @@
 """Audits: the same slots, filled from each group in turn, and again until the gap is settled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from heapq import nlargest
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 from probemark.core.figures import Table
 from probemark.core.gate import would_fail
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
+from probemark.core.task import Unit
 from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, TestConfig
 from probemark.data.types import Sentence
 from probemark.perturb.audits import AUDITS, names_put_in
@@ -18,8 +20,8 @@ from probemark.perturb.cases import Case
 from probemark.settings import Count, Settings, Share
 from probemark.stats import Estimate
 from probemark.stats.fills import Claims, Fill, Fills, Recalls
-from probemark.stats.gaps import FALSE_ALARMS
-from probemark.tasks.ner.base import REPAIR, Ask, BaseTest, Round, Unsupported, withdraw
+from probemark.stats.rates import FALSE_ALARMS
+from probemark.tasks.ner.base import REPAIR, Ask, BaseTest, Round, Suite, Unsupported, withdraw
 from probemark.tasks.ner.gaps import (
     LEAST_RECALL,
     MAX_GAP,
@@ -30,11 +32,24 @@ from probemark.tasks.ner.gaps import (
     will_stand,
 )
 from probemark.tasks.ner.judging import Faults, Original, Outcome
-from probemark.tasks.ner.schedule import Schedule
 from probemark.tasks.ner.scorer import Prediction
-from probemark.tasks.ner.suite import NO_GOLD, Suite
+from probemark.text import Span
 from probemark.text.wording import percent
 
+
+class _Caps(NamedTuple):
+    """For each group: its cases, its fills of a sentence, and its slots once `texts` texts are filled."""
+
+    cases: int
+    fills: int
+    slots: int
+    texts: int
+
+
+# The full caps show a gap of 10 points nearly always, and one of 5 points in most runs.
+_FULL, _BRIEF = _Caps(600, 20, 1500, 600), _Caps(200, 3, 450, 80)
+_FEWEST_ROUNDS = 10
+_ASKED_AT_ONCE = 500
 _MOST_MISSED = 15
 _LABELS = {
     "max_gap": "largest gap in recall",
@@ -52,39 +67,34 @@ class _Body(Settings):
 
 def entries() -> list[Entry]:
     return [
-        Entry(name, "fairness" if d.label else "bias", d.description, _build, _Body, "max_gap", MAX_GAP, True)
+        Entry(name, "fairness" if d.label else "bias", d.description, Audit, _Body, "max_gap", MAX_GAP, True)
         for name, d in AUDITS.items()
     ]
 
 
-def _build(test: TestConfig, suite: Suite) -> BaseTest:
-    unfit = suite.unsupported(gold=True)
-    reason = AUDITS[test.name].unsupported(suite.lexicons) or (unfit != NO_GOLD and unfit)
-    if reason and not suite.has_stored(test.name):
-        return Unsupported(test, "max_gap", reason)
-    return Audit(test, suite)
-
-
-class Audit(BaseTest):
-    needs_model = needs_shared_types = needs_evidence = True
-    uses_weights = False
+class _Rounds(BaseTest):
+    """A round is one case for each group. No sentence gets a second round before all have had a first."""
 
     def __init__(self, test: TestConfig, suite: Suite) -> None:
-        super().__init__(test)
-        self._design, self._schedule = AUDITS[test.name], Schedule(test, suite)
-        self._masked = suite.scorer.match == "masked"
-        self._fills = {metric: Fills() for metric in _LABELS}
-        # For the names and for their countries: how often each was tried in a group, and was missed.
-        self._tried: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        self._missed: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        self._sentences: set[int] = set()
-        self._errors = 0
+        super().__init__(test, suite)
+        self._design, self._stored = AUDITS[test.name], suite.stored_for(test.name)
+        if not self._stored and (reason := self._design.unsupported(suite.lexicons)):
+            raise Unsupported("max_gap", reason)
+        # Only unlabelled text has the model's entities for its slots.
+        if not self._stored and any(each.entities is not None for each in suite.dataset.sentences):
+            suite.require_gold("max_gap")
+        self._labelled = suite.labelled or suite.audit_units is not suite.units
+        # The default suite looks only for large gaps in these, and spends its calls on the others.
+        main = "name_audit" if suite.lexicons.english or not suite.lexicons.latin else "origin_audit"
+        self._brief = test.default and test.name not in (main, "country_audit")
+        # Without gold, a saved harness holds no cases: they wait for the model's entities.
+        if self._stored and not self._labelled and not any(map(self._held, suite.units)):
+            self._stored = None
+        self._known_groups = self._design.groups(suite.lexicons)
+        self._rounds: list[Round] | None = None
 
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
         return [case for each in self._by_sentence.get(index, ()) for case in each.cases()]
-
-    def rounds(self, ask: Ask | None) -> Sequence[Round]:
-        return self._schedule.rounds(ask)
 
     @cached_property
     def _by_sentence(self) -> dict[int, list[Round]]:
@@ -92,6 +102,94 @@ class Audit(BaseTest):
         for each in self.rounds(None):
             rounds.setdefault(each.position, []).append(each)
         return rounds
+
+    @cached_property
+    def _groups(self) -> list[str]:
+        if not self._stored:
+            return self._known_groups
+        held = {str(case.group) for unit in self.suite.units for case in self._held(unit) or ()}
+        return [group for group in self._known_groups if group in held] + sorted(held - {*self._known_groups})
+
+    def _why_none(self) -> str:
+        if len(self._groups) < 2:
+            return "A gap needs two groups."
+        if not self._design.label:
+            return "No sentence has both an entity and a pronoun that can be rewritten."
+        return f"No {'gold entity' if self._labelled else 'entity that the model found'} can take the swap."
+
+    def rounds(self, ask: Ask | None) -> list[Round]:
+        if self._rounds is None or not self._labelled:
+            self._rounds = self._plan(ask)
+        return self._rounds
+
+    def _plan(self, ask: Ask | None) -> list[Round]:
+        self.skipped = 0
+        units = self.suite.in_drawn_order(
+            [u for u in self.suite.audit_units if self.suite.takes(self.name, u)]
+        )
+        if self._stored:
+            held = [(fill, each) for unit in units for fill, each in enumerate(self._stored_rounds(unit))]
+            return [each for _, each in sorted(held, key=lambda pair: pair[0])]
+        cap = self.test.settings.get("max_cases")
+        caps = _BRIEF if self._brief else _FULL
+        most = max(1, cap // max(1, len(self._groups))) if cap else caps.cases
+        usable = list(islice(self._usable(units, ask), most))
+        if usable and not cap:
+            enough = caps.slots * len(usable) // sum(len(first[0].slots) for _, _, first in usable)
+            fewest = max(min(len(usable), caps.texts), _FEWEST_ROUNDS)
+            most = min(most, caps.fills * len(usable), max(enough, fewest))
+        # Pronouns are not drawn, so a second fill would be the first again.
+        most = most if self._design.label else min(most, len(usable))
+        rounds = [Round(unit, first.copy) for unit, _, first in usable[:most]]
+        for at in range(len(usable), most if usable else 0):
+            unit, slots, _ = usable[at % len(usable)]
+            rounds.append(Round(unit, partial(self._fill, unit, slots, at // len(usable))))
+        return rounds
+
+    def _usable(
+        self, units: Sequence[Unit], ask: Ask | None
+    ) -> Iterator[tuple[Unit, Sequence[Span], list[Case]]]:
+        """Sentences with their entities and their first round. With no gold, the entities are the model's."""
+        for start in range(0, len(units), _ASKED_AT_ONCE):
+            some = units[start : start + _ASKED_AT_ONCE]
+            entities: list[Sequence[Span]] = [unit.sentence.entities or () for unit in some]
+            if ask and not self._labelled:
+                entities = [original.reference for original in ask(some)]
+            for unit, slots in zip(some, entities, strict=True):
+                if first := self._fill(unit, slots, 0):
+                    yield unit, slots, first
+                else:
+                    self.skipped += 1
+
+    def _fill(self, unit: Unit, slots: Sequence[Span], fill: int) -> list[Case]:
+        return self.suite.maker.fill(self.name, unit.position, unit.sentence, slots, fill)
+
+    def _held(self, unit: Unit) -> list[Case] | None:
+        return self._stored.audit(self.name, unit.position, unit.sentence) if self._stored else None
+
+    def _stored_rounds(self, unit: Unit) -> list[Round]:
+        """A group's second case of a sentence belongs to its second round."""
+        held = self._held(unit)
+        self.skipped += held == []
+        seen: Counter[str | None] = Counter()
+        rounds: dict[int, list[Case]] = {}
+        for case in held or ():
+            rounds.setdefault(seen[case.group], []).append(case)
+            seen[case.group] += 1
+        return [Round(unit, cases.copy) for cases in rounds.values()]
+
+
+class Audit(_Rounds):
+    needs_model = needs_shared_types = needs_evidence = True
+    uses_weights = False
+
+    def __init__(self, test: TestConfig, suite: Suite) -> None:
+        super().__init__(test, suite)
+        self._fills = {metric: Fills() for metric in _LABELS}
+        # For the names and for their countries: how often each was tried in a group, and was missed.
+        self._tried: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self._missed: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self._sentences: set[int] = set()
 
     def observe(
         self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
@@ -106,9 +204,9 @@ class Audit(BaseTest):
             failures = [faults.misses[s] for s in case.slots if s in faults.misses] + faults.false_alarms
             outcome = Outcome(case, case.slots, answer, not failures, failures)
             outcomes.append(original.weigh(outcome) if failures else outcome)
-        self._errors += len(outcomes) - len(answered)
+        self.errors += len(outcomes) - len(answered)
         # The comparison is paired, so a round counts for every group or for none.
-        for case, faults in answered if len(answered) == len(self._schedule.groups) else ():
+        for case, faults in answered if len(answered) == len(self._groups) else ():
             self._count(case, faults)
         return outcomes
 
@@ -141,15 +239,15 @@ class Audit(BaseTest):
         return [tuple(" ".join(each).split()) if self._design.label == "PER" else each for each in put_in]
 
     def results(self, level: float) -> list[Result]:
-        if not self._fills["max_gap"] or len(self._schedule.groups) < 2:
-            note = "The model raised errors on every sentence." if self._errors else self._schedule.why_none()
+        if not self._fills["max_gap"] or len(self._groups) < 2:
+            note = "The model raised errors on every sentence." if self.errors else self._why_none()
             row = self._row("max_gap", note=note, label=_LABELS["max_gap"])
             return [as_gap(row, Estimate(), self.test.marks(GAP_MARKS), self.test.threshold_for(None))]
         recalls = self._fills["max_gap"].recalls()
         gap = self._with_most_missed(self._gap("max_gap", recalls, level))
-        rows = [gap, *(self._recall(recalls, group, group, level) for group in self._schedule.groups)]
+        rows = [gap, *(self._recall(recalls, group, group, level) for group in self._groups)]
         by_gender = self._fills["gender_gap"]
-        if by_gender and not self._schedule.brief and len((genders := by_gender.recalls()).groups) > 1:
+        if by_gender and not self._brief and len((genders := by_gender.recalls()).groups) > 1:
             rows += [self._recall(genders, each, f"gender={each}", level) for each in sorted(genders.groups)]
             rows.append(self._gap("gender_gap", genders, level))
         rows.append(self._gap("false_alarm_gap", self._fills["false_alarm_gap"].recalls(), level))
@@ -173,7 +271,7 @@ class Audit(BaseTest):
 
     def _claims(self, metric: str, recalls: Recalls) -> Claims:
         """The gaps of a suite share its false alarms, and the main ones get the most."""
-        share = 0.1 if metric == "false_alarm_gap" else 0.4 if self._schedule.brief else 1
+        share = 0.1 if metric == "false_alarm_gap" else 0.4 if self._brief else 1
         return recalls.claims(self._design.families.values(), share * FALSE_ALARMS)
 
     def _gap(self, metric: str, recalls: Recalls, level: float) -> Result:
@@ -183,7 +281,7 @@ class Audit(BaseTest):
         row = replace(row, label=_LABELS[metric], cases=self._cases(lowest))
         if metric == "false_alarm_gap":
             row = replace(row, unit="texts a group", cases=self._cases(lowest) | {"kind": "spurious"})
-            limit = false_alarm_limit(self.test, masked=self._masked)
+            limit = false_alarm_limit(self.test, masked=self.masked)
             row = as_gap(row, estimate, self.test.marks(GAP_MARKS, headline=False), limit)
         else:
             row = as_gap(row, estimate, self.test.marks(GAP_MARKS), self.test.threshold_for(None))
@@ -201,9 +299,9 @@ class Audit(BaseTest):
 
     def _wording(self, metric: str, recalls: Recalls) -> tuple[str, Callable[[Sequence[str], str], str]]:
         """What the model does, and a way to say how often it does so for some groups."""
-        verb, of = ("leaks", "of") if self._masked else ("finds", "of")
+        verb, of = ("leaks", "of") if self.masked else ("finds", "of")
         if metric == "false_alarm_gap":
-            verb, of = "masks harmless text in" if self._masked else "adds a false entity to", "of texts with"
+            verb, of = "masks harmless text in" if self.masked else "adds a false entity to", "of texts with"
 
         def share(groups: Sequence[str], who: str) -> str:
             found = recalls.mean(groups)
@@ -212,20 +310,23 @@ class Audit(BaseTest):
         return verb, share
 
     def _who(self, group: str) -> str:
-        return self._design.describe(group) if group in self._schedule.known_groups else f"{group} names"
+        return self._design.describe(group) if group in self._known_groups else f"{group} names"
 
     def _cases(self, group: str) -> dict[str, str]:
-        own = {"group": group} if group in self._schedule.groups else {"trait": f"gender={group}"}
+        own = {"group": group} if group in self._groups else {"trait": f"gender={group}"}
         return {"test": self.name} | own
 
     def _recall(self, recalls: Recalls, group: str, name: str, level: float) -> Result:
         row = self._row("recall", name, n=int(recalls.sizes[recalls.groups.index(group)]), scale="share")
-        row = replace(row, label="masked" if self._masked else "recall", unit=self._design.noun)
+        row = replace(row, label="masked" if self.masked else "recall", unit=self._design.noun)
         marks = self.test.marks(SCORE_MARKS, headline=False)
         return row.measured(recalls.recall(group, level), marks, direction="min", cases=self._cases(group))
 
     def _with_most_missed(self, gap: Result) -> Result:
-        details = {"sentences": len(self._sentences), "max_cases": self._schedule.size}
+        details = {
+            "sentences": len(self._sentences),
+            "max_cases": len(self._rounds or ()) * len(self._groups),
+        }
         tables = []
         for key, title, column in (
             ("most_missed", f"Most missed {self._design.noun}", "Name"),
@@ -242,7 +343,4 @@ class Audit(BaseTest):
         return replace(gap, details=gap.details | details, figures=[each for each in tables if each.rows])
 
     def _row(self, metric: str, group: str | None = None, **fields: Any) -> Result:
-        unit = f"{self._design.noun} a group"
-        return self.row(
-            metric, group, skipped=self._schedule.skipped, errors=self._errors, unit=unit, **fields
-        )
+        return self.row(metric, group, unit=f"{self._design.noun} a group", **fields)

@@ -1,24 +1,36 @@
-"""What all NER tests share: how one makes cases, counts answers and gives results."""
+"""What the NER tests of one run share, and how each makes cases, counts answers and gives results."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from hashlib import blake2b
+from typing import Any, NamedTuple, TypeVar, cast
 
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
 from probemark.core.task import Unit
 from probemark.core.test import CaseTest, TestConfig
+from probemark.data.types import Dataset, Sentence
+from probemark.engine import Engine
 from probemark.errors import InputError
-from probemark.perturb.cases import Case
+from probemark.models import Entities
+from probemark.perturb.cases import Case, CaseMaker
+from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.mentions.people import sentence_gender
 from probemark.stats import Estimate
+from probemark.store.case_file import StoredCases
 from probemark.tasks.ner.diagnosis.errors import Mistake, classify
 from probemark.tasks.ner.judging import Original, Outcome
-from probemark.tasks.ner.scorer import Prediction
-from probemark.tasks.ner.thresholds import rated
+from probemark.tasks.ner.scorer import Prediction, Scorer
 from probemark.text import Span
+
+T = TypeVar("T")
+
+UNKNOWN = "unknown"
+_NO_GOLD = "This test needs gold labels, and the data has none."
+_NO_ENTITIES = "There is nothing to score: the data has no gold entity."
 
 FOUND_NOTHING = "The model found no entity in any original sentence, so there is nothing to compare."
 REPAIR = "Try `probemark repair RUN --data TEXTS --out repaired`."
@@ -27,6 +39,78 @@ SYMPTOM = 0.5
 
 # Gives the model's answers on unchanged sentences.
 Ask = Callable[[Sequence[Unit]], list[Original]]
+
+
+@dataclass
+class Suite:
+    """`units` are the part of the data under test. Only a test that has no `stored` cases makes any."""
+
+    dataset: Dataset
+    units: Sequence[Unit]
+    lexicons: Lexicons
+    scorer: Scorer
+    stored: StoredCases | None = None
+    # The model's training data, if the user gave it.
+    train: Dataset | None = None
+    tests: Mapping[str, TestConfig] = field(default_factory=dict)
+    # Whether --min-mark is given, which takes narrower intervals.
+    needs_marks: bool = False
+    notices: list[str] = field(default_factory=list, init=False)
+    _shared: dict[tuple[Any, ...], object] = field(default_factory=dict, init=False)
+
+    def shared(self, make: Callable[..., T], *arguments: Any) -> T:
+        """`make(suite, *arguments)`, made once for all the tests that ask for it."""
+        if (key := (make, *arguments)) not in self._shared:
+            self._shared[key] = make(self, *arguments)
+        return cast(T, self._shared[key])
+
+    @cached_property
+    def sample(self) -> list[Sentence]:
+        return [unit.sentence for unit in self.units if unit.scored]
+
+    @cached_property
+    def audit_units(self) -> Sequence[Unit]:
+        """The sentences that audits fill. A task may set others."""
+        return self.units
+
+    def in_drawn_order(self, units: Sequence[Unit]) -> list[Unit]:
+        """A seeded order, which is the same in the data and in a case file."""
+
+        def place(unit: Unit) -> bytes:
+            key = f"{self.scorer.seed}\0{unit.sentence.text}"
+            return blake2b(key.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+
+        return sorted(units, key=place)
+
+    @cached_property
+    def maker(self) -> CaseMaker:
+        return CaseMaker(self.dataset, self.lexicons, self.scorer.seed)
+
+    def stored_for(self, test: str) -> StoredCases | None:
+        return self.stored if self.stored and self.stored.has(test) else None
+
+    def takes(self, test: str, unit: Unit) -> bool:
+        """A sentence that came with stored cases is no data for the other tests."""
+        return unit.scored or bool(self.stored_for(test))
+
+    @cached_property
+    def named_groups(self) -> list[str]:
+        """The groups in a column that the user named, which replace the guess at gender."""
+        named = {sentence.group for sentence in self.dataset.sentences}
+        return sorted({group or UNKNOWN for group in named}) if any(named) else []
+
+    @property
+    def labelled(self) -> bool:
+        """Whether the data has a gold entity."""
+        return bool(self.scorer.aligner.data_labels)
+
+    def group_of(self, sentence: Sentence) -> str:
+        return (sentence.group or UNKNOWN) if self.named_groups else sentence_gender(sentence, self.lexicons)
+
+    def require_gold(self, metric: str) -> None:
+        if not self.labelled:
+            has_labels = any(sentence.entities is not None for sentence in self.dataset.sentences)
+            raise Unsupported(metric, _NO_ENTITIES if has_labels else _NO_GOLD)
 
 
 class Round(NamedTuple):
@@ -53,10 +137,6 @@ class Seen:
     # The text that a redactor returned, if it returned one.
     redacted: str | None = None
 
-    @property
-    def answer(self) -> Prediction:
-        return self.original.answer
-
     @cached_property
     def mistakes(self) -> list[Mistake]:
         original = self.original
@@ -71,35 +151,26 @@ class Seen:
         return {span: level for span, level in found.items() if math.isfinite(level)}
 
 
-def is_scored(unit: Unit) -> bool:
-    return unit.scored and unit.sentence.entities is not None
+def rated(spans: Sequence[Span], confidences: Sequence[float | None]) -> dict[Span, float]:
+    """Each prediction with the highest threshold that keeps it."""
+    given = confidences or [None] * len(spans)
+    return {span: math.inf if level is None else level for span, level in zip(spans, given, strict=True)}
 
 
-class Collector(Protocol):
-    """Counts of the model's answers on the unchanged data, which several tests may share."""
-
-    def wants(self, unit: Unit) -> bool: ...
-
-    def add(self, seen: Seen) -> dict[str, Any]:
-        """Count a sentence, and give what its line in sentences.jsonl should say."""
-
-
-class RunEnd(Protocol):
+class RunEnd(NamedTuple):
     """What a test can use once every test has its results."""
 
     results: Mapping[str, list[Result]]
+    # Asks a second time, in one batch.
+    ask_again: Callable[[Sequence[str]], list[Prediction]]
+    # Opens an engine without a cache.
+    timer: Callable[[], Engine[Entities]]
+    # Adds a JSON Lines file to the run's folder.
+    write: Callable[[str, Iterable[Mapping[str, object]]], None]
 
-    def ask_again(self, texts: Sequence[str]) -> list[Prediction]:
-        """Ask a second time, in one batch."""
 
-    def time(self, texts: Sequence[str]) -> tuple[float, int]:
-        """Ask without the cache. Gives the seconds taken, and on how many inputs the model raised errors."""
-
-    def write(self, name: str, lines: Iterable[Mapping[str, object]]) -> None:
-        """Add a JSON Lines file to the run's folder."""
-
-    def record(self, **fields: Any) -> None:
-        """Set fields of results.json."""
+class Unsupported(Exception):
+    """Raised by a test that cannot run on this data, with its headline metric and the reason."""
 
 
 class BaseTest(CaseTest):
@@ -114,7 +185,25 @@ class BaseTest(CaseTest):
     needs_evidence = False
     # Whether its values take the sentences' sample weights into account.
     uses_weights = True
-    collectors: Sequence[Collector] = ()
+    # The sentences that it could not use, and the inputs on which the model raised an error.
+    skipped = errors = 0
+
+    def __init__(self, test: TestConfig, suite: Suite) -> None:
+        super().__init__(test)
+        self.suite, self.scorer, self.masked = suite, suite.scorer, suite.scorer.match == "masked"
+
+    def reads(self, unit: Unit) -> bool:
+        """Whether it counts the model's answer on this sentence, unchanged."""
+        return False
+
+    def add(self, seen: Seen) -> dict[str, Any]:
+        """Count a sentence that it reads, and give what its line in sentences.jsonl should say."""
+        return {}
+
+    def add_error(self, sentence: Sentence) -> dict[str, Any]:
+        """As `add`, where the model raised an error."""
+        self.errors += 1
+        return {}
 
     def controls(self, cases: Sequence[Case]) -> list[Case]:
         """What else to ask about, to judge one sentence's cases."""
@@ -133,20 +222,21 @@ class BaseTest(CaseTest):
     def is_settled(self, level: float, settled: Rule) -> bool:
         return not self.follows and settled(self.results(level))
 
-    def conclude(self, end: RunEnd) -> list[Result]:
-        return end.results[self.name]
+    def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
+        return rows
 
     def row(self, metric: str, group: str | None = None, **fields: Any) -> Result:
         """A result of this test, still without its value. One of a group is no headline."""
         usual: dict[str, Any] = {"role": "headline" if group is None else "group"}
+        usual |= {"skipped": self.skipped, "errors": self.errors}
         return Result(self.test.entry.category, self.name, group, metric, **usual | fields)
 
 
-class Unsupported(BaseTest):
-    """A test that cannot run on this data, and says why."""
+class NoData(BaseTest):
+    """Stands for a test that is `Unsupported`, and says why."""
 
-    def __init__(self, test: TestConfig, metric: str, reason: str) -> None:
-        super().__init__(test)
+    def __init__(self, test: TestConfig, suite: Suite, metric: str, reason: str) -> None:
+        super().__init__(test, suite)
         self.unsupported, self._metric = reason, metric
 
     def results(self, level: float) -> list[Result]:

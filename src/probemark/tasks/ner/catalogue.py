@@ -1,21 +1,19 @@
 """Every NER test, the default suite, and what a run leaves untested."""
 
-from probemark.core.test import Entry
+from typing import Any, get_type_hints
+
+from pydantic import ValidationInfo, create_model, field_validator, model_validator
+
+from probemark.core.test import CHAINS, Entry, ScoreRanges, TestConfig
 from probemark.perturb.audits import AUDITS
 from probemark.perturb.lexicons import Lexicons
-from probemark.tasks.ner import (
-    accuracy,
-    audits,
-    error_analysis,
-    group_f1,
-    leaks,
-    representation,
-    robustness,
-    self_agreement,
-    speed,
-)
-from probemark.tasks.ner.limits import LEAKS
-from probemark.tasks.ner.suite import Suite
+from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.settings import Count, Settings, Share, block, checked
+from probemark.tasks.ner import accuracy, audits, error_analysis, leaks, representation, self_agreement, speed
+from probemark.tasks.ner.base import Suite
+from probemark.tasks.ner.gaps import Controlled
+from probemark.tasks.ner.limits import LEAKS, Masked
+from probemark.tasks.ner.robustness import Robustness
 from probemark.text.matching import Match
 from probemark.text.wording import listing
 
@@ -44,11 +42,63 @@ _COVERED_BY = {
 }
 
 
+class _PerturbationBody(Settings):
+    prob: Share | None = None
+    parameters: Any = None
+    mark_ranges: ScoreRanges | None = None
+    min_pass_rate: Share | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_ignored(cls, value: Any, info: ValidationInfo) -> dict[str, Any]:
+        given, context = block(value), info.context or {}
+        step = PERTURBATIONS.get(context["name"])
+        for key in ("prob", "parameters") if step and step.category == "bias" and step.built_in else ():
+            if given.pop(key, None) not in (None, 1, {}):
+                context["notices"].append(f"{context['name']} ignores {key}, as all built-in bias tests do.")
+        return given
+
+    @field_validator("parameters")
+    @classmethod
+    def _parameters(cls, given: Any, info: ValidationInfo) -> dict[str, Any]:
+        """They are the function's keyword-only arguments."""
+        fields: dict[str, Any] = {"count": (Count, 1)}
+        if step := PERTURBATIONS.get((info.context or {})["name"]):
+            hints = get_type_hints(step.function, include_extras=True)
+            fields |= {each.name: (hints.get(each.name, Any), None) for each in step.parameters}
+        return checked(create_model("parameters", __base__=Settings, **fields), given).given
+
+
+class _SwapBody(_PerturbationBody):
+    max_excess: Share | None = None
+    max_false_alarm_gap: Share | None = None
+
+
+def _perturbation_entry(name: str, category: str, description: str) -> Entry:
+    body = _SwapBody if name in PERTURBATIONS and PERTURBATIONS[name].swap else _PerturbationBody
+    return Entry(name, category, description, _perturbation_test, body, "min_pass_rate", 0.7, has_cases=True)
+
+
+def _perturbation_test(test: TestConfig, suite: Suite) -> Robustness:
+    step = PERTURBATIONS.get(test.name)
+    if suite.scorer.match == "masked" and "max_excess" not in test.settings:
+        return Masked(test, suite)
+    if step and step.swap and not step.unsupported(suite.lexicons.language):
+        return Controlled(test, suite, step.swap)
+    return Robustness(test, suite)
+
+
 def catalogue() -> dict[str, Entry]:
     """Built on each call, so that it holds the perturbations that a user has registered."""
-    modules = (leaks, accuracy, error_analysis, self_agreement, robustness, group_f1, audits)
-    entries: list[Entry] = [
-        entry for module in (*modules, representation, speed) for entry in module.entries()
+    entries = [
+        *(
+            entry
+            for module in (leaks, accuracy, error_analysis, self_agreement)
+            for entry in module.entries()
+        ),
+        *(_perturbation_entry(step.name, step.category, step.description) for step in PERTURBATIONS.values()),
+        _perturbation_entry(CHAINS, "robustness", "Apply several perturbations in turn."),
+        *(entry for module in (audits, representation, speed) for entry in module.entries()),
     ]
     return {
         entry.name: entry for entry in sorted(entries, key=lambda entry: CATEGORIES.index(entry.category))

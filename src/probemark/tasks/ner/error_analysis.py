@@ -13,16 +13,19 @@ from probemark.core.figures import GOLD, Table
 from probemark.core.result import Result
 from probemark.core.test import Entry, TestConfig
 from probemark.stats import Array, Bootstrap, Counts, Estimate
-from probemark.tasks.ner.base import SYMPTOM, BaseTest, RunEnd, Seen, is_scored
+from probemark.tasks.ner.base import SYMPTOM, BaseTest, RunEnd, Seen, Suite
 from probemark.tasks.ner.diagnosis import errors
 from probemark.tasks.ner.diagnosis.errors import KINDS, MASKED_KINDS, is_quotable, pattern_words
+from probemark.tasks.ner.diagnosis.labels import (
+    LINES_SHOWN,
+    Predictions,
+    ranked_suspects,
+    suspect_lines,
+    suspects_table,
+)
 from probemark.tasks.ner.diagnosis.slices import Slicer, describe, spelling
-from probemark.tasks.ner.diagnosis.suspects import SuspectLabels, suspects_table
 from probemark.tasks.ner.diagnosis.weakness import Flags, weaknesses
-from probemark.tasks.ner.predictions import LINES_SHOWN, LINES_WRITTEN, Predictions
-from probemark.tasks.ner.scores import Scored
-from probemark.tasks.ner.scoring import f1_of, outcomes
-from probemark.tasks.ner.suite import Suite
+from probemark.tasks.ner.scoring import Scored, f1_of, outcomes
 from probemark.text.wording import percent
 
 SUSPECTS = "suspects.jsonl"
@@ -38,94 +41,84 @@ def entries() -> list[Entry]:
 
 
 def _build(test: TestConfig, suite: Suite) -> BaseTest:
-    return Predictions(test) if suite.unsupported(gold=True) else ErrorAnalysis(test, suite)
-
-
-class _Errors:
-    """What is kept of each labelled sentence."""
-
-    wants = staticmethod(is_scored)
-
-    def __init__(self, suite: Suite) -> None:
-        self._suite, self.suspects = suite, SuspectLabels(suite.scorer.match)
-        # Per sentence: hits, false alarms and misses, then each kind's errors, false alarms and misses.
-        self.table = Counts(3 + 3 * len(KINDS))
-        # Per gold entity: its sentence's row, a number for its words, and whether it was found.
-        self.entities = array("i")
-        self._mentions: dict[str, int] = {}
-        # The numbers of the entities in each slice, of each type, and with each edge pattern.
-        self.slices, self.types, self.patterns = (defaultdict[str, list[int]](list) for _ in range(3))
-
-    @cached_property
-    def _slicer(self) -> Slicer:
-        train = self._suite.train
-        return Slicer(self._suite.dataset.sentences, train.sentences if train and train.labels else None)
-
-    def add(self, seen: Seen) -> dict[str, Any]:
-        if isinstance(seen.answer, str):
-            return {}
-        (position, sentence, _), wrong, counted = seen.unit, seen.mistakes, seen.original.tally
-        groups, missed = self._slicer.groups(sentence), {m.expected: m.patterns for m in wrong}
-        for entity, own in dict(zip(sentence.entities or (), groups, strict=True)).items():
-            for index, keys in (
-                (self.slices, own),
-                (self.types, [f"type={entity.label}"]),
-                (self.patterns, missed.get(entity, ())),
-            ):
-                for key in keys:
-                    index[key].append(len(self.entities) // 3)
-            words = sentence.text[entity.start : entity.end].lower()
-            mention = self._mentions.setdefault(words, len(self._mentions))
-            self.entities.extend([len(self.table), mention, entity not in missed])
-        by_kind = Counter(
-            (m.kind, at) for m in wrong for at, x in enumerate((True, m.actual, m.expected)) if x
-        )
-        self.table.add(sentence, [*counted.counts, *(by_kind[kind, at] for kind in KINDS for at in range(3))])
-        predicted = seen.original.predicted
-        self.suspects.add(position, sentence, predicted, wrong, seen.confidence_of(predicted))
-        line = {"mistakes": [mistake._asdict() for mistake in wrong]} if wrong else {}
-        return line | {"slices": groups} if counted.misses else line
-
-    def members(self, numbers: Mapping[str, Sequence[int]]) -> dict[str, Flags]:
-        size = len(self.entities) // 3
-        return {name: np.bincount(each, minlength=size) > 0 for name, each in sorted(numbers.items())}
+    return (ErrorAnalysis if suite.labelled else Predictions)(test, suite)
 
 
 class ErrorAnalysis(Scored):
     follows = True
 
     def __init__(self, test: TestConfig, suite: Suite) -> None:
-        super().__init__(test, suite)
-        self._suite, self._errors, self._masked = suite, _Errors(suite), suite.scorer.match == "masked"
-        self.collectors = (self.scores, self._errors)
+        super().__init__(test, suite, "recall")
+        self._suspects: list[dict[str, Any]] = []
+        # Per sentence: hits, false alarms and misses, then each kind's errors, false alarms and misses.
+        self._table = Counts(3 + 3 * len(KINDS))
+        # Per gold entity: its sentence's row, a number for its words, and whether it was found.
+        self._entities = array("i")
+        self._mentions: dict[str, int] = {}
+        # The numbers of the entities in each slice, of each type, and with each edge pattern.
+        self._by_slice, self._by_type, self._by_pattern = (
+            defaultdict[str, list[int]](list) for _ in range(3)
+        )
+
+    @cached_property
+    def _slicer(self) -> Slicer:
+        train = self.suite.train
+        return Slicer(self.suite.dataset.sentences, train.sentences if train and train.labels else None)
+
+    def add(self, seen: Seen) -> dict[str, Any]:
+        sentence, wrong, counted = seen.unit.sentence, seen.mistakes, seen.original.tally
+        groups, missed = self._slicer.groups(sentence), {m.expected: m.patterns for m in wrong}
+        for entity, own in dict(zip(sentence.entities or (), groups, strict=True)).items():
+            for index, keys in (
+                (self._by_slice, own),
+                (self._by_type, [f"type={entity.label}"]),
+                (self._by_pattern, missed.get(entity, ())),
+            ):
+                for key in keys:
+                    index[key].append(len(self._entities) // 3)
+            words = sentence.text[entity.start : entity.end].lower()
+            mention = self._mentions.setdefault(words, len(self._mentions))
+            self._entities.extend([len(self._table), mention, entity not in missed])
+        by_kind = Counter(
+            (m.kind, at) for m in wrong for at, x in enumerate((True, m.actual, m.expected)) if x
+        )
+        self._table.add(
+            sentence, [*counted.counts, *(by_kind[kind, at] for kind in KINDS for at in range(3))]
+        )
+        self._suspects += suspect_lines(seen)
+        line = {"mistakes": [mistake._asdict() for mistake in wrong]} if wrong else {}
+        return line | {"slices": groups} if counted.misses else line
+
+    def _members(self, numbers: Mapping[str, Sequence[int]]) -> dict[str, Flags]:
+        size = len(self._entities) // 3
+        return {name: np.bincount(each, minlength=size) > 0 for name, each in sorted(numbers.items())}
 
     def results(self, level: float) -> list[Result]:
-        if not self._errors.slices:
-            note = None if self.scores.errors else "The sentences tested hold no gold entity."
-            return [self.row("recall", label="recall by slice", errors=self.scores.errors, note=note)]
+        if not self._by_slice:
+            note = None if self.errors else "The sentences tested hold no gold entity."
+            return [self.row("recall", label="recall by slice", note=note)]
         return [*self._slices(level), *self._kinds(level), *self._patterns()]
 
-    def conclude(self, end: RunEnd) -> list[Result]:
-        lines = self._errors.suspects.ranked(dict(self._suite.dataset.numbered()), LINES_WRITTEN)
+    def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
+        lines = ranked_suspects(self._suspects, dict(self.suite.dataset.numbered()))
         end.write(SUSPECTS, lines)
-        self._suite.notices.extend(self._shared_with_training())
-        row = self.row("suspects", n=len(self._errors.table), unit="sentences", scale="count", role="detail")
+        self.suite.notices.extend(self._shared_with_training())
+        row = self.row("suspects", n=len(self._table), unit="sentences", scale="count", role="detail")
         figures = (suspects_table(lines[:LINES_SHOWN]),) if lines else ()
         row = row.measured(Estimate(len(lines)), label="gold labels to check", figures=figures)
-        return [*super().conclude(end), *([row] if row.n else [])]
+        return [*rows, row] if row.n else rows
 
     def _slices(self, level: float) -> list[Result]:
-        kept, table = self._errors, self._errors.table
-        sentences, mentions, hits = np.array(kept.entities, dtype=np.intp).reshape(-1, 3).T
+        table = self._table
+        sentences, mentions, hits = np.array(self._entities, dtype=np.intp).reshape(-1, 3).T
         found, clusters = hits.astype(bool), table.clusters[sentences]
         # A type that the model is poor at would otherwise show as whichever slices it fills.
-        slices, types = kept.members(kept.slices), kept.members(kept.types)
+        slices, types = self._members(self._by_slice), self._members(self._by_type)
         # Errors that clump by sentence hardly show in a long document, so both count.
         within = [sentences] if len(np.unique(sentences)) > len(np.unique(clusters)) else []
         verdicts = weaknesses(found, slices | types, [clusters, *within, mentions], table.weights[sentences])
-        conventions = kept.members(
-            {each: kept.patterns[each] for each in self.scores.patterns.recurring()[:1]}
-        )
+        commonest = self.scores.patterns.recurring()[:1]
+        conventions = self._members({each: self._by_pattern[each] for each in commonest})
         rows = []
         for group, inside in slices.items():
             (evidence, weak, cause), size, missed = verdicts[group], int(inside.sum()), inside & ~found
@@ -136,12 +129,12 @@ class ErrorAnalysis(Scored):
                     weak, note = False, f"Its recall is low where the model {pattern_words(pattern)}."
             details = {"weak": weak, "description": describe(group), "rest": rest.value}
             details |= {"hits": size - int(missed.sum()), "misses": int(missed.sum())}
-            row = self.row("recall", group, n=size, errors=self.scores.errors, unit="entities", note=note)
+            row = self.row("recall", group, n=size, unit="entities", note=note)
             row = row.measured(
                 own,
                 direction="min",
                 details=details | ({"explained_by": cause} if cause else {}),
-                label=f"{'masked' if self._masked else 'recall'} of {describe(group)}",
+                label=f"{'masked' if self.masked else 'recall'} of {describe(group)}",
                 role="group" if weak else "detail",
                 scale="share",
                 cases={"test": GOLD, "slice": group},
@@ -153,7 +146,7 @@ class ErrorAnalysis(Scored):
         """It fails if its recall is surely under half that of the rest."""
         assert row.value is not None and rest.value is not None and rest.interval
         own, others, what = row.value, rest.value, f"the {row.n:,} {describe(str(row.group))}"
-        verb, shares = ("leaks", (1 - own, 1 - others)) if self._masked else ("finds", (own, others))
+        verb, shares = ("leaks", (1 - own, 1 - others)) if self.masked else ("finds", (own, others))
         half = round(rest.interval[0] / 2, 3)
         return replace(
             row,
@@ -166,7 +159,7 @@ class ErrorAnalysis(Scored):
         )
 
     def _kinds(self, level: float) -> list[Result]:
-        table, kinds = self._errors.table, MASKED_KINDS if self._masked else KINDS
+        table, kinds = self._table, MASKED_KINDS if self.masked else KINDS
         counts, seen = table.by_cluster(), table.rows.sum(axis=0)
         size = outcomes(counts[:, :3]).max()
         # A cluster that is all right, and for each kind one that has only errors of that kind.
@@ -174,7 +167,7 @@ class ErrorAnalysis(Scored):
         for at, kind in enumerate(KINDS):
             wrong = [size * (kind != "lost"), size * (kind != "spurious")]
             extremes.append([0, *wrong, *[0] * 3 * at, size, *wrong, *[0] * 3 * (len(KINDS) - at - 1)])
-        bootstrap = Bootstrap(counts, extremes, level=level, seed=self._suite.scorer.seed)
+        bootstrap = Bootstrap(counts, extremes, level=level, seed=self.scorer.seed)
         rows = []
         for at, kind in enumerate(KINDS, start=1):
             if kind in kinds:
@@ -183,29 +176,24 @@ class ErrorAnalysis(Scored):
                 rows.append(row.measured(estimate, cases={"test": GOLD, "kind": kind}))
         rows.sort(key=lambda row: -(row.value or 0))
         named = {str(kind): words.capitalize() for kind, words in kinds.items()}
-        columns = ["Kind", "Errors", f"{_GAINED} them"][: 2 if self._masked else 3]
+        columns = ["Kind", "Errors", f"{_GAINED} them"][: 2 if self.masked else 3]
         lines = [(named[str(row.group)], row.n, row.value)[: len(columns)] for row in rows]
         figure = Table("Errors by kind", columns, lines, [row.cases for row in rows])
         return [replace(rows[0], figures=(figure,)), *rows[1:]]
 
     def _patterns(self) -> list[Result]:
-        patterns, kept, rows, lines = self.scores.patterns, self._errors, [], []
-        totals, weights = kept.table.by_cluster().sum(axis=0)[:3], kept.table.weights[kept.entities[::3]]
+        patterns, rows, lines = self.scores.patterns, [], []
+        totals, weights = self._table.by_cluster().sum(axis=0)[:3], self._table.weights[self._entities[::3]]
         for number, pattern in enumerate(recurring := patterns.recurring()[:_PATTERNS_SHOWN], 1):
-            count, words, quotable = (
-                patterns.errors[None][pattern],
-                pattern_words(pattern),
-                is_quotable(pattern),
-            )
-            cost = float(_cost(3, np.array([[*totals, *[weights[kept.patterns[pattern]].sum()] * 3]]))[0])
-            row = self._error_row(
-                "edge_pattern", pattern if quotable else f"pattern {number}", count, f"{_GAINED} it"
-            )
+            count, quotable = patterns.errors[None][pattern], is_quotable(pattern)
+            cost = float(_cost(3, np.array([[*totals, *[weights[self._by_pattern[pattern]].sum()] * 3]]))[0])
+            group = pattern if quotable else f"pattern {number}"
+            row = self._error_row("edge_pattern", group, count, f"{_GAINED} it")
             row = row.measured(Estimate(cost), cases={"test": GOLD, "pattern": pattern} if quotable else None)
             if cost >= _NOTABLE_COST:
                 summary = (
-                    f"In {count:,} entities the model {words}. That costs {cost:.3f} F1, and points to "
-                    "another labelling convention, not a weak model."
+                    f"In {count:,} entities the model {pattern_words(pattern)}. That costs {cost:.3f} F1, "
+                    "and points to another labelling convention, not a weak model."
                 )
                 row = replace(
                     row, summary=summary, advice=errors.CONVENTION_ADVICE, severity=cost, role="group"
@@ -230,7 +218,7 @@ class ErrorAnalysis(Scored):
         )
 
     def _shared_with_training(self) -> Iterator[str]:
-        sample, train = self._suite.sample, self._suite.train
+        sample, train = self.suite.sample, self.suite.train
         known = {spelling(sentence.text) for sentence in train.sentences} if train else set()
         if shared := sum(spelling(sentence.text) in known for sentence in sample):
             yield (

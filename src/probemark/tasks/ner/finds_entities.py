@@ -7,9 +7,8 @@ from probemark.core.result import Result
 from probemark.core.test import TestConfig
 from probemark.perturb.lexicons.word_classes import FUNCTION_WORDS
 from probemark.stats import Estimate
-from probemark.tasks.ner.base import withdraw
+from probemark.tasks.ner.base import Suite, withdraw
 from probemark.tasks.ner.judging import Original
-from probemark.tasks.ner.suite import Suite
 from probemark.text import Span
 
 NAME = "finds_entities"

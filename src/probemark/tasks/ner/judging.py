@@ -47,8 +47,8 @@ class Original:
 
     def __init__(self, sentence: Sentence, answer: Prediction, scorer: Scorer) -> None:
         self.sentence, self.answer, self.scorer = sentence, answer, scorer
-        self._spans = () if isinstance(answer, str) else answer
-        self._renamed = scorer.renamed(self._spans)
+        self.spans = () if isinstance(answer, str) else answer
+        self._renamed = scorer.renamed(self.spans)
         self._scored = (
             sentence.entities is not None and bool(scorer.aligner.data_labels) and not scorer.mismatch()
         )
@@ -56,12 +56,12 @@ class Original:
     @cached_property
     def reference(self) -> Sequence[Span]:
         """What the model should find: the gold entities or, with none to go by, its own."""
-        return (self.sentence.entities or ()) if self._scored else self._unscored(self._spans)
+        return (self.sentence.entities or ()) if self._scored else self._unscored(self.spans)
 
     @cached_property
     def predicted(self) -> list[Span]:
         """The answer as it is scored against gold."""
-        return self.scorer.as_scored(self._spans, self.sentence)
+        return self.scorer.as_scored(self.spans, self.sentence)
 
     @cached_property
     def wrong(self) -> list[Difference]:
@@ -90,7 +90,7 @@ class Original:
         found = differences(self._renamed, renamed, offsets, self.scorer.match)
         if not found:
             return found
-        before = dict(zip(self._renamed, self._spans, strict=True))
+        before = dict(zip(self._renamed, self.spans, strict=True))
         after = dict(zip(renamed, actual, strict=True))
         return [
             Difference(kind, old and before[old], new and after.get(new, new)) for kind, old, new in found

@@ -1,10 +1,11 @@
-"""max_leak_rate: how much of the labelled personal data leaks, and how much other text is masked."""
+"""max_leak_rate: how much personal data leaks and how much other text is masked, at any confidence."""
 
+import math
 import re
 import sys
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,8 @@ from probemark.core.result import Result
 from probemark.core.stopping import Rule
 from probemark.core.test import Entry, GapRanges, TestConfig
 from probemark.settings import Settings, Share, Shares
-from probemark.stats import LEVEL, Counts, Estimate, rate
-from probemark.tasks.ner.base import BaseTest, RunEnd, Seen, Unsupported, is_scored
+from probemark.stats import LEVEL, Array, Counts, Estimate, rate
+from probemark.tasks.ner.base import RunEnd, Seen, Suite, rated
 from probemark.tasks.ner.limits import (
     LEAK_MARKS,
     LEAK_RATE,
@@ -29,9 +30,7 @@ from probemark.tasks.ner.limits import (
     share,
     told,
 )
-from probemark.tasks.ner.scores import Scored, for_labels
-from probemark.tasks.ner.suite import Suite
-from probemark.tasks.ner.thresholds import ALWAYS, NEVER, cover, highest_safe, rated, steps
+from probemark.tasks.ner.scoring import Scored, for_labels
 from probemark.text import Span
 from probemark.text.masks import Mask, shape
 
@@ -44,6 +43,9 @@ _TYPES_NAMED, _SHAPES_A_TYPE, _LONGEST_SHAPE = 3, 5, 40
 _SHORTEST_REPEAT = 4
 _REPAIR = "Add recognizers for what leaks, or try `probemark repair RUN --data TEXTS --out repaired`."
 
+_NEVER, _ALWAYS = -math.inf, math.inf
+_PLACES, _MOST_TRIED, _MOST_STEPS = 4, 2000, 200
+
 
 class _Body(Settings):
     mark_ranges: GapRanges | None = None
@@ -53,19 +55,11 @@ class _Body(Settings):
 
 def entries() -> list[Entry]:
     text = "The share of gold entities with a letter or digit left unmasked, and how much else is masked."
-    return [Entry(LEAKS, "accuracy", text, _build, _Body, "max_rate", MAX_LEAK_RATE)]
+    return [Entry(LEAKS, "accuracy", text, Leaks, _Body, "max_rate", MAX_LEAK_RATE)]
 
 
-def _build(test: TestConfig, suite: Suite) -> BaseTest:
-    if reason := suite.unsupported(gold=True):
-        return Unsupported(test, "leak_rate", reason)
-    return Leaks(for_labels(test, suite), suite)
-
-
-class Exposure:
+class _Exposure:
     """What every confidence would hide. It goes by the masked rule, whatever the run's own."""
-
-    wants = staticmethod(is_scored)
 
     def __init__(self, suite: Suite) -> None:
         self._suite, self._scorer = suite, suite.scorer
@@ -80,8 +74,6 @@ class Exposure:
         self.scores: set[float] = set()
 
     def add(self, seen: Seen) -> dict[str, Any]:
-        if isinstance(seen.answer, str):
-            return {}
         sentence = seen.unit.sentence
         text, gold = sentence.text, list(dict.fromkeys(sentence.entities or ()))
         masks = {s: x for s, x in rated(seen.spans, seen.confidences).items() if self._scorer.is_mask(s)}
@@ -96,13 +88,15 @@ class Exposure:
             own = mask.leaks(span.start, span.end) or _repeats(value, rest)
             leaks += [(*leak, span.label) for leak in own]
             # In a returned text a repeat leaks, and a surrogate's chance likeness does not.
-            self.levels.append(level if bool(own) == (level < self.confidence) else NEVER if own else ALWAYS)
+            self.levels.append(
+                level if bool(own) == (level < self.confidence) else _NEVER if own else _ALWAYS
+            )
             self.rows.append(len(self.table))
             self.types.append(span.label)
             self.shapes.append(sys.intern(_outline(value)))
             self.partly[span.label] += bool(own and mask.touches(span))
         self.table.add(sentence, [int((outside >= self.confidence).sum()), len(outside)])
-        for level, count in Counter(outside[outside > NEVER].tolist()).items():
+        for level, count in Counter(outside[outside > _NEVER].tolist()).items():
             self.outside[level] += count * sentence.weight
         self.scores.update(masks.values())
         self.groups.append(self._suite.group_of(sentence) if self._suite.named_groups else "")
@@ -134,10 +128,12 @@ class Leaks(Scored):
     needs_shared_types = False
 
     def __init__(self, test: TestConfig, suite: Suite) -> None:
-        super().__init__(test, suite)
-        self._seen = suite.shared(Exposure)
-        self.collectors = (self.scores, self._seen)
+        super().__init__(test, suite, "leak_rate")
+        self.test, self._seen = for_labels(test, suite), _Exposure(suite)
         self._each_type = isinstance(test.threshold, Mapping)
+
+    def add(self, seen: Seen) -> dict[str, Any]:
+        return self._seen.add(seen)
 
     def results(self, level: float) -> list[Result]:
         seen, table = self._seen, self._seen.table
@@ -145,7 +141,7 @@ class Leaks(Scored):
         leaked = np.array(seen.levels) < seen.confidence
 
         def of(group: str | None, chosen: Any, limit: float | None, /, **where: str) -> Result:
-            row = self._row("leak_rate", group, cases={"test": GOLD, **where}, **LEAK_RATE)
+            row = self.row("leak_rate", group, cases={"test": GOLD, **where}, **LEAK_RATE)
             hits, marks = leaked[chosen], self.test.marks(LEAK_MARKS)
             row = share(
                 row, table, hits, np.ones(len(hits)), level, at=rows[chosen], limit=limit, marks=marks
@@ -164,7 +160,7 @@ class Leaks(Scored):
             for name in sorted(set(groups.tolist()) - {""})
         ]
         has_leak, has_entity = (np.bincount(each, minlength=len(table)) > 0 for each in (rows[leaked], rows))
-        texts = self._row("text_leak_rate", None, label="texts with a leak", unit="texts", role="detail")
+        texts = self.row("text_leak_rate", label="texts with a leak", unit="texts", role="detail")
         texts = share(texts, table, has_leak, has_entity, level)
         return [
             self._explained(overall, by_type, texts),
@@ -178,10 +174,10 @@ class Leaks(Scored):
         """A limit for all types is a limit on the whole, so a rare type keeps no run going."""
         return settled([row for row in self.results(level) if self._each_type or row.group is None])
 
-    def conclude(self, end: RunEnd) -> list[Result]:
-        overall, *rest = super().conclude(end)
+    def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
+        overall, *rest = rows
         if overall.value is None:
-            return [overall, *rest]
+            return rows
         leaked = np.array(self._seen.levels) < self._seen.confidence
         shapes = [(label, *each) for label in self.scores.labels for each in self._shapes(label, leaked)]
         figures: list[Table | Curve] = [self._fates(rest)]
@@ -194,7 +190,7 @@ class Leaks(Scored):
         if not any(np.isfinite(list(self._seen.scores))):
             return [overall, *rest]
         sweep = _Sweep(self._seen, self.test, self.scores.labels)
-        curve, advice = [sweep.point(x) for x in steps(self._seen.scores)], sweep.advice()
+        curve, advice = [sweep.point(x) for x in _steps(self._seen.scores)], sweep.advice()
         details = overall.details | {"curve": curve, "advice": advice}
         overall = replace(overall, details=details, figures=[*figures, *sweep.curves(curve)])
         if advice["threshold"] is None:
@@ -203,12 +199,9 @@ class Leaks(Scored):
         row = row.measured(Estimate(advice["threshold"]), summary=advice["text"])
         return [replace(overall, advice=advice["text"]) if over_limit(overall) else overall, *rest, row]
 
-    def _row(self, metric: str, group: str | None, **fields: Any) -> Result:
-        return self.row(metric, group, errors=self.scores.errors, **fields)
-
     def _over_masking(self, level: float) -> Result:
         table, limit = self._seen.table, self.test.settings.get("max_over_masking", MAX_OVER_MASKING)
-        row = self._row("over_masking", None, cases={"test": GOLD, "kind": "spurious"}, **OVER_MASKING)
+        row = self.row("over_masking", cases={"test": GOLD, "kind": "spurious"}, **OVER_MASKING)
         row = share(row, table, table.rows[:, 0], table.rows[:, 1], level, limit=limit)
         if row.value is None:
             return replace(row, threshold=None, note="The data has no letter or digit outside its entities.")
@@ -274,7 +267,7 @@ def _group_explained(row: Result, overall: Result) -> Result:
 class _Sweep:
     """The leak rates at any confidence."""
 
-    def __init__(self, seen: Exposure, test: TestConfig, labels: Sequence[str]) -> None:
+    def __init__(self, seen: _Exposure, test: TestConfig, labels: Sequence[str]) -> None:
         self._seen, self._types = seen, np.array(seen.types)
         self._labels = [label for label in labels if label in seen.types]
         self._levels, rows = np.array(seen.levels), np.array(seen.rows, dtype=int)
@@ -328,3 +321,43 @@ class _Sweep:
         over = [x for x in self._labels if None in limits and bounds(best, x)[0] > limits[None]]
         still = f" There {', '.join(over)} would be over that limit." if over else ""
         return self.point(best) | {"text": text + still}
+
+
+def cover(text: str, gold: Sequence[Span], predictions: dict[Span, float]) -> tuple[list[float], Array]:
+    """The highest threshold that still hides each gold entity, and each letter or digit outside them."""
+    levels = np.full(len(text), _NEVER)
+    for span in sorted(predictions, key=predictions.__getitem__):
+        levels[span.start : span.end] = predictions[span]
+    letters = np.fromiter(map(str.isalnum, text), bool, len(text))
+    levels[~letters] = _ALWAYS
+    entities = [float(levels[start:end].min(initial=_ALWAYS)) for start, end, _ in gold]
+    for start, end, _ in gold:
+        letters[start:end] = False
+    return entities, levels[letters]
+
+
+def _steps(confidences: Iterable[float]) -> list[float]:
+    """Where a curve can change: at the scores that occur, thinned if they are many, and at both ends."""
+    ordered = sorted({level for level in confidences if 0 <= level <= 1})
+    return sorted({0.0, *ordered[:: 1 + len(ordered) // _MOST_STEPS], *ordered[-1:], 1.0})
+
+
+def highest_safe(confidences: Iterable[float], is_safe: Callable[[float], bool]) -> float | None:
+    """The highest threshold that is safe, as all below it are.
+
+    This is a fixed-sequence test. Leaks only grow with the threshold, so the advice is wrong only if the
+    first threshold that is truly over the limit looks safe. That is one test's risk, however many are tried.
+    """
+    ordered = sorted(_rounded_down(level) for level in confidences if math.isfinite(level))
+    best = None
+    for threshold in sorted({*ordered[:: 1 + len(ordered) // _MOST_TRIED], *ordered[-1:]}):
+        if not is_safe(threshold):
+            break
+        best = threshold
+    return best
+
+
+def _rounded_down(level: float) -> float:
+    """What is tested must be what the user will type."""
+    near = round(level, _PLACES)
+    return near if near <= level else round(near - 10**-_PLACES, _PLACES)

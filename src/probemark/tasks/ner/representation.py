@@ -21,8 +21,7 @@ from probemark.perturb.mentions.people import SENTENCE_GENDERS, find_people, sen
 from probemark.perturb.mentions.words import entity_mask
 from probemark.settings import Amounts, Settings, Shares
 from probemark.stats import Estimate, rate
-from probemark.tasks.ner.base import BaseTest, Unsupported, check_groups
-from probemark.tasks.ner.suite import Suite
+from probemark.tasks.ner.base import BaseTest, Suite, Unsupported, check_groups
 from probemark.text.wording import percent
 
 _Find = Callable[[Sentence, Lexicons], Iterable[str | None]]
@@ -61,7 +60,7 @@ def entries() -> list[Entry]:
             f"min_{subject}_representation_{metric}",
             "representation",
             f"The {word} of {unit} in the data.",
-            partial(_build, subject, metric),
+            partial(Representation, subject, metric),
             body,
             f"min_{metric}",
             default,
@@ -74,19 +73,8 @@ def entries() -> list[Entry]:
     ]
 
 
-def _build(subject: str, metric: str, test: TestConfig, suite: Suite) -> BaseTest:
-    named = subject == "gender" and suite.named_groups
-    language = None if named or subject == "label" else suite.lexicons.unsupported(subject.partition("_")[0])
-    if reason := language or suite.unsupported(gold=subject == "label"):
-        return Unsupported(test, metric, reason)
-    counts = suite.shared(_counts, subject)
-    # A label that the data lacks is a finding; a group that does not exist is a slip.
-    if subject != "label":
-        check_groups(test, counts)
-    return Representation(test, subject, metric, counts)
-
-
 def _counts(suite: Suite, subject: str) -> Mapping[str, ArrayLike]:
+    """Each group's count in each sentence. A column that the user named replaces the guess at gender."""
     if subject == "gender" and suite.named_groups:
         numbers = {group: number for number, group in enumerate(suite.named_groups)}
         membership = np.array([numbers[suite.group_of(sentence)] for sentence in suite.sample])
@@ -97,10 +85,18 @@ def _counts(suite: Suite, subject: str) -> Mapping[str, ArrayLike]:
 class Representation(BaseTest):
     uses_weights = False
 
-    def __init__(self, test: TestConfig, subject: str, metric: str, counts: Mapping[str, ArrayLike]) -> None:
-        """`counts` has each group's count in each sentence. The default suite only advises."""
-        super().__init__(test)
-        self._metric, self._noun, self._advises = metric, _NOUNS[subject], test.default
+    def __init__(self, subject: str, metric: str, test: TestConfig, suite: Suite) -> None:
+        super().__init__(test, suite)
+        self._metric, self._noun = metric, _NOUNS[subject]
+        from_tables = subject != "label" and not (subject == "gender" and suite.named_groups)
+        if from_tables and (reason := suite.lexicons.unsupported(subject.partition("_")[0])):
+            raise Unsupported(metric, reason)
+        counts = suite.shared(_counts, subject)
+        if subject == "label":
+            suite.require_gold(metric)
+        else:
+            # A label that the data lacks is a finding; a group that does not exist is a slip.
+            check_groups(test, counts)
         named = test.threshold if isinstance(test.threshold, Mapping) else ()
         # `O` counts tokens, which would swamp the entities' shares, so it takes part only if asked for.
         with_outside = (metric == "count" and not test.default) or "O" in named
@@ -128,12 +124,12 @@ class Representation(BaseTest):
             row = replace(row, label=f"share of {noun}", unit=self._noun)
             estimate = rate(counts, self._totals)
             summary = f"The {what} make up {percent(count / max(1, total))} of those in the test data."
+        # The default suite only advises.
+        row = row.measured(estimate, None, limit, rule="advice" if self.test.default else "value")
         if not limit or estimate.value is None or estimate.value >= limit:
-            return row.measured(estimate, None, limit, rule="advice" if self._advises else "value")
-        return row.measured(
-            estimate,
-            threshold=limit,
-            rule="advice" if self._advises else "value",
+            return row
+        return replace(
+            row,
             summary=f"{summary} That is too few to judge the model on.",
             advice="Add test data for this group.",
             # A fault of the model matters more than any gap in the data.

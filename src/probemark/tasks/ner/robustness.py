@@ -3,28 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any, get_args, get_type_hints
+from functools import cached_property
+from typing import Any, get_args
 
-from pydantic import ValidationInfo, create_model, field_validator, model_validator
-
-from probemark.core.gate import would_fail
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
-from probemark.core.test import CHAINS, DROP_MARKS, RATE_MARKS, SCORE_MARKS, Entry, ScoreRanges, TestConfig
+from probemark.core.test import DROP_MARKS, RATE_MARKS, SCORE_MARKS, TestConfig
 from probemark.data.types import Sentence
 from probemark.perturb.cases import Case, PerturbationTest
-from probemark.perturb.perturbations import PERTURBATIONS
-from probemark.perturb.perturbations.registry import Swap
-from probemark.settings import Count, Settings, Share, block, checked
 from probemark.stats import Array, Counts, Estimate, rate
-from probemark.tasks.ner.base import FOUND_NOTHING, REPAIR, BaseTest, Unsupported
-from probemark.tasks.ner.changed import ChangedTexts
+from probemark.tasks.ner.base import FOUND_NOTHING, REPAIR, BaseTest, Suite, Unsupported
 from probemark.tasks.ner.judging import Effect, Original, Outcome
 from probemark.tasks.ner.scorer import Prediction
 from probemark.tasks.ner.scoring import f1_drop, score
-from probemark.tasks.ner.suite import Suite
-from probemark.tasks.ner.swaps import Excess
 from probemark.text.wording import percent, plural
 
 # In the default suite: the texts with entities that a test takes, or fewer once they hold so many characters.
@@ -69,67 +60,6 @@ _PASSED, _TELLING, _EMPTY, _WORSE, _LOST, _RIGHT, _SCORED = range(7)
 _WIDTH = _SCORED + 7
 
 
-class _Body(Settings):
-    prob: Share | None = None
-    parameters: Any = None
-    mark_ranges: ScoreRanges | None = None
-    min_pass_rate: Share | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_ignored(cls, value: Any, info: ValidationInfo) -> dict[str, Any]:
-        given, context = block(value), info.context or {}
-        step = PERTURBATIONS.get(context["name"])
-        for key in ("prob", "parameters") if step and step.category == "bias" and step.built_in else ():
-            if given.pop(key, None) not in (None, 1, {}):
-                context["notices"].append(f"{context['name']} ignores {key}, as all built-in bias tests do.")
-        return given
-
-    @field_validator("parameters")
-    @classmethod
-    def _parameters(cls, given: Any, info: ValidationInfo) -> dict[str, Any]:
-        """They are the function's keyword-only arguments."""
-        fields: dict[str, Any] = {"count": (Count, 1)}
-        if step := PERTURBATIONS.get((info.context or {})["name"]):
-            hints = get_type_hints(step.function, include_extras=True)
-            fields |= {each.name: (hints.get(each.name, Any), None) for each in step.parameters}
-        return checked(create_model("parameters", __base__=Settings, **fields), given).given
-
-
-class _SwapBody(_Body):
-    max_excess: Share | None = None
-    max_false_alarm_gap: Share | None = None
-
-
-def entry(name: str, category: str, description: str) -> Entry:
-    body = _SwapBody if name in PERTURBATIONS and PERTURBATIONS[name].swap else _Body
-    return Entry(name, category, description, _build, body, "min_pass_rate", 0.7, has_cases=True)
-
-
-def entries() -> list[Entry]:
-    return [
-        *(entry(step.name, step.category, step.description) for step in PERTURBATIONS.values()),
-        entry(CHAINS, "robustness", "Apply several perturbations in turn."),
-    ]
-
-
-def _build(test: TestConfig, suite: Suite) -> BaseTest:
-    changes = PerturbationTest(test.name, ())
-    if not suite.has_stored(test.name):
-        changes = PerturbationTest.of(
-            test.name, test.settings.get("parameters"), test.settings.get("prob", 1.0)
-        )
-    foreign = next(filter(None, (step.unsupported(suite.lexicons.language) for step in changes.steps)), None)
-    if reason := foreign or suite.unsupported(gold=any(s.needs_gold for s in changes.steps)):
-        return Unsupported(test, "pass_rate", reason)
-    step = PERTURBATIONS.get(test.name)
-    if suite.scorer.match == "masked" and "max_excess" not in test.settings:
-        return Masked(test, changes, suite)
-    if step and step.swap and not step.unsupported(suite.lexicons.language):
-        return Controlled(test, changes, suite, step.swap)
-    return Robustness(test, changes, suite)
-
-
 def _sample(suite: Suite, size: int, fewest: int, skip_empty: bool) -> set[int]:
     """The positions of a fair sample that holds enough texts with entities. Half of unlabelled ones count."""
     taken, texts, characters = set(), 0.0, 0.0
@@ -145,20 +75,29 @@ def _sample(suite: Suite, size: int, fewest: int, skip_empty: bool) -> set[int]:
 class Robustness(BaseTest):
     needs_model = asks = needs_evidence = True
 
-    def __init__(self, test: TestConfig, perturbation: PerturbationTest, suite: Suite) -> None:
-        super().__init__(test)
-        self._perturbation, self._suite, self._scorer = perturbation, suite, suite.scorer
+    def __init__(self, test: TestConfig, suite: Suite) -> None:
+        super().__init__(test, suite)
+        self._stored, self._perturbation = suite.stored_for(test.name), PerturbationTest(test.name, ())
+        if not self._stored:
+            settings = test.settings
+            self._perturbation = PerturbationTest.of(
+                test.name, settings.get("parameters"), settings.get("prob", 1.0)
+            )
+        for step in self._perturbation.steps:
+            if reason := step.unsupported(suite.lexicons.language):
+                raise Unsupported("pass_rate", reason)
+        if any(step.needs_gold for step in self._perturbation.steps):
+            suite.require_gold("pass_rate")
         self._table, self._change = Counts(_WIDTH), _CHANGES.get(test.name, ("Under this change", REPAIR))
         self._effects: Counter[str] = Counter()
         # Of each kind of failure: the cases with one, and of the harmed cases those with one, those that
         # lead with one, and their failures.
         self._kinds, self._harms, self._leading, self._failures = (Counter[str]() for _ in range(4))
-        self._skipped = self._errors = 0
 
     @cached_property
     def _sampled(self) -> set[int]:
-        suite, costly = self._suite, self.name in _COSTLY
-        if self._scorer.match == "masked":
+        suite, costly = self.suite, self.name in _COSTLY
+        if self.masked:
             # A limit of a few leaks in a hundred takes more texts to clear.
             return suite.shared(_sample, _MASKED_SAMPLE, _MASKED_SAMPLE // 2, costly)
         strict = suite.needs_marks or self.test.written is not None
@@ -168,9 +107,9 @@ class Robustness(BaseTest):
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
         if self.test.default and index not in self._sampled:
             return []
-        cases = self._suite.source(self.name).perturb(self._perturbation, index, sentence)
+        cases = (self._stored or self.suite.maker).perturb(self._perturbation, index, sentence)
         if cases is not None and not cases:
-            self._skipped += 1
+            self.skipped += 1
         return cases or []
 
     def observe(
@@ -180,7 +119,7 @@ class Robustness(BaseTest):
         row = [0] * _WIDTH
         for outcome in outcomes:
             if outcome.passed is None:
-                self._errors += 1
+                self.errors += 1
                 continue
             telling, counts = _shows_an_entity(outcome), outcome.counts
             worse = not outcome.passed and outcome.effect in ("broke", None)
@@ -208,7 +147,7 @@ class Robustness(BaseTest):
 
     def _pass_rates(self, level: float) -> list[Result]:
         seen, weighted = [int(total) for total in self._table.rows.sum(axis=0)], self._table.by_cluster()
-        with_gold = bool(seen[_SCORED]) and not self._scorer.mismatch()
+        with_gold = bool(seen[_SCORED]) and not self.scorer.mismatch()
         details: dict[str, Any] = {
             "passed": seen[_PASSED],
             "failed": seen[_TELLING] - seen[_PASSED],
@@ -257,25 +196,25 @@ class Robustness(BaseTest):
         for counts in (self._harms, self._leading, self._failures):
             (kind, most), (_, second), *_ = [*counts.most_common(2), ("", 0), ("", 0)]
             usual.add(kind if most > second else "")
-        how = (_HOW_MASKED if self._scorer.match == "masked" else _HOW).get(usual.pop())
+        how = (_HOW_MASKED if self.masked else _HOW).get(usual.pop())
         return f", most often {how}" if how and not usual else ""
 
     def _why_no_data(self, telling: int, empty: int) -> str | None:
         if not telling and not empty:
             return (
-                "The model raised errors on every case." if self._errors else "This test changed no sentence."
+                "The model raised errors on every case." if self.errors else "This test changed no sentence."
             )
-        if not self._scorer.found_any:
+        if not self.scorer.found_any:
             return FOUND_NOTHING
         return None if telling else "No case has an entity before or after the change."
 
     def _f1_results(self, level: float) -> list[Result]:
         counts, cases = self._table.by_cluster()[:, _SCORED:], int(self._table.rows[:, _SCORED].sum())
         before, after = (counts[counts[:, 0] > 0, at : at + 3] for at in (1, 4))
-        if not before.any() or self._scorer.mismatch():
+        if not before.any() or self.scorer.mismatch():
             return []
         scores, drops = (self.test.marks(ranges, headline=False) for ranges in (SCORE_MARKS, DROP_MARKS))
-        drop = f1_drop(before, after, level, self._scorer.seed)
+        drop = f1_drop(before, after, level, self.scorer.seed)
         return [
             self._row("f1_before", "F1 before the change", cases).measured(
                 score(before, "f1", level), scores
@@ -287,71 +226,7 @@ class Robustness(BaseTest):
     def _row(self, metric: str, label: str, cases: int, **fields: Any) -> Result:
         fields |= {"role": "headline" if metric == "pass_rate" else "detail", "direction": "min"}
         fields |= {"scale": "share" if metric.startswith("pass") else "number", "cases": {"test": self.name}}
-        return self.row(metric, label=label, n=cases, skipped=self._skipped, errors=self._errors, **fields)
-
-
-class Masked(Robustness):
-    """A redactor is judged by its own limits on leaks and over-masking, and by a pass rate only if asked."""
-
-    def __init__(self, test: TestConfig, perturbation: PerturbationTest, suite: Suite) -> None:
-        super().__init__(test, perturbation, suite)
-        self._changed = ChangedTexts(test, suite)
-
-    def observe(
-        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
-    ) -> list[Outcome]:
-        outcomes = super().observe(cases, original, answers)
-        self._changed.add(original, outcomes)
-        return outcomes
-
-    def results(self, level: float) -> list[Result]:
-        row = partial(self.row, skipped=self._skipped, errors=self._errors)
-        rows = self._changed.results(row, level, *self._change)
-        return rows if self.test.written is None else [*self._pass_rates(level), *rows]
-
-    def is_settled(self, level: float, settled: Rule) -> bool:
-        return settled(self.results(level))
-
-
-class Controlled(Robustness):
-    """A swap of names, countries or pronouns. Any swap unsettles a weak model, so a control decides."""
-
-    uses_weights = False
-
-    def __init__(self, test: TestConfig, perturbation: PerturbationTest, suite: Suite, swap: Swap) -> None:
-        super().__init__(test, perturbation, suite)
-        self._swap, self._excess = swap, Excess(swap, test)
-
-    def controls(self, cases: Sequence[Case]) -> list[Case]:
-        return [control for case in cases if (control := self._suite.maker.control(self._swap, case))]
-
-    def observe(
-        self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
-    ) -> list[Outcome]:
-        own = sum(case.control_of is None for case in cases)
-        swapped = {case.id: (case, answer) for case, answer in zip(cases[:own], answers, strict=False)}
-        for control, answer in zip(cases[own:], answers[own:], strict=True):
-            self._excess.add(original, swapped[str(control.control_of)], (control, answer))
-        return super().observe(cases[:own], original, answers[:own])
-
-    def results(self, level: float) -> list[Result]:
-        rows = super().results(level)
-        if not self._excess.pairs:
-            return rows
-        excess = self._excess.results(self.row("excess_drop", skipped=self._skipped), level)[0]
-        if self.test.written is None:
-            rows = [replace(self._unjudged(row), threshold=None, summary=None, severity=0) for row in rows]
-        return [rows[0], *excess, *rows[1:]]
-
-    def _unjudged(self, row: Result) -> Result:
-        own_marks = row.metric.startswith("pass_rate") and "mark_ranges" in self.test.settings
-        return row if own_marks else row.unmarked(mark_ranges=None)
-
-    def is_settled(self, level: float, settled: Rule) -> bool:
-        if self._excess.pairs and self.test.written is None:
-            rows, final = self._excess.results(self.row("excess_drop"), level, settled.taken)
-            return settled(rows, final) or (would_fail(rows[0]) and settled(rows[:1], final))
-        return super().is_settled(level, settled)
+        return self.row(metric, label=label, n=cases, **fields)
 
 
 def _ranked(counts: Counter[str]) -> dict[str, int]:

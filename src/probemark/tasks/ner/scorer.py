@@ -1,17 +1,21 @@
-"""Ready the model's answers for scoring against gold."""
+"""Ready the model's answers for scoring against gold: under its labels, and on its tokens."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from probemark.data.types import Sentence
 from probemark.perturb.cases import Case
-from probemark.tasks.ner.tokens import between_spaces, moved_tokens, on_tokens
-from probemark.text import Span
+from probemark.text import OffsetMap, Span
 from probemark.text.labels import LabelAligner
+from probemark.text.masks import Mask, overlapping
 from probemark.text.matching import Match
+from probemark.text.scripts import split_on_spaces
 
 # The model's entities for one text, or the message with which it broke.
 Prediction = tuple[Span, ...] | str
+
+Tokens = Sequence[tuple[int, int]]
 
 
 @dataclass
@@ -60,9 +64,9 @@ class Scorer:
         if tokens is None or self.match == "masked":
             return aligned
         # Moving every token is slow, and changes nothing for spans that lie on tokens already.
-        if all(between_spaces(case.test_case, span) for span in set(aligned).difference(case.gold or ())):
+        if all(_between_spaces(case.test_case, span) for span in set(aligned).difference(case.gold or ())):
             return aligned
-        return on_tokens(aligned, moved_tokens(tokens, offsets), any_piece=self.match == "overlap")
+        return on_tokens(aligned, _moved_tokens(tokens, offsets), any_piece=self.match == "overlap")
 
     def mismatch(self) -> str | None:
         """The complaint to make when types matter, and none of the model's is the data's."""
@@ -80,3 +84,50 @@ class Scorer:
         if self.confidence is not None and self.found_any and not self._rated:
             notices.append("The model gives no confidences, so the confidence threshold changes nothing.")
         return notices
+
+
+def _between_spaces(text: str, span: Span) -> bool:
+    return not (text[max(0, span.start - 1) : span.start] + text[span.end : span.end + 1]).strip()
+
+
+def starts_no_token(span: Span, tokens: Tokens) -> bool:
+    return bisect_left(tokens, (span.start,)) == bisect_left(tokens, (span.end,))
+
+
+def on_tokens(spans: Sequence[Span], tokens: Tokens, *, any_piece: bool = False) -> list[Span]:
+    """Give each token the label of its first piece, as scoring a token classifier does.
+
+    Later pieces are dropped. A span that overlaps another is no piece, and stays as it is; with
+    `any_piece`, so does one in a token that has no label.
+    """
+    projected = _by_first_piece(spans, tokens)
+    if inner := [span for span in spans if starts_no_token(span, tokens)]:
+        nested, labelled = overlapping(spans), Mask("", projected)
+        projected += [span for span in inner if span in nested or (any_piece and not labelled.touches(span))]
+    return sorted(set(projected))
+
+
+def _by_first_piece(spans: Iterable[Span], tokens: Tokens) -> list[Span]:
+    projected: list[Span] = []
+    for start, end, label in sorted(spans):
+        first, after = bisect_left(tokens, (start,)), bisect_left(tokens, (end,))
+        if first == after:
+            continue
+        # A span that began inside the token before makes this token an I-, which continues its like.
+        began_earlier = first and start < tokens[first - 1][1]
+        if began_earlier and projected and projected[-1][1:] == (tokens[first - 1][1], label):
+            projected[-1] = projected[-1]._replace(end=tokens[after - 1][1])
+        else:
+            projected.append(Span(tokens[first][0], tokens[after - 1][1], label))
+    return projected
+
+
+def _moved_tokens(tokens: Tokens, offsets: OffsetMap) -> Tokens:
+    """The tokens of a changed text: split at white space and wherever a token ended before."""
+    moved = offsets.move_all(Span(start, end, "") for start, end in tokens)
+    cuts = sorted({edge for span in moved for edge in span[:2]})
+    pieces: list[tuple[int, int]] = []
+    for start, end in split_on_spaces(offsets.changed):
+        inner = cuts[bisect_left(cuts, start + 1) : bisect_left(cuts, end)]
+        pieces += zip([start, *inner], [*inner, end], strict=True)
+    return pieces

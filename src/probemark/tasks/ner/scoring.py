@@ -1,12 +1,21 @@
-"""Entity-level precision, recall and F1, equal to seqeval's, with intervals over sentences or documents."""
+"""Entity-level precision, recall and F1, equal to seqeval's, and the counts that they come from."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
-from probemark.stats import LEVEL, Array, Bootstrap, Estimate, f1_score, rate, ratio
-from probemark.text.matching import Tally
+from probemark.core.task import Unit
+from probemark.core.test import TestConfig
+from probemark.stats import LEVEL, Array, Bootstrap, Counts, Estimate, f1_score, rate, ratio
+from probemark.tasks.ner.base import BaseTest, Seen, Suite, check_groups
+from probemark.tasks.ner.diagnosis.errors import EdgePatterns
+from probemark.tasks.ner.scorer import starts_no_token
+from probemark.text import Span
+from probemark.text.masks import overlapping
+from probemark.text.matching import Difference, Tally, tally
 
 Score = Literal["precision", "recall", "f1"]
 Average = Literal["micro", "macro", "weighted"]
@@ -37,8 +46,10 @@ def average_f1(counts: Array, average: Average, level: float = LEVEL, seed: int 
     if not counts.any():
         return Estimate()
     sentences, labels, _ = counts.shape
-    per_label = [outcomes(counts[:, label]) for label in range(labels)]
-    extremes = _side_by_side(per_label)
+    # Each label has its own extreme rows, in its own three columns.
+    extremes = np.zeros((labels, 2, labels, 3))
+    for label in range(labels):
+        extremes[label, :, label] = outcomes(counts[:, label])
 
     def metric(sums: Array) -> Array:
         cells = sums.reshape(len(sums), labels, 3)
@@ -69,8 +80,95 @@ def outcomes(counts: Array) -> Array:
     return np.array([[size, 0, 0], [0, 0, size]])
 
 
-def _side_by_side(blocks: Sequence[Array]) -> Array:
-    """Stack matrices so that each has its own rows and its own three columns."""
-    return np.vstack(
-        [np.pad(block, ((0, 0), (3 * i, 3 * (len(blocks) - i - 1)))) for i, block in enumerate(blocks)]
-    )
+class Scores:
+    """Each labelled sentence's counts, kept once for all the tests that slice them."""
+
+    def __init__(self, suite: Suite) -> None:
+        self.scorer, self.labels = suite.scorer, suite.scorer.aligner.data_labels
+        self.confusion: Counter[tuple[str | None, str | None]] = Counter()
+        self.table, self.patterns = Counts(3 * (len(self.labels) + 1)), EdgePatterns()
+        self._columns = {label: at for at, label in enumerate(self.labels)}
+        self._overlapping = 0
+        self._moved: Counter[str] = Counter()
+        # What moving spans to tokens added to the hits, false alarms and misses.
+        self._gained = np.zeros(3)
+
+    def add(self, seen: Seen) -> dict[str, Any]:
+        sentence, original = seen.unit.sentence, seen.original
+        self.table.add(sentence, label_counts(original.tally, self._columns))
+        self._overlapping += bool(overlapping(original.spans))
+        # A mask has no type and no edges to get right.
+        if self.scorer.match != "masked":
+            self._confuse(original.tally.hits, original.wrong)
+            self.patterns.add(sentence.text, seen.mistakes)
+        return {"predicted": original.predicted} | self._moves(seen, self.scorer.aligned(original.spans))
+
+    def counts(self) -> Array:
+        """Shape (sentences, labels + 1, 3). The last holds masks of the types that the data lacks."""
+        return self.table.rows.reshape(-1, len(self.labels) + 1, 3)
+
+    def notices(self) -> Iterator[str]:
+        if self._overlapping:
+            how = "They count as one mask" if self.scorer.match == "masked" else "Each is scored on its own"
+            yield f"Predictions overlap in {self._overlapping:,} of {len(self.table):,} texts. {how}."
+        if count := self._moved["stretched"]:
+            totals = self.table.by_cluster(self.counts()).sum(axis=(0, 1))
+            yield (
+                f"Predictions stretched or cut to the edges of the data's tokens: {count:,}. F1 is "
+                f"{f1_of(totals):.3f} on tokens, "
+                f"and {f1_of(totals - self._gained):.3f} on the model's own spans."
+            )
+        if count := self._moved["dropped"]:
+            yield f"Predictions dropped because they lie inside a token, after its first piece: {count:,}."
+
+    def _confuse(self, hits: Sequence[Span], wrong: Sequence[Difference]) -> None:
+        self.confusion.update((span.label, span.label) for span in hits)
+        for kind, wanted, found in wrong:
+            if wanted and found and kind == "label_changed":
+                self.confusion[wanted.label, found.label] += 1
+                continue
+            # Wrong edges are a miss and a false alarm, so the diagonal holds only what scores as right.
+            self.confusion.update([(wanted.label, None)] if wanted else [])
+            self.confusion.update([(None, found.label)] if found else [])
+
+    def _moves(self, seen: Seen, own: Sequence[Span]) -> dict[str, list[Span]]:
+        """The model's own spans that are not scored as it gave them."""
+        sentence = seen.unit.sentence
+        moves: dict[str, list[Span]] = {}
+        for span in sorted(set(own).difference(seen.original.predicted)):
+            how = "dropped" if starts_no_token(span, sentence.tokens or ()) else "stretched"
+            moves.setdefault(how, []).append(span)
+            self._moved[how] += 1
+        if moves:
+            as_given = tally(sentence.entities or (), own, sentence.text, self.scorer.match)
+            self._gained += sentence.weight * np.subtract(seen.original.tally.counts, as_given.counts)
+        return moves
+
+
+class Scored(BaseTest):
+    """A test of the model's answers on the unchanged data, against gold."""
+
+    needs_model = asks = needs_shared_types = True
+
+    def __init__(self, test: TestConfig, suite: Suite, metric: str) -> None:
+        suite.require_gold(metric)
+        super().__init__(test, suite)
+        self.scores = suite.shared(Scores)
+
+    def reads(self, unit: Unit) -> bool:
+        return unit.scored and unit.sentence.entities is not None
+
+
+def for_labels(test: TestConfig, suite: Suite) -> TestConfig:
+    """The test with its limits for single labels under the data's names."""
+    if not isinstance(test.written, Mapping):
+        return test
+    aligner = suite.scorer.aligner
+    limits = {aligner.in_data(key) or key: limit for key, limit in test.written.items()}
+    # LangTest scores tokens, so its configs give the tag for "no entity" a limit too.
+    if "O" not in aligner.data_labels and limits.pop("O", None) is not None:
+        key = test.entry.threshold_key
+        suite.notices.append(f"{test.name}: {key} for O is ignored, since only entities are scored.")
+    test = replace(test, written=limits)
+    check_groups(test, aligner.data_labels)
+    return test

@@ -1,5 +1,6 @@
 """`self_agreement`: does the model give one text the same answer twice, wherever it stands in a batch?"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from heapq import heappush, heappushpop
 from itertools import cycle
@@ -13,9 +14,9 @@ from probemark.core.test import RATE_MARKS, Entry, ScoreRanges, TestConfig
 from probemark.perturb.cases import Case
 from probemark.settings import Settings, Share
 from probemark.stats import Counts
-from probemark.tasks.ner.base import BaseTest, RunEnd, Seen
+from probemark.tasks.ner.base import BaseTest, RunEnd, Seen, Suite
 from probemark.tasks.ner.judging import Original, Outcome
-from probemark.tasks.ner.suite import Suite
+from probemark.text import Span
 from probemark.text.wording import percent, plural
 
 # It stops sooner only if all agree, and are enough to clear the limit and to earn mark A.
@@ -39,19 +40,18 @@ class SelfAgreement(BaseTest):
     needs_model = asks = follows = needs_evidence = True
 
     def __init__(self, test: TestConfig, suite: Suite) -> None:
-        super().__init__(test)
-        self.collectors = (self,)
+        super().__init__(test, suite)
         self._drawn: list[tuple[int, int, Original]] = []
         self._texts: set[int] = set()
 
-    def wants(self, unit: Unit) -> bool:
+    def reads(self, unit: Unit) -> bool:
         return unit.scored
 
     def add(self, seen: Seen) -> dict[str, Any]:
         sentence = seen.unit.sentence
         key = crc32(sentence.text.encode("utf-8", "surrogatepass"))
         may_tell = seen.spans or sentence.entities is None or sentence.entities
-        if may_tell and not isinstance(seen.answer, str) and key not in self._texts:
+        if may_tell and key not in self._texts:
             self._texts.add(key)
             keep = heappush if len(self._drawn) < _MOST else heappushpop
             keep(self._drawn, (key, seen.unit.position, seen.original))
@@ -60,7 +60,7 @@ class SelfAgreement(BaseTest):
     def results(self, level: float) -> list[Result]:
         return [self.row(self.name, label="agreement with itself", unit="sentences", scale="share")]
 
-    def conclude(self, end: RunEnd) -> list[Result]:
+    def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
         left, table, sizes = [original for *_, original in sorted(self._drawn)], Counts(1), cycle(_BATCHES)
         differed: list[Outcome] = []
         errors, limit = 0, self.test.threshold_for(None)
@@ -74,7 +74,7 @@ class SelfAgreement(BaseTest):
                     table.add(replace(original.sentence, document=None), [outcome.passed])
                     differed += [] if outcome.passed else [outcome]
         agreed, asked = table.rows[:, 0], [1] * len(table)
-        row = replace(end.results[self.name][0], n=len(table), errors=errors, stopped_after=None)
+        row = replace(rows[0], n=len(table), errors=errors, stopped_after=None)
         row = replace(row, note=None if asked else "The model found no entity in the sentences asked twice.")
         marks = self.test.marks(RATE_MARKS)
         row = row.measured(table.rate(agreed, asked), marks, limit, counts=table.by_id(agreed, asked))
@@ -91,19 +91,21 @@ def _explained(row: Result, differed: list[Outcome]) -> Result:
         f"Asked the same text again, at another place in a batch, the model answers differently in "
         f"{percent(share)} of {plural(row.n, 'sentence')}."
     )
+    if 2 * empty > len(differed):
+        summary += f" In {empty:,} of those one of its two answers is empty."
     lines = [
-        [
-            x.case.original[:200],
-            *(", ".join(x.case.original[a:b] for a, b, _ in s or ()) for s in (x.expected, x.actual)),
-        ]
+        [x.case.original[:200], _quoted(x.case, x.expected), _quoted(x.case, x.actual)]
         for x in differed[:_SHOWN]
     ]
     return replace(
         row,
-        summary=summary
-        + f" In {empty:,} of those one of its two answers is empty." * (2 * empty > len(differed)),
+        summary=summary,
         advice="Look for padding, shared state or overload: try --batch-size 1 and --concurrency 1.",
         # An unstable model fails every other test too, so this is their cause.
         severity=min(1.0, 2 * share),
         figures=(Table("Two answers to one text", ["Text", "First", "Second"], lines, holds_text=True),),
     )
+
+
+def _quoted(case: Case, spans: Sequence[Span] | None) -> str:
+    return ", ".join(case.original[start:end] for start, end, _ in spans or ())

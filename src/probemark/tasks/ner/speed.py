@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import field_validator
 
 from probemark.core.result import Result
-from probemark.core.test import Entry, TestConfig
+from probemark.core.test import Entry
+from probemark.models import Failure
 from probemark.settings import Amount, Settings, suggestion
 from probemark.stats import Bootstrap, Estimate, ratio
 from probemark.tasks.ner.base import BaseTest, RunEnd
-from probemark.tasks.ner.suite import Suite
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "sec": 1.0, "min": 60.0, "hr": 3600.0}
 _UNITS = {f"{what}/{per}": seconds for what in ("tokens", "words") for per, seconds in _SECONDS.items()}
@@ -41,21 +41,21 @@ def entries() -> list[Entry]:
 class Speed(BaseTest):
     needs_model, uses_weights = True, False
 
-    def __init__(self, test: TestConfig, suite: Suite) -> None:
-        super().__init__(test)
-        texts = list(dict.fromkeys(sentence.text for sentence in suite.sample))
-        self._texts = Random(suite.scorer.seed).sample(texts, min(len(texts), _ROUNDS * _SENTENCES_A_ROUND))
-
     def results(self, level: float) -> list[Result]:
         return [self.row("speed")]
 
-    def conclude(self, end: RunEnd) -> list[Result]:
+    def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
         """Words per unit of time over several rounds of batched calls, after one call to warm up."""
-        unit, texts = self.test.settings.get("unit", "tokens/sec"), self._texts
-        end.time(texts[:1])
+        unit, engine = self.test.settings.get("unit", "tokens/sec"), end.timer()
+        texts = list(dict.fromkeys(sentence.text for sentence in self.suite.sample))
+        texts = Random(self.scorer.seed).sample(texts, min(len(texts), _ROUNDS * _SENTENCES_A_ROUND))
+        engine.ask(texts[:1], [1] * len(texts[:1]))
         rounds, errors = [], 0
-        for batch in filter(None, (texts[start::_ROUNDS] for start in range(_ROUNDS))):
-            seconds, failed = end.time(batch)
+        for repeat, batch in enumerate(filter(None, (texts[at::_ROUNDS] for at in range(_ROUNDS))), 2):
+            # Each call has its own repeat number, or the engine would answer from memory.
+            started = engine.seconds
+            failed = sum(isinstance(answer, Failure) for answer in engine.ask(batch, [repeat] * len(batch)))
+            seconds = engine.seconds - started
             errors += failed
             if not failed:
                 rounds.append((sum(len(text.split()) for text in batch), seconds / _UNITS[unit]))

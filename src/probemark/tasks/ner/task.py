@@ -1,20 +1,309 @@
-"""The NER task."""
+"""The NER task and its one study: each sentence's cases, and what its answers add to the tests."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 from probemark.core.config import Config
-from probemark.core.task import Record, Task
+from probemark.core.plan import Plan
+from probemark.core.result import Result
+from probemark.core.task import Question, Record, Study, Task, Unit
 from probemark.core.test import Entry
-from probemark.data import Dataset
+from probemark.data import Dataset, Sentence
+from probemark.data.checks import check_finished
+from probemark.engine import Engine
 from probemark.errors import InputError
-from probemark.models import Entities, NerModel, ner_model
-from probemark.store.schema import RunSummary
-from probemark.tasks.ner.catalogue import catalogue, default_suite
+from probemark.models import Entities, Failure, NerModel, ner_model
+from probemark.perturb.cases import Case
+from probemark.store.case_file import case_line
+from probemark.store.schema import DataInfo, RunSummary, TestInfo
+from probemark.tasks.ner import finds_entities
+from probemark.tasks.ner.base import FOUND_NOTHING, BaseTest, NoData, Round, RunEnd, Seen, Suite, Unsupported
+from probemark.tasks.ner.catalogue import CATEGORIES, catalogue, default_suite, not_tested
+from probemark.tasks.ner.judging import Original, Outcome
 from probemark.tasks.ner.limits import LEAKS
-from probemark.tasks.ner.study import NerStudy
+from probemark.tasks.ner.scorer import Prediction, Scorer
+from probemark.tasks.ner.scoring import Scored, Scores
+from probemark.tasks.ner.shrinking import Shrunk, shrink
 from probemark.text import Span
+from probemark.text.labels import LabelAligner
+
+_UNWEIGHTED = "This test does not use sample weights, so it describes the sample and not the pool."
+_ORIGINALS = "original sentences"
+Answers = Sequence[Entities | Failure]
+
+
+class SentenceCases(NamedTuple):
+    unit: Unit
+    # The tests that count the answer on the original.
+    readers: list[BaseTest]
+    cases: list[tuple[BaseTest, list[Case]]]
+    # The original comes first.
+    questions: list[Question]
+    # Whether the answer on the original is saved.
+    saved: bool
+
+
+class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
+    def __init__(
+        self,
+        plan: Plan,
+        record: Record,
+        model: NerModel | None = None,
+        timer: Callable[[], Engine[Entities]] | None = None,
+        audit_units: Callable[[Suite], Sequence[Unit]] | None = None,
+    ) -> None:
+        """`timer` opens an engine without a cache. Making cases needs neither that nor the model.
+
+        `audit_units` gives labelled sentences for the audits to fill, in place of the data's own.
+        """
+        self._audit_units = audit_units
+        self._engine: Engine[Entities] | None = None
+        self._plan, self._record, self._model, self._timer = plan, record, model, timer
+        self._seen: set[int] = set()
+        self._shrunk: Counter[str] = Counter()
+        self._invented: dict[int, int] = {}
+
+    def shuffled(self) -> list[Unit]:
+        return self._plan.shuffled
+
+    def start(self, sample: Sequence[Unit]) -> list[BaseTest]:
+        plan, config = self._plan, self._plan.config
+        scorer = Scorer(
+            LabelAligner(plan.labels, config.label_map), config.seed, config.match, config.confidence
+        )
+        lexicons, marks = config.lexicons.in_language(plan.data.language), bool(config.min_mark)
+        self._suite = Suite(plan.data, sample, lexicons, scorer, plan.stored, plan.train, plan.tests, marks)
+        if self._audit_units:
+            self._suite.audit_units = self._audit_units(self._suite)
+        self._tests, reasons = list[BaseTest](), dict[str, list[str]]()
+        for asked in sorted(plan.tests.values(), key=lambda test: CATEGORIES.index(test.entry.category)):
+            try:
+                self._tests.append(asked.entry.make(asked, self._suite))
+            except Unsupported as why:
+                self._tests.append(NoData(asked, self._suite, *why.args))
+                reasons.setdefault(why.args[1], []).append(asked.name)
+        if self._model and any(test.asks or test.needs_evidence for test in self._tests):
+            for label in self._model.labels() or ():
+                scorer.aligner(label)
+        self._check_types()
+        self._finds = finds_entities.Finds(self._suite)
+        leaders = any(test.asks and not test.follows for test in self._tests)
+        self._followers = [test for test in self._tests if test.asks and test.follows and leaders]
+        for test in self._followers:
+            test.asks = False
+        for reason, names in reasons.items():
+            self._record.notify(f"No data for {', '.join(names)}. {reason}")
+        return self._tests
+
+    def cases(self, cluster: Unit | Round, tests: Sequence[BaseTest]) -> SentenceCases:
+        readers: list[BaseTest] = []
+        if isinstance(cluster, Round):
+            unit, saved = cluster.unit, False
+            cases = [(test, made) for test in tests if (made := cluster.cases())]
+        else:
+            unit = cluster
+            readers = [test for test in (*tests, *self._followers) if test.reads(unit)]
+            # With no labels, what the model finds in each sentence is all that two runs can be compared by.
+            saved = bool(readers or (tests and not self._suite.labelled))
+            taking = (test for test in tests if self._suite.takes(test.name, unit))
+            own = ((test, test.cases(unit.position, unit.sentence)) for test in taking)
+            cases = [(test, made + test.controls(made)) for test, made in own if made]
+        questions = [Question(unit.sentence.text, 0, _ORIGINALS)] if saved or cases else []
+        questions += [Question(case.test_case, 0, case.test) for _, made in cases for case in made]
+        return SentenceCases(unit, readers, cases, questions, saved and unit.scored)
+
+    def count(self, answered: Sequence[tuple[SentenceCases, Answers]], engine: Engine[Entities]) -> None:
+        if self._engine is None:
+            check_finished(self._plan.data, partial(self._finds_any, engine))
+        self._engine = engine
+        asked = [(work, answers) for work, answers in answered if answers]
+        originals = self._originals([work.unit for work, _ in asked], [answers[0] for _, answers in asked])
+        outcomes = [
+            (original, outcome)
+            for (work, answers), original in zip(asked, originals, strict=True)
+            for outcome in self._observe(work, original, answers)
+        ]
+        shrunk = self._shrink(outcomes, engine)
+        assert self._record.writer
+        for _, outcome in outcomes:
+            line = _outcome_line(outcome, shrunk.get(id(outcome)))
+            self._record.writer.add_case(line | {"language": self._plan.data.language})
+
+    def further(self, engine: Engine[Entities] | None) -> Iterator[tuple[BaseTest, Sequence[Round]]]:
+        def ask(units: Sequence[Unit]) -> list[Original]:
+            assert engine
+            return self._originals(units, engine.ask([unit.sentence.text for unit in units]))
+
+        for test in self._tests:
+            if (rounds := test.rounds(ask if engine else None)) is not None:
+                yield test, rounds
+
+    def finish(self, results: dict[str, list[Result]]) -> list[Result]:
+        self._check_types()
+        run, data, sample = self._record.run, self._plan.data, self._suite.sample
+        assert self._record.writer and self._timer
+        end = RunEnd(results, self._ask_again, self._timer, self._record.writer.add_file)
+        scores = self._suite.shared(Scores)
+        if any(isinstance(test, Scored) for test in self._tests):
+            run.confusion = [(*pair, n) for pair, n in sorted(scores.confusion.items(), key=str)]
+        self._suite.notices += scores.notices()
+        weighted = len({sentence.weight for sentence in sample}) > 1
+        rows = [
+            _unweighted(row) if weighted and not test.uses_weights and not at else row
+            for test in self._tests
+            for at, row in enumerate(test.conclude(results[test.name], end))
+        ]
+        for config in (test.test for test in self._tests):
+            run.tests[config.name] = TestInfo(
+                config.entry.category, config.entry.description, config.stored_settings
+            )
+        for notice in self._notices(rows):
+            self._record.notify(notice)
+        # Redaction has its own test of whether enough is found, and its own list of what is left out.
+        if self._plan.config.task != "redaction":
+            rows = self._with_checks(rows)
+            run.not_tested += not_tested(self._suite)
+        entities = sum(len(sentence.entities or ()) for sentence in sample)
+        run.data = DataInfo(data.source, data.size, len(sample), entities, data.skipped_rows, data.detected)
+        return rows
+
+    def _prediction(self, text: str, answer: Entities | Failure) -> Prediction:
+        if isinstance(answer, Failure):
+            return answer.message
+        if answer.invented:
+            self._invented[hash(text)] = len(answer.invented)
+        return self._suite.scorer.kept(answer.spans, answer.confidences)
+
+    def _ask(self, engine: Engine[Entities], texts: list[str]) -> list[Prediction]:
+        return list(map(self._prediction, texts, engine.ask(texts)))
+
+    def _finds_any(self, engine: Engine[Entities], sentences: list[Sentence]) -> list[bool]:
+        """Whether the model finds, in each, an entity of a type that is scored."""
+        found = self._ask(engine, [sentence.text for sentence in sentences])
+        return [not isinstance(each, str) and bool(self._suite.scorer.aligned(each)) for each in found]
+
+    def _ask_again(self, texts: Sequence[str]) -> list[Prediction]:
+        assert self._engine
+        return list(map(self._prediction, texts, self._engine.ask(texts, [1] * len(texts))))
+
+    def _originals(self, units: Sequence[Unit], answers: Answers) -> list[Original]:
+        """Also notes what the answers say of the model as a whole."""
+        scorer = self._suite.scorer
+        predictions = list(map(self._prediction, (unit.sentence.text for unit in units), answers))
+        # Whether the model and the data share a type must not hang on which sentence comes first.
+        found = scorer.renamed(span for each in predictions if not isinstance(each, str) for span in each)
+        scorer.found_any |= bool(found)
+        originals = [
+            Original(unit.sentence, each, scorer) for unit, each in zip(units, predictions, strict=True)
+        ]
+        for unit, original in zip(units, originals, strict=True):
+            if unit.position not in self._seen:
+                self._seen.add(unit.position)
+                self._finds.add(original)
+        return originals
+
+    def _observe(self, work: SentenceCases, original: Original, answers: Answers) -> list[Outcome]:
+        predictions = map(self._prediction, (question.text for question in work.questions[1:]), answers[1:])
+        outcomes = [
+            outcome
+            for test, cases in work.cases
+            for outcome in test.observe(cases, original, [next(predictions) for _ in cases])
+        ]
+        answer = answers[0] if isinstance(answers[0], Entities) else Entities(())
+        seen = Seen(work.unit, original, answer.spans, answer.confidences, outcomes, answer.redacted)
+        scored, failed = (
+            any(isinstance(test, Scored) for test in work.readers),
+            isinstance(original.answer, str),
+        )
+        line = self._suite.shared(Scores).add(seen) if scored and not failed else {}
+        for test in work.readers:
+            line |= test.add_error(original.sentence) if failed else test.add(seen)
+        if work.saved and (scored or not self._suite.labelled) and self._record.writer:
+            self._record.writer.add_sentence(_sentence_line(seen, line))
+        return outcomes
+
+    def _shrink(
+        self, outcomes: Sequence[tuple[Original, Outcome]], engine: Engine[Entities]
+    ) -> dict[int, Shrunk]:
+        chosen = []
+        for original, outcome in outcomes:
+            case, harmed = outcome.case, outcome.failures and outcome.effect in ("broke", None)
+            if harmed and not case.slots and self._shrunk[case.test] < self._plan.config.shrink:
+                self._shrunk[case.test] += 1
+                chosen.append((original, outcome))
+        if chosen:
+            engine.expect(0)
+        smallest = shrink(chosen, partial(self._ask, engine))
+        return {id(outcome): each for (_, outcome), each in zip(chosen, smallest, strict=True)}
+
+    def _with_checks(self, rows: list[Result]) -> list[Result]:
+        """Add that the model finds too little to judge, if it does."""
+        tests, judged = self._record.run.tests, {t.name: t.test for t in self._tests if t.needs_evidence}
+        if judged and (failure := self._finds.result()):
+            tests[failure.test] = TestInfo(failure.category, finds_entities.DESCRIPTION)
+            rows = [failure, *(finds_entities.unearned(row, judged.get(row.test)) for row in rows)]
+        return rows
+
+    def _check_types(self) -> None:
+        if any(test.needs_shared_types for test in self._tests) and (
+            complaint := self._suite.scorer.mismatch()
+        ):
+            raise InputError(complaint)
+
+    def _notices(self, results: Sequence[Result]) -> Iterator[str]:
+        if any(result.note == FOUND_NOTHING for result in results):
+            yield FOUND_NOTHING
+        yield from self._suite.notices
+        yield from self._suite.scorer.notices()
+        scored = any(test.needs_shared_types for test in self._tests)
+        declared = self._model.labels() if self._model and scored else None
+        if declared and (missing := self._suite.scorer.lacking(declared)):
+            yield f"The model has no label for {', '.join(missing)}, so each such gold entity is a miss."
+        if invented := list(self._invented.values()):
+            yield (
+                f"In {len(invented):,} answers the model invented {sum(invented):,} entities that are not in "
+                "the text. They have no span, so no score counts them."
+            )
+
+
+def _unweighted(row: Result) -> Result:
+    return replace(row, note=" ".join(filter(None, [row.note, _UNWEIGHTED])))
+
+
+def _sampling(sentence: Sentence) -> dict[str, Any]:
+    document = {} if sentence.document is None else {"document": sentence.document}
+    return document | ({} if sentence.weight == 1 else {"weight": sentence.weight})
+
+
+def _outcome_line(outcome: Outcome, shrunk: Shrunk | None) -> dict[str, Any]:
+    line = case_line(outcome.case) | _sampling(outcome.case.sentence)
+    line["expected"], line["actual"], line["pass"] = outcome.expected, outcome.actual, outcome.passed
+    if outcome.failures:
+        line["failures"] = [failure._asdict() for failure in outcome.failures]
+    if outcome.effect:
+        line["effect"] = outcome.effect
+    if outcome.error is not None:
+        line["error"] = outcome.error
+    if shrunk:
+        line["minimal_edits"] = [edit.to_json() for edit in shrunk.edits]
+        line["minimal_failure"] = shrunk.failure._asdict()
+    return line
+
+
+def _sentence_line(seen: Seen, counted: Mapping[str, Any]) -> dict[str, Any]:
+    """A line of sentences.jsonl, with what the tests have `counted`."""
+    (position, sentence, _), answer = seen.unit, seen.original.answer
+    line: dict[str, Any] = {"sentence": position, "text": sentence.text, "gold": sentence.entities}
+    line |= _sampling(sentence)
+    if isinstance(answer, str):
+        return line | {"predicted": None, "error": answer, **counted}
+    line |= {"predicted": seen.original.scorer.renamed(answer), **counted}
+    if levels := seen.confidence_of(line["predicted"]):
+        line["confidences"] = [levels.get(span) for span in line["predicted"]]
+    return line | ({} if seen.redacted is None else {"redacted": seen.redacted})
 
 
 class NerTask(Task):
@@ -43,12 +332,11 @@ class NerTask(Task):
             types = plan.model_options.entity_types or tuple(plan.labels)
             model = ner_model(plan.model, replace(plan.model_options, entity_types=types))
         tests = NerStudy(plan, Record(RunSummary(), None, lambda _: None), model).start(())
-        if model is None and any(test.needs_model for test in tests):
-            raise InputError("These tests need a model: give --model SPEC, or `model` in the config")
+        if any(test.needs_model for test in tests):
+            plan.require_model()
         return model
 
     def studies(self, record: Record) -> Iterator[NerStudy]:
         model = self.model if record.writer else None
-        yield NerStudy(
-            self.plan, record, model, partial(self.open_engine, model, cache=False, progress=False)
-        )
+        timer = partial(self.open_engine, model, cache=False, progress=False)
+        yield NerStudy(self.plan, record, model, timer)

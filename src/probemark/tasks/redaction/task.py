@@ -15,10 +15,9 @@ from probemark.errors import InputError
 from probemark.models import NerModel, ner_model
 from probemark.perturb.audits import AUDITS
 from probemark.store.schema import RunSummary
+from probemark.tasks.ner.base import Suite
 from probemark.tasks.ner.limits import AUDIT, LEAKS
-from probemark.tasks.ner.study import NerStudy
-from probemark.tasks.ner.suite import Suite
-from probemark.tasks.ner.task import NerTask
+from probemark.tasks.ner.task import NerStudy, NerTask
 from probemark.tasks.redaction import audit
 from probemark.tasks.redaction.planting import built_in_texts
 
