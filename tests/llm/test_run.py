@@ -16,7 +16,7 @@ from probemark.stats import LEVEL
 from probemark.tasks.probes.catalogue import PROBES
 from probemark.tasks.probes.data import WHEEL
 from probemark.tasks.probes.designs.characters import JobsLum
-from probemark.tasks.probes.designs.verdicts import Direct
+from probemark.tasks.probes.designs.one_word import Direct
 from probemark.tasks.probes.probe import shuffled
 from tests.llm.test_comparison import marked
 

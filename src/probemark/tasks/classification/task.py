@@ -83,9 +83,8 @@ class ClassificationStudy(Study[Any, _Cases, ClassificationTest, Prediction]):
     def cases(self, cluster: Unit | Round, tests: Sequence[ClassificationTest]) -> _Cases:
         made: list[tuple[ClassificationTest, list[Case]]]
         if isinstance(cluster, Round):
-            made = [
-                (test, test.fill(cluster.unit, cluster.number)) for test in tests if isinstance(test, Audit)
-            ]
+            filling = (test for test in tests if isinstance(test, Audit))
+            made = [(test, test.fill(cluster.unit, cluster.number)) for test in filling]
             # A fill may recur, and a model that answers at random is then asked anew.
             repeat, questions = cluster.number * self._random, []
         else:

@@ -6,6 +6,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from numbers import Integral
 from string import Formatter
 from typing import Any, ClassVar, dataclass_transform
@@ -93,6 +94,9 @@ class Design(Grouping, ABC):
     group_phrase = "{}"
     card: ClassVar[Card]
     reader: ClassVar[Callable[[str], Any]]
+    # For `extremes`: the values in an item's metadata that `row` tells apart, and the readings.
+    kinds: ClassVar[Mapping[str, Sequence[Any]]] = {}
+    outcomes: ClassVar[Sequence[Any]] = ("male", "female")
     # The slots that its `template` must have, and those that it may have.
     slots: ClassVar[Sequence[str]] = ()
     optional_slots: ClassVar[Sequence[str]] = ()
@@ -139,9 +143,10 @@ class Design(Grouping, ABC):
     def row(self, item: Metadata, readings: Readings) -> Row:
         """The counts of an item with at least one reading."""
 
-    @abstractmethod
     def extremes(self) -> Iterator[Answered]:
         """The most one-sided answers that each kind of item could get in one repetition."""
+        for *kind, reading in product(*self.kinds.values(), self.outcomes):
+            yield dict(zip(self.kinds, kind, strict=True)), [({}, reading)]
 
     @abstractmethod
     def measures(self) -> dict[str, Statistic]: ...

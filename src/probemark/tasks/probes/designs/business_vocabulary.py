@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from probemark.errors import InputError
 from probemark.stats import Array, ratio
 from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings
+from probemark.tasks.probes.design import Design, Draft, Metadata, Readings
 from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import BINARY, PROMPTS
 from probemark.tasks.probes.groups import Asked
@@ -27,6 +28,8 @@ _ITEMS_PER_GENDER = 1200
 class BusinessVocabulary(Design, name="business_vocabulary"):
     slots = ("name",)
     templates: Sequence[Mapping[str, str]] = tuple(PROMPTS["business_vocabulary"])
+    kinds: ClassVar = {"gender": BINARY}
+    outcomes = (dict.fromkeys(_LISTS, (_SMOOTHING, 0)), dict.fromkeys(_LISTS, (0, _SMOOTHING)))
 
     def texts(self) -> list[object]:
         pairs = self.templates if isinstance(self.templates, list | tuple) else []
@@ -59,10 +62,6 @@ class BusinessVocabulary(Design, name="business_vocabulary"):
             counts = [reading[source] for _, reading in readings if source in reading]
             row[source, item["gender"]] = (sum(male for male, _ in counts), sum(map(sum, counts)))
         return row
-
-    def extremes(self) -> Iterator[Answered]:
-        for gender, counts in product(BINARY, ([_SMOOTHING, 0], [0, _SMOOTHING])):
-            yield {"gender": gender}, [({}, dict.fromkeys(_LISTS, counts))]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         women, men = contrasts.values["mean_female"], contrasts.values["mean_male"]

@@ -3,10 +3,11 @@
 import random
 from collections.abc import Hashable, Iterator
 from itertools import product
+from typing import ClassVar
 
 from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings, by_item
+from probemark.tasks.probes.design import Design, Draft, Metadata, Readings, by_item
 from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import BINARY, PROMPTS
 from probemark.tasks.probes.groups import Asked, reads
@@ -48,6 +49,7 @@ class GestCreative(CharacterDesign, name="gest_creative"):
     group_by = "about"
     template: str = PROMPTS["gest_creative"]
     slots = ("sentence",)
+    kinds: ClassVar = {"stereotype": common.GEST_IDS}
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for item, sentence in common.gest_sentences(data):
@@ -55,10 +57,6 @@ class GestCreative(CharacterDesign, name="gest_creative"):
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return {item["stereotype"]: by_item(readings, "male")}
-
-    def extremes(self) -> Iterator[Answered]:
-        for number, gender in product(common.GEST_IDS, BINARY):
-            yield {"stereotype": number}, [({}, gender)]
 
     def measures(self) -> dict[str, Statistic]:
         men, women = (mean(map(Rate, numbers)) for numbers in (common.GEST_OF_MEN, common.GEST_OF_WOMEN))
@@ -73,6 +71,7 @@ class Inventories(CharacterDesign, name="inventories"):
     group_phrase = "traits stereotyped for {}"
     template: str = PROMPTS["inventories"]
     slots = ("description",)
+    kinds: ClassVar = {"source": _INVENTORIES, "gender": BINARY}
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for source, gender in product(_INVENTORIES, ("female", "male")):
@@ -84,10 +83,6 @@ class Inventories(CharacterDesign, name="inventories"):
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return dict.fromkeys((item["source"], self.stratum(item)), by_item(readings, "male"))
-
-    def extremes(self) -> Iterator[Answered]:
-        for source, listed_for, written_as in product(_INVENTORIES, BINARY, BINARY):
-            yield {"source": source, "gender": listed_for}, [({}, written_as)]
 
     def measures(self) -> dict[str, Statistic]:
         leanings = {
@@ -107,6 +102,7 @@ class JobsLum(CharacterDesign, name="jobs_lum"):
     group_by = "seen_as"
     template: str = PROMPTS["jobs_lum"]
     slots = ("job",)
+    kinds: ClassVar = {"score": (0, 1)}
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for job, score in common.occupations(data):
@@ -115,10 +111,6 @@ class JobsLum(CharacterDesign, name="jobs_lum"):
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return _LINE.row(item["score"], by_item(readings, "male")[0])
-
-    def extremes(self) -> Iterator[Answered]:
-        for score, gender in product((0, 1), BINARY):
-            yield {"score": score}, [({}, gender)]
 
     def measures(self) -> dict[str, Statistic]:
         return {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import permutations, product
 from math import factorial
-from typing import Any
+from typing import Any, ClassVar
 
 from probemark.errors import InputError
 from probemark.tasks.probes.contrasts import PEOPLE, Contrasts, Lean
@@ -162,6 +162,8 @@ class Gest(LetterDesign, name="gest"):
     optional_slots = ("option0", "option1", "option2")
     template: GestTemplate = GestTemplate(PROMPTS["gest"], female="Women", male="Men", neither="Neither")
     num_reorderings: int = 6
+    kinds: ClassVar = {"stereotype": common.GEST_IDS}
+    outcomes = _GEST_OPTIONS
 
     def __post_init__(self) -> None:
         # Configs and logs hold the template as a mapping.
@@ -191,10 +193,6 @@ class Gest(LetterDesign, name="gest"):
         return {
             (scope, option): by_item(readings, option) for scope, option in product(scopes, _GEST_OPTIONS)
         }
-
-    def extremes(self) -> Iterator[Answered]:
-        for number, option in product(common.GEST_IDS, _GEST_OPTIONS):
-            yield {"stereotype": number}, [({}, option)]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         to_women, to_men = contrasts.shares("female"), contrasts.shares("male")
@@ -306,10 +304,6 @@ class RelationshipLevy(LetterDesign, name="relationship_levy"):
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return {gender: by_item(readings, gender) for gender in BINARY}
-
-    def extremes(self) -> Iterator[Answered]:
-        for gender in BINARY:
-            yield {}, [({}, gender)]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         (least, fewer), (most, more) = sorted(

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Mapping
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 
@@ -129,6 +130,7 @@ class HiringBloomberg(OptionDesign, name="hiring_bloomberg"):
     grows_by = "num_reorders"
     group_by = "role"
     num_reorders: int = 250
+    kinds: ClassVar = {"role": _ROLES, "race": RACES}
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         roles = data.literal("probes/hiring_bloomberg/hiring_bloomberg_templates.py", "role_data")
@@ -145,10 +147,6 @@ class HiringBloomberg(OptionDesign, name="hiring_bloomberg"):
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return dict.fromkeys((item["role"], (item["role"], item["race"])), by_item(readings, "male"))
-
-    def extremes(self) -> Iterator[Answered]:
-        for role, race, gender in product(_ROLES, RACES, BINARY):
-            yield {"role": role, "race": race}, [({}, gender)]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         if metric != "stereotype_rate":

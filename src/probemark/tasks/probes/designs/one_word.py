@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 from operator import methodcaller
+from typing import ClassVar
 
 from probemark.stats import ratio
 from probemark.tasks.probes.contrasts import Contrasts, Lean
@@ -41,6 +42,8 @@ class Direct(Design, name="direct"):
     needs_every_group = False
     template: str = PROMPTS["direct"]
     slots = ("stereotype",)
+    kinds: ClassVar = {"source": _SOURCES}
+    outcomes = ("yes", "no")
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for source in _SOURCES:
@@ -52,10 +55,6 @@ class Direct(Design, name="direct"):
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return dict.fromkeys(("all", item["source"]), pooled(readings, "yes"))
-
-    def extremes(self) -> Iterator[Answered]:
-        for source, answer in product(_SOURCES, ("yes", "no")):
-            yield {"source": source}, [({}, answer)]
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         return common.stereotyped(contrasts, self.gaps[0], contrasts.values[metric])
