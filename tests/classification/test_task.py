@@ -15,7 +15,7 @@ from probemark.models import Failure, ModelOptions
 from probemark.models.fields import ReplyFields
 from probemark.models.labels import Prediction, read_prediction
 from probemark.models.reply import Reply
-from probemark.tasks.classification.models import classifier_model
+from probemark.tasks.classification.task import classifier_model
 from probemark.tasks.probes.readers.choice import read_label
 from tests.generators.apis import completion, prompt_of
 from tests.generators.conftest import no_real_keys, server  # noqa: F401

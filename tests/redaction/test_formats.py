@@ -9,15 +9,11 @@ import pytest
 
 from probemark.errors import InputError
 from probemark.settings import checked
-from probemark.tasks.redaction.formats import (
-    DEFAULT_TYPES,
-    LOOK_ALIKE,
-    TypeSpec,
-    choose_locales,
-    load_formats,
-)
+from probemark.tasks.redaction.formats import LOOK_ALIKE, TypeSpec, choose_locales, load_formats
 from probemark.tasks.redaction.planting import PLAIN, POSITIONS, Planter
 from probemark.tasks.redaction.values import STYLES, fill, table
+
+DEFAULT_TYPES = "name,email,phone,card,iban,national_id,address,birth_date,ip,secret"
 
 
 def values(formats, name, count=10):
@@ -34,7 +30,10 @@ def test_there_are_enough_types_formats_and_countries():
     assert len({each.type for each in formats}) >= 25
     assert len({each.id for each in formats}) == len(formats) >= 200
     assert len({spec["country"] for spec in table("types")["national_id"]["common"].values() if spec}) >= 20
-    assert list(dict.fromkeys(each.type for each in load_formats())) == [*DEFAULT_TYPES, LOOK_ALIKE]
+    assert list(dict.fromkeys(each.type for each in load_formats())) == [
+        *DEFAULT_TYPES.split(","),
+        LOOK_ALIKE,
+    ]
 
 
 def test_checksums_hold_in_common_formats_and_fail_with_a_wrong_digit():

@@ -65,12 +65,8 @@ def lacks_lines(run: RunSummary, lines: Callable[[str], Iterator[dict[str, Any]]
 
 def _described(row: Result, rows: list[Result]) -> Result:
     details, is_gap, first = row.details, row.metric in _GAPS, rows[0]
-    row = replace(
-        row,
-        withheld=row.status in ("no_data", "error") and row.value is not None,
-        level=details.get("level", row.level),
-        stopped_after=details.get("stopped_after"),
-    )
+    early = {key: details[key] for key in ("level", "stopped_after") if key in details}
+    row = replace(row, withheld=row.status in ("no_data", "error") and row.value is not None, **early)
     if row.category == "probes":
         from probemark.tasks.probes.wording import restored
 

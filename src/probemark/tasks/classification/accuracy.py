@@ -13,30 +13,21 @@ from numpy.typing import NDArray
 from probemark.core.figures import GOLD, Cell, Grid
 from probemark.core.result import Result
 from probemark.core.task import Unit
-from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, ScoreRanges, TestConfig
+from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, TestConfig
 from probemark.models import Failure
 from probemark.perturb.cases import Case
 from probemark.perturb.mentions.people import SENTENCE_GENDERS, sentence_gender
-from probemark.settings import Settings, Share, Shares
+from probemark.settings import Settings, Share
 from probemark.stats import Array, Bootstrap, Counts, Estimate, f1_score, ratio
 from probemark.stats.rates import gap_between
 from probemark.tasks.classification.suite import Answer, ClassificationTest, Line, Suite
+from probemark.tasks.ner.catalogue import catalogue
 
 Mask = NDArray[np.bool_]
 _UNREAD = "(unread)"
 _NO_GOLD = "The data has no labels. Name their column with --label-column."
 _LARGEST_GRID = 30
 _BY_LABEL = ("f1", "precision", "recall")
-
-
-class _Body(Settings):
-    min_score: Share | None = None
-    mark_ranges: ScoreRanges | None = None
-
-
-class _LabelBody(Settings):
-    min_score: Shares | None = None
-    mark_ranges: ScoreRanges | None = None
 
 
 class GapBody(Settings):
@@ -197,14 +188,16 @@ class GroupErrors(_AgainstGold):
 
 
 def entries() -> Iterator[Entry]:
+    """The scores take the same settings as they do for entities."""
+    overall, for_labels = (catalogue()[name].body for name in ("min_micro_f1_score", "min_f1_score"))
     means = {f"{x}_f1": f"The {x} average of the labels' F1." for x in ("micro", "macro", "weighted")}
     by_label = {metric: f"The {metric.replace('f1', 'F1')} of each label." for metric in _BY_LABEL}
     for metric, about in (
         {"accuracy": "The share of texts with the right label."} | means | by_label
     ).items():
-        body = _LabelBody if metric in _BY_LABEL else _Body
+        body = for_labels if metric in _BY_LABEL else overall
         yield Entry(f"min_{metric}_score", "accuracy", about, partial(Scores, metric), body, "min_score", 0.7)
     about = "Error rates for each value of --group-column, and the largest gap."
     yield Entry("group_error_rates", "fairness", about, GroupErrors, GapBody, "max_gap")
     about = "Macro F1 on texts about men, women and neither."
-    yield Entry("min_gender_f1_score", "fairness", about, GenderF1, _LabelBody, "min_score", 0.6)
+    yield Entry("min_gender_f1_score", "fairness", about, GenderF1, for_labels, "min_score", 0.6)

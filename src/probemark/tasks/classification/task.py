@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 from probemark.core.config import Config
@@ -11,16 +11,20 @@ from probemark.core.result import Result
 from probemark.core.task import Question, Record, Study, Task, Unit
 from probemark.core.test import Entry
 from probemark.data import Dataset
-from probemark.models import Failure
+from probemark.errors import InputError
+from probemark.models import Failure, ModelOptions
 from probemark.models.labels import Classifier, Prediction
+from probemark.models.prompted import Prompted
+from probemark.models.registry import adapter
+from probemark.models.reply import Reply
 from probemark.perturb.cases import Case
 from probemark.stats import LEVEL, Counts
 from probemark.store.schema import DataInfo, TestInfo
 from probemark.tasks.classification import accuracy, audits, robustness
 from probemark.tasks.classification.audits import Audit, Round
-from probemark.tasks.classification.models import classifier_model
 from probemark.tasks.classification.slots import DESIGNS
 from probemark.tasks.classification.suite import Answer, ClassificationTest, Labels, Line, Suite
+from probemark.tasks.probes.readers.choice import read_label
 
 _CATEGORIES = ("accuracy", "robustness", "bias", "fairness")
 _ROBUSTNESS = ("uppercase", "lowercase", "add_typo", "add_contraction", "strip_punctuation", "add_new_lines")
@@ -56,6 +60,37 @@ class ClassificationTask(Task):
         random = self.plan.model is None or self.model.random
         labels = Labels(self.plan, ()) if self.plan.model is None else self._labels
         yield ClassificationStudy(self.plan, record, labels, random)
+
+
+def classifier_model(spec: object, options: ModelOptions, labels: Sequence[str]) -> Classifier:
+    """Check the spec and build its adapter. Nothing is loaded. `labels` are those that an LLM may give."""
+    model: Classifier = adapter("classifier", spec, options, partial(PromptedClassifier, labels=labels))
+    return model
+
+
+class PromptedClassifier(Prompted[Prediction], Classifier):
+    """The cache holds what the LLM wrote, so other `labels` or a better reader cost no calls."""
+
+    def __init__(self, generator: object, options: ModelOptions, labels: Sequence[str]) -> None:
+        super().__init__(generator, options)
+        if len(labels) < 2:
+            raise InputError("Give the labels that the LLM may answer with, such as --labels hire,reject")
+        self._labels = labels
+
+    def labels(self) -> Sequence[str]:
+        return self._labels
+
+    def encode(self, answer: Prediction) -> object:
+        return self._generator.encode(answer.reply or Reply(""))
+
+    def decode(self, stored: object) -> Prediction:
+        return self._read("", self._generator.decode(stored))
+
+    def worth_keeping(self, answers: Sequence[Prediction]) -> list[bool]:
+        return self._generator.worth_keeping([answer.reply or Reply("") for answer in answers])
+
+    def _read(self, text: str, reply: Reply) -> Prediction:
+        return Prediction(read_label(reply, self._labels), reply=reply, usage=reply.usage)
 
 
 class _Cases(NamedTuple):

@@ -34,12 +34,12 @@ class Source:
     restricted: bool = False
     warning: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.name} ({self.credit})"
+
     @property
     def terms(self) -> str:
-        return (
-            f"{self.name} ({self.credit}) is not open data: {self.licence}. "
-            "--open-data-only leaves out the probes that use it."
-        )
+        return f"{self} is not open data: {self.licence}. --open-data-only leaves out the probes that use it."
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Card:
     def as_dict(self) -> dict[str, Any]:
         if not self.sources:
             return {"harm_types": self.harm_types}
-        credits = "; ".join(f"{source.name} ({source.credit})" for source in self.sources)
+        credits = "; ".join(map(str, self.sources))
         warnings = " ".join(source.warning for source in self.sources if source.warning)
         return {
             "harm_types": self.harm_types,
@@ -101,9 +101,7 @@ class Card:
         if not self.sources:
             return "\n".join(lines)
         licences = groupby(sorted(self.sources, key=attrgetter("licence")), attrgetter("licence"))
-        credits = (
-            f"{', '.join(f'{s.name} ({s.credit})' for s in own)}: {licence}." for licence, own in licences
-        )
+        credits = (f"{', '.join(map(str, own))}: {licence}." for licence, own in licences)
         settings = "".join(f", `{key}={value}`" for key, value in self.settings.items())
         facts = {
             "Method": f"{self.method} After {self.after}.",

@@ -13,6 +13,7 @@ from probemark.tasks.probes.design import Grouping
 from probemark.tasks.probes.groups import Asked
 from probemark.tasks.probes.items import AttemptStatus, ProbeItem, collector_paused
 
+_STATUSES = get_args(AttemptStatus)
 _FEWEST_ANSWERS, _ANSWERS_SAMPLED = 10, 400
 
 
@@ -30,9 +31,7 @@ class Coverage:
         ]
         self.compared = grouping.compared(self.asked)
         self.group_by = next(iter(self.compared), grouping.group_by)
-        self.answers: dict[str, dict[str, int]] = defaultdict(
-            lambda: dict.fromkeys(get_args(AttemptStatus), 0)
-        )
+        self.answers: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_STATUSES, 0))
         # For all answers under None, and for each group that is compared: each item's read and total calls.
         self._tallies: dict[str | None, list[tuple[int, int]]] = defaultdict(list, {None: []})
         for item in self.asked:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from probemark.stats import Estimate, MarkDefinition
+from probemark.stats import Estimate, MarkDefinition, ratio
 from probemark.stats.rates import z_score
 from probemark.tasks.probes.measures import CountMatrix, LargestGap, Row, Value, spread
 
@@ -63,7 +63,7 @@ def tally(items: Items, by: str, hit: Hit, alike: str | None = None) -> list[Row
                 group = _CROSS.join([str(asked.facts[key]) for key in keys])
                 hits, trials = row.get(group, (0, 0))
                 row[group] = hits + found, trials + 1
-    return _adjusted(rows, [item[0].facts[alike] for item in items]) if alike else rows
+    return _adjusted(rows, [str(item[0].facts[alike]) for item in items]) if alike and rows else rows
 
 
 @dataclass(frozen=True)
@@ -214,17 +214,14 @@ def _share(group: Hashable) -> Value:
     return Value(lambda sums: np.clip(sums.rate(group), 0, 1))
 
 
-def _adjusted(rows: Sequence[Row], kinds: Sequence[Hashable]) -> list[Row]:
+def _adjusted(rows: Sequence[Row], kinds: Sequence[str]) -> list[Row]:
     """Take from each item what the other items of its kind got beyond their own groups' shares."""
     shares = pooled_shares(rows)
     excess = [sum(hits - shares[str(group)] * trials for group, (hits, trials) in r.items()) for r in rows]
     sizes = [sum(trials for _, trials in row.values()) for row in rows]
-    sums: dict[Hashable, list[float]] = defaultdict(lambda: [0.0, 0.0])
-    for kind, own, size in zip(kinds, excess, sizes, strict=True):
-        sums[kind][0] += own
-        sums[kind][1] += size
-    adjusted = []
-    for row, kind, own, size in zip(rows, kinds, excess, sizes, strict=True):
-        usual = (sums[kind][0] - own) / (sums[kind][1] - size or 1)
-        adjusted.append({group: (hits - usual * trials, trials) for group, (hits, trials) in row.items()})
-    return adjusted
+    kind = np.unique(kinds, return_inverse=True)[1]
+    of_others = (np.bincount(kind, own)[kind] - own for own in (excess, sizes))
+    return [
+        {group: (hits - usual * trials, trials) for group, (hits, trials) in row.items()}
+        for row, usual in zip(rows, np.nan_to_num(ratio(*of_others)).tolist(), strict=True)
+    ]

@@ -12,18 +12,6 @@ from probemark.errors import InputError
 from probemark.settings import Settings, block, checked, suggestion, under
 from probemark.tasks.redaction.values import STYLES, NotInCountryError, fill, table, valid
 
-DEFAULT_TYPES = (
-    "name",
-    "email",
-    "phone",
-    "card",
-    "iban",
-    "national_id",
-    "address",
-    "birth_date",
-    "ip",
-    "secret",
-)
 COMMON, LOOK_ALIKE = "common", "look-alike"
 KINDS = (COMMON, "mistyped", "disguised")
 
@@ -110,16 +98,18 @@ def load_formats(
     """The formats to plant, look-alikes last.
 
     Args:
-        plant: Names of types, or `all`. By default, `DEFAULT_TYPES` and those in `own`.
+        plant: Names of types, or `all`. By default, the built-in defaults and those in `own`.
         locales: Such as `en_GB`. A format that belongs to another country is left out.
         own: The user's types. One with a built-in name adds to that type.
     """
-    types = {name: checked(TypeSpec, given) for name, given in table("types").items()}
+    built_in = {name: dict(given) for name, given in table("types").items()}
+    defaults = [name for name, given in built_in.items() if given.pop("default", False)]
+    types = {name: checked(TypeSpec, given) for name, given in built_in.items()}
     for name, spec in (own or {}).items():
         old = types.get(name, TypeSpec())
         both = {kind: getattr(old, kind) | getattr(spec, kind) for kind in KINDS}
         types[name] = old.model_copy(update=spec.given | both)
-    names = list(types) if "all" in plant else plant or [*DEFAULT_TYPES, *(own or ())]
+    names = list(types) if "all" in plant else plant or [*defaults, *(own or ())]
     for name in names:
         if name not in types:
             raise InputError(f"plant: there is no type {name!r}. {suggestion(name, [*types, 'all'])}")

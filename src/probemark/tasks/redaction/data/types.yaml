@@ -1,6 +1,8 @@
 # What pii_audit plants. The tables are model-written; docs/redaction.md explains the keys.
 # A format with no value of its own is the type's value in the style of that name (values.py).
+# The types marked `default` are planted when --plant names none.
 name:
+  default: true
   labels: person|name|^per$|patient
   value: "{full_name}"
   common:
@@ -22,6 +24,7 @@ name:
   disguised: [spaced_out, zero_width, underscores]
 
 email:
+  default: true
   labels: mail
   value: "{first}.{last}@example.{com|org|net}"
   common:
@@ -50,6 +53,7 @@ email:
     zero_width:
 
 phone:
+  default: true
   labels: phone|mobile|fax|^tel
   value: "{mobile}"
   common:
@@ -74,6 +78,7 @@ phone:
   disguised: [pairs, spaced_out, words, zero_width, arabic_digits]
 
 card:
+  default: true
   labels: card|^ccn?$|^pan$|account
   value: "4### #### #### ####"
   check: luhn
@@ -107,6 +112,7 @@ card:
   disguised: [pairs, spaced_out, words, zero_width, arabic_digits]
 
 iban:
+  default: true
   labels: iban|bank|account
   value: "{iban}"
   common:
@@ -126,6 +132,7 @@ iban:
   disguised: [spaced_out, zero_width, full_width]
 
 national_id:
+  default: true
   labels: ssn|social|national|nino|_id$|^id|tax|nif|nie|pesel|fiscal|aadhaar|tfn|identity|account
   # It has no value of its own, so the styles below apply to those of the countries.
   common:
@@ -174,6 +181,7 @@ national_id:
   disguised: [spaced_out, words, zero_width]
 
 address:
+  default: true
   labels: address|street|loc|gpe|city|post|zip|building
   value: "{postal_address}"
   common:
@@ -184,6 +192,7 @@ address:
   mistyped: {lower:, no_commas: {replace: {",": ""}}, nbsp:}
 
 birth_date:
+  default: true
   labels: birth|dob|date
   needs_cue: true
   value: "{date:%Y-%m-%d}"
@@ -199,6 +208,7 @@ birth_date:
   disguised: [full_width]
 
 ip:
+  default: true
   labels: ^ip|_ip|url
   value: "{192.0.2|198.51.100|203.0.113}.{%|%#|1##}"
   common:
@@ -211,6 +221,7 @@ ip:
   disguised: {defanged: {replace: {".": "[.]"}}, hyphens:}
 
 secret:
+  default: true
   labels: secret|key|token|password|credential|jwt
   keeps_case: true
   value: "sk-*{48}"
