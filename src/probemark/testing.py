@@ -29,6 +29,8 @@ def assert_passes(
     for name in set(tests).difference(known):
         raise InputError(f"The harness has no test {name!r}. {suggestion(name, known)}")
     runs = [harness.saved] if isinstance(harness, Run) else [run.saved for run in harness._run_once()]
+    if not runs or not all(saved.run.results for saved in runs):
+        raise AssertionError("Nothing was tested: a dry run has no results")
     parts = (_part(saved, tests, min_mark, allow_no_data) for saved in runs)
     if complaints := [str(part) for part in parts if part.results and part.exit_status]:
         raise AssertionError("\n\n".join(complaints))

@@ -1,6 +1,6 @@
 import pytest
 
-from probemark import Harness
+from probemark import Harness, evaluate
 from probemark.errors import InputError
 from probemark.testing import assert_passes
 from tests.api.stand_ins import RECORDS, any_case, breaks_on_peru, config, exact, finished, nothing
@@ -75,3 +75,9 @@ def test_with_several_models_the_failing_one_is_named():
 def test_a_misspelt_name_is_no_pass():
     with pytest.raises(InputError, match="Did you mean uppercase"):
         assert_passes(finished(any_case, robustness=["uppercase"]), "upercase")
+
+
+def test_a_dry_run_is_no_pass():
+    harness = Harness("ner", exact, RECORDS, config(robustness=["uppercase"]) | {"dry_run": True})
+    for run in (harness, evaluate(exact, RECORDS, "uppercase", dry_run=True)):
+        assert "dry run" in complaint(run)
