@@ -211,3 +211,14 @@ def test_a_null_record_is_skipped(read):
 def test_blanks_after_the_delimiters_of_unquoted_cells(read):
     text = f'id, text, spans, who\n1, {TEXT},"[[0, 8, ""PER""]]", f\n2, It rained., [], m\n'
     assert content(read(text, "a.csv")) == [(TEXT, [[0, 8, "PER"]]), ("It rained.", [])]
+
+
+@pytest.mark.parametrize(("label", "found"), [("E-MAIL", 3), ("O", 2)])
+def test_rows_of_spans_with_a_label_that_looks_like_a_tag(read, label, found):
+    rows = f"text,start,end,label\nAnn is a@b.co,0,3,PER\nAnn is a@b.co,7,13,{label}\nBo left,0,2,PER\n"
+    assert len(entities(read(rows, "a.csv"))) == found
+
+
+def test_rows_of_spans_without_their_texts(read):
+    with pytest.raises(InputError, match="offsets but no text"):
+        read("start,end,label\n0,3,PER\n0,2,PER\n", "a.csv")

@@ -70,7 +70,9 @@ def _span_in_row(head: Sequence[Record], out: Collector) -> Keys | None:
     if not keys or out.options.label_column or names.wants_no_tags(out):
         return None
     has_lists = any(isinstance(value, list | dict) for value in head[0].values())
-    has_tags = any(is_tag(_cell(record.get(keys.label))) for record in head)
+    labels = list(filter(None, (_cell(record.get(keys.label)) for record in head)))
+    # A type such as E-MAIL looks like a tag too.
+    has_tags = 2 * sum(map(is_tag, labels)) >= len(labels) > 0
     numbers = sum(not _cell(record.get(keys.start)).strip("0123456789.E+ ") for record in head)
     return None if has_lists or has_tags or 2 * numbers <= len(head) else keys
 
@@ -82,8 +84,10 @@ def _by_text(records: Records, keys: Keys, out: Collector) -> list[tuple[int, Re
     # A column called `text` may hold the span's own text, but the whole text is longer.
     others = [name for name in header if name not in keys[:3]]
     sizes = {name: sum(len(_cell(row.get(name))) for _, row in rows) for name in others}
+    if not others:
+        raise out.error("it has offsets but no text. Export the texts themselves.")
     named = [name for name in others if column_key(name) in names.TEXT and name != keys.quote]
-    longest = max(named or others, key=sizes.__getitem__, default="")
+    longest = max(named or others, key=sizes.__getitem__)
     text = longest if (chosen := names.chosen(out, "text_column", header)) is None else header[chosen]
     document = names.find(header, names.COLUMNS["document_id"])
     texts: dict[tuple[str, str], tuple[int, Record]] = {}
