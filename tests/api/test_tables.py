@@ -171,3 +171,10 @@ def test_users_text_stays_text(tmp_path):
     with (tmp_path / "report.excel").open("rb") as file:
         cell = openpyxl.load_workbook(file).active["A2"]
     assert (cell.value, cell.data_type) == (model.__name__, "s")
+
+
+@pytest.mark.parametrize(("fail_on", "passes"), [("value", True), ("unproven", False)])
+def test_an_undecided_test_passes_only_if_the_run_would(fail_on, passes):
+    harness = Harness("ner", any_case, RECORDS, config(robustness=["uppercase"])).generate()
+    found = row(harness.run(fail_on=fail_on).report(), "uppercase")
+    assert (found["pass"], found["decided"]) == (passes, False)

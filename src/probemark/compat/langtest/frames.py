@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from probemark.compat.langtest.case_sets import CaseSet
 from probemark.compat.langtest.running import NamedRun
@@ -20,7 +20,7 @@ from probemark.settings import suggestion
 from probemark.stats import LEVEL
 from probemark.store.case_file import case_line
 from probemark.store.reading import SavedRun
-from probemark.store.schema import EditJson, SpanJson
+from probemark.store.schema import EditJson, RunSummary, SpanJson
 from probemark.text import Edit, OffsetMap, Span
 
 if TYPE_CHECKING:
@@ -76,32 +76,27 @@ def _cell(row: Row, column: str) -> Any:
     return row.get(column, EMPTY)
 
 
-class _Test(NamedTuple):
+class _Test:
     """A test's results in a run."""
 
-    name: str
-    category: str
-    rows: list[Result]
-    errors: int
-    # LangTest's tables know no undecided, which has a column of its own.
-    status: str
-    decided: bool
+    def __init__(self, run: RunSummary, name: str) -> None:
+        self.rows = rows = [row for row in run.results if row.test == name]
+        self.name, self.category, self.errors = name, rows[0].category, max(row.errors for row in rows)
+        outcome = Gate(strict=run.strict).outcome(rows)
+        self.decided = outcome == "pass" or Gate(fail_on="decided", strict=run.strict).outcome(rows) == "fail"
+        self.status = "error" if self.errors and outcome != "fail" else outcome
+        # LangTest's tables know no undecided, which has a column of its own.
+        if self.status == "undecided":
+            self.status = "fail" if run.gate.fail_on == "unproven" else "pass"
 
 
-def _tests(saved: SavedRun) -> Iterator[_Test]:
-    run = saved.run
-    for name in dict.fromkeys(row.test for row in run.results):
-        rows = [row for row in run.results if row.test == name]
-        errors, outcome = max(row.errors for row in rows), Gate(strict=run.strict).outcome(rows)
-        decided = outcome == "pass" or Gate(fail_on="decided", strict=run.strict).outcome(rows) == "fail"
-        status = "error" if errors and outcome != "fail" else "pass" if outcome == "undecided" else outcome
-        yield _Test(name, rows[0].category, rows, errors, status, decided)
+def _tests(saved: SavedRun, without: Sequence[str]) -> dict[str, _Test]:
+    names = dict.fromkeys(row.test for row in saved.run.results)
+    return {name: _Test(saved.run, name) for name in names if name not in without}
 
 
 def report_rows(saved: SavedRun) -> Iterator[Row]:
-    for test in _tests(saved):
-        if test.name in _UNJUDGED:
-            continue
+    for test in _tests(saved, _UNJUDGED).values():
         judged, status = _judged(test.rows), test.status
         row = min(judged, key=_closeness_to_failing)
         if (rate := test.rows[0]).metric == "pass_rate":
@@ -139,7 +134,7 @@ def planned_rows(case_set: CaseSet, config: Config) -> Iterator[Row]:
 
 def result_rows(saved: SavedRun) -> Iterator[Row]:
     # The check that the model finds anything is no test of the config's, so it has no cases.
-    tests = {test.name: test for test in _tests(saved) if test.name not in (*_UNJUDGED, *_EVIDENCE)}
+    tests = _tests(saved, (*_UNJUDGED, *_EVIDENCE))
     rows: dict[str, list[Row]] = {name: [] for name in tests}
     # An audit takes its sentences in a random order.
     for line in sorted(saved.cases(), key=lambda line: line["sentence"]):
