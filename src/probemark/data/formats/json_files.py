@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from probemark.data.collector import Collector
@@ -60,18 +60,15 @@ def _by_line(text: Text, out: Collector) -> Items:
 
 
 def _by_value(text: str, out: Collector) -> Items:
-    start = len(text) - len(text.lstrip())
-    try:
-        document, end = next_json(text, start)
-    except JsonError as error:
-        raise out.error(str(error), error.line) from None
-    if text[end:].strip():
-        yield from _consecutive(text, start, out)
+    values = _consecutive(text, 0, out)
+    if len(first := list(islice(values, 2))) != 1:
+        yield from chain(first, values)
         return
+    document = first.pop()[1]
     items = unpack(document, out)
     if items is document and text.count("\n") >= len(items) > 0:
         del document, items
-        yield from _consecutive(text.rstrip()[:-1], start + 1, out)
+        yield from _consecutive(text[: text.rindex("]")], text.index("[") + 1, out)
         return
     out.unit = "record"
     yield from enumerate(items, 1)
