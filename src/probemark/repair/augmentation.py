@@ -1,9 +1,10 @@
-"""Write training data aimed at the tests that a saved run failed."""
+"""Write training data: aimed at the tests that a saved run failed, or from templates."""
 
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from random import Random
 
@@ -14,14 +15,14 @@ from probemark.data.types import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.perturb.cases import Case, CaseMaker, PerturbationTest
 from probemark.perturb.lexicons import Lexicons
+from probemark.perturb.lexicons.word_classes import agreeing_article
 from probemark.perturb.perturbations.registry import in_random_order
 from probemark.repair import failures
 from probemark.repair.failures import Notify, bare
-from probemark.repair.templates import PIECE, fill_templates, tokenised
 from probemark.store.ownership import check_file, check_new_folder, replacing
 from probemark.store.reading import SavedRun
 from probemark.store.schema import RunSummary
-from probemark.text import Span
+from probemark.text import Edit, OffsetMap, Span
 
 Proportions = Mapping[str, float] | Sequence[str]
 _MODES = ("add", "inplace", "transformed")
@@ -29,6 +30,10 @@ _USUAL_MINIMUM = 0.7
 # LangTest's weights: (the pass rate over its minimum is above this, weight).
 _WEIGHTS = ((0.9, 0.05), (0.8, 0.1), (0.7, 0.2))
 _WORST_WEIGHT = 0.3
+_SENTENCES_PER_TEMPLATE = 10
+_DRAWS = 10 * _SENTENCES_PER_TEMPLATE
+_PIECE = re.compile(r"\w+(?:[^\w\s]\w+)*|\S")
+_SLOT = re.compile(r"\{([^{}]+)\}")
 
 
 def augment(
@@ -54,7 +59,7 @@ def augment(
     inputs = [*saved.inputs, *[Path(train.source)] * (mode != "inplace")]
     (check_new_folder if out.is_dir() else check_file)(out, inputs)
     if templates:
-        rows = fill_templates([templates] if isinstance(templates, str) else templates, train, seed)
+        rows = _fill_templates([templates] if isinstance(templates, str) else templates, train, seed)
         sentences, made = [*train.sentences * append_original, *rows], {"templates": len(rows)}
     else:
         shares = quotas(_weights(saved.run, proportions, notify), len(train.sentences))
@@ -149,7 +154,7 @@ def _changed(
         original = train.sentences[index]
         for case in () if index in taken else maker.perturb(replace(test, count=1), index, original):
             changed = replace(original, text=case.test_case, entities=case.gold)
-            changed = changed if original.tokens is None else tokenised(changed, _token_edges(case))
+            changed = changed if original.tokens is None else _tokenised(changed, _token_edges(case))
             if original.tokens is None or _words(changed) != _words(original):
                 yield index, changed
 
@@ -161,10 +166,70 @@ def _token_edges(case: Case) -> set[int]:
     for index, edit in enumerate(case.edits):
         if edit.kind == "context":
             edges |= {
-                piece.start() for piece in PIECE.finditer(case.test_case, *case.offsets.replaced(index))
+                piece.start() for piece in _PIECE.finditer(case.test_case, *case.offsets.replaced(index))
             }
     return edges
 
 
 def _words(sentence: Sentence) -> list[str]:
     return [word for start, end in sentence.tokens or () for word in sentence.text[start:end].split()]
+
+
+def _fill_templates(templates: Sequence[str], train: Dataset, seed: int) -> list[Sentence]:
+    """Sentences from templates such as "{PER} lives in {LOC}.", filled with the data's entities."""
+    # A mention is drawn as often as it occurs, so that rare ones, often mislabelled, stay rare.
+    mentions: dict[str, list[str]] = {}
+    for sentence in train.sentences:
+        for start, end, label in sentence.entities or ():
+            mentions.setdefault(label, []).append(sentence.text[start:end])
+    has_tokens = any(sentence.tokens is not None for sentence in train.sentences)
+    rows: list[Sentence] = []
+    for template in dict.fromkeys(map(str.strip, templates)):
+        _check_template(template, mentions)
+        rng = Random(f"{seed} {template!a}")
+        filled: dict[str, Sentence] = {}
+        for _ in range(_DRAWS):
+            sentence = _fill(template, mentions, rng, train.language == "en")
+            filled[sentence.text] = _with_tokens(sentence) if has_tokens else sentence
+            if len(filled) == _SENTENCES_PER_TEMPLATE:
+                break
+        rows += filled.values()
+    return rows
+
+
+def _check_template(template: str, mentions: Mapping[str, Sequence[str]]) -> None:
+    slots = _SLOT.findall(template)
+    known = ", ".join(f"{{{label}}}" for label in sorted(mentions)) or "none, since it has no entities"
+    if not slots:
+        raise InputError(f"the template {template!r} has no slot; the training data can fill {known}")
+    for slot in slots:
+        if slot not in mentions:
+            raise InputError(
+                f"the template {template!r} asks for {{{slot}}}; the training data can fill {known}"
+            )
+
+
+def _fill(template: str, mentions: Mapping[str, Sequence[str]], rng: Random, english: bool) -> Sentence:
+    edits: list[Edit] = []
+    slots = [Span(*slot.span(), slot[1]) for slot in _SLOT.finditer(template)]
+    for start, end, label in slots:
+        mention = rng.choice(mentions[label])
+        edits += agreeing_article(template, start, mention) if english else []
+        edits.append(Edit(start, end, mention))
+    offsets = OffsetMap(template, edits)
+    return Sentence(offsets.changed, offsets.move_all(slots))
+
+
+def _tokenised(sentence: Sentence, cuts: Iterable[int]) -> Sentence:
+    """Split at white space, at `cuts`, and at the edges of entities."""
+    edges = {*cuts, *(edge for span in sentence.entities or () for edge in span[:2])}
+    tokens: list[tuple[int, int]] = []
+    for run in re.finditer(r"\S+", sentence.text):
+        tokens += pairwise(sorted({*run.span(), *edges.intersection(range(*run.span()))}))
+    return replace(sentence, tokens=tuple(tokens))
+
+
+def _with_tokens(sentence: Sentence) -> Sentence:
+    """Set the template's punctuation apart. A mention came from the data, and has its spaces already."""
+    inside = {at for span in sentence.entities or () for at in range(span.start, span.end)}
+    return _tokenised(sentence, {piece.start() for piece in _PIECE.finditer(sentence.text)} - inside)
