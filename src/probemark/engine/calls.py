@@ -1,22 +1,26 @@
-"""One call to a model, and what became of it."""
+"""One call to a model: where it runs, and what became of it."""
 
 import contextlib
 import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from probemark.errors import InputError, ProbemarkError
 from probemark.models import Failure, FatalModelError, Model
+from probemark.models.base import A, longest_first
 from probemark.secrets import scrub
 
 T = TypeVar("T")
 _OUT_OF_MEMORY = re.compile(r"out ?of ?memory|(can't|cannot|failed to) allocate|ResourceExhausted", re.I)
 _MESSAGE_LENGTH = 300
+_SMALLEST_SHARE = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,64 @@ class Fault:
 
     kind: Literal["error", "memory", "timeout", "crash"]
     message: str
+
+
+class Runner(ABC, Generic[A]):
+    """Where a model's batches run."""
+
+    model: Model[A]
+    # How many calls to keep in flight.
+    slots: int
+
+    def prepare(self, characters: int, expected: int) -> None:
+        """Wait until the model can answer. This much text comes now, and about `expected` more later."""
+
+    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
+        """Small enough that all workers finish at about the same time."""
+        share = max(_SMALLEST_SHARE, len(texts) // (8 * self.slots))
+        return longest_first(texts, min(self.model.batch_size, share))
+
+    @abstractmethod
+    def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class LocalRunner(Runner[A]):
+    """In this process. With `background`, the model loads in a thread until `prepare`."""
+
+    def __init__(self, model: Model[A], timeout: float | None, *, background: bool = False) -> None:
+        self.model, self._timeout = model, timeout
+        self.slots = 1 if model.in_order else model.concurrency
+        self._errors: SimpleQueue[BaseException | None] = SimpleQueue()
+        self._loading = in_thread(partial(load, model), self._errors.put) if background else None
+        if not background:
+            load(model)
+
+    def prepare(self, characters: int, expected: int) -> None:
+        if self._loading:
+            self._loading = None
+            if error := self._errors.get():
+                raise error
+
+    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
+        size = self.model.batch_size
+        if self.model.in_order:
+            return [range(len(texts))[start : start + size] for start in range(0, len(texts), size)]
+        try:
+            return list(self.model.batches(texts))
+        except Exception:
+            # A text that the tokenizer refuses will fail again in its batch, and be isolated there.
+            return longest_first(texts, size)
+
+    def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
+        return attempt(self.model, texts, repeats, self._timeout)
+
+    def close(self) -> None:
+        # A thread that is inside torch when Python exits can abort the process.
+        if self._loading:
+            self._loading.join()
 
 
 def timed_out(seconds: float) -> Fault:

@@ -4,20 +4,20 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 from probemark.engine import calls
-from probemark.engine.calls import Fault
-from probemark.engine.runners import shared_batches
+from probemark.engine.calls import Fault, Runner
 from probemark.errors import InputError, ProbemarkError, require
 from probemark.models.base import A, Failure, FatalModelError, Model
 
 distributed = require("distributed", "dask")
 
+_LOGGERS = ("distributed", "distributed.client", "tornado.application")
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 2
 _NO_WORKER_SECONDS = 60
@@ -27,27 +27,27 @@ class _Host(distributed.WorkerPlugin):  # type: ignore[name-defined,misc]
     """Holds the model on a worker. The scheduler also gives it to workers that join later."""
 
     def __init__(self, model: Model[Any], identity: str | None, timeout: float | None) -> None:
-        self._model, self._timeout = model, timeout
+        self.model, self._timeout = model, timeout
         self._seen = identity or model.fingerprint()
         self._loaded = False
 
     def setup(self, worker: Any) -> None:
         self._loading = threading.Lock()
-        self._turns = threading.Semaphore(self._model.concurrency)
+        self._turns = threading.Semaphore(self.model.concurrency)
 
     def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Any] | Fault:
         with self._loading:
             if not self._loaded:
                 self._check_same()
-                calls.load(self._model)
+                calls.load(self.model)
                 self._loaded = True
         with self._turns:
-            return calls.attempt(self._model, texts, repeats, self._timeout)
+            return calls.attempt(self.model, texts, repeats, self._timeout)
 
     def _check_same(self) -> None:
-        if (self._model.identity() or self._model.fingerprint()) != self._seen:
+        if (self.model.identity() or self.model.fingerprint()) != self._seen:
             raise FatalModelError(
-                f"A Dask worker's copy of {self._model.name} differs from this machine's. "
+                f"A Dask worker's copy of {self.model.name} differs from this machine's. "
                 "Workers need the same model files and library versions."
             )
 
@@ -61,15 +61,13 @@ def _on_worker(host: str, texts: Sequence[str], repeats: Sequence[int]) -> list[
     return outcome
 
 
-class DaskRunner(Generic[A]):
+class DaskRunner(Runner[A]):
     def __init__(self, model: Model[A], identity: str | None, timeout: float | None, scheduler: str) -> None:
-        self._model = model
+        self.model = model
         self._host = f"probemark-{uuid.uuid4().hex}"
         with ExitStack() as cleanup:
             # Dask logs, with tracebacks, the faults that are reported here in a line.
-            for logger in map(
-                logging.getLogger, ("distributed", "distributed.client", "tornado.application")
-            ):
+            for logger in map(logging.getLogger, _LOGGERS):
                 cleanup.callback(logger.setLevel, logger.level)
                 logger.setLevel(logging.CRITICAL + 1)
             self._client = cleanup.enter_context(_connect(scheduler))
@@ -80,19 +78,8 @@ class DaskRunner(Generic[A]):
                 raise InputError(
                     f"{model.name} cannot be sent to Dask workers: {calls.describe(error)}"
                 ) from error
-            self._workers = len(self._client.nthreads())
+            self._count_workers()
             self._cleanup = cleanup.pop_all()
-
-    @property
-    def slots(self) -> int:
-        # One batch more than a worker can run, so that it never waits for the next.
-        return max(1, self._workers) * (self._model.concurrency + 1)
-
-    def prepare(self, characters: int, expected: int) -> None:
-        pass
-
-    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
-        return shared_batches(texts, self._model.batch_size, self.slots)
 
     def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
         try:
@@ -118,11 +105,16 @@ class DaskRunner(Generic[A]):
         while True:
             with suppress(TimeoutError):
                 return task.result(timeout=_POLL_SECONDS)
-            self._workers = len(self._client.nthreads())
-            if self._workers:
+            if self._count_workers():
                 manned = time.monotonic()
             elif time.monotonic() - manned > _NO_WORKER_SECONDS:
                 raise FatalModelError(f"The Dask scheduler has had no worker for {_NO_WORKER_SECONDS} s.")
+
+    def _count_workers(self) -> int:
+        workers = len(self._client.nthreads())
+        # One batch more than a worker can run, so that it never waits for the next.
+        self.slots = max(1, workers) * (self.model.concurrency + 1)
+        return workers
 
     def _unload(self) -> None:
         with suppress(Exception):

@@ -7,8 +7,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Generic, NamedTuple
 
-from probemark.engine.calls import Fault, in_thread
-from probemark.engine.runners import Runner
+from probemark.engine.calls import Fault, Runner, in_thread
 from probemark.models.base import A, Failure, FatalModelError
 
 # After this many failures in a row, find out whether the model answers anything at all.
@@ -27,22 +26,14 @@ class Input(NamedTuple):
 
 
 Batch = list[Input]
+Record = Callable[[Batch, Sequence[A | Failure]], None]
 
 
 class Dispatcher(Generic[A]):
     """`record` gets each answer as it arrives, always on the caller's thread."""
 
-    def __init__(
-        self,
-        name: str,
-        runner: Runner[A],
-        record: Callable[[Batch, Sequence[A | Failure]], None],
-        shown: Callable[[str], str],
-        *,
-        serial: bool,
-    ) -> None:
-        self._shown = shown
-        self._name, self._runner, self._record, self._serial = name, runner, record, serial
+    def __init__(self, runner: Runner[A], record: Record[A], shown: Callable[[str], str]) -> None:
+        self._runner, self._record, self._shown = runner, record, shown
         self._answered: Input | None = None
         self._waiting: deque[Batch] = deque()
         self._done: SimpleQueue[tuple[Batch, list[A | Failure] | Fault | BaseException]] = SimpleQueue()
@@ -64,13 +55,13 @@ class Dispatcher(Generic[A]):
 
     def _step(self) -> None:
         suspect = self._streak >= self._patience
-        slots = 1 if self._serial else self._runner.slots
+        slots, done = self._runner.slots, self._done
         if self._waiting and self._in_flight < slots and not suspect:
             batch = self._next_batch()
             if slots == 1:
                 self._settle(batch, self._call(batch))
             else:
-                in_thread(partial(self._call, batch), partial(_deliver, self._done, batch))
+                in_thread(partial(self._call, batch), lambda outcome: done.put((batch, outcome)))
                 self._in_flight += 1
         elif self._in_flight:
             batch, outcome = self._done.get()
@@ -127,7 +118,7 @@ class Dispatcher(Generic[A]):
                 break
         if self._streak and len(tried) < len(left) and not self._answers_again():
             raise FatalModelError(
-                f"{self._name} fails on every input, so the run was stopped. "
+                f"{self._runner.model.name} fails on every input, so the run was stopped. "
                 f"The last failure: {self._shown(self._last_failure)}"
             )
         kept = ([item for item in batch if item.key not in tried] for batch in self._waiting)
@@ -147,7 +138,3 @@ class Dispatcher(Generic[A]):
                 return
             if isinstance(outcome, list):
                 self._record(batch, outcome)
-
-
-def _deliver(done: "SimpleQueue[tuple[Batch, A]]", batch: Batch, outcome: A) -> None:
-    done.put((batch, outcome))

@@ -11,17 +11,18 @@ from types import TracebackType
 from typing import Generic, Self
 
 from probemark.engine.cache import AnswerCache
-from probemark.engine.calls import cause_of, stdout_to_stderr
+from probemark.engine.calls import Fault, LocalRunner, Runner, cause_of, stdout_to_stderr
 from probemark.engine.dispatch import Batch, Dispatcher, Input
 from probemark.engine.processes import ProcessRunner
 from probemark.engine.progress import Progress
-from probemark.engine.recheck import recheck
-from probemark.engine.runners import LocalRunner, Runner
 from probemark.engine.store import input_key
 from probemark.errors import InputError, ProbemarkError
 from probemark.models.base import A, Failure, FatalModelError, Model, UnreachableError
 from probemark.models.reply import Usage
 
+# To see that a model is the same, one input in this many is asked again, within these bounds.
+_ONE_IN, _FEWEST, _MOST = 50, 8, 32
+_IF_CHANGED = "If the model has changed since, run again with --no-cache, or in Python with a new object."
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -160,30 +161,48 @@ class Engine(Generic[A]):
         return answers | {key: self._failures[key] for key in self._failures.keys() & inputs.keys()}
 
     def _has_changed(self, old: dict[Input, A]) -> bool:
-        self._rechecked = True
+        """Whether a model with no identity is no longer the one that gave an unfinished run's answers."""
+        self._rechecked, name = True, self.model.name
+        reused = f"Answers from an unfinished run of {name} are reused"
+        if self.model.in_order:
+            # Asking again would move its state on.
+            self._notify(f"{reused}. {_IF_CHANGED}")
+            return False
+        sample = _sample(self.model, old)
+        fresh = self._ask_again(sample)
+        failures = [answer for answer in fresh if isinstance(answer, Failure)]
+        if len(failures) == len(sample):
+            cause = self._shown(failures[-1].message)
+            raise FatalModelError(f"{name} fails on inputs that it answered earlier: {cause}")
+        differ = _differences(self.model, fresh, [old[item] for item in sample])
+        if differ and differ > 2 * _differences(self.model, fresh, self._ask_again(sample)):
+            self._notify(f"{name} has changed since its unfinished run, so all is asked again.")
+            return True
+        if differ:
+            self._notify(f"{reused}. It answers at random, so a change in it would not show. {_IF_CHANGED}")
+        else:
+            self._notify(f"{reused}, since {len(sample)} asked again were the same. {_IF_CHANGED}")
+        return False
+
+    def _ask_again(self, inputs: Batch) -> list[A | Failure]:
+        """Singly, so that no fault needs narrowing down."""
         with stdout_to_stderr():
-            changed, notice = recheck(self.model, self._ready(0, 0), old, self._shown)
-        self._notify(notice)
-        return changed
+            runner = self._ready(0, 0)
+            outcomes = [runner.call([item.text], [item.repeat]) for item in inputs]
+        return [Failure(each.message) if isinstance(each, Fault) else each[0] for each in outcomes]
 
     def _send(self, missing: Batch, answered: Input | None, share: float) -> None:
         texts = [item.text for item in missing]
         with stdout_to_stderr():
             characters = sum(map(len, texts))
             runner = self._ready(characters, round(characters * self._expected * share / len(texts)))
-            dispatcher = self._dispatcher = self._dispatcher or Dispatcher(
-                self.model.name, runner, self._record, self._shown, serial=self.model.in_order
-            )
+            self._dispatcher = self._dispatcher or Dispatcher(runner, self._record, self._shown)
             started = time.perf_counter()
             if self._progress:
                 self._progress.add(texts, self._expected * share)
-            if self.model.in_order:
-                size = self.model.batch_size
-                batches = [missing[start : start + size] for start in range(0, len(missing), size)]
-            else:
-                batches = [[missing[at] for at in batch] for batch in runner.batches(texts)]
+            batches = [[missing[at] for at in batch] for batch in runner.batches(texts)]
             try:
-                dispatcher.send(batches, answered)
+                self._dispatcher.send(batches, answered)
             except FatalModelError as error:
                 if self._cache.saving and (kept := self.sent + self.cached - self.failed):
                     advice = f"Answers so far ({kept:,}) are saved. Run the same command again to continue."
@@ -257,3 +276,18 @@ class Engine(Generic[A]):
     def _notify(self, notice: str) -> None:
         if notice not in self._notices:
             self._notices.append(notice)
+
+
+def _sample(model: Model[A], stored: Mapping[Input, A]) -> Batch:
+    """The fullest answers show most of what a model does, and the others what it did not do."""
+    fullest = sorted(stored, key=lambda item: len(str(model.encode(stored[item]))), reverse=True)
+    half = min(max(_FEWEST, len(stored) // _ONE_IN), _MOST) // 2
+    first, rest = fullest[:half], fullest[half:]
+    return first + rest[:: max(1, len(rest) // len(first))][: len(first)]
+
+
+def _differences(model: Model[A], these: Sequence[A | Failure], those: Sequence[A | Failure]) -> int:
+    return sum(
+        not (isinstance(one, Failure) or isinstance(other, Failure) or model.agree(one, other))
+        for one, other in zip(these, those, strict=True)
+    )

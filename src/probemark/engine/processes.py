@@ -4,22 +4,22 @@ They are fresh interpreters that never import the user's script, so it needs no 
 its own pipe, so an input that kills one costs no other batch, where it would break a whole executor.
 """
 
+import gc
 import os
 import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from threading import TIMEOUT_MAX, Lock, Timer
-from typing import Any, Generic
+from typing import Any, BinaryIO
 
 from probemark.engine import calls
-from probemark.engine.calls import Fault
-from probemark.engine.runners import shared_batches
-from probemark.errors import InputError
+from probemark.engine.calls import Fault, Runner
+from probemark.errors import InputError, ProbemarkError
 from probemark.models.base import A, Failure, FatalModelError, Model
 
 # About twice the work that a small spaCy pipeline does in the time that it takes to start.
@@ -33,7 +33,7 @@ class _Worker:
     def __init__(self, threads: int) -> None:
         shares = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "MKL", "OPENBLAS")}
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "probemark.engine.worker"],
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | shares | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
@@ -84,7 +84,7 @@ class _Worker:
         return process.wait()
 
 
-class ProcessRunner(Generic[A]):
+class ProcessRunner(Runner[A]):
     """Without `workers`, it starts as many as the work repays, up to one for each core."""
 
     def __init__(self, model: Model[A], timeout: float | None, workers: int | None) -> None:
@@ -94,7 +94,7 @@ class ProcessRunner(Generic[A]):
             self._packed = cloudpickle.dumps(model)
         except Exception as error:
             raise InputError(f"{model.name} cannot be sent to workers: {calls.describe(error)}") from error
-        self._model, self._fixed, self._timeout = model, workers, None if model.own_timeout else timeout
+        self.model, self._fixed, self._timeout = model, workers, None if model.own_timeout else timeout
         self._threads = 1 if model.one_core else max(1, _cores() // (workers or 1))
         self._workers: list[_Worker] = []
         # A worker that could not load leaves its error here in its place.
@@ -103,20 +103,12 @@ class ProcessRunner(Generic[A]):
         self._lock, self._closed = Lock(), False
         self._grow(workers or 1)
 
-    @property
-    def slots(self) -> int:
-        # The next batch is waiting when a worker finishes one.
-        return 2 * self._size
-
     def prepare(self, characters: int, expected: int) -> None:
         self._characters += characters
         wanted = 1 + (self._characters + expected) // _CHARACTERS_A_WORKER
         if not self._fixed and wanted > self._size:
             self._grow(min(wanted, _cores()))
         self._idle.put(self._take())
-
-    def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
-        return shared_batches(texts, self._model.batch_size, self.slots)
 
     def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
         outcome = self._call(texts, repeats)
@@ -130,7 +122,7 @@ class ProcessRunner(Generic[A]):
         self._idle.put(FatalModelError("The run has ended."))
         for worker in list(self._workers):
             # The user's own code may have files to flush.
-            worker.close(0 if self._model.self_contained else _EXIT_SECONDS)
+            worker.close(0 if self.model.self_contained else _EXIT_SECONDS)
 
     def _call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[A | Failure] | Fault:
         worker = self._take()
@@ -155,6 +147,8 @@ class ProcessRunner(Generic[A]):
         while self._size < size:
             self._size += 1
             self._start()
+        # The next batch is waiting when a worker finishes one.
+        self.slots = 2 * self._size
 
     def _start(self) -> None:
         calls.in_thread(self._load_worker, self._idle.put)
@@ -169,10 +163,46 @@ class ProcessRunner(Generic[A]):
                 raise FatalModelError(f"No worker process starts: {calls.describe(error)}") from error
         if isinstance(outcome := worker.ask(self._packed), Fault):
             advice = ". If memory is short, give fewer --workers" if self._size > 1 else ""
-            raise FatalModelError(f"{self._model.name} did not load: {outcome.message}{advice}")
+            raise FatalModelError(f"{self.model.name} did not load: {outcome.message}{advice}")
         if outcome:
             raise outcome
         return worker
+
+
+def serve() -> None:
+    """A worker's whole life: it holds a model and answers batches, until its standard input closes."""
+    # Loading makes many objects and next to no garbage.
+    gc.set_threshold(100_000, 20, 100)
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # What the model reads or prints must not touch the pipes, and a child of its own must not hold them open.
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(2, 1)
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, replies.fileno()))
+    with suppress(EOFError, BrokenPipeError), replies:
+        for outcome in _outcomes(requests):
+            pickle.dump(outcome, replies)
+            replies.flush()
+
+
+def _outcomes(requests: BinaryIO) -> Iterator[object]:
+    """None once the model has loaded, and then what became of each batch."""
+    (packed,) = pickle.load(requests)
+    try:
+        model = pickle.loads(packed)
+    except Exception as error:
+        yield InputError(f"The model cannot be sent to a worker: {calls.describe(error)}")
+        return
+    try:
+        calls.load(model, alone=True)
+        gc.freeze()
+        yield None
+        while True:
+            texts, repeats = pickle.load(requests)
+            yield calls.attempt(model, texts, repeats, None)
+    except ProbemarkError as error:
+        yield calls.portable(error)
 
 
 def _cores() -> int:
