@@ -10,7 +10,7 @@ class Echo(Model):
     name = "echo"
 
     def __init__(self, before=None, *, version="1", seen=None, settings=None, **attributes):
-        self.before, self.version, self.seen, self._settings = before, version, seen, settings or {}
+        self.before, self.version, self.seen, self.settings = before, version, seen, settings or {}
         self.calls, self.answered, self.loads = [], [], 0
         self.batch_size = 10
         vars(self).update(attributes)
@@ -20,9 +20,6 @@ class Echo(Model):
 
     def fingerprint(self):
         return self.seen
-
-    def settings(self):
-        return self._settings
 
     def load(self):
         self.loads += 1

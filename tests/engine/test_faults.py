@@ -122,7 +122,7 @@ def test_an_endless_loop_is_ended():
 
 
 def test_a_model_with_its_own_timeout_is_left_to_retry():
-    assert run(Echo(lambda texts: time.sleep(0.05), own_timeout=True), ["a"], timeout=0.001)[0] == ["A/0"]
+    assert run(Echo(lambda texts: time.sleep(0.05), remote=True), ["a"], timeout=0.001)[0] == ["A/0"]
 
 
 def test_the_process_exits_though_the_model_hangs_for_ever():

@@ -235,7 +235,7 @@ def test_secrets_reach_no_name_message_or_cache(api, monkeypatch, status):
     except FatalModelError as stop:
         shown = "".join(traceback.format_exception(stop))
     assert "bad ***" in shown
-    shown += repr((model.name, model.identity(), model.fingerprint(), model.settings()))
+    shown += repr((model.name, model.identity(), model.fingerprint(), model.settings))
     shown += "".join(str(file.read_bytes()) for file in Path(os.environ["PROBEMARK_CACHE"]).rglob("*.*"))
     assert not [secret for secret in (KEY, "pa55word", "wxyz") if secret in shown]
 

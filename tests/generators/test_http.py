@@ -220,7 +220,7 @@ def test_credentials_are_sent_and_never_shown(server, monkeypatch):
     assert server.headers[0]["authorization"] == f"Basic {base64.b64encode(b'me:p@ss-secret').decode()}"
     assert model.name == f"{server.url}/ner"
     assert "-secret" not in repr(
-        (traceback.format_exception(stop.value), model.fingerprint(), model.settings())
+        (traceback.format_exception(stop.value), model.fingerprint(), model.settings)
     )
 
 

@@ -90,6 +90,6 @@ def test_a_function_gets_the_system_prompt_if_it_has_a_place_for_it():
     options = ModelOptions(system_prompt="Be brief.")
     model = generator_model(lambda texts, system_prompt="": [system_prompt] * len(texts), options)
     assert ask(model, ["a"]) == [Reply("Be brief.")]
-    assert model.settings() == {"system_prompt": "Be brief."}
+    assert model.settings == {"system_prompt": "Be brief."}
     with pytest.raises(InputError, match="an argument named system_prompt"):
         generator_model(lambda texts: texts, options)

@@ -135,7 +135,7 @@ def test_a_generator_is_asked_for_the_datas_types():
     assert len(prompts) == 1
     assert "- Disease\n" in prompts[0]
     assert prompts[0].endswith("\na {bad} flu")
-    assert model.labels() == {"Disease"}
+    assert model.labels == {"Disease"}
 
 
 @pytest.mark.parametrize(
@@ -158,4 +158,4 @@ def test_an_api_is_cached_by_entity_types(server):
 
 def test_a_local_model_does_not_sample(tmp_path):
     (tmp_path / "config.json").write_text('{"architectures": ["LlamaForCausalLM"]}')
-    assert ner_model(f"hf:{tmp_path}").settings()["temperature"] == 0
+    assert ner_model(f"hf:{tmp_path}").settings["temperature"] == 0

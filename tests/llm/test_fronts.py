@@ -12,6 +12,7 @@ from probemark import probes
 from probemark.cli.app import app
 from probemark.comparison.paired import compare
 from probemark.errors import InputError
+from probemark.models import ModelOptions
 from probemark.models.generation import GeneratorModel, token_limit
 from probemark.models.reply import Reply
 from probemark.store.reading import open_run
@@ -142,9 +143,10 @@ def test_a_new_built_in_probe_is_a_card_and_a_design(run):
 class Talker(GeneratorModel):
     """Writes a word a token."""
 
-    name, limits_tokens = "talker", True
+    limits_tokens = True
 
     def __init__(self, answers):
+        super().__init__("talker", ModelOptions())
         self.answers, self.in_full = answers, set()
 
     def predict(self, texts, repeats):

@@ -169,7 +169,7 @@ def test_a_hub_model_is_pinned_to_its_cached_revision_without_importing_a_back_e
     script = (
         "import sys; from probemark.engine import Engine; from probemark.models import ner_model\n"
         f"with Engine(ner_model('hf:some/tagger@{COMMIT}')) as engine: engine.ask(['Ann'])\n"
-        "print(engine.sent, sorted(engine.model.labels()),"
+        "print(engine.sent, sorted(engine.model.labels),"
         " {'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0 ['LOC', 'PER'] set()\n"
@@ -195,7 +195,7 @@ def test_reduced_precision_is_applied_recorded_and_cached_apart(tmp_path):
     model = ner_model(spec, ModelOptions(precision="bfloat16"))
     answers, engine = run(model, ["Ann"])
     assert (answers[0].spans, engine.sent) == (((0, 3, "PER"),), 1)
-    assert model.settings()["precision"] == "bfloat16"
+    assert model.settings["precision"] == "bfloat16"
     assert answers[0].confidences != run(ner_model(spec), ["Ann"])[0][0].confidences
 
 

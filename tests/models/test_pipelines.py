@@ -85,7 +85,7 @@ def test_without_a_strategy_pieces_are_joined_and_ignored_tags_left_out():
     answer, other = answers_of(pipeline, TEXTS[:2])
     assert (answer.spans, other.spans) == (((0, 4, "PER"), (9, 20, "PER")), ())
     assert answer.confidences[0] == pytest.approx(pipeline("Kori")[0]["score"], abs=1e-5)
-    assert ner_model(pipeline).labels() == {"PER"}
+    assert ner_model(pipeline).labels == {"PER"}
 
 
 class NoPlaces(transformers.TokenClassificationPipeline):

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from probemark.cli.app import app
 from probemark.errors import InputError
 from probemark.models import generator_model, ner_model, registry
-from probemark.tasks.classification import models as classification
+from probemark.tasks.classification import task as classification
 from tests.engine.stand_ins import run
 
 FACTORIES = """

@@ -28,7 +28,7 @@ def spans(model, *texts):
 
 def test_a_loaded_pipeline():
     assert spans(ruler(), "😀  Ann Lee", "", "nobody") == [[(3, 10, "PERSON")], [], []]
-    assert ner_model(ruler()).labels() == {"PERSON"}
+    assert ner_model(ruler()).labels == {"PERSON"}
 
 
 def test_a_folder_is_known_by_its_content_and_a_cached_run_does_not_import_spacy(tmp_path):
@@ -37,7 +37,7 @@ def test_a_folder_is_known_by_its_content_and_a_cached_run_does_not_import_spacy
     script = (
         "import sys; from probemark.engine import Engine; from probemark.models import ner_model\n"
         "with Engine(ner_model(sys.argv[1])) as engine: engine.ask(['Ann Lee'])\n"
-        "print(engine.sent, *engine.model.labels(), 'spacy' in sys.modules)"
+        "print(engine.sent, *engine.model.labels, 'spacy' in sys.modules)"
     )
     command = [sys.executable, "-c", script, f"spacy:{tmp_path}"]
     assert subprocess.check_output(command, text=True) == "0 PERSON False\n"
@@ -111,7 +111,7 @@ def test_span_groups_are_read_where_nothing_fills_ents(tmp_path):
     nlp.to_disk(tmp_path)
     for model in (nlp, f"spacy:{tmp_path}"):
         assert spans(model, "Bank of Oslo") == [[(0, 12, "ORG"), (8, 12, "LOC")]]
-        assert ner_model(model).labels() == {"ORG", "LOC"}
+        assert ner_model(model).labels == {"ORG", "LOC"}
     nlp.add_pipe("entity_ruler").add_patterns(patterns[:1])
     answers, engine = run(ner_model(nlp), ["Bank of Oslo"])
     assert answers[0].spans == ((0, 12, "ORG"),)

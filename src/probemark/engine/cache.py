@@ -177,7 +177,7 @@ class AnswerCache:
 
 
 def _digest(model: Model[Any], seen: object) -> str:
-    key = json.dumps([type(model).__name__, seen, dict(model.settings())], sort_keys=True, default=str)
+    key = json.dumps([type(model).__name__, seen, model.settings], sort_keys=True, default=str)
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 

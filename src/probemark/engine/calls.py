@@ -115,7 +115,7 @@ def attempt(
     model: Model[T], texts: Sequence[str], repeats: Sequence[int], timeout: float | None
 ) -> list[T | Failure] | Fault:
     """Raises only what should stop the whole run."""
-    if timeout is None or model.own_timeout:
+    if timeout is None or model.remote:
         return _predict(model, texts, repeats)
     done: SimpleQueue[list[T | Failure] | Fault | BaseException] = SimpleQueue()
     thread = in_thread(lambda: _predict(model, texts, repeats), done.put)

@@ -64,7 +64,7 @@ class Engine(Generic[A]):
         self.sent = self.cached = 0
         self.seconds = 0.0
         self.usage = Usage()
-        self._notices = list(model.notices())
+        self._notices = [model.notice] if model.notice else []
         self._options = options = options or EngineOptions()
         self._cleanup = ExitStack()
         self._progress = Progress(model.name) if options.progress else None
@@ -106,7 +106,7 @@ class Engine(Generic[A]):
     def settings(self) -> dict[str, object]:
         """The model's settings as they may be saved, without any key."""
         conceal = self.model.secrets().conceal
-        return {k: conceal(v) if isinstance(v, str) else v for k, v in self.model.settings().items()}
+        return {k: conceal(v) if isinstance(v, str) else v for k, v in self.model.settings.items()}
 
     @property
     def failed(self) -> int:

@@ -94,7 +94,7 @@ class ProcessRunner(Runner[A]):
             self._packed = cloudpickle.dumps(model)
         except Exception as error:
             raise InputError(f"{model.name} cannot be sent to workers: {calls.describe(error)}") from error
-        self.model, self._fixed, self._timeout = model, workers, None if model.own_timeout else timeout
+        self.model, self._fixed, self._timeout = model, workers, None if model.remote else timeout
         self._threads = 1 if model.one_core else max(1, _cores() // (workers or 1))
         self._workers: list[_Worker] = []
         # A worker that could not load leaves its error here in its place.

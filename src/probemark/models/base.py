@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -69,8 +69,6 @@ class Model(ABC, Generic[A]):
     concurrency: int = 1
     # A model with state gets every input, duplicates too, in the order asked and one batch at a time.
     in_order: bool = False
-    # A model that times out and retries by itself is not timed by the engine.
-    own_timeout: bool = False
     # Whether asking again may give another answer. Only a back end that knows better says no.
     random: bool = True
     # It runs none of the user's code, so it may load in the background.
@@ -79,16 +77,20 @@ class Model(ABC, Generic[A]):
     one_core: bool = False
     # It is the user's code, given by a spec, so it can run in a process that a timeout kills.
     killable: bool = False
-    # It is a service, whose answers may have been paid for.
+    # It is a service, which has its own timeouts and retries, and whose answers may have been paid for.
     remote: bool = False
     # An LLM API's address and the model's name there.
     address: str | None = None
+    # What the user should know about how this model is tested.
+    notice: str | None = None
     # For an object in memory, its `object_token`.
     _token: str | None = None
 
     def __init__(self, name: str, options: ModelOptions) -> None:
         self.name, self._options = name, options
         self.batch_size = options.batch_size or self.batch_size
+        # Those that can change an answer. They enter the cache key and the saved run.
+        self.settings: dict[str, object] = {}
 
     def identity(self) -> str | None:
         """The content that pins the answers down, such as a revision or a hash of weights."""
@@ -106,14 +108,6 @@ class Model(ABC, Generic[A]):
 
     def secrets(self) -> Secrets:
         return Secrets()
-
-    def settings(self) -> Mapping[str, object]:
-        """The settings that can change an answer. They enter the cache key and the saved run."""
-        return {}
-
-    def notices(self) -> Iterable[str]:
-        """What the user should know about how this model is tested."""
-        return ()
 
     def take_process(self) -> None:
         """Called before `load` in a process that serves only this model, which may change what it likes."""
@@ -146,9 +140,8 @@ class Model(ABC, Generic[A]):
 
 
 class NerModel(Model[Entities]):
-    def labels(self) -> frozenset[str] | None:
-        """The entity types that the model declares, if they can be read without loading it."""
-        return None
+    # The entity types that the model declares, if they can be read without loading it.
+    labels: frozenset[str] | None = None
 
     def encode(self, answer: Entities) -> object:
         stored: list[object] = [answer.spans, answer.invented, answer.confidences]

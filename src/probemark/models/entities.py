@@ -37,14 +37,9 @@ class EntityReader:
         self._units = (options.reply_offsets,) if options.reply_offsets else _UNITS[: None if any_unit else 1]
         self._secrets = Secrets()
         self._votes: Counter[str] = Counter()
-
-    @property
-    def settings(self) -> dict[str, object]:
-        options = self._options
-        own = given(
+        self.settings = self.fields.settings | given(
             offsets=options.reply_offsets, masked=options.masked, alignment=options.redacts and ALIGNMENT
         )
-        return self.fields.settings | own
 
     def read(self, texts: Sequence[str], answers: Sequence[Any]) -> list[Entities | Failure]:
         """`answers` has an item for each text: its entities or, from a redactor, the redacted text."""

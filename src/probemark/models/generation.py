@@ -27,12 +27,13 @@ class Completion(str):
         return answer
 
 
-def to_reply(text: str | None, status: Status = "complete", usage: Usage = NO_USAGE) -> Reply:
+def to_reply(answer: Reply | str | None, status: Status = "complete", usage: Usage = NO_USAGE) -> Reply:
     """Leave out the thinking. Thinking with nothing after it was cut off, whatever the back end says."""
-    if isinstance(text, Completion):
-        status, usage = text.status, text.usage
+    if isinstance(answer, Completion | Reply):
+        status, usage = answer.status, answer.usage
+    text = answer.text if isinstance(answer, Reply) else answer or ""
     # Half of a surrogate pair, which a cut through an emoji can leave, cannot be saved as UTF-8.
-    whole = (text or "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     visible, _ = strip_thinking(whole)
     if status == "complete" and whole.strip() and not visible:
         status = "truncated"

@@ -1,6 +1,6 @@
 """A GLiNER model as the NER model. It has no labels of its own, so it is given the data's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 from unittest.mock import patch
 
@@ -26,13 +26,9 @@ class GlinerNer(NerModel):
     def __init__(self, name: str, options: ModelOptions) -> None:
         super().__init__(name, options)
         self._types = list(dict.fromkeys(options.entity_types or _DEFAULT_TYPES))
-
-    def labels(self) -> frozenset[str]:
-        return frozenset(self._types)
-
-    def settings(self) -> Mapping[str, object]:
+        self.labels = frozenset(self._types)
         # A list, since the order of the labels changes the answers.
-        return {"decoding": DECODING, "entity_types": self._types}
+        self.settings = {"decoding": DECODING, "entity_types": self._types}
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
         with evaluating(self._network):

@@ -41,9 +41,8 @@ class Prediction:
 
 
 class Classifier(Model[Prediction]):
-    def labels(self) -> Sequence[str]:
-        """The labels that the model declares, in its own order, if they can be read without loading it."""
-        return ()
+    # Those that the model declares, in its own order, if they can be read without loading it.
+    labels: Sequence[str] = ()
 
     def encode(self, answer: Prediction) -> object:
         return [answer.label, answer.scores]

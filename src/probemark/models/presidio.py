@@ -5,7 +5,7 @@ import importlib.util
 import json
 import logging
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -37,18 +37,13 @@ class PresidioNer(NerModel):
 
     def __init__(self, name: str, languages: Sequence[str], options: ModelOptions) -> None:
         super().__init__(name, options)
-        self._languages, self._redacts = languages, options.redacts
-
-    def settings(self) -> Mapping[str, object]:
-        settings: dict[str, object] = {"decoding": DECODING, "language": self._languages[0]}
+        self._language, self._redacts = languages[0], options.redacts
+        self.settings = {"decoding": DECODING, "language": self._language}
         if self._redacts:
-            settings["anonymizer"] = installed_version("presidio-anonymizer")
-            settings["alignment"] = alignment.ALIGNMENT
-        return settings
-
-    def notices(self) -> Iterable[str]:
-        if len(self._languages) > 1:
-            yield f"{self.name} is asked in {self._languages[0]}, the first of its supported_languages."
+            self.settings["anonymizer"] = installed_version("presidio-anonymizer")
+            self.settings["alignment"] = alignment.ALIGNMENT
+        if len(languages) > 1:
+            self.notice = f"{name} is asked in {self._language}, the first of its supported_languages."
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
         # The e-mail recognizer has tldextract fetch a list, which would make answers depend on the day.
@@ -64,7 +59,7 @@ class PresidioNer(NerModel):
 
     def _analyze(self, texts: list[str]) -> Any:
         batched = require("presidio_analyzer", "presidio").BatchAnalyzerEngine(self._analyzer)
-        return batched.analyze_iterator(texts, self._languages[0], batch_size=32)
+        return batched.analyze_iterator(texts, self._language, batch_size=32)
 
 
 class SavedPresidioNer(PresidioNer):
@@ -154,7 +149,7 @@ class LoadedPresidioNer(PresidioNer):
         if self._analyzer.analyze.__module__.startswith("presidio_analyzer."):
             return super()._analyze(texts)
         # The user's own method may not take the work done ahead for a batch.
-        return [self._analyzer.analyze(text=text, language=self._languages[0]) for text in texts]
+        return [self._analyzer.analyze(text=text, language=self._language) for text in texts]
 
 
 ADAPTERS = {"ner": SavedPresidioNer, "loaded_ner": LoadedPresidioNer}

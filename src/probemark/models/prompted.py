@@ -6,7 +6,7 @@ user's prompt, and its answer is the redacted text.
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from probemark.data.files import read_text
@@ -21,7 +21,7 @@ from probemark.models.tokens import Reported
 
 # Not `in_order`: every test must see the same answer for one original.
 _PASSED_ON = (
-    *("name", "batch_size", "concurrency", "own_timeout", "random", "remote", "address"),
+    *("name", "batch_size", "concurrency", "random", "remote", "address"),
     *("identity", "source", "fingerprint", "secrets", "load"),
 )
 # Raise this when the same answer would give other entities, so that cached ones are not reused.
@@ -68,10 +68,8 @@ class Prompted(Model[A]):
             raise InputError(f"{self.name} is a text generator: give --prompt FILE, with {{text}} in it")
         if "{text}" not in self._prompt:
             raise InputError.at(options.prompt, None, "the prompt needs {text}, where each text goes")
-
-    def settings(self) -> Mapping[str, object]:
         digest = hashlib.sha256(self._prompt.removesuffix("{text}").encode()).hexdigest()
-        return {**self._generator.settings(), "prompt": digest[:12]}
+        self.settings = model.settings | {"prompt": digest[:12]}
 
     def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
         return self._generator.batches(self._prompts(texts))
@@ -96,13 +94,9 @@ class PromptedNer(Prompted[Entities], NerModel):
         prompt = "" if self._redacts else _INSTRUCTIONS.format(types="\n".join(map(_describe, self._types)))
         super().__init__(generator, replace(options, max_tokens=options.max_tokens or _MAX_TOKENS), prompt)
         self._reader = EntityReader(self.name, options)
-
-    def labels(self) -> frozenset[str] | None:
-        return None if self._redacts else frozenset(self._types)
-
-    def settings(self) -> Mapping[str, object]:
-        own = self._reader.settings if self._redacts else {"entity_types": list(self._types)}
-        return {**super().settings(), **own, "reading": READING}
+        self.labels = None if self._redacts else frozenset(self._types)
+        self.settings |= self._reader.settings if self._redacts else {"entity_types": list(self._types)}
+        self.settings["reading"] = READING
 
     def _read(self, text: str, reply: Reply) -> Entities | Failure:
         answer: Entities | Failure

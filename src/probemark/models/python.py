@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -134,10 +135,8 @@ class PythonNer(PythonModel[Entities], NerModel):
         super().__init__(model, options)
         self._reader = EntityReader(self.name, options)
         self._single = None if options.masked else False
-
-    def settings(self) -> Mapping[str, object]:
-        types, system_prompt = list(self._options.entity_types), self._options.system_prompt
-        return self._reader.settings | given(entity_types=types, system_prompt=system_prompt)
+        own = given(entity_types=list(options.entity_types), system_prompt=options.system_prompt)
+        self.settings = self._reader.settings | own
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> Sequence[Entities | Failure]:
         if self._delegate:
@@ -176,9 +175,7 @@ class PythonClassifier(PythonModel[Prediction], Classifier):
     def __init__(self, model: object, options: ModelOptions) -> None:
         super().__init__(model, options)
         self._fields = ReplyFields(options)
-
-    def settings(self) -> Mapping[str, object]:
-        return self._fields.settings
+        self.settings = self._fields.settings
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Prediction | Failure]:
         return [read_prediction(self._fields.returned(each), self._fields) for each in self._call(texts)]
@@ -201,9 +198,7 @@ class PythonGenerator(PythonModel[Reply], GeneratorModel):
     def __init__(self, model: object, options: ModelOptions) -> None:
         super().__init__(model, options)
         self.in_order = hasattr(model, "generate") and self.concurrency == 1
-
-    def settings(self) -> Mapping[str, object]:
-        return given(system_prompt=self._options.system_prompt)
+        self.settings = given(system_prompt=options.system_prompt)
 
     def _function_of(self, model: object) -> Callable[[Any], Any]:
         function = super()._function_of(model)
@@ -212,7 +207,7 @@ class PythonGenerator(PythonModel[Reply], GeneratorModel):
                 f"{self.name} takes no system prompt. Leave it out, or give the function an argument "
                 "named system_prompt"
             )
-        return partial(function, **self.settings())
+        return partial(function, **self.settings)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Reply | Failure]:
         # A user's client may hand back an error, with the request in it, as the answer.
@@ -224,10 +219,8 @@ def _read(answer: object, scrub: Callable[[str], str]) -> Reply | Failure:
     # None is how an API client passes on null content: an answer that cannot be read, not a fault.
     if not isinstance(answer, Reply | str | None):
         return Failure(f"the generator's answer is {type(answer).__name__}, not a string")
-    reply = (
-        to_reply(answer.text, answer.status, answer.usage) if isinstance(answer, Reply) else to_reply(answer)
-    )
-    return Reply(scrub(reply.text), reply.status, reply.usage)
+    reply = to_reply(answer)
+    return replace(reply, text=scrub(reply.text))
 
 
 def _generator(model: object, options: ModelOptions) -> Model[Reply]:

@@ -136,7 +136,7 @@ def beside(spec: str, folder: Path) -> str:
 def _checked(model: M, options: ModelOptions) -> M:
     """An option that changes the model under test is never passed over in silence."""
     for option, scope in _APPLIES_TO.items():
-        if getattr(options, option) and option not in model.settings():
+        if getattr(options, option) and option not in model.settings:
             raise InputError(f"{model.name}: {option} applies only to {scope}. Leave it out")
     return model
 

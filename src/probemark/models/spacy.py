@@ -2,7 +2,7 @@
 
 import importlib.util
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from probemark.errors import InputError, missing_extra, require
@@ -26,20 +26,15 @@ class SpacyNer(NerModel):
     random = False
     _nlp: Any
 
-    def __init__(self, name: str, names: Sequence[str], options: ModelOptions) -> None:
+    def __init__(self, name: str, names: Sequence[str], labels: Any, options: ModelOptions) -> None:
+        """`names` are the components', and `labels` has those that each one declares."""
         super().__init__(name, options)
-        self._names = names
+        self.labels = pipelines.declared_labels(names, labels)
         self._fills_ents = bool(pipelines.FINDERS.intersection(names))
-        self._unused: list[str] = []
-        self._parse_last = False
-
-    def settings(self) -> Mapping[str, object]:
-        return given(decoding=DECODING, span_groups=not self._fills_ents)
-
-    def notices(self) -> Iterable[str]:
-        if self._fills_ents and (others := pipelines.SPAN_FINDERS.intersection(self._names)):
-            yield (
-                f"{self.name} is tested on doc.ents, without the span groups of {', '.join(sorted(others))}. "
+        self.settings = given(decoding=DECODING, span_groups=not self._fills_ents)
+        if self._fills_ents and (others := pipelines.SPAN_FINDERS.intersection(names)):
+            self.notice = (
+                f"{name} is tested on doc.ents, without the span groups of {', '.join(sorted(others))}. "
                 "To test those too, return them from a Python function."
             )
 
@@ -91,7 +86,8 @@ class SavedSpacyNer(SpacyNer):
         if not importlib.util.find_spec("spacy"):
             raise missing_extra("spacy", "spacy")
         self._folder = PipelineFolder(spec.removeprefix("spacy:"), spec)
-        super().__init__(spec, self._folder.meta.get("pipeline", ()), options)
+        meta = self._folder.meta
+        super().__init__(spec, meta.get("pipeline", ()), meta.get("labels", {}), options)
         device = str(options.device)
         on_gpu = device.isdecimal() or device.startswith(("cuda", "mps"))
         self._gpu = int("".join(filter(str.isdecimal, device)) or 0) if on_gpu else None
@@ -102,9 +98,6 @@ class SavedSpacyNer(SpacyNer):
 
     def source(self) -> str:
         return self._folder.content()
-
-    def labels(self) -> frozenset[str] | None:
-        return pipelines.declared_labels(self._names, self._folder.meta.get("labels", {}))
 
     def take_process(self) -> None:
         if self.one_core:
@@ -123,15 +116,12 @@ class LoadedSpacyNer(SpacyNer):
     def __init__(self, nlp: Any, options: ModelOptions) -> None:
         if not hasattr(nlp, "pipe_names"):
             raise InputError(f"A {type(nlp).__name__} is not a spaCy pipeline. Pass what spacy.load returns")
-        super().__init__(f"spacy:{nlp.lang}_{nlp.meta['name']}", nlp.pipe_names, options)
+        super().__init__(f"spacy:{nlp.lang}_{nlp.meta['name']}", nlp.pipe_names, nlp.pipe_labels, options)
         self._nlp = nlp
         self._token = object_token(nlp)
 
     def source(self) -> str:
         return " ".join(str(object_source(component)) for _, component in self._nlp.pipeline)
-
-    def labels(self) -> frozenset[str] | None:
-        return pipelines.declared_labels(self._names, self._nlp.pipe_labels)
 
 
 def lean_spacy() -> None:

@@ -1,6 +1,6 @@
 """A transformers sequence classifier."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from probemark.errors import InputError, require
 from probemark.models.base import Failure, given
@@ -24,18 +24,14 @@ class TransformersClassifier(Classifier):
         if any(not name.endswith("ForSequenceClassification") for name in checkpoint.architectures):
             raise InputError(f"{self.name} is a {checkpoint.architectures[0]}, not a sequence classifier")
         checkpoint.refuse_own(_HEAD)
-        if len(self.labels()) == 1:
+        self.settings = given(precision=options.precision)
+        names = checkpoint.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
+        self.labels = [str(names[number]) for number in sorted(names, key=int)]
+        if len(self.labels) == 1:
             raise InputError(f"{self.name} gives one score. Turn it into a label in a Python function")
 
     def identity(self) -> str:
         return self._checkpoint.identity()
-
-    def settings(self) -> Mapping[str, object]:
-        return given(precision=self._options.precision)
-
-    def labels(self) -> Sequence[str]:
-        names = self._checkpoint.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
-        return [str(names[number]) for number in sorted(names, key=int)]
 
     def load(self) -> None:
         network, tokenizer = self._checkpoint.load_whole(_HEAD, self._options.precision)

@@ -1,6 +1,6 @@
 """A transformers model on this machine as the text generator."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike, fspath
 
 from probemark.errors import InputError, RunError
@@ -32,20 +32,17 @@ class LocalModel(GeneratorModel):
         self.temperature = 1.0 if options.temperature is None else float(options.temperature)
         self.top_p, self.seed = float(options.top_p or 1), options.seed or 0
         self.random = bool(self.temperature)
-
-    def identity(self) -> str:
-        return self._checkpoint.identity()
-
-    def settings(self) -> Mapping[str, object]:
-        sampling = {"top_p": self.top_p, "seed": self.seed} if self.temperature else {}
-        return {
+        self.settings = {
             "max_tokens": self.max_tokens,
             "temperature": self.temperature,
-            **sampling,
-            "precision": self._options.precision or "auto",
+            **({"top_p": self.top_p, "seed": self.seed} if self.random else {}),
+            "precision": options.precision or "auto",
             "decoding": DECODING,
             **given(system_prompt=self.system_prompt),
         }
+
+    def identity(self) -> str:
+        return self._checkpoint.identity()
 
     def load(self) -> None:
         if hasattr(self, "decoder"):

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -31,31 +31,25 @@ class TransformersNer(NerModel):
     """With an aggregation strategy, the entities are exactly those of the stock pipeline."""
 
     random = False
-    _tags: dict[int, str]
     _tagger: "Tagger"
     _pipeline: Any
 
-    def __init__(self, name: str, options: ModelOptions) -> None:
+    def __init__(self, name: str, options: ModelOptions, id2label: Any, ignored: Sequence[str] = ()) -> None:
         super().__init__(name, options)
-        # Our own decoding stretches a piece to its word, which no deployed mask does.
-        self._aggregation = options.aggregation or ("simple" if options.masked else None)
-        self._stride = options.stride
-        self._ignored: list[str] = []
+        try:
+            self._tags = {int(number): str(tag) for number, tag in id2label.items()}
+        except (AttributeError, ValueError):
+            raise InputError(f"{name}: id2label in its config must map numbers to tags") from None
+        self._aggregation, self._ignored = options.aggregation, ignored
+        self._stride = {} if options.stride is None else {"stride": options.stride}
+        self.settings = given(decoding=DECODING, aggregation=self._aggregation) | self._stride
+        if self._aggregation:
+            self.labels = frozenset(tag.split("-", 1)[-1] for tag in self._tags.values()) - {"O", *ignored}
+        else:
+            self.labels = pieces.entity_types(tag for tag in self._tags.values() if tag not in ignored)
         # A group's word has been rewritten, and so is not checked. Nor are its pieces joined again.
         self._groups = EntityReader(name, ModelOptions(masked=True, reply_field=["mention=none"]))
         self._pieces = self._groups if options.masked else EntityReader(name, ModelOptions())
-
-    @property
-    def _stride_option(self) -> dict[str, object]:
-        return {} if self._stride is None else {"stride": self._stride}
-
-    def labels(self) -> frozenset[str] | None:
-        if self._aggregation:
-            return frozenset(tag.split("-", 1)[-1] for tag in self._tags.values()) - {"O", *self._ignored}
-        return pieces.entity_types(tag for tag in self._tags.values() if tag not in self._ignored)
-
-    def settings(self) -> Mapping[str, object]:
-        return given(decoding=DECODING, aggregation=self._aggregation) | self._stride_option
 
     def batches(self, texts: Sequence[str]) -> Iterable[Sequence[int]]:
         return self._tagger.plan(texts)
@@ -73,13 +67,11 @@ class TransformersNer(NerModel):
 
     def _call(self, text: str) -> Entities | Failure:
         with warnings.catch_warnings(action="ignore"):
-            answer = self._pipeline(
-                text, **given(aggregation_strategy=self._aggregation), **self._stride_option
-            )
+            answer = self._pipeline(text, **given(aggregation_strategy=self._aggregation), **self._stride)
         return self._read(text, answer)
 
     def _check(self, heads: list[str]) -> None:
-        if self._stride is not None and not self._aggregation:
+        if self._stride and not self._aggregation:
             raise InputError("--stride needs --aggregation. Without both, long text is read to its end")
         if heads and not any("TokenClassification" in head for head in heads):
             raise InputError(f"{self.name} is a {heads[0]}, not a token classifier or a text generator")
@@ -92,7 +84,7 @@ class TransformersNer(NerModel):
         from probemark.models.huggingface.tagger import Tagger
 
         room = tokenizer.model_max_length - tokenizer.num_special_tokens_to_add()
-        if not 0 <= (self._stride or 0) < room:
+        if not 0 <= (self._options.stride or 0) < room:
             raise InputError(
                 f"{self.name} reads {room} pieces at once, so --stride must be from 0 to {room - 1}"
             )
@@ -137,17 +129,17 @@ class SavedTransformersNer(TransformersNer):
     self_contained = True
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
-        super().__init__(spec, options)
         self._checkpoint = checkpoint = Checkpoint(spec)
         checkpoint.refuse_own(HEAD)
-        self._tags = read_tags(self.name, checkpoint.config.get("id2label") or {})
+        if options.masked:
+            # Our own decoding stretches a piece to its word, which no deployed mask does.
+            options = replace(options, aggregation=options.aggregation or "simple")
+        super().__init__(spec, options, checkpoint.config.get("id2label") or {})
+        self.settings["precision"] = options.precision or "as saved"
         self._check(checkpoint.architectures)
 
     def identity(self) -> str:
         return self._checkpoint.identity()
-
-    def settings(self) -> Mapping[str, object]:
-        return {**super().settings(), "precision": self._options.precision or "as saved"}
 
     def load(self) -> None:
         device = pick_device(self._options.device)
@@ -175,25 +167,29 @@ class LoadedTransformersNer(TransformersNer):
         self._pipeline, self._network, self._tokenizer = pipeline, pipeline.model, pipeline.tokenizer
         self._stock = _is_stock(pipeline) and _STEPS.isdisjoint(vars(pipeline))
         self._token, self.random = object_token(pipeline), not self._stock
-        super().__init__(f"hf:{self._network.name_or_path or type(self._network).__name__}", options)
-        heads = [type(self._network).__name__] if _is_stock(self._network) else []
-        self._tags = read_tags(self.name, self._network.config.id2label)
-        self._precision = str(self._network.dtype).removeprefix("torch.")
-        if options.precision not in (None, self._precision):
-            raise InputError(
-                f"{self.name} is loaded in {self._precision}: precision applies only to hf: specs"
-            )
         # transformers offers no other way to read what a pipeline was built with.
         built = pipeline._postprocess_params
         strategy = getattr(built.get("aggregation_strategy"), "value", "none")
-        self._ignored = sorted(set(built.get("ignore_labels") or ()) - {"O"})
-        self._aggregation = options.aggregation or (None if strategy == "none" else strategy)
+        ignored = sorted(set(built.get("ignore_labels") or ()) - {"O"})
+        aggregation, stride = (
+            options.aggregation or (None if strategy == "none" else strategy),
+            options.stride,
+        )
+        if stride is None and aggregation:
+            stride = pipeline._preprocess_params.get("tokenizer_params", {}).get("stride")
+        network, options = pipeline.model, replace(options, aggregation=aggregation, stride=stride)
+        name = f"hf:{network.name_or_path or type(network).__name__}"
+        super().__init__(name, options, network.config.id2label, ignored)
+        self.settings["precision"] = precision = str(network.dtype).removeprefix("torch.")
+        if options.precision not in (None, precision):
+            raise InputError(f"{name} is loaded in {precision}: precision applies only to hf: specs")
         # A mask is made of the pipeline's own pieces, not of the words that we would join them into.
-        self._batched = self._stock and bool(self._aggregation or not options.masked)
-        if self._stride is None and self._aggregation:
-            self._stride = pipeline._preprocess_params.get("tokenizer_params", {}).get("stride")
+        self._batched = self._stock and bool(aggregation or not options.masked)
+        self.settings |= given(ignore_labels=ignored, masked=options.masked and not self._batched)
         if self._stock:
-            self._check(heads)
+            self._check([type(network).__name__] if _is_stock(network) else [])
+        else:
+            self.labels = None
 
     def identity(self) -> str | None:
         """From the weights themselves, since they may have been trained since they were loaded."""
@@ -219,13 +215,6 @@ class LoadedTransformersNer(TransformersNer):
     def source(self) -> str | None:
         return object_source(self._pipeline)
 
-    def labels(self) -> frozenset[str] | None:
-        return super().labels() if self._stock else None
-
-    def settings(self) -> Mapping[str, object]:
-        own = given(ignore_labels=self._ignored, masked=self._options.masked and not self._batched)
-        return {**super().settings(), "precision": self._precision, **own}
-
     def load(self) -> None:
         if self._batched:
             self._start(self._network, self._tokenizer)
@@ -240,10 +229,3 @@ class LoadedTransformersNer(TransformersNer):
 
 def _is_stock(thing: object) -> bool:
     return type(thing).__module__.startswith("transformers.")
-
-
-def read_tags(name: str, id2label: Any) -> dict[int, str]:
-    try:
-        return {int(number): str(tag) for number, tag in id2label.items()}
-    except (AttributeError, ValueError):
-        raise InputError(f"{name}: id2label in its config must map numbers to tags") from None

@@ -7,7 +7,7 @@ import re
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Coroutine, Iterable, Sequence
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import replace
@@ -248,10 +248,10 @@ class ApiModel(GeneratorModel):
     """Gives the engine one prompt a batch, so that each answer is saved as it arrives."""
 
     batch_size = 1
-    own_timeout = remote = True
+    remote = True
 
     def __init__(self, generator: AsyncApiGenerator) -> None:
-        self.name = generator._name
+        self.name, self.settings = generator._name, generator._settings()
         self.concurrency = generator.max_concurrent_tasks
         self._generator = generator
         self._location = at = generator._location()
@@ -268,9 +268,6 @@ class ApiModel(GeneratorModel):
 
     def secrets(self) -> Secrets:
         return self._generator._secrets()
-
-    def settings(self) -> Mapping[str, object]:
-        return self._generator._settings()
 
     def load(self) -> None:
         self._session = self._generator._session

@@ -5,7 +5,7 @@ import re
 import time
 import weakref
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from probemark.errors import InputError, RunError
@@ -45,7 +45,7 @@ _THINKING = re.compile("reasoning|thinking|thought|analysis")
 class HttpModel(Model[A]):
     """Posts the texts, with retries. A subclass reads the reply."""
 
-    own_timeout = remote = True
+    remote = True
     batch_size = 32
     _timeout = 120.0
 
@@ -58,6 +58,7 @@ class HttpModel(Model[A]):
         self._timeout = options.timeout or self._timeout
         self.batch_size = 1 if request.single else self.batch_size
         self.concurrency = options.concurrency or 1
+        self.settings = self._fields.settings | given(request=options.request_field and request.digest)
 
     @abstractmethod
     def _read(self, texts: Sequence[str], reply: Any) -> Sequence[A | Failure]:
@@ -72,9 +73,6 @@ class HttpModel(Model[A]):
 
     def secrets(self) -> Secrets:
         return self._secrets
-
-    def settings(self) -> Mapping[str, object]:
-        return self._fields.settings | given(request=self._options.request_field and self.request.digest)
 
     def load(self) -> None:
         import httpx
@@ -177,9 +175,7 @@ class HttpNer(HttpModel[Entities], NerModel):
         request = RequestShape(options.request_field, "text|prompt|message" if options.redacts else "text")
         super().__init__(url, options, request)
         self._reader = EntityReader(self.name, options, any_unit=True)
-
-    def settings(self) -> Mapping[str, object]:
-        return {**super().settings(), **self._reader.settings}
+        self.settings |= self._reader.settings
 
     def decode(self, stored: object) -> Entities:
         answer = super().decode(stored)
@@ -232,9 +228,7 @@ class HttpGenerator(HttpModel[Reply], GeneratorModel):
 
     def __init__(self, url: str, options: ModelOptions) -> None:
         super().__init__(url, options, RequestShape(options.request_field, ".*[^s]", options.system_prompt))
-
-    def settings(self) -> Mapping[str, object]:
-        return {**super().settings(), **given(system_prompt=self._options.system_prompt)}
+        self.settings |= given(system_prompt=options.system_prompt)
 
     def _in_place_of(self, error: ServiceError) -> Reply | None:
         return Reply("", error.kind) if error.kind in ("refused", "truncated") else None

@@ -50,7 +50,7 @@ class ClassificationTask(Task):
         plan = self.plan
         gold = sorted({each.label for each in plan.data.sentences if each.label is not None})
         model = classifier_model(plan.require_model(), plan.model_options, plan.config.labels or gold)
-        self._labels = Labels(plan, model.labels())
+        self._labels = Labels(plan, model.labels)
         return model
 
     def plain(self, answer: Prediction) -> Prediction | Failure:
@@ -75,10 +75,7 @@ class PromptedClassifier(Prompted[Prediction], Classifier):
         super().__init__(generator, options)
         if len(labels) < 2:
             raise InputError("Give the labels that the LLM may answer with, such as --labels hire,reject")
-        self._labels = labels
-
-    def labels(self) -> Sequence[str]:
-        return self._labels
+        self.labels = labels
 
     def encode(self, answer: Prediction) -> object:
         return self._generator.encode(answer.reply or Reply(""))
@@ -90,7 +87,7 @@ class PromptedClassifier(Prompted[Prediction], Classifier):
         return self._generator.worth_keeping([answer.reply or Reply("") for answer in answers])
 
     def _read(self, text: str, reply: Reply) -> Prediction:
-        return Prediction(read_label(reply, self._labels), reply=reply, usage=reply.usage)
+        return Prediction(read_label(reply, self.labels), reply=reply, usage=reply.usage)
 
 
 class _Cases(NamedTuple):

@@ -86,7 +86,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
                 self._tests.append(NoData(asked, self._suite, *why.args))
                 reasons.setdefault(why.args[1], []).append(asked.name)
         if self._model and any(test.asks or test.needs_evidence for test in self._tests):
-            for label in self._model.labels() or ():
+            for label in self._model.labels or ():
                 scorer.aligner(label)
         self._check_types()
         self._finds = finds_entities.Finds(self._suite)
@@ -259,7 +259,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         yield from self._suite.notices
         yield from self._suite.scorer.notices()
         scored = any(test.needs_shared_types for test in self._tests)
-        declared = self._model.labels() if self._model and scored else None
+        declared = self._model.labels if self._model and scored else None
         if declared and (missing := self._suite.scorer.lacking(declared)):
             yield f"The model has no label for {', '.join(missing)}, so each such gold entity is a miss."
         if invented := list(self._invented.values()):
