@@ -13,7 +13,8 @@ import pytest
 from probemark.engine import Engine, processes
 from probemark.errors import InputError
 from probemark.models import Failure, FatalModelError, ModelOptions, ner_model
-from tests.engine.stand_ins import TEXTS, Echo, right, run
+from probemark.models.base import UnreachableError
+from tests.engine.stand_ins import TEXTS, Echo, raise_on, right, run
 
 MODEL = """
 import os, pathlib, re, signal, sys
@@ -62,6 +63,13 @@ def test_a_model_that_does_not_load_stops_the_run(model, tmp_path, source, kind,
     (tmp_path / "tagger.py").write_text(source)
     with pytest.raises(kind, match=message):
         run(model, workers=1)
+
+
+def test_a_service_that_a_worker_lost_is_checked_when_the_run_goes_on():
+    api = {"version": None, "seen": "url", "address": "url"}
+    with pytest.raises(FatalModelError):
+        run(Echo(raise_on(TEXTS[60], UnreachableError("gone")), **api), workers=1)
+    assert "asked again were the same" in run(Echo(**api))[1].notices[0]
 
 
 def script(source):

@@ -14,7 +14,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from probemark.errors import InputError, ProbemarkError
 from probemark.models import Failure, FatalModelError, Model
-from probemark.models.base import A, longest_first
+from probemark.models.base import A, UnreachableError, longest_first
 from probemark.secrets import scrub
 
 T = TypeVar("T")
@@ -108,7 +108,8 @@ def load(model: Model[Any], *, alone: bool = False) -> None:
 
 def portable(error: ProbemarkError) -> ProbemarkError:
     """The error as one that can be pickled, whatever its class's arguments and its causes."""
-    return (InputError if isinstance(error, InputError) else FatalModelError)(str(error))
+    kinds = (kind for kind in (InputError, UnreachableError) if isinstance(error, kind))
+    return next(kinds, FatalModelError)(str(error))
 
 
 def attempt(
