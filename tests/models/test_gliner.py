@@ -13,7 +13,7 @@ from tests.engine.stand_ins import run
 from tests.models.tiny import one_thread, tokenizer_of  # noqa: F401
 
 gliner = pytest.importorskip("gliner")
-pytestmark = [pytest.mark.usefixtures("one_thread"), pytest.mark.filterwarnings("error:Sentence of length")]
+pytestmark = pytest.mark.usefixtures("one_thread")
 WORDS = ["Ann", "Lee", "left", "Oslo", "and", "PER", "LOC", "##x"]
 TYPES = ("PER", "LOC")
 TEXTS = ["Ann Lee left Oslo", "Oslo and Ann", " "]
@@ -56,6 +56,7 @@ def test_other_labels_or_another_order_are_asked_anew(folder):
     assert [answers_of(f"gliner:{folder}", TEXTS, types)[1].sent for types in orders] == [3, 0, 3]
 
 
+@pytest.mark.filterwarnings("error:Sentence of length")
 @pytest.mark.parametrize("word", ["Ann", "Annxxxxx"], ids=["many words", "many pieces"])
 def test_no_part_of_a_long_text_goes_unread(folder, word):
     network = gliner.GLiNER.from_pretrained(folder)
@@ -67,6 +68,16 @@ def test_no_part_of_a_long_text_goes_unread(folder, word):
     # Random weights pair words up differently in two windows, so a seam may fall on a word of no pair.
     assert edges == sorted(edges)
     assert max(len(text[a:b].split()) for a, b in zip(edges[::2], edges[1::2], strict=True)) <= 1
+
+
+@pytest.mark.filterwarnings("ignore:Sentence of length")
+def test_a_mask_ends_where_the_library_stops_reading(folder):
+    text, model = " ".join(["Ann Lee left Oslo"] * 25), f"gliner:{folder}"
+    [theirs] = gliner.GLiNER.from_pretrained(folder).inference([text], list(TYPES))
+    [windowed], _ = answers_of(model, [text])
+    [mask], _ = run(ner_model(model, ModelOptions(entity_types=TYPES, masked=True)), [text])
+    assert list(mask.spans) == [(each["start"], each["end"], each["label"]) for each in theirs]
+    assert mask.spans[-1].end < len(text) / 2 < windowed.spans[-1].end
 
 
 @pytest.mark.parametrize("inline", [True, False], ids=["in its config", "in the encoder's folder"])

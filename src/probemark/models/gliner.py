@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 from unittest.mock import patch
 
 from probemark.errors import InputError, require
-from probemark.models.base import Entities, NerModel
+from probemark.models.base import Entities, NerModel, given
 from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
 from probemark.models.huggingface.devices import evaluating, pick_device
 from probemark.models.identity import installed_version, object_token
@@ -28,7 +28,7 @@ class GlinerNer(NerModel):
         self._types = list(dict.fromkeys(options.entity_types or _DEFAULT_TYPES))
         self.labels = frozenset(self._types)
         # A list, since the order of the labels changes the answers.
-        self.settings = {"decoding": DECODING, "entity_types": self._types}
+        self.settings = {"decoding": DECODING, "entity_types": self._types} | given(masked=options.masked)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:
         with evaluating(self._network):
@@ -42,6 +42,9 @@ class GlinerNer(NerModel):
 
     def _windows(self, text: str) -> list[Window]:
         """GLiNER drops the words past its limit, and its tokenizer the pieces past its own."""
+        if self._options.masked:
+            # What a deployed redactor never reads, it leaks.
+            return [Window(0, len(text), len(text))]
         config = self._network.config
         words = list(self._network.data_processor.words_splitter(text))
         size = config.max_len

@@ -135,7 +135,7 @@ def _calls(spec: str, options: ModelOptions, folder: Path) -> Iterator[dict[str,
         found = Checkpoint(spec)
         aggregation = options.aggregation or ("simple" if options.masked else None)
         model |= {"source": repr(found.source), "revision": found.revision, "aggregation": aggregation}
-        own_windows = kind == "gliner" or not aggregation
+        own_windows = not (options.aggregation or options.masked)
         if not found.generates:
             yield model | {"tunable": kind == "hf"} | ({"window": _NETWORK_WINDOW} if own_windows else {})
     elif kind == "spacy":
