@@ -59,7 +59,9 @@ def test_every_released_config_key_is_still_taken():
     "name",
     [*released.MODELS, *(pytest.param(name, marks=pytest.mark.real_model) for name in released.HUB_MODELS)],
 )
-def test_cache_keys_stay(name):
+def test_cache_keys_stay(name, monkeypatch):
+    # A mended decoder leaves its old answers behind on purpose. Nothing else may.
+    monkeypatch.setattr("probemark.models.huggingface.ner.DECODING", 4)
     model = (released.MODELS | released.HUB_MODELS)[name]
     assert released.cache_file(*model).partition(".")[0] == PINNED["cache_files"][name].partition(".")[0]
 
