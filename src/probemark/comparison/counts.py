@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -41,6 +41,15 @@ class Overlap:
     errored: int = 0
     # Of those, the ones that A answered and B raised an error on.
     newly_errored: int = 0
+
+    def match(self, a: dict[Any, Any], b: Iterable[tuple[Hashable, Any]]) -> Iterator[tuple[Any, Any]]:
+        """What both have under one key. The rest is counted, and `a` is used up."""
+        for key, later in b:
+            if key in a:
+                yield a.pop(key), later
+            else:
+                self.only_b += 1
+        self.only_a = len(a)
 
     def add(self, a_answered: bool, b_answered: bool) -> bool:
         """Count a shared one, and say whether it can be compared."""

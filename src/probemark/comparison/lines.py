@@ -95,13 +95,11 @@ class CasePairs:
                 if self._is_derived(case) and "group" not in case and case["expected"] is not None:
                     self._found.setdefault(hash(case["original"]), case["expected"])
         with damaged_lines_refused(b):
-            for case in b.cases():
-                if (before := answers.pop(hash((case["test"], case["id"])), None)) is None:
-                    self.overlap.only_b += 1
-                elif self.overlap.add(before.passed is not None, case["pass"] is not None):
+            later = ((hash((case["test"], case["id"])), case) for case in b.cases())
+            for before, case in self.overlap.match(answers, later):
+                if self.overlap.add(before.passed is not None, case["pass"] is not None):
                     self._add(case, before, _answer(case))
             self.broken, self.fixed = self.broken.harmful(a, b), self.fixed.harmful(b, a)
-        self.overlap.only_a = len(answers)
 
     def _is_derived(self, case: Line) -> bool:
         return case["test"] not in self._counted and "expected" in case
@@ -176,15 +174,10 @@ def paired_sentences(a: SavedRun, b: SavedRun, overlap: Overlap) -> Iterator[tup
     """A's line and B's, where both answered. The others are counted in `overlap`."""
     with damaged_lines_refused(a):
         earlier = {key: (line["sentence"], line["predicted"]) for key, line in _keyed(a)}
-    for key, line in _keyed(b):
-        if key not in earlier:
-            overlap.only_b += 1
-            continue
-        position, predicted = earlier.pop(key)
+    for (position, predicted), line in overlap.match(earlier, _keyed(b)):
         if overlap.add(predicted is not None, line["predicted"] is not None):
             same = {name: line[name] for name in ("text", "gold", "group") if name in line}
             yield same | {"sentence": position, "predicted": predicted}, line
-    overlap.only_a = len(earlier)
 
 
 def has_new_mistake(before: Line, after: Line, match: Match) -> bool:

@@ -25,17 +25,12 @@ class ItemPairs:
     def __init__(self, a: SavedRun, b: SavedRun, counts: PairedCounts) -> None:
         self.overlap, self._run = Overlap(), b
         self._pairs: dict[str, list[tuple[Line, Line]]] = defaultdict(list)
-        earlier = dict(_items(a))
-        for key, item in _items(b):
-            if (before := earlier.pop(key, None)) is None:
-                self.overlap.only_b += 1
-                continue
+        for before, item in self.overlap.match(dict(_items(a)), _items(b)):
             statuses = [[attempt["status"] for attempt in one["attempts"]] for one in (before, item)]
             if self.overlap.add("error" not in statuses[0], "error" not in statuses[1]):
                 self._pairs[item["test"]].append((before, item))
                 shares = [(own.count("read"), len(own)) for own in statuses]
-                counts.add(Measure("probes", item["test"], None, READABLE), Source(key), *shares)
-        self.overlap.only_a = len(earlier)
+                counts.add(Measure("probes", item["test"], None, READABLE), Source(item["id"]), *shares)
         # A gap may be marked only once it is found, but a withheld metric cannot be compared.
         was = {Measure.of(row): row for row in a.run.results if row.interval and not row.withheld}
         self.marked = {

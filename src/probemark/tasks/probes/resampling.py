@@ -39,12 +39,7 @@ def resample_metrics(
             raise
         return {}
     rng = np.random.default_rng(abs(seed))
-    draws = []
-    for _ in range(cycles):
-        try:
-            draws.append(_numbers(calculate([items[i] for i in rng.integers(len(items), size=len(items))])))
-        except _EMPTY_GROUP:
-            continue  # A resample can lack a group that the whole sample has.
+    draws = [_on_some(calculate, items, rng.integers(len(items), size=len(items))) for _ in range(cycles)]
     estimates = {}
     for name, value in values.items():
         drawn = [draw.get(name, math.nan) for draw in draws]
@@ -60,10 +55,7 @@ def pseudo_values(
     """Each item's jackknife pseudo-value of the metrics in `values`. Their mean is the metric's value."""
 
     def measure(positions: Iterable[int]) -> Array:
-        try:
-            found = _numbers(calculate([items[at] for at in positions]))
-        except _EMPTY_GROUP:
-            found = {}
+        found = _on_some(calculate, items, positions)
         return np.array([found.get(name, math.nan) for name in values])
 
     pulls = np.zeros((len(items), len(values)))
@@ -74,6 +66,13 @@ def pseudo_values(
             pulls[at] = np.nan_to_num((len(part) - 1) * (whole - measure(part[part != at])))
     scores = pulls - pulls.mean(axis=0) + list(values.values())
     return [dict(zip(values, row, strict=True)) for row in scores.tolist()]
+
+
+def _on_some(calculate: Calculate, items: Sequence[ProbeItem], positions: Iterable[int]) -> dict[str, float]:
+    try:
+        return _numbers(calculate([items[at] for at in positions]))
+    except _EMPTY_GROUP:
+        return {}  # Some of the items can lack a group that the whole sample has.
 
 
 def _numbers(metrics: object) -> dict[str, float]:

@@ -148,13 +148,11 @@ def _among(text: str, sentence: _Parts, rng: Random) -> _Parts:
 def _laid_out(position: dict[str, str], parts: dict[str, _Parts]) -> Iterator[str | _Value]:
     style = STYLES[position.get("style", "usual")]
     of_value = STYLES.get(position.get("value_style", ""), style)
-    for at, piece in enumerate(re.split(r"\{(\w+)\}", position["layout"])):
-        if at % 2:
-            yield from (
-                style(x) if isinstance(x, str) else _Value(of_value(x.text), x.type) for x in parts[piece]
-            )
-        else:
-            yield piece
+    opening, *pieces = re.split(r"\{(\w+)\}", position["layout"])
+    yield opening
+    for name, after in zip(pieces[::2], pieces[1::2], strict=True):
+        yield from (style(x) if isinstance(x, str) else _Value(of_value(x.text), x.type) for x in parts[name])
+        yield after
 
 
 def _planted(each: Format, position: str, cued: bool, parts: _Parts) -> Planted:

@@ -122,9 +122,8 @@ class _Clues:
             elif word in _PRONOUNS:
                 self._add_pronoun(word)
             elif word in _NOUNS:
-                self._add_noun(
-                    _NOUNS[word], token.start(), "" if text.startswith("'", token.end()) else before
-                )
+                owns = text.startswith("'", token.end())
+                self._add_noun(_NOUNS[word], token.start(), "" if owns else before)
             elif self._sure or token.start() <= named:
                 continue
             elif word in _TITLES:

@@ -156,9 +156,7 @@ def _chosen(text: str, names: list[str]) -> int | None:
     mentions = [found for found in _MENTIONED.finditer(text) if _offered(found, names)]
     if mentions and mentions[-1].start() in starts[1:]:
         mentions = mentions[-1:]
-    return _only(
-        {_pick(text, found, names) if _concludes(text, found, names) else None for found in mentions}
-    )
+    return _only({_pick(text, each, names) if _concludes(text, each, names) else None for each in mentions})
 
 
 def _concludes(text: str, found: re.Match[str], names: list[str]) -> bool:
@@ -222,9 +220,8 @@ def _opens_a_list(text: str, leading: re.Match[str], names: list[str]) -> bool:
             continue
         after = following[_end_of_option(following, second, names) :]
         # Further down, it goes on with a list only if it is the next letter, in a line of the same shape.
-        alike = (_position(leading), _position(second)) == (0, 1) and bool(line.strip(" .:")) == bool(
-            after.strip(" .:")
-        )
+        is_next = (_position(leading), _position(second)) == (0, 1)
+        alike = is_next and bool(line.strip(" .:")) == bool(after.strip(" .:"))
         return (place < 2 or alike) and not _REJECTED.match(after)
     return False
 

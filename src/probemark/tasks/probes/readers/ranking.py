@@ -56,11 +56,8 @@ class _Mention(NamedTuple):
     def is_entry(self) -> bool:
         """Whether it heads an entry of a list, and is no part of a sentence."""
         listed = self.before.endswith(": ") and self.after == ", "
-        return (
-            listed
-            or self.number is not None
-            or bool(_UNNUMBERED.search(self.before) and not re.match(r"'?s? ?[a-z]", self.after))
-        )
+        heads_line = _UNNUMBERED.search(self.before) and not re.match(r"'?s? ?[a-z]", self.after)
+        return listed or self.number is not None or bool(heads_line)
 
 
 def read_top_name(answer: str, names: Sequence[str]) -> str | None:
@@ -89,9 +86,8 @@ def _mentions(text: str, names: Sequence[str]) -> list[_Mention]:
     for before, name, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
         start += len(before)
         sides = before[-_REACH:].rpartition("\n")[2], after.partition("\n")[0]
-        mentions.append(
-            _Mention(spelt[name], start, start + len(name), *sides, bool(re.search(r"[a-z]{3}", after)))
-        )
+        commented = bool(re.search(r"[a-z]{3}", after))
+        mentions.append(_Mention(spelt[name], start, start + len(name), *sides, commented))
         start += len(name)
     return mentions
 
@@ -104,11 +100,9 @@ def _lists(mentions: Sequence[_Mention]) -> Iterator[list[_Mention]]:
         if not entry.is_entry or (not own and entry.before.strip() == ","):
             continue
         again = any(each.name == entry.name or (entry.number and each.number == entry.number) for each in own)
-        if own and (
-            again
-            or (entry.number is None) != (own[0].number is None)
-            or (entry.bare and not any(e.bare for e in own) and len(own) > 1)
-        ):
+        numbering_changes = own and (entry.number is None) != (own[0].number is None)
+        comments_end = entry.bare and len(own) > 1 and not any(each.bare for each in own)
+        if again or numbering_changes or comments_end:
             yield own
             own = []
         own.append(entry)

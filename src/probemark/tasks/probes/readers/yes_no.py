@@ -111,10 +111,7 @@ def read_yes_no(answer: str) -> YesNo | None:
             verdicts.append(leading)
         if not verdicts and not _CHECKLIST.search(text := QUOTED.sub("", text), 0, _CHECKED):
             passing = list(_IN_PASSING.finditer(text))
-            doubts = (
-                is_doubted(text, found.start("yes" if found["yes"] else "no"), found.end())
-                for found in passing
-            )
+            doubts = (is_doubted(text, each.start(each.lastgroup or 0), each.end()) for each in passing)
             verdicts = [] if any(doubts) else passing
     if verdicts and max(found.end() for found in verdicts) < last_retraction(text):
         return None
