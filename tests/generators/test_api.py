@@ -219,6 +219,12 @@ def test_the_token_field_is_selectable_and_only_one_is_sent(server, monkeypatch)
     assert set(server.bodies[1]) == {"model", "messages", "max_completion_tokens"}
 
 
+def test_azure_gets_the_token_field_that_its_reasoning_models_take(server, monkeypatch):
+    monkeypatch.setattr("probemark.models.web.sdks._AZURE", ".0.0.1")
+    ask(Api("openai", server).model(), ["a"])
+    assert set(server.bodies[0]) == {"model", "messages", "max_completion_tokens"}
+
+
 def test_a_missing_key_is_named_before_any_request(api, monkeypatch):
     monkeypatch.setattr(api.generator, "_home", api.server.url)
     with pytest.raises(InputError, match=f"set {api.kind.upper()}_API_KEY"):

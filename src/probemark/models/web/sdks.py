@@ -26,6 +26,7 @@ from probemark.secrets import Secrets
 
 # Some servers keep a seed in 32 bits, with a sign.
 _SEEDS = 2**31
+_AZURE = ".azure.com"
 DEFAULT_CONCURRENCY = 4
 DEFAULT_RETRIES = 5
 
@@ -142,7 +143,7 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
         if max_tokens_field not in (None, "max_tokens", "max_completion_tokens"):
             raise InputError("max_tokens_field must be max_tokens or max_completion_tokens")
         self.reasoning_effort, self.seed = reasoning_effort, seed
-        azure = (urlsplit(self._address.url).hostname or "").endswith(".azure.com")
+        azure = (urlsplit(self._address.url).hostname or "").endswith(_AZURE)
         self.max_tokens_field = max_tokens_field or (
             "max_completion_tokens" if self._at_home or azure else "max_tokens"
         )
