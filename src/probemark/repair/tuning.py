@@ -10,7 +10,7 @@ from typing import Any
 
 from probemark.errors import require
 from probemark.models import ModelOptions
-from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
+from probemark.models.huggingface.checkpoints import Checkpoint, most_tokens, quiet_loading
 from probemark.models.huggingface.devices import pick_device
 from probemark.models.huggingface.ner import HEAD
 from probemark.models.spacy_pipelines import PipelineFolder
@@ -90,7 +90,7 @@ class TransformersTrainer:
         self._numbers = {tag: number for number, tag in network.config.id2label.items()}
         # A stock pipeline reads the tag of every piece, and our own decoding only of a word's first.
         self._every_piece = bool(options.aggregation or options.masked)
-        self._longest = getattr(network.config, "max_position_embeddings", 512) - 2
+        self._longest = most_tokens(network, self._tokenizer) or 512
         self._taught: dict[str, list[tuple[Span, Any]]] = {}
         if self._device.type == "cuda":
             self._bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)

@@ -95,6 +95,17 @@ class Checkpoint:
             raise fault(f"{self.name} does not load: {cause}") from error
 
 
+def most_tokens(network: Any, tokenizer: Any) -> int | None:
+    """The longest row that an encoder reads, if it or its tokenizer says."""
+    positions = getattr(network.config, "max_position_embeddings", None) or 0
+    # RoBERTa and its kin count positions from after the padding index.
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    reserved = getattr(table, "padding_idx", None)
+    limits = (tokenizer.model_max_length, positions - (0 if reserved is None else reserved + 1))
+    # A tokenizer with no limit reports 1e30.
+    return min((int(limit) for limit in limits if 0 < limit < 1e9), default=None)
+
+
 def _unused(keys: Iterable[str], network: Any) -> list[str]:
     """Those of the weights that were not loaded that the trained model would have used."""
     if network.can_generate():

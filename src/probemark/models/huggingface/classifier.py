@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from probemark.errors import InputError, require
 from probemark.models.base import Failure, given
-from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
+from probemark.models.huggingface.checkpoints import Checkpoint, most_tokens, quiet_loading
 from probemark.models.huggingface.devices import pick_device
 from probemark.models.labels import Classifier, Prediction, read_prediction
 from probemark.models.options import ModelOptions
@@ -40,9 +40,7 @@ class TransformersClassifier(Classifier):
                 model=network, tokenizer=tokenizer, device=pick_device(self._options.device)
             )
         self._pads = tokenizer.pad_token is not None and network.config.pad_token_id is not None
-        self._limit = min(
-            tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", 1 << 20)
-        )
+        self._limit = most_tokens(network, tokenizer)
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Prediction | Failure]:
         size = len(texts) if self._pads else 1

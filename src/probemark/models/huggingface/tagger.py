@@ -11,6 +11,7 @@ import torch
 from tokenizers import Tokenizer
 
 from probemark.errors import InputError
+from probemark.models.huggingface.checkpoints import most_tokens
 from probemark.models.huggingface.pieces import Pieces
 
 # On a CPU, larger batches only fall out of its cache. An accelerator needs many tokens to be kept busy.
@@ -22,8 +23,6 @@ _PADDING = 1 / 32
 # seldom seen its last positions, and misses entities there.
 _SHORTEST_WINDOW = 128
 _USUAL_LIMIT = 512
-# transformers reports a huge number for a tokenizer with no stated limit.
-_NO_LIMIT = 10**9
 
 
 class TokenRow(NamedTuple):
@@ -50,8 +49,7 @@ class Tagger:
         self._padding = 0 if getattr(network.config, "is_causal", False) else self._budget * _PADDING
         self._pad = tokenizer.pad_token_id or 0
         self._typed = "token_type_ids" in tokenizer.model_input_names
-        limits = (tokenizer.model_max_length, _positions(network))
-        self._limit = int(min((limit for limit in limits if 0 < limit < _NO_LIMIT), default=_USUAL_LIMIT))
+        self._limit = most_tokens(network, tokenizer) or _USUAL_LIMIT
         self._window = min(self._limit, max(_SHORTEST_WINDOW, self._limit // 4))
         self._overlap = self._window // 4
         # A copy, since truncation is a setting and the tokenizer may be the user's own.
@@ -141,15 +139,6 @@ class Tagger:
             rows = max(1, sum(total <= self._padding for total in padding))
             yield order[start : start + rows]
             start += rows
-
-
-def _positions(network: Any) -> int:
-    """The most tokens in a row, or 0 if the config does not say."""
-    positions = getattr(network.config, "max_position_embeddings", None) or 0
-    # RoBERTa and its kin count positions from after the padding index.
-    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
-    reserved = getattr(table, "padding_idx", None)
-    return positions - (0 if reserved is None else reserved + 1)
 
 
 def _own_share(window: int, windows: int, pieces: int, overlap: int) -> slice:
