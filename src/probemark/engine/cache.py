@@ -39,7 +39,9 @@ class AnswerCache:
         self._kept: Store | None = None
         self._scratch: Store | None = None
         self._earlier: list[Store] = []
-        self._writable = self._set_aside = False
+        # Whether an answer put now would outlive the process.
+        self.saving = False
+        self._set_aside = False
 
     def attach(
         self,
@@ -79,11 +81,6 @@ class AnswerCache:
         return None
 
     @property
-    def saving(self) -> bool:
-        """Whether an answer put now would outlive the process."""
-        return self._writable
-
-    @property
     def empty(self) -> bool:
         with contextlib.suppress(*_FAULTS):
             return not self._kept or self._kept.is_empty()
@@ -102,7 +99,7 @@ class AnswerCache:
         return found
 
     def put(self, answers: Sequence[tuple[bytes, bytes]], *, lasting: bool = True) -> None:
-        while lasting and self._kept and self._writable:
+        while lasting and self._kept and self.saving:
             try:
                 return self._kept.put(answers)
             except _FAULTS as error:
@@ -140,7 +137,7 @@ class AnswerCache:
             recent = time.time() - _written(path) < _PAUSE_SECONDS
             self._kept = Store.writable(path, exclusive=self.unfinished)
             self.paused = recent and self.unfinished and not self._kept.is_marked()
-            self._writable = True
+            self.saving = True
         except _FAULTS as error:
             if self.unfinished and is_busy(error):
                 # Another run is under way, and its model may differ in ways that cannot be seen.
@@ -153,7 +150,7 @@ class AnswerCache:
 
     def _recover(self, error: Exception) -> None:
         assert self._path
-        self._writable = False
+        self.saving = False
         if not is_damage(error):
             self._notify(
                 f"The cache in {self._path.parent} cannot be written ({error}), so new answers are not "
