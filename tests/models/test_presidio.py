@@ -1,5 +1,6 @@
 import importlib.util
 import json
+from pathlib import Path
 
 import pytest
 import spacy
@@ -9,6 +10,7 @@ from probemark.errors import InputError
 from probemark.models import ModelOptions, ner_model
 from probemark.text import Span, trim
 from tests.engine.stand_ins import run
+from tests.repair.conftest import PEOPLE, cli, predict, repaired  # noqa: F401
 from tests.shared import SHARED, golden, needs_shared
 
 presidio = pytest.importorskip("presidio_analyzer")
@@ -50,6 +52,16 @@ def found(model):
 def test_a_spacy_pipeline_gets_the_default_recognizers(pipeline):
     assert found(f"presidio:{pipeline}").items() >= FOUND.items()
     assert run(ner_model(f"presidio:{pipeline}"), [TEXT])[1].sent == 0
+
+
+def test_it_is_repaired_with_a_wrapper_that_calls_presidio_itself(repaired):  # noqa: F811
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PERSON", "pattern": name} for name in PEOPLE])
+    nlp.to_disk("people")
+    done = repaired("presidio:people", "lowercase", run="--task redaction")
+    assert done.exit_code == 0, done.output
+    assert "import presidio_analyzer" in Path("mended/predict.py").read_text(encoding="utf-8")
+    assert predict("we met amara there") == ["we met <PERSON> there"]
 
 
 def test_organizations_are_ignored_as_in_presidios_default_configuration(pipeline):
