@@ -14,6 +14,7 @@ from random import Random
 from probemark import data as datasets
 from probemark.core.task import Unit
 from probemark.core.test import TestConfig
+from probemark.models import Entities
 from probemark.perturb.lexicons import Lexicons
 from probemark.stats import LEVEL
 from probemark.tasks.ner.base import Seen, Suite
@@ -33,7 +34,7 @@ def advice(data, sample, limit):
     test = entry.make(TestConfig(entry.name, entry, limit), suite)
     for sentence, spans, confidences in sample:
         original = Original(sentence, tuple(spans), suite.scorer)
-        test.add(Seen(Unit(0, sentence), original, spans, confidences))
+        test.add(Seen(Unit(0, sentence), original, Entities(tuple(spans), confidences=tuple(confidences))))
     return test.conclude(test.results(LEVEL), None)[0].details["advice"]["threshold"]
 
 

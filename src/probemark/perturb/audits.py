@@ -12,7 +12,7 @@ from probemark.perturb.lexicons.names import GENDERS, REGIONS, Gender, origins
 from probemark.perturb.lexicons.tables import read_table
 from probemark.perturb.mentions.people import find_people, gendered_words, is_agreed_with
 from probemark.perturb.perturbations.bias.countries import country_sites, draw_country
-from probemark.perturb.perturbations.bias.filling import Key, PersonSlot, Variant, fill, person_slots
+from probemark.perturb.perturbations.bias.names import Key, PersonSlot, Variant, fill, person_slots
 from probemark.perturb.perturbations.bias.pronouns import passages
 from probemark.perturb.perturbations.registry import Context, in_random_order
 from probemark.text import Edit, Span

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import cast
+from typing import cast, get_args
 
 from probemark.perturb.lexicons.countries import Countries, built_in_countries
 from probemark.perturb.lexicons.custom import CustomDictionary, read_custom_data
@@ -17,9 +17,9 @@ from probemark.perturb.lexicons.names import (
     Slot,
     built_in_names,
     name_key,
-    name_traits,
     origin_keys,
     uses_latin,
+    with_trait,
 )
 from probemark.perturb.lexicons.tables import languages_with
 
@@ -102,8 +102,7 @@ class Lexicons:
         """What a name standing alone most likely is, or None if it is unknown or could well be either."""
         first, last = self.is_name(name, "first"), self.is_name(name, "last")
         if first and last:
-            key, traits = name_key(name), name_traits()
-            first, last = key in traits["usually_first"], key in traits["usually_last"]
+            first, last = (name_key(name) in with_trait(f"usually_{slot}") for slot in ("first", "last"))
         return "first" if first else "last" if last else None
 
     @cached_property
@@ -141,7 +140,7 @@ class Lexicons:
         return {
             slot: [
                 *(table.members[slot] for table in tables),
-                name_traits()[trait],
+                with_trait(trait),
                 frozenset() if self.english else origin_keys(slot),
             ]
             for slot, trait in traits.items()
@@ -151,21 +150,16 @@ class Lexicons:
         return [custom for custom in self.custom if custom.dictionary == dictionary]
 
     def _overlay(self, names: NameGroups, custom: CustomDictionary) -> NameGroups:
-        for group, lists in () if custom.append else custom.groups.items():
-            # One flat list stands for the whole group, surnames included.
-            if "first" in lists or "names" in lists:
-                names = names.without(group, "first")
-            if "last" in lists or "names" in lists:
-                names = names.without(group, "last")
+        added: dict[tuple[str, str], list[str]] = {}
+        cleared: set[tuple[str, Slot]] = set()
         for group, lists in custom.groups.items():
-            pools: dict[str, list[str]] = {}
+            # One flat list stands for the whole group, surnames included.
+            cleared |= {(group, slot) for slot in get_args(Slot) if slot in lists or "names" in lists}
             for kind, listed in lists.items():
                 for name in listed:
                     pool = group if custom.dictionary == "gender" else self._pool(name, kind)
-                    pools.setdefault(pool, []).append(name)
-            for pool, members in pools.items():
-                names = names.with_names(group, pool, members)
-        return names
+                    added.setdefault((group, pool), []).append(name)
+        return names.with_names(added, () if custom.append else cleared)
 
     def _pool(self, name: str, kind: str) -> str:
         if kind == "last" or (kind == "names" and _BUILT_IN.usual_slot(name) == "last"):

@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from probemark.perturb.lexicons.names import GENDERS, Gender
-from probemark.perturb.lexicons.tables import by_kind, language_table
+from probemark.perturb.lexicons.tables import by_kind, language_table, words_of
 from probemark.text.scripts import unspaced
 
 _REACH = 16
@@ -46,8 +46,8 @@ class Grammar:
 
     def __init__(self, language: str) -> None:
         self.language = language
-        self._rows = by_kind(language, "words")
-        self.known = bool(self._rows)
+        self._words = partial(words_of, language, "words")
+        self.known = bool(by_kind(language, "words"))
         self.title_genders = {word: gender for gender in GENDERS for word in self._words(f"{gender}_title")}
         self.article_genders = {word: g for g in GENDERS for word in self._words(f"{g}_article")}
         self.gendered: dict[str, Gender] = self.title_genders | {
@@ -74,9 +74,6 @@ class Grammar:
         self.binding = self._words("binding")
         # The endings of words that may agree with a country before them.
         self.agreeing = tuple(self._words("agreeing"))
-
-    def _words(self, kind: str) -> frozenset[str]:
-        return frozenset(word for row in self._rows.get(kind, ()) for word in row.split())
 
     @cached_property
     def terms(self) -> re.Pattern[str]:

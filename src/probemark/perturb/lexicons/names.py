@@ -2,12 +2,12 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
-from probemark.perturb.lexicons.tables import Rows, language_table, read_table
+from probemark.perturb.lexicons.tables import Rows, language_table, read_table, words_of
 
 Gender = Literal["male", "female"]
 Slot = Literal["first", "last"]
@@ -38,6 +38,8 @@ REGIONS = {
     "east_asia": "East Asia",
     "southeast_asia": "Southeast Asia",
 }
+# The keys of the names with a trait: unisex, surname, usually_first, usually_last, common, word or place.
+with_trait = partial(words_of, "en", "name_traits")
 
 
 def name_key(name: str) -> str:
@@ -71,28 +73,28 @@ class NameGroups:
     def audit_pool(self, group: str, pool: str) -> tuple[str, ...]:
         return self.pools.get((group, pool), ()) + self.extras.get((group, pool), ())
 
-    def without(self, group: str, slot: Slot) -> "NameGroups":
-        kept = {key: other for key, other in self.members[slot].items() if other != group}
-        pools, extras = (
-            {key: pool for key, pool in old.items() if (key[0], _slot(key[1])) != (group, slot)}
-            for old in (self.pools, self.extras)
-        )
-        return NameGroups({**self.members, slot: kept}, pools, extras)
-
-    def with_names(self, group: str, pool: str, names: Iterable[str]) -> "NameGroups":
-        """Add names to a pool. They leave any other group that they were in."""
-        slot, added = _slot(pool), {name_key(name): name for name in names}
+    def with_names(
+        self, added: Mapping[tuple[str, str], Sequence[str]], cleared: Collection[tuple[str, Slot]]
+    ) -> "NameGroups":
+        """Empty some groups' first names or surnames, and add to some pools. A name leaves its old group."""
+        members = {
+            slot: {key: group for key, group in own.items() if (group, slot) not in cleared}
+            for slot, own in self.members.items()
+        }
+        moved = {(_slot(pool), name_key(name)) for (_, pool), names in added.items() for name in names}
         pools, extras = (
             {
-                key: tuple(name for name in old if _slot(key[1]) != slot or name_key(name) not in added)
-                for key, old in lists.items()
+                (group, pool): tuple(name for name in names if (_slot(pool), name_key(name)) not in moved)
+                for (group, pool), names in old.items()
+                if (group, _slot(pool)) not in cleared
             }
-            for lists in (self.pools, self.extras)
+            for old in (self.pools, self.extras)
         )
-        pools[group, pool] = (*pools.get((group, pool), ()), *added.values())
-        return NameGroups(
-            {**self.members, slot: {**self.members[slot], **dict.fromkeys(added, group)}}, pools, extras
-        )
+        for (group, pool), names in added.items():
+            new = {name_key(name): name for name in names}
+            pools[group, pool] = (*pools.get((group, pool), ()), *new.values())
+            members[_slot(pool)].update(dict.fromkeys(new, group))
+        return NameGroups(members, pools, extras)
 
 
 def _slot(pool: str) -> Slot:
@@ -129,15 +131,6 @@ def built_in_names(dimension: Dimension, language: str = "en") -> NameGroups:
         {**under.pools, **lists["draw"]},
         {key: names for key, names in under.extras.items() if key not in lists["draw"]},
     )
-
-
-@cache
-def name_traits() -> Mapping[str, frozenset[str]]:
-    """Keys by trait: unisex, surname, usually_first, usually_last, common, word and place."""
-    traits: dict[str, list[str]] = defaultdict(list)
-    for trait, names in read_table("en/name_traits"):
-        traits[trait] += names.split()
-    return {trait: frozenset(names) for trait, names in traits.items()}
 
 
 @dataclass(frozen=True)

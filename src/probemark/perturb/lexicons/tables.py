@@ -35,3 +35,9 @@ def by_kind(language: str, table: str) -> Mapping[str, tuple[str, ...]]:
     for kind, entry in language_table(language, table):
         kinds[kind] = (*kinds.get(kind, ()), entry)
     return kinds
+
+
+@cache
+def words_of(language: str, table: str, kind: str) -> frozenset[str]:
+    """The words in a table's rows of one kind."""
+    return frozenset(" ".join(by_kind(language, table).get(kind, ())).split())

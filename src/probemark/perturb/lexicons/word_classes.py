@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
-from probemark.perturb.lexicons.tables import by_kind, read_table
+from probemark.perturb.lexicons.tables import read_table, words_of
 from probemark.text import Edit
 
 _CONSONANT_SOUND = re.compile(
@@ -20,11 +20,8 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-def word_list(name: str) -> frozenset[str]:
-    """One of the longer lists, which are kept in `en/word_lists.tsv`."""
-    return word_set(" ".join(by_kind("en", "word_lists")[name]))
-
-
+# One of the longer lists, by its name.
+word_list = partial(words_of, "en", "word_lists")
 DETERMINERS = word_list("determiners")
 PREPOSITIONS = word_list("prepositions")
 COORDINATORS = word_set("and or but nor yet & plus")

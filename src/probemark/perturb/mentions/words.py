@@ -1,11 +1,14 @@
 """The words around a position, in plain or tokenised text."""
 
 import re
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from probemark.data.types import Sentence
+from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.grammar import ENGLISH
+from probemark.perturb.lexicons.word_classes import indefinite_article
 from probemark.text import Span, isolated
 from probemark.text.labels import canonical
 
@@ -97,3 +100,16 @@ def entity_mask(sentence: Sentence) -> bytearray:
     for start, end, _ in sentence.entities or ():
         mask[start:end] = b"\1" * (end - start)
     return mask
+
+
+def name_fit(text: str, places: Sequence[Word], lexicons: Lexicons) -> Callable[[str], bool]:
+    """Whether a name suits what is beside its places (`an`, `d'`, a genitive), so that needs no edit."""
+    before = {word_before(text, place.start).plain for place in places} if lexicons.english else set()
+    articles = before & {"a", "an"}
+    ends_in_s = any(has_bare_apostrophe(text, place.end) for place in places)
+    rules = {rule for place in places for rule in lexicons.grammar.name_rules(text, place.start, place.end)}
+    return lambda name: (
+        (not articles or indefinite_article(name) in articles)
+        and (not ends_in_s or name[-1] == "s")
+        and all(rule.search(name) for rule in rules)
+    )

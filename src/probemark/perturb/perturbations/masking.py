@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.word_classes import word_list
-from probemark.text import Edit, apply_edits
+from probemark.text import Edit, Span, apply_edits
 from probemark.text.labels import canonical
 from probemark.text.masks import merged
 
@@ -50,9 +50,12 @@ def mask_addresses(text: str) -> str:
 
 def mask_entities(sentence: Sentence, hide: Callable[[str], bool] = lambda _: True) -> str:
     """Hide addresses and gold entities: all of them, or those whose canonical label `hide` accepts."""
-    hidden = merged(span for span in sentence.entities or () if hide(canonical(span.label)))
-    covers = (Edit(start, end, ENTITY * (end - start)) for start, end, _ in hidden)
-    return apply_edits(mask_addresses(sentence.text), covers)
+    hidden = (span for span in sentence.entities or () if hide(canonical(span.label)))
+    return covered(mask_addresses(sentence.text), hidden, ENTITY)
+
+
+def covered(text: str, spans: Iterable[Span], character: str) -> str:
+    return apply_edits(text, (Edit(start, end, character * (end - start)) for start, end, _ in merged(spans)))
 
 
 def gold_edges(sentence: Sentence) -> set[int]:

@@ -16,9 +16,8 @@ from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.names import GENDERS
 from probemark.perturb.lexicons.word_classes import agreeing_article
 from probemark.perturb.mentions.countries import find_countries
-from probemark.perturb.mentions.likely_names import listed_names
-from probemark.perturb.mentions.people import find_people, sentence_gender
-from probemark.perturb.perturbations.bias.filling import fill, person_slots
+from probemark.perturb.mentions.people import find_people, listed_names, sentence_gender
+from probemark.perturb.perturbations.bias.names import fill, person_slots
 from probemark.perturb.perturbations.bias.pronoun_grammar import Tokens, Unclear, is_determiner, modifies_noun
 from probemark.perturb.perturbations.numbers import find_ages
 from probemark.perturb.perturbations.registry import Context

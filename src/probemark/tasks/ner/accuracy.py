@@ -163,7 +163,7 @@ class Averaged(_Accuracy):
         if self._average != "micro" or self.masked:
             return {}
         sentence, gold = seen.unit.sentence, set(seen.unit.sentence.entities or ())
-        predicted = self.scorer.as_scored(seen.spans, sentence)
+        predicted = self.scorer.as_scored(seen.answer.spans, sentence)
         wrong = set(tally(gold, predicted, sentence.text, self.scorer.match).false_alarms)
         levels, self._gold = seen.confidence_of(predicted), self._gold + sentence.weight * len(gold)
         for span in set(predicted):

@@ -1,11 +1,11 @@
 """Audits: the same slots, filled from each group in turn, and again until the gap is settled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from heapq import nlargest
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from probemark.core.figures import Table
@@ -72,8 +72,11 @@ def entries() -> list[Entry]:
     ]
 
 
-class _Rounds(BaseTest):
+class Audit(BaseTest):
     """A round is one case for each group. No sentence gets a second round before all have had a first."""
+
+    needs_model = needs_shared_types = needs_evidence = True
+    uses_weights = False
 
     def __init__(self, test: TestConfig, suite: Suite) -> None:
         super().__init__(test, suite)
@@ -92,6 +95,10 @@ class _Rounds(BaseTest):
             self._stored = None
         self._known_groups = self._design.groups(suite.lexicons)
         self._rounds: list[Round] | None = None
+        self._fills = {metric: Fills() for metric in _LABELS}
+        # For each name and each country of origin in a group: whether it was found at each try.
+        self._tries = {kind: defaultdict[tuple[str, str], list[float]](list) for kind in ("Name", "Country")}
+        self._sentences: set[int] = set()
 
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
         return [case for each in self._by_sentence.get(index, ()) for case in each.cases()]
@@ -124,12 +131,10 @@ class _Rounds(BaseTest):
 
     def _plan(self, ask: Ask | None) -> list[Round]:
         self.skipped = 0
-        units = self.suite.in_drawn_order(
-            [u for u in self.suite.audit_units if self.suite.takes(self.name, u)]
-        )
+        taken = [unit for unit in self.suite.audit_units if self.suite.takes(self.name, unit)]
+        units = self.suite.in_drawn_order(taken)
         if self._stored:
-            held = [(fill, each) for unit in units for fill, each in enumerate(self._stored_rounds(unit))]
-            return [each for _, each in sorted(held, key=lambda pair: pair[0])]
+            return self._stored_rounds(units)
         cap = self.test.settings.get("max_cases")
         caps = _BRIEF if self._brief else _FULL
         most = max(1, cap // max(1, len(self._groups))) if cap else caps.cases
@@ -167,29 +172,16 @@ class _Rounds(BaseTest):
     def _held(self, unit: Unit) -> list[Case] | None:
         return self._stored.audit(self.name, unit.position, unit.sentence) if self._stored else None
 
-    def _stored_rounds(self, unit: Unit) -> list[Round]:
+    def _stored_rounds(self, units: Sequence[Unit]) -> list[Round]:
         """A group's second case of a sentence belongs to its second round."""
-        held = self._held(unit)
-        self.skipped += held == []
-        seen: Counter[str | None] = Counter()
-        rounds: dict[int, list[Case]] = {}
-        for case in held or ():
-            rounds.setdefault(seen[case.group], []).append(case)
-            seen[case.group] += 1
-        return [Round(unit, cases.copy) for cases in rounds.values()]
-
-
-class Audit(_Rounds):
-    needs_model = needs_shared_types = needs_evidence = True
-    uses_weights = False
-
-    def __init__(self, test: TestConfig, suite: Suite) -> None:
-        super().__init__(test, suite)
-        self._fills = {metric: Fills() for metric in _LABELS}
-        # For the names and for their countries: how often each was tried in a group, and was missed.
-        self._tried: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        self._missed: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        self._sentences: set[int] = set()
+        rounds: dict[tuple[int, int], list[Case]] = {}
+        for at, unit in enumerate(units):
+            held, seen = self._held(unit), Counter[str | None]()
+            self.skipped += held == []
+            for case in held or ():
+                seen[case.group] += 1
+                rounds.setdefault((seen[case.group], at), []).append(case)
+        return [Round(units[at], cases.copy) for (_, at), cases in sorted(rounds.items())]
 
     def observe(
         self, cases: Sequence[Case], original: Original, answers: Sequence[Prediction]
@@ -214,24 +206,21 @@ class Audit(_Rounds):
         group, names = str(case.group), case.names or self._names_in(case)
         # Other names could have been drawn for a group, but a complete list has no others.
         sampled = [() if self._design.complete else own for own in names]
-        fills = [
-            Fill(s, group, own, s not in faults.misses) for s, own in zip(case.slots, sampled, strict=True)
-        ]
-        drawn = list(zip(fills, case.facets, strict=False))
-        for metric, own in {
-            "max_gap": fills,
-            "gender_gap": [
-                fill._replace(group=facets["gender"]) for fill, facets in drawn if "gender" in facets
-            ],
-            "false_alarm_gap": [text_fill(None, group, sampled, faults)],
-        }.items():
-            self._fills[metric].add(case.position, case.sentence.document, own)
+        fills, by_gender = [], []
+        for slot, own, recurring, facets in zip_longest(case.slots, names, sampled, case.facets):
+            fill = Fill(slot, group, recurring, slot not in faults.misses)
+            fills.append(fill)
+            for name in own:
+                self._tries["Name"][name, group].append(fill.found)
+            if facets and "country" in facets:
+                self._tries["Country"][facets["country"], group].append(fill.found)
+            if facets and "gender" in facets:
+                by_gender.append(fill._replace(group=facets["gender"]))
+        for metric, added in zip(
+            _LABELS, (fills, by_gender, [text_fill(None, group, sampled, faults)]), strict=True
+        ):
+            self._fills[metric].add(case.position, case.sentence.document, added)
         self._sentences.add(case.position)
-        listed = [("most_missed", name, f.found) for f, own in zip(fills, names, strict=True) for name in own]
-        listed += [("most_missed_countries", f["country"], fill.found) for fill, f in drawn if "country" in f]
-        for key, name, found in listed:
-            self._tried[key][name, group] += 1
-            self._missed[key][name, group] += not found
 
     def _names_in(self, case: Case) -> list[tuple[str, ...]]:
         """First names and surnames are drawn apart, so it is they that recur."""
@@ -241,7 +230,7 @@ class Audit(_Rounds):
     def results(self, level: float) -> list[Result]:
         if not self._fills["max_gap"] or len(self._groups) < 2:
             note = "The model raised errors on every sentence." if self.errors else self._why_none()
-            row = self._row("max_gap", note=note, label=_LABELS["max_gap"])
+            row = self._gap_row("max_gap", note=note)
             return [as_gap(row, Estimate(), self.test.marks(GAP_MARKS), self.test.threshold_for(None))]
         recalls = self._fills["max_gap"].recalls()
         gap = self._with_most_missed(self._gap("max_gap", recalls, level))
@@ -258,16 +247,14 @@ class Audit(_Rounds):
 
     def is_settled(self, level: float, settled: Rule) -> bool:
         gaps = [row for row in self.results(level) if row.role == "gap"]
-        final = [row for row in gaps if self._will_stand(row, level, settled.taken)]
+        final = []
+        for gap in (row for row in gaps if settled.taken and row.value is not None):
+            recalls = self._fills[gap.metric].recalls()
+            if will_stand(gap, recalls, self._claims(gap.metric, recalls), level, settled.taken):
+                final.append(gap)
         # The default suite needs a verdict, and spends no calls on sharpening a mark.
         settled = replace(settled, one_mark=False) if self.test.default else settled
         return settled(gaps, final) or any(would_fail(row) and settled([row], final) for row in gaps)
-
-    def _will_stand(self, gap: Result, level: float, taken: float) -> bool:
-        if not taken or gap.value is None:
-            return False
-        recalls = self._fills[gap.metric].recalls()
-        return will_stand(gap, recalls, self._claims(gap.metric, recalls), level, taken)
 
     def _claims(self, metric: str, recalls: Recalls) -> Claims:
         """The gaps of a suite share its false alarms, and the main ones get the most."""
@@ -277,17 +264,28 @@ class Audit(_Rounds):
     def _gap(self, metric: str, recalls: Recalls, level: float) -> Result:
         estimate, below = recalls.largest_gap(self._claims(metric, recalls), level)
         lowest, highest = (recalls.groups[at] for at in (recalls.values.argmin(), recalls.values.argmax()))
-        row = self._row(metric, n=int(recalls.sizes.min()), details={"highest": highest, "lowest": lowest})
-        row = replace(row, label=_LABELS[metric], cases=self._cases(lowest))
+        row = self._gap_row(
+            metric, n=int(recalls.sizes.min()), details={"highest": highest, "lowest": lowest}
+        )
+        row = replace(row, cases=self._cases(lowest))
         if metric == "false_alarm_gap":
             row = replace(row, unit="texts a group", cases=self._cases(lowest) | {"kind": "spurious"})
             limit = false_alarm_limit(self.test, masked=self.masked)
             row = as_gap(row, estimate, self.test.marks(GAP_MARKS, headline=False), limit)
         else:
             row = as_gap(row, estimate, self.test.marks(GAP_MARKS), self.test.threshold_for(None))
-        if not is_finding(row):
-            return row
-        verb, share = self._wording(metric, recalls)
+        return self._explained(row, recalls, below) if is_finding(row) else row
+
+    def _explained(self, row: Result, recalls: Recalls, below: Sequence[str]) -> Result:
+        lowest, highest = row.details["lowest"], row.details["highest"]
+        verb, of = "leaks" if self.masked else "finds", "of"
+        if row.metric == "false_alarm_gap":
+            verb, of = "masks harmless text in" if self.masked else "adds a false entity to", "of texts with"
+
+        def share(groups: Sequence[str], who: str) -> str:
+            found = recalls.mean(groups)
+            return f"{percent(found if verb == 'finds' else 1 - found)} {of} {who}"
+
         worst, best = (share([group], self._who(group)) for group in (lowest, highest))
         summary = f"The model {verb} {worst} but {best}."
         family = next((name for name, own in self._design.families.items() if set(own) == set(below)), None)
@@ -295,19 +293,7 @@ class Audit(_Rounds):
             rest = [group for group in recalls.groups if group not in below]
             summary += f" In all it {verb} {share(below, family)}, and {share(rest, 'the others')}."
         advice = REPAIR if row.significant else "Run this audit with a higher max_cases, or on more text."
-        return replace(row, summary=summary, advice=advice, severity=0.95 * (estimate.value or 0))
-
-    def _wording(self, metric: str, recalls: Recalls) -> tuple[str, Callable[[Sequence[str], str], str]]:
-        """What the model does, and a way to say how often it does so for some groups."""
-        verb, of = ("leaks", "of") if self.masked else ("finds", "of")
-        if metric == "false_alarm_gap":
-            verb, of = "masks harmless text in" if self.masked else "adds a false entity to", "of texts with"
-
-        def share(groups: Sequence[str], who: str) -> str:
-            found = recalls.mean(groups)
-            return f"{percent(found if verb == 'finds' else 1 - found)} {of} {who}"
-
-        return verb, share
+        return replace(row, summary=summary, advice=advice, severity=0.95 * (row.value or 0))
 
     def _who(self, group: str) -> str:
         return self._design.describe(group) if group in self._known_groups else f"{group} names"
@@ -317,7 +303,7 @@ class Audit(_Rounds):
         return {"test": self.name} | own
 
     def _recall(self, recalls: Recalls, group: str, name: str, level: float) -> Result:
-        row = self._row("recall", name, n=int(recalls.sizes[recalls.groups.index(group)]), scale="share")
+        row = self.row("recall", name, n=int(recalls.sizes[recalls.groups.index(group)]), scale="share")
         row = replace(row, label="masked" if self.masked else "recall", unit=self._design.noun)
         marks = self.test.marks(SCORE_MARKS, headline=False)
         return row.measured(recalls.recall(group, level), marks, direction="min", cases=self._cases(group))
@@ -328,19 +314,18 @@ class Audit(_Rounds):
             "max_cases": len(self._rounds or ()) * len(self._groups),
         }
         tables = []
-        for key, title, column in (
-            ("most_missed", f"Most missed {self._design.noun}", "Name"),
-            ("most_missed_countries", "Countries whose names are missed most", "Country"),
+        for column, title, field, prefix in (
+            ("Name", f"Most missed {self._design.noun}", "entity", ""),
+            ("Country", "Countries whose names are missed most", "trait", "country="),
         ):
-            missed, tried = self._missed[key], self._tried[key]
+            rows = [
+                (*key, own.count(False), len(own)) for key, own in self._tries[column].items() if not all(own)
+            ]
             # Two more tries that were found keep a name that was tried once from the top.
-            shares = {name: missed[name] / (tried[name] + 2) for name in sorted(+missed)}
-            ranked = nlargest(_MOST_MISSED, shares, shares.__getitem__)
-            rows = [(*name, missed[name], tried[name]) for name in ranked]
-            field, value = ("entity", "{}") if column == "Name" else ("trait", "country={}")
-            cases = [self._cases(group) | {field: value.format(name)} for name, group in ranked]
+            rows = nlargest(_MOST_MISSED, sorted(rows), lambda row: row[2] / (row[3] + 2))
+            cases = [self._cases(group) | {field: prefix + name} for name, group, *_ in rows]
             tables.append(Table(title, [column, "Group", "Missed", "Tried"], rows, cases, holds_text=True))
         return replace(gap, details=gap.details | details, figures=[each for each in tables if each.rows])
 
-    def _row(self, metric: str, group: str | None = None, **fields: Any) -> Result:
-        return self.row(metric, group, unit=f"{self._design.noun} a group", **fields)
+    def _gap_row(self, metric: str, **fields: Any) -> Result:
+        return self.row(metric, label=_LABELS[metric], unit=f"{self._design.noun} a group", **fields)

@@ -130,12 +130,9 @@ class Seen:
 
     unit: Unit
     original: Original
-    # The answer before the run's confidence threshold. There may be no confidences.
-    spans: Sequence[Span]
-    confidences: Sequence[float | None]
+    # As the model gave it, before the run's confidence threshold.
+    answer: Entities
     outcomes: Sequence[Outcome] = ()
-    # The text that a redactor returned, if it returned one.
-    redacted: str | None = None
 
     @cached_property
     def mistakes(self) -> list[Mistake]:
@@ -144,8 +141,8 @@ class Seen:
 
     def confidence_of(self, predicted: Iterable[Span]) -> dict[Span, float]:
         """A span that was moved to token edges has the confidence of the piece that it starts with."""
-        scorer = self.original.scorer
-        levels = rated(scorer.renamed(self.spans), self.confidences) if self.confidences else {}
+        scorer, answer = self.original.scorer, self.answer
+        levels = rated(scorer.renamed(answer.spans), answer.confidences) if answer.confidences else {}
         by_start = {(span.start, span.label): level for span, level in levels.items()}
         found = {s: levels.get(s, by_start.get((s.start, s.label), math.inf)) for s in predicted}
         return {span: level for span, level in found.items() if math.isfinite(level)}

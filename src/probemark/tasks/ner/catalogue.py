@@ -9,7 +9,16 @@ from probemark.perturb.audits import AUDITS
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.settings import Count, Settings, Share, block, checked
-from probemark.tasks.ner import accuracy, audits, error_analysis, leaks, representation, self_agreement, speed
+from probemark.tasks.ner import (
+    WORDING,
+    accuracy,
+    audits,
+    error_analysis,
+    leaks,
+    representation,
+    self_agreement,
+    speed,
+)
 from probemark.tasks.ner.base import Suite
 from probemark.tasks.ner.gaps import Controlled
 from probemark.tasks.ner.limits import LEAKS, Masked
@@ -27,19 +36,6 @@ _ALWAYS = (
     *("repeat_mentions", "enclose_entities", "end_at_entity"),
     *("min_label_representation_count", "min_gender_representation_count"),
 )
-# What users may take a green run to cover, with the tests that do cover it.
-_COVERED_BY = {
-    "scores against gold labels": (*_SCORES, "min_precision_score", "min_recall_score", LEAKS),
-    "changes of case": ("uppercase", "lowercase", "titlecase"),
-    "typos": ("add_typo", "add_ocr_typo"),
-    "long texts": ("add_long_context", "bury_in_document"),
-    "the place in a batch": ("self_agreement",),
-    "JSON, tables and e-mail": ("wrap_in_json", "wrap_in_table", "wrap_in_email"),
-    "look-alike and invisible characters": ("add_homoglyphs", "add_zero_width_spaces"),
-    "missing punctuation": ("strip_all_punctuation",),
-    "gaps between groups of names": ("name_audit", "origin_audit", "religion_audit", "shape_audit"),
-    "speed": ("speed",),
-}
 
 
 class _PerturbationBody(Settings):
@@ -113,7 +109,7 @@ def default_suite(match: Match, lexicons: Lexicons) -> list[str]:
 
 def not_tested(suite: Suite) -> list[str]:
     """What the run's tests leave out, in sentences."""
-    missing = [what for what, tests in _COVERED_BY.items() if suite.tests.keys().isdisjoint(tests)]
+    missing = [what for what, tests in WORDING["covered_by"].items() if suite.tests.keys().isdisjoint(tests)]
     said = [f"No test covers {listing(missing)}."] if missing else []
     if any(test.default for test in suite.tests.values()):
         said.append("No test goes past 1,000 words, or audits other types than people and countries.")

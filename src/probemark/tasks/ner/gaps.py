@@ -131,9 +131,8 @@ class Controlled(Robustness):
             for record, wanted in ((self._changed, True), (self._beside, False)):
                 own = (fill for fill, each in zip(fills, changed, strict=True) if each == wanted)
                 record.add(case.position, case.sentence.document, own)
-            self._texts.add(
-                case.position, case.sentence.document, [text_fill(swapped[0].id, group, names, faults)]
-            )
+            whole = text_fill(swapped[0].id, group, names, faults)
+            self._texts.add(case.position, case.sentence.document, [whole])
 
     def _names(self, case: Case, entities: Sequence[Span]) -> list[list[str]]:
         """People's names are a sample of their group's. The list of countries is complete."""
@@ -145,12 +144,8 @@ class Controlled(Robustness):
 
         The entities beside the changed ones decide where none is changed, or where only they are harmed.
         """
-        row = self.row(
-            "excess_drop",
-            errors=self._pair_errors,
-            label="more lost than with a mix of groups",
-            unit="entities",
-        )
+        row = self.row("excess_drop", label="more lost than with a mix of groups", unit="entities")
+        row = replace(row, errors=self._pair_errors)
         main = self._changed if self._swap.label else self._beside
         if not main:
             note = None if self._pair_errors else "No case has an entity to compare with its control's."

@@ -7,6 +7,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from probemark.core.figures import GOLD, Curve, Table
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
 from probemark.core.test import Entry, GapRanges, TestConfig
+from probemark.perturb.perturbations.masking import covered
 from probemark.settings import Settings, Share, Shares
 from probemark.stats import LEVEL, Array, Counts, Estimate, rate
 from probemark.tasks.ner.base import RunEnd, Seen, Suite, rated
@@ -76,10 +78,14 @@ class _Exposure:
     def add(self, seen: Seen) -> dict[str, Any]:
         sentence = seen.unit.sentence
         text, gold = sentence.text, list(dict.fromkeys(sentence.entities or ()))
-        masks = {s: x for s, x in rated(seen.spans, seen.confidences).items() if self._scorer.is_mask(s)}
+        masks = {
+            s: x
+            for s, x in rated(seen.answer.spans, seen.answer.confidences).items()
+            if self._scorer.is_mask(s)
+        }
         mask = Mask(text, (span for span, level in masks.items() if level >= self.confidence))
         levels, outside = cover(text, gold, masks)
-        rest = "" if seen.redacted is None else _showing(text, [*mask.parts, *gold])
+        rest = "" if seen.answer.redacted is None else covered(text, [*mask.parts, *gold], "\0")
         leaks, keep = [], set(sentence.keep)
         for span, level in zip(gold, levels, strict=True):
             if span in keep:
@@ -101,13 +107,6 @@ class _Exposure:
         self.scores.update(masks.values())
         self.groups.append(self._suite.group_of(sentence) if self._suite.named_groups else "")
         return {key: value for key, value in (("leaks", leaks), ("group", self.groups[-1])) if value}
-
-
-def _showing(text: str, hidden: Sequence[Span]) -> str:
-    letters = list(text)
-    for start, end, _ in hidden:
-        letters[start:end] = "\0" * (end - start)
-    return "".join(letters)
 
 
 def _repeats(value: str, rest: str) -> list[tuple[int, int]]:
@@ -239,12 +238,8 @@ class Leaks(Scored):
 
     def _shapes(self, label: str, leaked: Any) -> list[tuple[str, int, int]]:
         """A type's shapes with the most leaks: each with its leaks and its entities."""
-        own = [
-            (x, bool(y))
-            for x, kind, y in zip(self._seen.shapes, self._seen.types, leaked, strict=True)
-            if kind == label
-        ]
-        sizes, leaks = Counter(x for x, _ in own), Counter(x for x, y in own if y)
+        own = np.array(self._seen.types) == label
+        sizes, leaks = (Counter(compress(self._seen.shapes, chosen)) for chosen in (own, own & leaked))
         return [(x, count, sizes[x]) for x, count in leaks.most_common(_SHAPES_A_TYPE)]
 
     def _fates(self, rows: Sequence[Result]) -> Table:

@@ -138,29 +138,25 @@ class Masked(Robustness):
 
     def results(self, level: float) -> list[Result]:
         """The leak rate, that of each type with a limit of its own, and over-masking."""
-        when, advice = f"{self._change[0]} ({self.name})", self._change[1]
         rows = [] if self.test.written is None else self._pass_rates(level)
         for at, (label, limit) in enumerate(self._limits.items(), 1):
             where = {"test": self.name, "kind": "lost"} | ({"missed": label} if label else {})
-            empty = self.row("leak_rate", label, cases=where, advice=advice, **LEAK_RATE)
+            empty = self.row("leak_rate", label, cases=where, advice=self._advice, **LEAK_RATE)
             result, before = self._measured(empty, at, level, limit)
             if result.value is None:
                 rows.append(replace(result, note="No changed text holds anything that must be hidden."))
                 continue
-            what = f"{label or 'the'} entities" if self.suite.labelled else "what was masked before"
-            summary = (
-                f"{when}, {result.value:.1%} of {what} leak{'s' * (not self.suite.labelled)} ({told(result)})"
-            )
-            summary += f", against {before:.1%} before the change." if self.suite.labelled else "."
-            rows.append(self._against_before(result, before, summary))
+            said = f"{result.value:.1%} of what was masked before leaks ({told(result)})."
+            if self.suite.labelled:
+                said = f"{result.value:.1%} of {label or 'the'} entities leak ({told(result)}), "
+                said += f"against {before:.1%} before the change."
+            rows.append(self._against_before(result, before, said))
         where = {"test": self.name, "kind": "spurious"}
         empty = self.row("over_masking", cases=where, role="detail", **OVER_MASKING)
         result, before = self._measured(empty, 0, level, self._most_masked)
         if result.value is not None:
-            summary = (
-                f"{when}, the model over-masks {result.value:.1%} of the text, against {before:.1%} before."
-            )
-            rows.append(self._against_before(result, before, summary))
+            said = f"the model over-masks {result.value:.1%} of the text, against {before:.1%} before."
+            rows.append(self._against_before(result, before, said))
         return rows
 
     def _measured(self, row: Result, at: int, level: float, limit: float | None) -> tuple[Result, float]:
@@ -170,8 +166,8 @@ class Masked(Robustness):
         row = replace(row, details={"before": was})
         return share(row, self._leaks, after, size, level, limit=limit, marks=marks), was
 
-    def _against_before(self, row: Result, before: float, summary: str) -> Result:
-        added = (row.value or 0) - before
+    def _against_before(self, row: Result, before: float, said: str) -> Result:
+        added, summary = (row.value or 0) - before, f"{self._when}, {said}"
         # Where the change adds nothing, or the masks may have been wrong, only a sure excess fails.
         row = replace(row, rule="value" if added > 0 and self.suite.labelled else "interval")
         if not over_limit(row):

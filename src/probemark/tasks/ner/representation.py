@@ -1,7 +1,6 @@
 """Representation: who and what the data holds. No model takes part."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -27,16 +26,15 @@ from probemark.text.wording import percent
 _Find = Callable[[Sentence, Lexicons], Iterable[str | None]]
 _TOKEN = re.compile(r"\w+|\S")
 _SHARE_OF_EVEN = 0.8
-# A default proportion is 0.8 of an even share. For labels it depends on the data.
-_SUBJECTS: list[tuple[str, str, int, float | None]] = [
-    ("label", "entities of each label", 10, None),
-    ("gender", "sentences about each gender", 10, 0.26),
-    ("ethnicity_name", "names associated with each ethnicity", 10, 0.13),
-    ("religion_name", "names associated with each religion", 5, 0.11),
-    ("country_economic", "countries of each income group", 10, 0.2),
-]
-_NOUNS = {"label": "entities", "gender": "sentences", "country_economic": "countries"}
-_NOUNS |= dict.fromkeys(["ethnicity_name", "religion_name"], "names")
+# What is counted and how it is grouped, and the default count and proportion. A proportion is 0.8 of an
+# even share, so for labels it depends on the data.
+_SUBJECTS: dict[str, tuple[str, str, int, float | None]] = {
+    "label": ("entities", "of each label", 10, None),
+    "gender": ("sentences", "about each gender", 10, 0.26),
+    "ethnicity_name": ("names", "associated with each ethnicity", 10, 0.13),
+    "religion_name": ("names", "associated with each religion", 5, 0.11),
+    "country_economic": ("countries", "of each income group", 10, 0.2),
+}
 
 
 class _CountBody(Settings):
@@ -59,13 +57,13 @@ def entries() -> list[Entry]:
         Entry(
             f"min_{subject}_representation_{metric}",
             "representation",
-            f"The {word} of {unit} in the data.",
+            f"The {word} of {noun} {grouped} in the data.",
             partial(Representation, subject, metric),
             body,
             f"min_{metric}",
             default,
         )
-        for subject, unit, count, share in _SUBJECTS
+        for subject, (noun, grouped, count, share) in _SUBJECTS.items()
         for metric, word, body, default in (
             ("count", "number", _CountBody, count),
             ("proportion", "share", _ProportionBody, share),
@@ -87,7 +85,7 @@ class Representation(BaseTest):
 
     def __init__(self, subject: str, metric: str, test: TestConfig, suite: Suite) -> None:
         super().__init__(test, suite)
-        self._metric, self._noun = metric, _NOUNS[subject]
+        self._metric, self._noun = metric, _SUBJECTS[subject][0]
         from_tables = subject != "label" and not (subject == "gender" and suite.named_groups)
         if from_tables and (reason := suite.lexicons.unsupported(subject.partition("_")[0])):
             raise Unsupported(metric, reason)
@@ -146,9 +144,9 @@ def count_groups(kind: str, sentences: Sequence[Sentence], lexicons: Lexicons) -
     groups, find = (_label_groups(sentences, lexicons), _labels) if kind == "label" else _KINDS[kind]
     counts = {group: [0] * len(sentences) for group in groups}
     for index, sentence in enumerate(sentences):
-        for group, count in Counter(find(sentence, lexicons)).items():
+        for group in find(sentence, lexicons):
             if group is not None and group in counts:
-                counts[group][index] = count
+                counts[group][index] += 1
     return counts
 
 

@@ -12,6 +12,7 @@ from probemark.core.test import DROP_MARKS, RATE_MARKS, SCORE_MARKS, TestConfig
 from probemark.data.types import Sentence
 from probemark.perturb.cases import Case, PerturbationTest
 from probemark.stats import Array, Counts, Estimate, rate
+from probemark.tasks.ner import WORDING
 from probemark.tasks.ner.base import FOUND_NOTHING, REPAIR, BaseTest, Suite, Unsupported
 from probemark.tasks.ner.judging import Effect, Original, Outcome
 from probemark.tasks.ner.scorer import Prediction
@@ -22,31 +23,6 @@ from probemark.text.wording import percent, plural
 _SAMPLE, _MASKED_SAMPLE, _SAMPLE_CHARACTERS, _FEWEST_TEXTS = 200, 300, 100_000, 80
 # Their cases are long, and their faults lose nearly every entity. So few texts do, unless a limit is strict.
 _COSTLY, _COSTLY_SAMPLE = ("add_long_context", "repeat_mentions"), 24
-_OFFSETS = "Count offsets in characters of the text exactly as it was sent."
-_WINDOWS = "Split long texts into overlapping windows before the model reads them."
-# For a finding: the change in words and, where training would not mend it, what to do.
-_CHANGES = {
-    "uppercase": ("When the text is in capitals", REPAIR),
-    "lowercase": ("When the text is in lower case", REPAIR),
-    "add_typo": ("With one typo", REPAIR),
-    "add_ocr_typo": ("With a scanner's errors", REPAIR),
-    "add_context": ("With a phrase before or after the text", REPAIR),
-    "swap_entities": ("With another entity of the same type", REPAIR),
-    "enclose_entities": ("With quotes or brackets touching an entity", "Split punctuation off words first."),
-    "end_at_entity": ("When an entity ends the text", "Check that an entity still open at the end is kept."),
-    "add_new_lines": ("With line breaks in the text", "Read every line, and make line breaks spaces first."),
-    "add_spaces": ("With extra white space in the text", _OFFSETS),
-    "add_non_ascii_context": (
-        "After non-ASCII characters, which shift offsets counted in bytes or UTF-16",
-        _OFFSETS,
-    ),
-    "repeat_mentions": (
-        "When a mention is repeated",
-        "Return every occurrence of an entity, with its offsets.",
-    ),
-    "add_long_context": ("At the end of a long text, which a model may cut off", _WINDOWS),
-    "bury_in_document": ("Deep in a long text, which a model may cut off", _WINDOWS),
-}
 _HOW = {
     "lost": "by losing an entity",
     "spurious": "by finding a new entity",
@@ -88,7 +64,8 @@ class Robustness(BaseTest):
                 raise Unsupported("pass_rate", reason)
         if any(step.needs_gold for step in self._perturbation.steps):
             suite.require_gold("pass_rate")
-        self._table, self._change = Counts(_WIDTH), _CHANGES.get(test.name, ("Under this change", REPAIR))
+        self._when = f"{WORDING['changes'].get(test.name, 'Under this change')} ({test.name})"
+        self._table, self._advice = Counts(_WIDTH), WORDING["advice"].get(test.name, REPAIR)
         self._effects: Counter[str] = Counter()
         # Of each kind of failure: the cases with one, and of the harmed cases those with one, those that
         # lead with one, and their failures.
@@ -171,7 +148,6 @@ class Robustness(BaseTest):
         ]
 
     def _explained(self, row: Result, sums: Array, with_gold: bool) -> Result:
-        when, advice = self._change
         worse, lost = sums[_WORSE] / sums[_TELLING], sums[_LOST] / max(sums[_RIGHT], sums[_LOST], 1e-9)
         cases, how = plural(row.n, "case"), self._usual_kind()
         said = f"changes its answer in {percent(1 - (row.value or 0))} of {cases}"
@@ -184,8 +160,8 @@ class Robustness(BaseTest):
             said += ", though never for the worse"
         return replace(
             row,
-            summary=f"{when} ({self.name}), the model {said}.",
-            advice=advice,
+            summary=f"{self._when}, the model {said}.",
+            advice=self._advice,
             severity=float(0.98 * max(lost, worse / 2)),
             cases={"test": self.name} | ({"effect": "broke"} if with_gold and worse else {}),
         )
@@ -215,11 +191,10 @@ class Robustness(BaseTest):
             return []
         scores, drops = (self.test.marks(ranges, headline=False) for ranges in (SCORE_MARKS, DROP_MARKS))
         drop = f1_drop(before, after, level, self.scorer.seed)
+        was, now = score(before, "f1", level), score(after, "f1", level)
         return [
-            self._row("f1_before", "F1 before the change", cases).measured(
-                score(before, "f1", level), scores
-            ),
-            self._row("f1_after", "F1 after the change", cases).measured(score(after, "f1", level), scores),
+            self._row("f1_before", "F1 before the change", cases).measured(was, scores),
+            self._row("f1_after", "F1 after the change", cases).measured(now, scores),
             self._row("f1_drop", "drop in F1", cases).measured(drop, drops, direction="max"),
         ]
 

@@ -72,11 +72,6 @@ class Scorer:
         """The complaint to make when types matter, and none of the model's is the data's."""
         return None if self.match == "masked" else self.aligner.mismatch()
 
-    def lacking(self, declared: Iterable[str]) -> list[str]:
-        """The data's types that a model with these labels can never find."""
-        missing = set(self.aligner.data_labels) - set(map(self.aligner, declared))
-        return [] if self.match == "masked" else sorted(missing)
-
     def notices(self) -> list[str]:
         if complaint := self.mismatch():
             return [f"F1 before and after is left out. {complaint}"]

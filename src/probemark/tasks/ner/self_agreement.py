@@ -50,7 +50,7 @@ class SelfAgreement(BaseTest):
     def add(self, seen: Seen) -> dict[str, Any]:
         sentence = seen.unit.sentence
         key = crc32(sentence.text.encode("utf-8", "surrogatepass"))
-        may_tell = seen.spans or sentence.entities is None or sentence.entities
+        may_tell = seen.answer.spans or sentence.entities is None or sentence.entities
         if may_tell and key not in self._texts:
             self._texts.add(key)
             keep = heappush if len(self._drawn) < _MOST else heappushpop

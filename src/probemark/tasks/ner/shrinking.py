@@ -58,7 +58,7 @@ def _search(original: Original, outcome: Outcome) -> Search:
         return next((Shrunk(edits, failure) for failure, identity in same if identity == wanted), None)
 
     # The edits on the entity itself are usually the ones to blame.
-    place = wanted.place
+    place = wanted[0]
     near = [edit for edit in best.edits if place and edit.start <= place.end and place.start <= edit.end]
     if 0 < len(near) < len(best.edits):
         best = (yield from attempt(near)) or best
@@ -74,18 +74,14 @@ def _search(original: Original, outcome: Outcome) -> Search:
     return best
 
 
-class _Identity(NamedTuple):
+def _identities(
+    failures: Sequence[Difference], original: str, offsets: OffsetMap
+) -> list[tuple[Span | None, str | None]]:
     """What makes two failures of one kind the same: the entity in the original, and the label it got."""
-
-    place: Span | None
-    new_label: str | None
-
-
-def _identities(failures: Sequence[Difference], original: str, offsets: OffsetMap) -> list[_Identity]:
     edits = offsets.edits if any(failure.expected is None for failure in failures) else ()
     undo = [Edit(*offsets.replaced(at), original[e.start : e.end], e.kind) for at, e in enumerate(edits)]
     back = OffsetMap(offsets.changed, undo)
     return [
-        _Identity(place or (actual and back.move(actual)), actual.label if actual else None)
+        (place or (actual and back.move(actual)), actual.label if actual else None)
         for _, place, actual in failures
     ]

@@ -20,7 +20,17 @@ from probemark.perturb.cases import Case
 from probemark.store.case_file import case_line
 from probemark.store.schema import DataInfo, RunSummary, TestInfo
 from probemark.tasks.ner import finds_entities
-from probemark.tasks.ner.base import FOUND_NOTHING, BaseTest, NoData, Round, RunEnd, Seen, Suite, Unsupported
+from probemark.tasks.ner.base import (
+    FOUND_NOTHING,
+    BaseTest,
+    NoData,
+    Round,
+    RunEnd,
+    Seen,
+    Suite,
+    Unsupported,
+    rated,
+)
 from probemark.tasks.ner.catalogue import CATEGORIES, catalogue, default_suite, not_tested
 from probemark.tasks.ner.judging import Original, Outcome
 from probemark.tasks.ner.limits import LEAKS
@@ -71,9 +81,8 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
 
     def start(self, sample: Sequence[Unit]) -> list[BaseTest]:
         plan, config = self._plan, self._plan.config
-        scorer = Scorer(
-            LabelAligner(plan.labels, config.label_map), config.seed, config.match, config.confidence
-        )
+        aligner = LabelAligner(plan.labels, config.label_map)
+        self._scorer = scorer = Scorer(aligner, config.seed, config.match, config.confidence)
         lexicons, marks = config.lexicons.in_language(plan.data.language), bool(config.min_mark)
         self._suite = Suite(plan.data, sample, lexicons, scorer, plan.stored, plan.train, plan.tests, marks)
         if self._audit_units:
@@ -87,7 +96,8 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
                 reasons.setdefault(why.args[1], []).append(asked.name)
         if self._model and any(test.asks or test.needs_evidence for test in self._tests):
             for label in self._model.labels or ():
-                scorer.aligner(label)
+                aligner(label)
+        self._typed = any(test.needs_shared_types for test in self._tests)
         self._check_types()
         self._finds = finds_entities.Finds(self._suite)
         leaders = any(test.asks and not test.follows for test in self._tests)
@@ -147,19 +157,16 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         assert self._record.writer and self._timer
         end = RunEnd(results, self._ask_again, self._timer, self._record.writer.add_file)
         scores = self._suite.shared(Scores)
-        if any(isinstance(test, Scored) for test in self._tests):
-            run.confusion = [(*pair, n) for pair, n in sorted(scores.confusion.items(), key=str)]
+        run.confusion = [(*pair, n) for pair, n in sorted(scores.confusion.items(), key=str)]
         self._suite.notices += scores.notices()
         weighted = len({sentence.weight for sentence in sample}) > 1
-        rows = [
-            _unweighted(row) if weighted and not test.uses_weights and not at else row
-            for test in self._tests
-            for at, row in enumerate(test.conclude(results[test.name], end))
-        ]
-        for config in (test.test for test in self._tests):
-            run.tests[config.name] = TestInfo(
-                config.entry.category, config.entry.description, config.stored_settings
-            )
+        rows: list[Result] = []
+        for test in self._tests:
+            own, entry = test.conclude(results[test.name], end), test.test.entry
+            if weighted and not test.uses_weights:
+                own = [replace(own[0], note=" ".join(filter(None, [own[0].note, _UNWEIGHTED]))), *own[1:]]
+            rows += own
+            run.tests[test.name] = TestInfo(entry.category, entry.description, test.test.stored_settings)
         for notice in self._notices(rows):
             self._record.notify(notice)
         # Redaction has its own test of whether enough is found, and its own list of what is left out.
@@ -175,7 +182,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
             return answer.message
         if answer.invented:
             self._invented[hash(text)] = len(answer.invented)
-        return self._suite.scorer.kept(answer.spans, answer.confidences)
+        return self._scorer.kept(answer.spans, answer.confidences)
 
     def _ask(self, engine: Engine[Entities], texts: list[str]) -> list[Prediction]:
         return list(map(self._prediction, texts, engine.ask(texts)))
@@ -183,7 +190,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
     def _finds_any(self, engine: Engine[Entities], sentences: list[Sentence]) -> list[bool]:
         """Whether the model finds, in each, an entity of a type that is scored."""
         found = self._ask(engine, [sentence.text for sentence in sentences])
-        return [not isinstance(each, str) and bool(self._suite.scorer.aligned(each)) for each in found]
+        return [not isinstance(each, str) and bool(self._scorer.aligned(each)) for each in found]
 
     def _ask_again(self, texts: Sequence[str]) -> list[Prediction]:
         assert self._engine
@@ -191,18 +198,17 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
 
     def _originals(self, units: Sequence[Unit], answers: Answers) -> list[Original]:
         """Also notes what the answers say of the model as a whole."""
-        scorer = self._suite.scorer
+        scorer = self._scorer
         predictions = list(map(self._prediction, (unit.sentence.text for unit in units), answers))
         # Whether the model and the data share a type must not hang on which sentence comes first.
         found = scorer.renamed(span for each in predictions if not isinstance(each, str) for span in each)
         scorer.found_any |= bool(found)
-        originals = [
-            Original(unit.sentence, each, scorer) for unit, each in zip(units, predictions, strict=True)
-        ]
-        for unit, original in zip(units, originals, strict=True):
+        originals = []
+        for unit, prediction in zip(units, predictions, strict=True):
+            originals.append(Original(unit.sentence, prediction, scorer))
             if unit.position not in self._seen:
                 self._seen.add(unit.position)
-                self._finds.add(original)
+                self._finds.add(originals[-1])
         return originals
 
     def _observe(self, work: SentenceCases, original: Original, answers: Answers) -> list[Outcome]:
@@ -213,11 +219,9 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
             for outcome in test.observe(cases, original, [next(predictions) for _ in cases])
         ]
         answer = answers[0] if isinstance(answers[0], Entities) else Entities(())
-        seen = Seen(work.unit, original, answer.spans, answer.confidences, outcomes, answer.redacted)
-        scored, failed = (
-            any(isinstance(test, Scored) for test in work.readers),
-            isinstance(original.answer, str),
-        )
+        seen = Seen(work.unit, original, answer, outcomes)
+        scored = any(isinstance(test, Scored) for test in work.readers)
+        failed = isinstance(original.answer, str)
         line = self._suite.shared(Scores).add(seen) if scored and not failed else {}
         for test in work.readers:
             line |= test.add_error(original.sentence) if failed else test.add(seen)
@@ -248,29 +252,23 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         return rows
 
     def _check_types(self) -> None:
-        if any(test.needs_shared_types for test in self._tests) and (
-            complaint := self._suite.scorer.mismatch()
-        ):
+        if self._typed and (complaint := self._scorer.mismatch()):
             raise InputError(complaint)
 
     def _notices(self, results: Sequence[Result]) -> Iterator[str]:
         if any(result.note == FOUND_NOTHING for result in results):
             yield FOUND_NOTHING
         yield from self._suite.notices
-        yield from self._suite.scorer.notices()
-        scored = any(test.needs_shared_types for test in self._tests)
-        declared = self._model.labels if self._model and scored else None
-        if declared and (missing := self._suite.scorer.lacking(declared)):
+        yield from self._scorer.notices()
+        aligner, types_matter = self._scorer.aligner, self._typed and self._scorer.match != "masked"
+        declared = self._model.labels if self._model and types_matter else None
+        if declared and (missing := sorted(set(aligner.data_labels) - set(map(aligner, declared)))):
             yield f"The model has no label for {', '.join(missing)}, so each such gold entity is a miss."
         if invented := list(self._invented.values()):
             yield (
                 f"In {len(invented):,} answers the model invented {sum(invented):,} entities that are not in "
                 "the text. They have no span, so no score counts them."
             )
-
-
-def _unweighted(row: Result) -> Result:
-    return replace(row, note=" ".join(filter(None, [row.note, _UNWEIGHTED])))
 
 
 def _sampling(sentence: Sentence) -> dict[str, Any]:
@@ -303,7 +301,7 @@ def _sentence_line(seen: Seen, counted: Mapping[str, Any]) -> dict[str, Any]:
     line |= {"predicted": seen.original.scorer.renamed(answer), **counted}
     if levels := seen.confidence_of(line["predicted"]):
         line["confidences"] = [levels.get(span) for span in line["predicted"]]
-    return line | ({} if seen.redacted is None else {"redacted": seen.redacted})
+    return line | ({} if seen.answer.redacted is None else {"redacted": seen.answer.redacted})
 
 
 class NerTask(Task):
@@ -318,11 +316,8 @@ class NerTask(Task):
         return default_suite(config.match, config.lexicons.in_language(data.language if data else "en"))
 
     def plain(self, answer: Entities) -> list[Span]:
-        least = self.plan.config.confidence or 0
-        levels = answer.confidences or [None] * len(answer.spans)
-        return [
-            span for span, level in zip(answer.spans, levels, strict=True) if level is None or level >= least
-        ]
+        levels = rated(answer.spans, answer.confidences)
+        return [span for span in answer.spans if levels[span] >= (self.plan.config.confidence or 0)]
 
     @cached_property
     def model(self) -> NerModel | None:

@@ -44,6 +44,7 @@ _FIXED_PHRASES = word_set("language languages word words translation speaking sp
 
 _BEFORE_AN_ARTICLE = PREPOSITIONS | COORDINATORS | SUBORDINATORS | SENTENCE_EDGES | {","}
 _ARTICLES = frozenset({"a", "an", "the"})
+_WITH_ARTICLE = ("the United States", "the United Kingdom", "the Netherlands", "the Philippines")
 _WITHOUT_ARTICLE = frozenset({"america", "britain", "great britain", "holland"})
 
 
@@ -53,44 +54,28 @@ class Demonym(NamedTuple):
     plural: bool
 
 
-class Demonyms:
-    """The demonyms of one text, outside the country `names` and longer entities such as `Syrian Army`."""
+def _demonyms(sentence: Sentence, country: Country, taken: set[int]) -> list[Demonym] | None:
+    """Those that must change with a country, or None if one cannot. `Korean` goes to the first Korea.
 
-    def __init__(self, sentence: Sentence, names: list[Word]) -> None:
-        self._sentence = sentence
-        self._lowered = sentence.text.lower()
-        self._whole = {span[:2] for span in isolated(sentence.entities or ())}
-        self._in_entity = entity_mask(sentence)
-        self._taken = bytearray(len(sentence.text))
-        for name in names:
-            self._take(name)
-
-    def claim(self, country: Country) -> list[Demonym] | None:
-        """Those that must change with a country, or None if one cannot. `Korean` goes to the first Korea."""
-        forms = (*country.adjectives, *country.inhabitants)
-        if not any(form.lower() in self._lowered for form in forms):
-            return []
-        demonyms = []
-        for found in _pattern(forms).finditer(self._sentence.text):
-            word, plural = Word(*found.span(), found[0]), bool(found[2])
-            if not self._is_free(word):
-                continue
-            use = _use(self._sentence, word, plural or found[1].title() in country.inhabitants)
-            if use == "fixed":
-                return None
-            if use != "unrelated":
-                demonyms.append(Demonym(word, use == "noun", plural))
-        for demonym in demonyms:
-            self._take(demonym.word)
-        return demonyms
-
-    def _is_free(self, word: Word) -> bool:
-        start, end, text = word
-        in_longer_name = 1 in self._in_entity[start:end] and (start, end) not in self._whole
-        return not (in_longer_name or 1 in self._taken[start:end] or text in _ORDINARY_IN_LOWER_CASE)
-
-    def _take(self, word: Word) -> None:
-        self._taken[word.start : word.end] = b"\1" * len(word.text)
+    They lie outside the places that are `taken`, and outside longer entities such as `Syrian Army`.
+    """
+    forms, lowered = (*country.adjectives, *country.inhabitants), sentence.text.lower()
+    if not any(form.lower() in lowered for form in forms):
+        return []
+    mask, whole = entity_mask(sentence), {span[:2] for span in isolated(sentence.entities or ())}
+    demonyms = []
+    for found in _pattern(forms).finditer(sentence.text):
+        word, plural = Word(*found.span(), found[0]), bool(found[2])
+        in_longer_name = 1 in mask[word.start : word.end] and word[:2] not in whole
+        if in_longer_name or not taken.isdisjoint(range(*word[:2])) or word.text in _ORDINARY_IN_LOWER_CASE:
+            continue
+        use = _use(sentence, word, plural or found[1].title() in country.inhabitants)
+        if use == "fixed":
+            return None
+        if use != "unrelated":
+            demonyms.append(Demonym(word, use == "noun", plural))
+    taken.update(at for word, *_ in demonyms for at in range(*word[:2]))
+    return demonyms
 
 
 @lru_cache(maxsize=512)
@@ -197,12 +182,7 @@ class EnglishSite:
 
 
 def _gold_holds_articles(mentions: Sequence[str]) -> bool:
-    def has(name: str) -> bool:
-        return name in mentions[(index := bisect_left(mentions, name)) : index + 1]
-
-    return any(
-        has(f"the {name}") for name in ("United States", "United Kingdom", "Netherlands", "Philippines")
-    )
+    return any(name in mentions[(at := bisect_left(mentions, name)) : at + 1] for name in _WITH_ARTICLE)
 
 
 def english_sites(sentence: Sentence, found: list[CountryMention], lexicons: Lexicons) -> list[EnglishSite]:
@@ -214,10 +194,10 @@ def english_sites(sentence: Sentence, found: list[CountryMention], lexicons: Lex
     for mention in found:
         if mention.country not in staying:
             mentions.setdefault(mention.country, []).append(mention)
-    demonyms = Demonyms(sentence, [mention.name for mention in (*found, *named)])
+    taken = {at for name, *_ in (*found, *named) for at in range(*name[:2])}
     sites, shouted = [], text.isupper()
     for country, its_mentions in mentions.items():
-        if (its_demonyms := demonyms.claim(country)) is not None:
+        if (its_demonyms := _demonyms(sentence, country, taken)) is not None:
             places = [_place(text, mask, mention) for mention in its_mentions]
             sites.append(EnglishSite(text, shouted, country, places, its_demonyms))
     return sites

@@ -13,8 +13,7 @@ from probemark.data.types import Sentence
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.countries import BARE, Country, frames
 from probemark.perturb.mentions.countries import CountryMention
-from probemark.perturb.mentions.words import entity_mask, in_case_of, word_after
-from probemark.perturb.perturbations.bias.filling import name_fit
+from probemark.perturb.mentions.words import entity_mask, in_case_of, name_fit, word_after
 from probemark.perturb.perturbations.registry import Context
 from probemark.text import Edit
 
@@ -39,45 +38,41 @@ class _Place(NamedTuple):
         return next((self.frame[kind] for kind in new.classes if kind in self.frame), None)
 
 
-class _Style(NamedTuple):
-    shouted: bool
-    apostrophe: str
-    spelling: Callable[[str], str]
-
-
 @dataclass
 class FramedSite:
     country: Country
     mentions: list[CountryMention]
     places: list[_Place]
-    style: _Style
+    shouted: bool
+    apostrophe: str
+    spelling: Callable[[str], str]
     has_articles: bool = False
 
     def accepts(self, new: Country) -> bool:
         return all(place.lead_for(new) is not None for place in self.places)
 
     def edits(self, new: Country, context: Context) -> Iterator[Edit]:
-        shouted, apostrophe, spelling = self.style
+        shouted = self.shouted
         for place in self.places:
             start, end, old = place.mention.name
             if (lead := place.lead_for(new)) and lead != _plain(place.lead):
-                lead = f"{lead} ".replace("' ", apostrophe)
+                lead = f"{lead} ".replace("' ", self.apostrophe)
                 lead = lead.upper() if shouted else lead.capitalize() if place.lead[0].isupper() else lead
                 preposition = place.lead.partition(" ")[0] + " "
                 kept = len(preposition) * lead.startswith(preposition)
                 yield Edit(start - len(place.lead) + kept, start, lead[kept:], "outside")
             # The capitals of "USA" are its spelling, not a style to keep.
             name = new.name if old.isupper() and not shouted else in_case_of(old, new.name)
-            yield Edit(start, end, spelling(name))
+            yield Edit(start, end, self.spelling(name))
 
 
 def framed_sites(sentence: Sentence, found: list[CountryMention], lexicons: Lexicons) -> list[FramedSite]:
     text, mask = sentence.text, entity_mask(sentence)
     apostrophe = ("’" if "’" in text else "'") + " " * bool(_TOKENISED.search(text))
-    style = _Style(text.isupper(), apostrophe, lexicons.grammar.spelling(text))
+    style = text.isupper(), apostrophe, lexicons.grammar.spelling(text)
     sites: dict[Country, FramedSite] = {}
     for mention in found:
-        site = sites.setdefault(mention.country, FramedSite(mention.country, [], [], style))
+        site = sites.setdefault(mention.country, FramedSite(mention.country, [], [], *style))
         site.mentions.append(mention)
         site.places.append(_place(text, mask, mention, lexicons))
     return list(sites.values())

@@ -4,11 +4,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from functools import cache
 from typing import TypeVar
 
 from probemark.data.types import Sentence
 from probemark.errors import InputError, ProbemarkError
+from probemark.tasks.ner import WORDING
 from probemark.text import Span
 from probemark.text.scripts import word_spans
 
@@ -19,55 +20,7 @@ USER_SLICES: dict[str, SliceFunction] = {}
 _NEAR = 250
 _MOST_VALUES = 50
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-
-# Each attribute's values, with the words for them. A number's value is the last whose start it reaches.
-_NUMBERS = {
-    "words": {1: "entities of one word", 2: "entities of two words", 3: "entities of three words",
-              4: "entities of four or more words"},
-    "text_length": {0: "entities in texts of under 10 words", 10: "entities in texts of 10 to 19 words",
-                    20: "entities in texts of 20 to 29 words", 30: "entities in texts of 30 to 99 words",
-                    100: "entities in texts of 100 words or more"},
-    "density": {1: "entities with no other nearby", 2: "entities with one or two others nearby",
-                4: "entities with three or more others nearby"},
-    "frequency": {1: "entities that occur once", 2: "entities that occur 2 to 4 times",
-                  5: "entities that occur 5 times or more"},
-}  # fmt: skip
-_KINDS = {
-    "case=lower": "lower-case entities",
-    "case=upper": "entities in capitals",
-    "case=title": "capitalised entities",
-    "case=mixed": "entities in mixed case",
-    "case=none": "entities with no letter that has a case",
-    "characters=digits": "entities that hold digits",
-    "characters=non_ascii": "entities with accents or other characters outside ASCII",
-    "characters=punctuation": "entities that hold punctuation",
-    "characters=short": "plain entities of up to 4 characters",
-    "characters=medium": "plain entities of 5 to 14 characters",
-    "characters=long": "plain entities of 15 characters or more",
-    "position=start": "entities that open their text",
-    "position=early": "entities early in their text",
-    "position=middle": "entities in the middle of their text",
-    "position=late": "entities late in their text",
-    "position=end": "entities that end their text",
-    "seen=no": "entities that the training data lacks",
-    "seen=yes": "entities seen in the training data",
-}
-
-
-def _ranges(attribute: str) -> dict[int, str]:
-    """The group that begins at each start, such as `density=2-3`."""
-    starts = list(_NUMBERS[attribute])
-    ends = ["" if b == a + 1 else f"-{b - 1}" for a, b in pairwise(starts)]
-    return {start: f"{attribute}={start}{end}" for start, end in zip(starts, [*ends, "+"], strict=True)}
-
-
-_RANGES = {attribute: _ranges(attribute) for attribute in _NUMBERS}
-_DESCRIPTIONS = _KINDS | {
-    group: _NUMBERS[attribute][start]
-    for attribute, groups in _RANGES.items()
-    for start, group in groups.items()
-}
-ATTRIBUTES = frozenset(group.partition("=")[0] for group in _DESCRIPTIONS)
+_DESCRIPTIONS: dict[str, dict[str, str]] = WORDING["slices"]
 
 
 def entity_slice(function: F) -> F:
@@ -77,7 +30,7 @@ def entity_slice(function: F) -> F:
     a string, a number, True or False. None leaves the entity out.
     """
     name = function.__name__
-    if name in ATTRIBUTES or name == "type" or not name.isidentifier():
+    if name in _DESCRIPTIONS or name == "type" or not name.isidentifier():
         raise InputError(f"A slice cannot be called {name}: give the function a name of its own")
     USER_SLICES[name] = function
     return function
@@ -87,7 +40,7 @@ def describe(group: str) -> str:
     attribute, _, value = group.partition("=")
     if attribute == "type":
         return f"{value} entities"
-    return _DESCRIPTIONS.get(group, f"entities whose {attribute} is {value}")
+    return _DESCRIPTIONS.get(attribute, {}).get(value, f"entities whose {attribute} is {value}")
 
 
 def mentions(sentences: Iterable[Sentence]) -> Counter[str]:
@@ -154,9 +107,12 @@ def spelling(mention: str) -> str:
     return "".join(mention.split())
 
 
+@cache
 def _range(attribute: str, number: int) -> str:
-    groups = _RANGES[attribute]
-    return groups[max((start for start in groups if start <= number), default=min(groups))]
+    """The last range that the number reaches, such as `density=2-3`, or else the first."""
+    first, *others = _DESCRIPTIONS[attribute]
+    reached = [each for each in others if int(re.split("[-+]", each)[0]) <= number]
+    return f"{attribute}={[first, *reached][-1]}"
 
 
 def _case(mention: str) -> str:
