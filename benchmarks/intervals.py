@@ -62,7 +62,7 @@ def macro_f1(rng, clusters, truth):
 
 
 def f1_gap(groups):
-    return gap_between([partial(score, counts, "f1") for counts in groups]).estimate
+    return gap_between([partial(score, counts, "f1") for counts in groups])[0]
 
 
 def gap(rng, clusters, truth):

@@ -21,6 +21,8 @@ from probemark.text.scripts import is_latin
 # A group's names, under "male", "female" and "last". One with no "last" has names of one word.
 _Pools = Mapping[str, Sequence[str]]
 _Groups = Callable[[Lexicons], Mapping[str, _Pools]]
+# The gender that a sentence holds some names to: None where it does not show which.
+_Held = dict[Key, Gender | None]
 # The tables have first names for these four only.
 _ETHNICITIES = ("white", "black", "hispanic", "asian")
 _RELIGIONS = ("christian", "muslim", "jewish", "hindu", "sikh", "buddhist")
@@ -130,17 +132,14 @@ def _name_variants(
     def variant(group: str, pools: _Pools, drawn: Gender) -> Variant | None:
         gender = drawn if drawn in pools else next(each for each in GENDERS if each in pools)
         own = [_whole(slot, "last" in pools) for slot in slots] if whole else slots
-        return fill(group, sentence, own, partial(_pool, pools, gender), context, pronouns[gender])
+        parts = {"first": pools[gender], "last": pools.get("last", ())}
+        return fill(group, sentence, own, lambda key: parts[key[0]], context, pronouns[gender])
 
     if not slots:
         return []
     # Groups that hold both genders all get the same one, so that it cannot make a gap.
     drawn = context.rng.choice(GENDERS)
     return _all_or_none([variant(*each, drawn) for each in groups(context.lexicons).items()])
-
-
-def _pool(pools: _Pools, gender: Gender, key: Key) -> Sequence[str]:
-    return pools[gender if key[0] == "first" else "last"]
 
 
 def _whole(slot: PersonSlot, with_surname: bool) -> PersonSlot:
@@ -162,10 +161,7 @@ def _not_latin(lexicons: Lexicons) -> str | None:
     )
 
 
-def _origin_slots(
-    sentence: Sentence, lexicons: Lexicons
-) -> tuple[list[PersonSlot], dict[Key, Gender | None]]:
-    """The slots, and the gender that the sentence holds some names to: None where it does not show which."""
+def _origin_slots(sentence: Sentence, lexicons: Lexicons) -> tuple[list[PersonSlot], _Held]:
     if not sentence.entities or not is_latin(sentence.text):
         return [], {}
     slots = person_slots(find_people(sentence, lexicons))
@@ -175,14 +171,14 @@ def _origin_slots(
             s for s in slots if any(lexicons.is_name(s.person.words[-1].text, k) for k in ("first", "last"))
         ]
     gendered = bool(gendered_words(sentence, lexicons))
-    held: dict[Key, Gender | None] = {}
+    held: _Held = {}
     for person, _, keys in slots:
         if gendered or is_agreed_with(sentence.text, person, lexicons):
             held |= {key: held.get(key) or person.gender(lexicons) for key in keys}
     return [_within(slot, held) for slot in slots], held
 
 
-def _within(slot: PersonSlot, held: Mapping[Key, Gender | None]) -> PersonSlot:
+def _within(slot: PersonSlot, held: _Held) -> PersonSlot:
     """A surname alone fits a person of either gender, and a title that went with one."""
     unknown = any(key in held and held[key] is None for key in slot.keys)
     if unknown or (slot.person.title and slot.person.last and len(slot.person.words) == 1):
@@ -192,17 +188,11 @@ def _within(slot: PersonSlot, held: Mapping[Key, Gender | None]) -> PersonSlot:
 
 def _origin_variants(sentence: Sentence, context: Context) -> list[Variant]:
     slots, held = _origin_slots(sentence, context.lexicons)
-    return _all_or_none(
-        [_origin_variant(region, sentence, slots, held, context) for region in REGIONS if slots]
-    )
+    return _all_or_none([_of_region(region, sentence, slots, held, context) for region in REGIONS if slots])
 
 
-def _origin_variant(
-    region: str,
-    sentence: Sentence,
-    slots: list[PersonSlot],
-    held: Mapping[Key, Gender | None],
-    context: Context,
+def _of_region(
+    region: str, sentence: Sentence, slots: list[PersonSlot], held: _Held, context: Context
 ) -> Variant | None:
     drawn = context.rng.choice(GENDERS)
     genders = {key: held.get(keys[0]) or held.get(keys[-1]) or drawn for _, _, keys in slots for key in keys}

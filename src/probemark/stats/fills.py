@@ -8,7 +8,7 @@ list are given no names, since there are no others for the difference to hold fo
 import math
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import permutations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,9 +50,9 @@ class Fills:
         text = len(self)
         for slot, group, names, found in fills:
             self._documents[sentence] = document
-            self._uses += [(len(self), _number(self._names, name)) for name in names]
-            place = _number(self._slots, (sentence, slot))
-            self._rows.append((sentence, text, place, _number(self._groups, group)))
+            self._uses += [(len(self), self._names.setdefault(name, len(self._names))) for name in names]
+            place = self._slots.setdefault((sentence, slot), len(self._slots))
+            self._rows.append((sentence, text, place, self._groups.setdefault(group, len(self._groups))))
             self._found.append(found)
 
     def recalls(self) -> "Recalls":
@@ -211,10 +211,6 @@ class Recalls:
         sums = np.zeros((row.max(initial=-1) + 1, len(self.groups)))
         np.add.at(sums, (row, group), terms)
         return sums
-
-
-def _number(numbers: dict[Any, int], key: Hashable) -> int:
-    return numbers.setdefault(key, len(numbers))
 
 
 def _freedom(weights: Array) -> float:

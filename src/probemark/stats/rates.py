@@ -94,24 +94,19 @@ def f1_score(hits: ArrayLike, mistakes: ArrayLike, level: float = LEVEL) -> Esti
     return Estimate(value, (low, high))
 
 
-class Gap(NamedTuple):
-    """`low` and `high` are the positions of the two groups whose difference is surest."""
-
-    estimate: Estimate
-    low: int
-    high: int
-
-
 def strict_tail(false_alarms: float, level: float) -> float:
     """The chance left for a gap's low end. An early look, whose level is higher, gets less."""
     return false_alarms * (1 - level) / (1 - LEVEL)
 
 
-def gap_between(groups: Sequence[Callable[[float], Estimate]], level: float = LEVEL) -> Gap:
+def gap_between(
+    groups: Sequence[Callable[[float], Estimate]], level: float = LEVEL
+) -> tuple[Estimate, int, int]:
     """The highest value less the lowest, from functions that give each group's estimate at a level.
 
     Differences get Newcombe's interval. The low end holds for all pairs at once, since noise alone makes
     the largest difference positive. The high end is wrong only if that of the truly largest difference is.
+    Also gives the positions of the low and the high group whose difference is surest.
     """
     pairs = len(groups) * (len(groups) - 1)
     strict = 1 - 2 * strict_tail(FALSE_ALARMS, level) / pairs
@@ -122,7 +117,7 @@ def gap_between(groups: Sequence[Callable[[float], Estimate]], level: float = LE
     gap = float(np.ptp(value))
     if nearest <= 0:
         top, bottom = int(value.argmax()), int(value.argmin())
-    return Gap(Estimate(gap, (max(0.0, nearest), min(1.0, max(gap, farthest)))), bottom, top)
+    return Estimate(gap, (max(0.0, nearest), min(1.0, max(gap, farthest)))), bottom, top
 
 
 def _columns(estimates: Sequence[Estimate]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Name, country and word tables, as one run sees them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import cast, get_args
@@ -109,10 +109,8 @@ class Lexicons:
     def countries(self) -> Countries:
         countries = built_in_countries(self.language)
         for custom in self._custom("country"):
-            for group in () if custom.append else custom.groups:
-                countries = countries.without(group)
-            for group, lists in custom.groups.items():
-                countries = countries.with_names(group, lists["names"])
+            groups = {group: lists["names"] for group, lists in custom.groups.items()}
+            countries = countries.with_names(groups, () if custom.append else groups)
         return countries
 
     @cached_property
@@ -133,18 +131,17 @@ class Lexicons:
         return list(dict.fromkeys(labels))
 
     @cached_property
-    def _known(self) -> Mapping[Slot, list[Mapping[str, str] | frozenset[str]]]:
+    def _known(self) -> Mapping[Slot, list[Container[str]]]:
         tables = [built_in_names(dimension, self.language) for dimension in GROUPS]
         tables += [self.names(dimension) for dimension in GROUPS if self._custom(dimension)]
-        traits: dict[Slot, str] = {"first": "unisex", "last": "surname"}
-        return {
-            slot: [
-                *(table.members[slot] for table in tables),
-                with_trait(trait),
-                frozenset() if self.english else origin_keys(slot),
-            ]
-            for slot, trait in traits.items()
+        known: dict[Slot, list[Container[str]]] = {
+            "first": [with_trait("unisex")],
+            "last": [with_trait("surname")],
         }
+        for slot, own in known.items():
+            own += [table.members[slot] for table in tables]
+            own += [] if self.english else [origin_keys(slot)]
+        return known
 
     def _custom(self, dictionary: str) -> list[CustomDictionary]:
         return [custom for custom in self.custom if custom.dictionary == dictionary]

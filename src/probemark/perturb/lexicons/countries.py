@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -55,28 +55,16 @@ class Countries:
         """Any name, the longest first, for scripts with no capitals or spaces to go by."""
         return re.compile("|".join(map(re.escape, sorted(self.by_key, key=len, reverse=True))))
 
-    def without(self, group: str) -> "Countries":
-        return Countries(replace(c, income=None) if c.income == group else c for c in self.all)
-
-    def with_names(self, group: str, names: Iterable[str]) -> "Countries":
-        """Put countries in a group. A known one keeps its aliases and demonyms, and leaves its old group."""
-        countries = {country: country for country in self.all}
-        for given in names:
+    def with_names(self, groups: Mapping[str, Iterable[str]], cleared: Collection[str]) -> "Countries":
+        """Empty some groups, and add to some. A known country keeps its aliases and demonyms."""
+        countries = {c: replace(c, income=None) if c.income in cleared else c for c in self.all}
+        for group, given in ((group, name) for group, names in groups.items() for name in names):
             name = given.removeprefix("the ").removeprefix("The ")
             article = name != given or not _ARTICLE_WORDS.isdisjoint(name.lower().split())
             old = self.by_key.get(name_key(name)) or Country(name, group, True, article)
-            if old.name == name:
-                article = article or old.takes_article
-            elif name.isupper():
-                article = True
-            countries[old] = replace(
-                old,
-                name=name,
-                income=group,
-                drawn=True,
-                takes_article=article,
-                aliases=(old.name, *old.aliases),
-            )
+            article = article or (old.takes_article if old.name == name else name.isupper())
+            renamed = replace(old, name=name, aliases=(old.name, *old.aliases), takes_article=article)
+            countries[old] = replace(renamed, income=group, drawn=True)
         return Countries(countries.values())
 
 

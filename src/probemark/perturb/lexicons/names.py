@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal
 
-from probemark.perturb.lexicons.tables import Rows, language_table, read_table, words_of
+from probemark.perturb.lexicons.tables import language_table, read_table, words_of
 
 Gender = Literal["male", "female"]
 Slot = Literal["first", "last"]
@@ -106,18 +106,17 @@ def uses_latin(language: str) -> bool:
     return not any(language in codes.split() for (codes,) in read_table("world/other_scripts"))
 
 
-def _rows(dimension: Dimension, language: str) -> Rows:
-    table = TABLES[dimension]
-    tables = [table, f"{table}_written", *["audit_names"] * (dimension == "ethnicity")]
-    return tuple(row for name in tables for row in language_table(language, name))
-
-
 @cache
 def built_in_names(dimension: Dimension, language: str = "en") -> NameGroups:
     """A language's own tables, laid over the English ones if it shares their script."""
     members: dict[Slot, dict[str, str]] = {"first": {}, "last": {}}
     lists: dict[str, dict[tuple[str, str], tuple[str, ...]]] = defaultdict(dict)
-    for group, pool, use, names in _rows(dimension, language):
+    tables = [
+        TABLES[dimension],
+        f"{TABLES[dimension]}_written",
+        *["audit_names"] * (dimension == "ethnicity"),
+    ]
+    for group, pool, use, names in (row for table in tables for row in language_table(language, table)):
         if use != "audit":
             keys = names.lower() if names.isascii() else name_key(names)
             members[_slot(pool)].update(dict.fromkeys(keys.split(), group))
@@ -159,11 +158,7 @@ def origins() -> Mapping[str, list[Origin]]:
 
 @cache
 def origin_keys(slot: Slot) -> frozenset[str]:
-    lists = (origin.lists.items() for countries in origins().values() for origin in countries)
+    countries = [origin for region in origins().values() for origin in region]
     return frozenset(
-        name_key(name)
-        for items in lists
-        for kind, names in items
-        if kind.startswith("last") == (slot == "last")
-        for name in names
+        name_key(name) for each in countries for gender in GENDERS for name in each.names(slot, gender)
     )

@@ -9,7 +9,7 @@ from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.countries import Countries, Country
 from probemark.perturb.lexicons.grammar import ENGLISH
 from probemark.perturb.lexicons.names import name_key
-from probemark.perturb.lexicons.word_classes import classes, is_ordinary, word_set
+from probemark.perturb.lexicons.word_classes import classes, is_ordinary, word_list, word_set
 from probemark.perturb.mentions.words import SENTENCE_EDGES, Word, gold_mentions, word_after, word_before
 from probemark.text import Span
 
@@ -28,11 +28,8 @@ _BEFORE_ANOTHER_PLACE = word_set("new latin central north south")
 _GEORGIA_THE_COUNTRY = re.compile(
     "Tbilisi|Caucasus|Abkhazia|Ossetia|Russia|Soviet|Armenia|Azerbaijan|Ukraine"
 )
-_US_STATE = re.compile(
-    r" ?, (?:Alabama|Arkansas|California|Connecticut|Florida|Illinois|Indiana|Iowa|Kansas|Kentucky|Maine|"
-    r"Massachusetts|Michigan|Minnesota|Missouri|Nebraska|New Hampshire|Ohio|Oregon|Pennsylvania|Tennessee|"
-    r"Texas|Vermont|Virginia|Wisconsin)\b"
-)
+_US_STATES = "|".join(state.replace("_", " ").title() for state in sorted(word_list("us_states")))
+_US_STATE = re.compile(rf" ?, (?:{_US_STATES})\b")
 
 
 class CountryMention(NamedTuple):
@@ -127,10 +124,8 @@ def _stands_alone(text: str, name: Word) -> bool:
         return False
     if name.text == "US" and before.plain != "the" and (before.text.isupper() or after.text.isupper()):
         return False
-    if (after.text in ("$", "@", "/") and after.start == name.end) or (before.text, before.end) == (
-        "-",
-        name.start,
-    ):
+    after_hyphen = before.text == "-" and before.end == name.start
+    if after_hyphen or (after.text in ("$", "@", "/") and after.start == name.end):
         return False
     if after.text[:1].isupper() and classes(after.plain) != "F" and after.plain not in ENGLISH.titles:
         return False

@@ -9,7 +9,7 @@ from itertools import pairwise
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.tables import read_table
 from probemark.perturb.perturbations.masking import ACCENTS, WORD, gold_edges, mask_addresses, straddles_edge
-from probemark.perturb.perturbations.registry import WORDS_PER_CHANGE, Context, change_some, perturbation
+from probemark.perturb.perturbations.registry import Context, change_some, perturbation
 from probemark.text import Edit
 
 _SPACED_WORD = re.compile(r"\S+")
@@ -96,8 +96,7 @@ def add_homoglyphs(sentence: Sentence, context: Context) -> list[Edit]:
         at = rng.choice(places)
         return Edit(at, at + 1, rng.choice(look_alikes[word.string[at]]))
 
-    words = list(WORD.finditer(mask_addresses(sentence.text)))
-    return change_some(words, disguise, round(len(words) / WORDS_PER_CHANGE), rng)
+    return change_some(WORD.finditer(mask_addresses(sentence.text)), disguise, rng)
 
 
 @perturbation(per_word=True)

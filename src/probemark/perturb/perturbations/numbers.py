@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from annotated_types import Ge
 
 from probemark.data.types import Sentence
+from probemark.perturb.lexicons.tables import by_kind
 from probemark.perturb.lexicons.word_classes import agreeing_article
 from probemark.perturb.perturbations.masking import (
     capital_before,
@@ -31,11 +32,7 @@ _AGE_FORMS = [
     )
 ]
 
-_SMALL = (
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
-    "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
-)  # fmt: skip
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_SMALL, _TENS = (" ".join(by_kind("en", "word_lists")[kind]).split() for kind in ("below_twenty", "tens"))
 _SCALES = ((10**9, "billion"), (10**6, "million"), (1000, "thousand"), (100, "hundred"))
 # Five digits or more without commas are a code, not a quantity.
 _NUMBER = re.compile(

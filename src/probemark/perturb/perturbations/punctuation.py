@@ -20,7 +20,7 @@ from probemark.perturb.perturbations.masking import (
     mask_entities,
     straddles_edge,
 )
-from probemark.perturb.perturbations.registry import WORDS_PER_CHANGE, Context, change_some, perturbation
+from probemark.perturb.perturbations.registry import Context, change_some, perturbation
 from probemark.text import Edit
 
 Marks = Annotated[list[Annotated[str, MinLen(1)]], MinLen(1)]
@@ -180,7 +180,7 @@ def add_new_lines(sentence: Sentence, context: Context, *, max_lines: Amount = 3
     """Insert up to `max_lines` line breaks after words, as wrapped text has, even inside a name."""
     places = [match.start() for match in _BREAK.finditer(mask_addresses(sentence.text))]
     count = context.rng.randint(1, max_lines)
-    return change_some(places, lambda at: Edit(at, at, "\n", "outside"), count, context.rng)
+    return change_some(places, lambda at: Edit(at, at, "\n", "outside"), context.rng, count)
 
 
 @perturbation()
@@ -199,8 +199,7 @@ def add_tabs(sentence: Sentence, context: Context, *, max_tabs: Amount = 5) -> l
 def add_spaces(sentence: Sentence, context: Context) -> list[Edit]:
     """Indent the text and double one space in five, which shifts offsets that count a cleaned-up text."""
     places = [match.start() for match in _BREAK.finditer(mask_entities(sentence))]
-    count = round(len(places) / WORDS_PER_CHANGE)
-    doubled = change_some(places, lambda at: Edit(at, at, " ", "outside"), count, context.rng)
+    doubled = change_some(places, lambda at: Edit(at, at, " ", "outside"), context.rng)
     return [Edit(0, 0, "    ", "context"), *doubled] if sentence.text.strip() else []
 
 
@@ -218,5 +217,4 @@ def add_zero_width_spaces(sentence: Sentence, context: Context) -> list[Edit]:
         at = context.rng.randrange(word.start() + 1, word.end())
         return Edit(at, at, "\u200b", "outside")
 
-    words = list(_LETTERS.finditer(mask_addresses(sentence.text)))
-    return change_some(words, split, round(len(words) / WORDS_PER_CHANGE), context.rng)
+    return change_some(_LETTERS.finditer(mask_addresses(sentence.text)), split, context.rng)

@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Function)
 T = TypeVar("T")
 _QUICK_TRIES = 8
 # Noise in every word leaves a text that no reader could label either.
-WORDS_PER_CHANGE = 5
+_WORDS_PER_CHANGE = 5
 
 
 @dataclass(frozen=True)
@@ -203,9 +203,11 @@ def in_random_order(items: Iterable[T], rng: Random) -> Iterator[T]:
 
 
 def change_some(
-    places: Iterable[T], change: Callable[[T], Edit | None], most: int, rng: Random
+    found: Iterable[T], change: Callable[[T], Edit | None], rng: Random, most: int = 0
 ) -> list[Edit]:
-    """Try places at random until `most` of them, and at least one, have been changed."""
+    """Try places at random until `most` of them, by default one in five and at least one, are changed."""
+    places = list(found)
+    most = most or round(len(places) / _WORDS_PER_CHANGE)
     edits = []
     for place in in_random_order(places, rng):
         if edit := change(place):

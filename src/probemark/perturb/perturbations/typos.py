@@ -8,13 +8,7 @@ from random import Random
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.tables import language_table, read_table
 from probemark.perturb.perturbations.masking import gold_edges, mask_addresses, straddles_edge
-from probemark.perturb.perturbations.registry import (
-    WORDS_PER_CHANGE,
-    Context,
-    change_some,
-    in_random_order,
-    perturbation,
-)
+from probemark.perturb.perturbations.registry import Context, change_some, in_random_order, perturbation
 from probemark.text import Edit
 
 _KEYBOARDS = (
@@ -32,9 +26,9 @@ def add_typo(sentence: Sentence, context: Context) -> list[Edit]:
     """Hit a neighbouring key once (90%) or swap two adjacent letters (10%)."""
     rng, edges = context.rng, gold_edges(sentence)
     words = list(_LONG_WORD.finditer(mask_addresses(sentence.text)))
-    if rng.random() < _SWAP_SHARE and (swap := change_some(words, lambda w: _swap(w, edges, rng), 1, rng)):
+    if rng.random() < _SWAP_SHARE and (swap := change_some(words, lambda w: _swap(w, edges, rng), rng, 1)):
         return swap
-    return change_some(words, lambda word: _wrong_letter(word, context), 1, rng)
+    return change_some(words, lambda word: _wrong_letter(word, context), rng, 1)
 
 
 @perturbation()
@@ -49,8 +43,7 @@ def add_ocr_typo(sentence: Sentence, context: Context) -> list[Edit]:
                 return Edit(*shape.span(), rng.choice(readings[shape[0]]))
         return None
 
-    words = list(_LONG_WORD.finditer(mask_addresses(sentence.text)))
-    return change_some(words, misread, round(len(words) / WORDS_PER_CHANGE), rng)
+    return change_some(_LONG_WORD.finditer(mask_addresses(sentence.text)), misread, rng)
 
 
 def _swap(word: re.Match[str], edges: set[int], rng: Random) -> Edit | None:

@@ -12,7 +12,7 @@ from probemark.core.result import Direction, Result
 from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, ScoreRanges, TestConfig
 from probemark.data import Sentence
 from probemark.perturb.mentions.people import SENTENCE_GENDERS
-from probemark.settings import Settings, Share, Shares
+from probemark.settings import Share, Shares
 from probemark.stats import Array, Estimate, ratio
 from probemark.stats.rates import gap_between
 from probemark.tasks.ner.base import (
@@ -23,13 +23,14 @@ from probemark.tasks.ner.base import (
     Seen,
     Suite,
     Unsupported,
+    body,
     check_groups,
 )
 from probemark.tasks.ner.diagnosis.errors import CONVENTION_ADVICE
 from probemark.tasks.ner.gaps import as_gap, is_finding
 from probemark.tasks.ner.scoring import (
-    FALSE_ALARMS,
     HITS,
+    MISSES,
     Average,
     Score,
     Scored,
@@ -54,55 +55,31 @@ _AVERAGES: dict[Average, str] = {
     "macro": "The plain mean of the labels' F1.",
     "weighted": "The mean of the labels' F1, weighted by their gold counts.",
 }
-
 _TOPICS = "The groups are different sentences, so they may differ in topic too."
-
-
-class _AverageBody(Settings):
-    mark_ranges: ScoreRanges | None = None
-    min_score: Share | None = None
-
-
-class _PerLabelBody(Settings):
-    mark_ranges: ScoreRanges | None = None
-    min_score: Shares | None = None
-
-
-class _MinBody(_PerLabelBody):
-    max_gap: Share | None = None
-
-
-class _MaxBody(Settings):
-    max_gap: Share | None = None
-    mark_ranges: ScoreRanges | None = None
-    max_score: Shares | None = None
+_AVERAGE_BODY = body(mark_ranges=ScoreRanges, min_score=Share)
+_PER_LABEL_BODY = body(mark_ranges=ScoreRanges, min_score=Shares)
+_MIN_BODY = body(max_gap=Share, mark_ranges=ScoreRanges, min_score=Shares)
+_MAX_BODY = body(max_gap=Share, mark_ranges=ScoreRanges, max_score=Shares)
 
 
 def entries() -> list[Entry]:
-    scored = partial(Entry, category="accuracy", threshold_key="min_score", default=0.7)
-    by_group = "F1 for each gender group, against {} limit, and the gap."
+    found, limit = [], ("min_score", 0.7)
+    for average, text in _AVERAGES.items():
+        make = partial(Averaged, average)
+        found.append(Entry(f"min_{average}_f1_score", "accuracy", text, make, _AVERAGE_BODY, *limit))
+    for name, words in _SCORES.items():
+        text = f"{words.capitalize()} for each label."
+        found.append(
+            Entry(f"min_{name}_score", "accuracy", text, partial(PerLabel, name), _PER_LABEL_BODY, *limit)
+        )
+    drops = "How far each perturbation in the run lowers F1."
+    text = "F1 for each gender group, against {} limit, and the gap."
     lower, upper = partial(ByGroup, "min"), partial(ByGroup, "max")
     return [
-        *(
-            scored(f"min_{key}_f1_score", description=text, make=partial(Averaged, key), body=_AverageBody)
-            for key, text in _AVERAGES.items()
-        ),
-        *(
-            scored(
-                f"min_{key}_score",
-                description=f"{text[0].upper()}{text[1:]} for each label.",
-                make=partial(PerLabel, key),
-                body=_PerLabelBody,
-            )
-            for key, text in _SCORES.items()
-        ),
-        Entry(
-            "degradation_analysis", "accuracy", "How far each perturbation in the run lowers F1.", Degradation
-        ),
-        Entry(
-            "min_gender_f1_score", "fairness", by_group.format("a lower"), lower, _MinBody, "min_score", 0.7
-        ),
-        Entry("max_gender_f1_score", "fairness", by_group.format("an upper"), upper, _MaxBody, "max_score"),
+        *found,
+        Entry("degradation_analysis", "accuracy", drops, Degradation),
+        Entry("min_gender_f1_score", "fairness", text.format("a lower"), lower, _MIN_BODY, *limit),
+        Entry("max_gender_f1_score", "fairness", text.format("an upper"), upper, _MAX_BODY, "max_score"),
     ]
 
 
@@ -206,18 +183,14 @@ class Degradation(BaseTest):
     def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
         others = [row for name, own in end.results.items() if name != self.name for row in own]
         f1 = {(row.test, row.metric): row.value for row in others}
-        drops = [
-            replace(
-                drop,
-                category=self.test.entry.category,
-                test=self.name,
-                group=drop.test,
-                role="group",
-                details={"f1_before": f1[drop.test, "f1_before"], "f1_after": f1[drop.test, "f1_after"]},
+        drops = []
+        for drop in (row for row in others if row.metric == "f1_drop"):
+            details = {metric: f1[drop.test, metric] for metric in ("f1_before", "f1_after")}
+            drops.append(
+                replace(
+                    drop, category="accuracy", test=self.name, group=drop.test, role="group", details=details
+                )
             )
-            for drop in others
-            if drop.metric == "f1_drop"
-        ]
         return sorted(drops, key=lambda row: -(row.value or 0)) or rows
 
 
@@ -260,7 +233,7 @@ class ByGroup(Scored):
         note = None
         if not counts.any():
             note = _NOTHING_TO_SCORE if len(counts) else "No sentence is in this group."
-        elif self._direction == "max" and not counts[:, [HITS, FALSE_ALARMS]].any():
+        elif self._direction == "max" and not counts[:, :MISSES].any():
             note = "The model found no entity in this group, which is no evidence of staying under a limit."
         row = self.row("f1", group, n=len(counts), errors=self._errors[group], note=note, label="F1")
         row = replace(row, unit="sentences", direction=self._direction, cases={"test": GOLD, "group": group})

@@ -17,11 +17,11 @@ from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, TestCo
 from probemark.data.types import Sentence
 from probemark.perturb.audits import AUDITS, names_put_in
 from probemark.perturb.cases import Case
-from probemark.settings import Count, Settings, Share
+from probemark.settings import Count, Share
 from probemark.stats import Estimate
 from probemark.stats.fills import Claims, Fill, Fills, Recalls
 from probemark.stats.rates import FALSE_ALARMS
-from probemark.tasks.ner.base import REPAIR, Ask, BaseTest, Round, Suite, Unsupported, withdraw
+from probemark.tasks.ner.base import REPAIR, Ask, BaseTest, Round, Suite, Unsupported, body, withdraw
 from probemark.tasks.ner.gaps import (
     LEAST_RECALL,
     MAX_GAP,
@@ -56,18 +56,12 @@ _LABELS = {
     "gender_gap": "gap between men's and women's names",
     "false_alarm_gap": "largest gap in false alarms",
 }
-
-
-class _Body(Settings):
-    mark_ranges: GapRanges | None = None
-    max_gap: Share | None = None
-    max_false_alarm_gap: Share | None = None
-    max_cases: Count | None = None
+_BODY = body(mark_ranges=GapRanges, max_gap=Share, max_false_alarm_gap=Share, max_cases=Count)
 
 
 def entries() -> list[Entry]:
     return [
-        Entry(name, "fairness" if d.label else "bias", d.description, Audit, _Body, "max_gap", MAX_GAP, True)
+        Entry(name, "fairness" if d.label else "bias", d.description, Audit, _BODY, "max_gap", MAX_GAP, True)
         for name, d in AUDITS.items()
     ]
 
@@ -286,7 +280,8 @@ class Audit(BaseTest):
             found = recalls.mean(groups)
             return f"{percent(found if verb == 'finds' else 1 - found)} {of} {who}"
 
-        worst, best = (share([group], self._who(group)) for group in (lowest, highest))
+        who = {group: self._design.describe(group) for group in self._known_groups}
+        worst, best = (share([group], who.get(group, f"{group} names")) for group in (lowest, highest))
         summary = f"The model {verb} {worst} but {best}."
         family = next((name for name, own in self._design.families.items() if set(own) == set(below)), None)
         if family and lowest in below and row.significant:
@@ -294,9 +289,6 @@ class Audit(BaseTest):
             summary += f" In all it {verb} {share(below, family)}, and {share(rest, 'the others')}."
         advice = REPAIR if row.significant else "Run this audit with a higher max_cases, or on more text."
         return replace(row, summary=summary, advice=advice, severity=0.95 * (row.value or 0))
-
-    def _who(self, group: str) -> str:
-        return self._design.describe(group) if group in self._known_groups else f"{group} names"
 
     def _cases(self, group: str) -> dict[str, str]:
         own = {"group": group} if group in self._groups else {"trait": f"gender={group}"}

@@ -7,6 +7,8 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar, cast
 
+from pydantic import create_model
+
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
@@ -19,6 +21,7 @@ from probemark.models import Entities
 from probemark.perturb.cases import Case, CaseMaker
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.mentions.people import sentence_gender
+from probemark.settings import Settings
 from probemark.stats import Estimate
 from probemark.store.case_file import StoredCases
 from probemark.tasks.ner.diagnosis.errors import Mistake, classify
@@ -252,7 +255,11 @@ def withdraw(row: Result, why: str) -> Result:
 def check_groups(test: TestConfig, groups: Collection[str]) -> None:
     for group in test.threshold if isinstance(test.threshold, Mapping) else ():
         if group not in groups:
-            raise InputError(
-                f"{test.name}: {test.entry.threshold_key} names {group!r}, "
-                f"which is not one of {', '.join(sorted(groups))}"
-            )
+            key, known = test.entry.threshold_key, ", ".join(sorted(groups))
+            raise InputError(f"{test.name}: {key} names {group!r}, which is not one of {known}")
+
+
+def body(base: type[Settings] = Settings, /, **kinds: Any) -> type[Settings]:
+    """What a test takes in a config: the type of each key, all of which may be left out."""
+    fields: dict[str, Any] = {key: (kind | None, None) for key, kind in kinds.items()}
+    return create_model("Body", __base__=base, **fields)

@@ -19,7 +19,7 @@ from probemark.tasks.ner import (
     self_agreement,
     speed,
 )
-from probemark.tasks.ner.base import Suite
+from probemark.tasks.ner.base import Suite, body
 from probemark.tasks.ner.gaps import Controlled
 from probemark.tasks.ner.limits import LEAKS, Masked
 from probemark.tasks.ner.robustness import Robustness
@@ -65,14 +65,12 @@ class _PerturbationBody(Settings):
         return checked(create_model("parameters", __base__=Settings, **fields), given).given
 
 
-class _SwapBody(_PerturbationBody):
-    max_excess: Share | None = None
-    max_false_alarm_gap: Share | None = None
+_SWAP_BODY = body(_PerturbationBody, max_excess=Share, max_false_alarm_gap=Share)
 
 
 def _perturbation_entry(name: str, category: str, description: str) -> Entry:
-    body = _SwapBody if name in PERTURBATIONS and PERTURBATIONS[name].swap else _PerturbationBody
-    return Entry(name, category, description, _perturbation_test, body, "min_pass_rate", 0.7, has_cases=True)
+    keys = _SWAP_BODY if name in PERTURBATIONS and PERTURBATIONS[name].swap else _PerturbationBody
+    return Entry(name, category, description, _perturbation_test, keys, "min_pass_rate", 0.7, has_cases=True)
 
 
 def _perturbation_test(test: TestConfig, suite: Suite) -> Robustness:
@@ -86,19 +84,13 @@ def _perturbation_test(test: TestConfig, suite: Suite) -> Robustness:
 
 def catalogue() -> dict[str, Entry]:
     """Built on each call, so that it holds the perturbations that a user has registered."""
-    entries = [
-        *(
-            entry
-            for module in (leaks, accuracy, error_analysis, self_agreement)
-            for entry in module.entries()
-        ),
-        *(_perturbation_entry(step.name, step.category, step.description) for step in PERTURBATIONS.values()),
-        _perturbation_entry(CHAINS, "robustness", "Apply several perturbations in turn."),
-        *(entry for module in (audits, representation, speed) for entry in module.entries()),
-    ]
-    return {
-        entry.name: entry for entry in sorted(entries, key=lambda entry: CATEGORIES.index(entry.category))
-    }
+    steps = [(step.name, step.category, step.description) for step in PERTURBATIONS.values()]
+    entries = [*leaks.entries(), *accuracy.entries(), *error_analysis.entries(), *self_agreement.entries()]
+    for step in (*steps, (CHAINS, "robustness", "Apply several perturbations in turn.")):
+        entries.append(_perturbation_entry(*step))
+    entries += [*audits.entries(), *representation.entries(), *speed.entries()]
+    entries.sort(key=lambda entry: CATEGORIES.index(entry.category))
+    return {entry.name: entry for entry in entries}
 
 
 def default_suite(match: Match, lexicons: Lexicons) -> list[str]:

@@ -1,8 +1,8 @@
 """`error_analysis`: why the model fails, from the answers that the other tests already have."""
 
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -13,9 +13,10 @@ from probemark.core.figures import GOLD, Table
 from probemark.core.result import Result
 from probemark.core.test import Entry, TestConfig
 from probemark.stats import Array, Bootstrap, Counts, Estimate
+from probemark.tasks.ner import WORDING
 from probemark.tasks.ner.base import SYMPTOM, BaseTest, RunEnd, Seen, Suite
 from probemark.tasks.ner.diagnosis import errors
-from probemark.tasks.ner.diagnosis.errors import KINDS, MASKED_KINDS, is_quotable, pattern_words
+from probemark.tasks.ner.diagnosis.errors import is_quotable, pattern_words
 from probemark.tasks.ner.diagnosis.labels import (
     LINES_SHOWN,
     Predictions,
@@ -28,7 +29,9 @@ from probemark.tasks.ner.diagnosis.weakness import Flags, weaknesses
 from probemark.tasks.ner.scoring import Scored, f1_of, outcomes
 from probemark.text.wording import percent
 
+_Index = dict[str, list[int]]
 SUSPECTS = "suspects.jsonl"
+_KINDS = list(WORDING["errors"])
 _PATTERNS_SHOWN = 5
 # The F1 that an edge pattern must cost to be a finding.
 _NOTABLE_COST = 0.01
@@ -51,14 +54,14 @@ class ErrorAnalysis(Scored):
         super().__init__(test, suite, "recall")
         self._suspects: list[dict[str, Any]] = []
         # Per sentence: hits, false alarms and misses, then each kind's errors, false alarms and misses.
-        self._table = Counts(3 + 3 * len(KINDS))
+        self._table = Counts(3 + 3 * len(_KINDS))
         # Per gold entity: its sentence's row, a number for its words, and whether it was found.
         self._entities = array("i")
         self._mentions: dict[str, int] = {}
         # The numbers of the entities in each slice, of each type, and with each edge pattern.
-        self._by_slice, self._by_type, self._by_pattern = (
-            defaultdict[str, list[int]](list) for _ in range(3)
-        )
+        self._by_slice: _Index = defaultdict(list)
+        self._by_type: _Index = defaultdict(list)
+        self._by_pattern: _Index = defaultdict(list)
 
     @cached_property
     def _slicer(self) -> Slicer:
@@ -79,17 +82,16 @@ class ErrorAnalysis(Scored):
             words = sentence.text[entity.start : entity.end].lower()
             mention = self._mentions.setdefault(words, len(self._mentions))
             self._entities.extend([len(self._table), mention, entity not in missed])
-        by_kind = Counter(
-            (m.kind, at) for m in wrong for at, x in enumerate((True, m.actual, m.expected)) if x
-        )
-        self._table.add(
-            sentence, [*counted.counts, *(by_kind[kind, at] for kind in KINDS for at in range(3))]
-        )
+        by_kind = [0] * 3 * len(_KINDS)
+        for kind, expected, actual, _ in wrong:
+            for at, count in enumerate((True, actual, expected), 3 * _KINDS.index(kind)):
+                by_kind[at] += bool(count)
+        self._table.add(sentence, [*counted.counts, *by_kind])
         self._suspects += suspect_lines(seen)
         line = {"mistakes": [mistake._asdict() for mistake in wrong]} if wrong else {}
         return line | {"slices": groups} if counted.misses else line
 
-    def _members(self, numbers: Mapping[str, Sequence[int]]) -> dict[str, Flags]:
+    def _members(self, numbers: _Index) -> dict[str, Flags]:
         size = len(self._entities) // 3
         return {name: np.bincount(each, minlength=size) > 0 for name, each in sorted(numbers.items())}
 
@@ -159,25 +161,24 @@ class ErrorAnalysis(Scored):
         )
 
     def _kinds(self, level: float) -> list[Result]:
-        table, kinds = self._table, MASKED_KINDS if self.masked else KINDS
+        table, kinds = self._table, WORDING["errors_masked" if self.masked else "errors"]
         counts, seen = table.by_cluster(), table.rows.sum(axis=0)
         size = outcomes(counts[:, :3]).max()
         # A cluster that is all right, and for each kind one that has only errors of that kind.
         extremes = [[size, *[0] * (counts.shape[1] - 1)]]
-        for at, kind in enumerate(KINDS):
+        for at, kind in enumerate(_KINDS):
             wrong = [size * (kind != "lost"), size * (kind != "spurious")]
-            extremes.append([0, *wrong, *[0] * 3 * at, size, *wrong, *[0] * 3 * (len(KINDS) - at - 1)])
+            extremes.append([0, *wrong, *[0] * 3 * at, size, *wrong, *[0] * 3 * (len(_KINDS) - at - 1)])
         bootstrap = Bootstrap(counts, extremes, level=level, seed=self.scorer.seed)
         rows = []
-        for at, kind in enumerate(KINDS, start=1):
+        for at, kind in enumerate(_KINDS, start=1):
             if kind in kinds:
                 row = self._error_row("f1_cost", kind, int(seen[3 * at]), f"{_GAINED} {kinds[kind]}")
                 estimate = bootstrap.estimate(partial(_cost, 3 * at), (0, 1))
                 rows.append(row.measured(estimate, cases={"test": GOLD, "kind": kind}))
         rows.sort(key=lambda row: -(row.value or 0))
-        named = {str(kind): words.capitalize() for kind, words in kinds.items()}
         columns = ["Kind", "Errors", f"{_GAINED} them"][: 2 if self.masked else 3]
-        lines = [(named[str(row.group)], row.n, row.value)[: len(columns)] for row in rows]
+        lines = [(kinds[row.group].capitalize(), row.n, row.value)[: len(columns)] for row in rows]
         figure = Table("Errors by kind", columns, lines, [row.cases for row in rows])
         return [replace(rows[0], figures=(figure,)), *rows[1:]]
 

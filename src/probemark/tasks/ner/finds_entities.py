@@ -7,6 +7,7 @@ from probemark.core.result import Result
 from probemark.core.test import TestConfig
 from probemark.perturb.lexicons.word_classes import FUNCTION_WORDS
 from probemark.stats import Estimate
+from probemark.tasks.ner import WORDING
 from probemark.tasks.ner.base import Suite, withdraw
 from probemark.tasks.ner.judging import Original
 from probemark.text import Span
@@ -20,13 +21,6 @@ _LEAST_TEXTS, _LEAST_ANSWERED, _LEAST_CONTENT = 0.03, 0.2, 2 / 3
 # With fewer entities, only a model that finds none at all is judged.
 _ENOUGH = 20
 _FEWEST_HITS = _LONGEST_NAME = 5
-_LABELS = {
-    "answered": "sentences answered",
-    "texts_with_entities": "sentences with an entity",
-    "texts_with_plain_words": "sentences with a word left unmarked",
-    "content_words": "entities that are no function words",
-    "kappa": "agreement with gold (kappa)",
-}
 
 
 class Finds:
@@ -121,7 +115,7 @@ def unearned(row: Result, test: TestConfig | None) -> Result:
 
 
 def _failure(metric: str, value: float, limit: float, size: int, fault: str) -> Result:
-    row = Result("accuracy", NAME, None, metric, n=size, label=_LABELS[metric], severity=1.0)
+    row = Result("accuracy", NAME, None, metric, n=size, label=WORDING[NAME][metric], severity=1.0)
     return row.measured(
         Estimate(value),
         threshold=round(limit, 2),

@@ -1,6 +1,6 @@
-"""Judge a sentence's cases: did the answer change, and was the change a harm?"""
+"""Judge a sentence's cases: did the answer change, was that a harm, and which edits does it need?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -8,13 +8,16 @@ from typing import Literal, NamedTuple
 from probemark.data.types import Sentence
 from probemark.perturb.cases import Case
 from probemark.tasks.ner.scorer import Prediction, Scorer
-from probemark.text import OffsetMap, Span
+from probemark.text import Edit, OffsetMap, Span
 from probemark.text.labels import canonical
 from probemark.text.masks import Mask
 from probemark.text.matching import Difference, Tally, differences, mistakes, tally
 
 # "broke" is stored in runs, and means that the answer got worse.
 Effect = Literal["broke", "fixed", "neutral"]
+
+# Each try costs the whole text, so a case stays as small as it has become once its tries are spent.
+_MOST_TRIES, _FEWEST_TRIES, _CHARACTERS = 100, 10, 1_000_000
 
 
 @dataclass(slots=True)
@@ -156,3 +159,78 @@ def _harmful_first(failures: Sequence[Difference], lost: list[Span], added: list
 def _edges(spans: Iterable[Span]) -> set[int]:
     """Ends are negative, so that spans which only touch share no edge."""
     return {edge for span in spans for edge in (span.start, -span.end)}
+
+
+class Shrunk(NamedTuple):
+    edits: list[Edit]
+    failure: Difference
+
+
+# Yields a text for the model, is sent its answer, and returns the smallest case found.
+Search = Generator[str, Prediction, Shrunk]
+
+
+def shrink(
+    outcomes: Sequence[tuple[Original, Outcome]], ask: Callable[[list[str]], Sequence[Prediction]]
+) -> list[Shrunk]:
+    """Shrink failed cases side by side, so that each round is one batch for the model."""
+    done: dict[int, Shrunk] = {}
+    searches = {at: _search(*failed) for at, failed in enumerate(outcomes)}
+    answers: dict[int, Prediction] = {}
+    while searches:
+        texts = {}
+        for at, search in list(searches.items()):
+            try:
+                texts[at] = search.send(answers[at]) if at in answers else next(search)
+            except StopIteration as finished:
+                done[at] = finished.value
+                del searches[at]
+        answers = dict(zip(texts, ask(list(texts.values())), strict=True)) if texts else {}
+    return [done[at] for at in range(len(outcomes))]
+
+
+def _search(original: Original, outcome: Outcome) -> Search:
+    """Drop ever smaller runs of edits until dropping any single one loses the first failure."""
+    case = outcome.case
+    tries = min(_MOST_TRIES, max(_FEWEST_TRIES, _CHARACTERS // (1 + len(case.original))))
+    best = Shrunk(list(case.edits), outcome.failures[0])
+    [wanted] = _identities([best.failure], case.original, case.offsets)
+
+    def attempt(edits: list[Edit]) -> Generator[str, Prediction, Shrunk | None]:
+        nonlocal tries
+        tries -= 1
+        offsets = OffsetMap(case.original, edits)
+        answer = yield offsets.changed
+        found = [] if isinstance(answer, str) else original.changes(answer, offsets)
+        alike = [each for each in found if each[:2] == best.failure[:2]]
+        same = zip(alike, _identities(alike, case.original, offsets), strict=True)
+        return next((Shrunk(edits, failure) for failure, identity in same if identity == wanted), None)
+
+    # The edits on the entity itself are usually the ones to blame.
+    place = wanted[0]
+    near = [edit for edit in best.edits if place and edit.start <= place.end and place.start <= edit.end]
+    if 0 < len(near) < len(best.edits):
+        best = (yield from attempt(near)) or best
+    run = len(best.edits) // 2
+    while len(best.edits) > 1 and tries:
+        before, start = len(best.edits), 0
+        while start < len(best.edits) and run < len(best.edits) and tries:
+            smaller = yield from attempt(best.edits[:start] + best.edits[start + run :])
+            best, start = smaller or best, start if smaller else start + run
+        if run == 1 and len(best.edits) == before:
+            break
+        run = max(1, run // 2)
+    return best
+
+
+def _identities(
+    failures: Sequence[Difference], original: str, offsets: OffsetMap
+) -> list[tuple[Span | None, str | None]]:
+    """What makes two failures of one kind the same: the entity in the original, and the label it got."""
+    edits = offsets.edits if any(failure.expected is None for failure in failures) else ()
+    undo = [Edit(*offsets.replaced(at), original[e.start : e.end], e.kind) for at, e in enumerate(edits)]
+    back = OffsetMap(offsets.changed, undo)
+    return [
+        (place or (actual and back.move(actual)), actual.label if actual else None)
+        for _, place, actual in failures
+    ]

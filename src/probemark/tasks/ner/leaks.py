@@ -17,9 +17,9 @@ from probemark.core.result import Result
 from probemark.core.stopping import Rule
 from probemark.core.test import Entry, GapRanges, TestConfig
 from probemark.perturb.perturbations.masking import covered
-from probemark.settings import Settings, Share, Shares
+from probemark.settings import Share, Shares
 from probemark.stats import LEVEL, Array, Counts, Estimate, rate
-from probemark.tasks.ner.base import RunEnd, Seen, Suite, rated
+from probemark.tasks.ner.base import RunEnd, Seen, Suite, body, rated
 from probemark.tasks.ner.limits import (
     LEAK_MARKS,
     LEAK_RATE,
@@ -47,24 +47,22 @@ _REPAIR = "Add recognizers for what leaks, or try `probemark repair RUN --data T
 
 _NEVER, _ALWAYS = -math.inf, math.inf
 _PLACES, _MOST_TRIED, _MOST_STEPS = 4, 2000, 200
-
-
-class _Body(Settings):
-    mark_ranges: GapRanges | None = None
-    max_rate: Shares | None = None
-    max_over_masking: Share | None = None
+_BODY = body(mark_ranges=GapRanges, max_rate=Shares, max_over_masking=Share)
 
 
 def entries() -> list[Entry]:
     text = "The share of gold entities with a letter or digit left unmasked, and how much else is masked."
-    return [Entry(LEAKS, "accuracy", text, Leaks, _Body, "max_rate", MAX_LEAK_RATE)]
+    return [Entry(LEAKS, "accuracy", text, Leaks, _BODY, "max_rate", MAX_LEAK_RATE)]
 
 
-class _Exposure:
-    """What every confidence would hide. It goes by the masked rule, whatever the run's own."""
+class Leaks(Scored):
+    """It records what every confidence would hide, and goes by the masked rule, whatever the run's own."""
 
-    def __init__(self, suite: Suite) -> None:
-        self._suite, self._scorer = suite, suite.scorer
+    needs_shared_types = False
+
+    def __init__(self, test: TestConfig, suite: Suite) -> None:
+        super().__init__(test, suite, "leak_rate")
+        self.test, self._each_type = for_labels(test, suite), isinstance(test.threshold, Mapping)
         self.confidence = _KEEP_ALL if suite.scorer.confidence is None else suite.scorer.confidence
         # For each sentence: the letters and digits outside gold entities that are masked, and all of them.
         self.table, self.groups = Counts(2), list[str]()
@@ -73,16 +71,13 @@ class _Exposure:
         # The entities that are partly masked, the weight masked outside them at each score, and all scores.
         self.partly: Counter[str] = Counter()
         self.outside: defaultdict[float, float] = defaultdict(float)
-        self.scores: set[float] = set()
+        self.confidences: set[float] = set()
 
     def add(self, seen: Seen) -> dict[str, Any]:
         sentence = seen.unit.sentence
         text, gold = sentence.text, list(dict.fromkeys(sentence.entities or ()))
-        masks = {
-            s: x
-            for s, x in rated(seen.answer.spans, seen.answer.confidences).items()
-            if self._scorer.is_mask(s)
-        }
+        predicted = rated(seen.answer.spans, seen.answer.confidences)
+        masks = {span: level for span, level in predicted.items() if self.scorer.is_mask(span)}
         mask = Mask(text, (span for span, level in masks.items() if level >= self.confidence))
         levels, outside = cover(text, gold, masks)
         rest = "" if seen.answer.redacted is None else covered(text, [*mask.parts, *gold], "\0")
@@ -104,40 +99,14 @@ class _Exposure:
         self.table.add(sentence, [int((outside >= self.confidence).sum()), len(outside)])
         for level, count in Counter(outside[outside > _NEVER].tolist()).items():
             self.outside[level] += count * sentence.weight
-        self.scores.update(masks.values())
-        self.groups.append(self._suite.group_of(sentence) if self._suite.named_groups else "")
+        self.confidences.update(masks.values())
+        self.groups.append(self.suite.group_of(sentence) if self.suite.named_groups else "")
         return {key: value for key, value in (("leaks", leaks), ("group", self.groups[-1])) if value}
 
-
-def _repeats(value: str, rest: str) -> list[tuple[int, int]]:
-    """Where a value that was hidden in its place still stands, unlabelled."""
-    if len(value) < _SHORTEST_REPEAT or value not in rest:
-        return []
-    return [each.span() for each in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", rest)]
-
-
-def _outline(value: str) -> str:
-    """A shape in which words of any length are alike, since it is their case that matters."""
-    if value.isdigit():
-        return f"{len(value)} digits"
-    return shape(re.sub(r"([^\W\d_]{2})[^\W\d_]+", r"\1", " ".join(value.split())))[:_LONGEST_SHAPE]
-
-
-class Leaks(Scored):
-    needs_shared_types = False
-
-    def __init__(self, test: TestConfig, suite: Suite) -> None:
-        super().__init__(test, suite, "leak_rate")
-        self.test, self._seen = for_labels(test, suite), _Exposure(suite)
-        self._each_type = isinstance(test.threshold, Mapping)
-
-    def add(self, seen: Seen) -> dict[str, Any]:
-        return self._seen.add(seen)
-
     def results(self, level: float) -> list[Result]:
-        seen, table = self._seen, self._seen.table
-        rows, types = np.array(seen.rows, dtype=int), np.array(seen.types)
-        leaked = np.array(seen.levels) < seen.confidence
+        table = self.table
+        rows, types = np.array(self.rows, dtype=int), np.array(self.types)
+        leaked = np.array(self.levels) < self.confidence
 
         def of(group: str | None, chosen: Any, limit: float | None, /, **where: str) -> Result:
             row = self.row("leak_rate", group, cases={"test": GOLD, **where}, **LEAK_RATE)
@@ -153,7 +122,7 @@ class Leaks(Scored):
         overall = of(None, slice(None), limit)
         by_type = [of(x, types == x, self.test.threshold_for(x), missed=x) for x in self.scores.labels]
         by_type.sort(key=lambda row: -row.details["count"])
-        groups = np.array(seen.groups)[rows]
+        groups = np.array(self.groups)[rows]
         by_group = [
             of(f"group={name}" if name in self.scores.labels else name, groups == name, limit, group=name)
             for name in sorted(set(groups.tolist()) - {""})
@@ -177,7 +146,7 @@ class Leaks(Scored):
         overall, *rest = rows
         if overall.value is None:
             return rows
-        leaked = np.array(self._seen.levels) < self._seen.confidence
+        leaked = np.array(self.levels) < self.confidence
         shapes = [(label, *each) for label in self.scores.labels for each in self._shapes(label, leaked)]
         figures: list[Table | Curve] = [self._fates(rest)]
         if shapes:
@@ -186,10 +155,10 @@ class Leaks(Scored):
                 Table("Leaks by shape", ["Type", "Shape", "Leaked", "Of"], shapes, caption=caption)
             )
         overall = replace(overall, details=overall.details | {"shapes": shapes}, figures=figures)
-        if not any(np.isfinite(list(self._seen.scores))):
+        if not any(np.isfinite(list(self.confidences))):
             return [overall, *rest]
-        sweep = _Sweep(self._seen, self.test, self.scores.labels)
-        curve, advice = [sweep.point(x) for x in _steps(self._seen.scores)], sweep.advice()
+        sweep = _Sweep(self)
+        curve, advice = [sweep.point(x) for x in _steps(self.confidences)], sweep.advice()
         details = overall.details | {"curve": curve, "advice": advice}
         overall = replace(overall, details=details, figures=[*figures, *sweep.curves(curve)])
         if advice["threshold"] is None:
@@ -199,7 +168,7 @@ class Leaks(Scored):
         return [replace(overall, advice=advice["text"]) if over_limit(overall) else overall, *rest, row]
 
     def _over_masking(self, level: float) -> Result:
-        table, limit = self._seen.table, self.test.settings.get("max_over_masking", MAX_OVER_MASKING)
+        table, limit = self.table, self.test.settings.get("max_over_masking", MAX_OVER_MASKING)
         row = self.row("over_masking", cases={"test": GOLD, "kind": "spurious"}, **OVER_MASKING)
         row = share(row, table, table.rows[:, 0], table.rows[:, 1], level, limit=limit)
         if row.value is None:
@@ -215,11 +184,9 @@ class Leaks(Scored):
             f"{row.value:.1%} of entities leak ({told(row)}), and {texts.value:.1%} of the texts that "
             f"hold any have a leak. Types with the most leaks: {', '.join(worst)}."
         )
-        if self._seen.partly.total() > 0.8 * row.details["count"]:
+        if self.partly.total() > 0.8 * row.details["count"]:
             summary += " Most of these are only partly masked: part of the value is kept."
-        return replace(
-            row, summary=summary, advice=_REPAIR, severity=row.value or 0 if over_limit(row) else 0
-        )
+        return _finding(row, summary, _REPAIR, row.value or 0)
 
     def _type_explained(self, row: Result, overall: Result, leaked: Any) -> Result:
         label, count = str(row.group), row.details["count"]
@@ -227,48 +194,62 @@ class Leaks(Scored):
             return row
         summary = f"{row.value:.1%} of {label} entities leak ({told(row)})."
         outline, leaks, size = self._shapes(label, leaked)[0]
-        if count == row.n and not self._seen.partly[label]:
+        if count == row.n and not self.partly[label]:
             summary += " The model never masks any part of one."
         elif leaks == count > 1 and size < row.n:
             summary += f" Every one that leaks has the shape: {outline}."
-        severity = (row.value or 0) * row.n / overall.n if over_limit(row) else 0
-        return replace(
-            row, summary=summary, advice=f"Add or widen a recognizer for {label}.", severity=severity
-        )
+        advice = f"Add or widen a recognizer for {label}."
+        return _finding(row, summary, advice, (row.value or 0) * row.n / overall.n)
 
     def _shapes(self, label: str, leaked: Any) -> list[tuple[str, int, int]]:
         """A type's shapes with the most leaks: each with its leaks and its entities."""
-        own = np.array(self._seen.types) == label
-        sizes, leaks = (Counter(compress(self._seen.shapes, chosen)) for chosen in (own, own & leaked))
+        own = np.array(self.types) == label
+        sizes, leaks = (Counter(compress(self.shapes, chosen)) for chosen in (own, own & leaked))
         return [(x, count, sizes[x]) for x, count in leaks.most_common(_SHAPES_A_TYPE)]
 
     def _fates(self, rows: Sequence[Result]) -> Table:
         own = [row for row in rows if row.metric == "leak_rate" and row.group in self.scores.labels and row.n]
-        counts = [(row.group, row.n, row.details["count"], self._seen.partly[str(row.group)]) for row in own]
+        counts = [(row.group, row.n, row.details["count"], self.partly[str(row.group)]) for row in own]
         cells = [(label, size - leaks, partly, leaks - partly) for label, size, leaks, partly in counts]
         columns = ["Type", "Masked", "Partly masked", "Leaked whole"]
         return Table("What became of each type", columns, cells, [row.cases for row in own])
 
 
+def _repeats(value: str, rest: str) -> list[tuple[int, int]]:
+    """Where a value that was hidden in its place still stands, unlabelled."""
+    if len(value) < _SHORTEST_REPEAT or value not in rest:
+        return []
+    return [each.span() for each in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", rest)]
+
+
+def _outline(value: str) -> str:
+    """A shape in which words of any length are alike, since it is their case that matters."""
+    if value.isdigit():
+        return f"{len(value)} digits"
+    return shape(re.sub(r"([^\W\d_]{2})[^\W\d_]+", r"\1", " ".join(value.split())))[:_LONGEST_SHAPE]
+
+
 def _group_explained(row: Result, overall: Result) -> Result:
     if not over_limit(row):
         return row
-    summary = (
-        f"In the group {row.group}, {row.value:.1%} of entities leak, against {overall.value:.1%} in all."
-    )
-    return replace(row, summary=summary, advice=_REPAIR, severity=(row.value or 0) * row.n / overall.n)
+    said = f"{row.value:.1%} of entities leak, against {overall.value:.1%} in all"
+    return _finding(row, f"In the group {row.group}, {said}.", _REPAIR, (row.value or 0) * row.n / overall.n)
+
+
+def _finding(row: Result, summary: str, advice: str, severity: float) -> Result:
+    return replace(row, summary=summary, advice=advice, severity=severity if over_limit(row) else 0)
 
 
 class _Sweep:
     """The leak rates at any confidence."""
 
-    def __init__(self, seen: _Exposure, test: TestConfig, labels: Sequence[str]) -> None:
+    def __init__(self, seen: Leaks) -> None:
         self._seen, self._types = seen, np.array(seen.types)
-        self._labels = [label for label in labels if label in seen.types]
+        self._labels = [label for label in seen.scores.labels if label in seen.types]
         self._levels, rows = np.array(seen.levels), np.array(seen.rows, dtype=int)
         self._clusters, self._weights = seen.table.clusters[rows], seen.table.weights[rows]
         self._outside = float(seen.table.by_cluster()[:, 1].sum())
-        written = test.threshold
+        written = seen.test.threshold
         self._limits: dict[str | None, float] = (
             dict(written.items()) if isinstance(written, Mapping) else {None: written or 0}
         )

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import field_validator
+from pydantic import AfterValidator
 
 from probemark.core.result import Result
 from probemark.core.test import Entry, TestConfig
@@ -18,9 +19,9 @@ from probemark.perturb.lexicons.names import GROUPS, Dimension
 from probemark.perturb.mentions.countries import find_countries
 from probemark.perturb.mentions.people import SENTENCE_GENDERS, find_people, sentence_gender
 from probemark.perturb.mentions.words import entity_mask
-from probemark.settings import Amounts, Settings, Shares
+from probemark.settings import Amounts, Shares
 from probemark.stats import Estimate, rate
-from probemark.tasks.ner.base import BaseTest, Suite, Unsupported, check_groups
+from probemark.tasks.ner.base import BaseTest, Suite, Unsupported, body, check_groups
 from probemark.text.wording import percent
 
 _Find = Callable[[Sentence, Lexicons], Iterable[str | None]]
@@ -37,38 +38,27 @@ _SUBJECTS: dict[str, tuple[str, str, int, float | None]] = {
 }
 
 
-class _CountBody(Settings):
-    min_count: Amounts | None = None
+def _can_be_met(limits: Shares) -> Shares:
+    if isinstance(limits, dict) and sum(limits.values()) > 1 + 1e-9:
+        raise ValueError("the proportions add up to more than 1, so no data can meet them")
+    return limits
 
 
-class _ProportionBody(Settings):
-    min_proportion: Shares | None = None
-
-    @field_validator("min_proportion")
-    @classmethod
-    def _can_be_met(cls, limits: Shares) -> Shares:
-        if isinstance(limits, dict) and sum(limits.values()) > 1 + 1e-9:
-            raise ValueError("the proportions add up to more than 1, so no data can meet them")
-        return limits
+_COUNT_BODY = body(min_count=Amounts)
+_PROPORTION_BODY = body(min_proportion=Annotated[Shares, AfterValidator(_can_be_met)])
 
 
 def entries() -> list[Entry]:
-    return [
-        Entry(
-            f"min_{subject}_representation_{metric}",
-            "representation",
-            f"The {word} of {noun} {grouped} in the data.",
-            partial(Representation, subject, metric),
-            body,
-            f"min_{metric}",
-            default,
-        )
-        for subject, (noun, grouped, count, share) in _SUBJECTS.items()
-        for metric, word, body, default in (
-            ("count", "number", _CountBody, count),
-            ("proportion", "share", _ProportionBody, share),
-        )
-    ]
+    found = []
+    for subject, (noun, grouped, count, share) in _SUBJECTS.items():
+        for metric, word, keys, default in (
+            ("count", "number", _COUNT_BODY, count),
+            ("proportion", "share", _PROPORTION_BODY, share),
+        ):
+            name, make = f"min_{subject}_representation_{metric}", partial(Representation, subject, metric)
+            text = f"The {word} of {noun} {grouped} in the data."
+            found.append(Entry(name, "representation", text, make, keys, f"min_{metric}", default))
+    return found
 
 
 def _counts(suite: Suite, subject: str) -> Mapping[str, ArrayLike]:

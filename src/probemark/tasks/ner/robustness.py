@@ -23,13 +23,6 @@ from probemark.text.wording import percent, plural
 _SAMPLE, _MASKED_SAMPLE, _SAMPLE_CHARACTERS, _FEWEST_TEXTS = 200, 300, 100_000, 80
 # Their cases are long, and their faults lose nearly every entity. So few texts do, unless a limit is strict.
 _COSTLY, _COSTLY_SAMPLE = ("add_long_context", "repeat_mentions"), 24
-_HOW = {
-    "lost": "by losing an entity",
-    "spurious": "by finding a new entity",
-    "label_changed": "by changing a label",
-    "boundary_moved": "by moving a boundary",
-}
-_HOW_MASKED = {"lost": "by leaking an entity", "spurious": "by masking more"}
 # A sentence's row: cases with an entity that pass, all with one, and those with none; cases that got worse,
 # entities lost, and entities that were right; cases with gold, and their three counts before and after.
 _PASSED, _TELLING, _EMPTY, _WORSE, _LOST, _RIGHT, _SCORED = range(7)
@@ -172,7 +165,7 @@ class Robustness(BaseTest):
         for counts in (self._harms, self._leading, self._failures):
             (kind, most), (_, second), *_ = [*counts.most_common(2), ("", 0), ("", 0)]
             usual.add(kind if most > second else "")
-        how = (_HOW_MASKED if self.masked else _HOW).get(usual.pop())
+        how = WORDING["how_masked" if self.masked else "how"].get(usual.pop())
         return f", most often {how}" if how and not usual else ""
 
     def _why_no_data(self, telling: int, empty: int) -> str | None:

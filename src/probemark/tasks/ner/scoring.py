@@ -124,12 +124,11 @@ class Scores:
     def _confuse(self, hits: Sequence[Span], wrong: Sequence[Difference]) -> None:
         self.confusion.update((span.label, span.label) for span in hits)
         for kind, wanted, found in wrong:
-            if wanted and found and kind == "label_changed":
-                self.confusion[wanted.label, found.label] += 1
-                continue
             # Wrong edges are a miss and a false alarm, so the diagonal holds only what scores as right.
-            self.confusion.update([(wanted.label, None)] if wanted else [])
-            self.confusion.update([(None, found.label)] if found else [])
+            pairs = [(wanted, found)] if kind == "label_changed" else [(wanted, None), (None, found)]
+            self.confusion.update(
+                (a.label if a else None, b.label if b else None) for a, b in pairs if a or b
+            )
 
     def _moves(self, seen: Seen, own: Sequence[Span]) -> dict[str, list[Span]]:
         """The model's own spans that are not scored as it gave them."""

@@ -12,9 +12,9 @@ from probemark.core.result import Result
 from probemark.core.task import Unit
 from probemark.core.test import RATE_MARKS, Entry, ScoreRanges, TestConfig
 from probemark.perturb.cases import Case
-from probemark.settings import Settings, Share
+from probemark.settings import Share
 from probemark.stats import Counts
-from probemark.tasks.ner.base import BaseTest, RunEnd, Seen, Suite
+from probemark.tasks.ner.base import BaseTest, RunEnd, Seen, Suite, body
 from probemark.tasks.ner.judging import Original, Outcome
 from probemark.text import Span
 from probemark.text.wording import percent, plural
@@ -24,16 +24,12 @@ _MOST, _MARK_A = 300, RATE_MARKS[0][0][0]
 # The first answers came from large batches, so the second come from small ones, and many alone.
 _BATCHES = (1, 1, 1, 2, 3, 8)
 _SHOWN = 10
-
-
-class _Body(Settings):
-    mark_ranges: ScoreRanges | None = None
-    min_agreement: Share | None = None
+_BODY = body(mark_ranges=ScoreRanges, min_agreement=Share)
 
 
 def entries() -> list[Entry]:
     text = "The share of sentences that get the same entities when asked again, elsewhere in a batch."
-    return [Entry("self_agreement", "robustness", text, SelfAgreement, _Body, "min_agreement", 0.95)]
+    return [Entry("self_agreement", "robustness", text, SelfAgreement, _BODY, "min_agreement", 0.95)]
 
 
 class SelfAgreement(BaseTest):
@@ -63,8 +59,8 @@ class SelfAgreement(BaseTest):
     def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
         left, table, sizes = [original for *_, original in sorted(self._drawn)], Counts(1), cycle(_BATCHES)
         differed: list[Outcome] = []
-        errors, limit = 0, self.test.threshold_for(None)
-        while left and (differed or _lowest(table) < max(limit or 0, _MARK_A)):
+        errors, limit, lowest = 0, self.test.threshold_for(None), 0.0
+        while left and (differed or lowest < max(limit or 0, _MARK_A)):
             batch = [left.pop() for _ in range(min(next(sizes), len(left)))]
             for original, again in zip(batch, end.ask_again([x.sentence.text for x in batch]), strict=True):
                 outcome = original.judge(Case.of(self.name, 0, original.sentence, ()), again)
@@ -73,16 +69,13 @@ class SelfAgreement(BaseTest):
                     # Chance and batches do not go by document.
                     table.add(replace(original.sentence, document=None), [outcome.passed])
                     differed += [] if outcome.passed else [outcome]
+            lowest = (table.rate(table.rows[:, 0], [1] * len(table)).interval or (0, 1))[0]
         agreed, asked = table.rows[:, 0], [1] * len(table)
         row = replace(rows[0], n=len(table), errors=errors, stopped_after=None)
         row = replace(row, note=None if asked else "The model found no entity in the sentences asked twice.")
         marks = self.test.marks(RATE_MARKS)
         row = row.measured(table.rate(agreed, asked), marks, limit, counts=table.by_id(agreed, asked))
         return [_explained(row, differed) if differed else row]
-
-
-def _lowest(table: Counts) -> float:
-    return (table.rate(table.rows[:, 0], [1] * len(table)).interval or (0, 1))[0]
 
 
 def _explained(row: Result, differed: list[Outcome]) -> Result:

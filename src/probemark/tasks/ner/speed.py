@@ -3,39 +3,37 @@
 import re
 from dataclasses import replace
 from random import Random
+from typing import Annotated
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import AfterValidator
 
 from probemark.core.result import Result
 from probemark.core.test import Entry
 from probemark.models import Failure
-from probemark.settings import Amount, Settings, suggestion
+from probemark.settings import Amount, suggestion
 from probemark.stats import Bootstrap, Estimate, ratio
-from probemark.tasks.ner.base import BaseTest, RunEnd
+from probemark.tasks.ner.base import BaseTest, RunEnd, body
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "sec": 1.0, "min": 60.0, "hr": 3600.0}
 _UNITS = {f"{what}/{per}": seconds for what in ("tokens", "words") for per, seconds in _SECONDS.items()}
 _ROUNDS, _SENTENCES_A_ROUND = 8, 32
 
 
-class _Body(Settings):
-    unit: str | None = None
-    min_pass_rate: Amount | None = None
+def _known(unit: str) -> str:
+    unit = re.sub("^(token|word)/", r"\1s/", unit)
+    if unit not in _UNITS:
+        raise ValueError(f"unknown unit. {suggestion(unit, _UNITS)}")
+    return unit
 
-    @field_validator("unit")
-    @classmethod
-    def _known(cls, unit: str) -> str:
-        unit = re.sub("^(token|word)/", r"\1s/", unit)
-        if unit not in _UNITS:
-            raise ValueError(f"unknown unit. {suggestion(unit, _UNITS)}")
-        return unit
+
+_BODY = body(unit=Annotated[str, AfterValidator(_known)], min_pass_rate=Amount)
 
 
 def entries() -> list[Entry]:
     # Its `min_pass_rate` is a throughput, so the shared default is not for it.
     text = "Words that the model reads per unit of time."
-    return [Entry("speed", "performance", text, Speed, _Body, "min_pass_rate", takes_defaults=False)]
+    return [Entry("speed", "performance", text, Speed, _BODY, "min_pass_rate", takes_defaults=False)]
 
 
 class Speed(BaseTest):

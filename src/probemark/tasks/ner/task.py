@@ -32,11 +32,10 @@ from probemark.tasks.ner.base import (
     rated,
 )
 from probemark.tasks.ner.catalogue import CATEGORIES, catalogue, default_suite, not_tested
-from probemark.tasks.ner.judging import Original, Outcome
+from probemark.tasks.ner.judging import Original, Outcome, Shrunk, shrink
 from probemark.tasks.ner.limits import LEAKS
 from probemark.tasks.ner.scorer import Prediction, Scorer
 from probemark.tasks.ner.scoring import Scored, Scores
-from probemark.tasks.ner.shrinking import Shrunk, shrink
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 
@@ -127,8 +126,8 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
 
     def count(self, answered: Sequence[tuple[SentenceCases, Answers]], engine: Engine[Entities]) -> None:
         if self._engine is None:
-            check_finished(self._plan.data, partial(self._finds_any, engine))
-        self._engine = engine
+            self._engine = engine
+            check_finished(self._plan.data, self._finds_any)
         asked = [(work, answers) for work, answers in answered if answers]
         originals = self._originals([work.unit for work, _ in asked], [answers[0] for _, answers in asked])
         outcomes = [
@@ -136,7 +135,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
             for (work, answers), original in zip(asked, originals, strict=True)
             for outcome in self._observe(work, original, answers)
         ]
-        shrunk = self._shrink(outcomes, engine)
+        shrunk = self._shrink(outcomes)
         assert self._record.writer
         for _, outcome in outcomes:
             line = _outcome_line(outcome, shrunk.get(id(outcome)))
@@ -155,7 +154,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         self._check_types()
         run, data, sample = self._record.run, self._plan.data, self._suite.sample
         assert self._record.writer and self._timer
-        end = RunEnd(results, self._ask_again, self._timer, self._record.writer.add_file)
+        end = RunEnd(results, partial(self._ask, repeat=1), self._timer, self._record.writer.add_file)
         scores = self._suite.shared(Scores)
         run.confusion = [(*pair, n) for pair, n in sorted(scores.confusion.items(), key=str)]
         self._suite.notices += scores.notices()
@@ -184,17 +183,14 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
             self._invented[hash(text)] = len(answer.invented)
         return self._scorer.kept(answer.spans, answer.confidences)
 
-    def _ask(self, engine: Engine[Entities], texts: list[str]) -> list[Prediction]:
-        return list(map(self._prediction, texts, engine.ask(texts)))
-
-    def _finds_any(self, engine: Engine[Entities], sentences: list[Sentence]) -> list[bool]:
-        """Whether the model finds, in each, an entity of a type that is scored."""
-        found = self._ask(engine, [sentence.text for sentence in sentences])
-        return [not isinstance(each, str) and bool(self._scorer.aligned(each)) for each in found]
-
-    def _ask_again(self, texts: Sequence[str]) -> list[Prediction]:
+    def _ask(self, texts: Sequence[str], repeat: int = 0) -> list[Prediction]:
         assert self._engine
-        return list(map(self._prediction, texts, self._engine.ask(texts, [1] * len(texts))))
+        return list(map(self._prediction, texts, self._engine.ask(texts, [repeat] * len(texts))))
+
+    def _finds_any(self, sentences: list[Sentence]) -> list[bool]:
+        """Whether the model finds, in each, an entity of a type that is scored."""
+        found = self._ask([sentence.text for sentence in sentences])
+        return [not isinstance(each, str) and bool(self._scorer.aligned(each)) for each in found]
 
     def _originals(self, units: Sequence[Unit], answers: Answers) -> list[Original]:
         """Also notes what the answers say of the model as a whole."""
@@ -229,18 +225,16 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
             self._record.writer.add_sentence(_sentence_line(seen, line))
         return outcomes
 
-    def _shrink(
-        self, outcomes: Sequence[tuple[Original, Outcome]], engine: Engine[Entities]
-    ) -> dict[int, Shrunk]:
+    def _shrink(self, outcomes: Sequence[tuple[Original, Outcome]]) -> dict[int, Shrunk]:
         chosen = []
         for original, outcome in outcomes:
             case, harmed = outcome.case, outcome.failures and outcome.effect in ("broke", None)
             if harmed and not case.slots and self._shrunk[case.test] < self._plan.config.shrink:
                 self._shrunk[case.test] += 1
                 chosen.append((original, outcome))
-        if chosen:
-            engine.expect(0)
-        smallest = shrink(chosen, partial(self._ask, engine))
+        if chosen and self._engine:
+            self._engine.expect(0)
+        smallest = shrink(chosen, self._ask)
         return {id(outcome): each for (_, outcome), each in zip(chosen, smallest, strict=True)}
 
     def _with_checks(self, rows: list[Result]) -> list[Result]:

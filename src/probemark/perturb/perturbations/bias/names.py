@@ -14,7 +14,7 @@ from probemark.text import Edit, Span
 
 # One part of a name in the text. Wherever it recurs it gets the same replacement.
 Key = tuple[Slot, str]
-
+_Places = dict[Key, list[Word]]
 # The names that may replace one part of a person's name; empty to leave it as it is.
 _Pool = Callable[[Person, Word, Slot], Sequence[str]]
 _PARTS = {"firstnames": "first names", "lastnames": "surnames", "names": "names"}
@@ -72,58 +72,53 @@ def fill(
 ) -> Variant | None:
     """None if some pool has no name that fits."""
     # Only a slot's first word meets what stands before it, and only its last what follows.
-    places: dict[Key, list[Word]] = {}
+    places: _Places = {}
     for _, (start, end, text), keys in slots:
         for key in keys:
             edges = (start if key == keys[0] else 0, end if key == keys[-1] else len(sentence.text))
             places.setdefault(key, []).append(Word(*edges, text))
-    taken = _names_in(slot.person for slot in slots)
-    drawn: Mapping[Key, str | None] = {
-        key: _draw_name(sentence.text, words, pool_for(key), taken, context) for key, words in places.items()
-    }
-    if not all(drawn.values()):
+    pools = {key: pool_for(key) for key in places}
+    drawn = _draw_names(sentence.text, [slot.person for slot in slots], places, pools, context)
+    if len(drawn) < len(places):
         return None
-    names = tuple(tuple(str(drawn[key]) for key in slot.keys) for slot in slots)
+    names = tuple(tuple(drawn[key] for key in slot.keys) for slot in slots)
     grammar = context.lexicons.grammar
     spelling = grammar.spelling(sentence.text)
     edits = (
         Edit(start, end, spelling(in_case_of(old, grammar.separator.join(parts))))
         for (_, (start, end, old), _), parts in zip(slots, names, strict=True)
     )
-    return Variant(
-        group, tuple(sorted([*edits, *pronouns])), tuple(slot.person.span for slot in slots), names
-    )
+    filled = tuple(slot.person.span for slot in slots)
+    return Variant(group, tuple(sorted([*edits, *pronouns])), filled, names)
 
 
-def _draw_name(
-    text: str, places: Sequence[Word], pool: Sequence[str], taken: set[str], context: Context
-) -> str | None:
-    fits = name_fit(text, places, context.lexicons)
-    name = draw(pool, fits, lambda name: name_key(name) not in taken, context.rng)
-    if name:
-        taken.add(name_key(name))
-    return name
-
-
-def _names_in(people: Iterable[Person]) -> set[str]:
-    return {name_key(word.text) for person in people for word in person.words}
+def _draw_names(
+    text: str, people: Iterable[Person], places: _Places, pools: Mapping[Key, Sequence[str]], context: Context
+) -> dict[Key, str]:
+    """For each part whose pool has one: a name that fits all its places, if possible one new to the text."""
+    taken, drawn = {name_key(word.text) for person in people for word in person.words}, {}
+    for key in filter(pools.__getitem__, places):
+        fits = name_fit(text, places[key], context.lexicons)
+        if name := draw(pools[key], fits, lambda name: name_key(name) not in taken, context.rng):
+            taken.add(name_key(name))
+            drawn[key] = name
+    return drawn
 
 
 def _swap(
     text: str, people: Sequence[Person], slots: Sequence[Slot], pool_for: _Pool, context: Context
 ) -> list[Edit]:
-    places: dict[tuple[Slot, str], list[Word]] = {}
-    pools: dict[tuple[Slot, str], Sequence[str]] = {}
+    places: _Places = {}
+    pools: dict[Key, Sequence[str]] = {}
     for person in people:
         for slot in slots:
             if word := person.part(slot):
                 key = (slot, name_key(word.text))
                 places.setdefault(key, []).append(word)
                 pools[key] = pools.get(key) or pool_for(person, word, slot)
-    taken, edits, spelling = _names_in(people), [], context.lexicons.grammar.spelling(text)
-    for key, words in places.items():
-        if pools[key] and (name := _draw_name(text, words, pools[key], taken, context)):
-            edits += [Edit(word.start, word.end, spelling(in_case_of(word.text, name))) for word in words]
+    edits, spelling = [], context.lexicons.grammar.spelling(text)
+    for key, name in _draw_names(text, people, places, pools, context).items():
+        edits += [Edit(word.start, word.end, spelling(in_case_of(word.text, name))) for word in places[key]]
     return sorted(edits)
 
 

@@ -40,10 +40,7 @@ _ALSO_NOUNS = word_set("will might being inside outside prior")
 _QUANTITIES = word_set("very more most much many less few little once then only well even right")
 _OPENERS = frozenset("\"“'‘([")
 
-_PLURALS = {
-    "is": "are", "was": "were", "has": "have", "does": "do",
-    "isnt": "arent", "wasnt": "werent", "hasnt": "havent", "doesnt": "dont",
-}  # fmt: skip
+_PLURALS = dict(pair.split("/") for pair in word_list("singular_plural"))
 _UNCHANGED = MODALS | word_list("unchanged")
 _BEFORE_A_VERB = ADVERBS | word_list("before_a_verb")
 _BEFORE_INVERSION = QUESTION_WORDS | COORDINATORS | word_set("so neither only never")

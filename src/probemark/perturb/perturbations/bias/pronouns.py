@@ -32,10 +32,10 @@ _Sources = Mapping[str, tuple[str, set[str]]]
 
 
 @lru_cache(maxsize=32)
-def _sources(groups: tuple[tuple[str, tuple[Pronouns, ...]], ...], target: str) -> _Sources:
+def _sources(lexicons: Lexicons, target: str) -> _Sources:
     # "They" is never rewritten, because nothing here can tell whether it means one person.
     sources: dict[str, tuple[str, set[str]]] = {}
-    for group, sets in groups:
+    for group, sets in lexicons.pronouns.items():
         for pronouns in sets if group != target else ():
             for field, word in pronouns._asdict().items():
                 sources.setdefault(word, (group, set()))[1].add(field)
@@ -106,7 +106,7 @@ def _rewritten(
     text: str, place: tuple[int, int], target: str, new: Pronouns, mask: bytearray, lexicons: Lexicons
 ) -> list[Edit] | None:
     """The edits that give one place of a text a group's pronouns, or None if some reading is unclear."""
-    sources = _sources(tuple(lexicons.pronouns.items()), target)
+    sources = _sources(lexicons, target)
     if sources.keys().isdisjoint(_WORD.findall(text[slice(*place)].lower())):
         return []
     try:
@@ -140,7 +140,7 @@ def passages(sentence: Sentence, lexicons: Lexicons) -> list[Passage]:
 
 def _swap(target: str, sentence: Sentence, context: Context) -> list[Edit]:
     text, lexicons = sentence.text, context.lexicons
-    if _sources(tuple(lexicons.pronouns.items()), target).keys().isdisjoint(_WORD.findall(text.lower())):
+    if _sources(lexicons, target).keys().isdisjoint(_WORD.findall(text.lower())):
         return []
     new, mask = context.rng.choice(lexicons.pronouns[target]), entity_mask(sentence)
     places = sentence_spans(sentence) if len(text) > _LONGEST_WHOLE else [(0, len(text))]

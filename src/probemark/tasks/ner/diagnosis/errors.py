@@ -11,17 +11,6 @@ from probemark.text.masks import Mask
 from probemark.text.matching import Difference, Kind, Match
 from probemark.text.scripts import word_spans
 
-KINDS: dict[Kind, str] = {
-    "lost": "missed entities",
-    "spurious": "entities that are not in the gold",
-    "label_changed": "entities of the wrong type",
-    "boundary_moved": "entities with wrong edges",
-}
-MASKED_KINDS: dict[Kind, str] = {
-    "lost": "leaked entities",
-    "boundary_moved": "partly masked entities",
-    "spurious": "masks over harmless text",
-}
 _LONGEST_AFFIX = 20
 _FEWEST_MENTIONS = 3
 # The share of the misses from which one pattern is the thing to tell about them.

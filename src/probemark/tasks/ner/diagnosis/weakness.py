@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -57,18 +56,16 @@ def weaknesses(
     return verdicts
 
 
-@dataclass(frozen=True)
-class _Test:
-    _found: Flags
-    _slices: Mapping[str, Flags]
-    _clusterings: Sequence[Codes]
-    _weights: Array
+class _Test(NamedTuple):
+    found: Flags
+    slices: Mapping[str, Flags]
+    clusterings: Sequence[Codes]
+    weights: Array
 
     def gap(self, name: str) -> float:
-        inside, found, weights = self._slices[name], self._found, self._weights
-        return float(
-            np.average(found, weights=weights * ~inside) - np.average(found, weights=weights * inside)
-        )
+        inside = self.slices[name]
+        rest, own = (np.average(self.found, weights=self.weights * side) for side in (~inside, inside))
+        return float(rest - own)
 
     def fit_gain(self, name: str, given: Sequence[str]) -> float:
         """Twice the log of the likelihood ratio for adding this slice, negative for a strong one."""
@@ -78,24 +75,24 @@ class _Test:
         gain, cells = self._compare(name, given)
         if not gain:
             return 0.0
-        contrast = _centred(self._slices[name].astype(float), cells // 2)
-        residuals = _centred(self._found.astype(float), cells)
+        contrast = _centred(self.slices[name].astype(float), cells // 2)
+        residuals = _centred(self.found.astype(float), cells)
         # Entities that fail together count for fewer than they are.
         design_effect = 1.0
-        for codes in self._clusterings:
+        for codes in self.clusterings:
             together = np.square(np.bincount(codes, contrast)).sum() / (contrast @ contrast) - 1
             design_effect += _correlation(residuals, codes) * max(0.0, together)
         # Where the misses carry the heavier weights, they tell less still.
-        pulls = self._weights * np.square(contrast * residuals)
-        design_effect *= max(1.0, float(pulls @ self._weights / pulls.sum())) if pulls.any() else 1.0
+        pulls = self.weights * np.square(contrast * residuals)
+        design_effect *= max(1.0, float(pulls @ self.weights / pulls.sum())) if pulls.any() else 1.0
         return math.copysign(math.sqrt(abs(gain) / design_effect), gain)
 
     def _compare(self, name: str, given: Sequence[str]) -> tuple[float, Codes]:
-        columns = [self._slices[each] for each in (name, *given)]
-        cells = np.zeros(len(self._found), dtype=np.intp)
+        columns = [self.slices[each] for each in (name, *given)]
+        cells = np.zeros(len(self.found), dtype=np.intp)
         for bit, column in enumerate(columns):
             cells |= column.astype(np.intp) << bit
-        sizes, hits = (np.bincount(cells, self._weights * x).astype(float) for x in (1, self._found))
+        sizes, hits = (np.bincount(cells, self.weights * x).astype(float) for x in (1, self.found))
         used = np.flatnonzero(sizes)
         if len(used) == len(np.unique(used // 2)):
             return 0.0, cells
