@@ -7,7 +7,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from probemark import perturbation
+from probemark.core.config import load_config
+from probemark.core.task import task_class
 from probemark.data.types import Sentence
+from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.text import OffsetMap, Span, apply_edits, trim
 from tests.perturbations.marked import edits_of, parse
@@ -121,3 +125,11 @@ def test_only_tests_that_need_english_words_are_english_only():
         "adjective_antonym_swap", "adjective_synonym_swap", "american_to_british", "british_to_american",
         "dyslexia_word_swap", "number_to_word", "randomize_age",
     }  # fmt: skip
+
+
+@pytest.mark.parametrize("task", ["ner", "redaction", "classification"])
+def test_no_perturbation_can_take_the_place_of_a_built_in_test(task):
+    built_in = task_class(task).catalogue(load_config({"task": task})).keys() - PERTURBATIONS.keys()
+    for name in (*built_in, "finds_entities"):
+        with pytest.raises(InputError, match="kept for built-in tests"):
+            perturbation(name)(lambda sentence, context: [])

@@ -100,9 +100,10 @@ class Perturbation:
 
 PERTURBATIONS: dict[str, Perturbation] = {}
 _TAKEN = re.compile(
-    r"(min|max)_\w+_(score|count|proportion)|(name|country|origin|religion|shape|pronoun)_audit|degradation_analysis"
-    r"|max_leak_rate|error_analysis|self_agreement|evidence|multiple_perturbations"
-    r"|speed|defaults|accuracy|robustness|bias|fairness|representation|performance|probes"
+    r"(min|max)_\w+_(score|count|proportion)|max_leak_rate|group_error_rates|multiple_perturbations|evidence"
+    r"|(name|country|origin|religion|shape|pronoun|pii|age|disability)_audit|(degradation|error)_analysis"
+    r"|finds_entities|self_agreement|speed"
+    r"|defaults|accuracy|robustness|bias|fairness|representation|performance|probes"
 )
 
 
