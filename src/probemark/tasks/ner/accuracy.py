@@ -181,16 +181,13 @@ class Degradation(BaseTest):
         return [self.row("f1_drop", label="drop in F1", note=note)]
 
     def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
-        others = [row for name, own in end.results.items() if name != self.name for row in own]
+        others = [row for name, each in end.results.items() if name != self.name for row in each]
         f1 = {(row.test, row.metric): row.value for row in others}
         drops = []
         for drop in (row for row in others if row.metric == "f1_drop"):
             details = {metric: f1[drop.test, metric] for metric in ("f1_before", "f1_after")}
-            drops.append(
-                replace(
-                    drop, category="accuracy", test=self.name, group=drop.test, role="group", details=details
-                )
-            )
+            own = replace(drop, category="accuracy", test=self.name, group=drop.test)
+            drops.append(replace(own, role="group", details=details))
         return sorted(drops, key=lambda row: -(row.value or 0)) or rows
 
 

@@ -40,7 +40,6 @@ from probemark.text import Span
 from probemark.text.labels import LabelAligner
 
 _UNWEIGHTED = "This test does not use sample weights, so it describes the sample and not the pool."
-_ORIGINALS = "original sentences"
 Answers = Sequence[Entities | Failure]
 
 
@@ -120,7 +119,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
             taking = (test for test in tests if self._suite.takes(test.name, unit))
             own = ((test, test.cases(unit.position, unit.sentence)) for test in taking)
             cases = [(test, made + test.controls(made)) for test, made in own if made]
-        questions = [Question(unit.sentence.text, 0, _ORIGINALS)] if saved or cases else []
+        questions = [Question(unit.sentence.text, 0, "original sentences")] if saved or cases else []
         questions += [Question(case.test_case, 0, case.test) for _, made in cases for case in made]
         return SentenceCases(unit, readers, cases, questions, saved and unit.scored)
 
