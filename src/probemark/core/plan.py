@@ -13,7 +13,7 @@ from probemark.core.selection import Selection, with_task
 from probemark.core.task import Notify, Record, Unit, task_class
 from probemark.core.test import CaseTest, TestConfig
 from probemark.data import Dataset
-from probemark.data.language import identify, language_code
+from probemark.data.language import identify
 from probemark.engine import Engine, EngineOptions
 from probemark.errors import InputError
 from probemark.models import ModelOptions
@@ -113,13 +113,9 @@ class Plan:
         if self.dataset:
             return self.dataset
         if self.stored:
-            sentences, given = (
-                list(self.stored.sentences.values()),
-                self.config.language or self.stored.language,
-            )
-            return Dataset(
-                self.stored.source, sentences, language=language_code(given) if given else identify(sentences)
-            )
+            sentences = list(self.stored.sentences.values())
+            language = identify(sentences, self.config.language or self.stored.language)
+            return Dataset(self.stored.source, sentences, language=language)
         raise InputError("These tests need data: give --data PATH, or `data` in the config")
 
     @cached_property

@@ -99,6 +99,8 @@ class Recording:
             )
         tests = {name: test.settings for name, test in run.tests.items()}
         run.hashes["config"] = sha256([run.seed, run.options, tests, run.label_map, run.custom_data])
+        if data or self._plan.stored:
+            run.language = self._plan.data.language
         if data is None:
             return
         if os.path.isfile(data.source):  # noqa: PTH113 (it may be no path at all)
@@ -106,7 +108,7 @@ class Recording:
                 run.hashes["data"] = hashlib.file_digest(file, "sha256").hexdigest()
         else:
             run.hashes["data"] = sha256([(each.text, each.entities, each.label) for each in data.sentences])
-        used, run.language = min(data.size, self._plan.config.limit or data.size), data.language
+        used = min(data.size, self._plan.config.limit or data.size)
         run.data = run.data or DataInfo(data.source, data.size, used, 0, data.skipped_rows, data.detected)
 
     def _describe_model(self) -> None:

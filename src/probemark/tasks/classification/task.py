@@ -145,7 +145,6 @@ class ClassificationStudy(Study[Any, _Cases, ClassificationTest, Prediction]):
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         run, data = self._record.run, self._plan.data
-        run.language = data.language
         used = len(self._suite.sample)
         run.data = DataInfo(data.source, data.size, used, 0, data.skipped_rows, data.detected)
         return [*self._readable(), *super().finish(results)]
