@@ -126,3 +126,9 @@ def test_the_auditors_copy_has_the_verdict_the_limits_the_method_and_the_hashes(
 )
 def test_a_message_keeps_its_sense_without_its_text(message, hidden):
     assert hide(message) == hide(hidden) == hidden
+
+
+def test_a_hidden_error_keeps_the_flags_that_it_advises_and_nothing_else():
+    lead = "The model raised an error on 3 inputs: "
+    hidden = hide(f"{lead}Ann Lee is no entity (see --reply-field): --ann-lee --reply-field=Ann")
+    assert hidden == hide(hidden) == f"{lead}(message hidden; see --reply-field)"

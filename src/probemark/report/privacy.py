@@ -19,6 +19,7 @@ _MAY_BE_DATA = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ERROR_TYPE = re.compile(r"\w+(?:Error|Exception)\b|HTTP \d{3}\b")
+_ADVISED = re.compile("--(?:reply-field|reply-offsets|request-field|max-tokens|prompt|show-text)")
 
 
 def shows_text(run: RunSummary, asked: bool | None = None, page: bool = False) -> bool:
@@ -35,9 +36,10 @@ def hide(message: str) -> str:
 
 
 def hide_error(message: str) -> str:
-    """A model's error message may repeat its input anywhere, so only the error's type is kept."""
-    kind = _ERROR_TYPE.search(message)
-    return f"{kind[0]} (message hidden)" if kind else "(message hidden)" * bool(message)
+    """A model's error message may repeat its input anywhere, so only its type and our advice are kept."""
+    kind, flags = _ERROR_TYPE.search(message), ", ".join(dict.fromkeys(_ADVISED.findall(message)))
+    hidden = f"(message hidden; see {flags})" if flags else "(message hidden)" * bool(message)
+    return f"{kind[0]} {hidden}" if kind else hidden
 
 
 def run_without_text(run: RunSummary) -> RunSummary:
