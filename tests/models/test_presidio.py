@@ -6,6 +6,7 @@ import pytest
 import spacy
 import yaml
 
+from probemark import evaluate
 from probemark.errors import InputError
 from probemark.models import ModelOptions, ner_model
 from probemark.text import Span, trim
@@ -78,6 +79,20 @@ def test_a_configuration_file_is_followed_and_its_edits_are_seen(pipeline, tmp_p
     assert found(write(config)) == sure | {(32, 38, "BADGE"): 0.6}
     assert found(write(config | {"default_score_threshold": 0.7})) == sure
     assert found(write(nlp_config(pipeline))).items() >= FOUND.items()
+
+
+def test_an_analyzer_with_several_languages_is_asked_in_the_datas(pipeline, tmp_path):
+    spacy.blank("es").to_disk(tmp_path / "es")
+    config = nlp_config(tmp_path / "es")
+    config["models"] = [
+        {"lang_code": "es", "model_name": str(tmp_path / "es")},
+        *nlp_config(pipeline)["models"],
+    ]
+    (path := tmp_path / "analyzer.yaml").write_text(yaml.safe_dump(config))
+    data = [{"text": "Ann Lee left", "entities": [[0, 7, "PERSON"]]}]
+    done = evaluate(f"presidio:{path}", data, "min_micro_f1_score", language="en")
+    assert done["min_micro_f1_score"].value == 1
+    assert "asked in es" in ner_model(f"presidio:{path}", ModelOptions(data_language="fr")).notice
 
 
 def test_a_recognizer_whose_code_cannot_be_seen_leaves_no_identity(pipeline, tmp_path):

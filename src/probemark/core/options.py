@@ -76,7 +76,8 @@ def _settings_of(holder: type) -> type[Settings]:
     hints |= {
         name: Annotated[hints[name], WrapValidator(_unquoted)] for name in hints if name in SECRET_OPTIONS
     }
-    names = [option.name for option in fields(holder) if option.name not in ("seed", "masked", "redacts")]
+    set_by_the_run = ("seed", "masked", "redacts", "data_language")
+    names = [option.name for option in fields(holder) if option.name not in set_by_the_run]
     options: dict[str, Any] = {name: (Annotated[hints[name], held(name)], None) for name in names}
     return create_model(holder.__name__, __base__=Settings, **options)
 

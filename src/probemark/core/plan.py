@@ -79,7 +79,8 @@ class Plan:
 
     @cached_property
     def model_options(self) -> ModelOptions:
-        return self.config.model_options()
+        language = self.data.language if self.dataset or self.stored else None
+        return replace(self.config.model_options(), data_language=language)
 
     @property
     def engine_options(self) -> EngineOptions:

@@ -56,6 +56,8 @@ class ModelOptions:
     masked: bool = False
     # Set by the redaction task, where a string from the model is the redacted text.
     redacts: bool = False
+    # Set by the run, for a model that must be told.
+    data_language: str | None = None
 
     # Generators
     base_url: Annotated[

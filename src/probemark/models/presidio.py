@@ -37,12 +37,13 @@ class PresidioNer(NerModel):
 
     def __init__(self, name: str, languages: Sequence[str], options: ModelOptions) -> None:
         super().__init__(name, options)
-        self._language, self._redacts = languages[0], options.redacts
+        self._language = options.data_language if options.data_language in languages else languages[0]
+        self._redacts = options.redacts
         self.settings = {"decoding": DECODING, "language": self._language}
         if self._redacts:
             self.settings["anonymizer"] = installed_version("presidio-anonymizer")
             self.settings["alignment"] = alignment.ALIGNMENT
-        if len(languages) > 1:
+        if len(languages) > 1 and self._language != options.data_language:
             self.notice = f"{name} is asked in {self._language}, the first of its supported_languages."
 
     def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Entities]:

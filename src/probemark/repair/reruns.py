@@ -46,7 +46,7 @@ class Reruns:
                 chains = self._tests.setdefault(test.category, {}).setdefault(CHAINS, dict(test.settings))
                 chains[f"perturbations{len(chains)}"] = name.split("-")
         self.data = self._read(run.data.source) if run.data else None
-        options = self.config.model_options()
+        options = replace(self.config.model_options(), data_language=run.language)
         types = options.entity_types or tuple(self.data.labels if self.data else ())
         self.options = replace(options, redacts=self.config.task == "redaction", entity_types=types)
 

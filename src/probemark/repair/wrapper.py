@@ -142,9 +142,9 @@ def _calls(spec: str, options: ModelOptions, folder: Path) -> Iterator[dict[str,
         saved = PipelineFolder(target, spec)
         yield model | {"source": repr(saved.source), "tunable": "ner" in saved.meta.get("pipeline", ())}
     elif kind == "presidio":
-        config = SavedPresidioNer(spec, options).config
-        (folder / "analyzer.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
-        yield model | {"language": config["supported_languages"][0]}
+        analyzer = SavedPresidioNer(spec, options)
+        (folder / "analyzer.yaml").write_text(yaml.safe_dump(analyzer.config), encoding="utf-8")
+        yield model | {"language": analyzer.settings["language"]}
     elif kind == "python":
         own = SourceTarget(target)
         model |= {"file": not own.module and os.path.relpath(own.path, folder), "module": own.module}
