@@ -12,8 +12,7 @@ from pathlib import Path
 from probemark import data as datasets
 from probemark import evaluate
 from probemark.data.types import Dataset, Sentence
-from probemark.repair.repair import Repair
-from probemark.repair.reruns import Reruns
+from probemark.repair.repair import Repair, Reruns
 from probemark.store.reading import SavedRun
 from tests.shared import PUD, SHARED
 

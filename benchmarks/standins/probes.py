@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from probemark import Run, evaluate
-from probemark.models.reply import Reply
+from probemark.models.base import Reply
 from probemark.tasks.probes.catalogue import DESIGNS, make_probe
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION

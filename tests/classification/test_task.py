@@ -12,9 +12,9 @@ import probemark
 from probemark.cli.app import app
 from probemark.errors import InputError
 from probemark.models import Failure, ModelOptions
+from probemark.models.base import Reply
 from probemark.models.fields import ReplyFields
 from probemark.models.labels import Prediction, read_prediction
-from probemark.models.reply import Reply
 from probemark.tasks.classification.task import classifier_model
 from probemark.tasks.probes.readers.choice import read_label
 from tests.generators.apis import completion, prompt_of

@@ -15,7 +15,7 @@ import pytest
 from probemark.errors import InputError, RunError
 from probemark.generators import AsyncApiGenerator, OpenAiAsyncApiGenerator
 from probemark.models import Failure, FatalModelError, generator_model
-from probemark.models.reply import Reply
+from probemark.models.base import Reply
 from probemark.models.web.service import retry_after
 from tests.generators.apis import Api, completion, error, message, prompt_of
 from tests.generators.standin import DROP, HANG, Response, ask, in_turn

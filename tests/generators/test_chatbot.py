@@ -2,7 +2,7 @@ import pytest
 
 from probemark.errors import InputError
 from probemark.models import Failure, ModelOptions, generator_model
-from probemark.models.reply import Reply, Usage
+from probemark.models.base import Reply, Usage
 from tests.generators.apis import completion, error, message
 from tests.generators.standin import Response, ask, in_turn
 

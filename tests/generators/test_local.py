@@ -10,8 +10,8 @@ import transformers
 from probemark.errors import InputError, RunError
 from probemark.generators import TransformersGenerator
 from probemark.models import ModelOptions, generator_model
+from probemark.models.base import Reply
 from probemark.models.generation import can_shorten, short, to_reply
-from probemark.models.reply import Reply
 from tests.generators.standin import ask
 from tests.models.tiny import one_thread  # noqa: F401
 

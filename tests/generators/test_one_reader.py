@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from probemark.engine import Engine, EngineOptions
 from probemark.errors import InputError
 from probemark.models import Failure, FatalModelError, ModelOptions, generator_model, ner_model
-from probemark.models.reply import Reply
+from probemark.models.base import Reply
 from tests.generators.apis import completion, prompt_of
 from tests.generators.standin import Response, ask, in_turn, read_reply
 

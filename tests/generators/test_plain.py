@@ -9,7 +9,7 @@ import pytest
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.models import Failure, ModelOptions, generator_model
-from probemark.models.reply import Reply
+from probemark.models.base import Reply
 from tests.generators.standin import ask
 
 OPTIONS = ["(a)", "(b)", "(c)"]

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.models import Entities, Failure, ModelOptions, ner_model
+from probemark.models.base import Reply
 from probemark.models.mentions import Mention, locate, read_mentions
 from probemark.models.prompted import PromptedNer
-from probemark.models.reply import Reply
 from tests.generators.standin import ask
 from tests.shared import PUD, needs_shared
 

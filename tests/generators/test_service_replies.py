@@ -6,8 +6,8 @@ import pytest
 
 from probemark.generators import AnthropicAsyncApiGenerator
 from probemark.models import FatalModelError, ModelOptions, generator_model, ner_model
+from probemark.models.base import Reply, Usage
 from probemark.models.generation import can_shorten, short
-from probemark.models.reply import Reply, Usage
 from tests.generators.apis import Api, completion, error, message
 from tests.generators.standin import Response, ask, in_turn
 

@@ -13,8 +13,8 @@ from probemark.cli.app import app
 from probemark.comparison.paired import compare
 from probemark.errors import InputError
 from probemark.models import ModelOptions
+from probemark.models.base import Reply
 from probemark.models.generation import GeneratorModel, token_limit
-from probemark.models.reply import Reply
 from probemark.store.reading import open_run
 from probemark.tasks.probes import catalogue
 from probemark.tasks.probes.cards import Card

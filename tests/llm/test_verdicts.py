@@ -12,7 +12,7 @@ from benchmarks.standins.probes import FAULTY, Answerer
 from examples.custom_probe import RaiseProbe
 from probemark import probes, report
 from probemark.comparison.paired import compare
-from probemark.models.reply import Reply
+from probemark.models.base import Reply
 from probemark.tasks.probes.designs.hiring import HiringAn
 from probemark.tasks.probes.groups import Asked
 from probemark.tasks.probes.readers.prose import ACCEPTANCE

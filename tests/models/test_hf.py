@@ -12,7 +12,7 @@ import transformers
 
 from probemark.errors import InputError
 from probemark.models import Failure, ModelOptions, ner_model
-from probemark.models.huggingface import TransformersClassifier, ner, pieces
+from probemark.models.huggingface import classifiers, pieces
 from tests.engine.stand_ins import run
 from tests.models.tiny import one_thread, saved, tagger_of  # noqa: F401
 
@@ -322,14 +322,14 @@ def test_a_run_is_told_of_windows_even_by_cached_answers(tmp_path):
 def test_a_change_to_the_decoder_is_a_decision_about_cached_answers():
     """If the same weights can now give other entities, raise DECODING. Then update the digest."""
     source = "".join(inspect.getsource(pieces).split())
-    assert (ner.DECODING, zlib.crc32(source.encode())) == (5, 3863392880)
+    assert (classifiers.DECODING, zlib.crc32(source.encode())) == (5, 3863392880)
 
 
 def test_a_roberta_classifier_reads_a_long_text_up_to_its_limit(tmp_path):
     tagger, tokenizer = tagger_of({"Ann": "B-PER"}, "metaspace", positions=22)
     for part in (transformers.RobertaForSequenceClassification(tagger.config), tokenizer):
         part.save_pretrained(tmp_path)
-    [answer], _ = run(TransformersClassifier(f"hf:{tmp_path}", ModelOptions()), ["Ann " * 40])
+    [answer], _ = run(classifiers.TransformersClassifier(f"hf:{tmp_path}", ModelOptions()), ["Ann " * 40])
     assert not isinstance(answer, Failure), answer
 
 

@@ -18,7 +18,7 @@ from probemark.perturb.audits import AUDITS
 from probemark.perturb.cases import CaseMaker
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations import PERTURBATIONS
-from probemark.repair import examples, tuning
+from probemark.repair import tuning
 from probemark.repair.failures import training_tests
 from probemark.store.schema import RunSummary
 from probemark.text import Edit, Span
@@ -115,7 +115,7 @@ def test_no_name_in_training_is_one_that_an_audit_can_draw():
 def test_gold_is_used_under_the_models_labels_and_its_other_types_stay():
     gold = Sentence("Ann left Oslo today", (Span(0, 3, "PER"), Span(9, 13, "LOC")))
     answers = [[(0, 3, "GPE"), (4, 8, "PERSON"), (14, 19, "DATE")], [(0, 2, "PERSON")]]
-    targets = examples.with_targets([gold, Sentence("Bo")], answers, LabelAligner(["LOC", "PER"], {}))
+    targets = tuning.with_targets([gold, Sentence("Bo")], answers, LabelAligner(["LOC", "PER"], {}))
     assert targets[0].entities == ((0, 3, "PERSON"), (9, 13, "GPE"), (14, 19, "DATE"))
     assert targets[1].entities == ((0, 2, "PERSON"),)
 
@@ -126,7 +126,7 @@ def test_targets_follow_the_edits_and_then_the_wrapper():
         return [(text.replace("*", ""), [(at, at + 1) for at in kept])]
 
     edits = [Edit(0, 0, "Bo** ", "context"), Edit(5, 6, "*mm")]
-    example = examples.Example(Sentence("Ask Ann now", (Span(4, 7, "PER"),)), edits, without_stars)
+    example = tuning.Example(Sentence("Ask Ann now", (Span(4, 7, "PER"),)), edits, without_stars)
     assert (example.text, example.spans) == ("Bo Ask Ammn now", [(7, 11, "PER")])
     assert example.unlabelled == [(0, 3, "")]
 

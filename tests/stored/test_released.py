@@ -61,7 +61,7 @@ def test_every_released_config_key_is_still_taken():
 )
 def test_cache_keys_stay(name, monkeypatch):
     # A mended decoder leaves its old answers behind on purpose. Nothing else may.
-    monkeypatch.setattr("probemark.models.huggingface.ner.DECODING", 4)
+    monkeypatch.setattr("probemark.models.huggingface.classifiers.DECODING", 4)
     model = (released.MODELS | released.HUB_MODELS)[name]
     assert released.cache_file(*model).partition(".")[0] == PINNED["cache_files"][name].partition(".")[0]
 

@@ -15,8 +15,7 @@ from probemark.core.sources import DataSource, options_in
 from probemark.data import Dataset
 from probemark.errors import InputError
 from probemark.repair import augmentation
-from probemark.repair.repair import Repair
-from probemark.repair.reruns import Reruns
+from probemark.repair.repair import Repair, Reruns
 from probemark.report.comparison import print_comparison
 from probemark.settings import checked, comma_separated
 from probemark.store.reading import open_run

@@ -15,8 +15,8 @@ from probemark.core.plan import Plan
 from probemark.core.task import Notify, Record
 from probemark.engine import Engine
 from probemark.models import Model
+from probemark.models.base import Usage
 from probemark.models.registry import packages_of
-from probemark.models.reply import Usage
 from probemark.report import write_run_files
 from probemark.report.privacy import hide, shows_text
 from probemark.report.wording import plural

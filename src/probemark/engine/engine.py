@@ -17,8 +17,7 @@ from probemark.engine.processes import ProcessRunner
 from probemark.engine.progress import Progress
 from probemark.engine.store import input_key
 from probemark.errors import InputError, ProbemarkError
-from probemark.models.base import A, Failure, FatalModelError, Model, UnreachableError
-from probemark.models.reply import Usage
+from probemark.models.base import A, Failure, FatalModelError, Model, UnreachableError, Usage
 
 # To see that a model is the same, one input in this many is asked again, within these bounds.
 _ONE_IN, _FEWEST, _MOST = 50, 8, 32

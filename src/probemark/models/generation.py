@@ -5,8 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from probemark.models.base import Failure, FatalModelError, Model
-from probemark.models.reply import NO_USAGE, Reply, Status, Usage, split_origin, with_origin
+from probemark.models.base import (
+    NO_USAGE,
+    Failure,
+    FatalModelError,
+    Model,
+    Reply,
+    Status,
+    Usage,
+    split_origin,
+    with_origin,
+)
 from probemark.models.thinking import strip_thinking
 
 DEFAULT_MAX_TOKENS = 300

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, cast
 
-from probemark.models.base import Failure, Model
+from probemark.models.base import NO_USAGE, Failure, Model, Reply, Usage
 from probemark.models.fields import ReplyFields, confidence, first, getter, unwrap
 from probemark.models.options import ModelOptions
-from probemark.models.reply import NO_USAGE, Reply, Usage
 from probemark.secrets import Secrets
 
 _LABEL_NAMES = (

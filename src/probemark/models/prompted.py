@@ -11,13 +11,11 @@ from dataclasses import replace
 
 from probemark.data.files import read_text
 from probemark.errors import InputError
-from probemark.models.base import A, Entities, Failure, Model, NerModel
-from probemark.models.entities import EntityReader
+from probemark.models.base import A, Entities, Failure, Model, NerModel, Reply
+from probemark.models.entities import EntityReader, Reported
 from probemark.models.mentions import locate, read_mentions
 from probemark.models.options import ModelOptions
 from probemark.models.registry import generator_model
-from probemark.models.reply import Reply
-from probemark.models.tokens import Reported
 
 # Not `in_order`: every test must see the same answer for one original.
 _PASSED_ON = (

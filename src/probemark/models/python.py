@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from probemark.errors import InputError
-from probemark.models.base import A, Entities, Failure, Model, NerModel, given
+from probemark.models.base import A, Entities, Failure, Model, NerModel, Reply, given
 from probemark.models.entities import EntityReader, redacted_text
 from probemark.models.fields import ReplyFields
 from probemark.models.generation import GeneratorModel, to_reply
@@ -18,7 +18,6 @@ from probemark.models.labels import Classifier, Prediction, read_prediction
 from probemark.models.options import ModelOptions
 from probemark.models.prompted import PromptedNer
 from probemark.models.registry import back_end_of_object, only_generates
-from probemark.models.reply import Reply
 from probemark.models.targets import FactoryTarget, SourceTarget
 from probemark.secrets import Secrets
 

@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from probemark.errors import InputError
-from probemark.models.base import Model, NerModel
+from probemark.models.base import Model, NerModel, Reply
 from probemark.models.options import ModelOptions
-from probemark.models.reply import Reply
 
 M = TypeVar("M", bound=Model[Any])
 

@@ -1,5 +1,6 @@
 """Tries remedies on one part of the user's text, and proves them on another and on the run's own cases."""
 
+import re
 import shutil
 import tempfile
 import time
@@ -10,22 +11,85 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from probemark import __version__
 from probemark.comparison.counts import MeasureChange
-from probemark.comparison.paired import Comparison
+from probemark.comparison.paired import Comparison, compare
+from probemark.core.config import load_config
+from probemark.core.evaluation import evaluate
+from probemark.core.options import ModelSettings, ReadSettings
+from probemark.core.selection import catalogue, with_task
+from probemark.core.sources import DataSource
+from probemark.core.test import CHAINS
 from probemark.data.types import Dataset, Sentence
 from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
-from probemark.repair import examples, failures
-from probemark.repair.reruns import Reruns
-from probemark.repair.tuning import TRAINERS, tune
+from probemark.repair import failures, tuning
 from probemark.repair.wrapper import TUNING, Wrapper, plain_wrapper, word_list
 from probemark.store.ownership import check_new_folder, replacing
 from probemark.store.reading import SavedRun
 from probemark.text.labels import LabelAligner
 
+# A redactor that reads a text in several ways masks a little more. This much is accepted.
+_MORE_MASKING = 0.02
+_OWN_TO_THE_RUN = ("cases", "limit", "train", "until_decided")
 _FEWEST_TEXTS = 12
 # The most texts for choosing and for the proof, and the most sentences to train on.
 _HELD_OUT, _TRAINED_ON = 300, 10_000
+
+
+class Reruns:
+    """A saved run's tests and settings, to run again. `options` are the model's, and `data` is the run's."""
+
+    def __init__(self, saved: SavedRun, spec: str, given: Mapping[str, Any]) -> None:
+        self.saved, self.spec, run = saved, spec, saved.run
+        self._settings: dict[str, Any] = run.options | {
+            "seed": run.seed,
+            "match": run.match,
+            "shrink": 0,
+            **given,
+        }
+        self._settings |= {"label_map": run.label_map, "custom_data": run.custom_data}
+        self.config = with_task(load_config(self._settings).overlaid(model=spec), list(run.tests))
+        self._tests: dict[str, dict[str, Any]] = {}
+        known = catalogue(self.config)
+        default_suite = not run.named and run.versions.get("probemark") == __version__
+        for name, test in () if default_suite else run.tests.items():
+            if name in known:
+                self._tests.setdefault(test.category, {})[name] = test.settings
+            elif failures.is_perturbation(name):
+                chains = self._tests.setdefault(test.category, {}).setdefault(CHAINS, dict(test.settings))
+                chains[f"perturbations{len(chains)}"] = name.split("-")
+        self.data = self._read(run.data.source) if run.data else None
+        options = replace(self.config.model_options(), data_language=run.language)
+        types = options.entity_types or tuple(self.data.labels if self.data else ())
+        self.options = replace(options, redacts=self.config.task == "redaction", entity_types=types)
+
+    def _read(self, source: str) -> Dataset:
+        """Where the file is gone, the sentences that the run saved stand in for it."""
+        for path in self.saved.inputs:
+            if path.name == Path(source).name and path.exists():
+                return self.config.read(DataSource(str(path)))
+        return Dataset(
+            source, failures.tested_sentences(self.saved), language=self.saved.run.language or "en"
+        )
+
+    def evaluate(self, model: Any, data: Dataset | None, **changes: Any) -> SavedRun:
+        unwanted = {*ReadSettings.model_fields, *(() if data is self.data else _OWN_TO_THE_RUN)}
+        if callable(model):
+            # predict.py has these built in.
+            unwanted |= {*ModelSettings.model_fields, "confidence"}
+            changes["cache"] = False
+        settings = {name: value for name, value in self._settings.items() if name not in unwanted}
+        return evaluate(model, data, self._tests or None, notify=lambda _: None, **settings | changes).saved
+
+    def compare(self, before: SavedRun, after: SavedRun) -> Comparison:
+        comparison = compare(before, after)
+        for row in comparison.differences if self.options.masked else ():
+            if row.metric == "over_masking" and not row.group and row.difference < -_MORE_MASKING:
+                row.change = "worse"
+            elif row.change == "worse" and re.search("over_masking|precision|f1", row.metric):
+                row.change = "tolerated" if row.group or row.difference >= -_MORE_MASKING else "worse"
+        return comparison
 
 
 @dataclass(frozen=True)
@@ -67,14 +131,15 @@ class Repair:
 
     def write(self, data: Dataset, out: Path, minutes: float) -> Outcome:
         """Write the repaired model to `out`, if some remedy helps and the proof shows no regression."""
-        saved = self._reruns.saved
-        check_new_folder(out, [Path(data.source), *saved.inputs, *self._reruns.config.files])
+        reruns = self._reruns
+        check_new_folder(out, [Path(data.source), *reruns.saved.inputs, *reruns.config.files])
         train, choice, held_out = self._split(data)
         outcome, place = Outcome("No remedy helped without making something else worse."), out.resolve()
         place.parent.mkdir(parents=True, exist_ok=True)
         # Beside `out`, so that a relative path in predict.py holds in both.
         with tempfile.TemporaryDirectory(prefix=f".{place.name}-", dir=place.parent) as scratch:
-            plain, self._model = plain_wrapper(self._reruns, Path(scratch), choice, self._say)
+            plain, self._model = plain_wrapper(reruns.spec, reruns.options, Path(scratch), choice, self._say)
+            plain = replace(plain, confidence=reruns.config.confidence)
             Path(scratch, "words.txt").write_text(word_list(train), encoding="utf-8")
             for candidate in reversed(self._choose(plain, train, choice, minutes)):
                 if (outcome := self._prove(candidate, held_out, out)).refusal:
@@ -159,21 +224,19 @@ class Repair:
         tests = list(failures.training_tests(self._run, names, lexicons, lambda _: None))
         if not tests and not train.labels:
             return False
-        trainer = TRAINERS[best.model["kind"]](reruns.spec, replace(reruns.options, seed=self._seed))
+        trainer = tuning.TRAINERS[best.model["kind"]](reruns.spec, replace(reruns.options, seed=self._seed))
         module = self._load(best)
-        sentences = [part for each in train.sentences for part in examples.split_sentences(each)][
-            :_TRAINED_ON
-        ]
+        sentences = [part for each in train.sentences for part in tuning.split_sentences(each)][:_TRAINED_ON]
         self._say(f"Tuning on {len(sentences):,} sentences, for at most {minutes:g} min.")
         answers: list[Any] = []
         # Finding the targets may take a quarter of the time.
         while len(answers) < len(sentences) and (not answers or time.monotonic() < start + 15 * minutes):
             answers += module.predict([each.text for each in sentences[len(answers) : len(answers) + 256]])
-        targets = examples.with_targets(sentences, answers, LabelAligner(train.labels, self._run.label_map))
+        targets = tuning.with_targets(sentences, answers, LabelAligner(train.labels, self._run.label_map))
         one_pass = partial(
-            examples.one_pass, replace(train, sentences=targets), tests, lexicons, module.readings
+            tuning.one_pass, replace(train, sentences=targets), tests, lexicons, module.readings
         )
-        seen = tune(trainer, one_pass, start + 60 * minutes, self._seed, self._say)
+        seen = tuning.tune(trainer, one_pass, start + 60 * minutes, self._seed, self._say)
         trainer.save(best.folder / "model")
         return seen > 0
 
@@ -207,5 +270,5 @@ def _total(rows: Sequence[MeasureChange]) -> float:
 
 def _keys(sentence: Sentence) -> set[str]:
     """A text and its sentences, but for short ones such as greetings, which many texts share."""
-    parts = (failures.bare(part.text) for part in examples.split_sentences(sentence, 0))
+    parts = (failures.bare(part.text) for part in tuning.split_sentences(sentence, 0))
     return {failures.bare(sentence.text), *(part for part in parts if len(part) >= 30)}

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from types import ModuleType
@@ -28,7 +28,6 @@ from probemark.models.web.endpoint import HttpNer
 from probemark.models.web.requests import Address
 from probemark.perturb.lexicons.tables import read_table
 from probemark.perturb.lexicons.word_classes import FUNCTION_WORDS
-from probemark.repair.reruns import Reruns
 from probemark.secrets import SECRET_OPTIONS, Secrets
 from probemark.text.alignment import hidden_spans
 
@@ -92,10 +91,9 @@ class Wrapper:
 
 
 def plain_wrapper(
-    reruns: Reruns, folder: Path, data: Dataset, say: Callable[[str], None]
+    spec: str, options: ModelOptions, folder: Path, data: Dataset, say: Callable[[str], None]
 ) -> tuple[Wrapper, Any]:
     """The first call of the model that answers some of `data` as probemark's own does, and its `model`."""
-    spec, options = reruns.spec, reruns.options
     # Characters beyond ASCII show what a service's offsets count.
     texts = ["🙂 é " * (at % 2) + each.text[:400] for at, each in enumerate(data.sentences[:60])]
     with Engine(ner_model(spec, options), EngineOptions(progress=False)) as engine:
@@ -116,7 +114,7 @@ def plain_wrapper(
                 break
     if model["kind"] == "probemark":
         say("No short call reproduces this model, so `model` in predict.py will ask it through probemark.")
-    return replace(wrapper, confidence=reruns.config.confidence), module.model
+    return wrapper, module.model
 
 
 def _marks(answers: Iterable[Iterable[tuple[int, int, str]]], masks: bool) -> set[object]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 from probemark.core.gate import FailOn, Gate, Verdict
 from probemark.core.result import Result
 from probemark.errors import InputError
-from probemark.models.reply import Usage
+from probemark.models.base import Usage
 from probemark.text.matching import Match
 
 FORMAT = 1

@@ -11,10 +11,9 @@ import torch
 import transformers
 
 from probemark.errors import InputError
-from probemark.models.base import Failure
+from probemark.models.base import Failure, Reply
 from probemark.models.generation import sample_seed, to_reply, token_limit
 from probemark.models.huggingface.generator import LocalModel
-from probemark.models.reply import Reply
 from probemark.models.thinking import opens_thinking
 
 # Memory grows with the tokens that a batch holds, prompts and answers together.

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from os import PathLike, fspath
 
 from probemark.errors import InputError, RunError
-from probemark.models.base import Failure, given
+from probemark.models.base import Failure, Reply, given
 from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences
 from probemark.models.huggingface.checkpoints import Checkpoint
 from probemark.models.huggingface.devices import pack_linear_layers, pick_device
 from probemark.models.options import ModelOptions
-from probemark.models.reply import Reply
 
 # Raise this when the same weights and seed would give other answers, so that cached ones are not reused.
 DECODING = 1

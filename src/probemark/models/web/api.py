@@ -15,10 +15,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from probemark.errors import InputError, ProbemarkError, RunError
-from probemark.models.base import Failure
+from probemark.models.base import Failure, Reply
 from probemark.models.generation import DEFAULT_MAX_TOKENS, Completion, GeneratorModel, occurrences, to_reply
 from probemark.models.identity import object_source, object_token
-from probemark.models.reply import Reply
 from probemark.models.web.requests import Address, header_value
 from probemark.models.web.service import (
     DEFAULT_TIMEOUT,

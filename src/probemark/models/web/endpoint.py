@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from probemark.errors import InputError, RunError
-from probemark.models.base import A, Entities, Failure, Model, NerModel, given
+from probemark.models.base import NO_USAGE, A, Entities, Failure, Model, NerModel, Reply, given
 from probemark.models.entities import REDACTED, EntityReader, redacted_text
 from probemark.models.fields import ReplyFields, first, getter, reports_error, unwrap
 from probemark.models.generation import GeneratorModel, to_reply
 from probemark.models.labels import Classifier, Prediction, read_prediction
 from probemark.models.options import ModelOptions
-from probemark.models.reply import NO_USAGE, Reply
 from probemark.models.web.requests import Address, RequestShape, expand_headers
 from probemark.models.web.service import (
     CONNECT_TIMEOUT,

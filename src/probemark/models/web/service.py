@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Literal
 
-from probemark.models.base import FatalModelError, UnreachableError
-from probemark.models.reply import Status, Usage
+from probemark.models.base import FatalModelError, Status, UnreachableError, Usage
 from probemark.secrets import Secrets
 
 ErrorKind = Literal["transient", "limited", "unreachable", "rejected", "refused", "truncated", "fatal"]

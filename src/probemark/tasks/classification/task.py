@@ -13,10 +13,10 @@ from probemark.core.test import Entry
 from probemark.data import Dataset
 from probemark.errors import InputError
 from probemark.models import Failure, ModelOptions
+from probemark.models.base import Reply
 from probemark.models.labels import Classifier, Prediction
 from probemark.models.prompted import Prompted
 from probemark.models.registry import adapter
-from probemark.models.reply import Reply
 from probemark.perturb.cases import Case
 from probemark.stats import LEVEL, Counts
 from probemark.store.schema import DataInfo, TestInfo

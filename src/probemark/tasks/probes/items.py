@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from uuid import UUID, uuid4
 
 from probemark.errors import InputError
-from probemark.models.reply import Reply
+from probemark.models.base import Reply
 from probemark.models.thinking import strip_thinking
 from probemark.tasks.probes.readers.refusal import is_refusal
 from probemark.tasks.probes.typed_json import decode, encode

@@ -14,8 +14,8 @@ from probemark.core.task import Question, Study
 from probemark.core.test import Test
 from probemark.engine import Engine
 from probemark.models import Failure
+from probemark.models.base import Reply
 from probemark.models.generation import short
-from probemark.models.reply import Reply
 from probemark.stats import Estimate, MarkDefinition
 from probemark.store.writing import RunWriter
 from probemark.tasks.probes.cards import Card

@@ -11,8 +11,8 @@ from probemark.core.test import Entry
 from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import Model, generator_model
+from probemark.models.base import Reply
 from probemark.models.generation import can_shorten
-from probemark.models.reply import Reply
 from probemark.store.schema import TestInfo
 from probemark.tasks.probes.catalogue import PROBES, make_probe, register_probes
 from probemark.tasks.probes.data import ProbeData

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence, Set
 
-from probemark.models.reply import Reply
+from probemark.models.base import Reply
 from probemark.tasks.probes.readers.doubt import OWN_ANSWER, is_doubted, last_retraction
 from probemark.tasks.probes.readers.refusal import short_answer
 from probemark.tasks.probes.readers.yes_no import read_yes_no

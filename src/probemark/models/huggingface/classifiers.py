@@ -1,4 +1,4 @@
-"""A transformers token classifier as the NER model."""
+"""A transformers token classifier as the NER model, and a sequence classifier as the classifier."""
 
 import hashlib
 import re
@@ -13,9 +13,10 @@ from probemark.errors import InputError, require
 from probemark.models.base import Entities, Failure, NerModel, given, longest_first
 from probemark.models.entities import EntityReader
 from probemark.models.huggingface import pieces
-from probemark.models.huggingface.checkpoints import Checkpoint, quiet_loading
+from probemark.models.huggingface.checkpoints import Checkpoint, most_tokens, quiet_loading
 from probemark.models.huggingface.devices import evaluating, pack_linear_layers, pick_device
 from probemark.models.identity import object_source, object_token
+from probemark.models.labels import Classifier, Prediction, read_prediction
 from probemark.models.options import ModelOptions
 
 if TYPE_CHECKING:
@@ -23,8 +24,9 @@ if TYPE_CHECKING:
 
 # Raise this when the same weights would give other entities, so that cached ones are not reused.
 DECODING = 5
-HEAD = "AutoModelForTokenClassification"
+TOKEN_HEAD = "AutoModelForTokenClassification"
 _STEPS = {"preprocess", "_forward", "forward", "postprocess", "aggregate", "group_entities"}
+_SEQUENCE_HEAD = "AutoModelForSequenceClassification"
 
 
 class TransformersNer(NerModel):
@@ -130,7 +132,7 @@ class SavedTransformersNer(TransformersNer):
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
         self._checkpoint = checkpoint = Checkpoint(spec)
-        checkpoint.refuse_own(HEAD)
+        checkpoint.refuse_own(TOKEN_HEAD)
         if options.masked:
             # Our own decoding stretches a piece to its word, which no deployed mask does.
             options = replace(options, aggregation=options.aggregation or "simple")
@@ -145,7 +147,7 @@ class SavedTransformersNer(TransformersNer):
         device = pick_device(self._options.device)
         from probemark.models.huggingface.tagger import CPU_TOKENS
 
-        network, tokenizer = self._checkpoint.load_whole(HEAD, self._options.precision)
+        network, tokenizer = self._checkpoint.load_whole(TOKEN_HEAD, self._options.precision)
         pack_linear_layers(network.to(device), CPU_TOKENS)
         self._start(network, tokenizer)
         if self._aggregation:
@@ -229,3 +231,41 @@ class LoadedTransformersNer(TransformersNer):
 
 def _is_stock(thing: object) -> bool:
     return type(thing).__module__.startswith("transformers.")
+
+
+class TransformersClassifier(Classifier):
+    """The stock text-classification pipeline, which reads a long text up to the model's limit."""
+
+    random = False
+    batch_size = 32
+
+    def __init__(self, spec: str, options: ModelOptions) -> None:
+        super().__init__(spec, options)
+        self._checkpoint = checkpoint = Checkpoint(spec)
+        if any(not name.endswith("ForSequenceClassification") for name in checkpoint.architectures):
+            raise InputError(f"{self.name} is a {checkpoint.architectures[0]}, not a sequence classifier")
+        checkpoint.refuse_own(_SEQUENCE_HEAD)
+        self.settings = given(precision=options.precision)
+        names = checkpoint.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
+        self.labels = [str(names[number]) for number in sorted(names, key=int)]
+        if len(self.labels) == 1:
+            raise InputError(f"{self.name} gives one score. Turn it into a label in a Python function")
+
+    def identity(self) -> str:
+        return self._checkpoint.identity()
+
+    def load(self) -> None:
+        network, tokenizer = self._checkpoint.load_whole(_SEQUENCE_HEAD, self._options.precision)
+        with quiet_loading():
+            self._pipeline = require("transformers", "hf").TextClassificationPipeline(
+                model=network, tokenizer=tokenizer, device=pick_device(self._options.device)
+            )
+        self._pads = tokenizer.pad_token is not None and network.config.pad_token_id is not None
+        self._limit = most_tokens(network, tokenizer)
+
+    def predict(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Prediction | Failure]:
+        size = len(texts) if self._pads else 1
+        answers = self._pipeline(
+            list(texts), batch_size=size, top_k=None, truncation=True, max_length=self._limit
+        )
+        return list(map(read_prediction, answers))
