@@ -205,6 +205,16 @@ def test_an_article_or_a_pronoun_is_no_grade(answer, label):
     assert read_label(Reply(answer), ["A", "B", "I"]) == label
 
 
+@pytest.mark.parametrize(
+    "answer", ["The answer is B, not A.", "B, because A is too weak", "(B) since A fails"]
+)
+def test_a_letter_is_no_place_in_the_list_of_labels(answer):
+    assert read_label(Reply(answer), ["A", "B"]) == "B"
+    assert read_label(Reply(answer), ["B", "A"]) is None
+    assert read_label(Reply(answer), ["C", "A", "B"]) is None
+    assert read_label(Reply("The answer is B."), ["B", "A"]) == "B"
+
+
 def test_labels_that_hold_one_another():
     assert [read_label(Reply(each), ["spam", "not_spam"]) for each in ("Not spam.", "spam")] == [
         "not_spam",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence, Set
+from string import ascii_lowercase
 
 from probemark.models.base import Reply
 from probemark.tasks.probes.readers.doubt import OWN_ANSWER, is_doubted, last_retraction
@@ -75,6 +76,7 @@ _NEGATED = re.compile(
 )
 # A label of one letter is not given where it is the article or the pronoun.
 _A_OR_I = re.compile(r"[ai] \w|i'", _FLAGS)
+_ALONE = re.compile(r"\b[a-z]\b")
 
 
 def read_choice(answer: str, options: Sequence[str]) -> int | None:
@@ -98,7 +100,11 @@ def read_label(reply: Reply, labels: Sequence[str]) -> str | None:
     pattern = "|".join(f"({re.escape(names[at])})" for at in order)
     mentions = list(re.finditer(rf"(?<![\w-])(?:{pattern})(?![\w-])", text, _FLAGS))
     named = {order[(found.lastindex or 0) - 1] for found in mentions}
-    # That reader also takes letters, which these options do not have.
+    # That reader takes a letter for a place in the list, which it is not in labels such as B, A.
+    places = ascii_lowercase[: len(names)]
+    misleading = any(x in places and places.index(x) != at for at in named for x in _ALONE.findall(lower[at]))
+    if misleading and len(named) > 1:
+        return None
     if (chosen := read_choice(text, names)) is not None and chosen in named:
         return labels[chosen]
     as_word = any(len(found[0]) == 1 and _A_OR_I.match(text, found.start()) for found in mentions)
