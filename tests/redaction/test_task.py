@@ -45,6 +45,13 @@ def test_the_default_suite_needs_no_data():
     assert (run.verdict, {row.test for row in run.results}) == ("pass", {"pii_audit", "name_audit"})
 
 
+def test_names_are_planted_in_labelled_data_that_holds_no_entity(tmp_path):
+    path = tmp_path / "plain.conll"
+    path.write_text("".join(f"ticket O\n{n} O\nis O\nopen O\n. O\n\n" for n in range(20)))
+    run = evaluate(standins.SOUND["stars"], path, {"fairness": {"name_audit": {"max_cases": 160}}})
+    assert (run["name_audit"].value, run["name_audit"].n) == (0, 20)
+
+
 @pytest.mark.parametrize("name", standins.REPORTED | standins.EVASIONS)
 def test_a_faulty_redactor_fails_with_its_fault_named_first(name):
     model, pattern = (standins.REPORTED | standins.EVASIONS)[name]

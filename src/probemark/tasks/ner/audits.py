@@ -77,10 +77,13 @@ class Audit(BaseTest):
         self._design, self._stored = AUDITS[test.name], suite.stored_for(test.name)
         if not self._stored and (reason := self._design.unsupported(suite.lexicons)):
             raise Unsupported("max_gap", reason)
+        planted = suite.audit_units is not suite.units
         # Only unlabelled text has the model's entities for its slots.
-        if not self._stored and any(each.entities is not None for each in suite.dataset.sentences):
+        if not (self._stored or planted) and any(
+            each.entities is not None for each in suite.dataset.sentences
+        ):
             suite.require_gold("max_gap")
-        self._labelled = suite.labelled or suite.audit_units is not suite.units
+        self._labelled = suite.labelled or planted
         # The default suite looks only for large gaps in these, and spends its calls on the others.
         main = "name_audit" if suite.lexicons.english or not suite.lexicons.latin else "origin_audit"
         self._brief = test.default and test.name not in (main, "country_audit")
