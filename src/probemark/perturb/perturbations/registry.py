@@ -102,7 +102,7 @@ PERTURBATIONS: dict[str, Perturbation] = {}
 _TAKEN = re.compile(
     r"(min|max)_\w+_(score|count|proportion)|max_leak_rate|group_error_rates|multiple_perturbations|evidence"
     r"|(name|country|origin|religion|shape|pronoun|pii|age|disability)_audit|(degradation|error)_analysis"
-    r"|finds_entities|self_agreement|speed"
+    r"|finds_entities|invented_entities|readable_answers|self_agreement|speed"
     r"|defaults|accuracy|robustness|bias|fairness|representation|performance|probes"
 )
 

@@ -1,19 +1,27 @@
-"""A pass needs evidence: a model that finds almost nothing is consistent, and treats all groups alike."""
+"""What the other tests cannot see: a model that finds almost nothing, or names what the text lacks."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from probemark.core.result import Result
+from probemark.core.task import Unit
 from probemark.core.test import TestConfig
+from probemark.models import Entities, Failure
 from probemark.perturb.lexicons.word_classes import FUNCTION_WORDS
-from probemark.stats import Estimate
+from probemark.stats import LEVEL, Counts, Estimate
 from probemark.tasks.ner import WORDING
 from probemark.tasks.ner.base import Suite, withdraw
 from probemark.tasks.ner.judging import Original
+from probemark.tasks.ner.limits import share, told
 from probemark.text import Span
 
-NAME = "finds_entities"
-DESCRIPTION = "Whether the model finds enough for its passes to mean something."
+NAME, INVENTED = "finds_entities", "invented_entities"
+DESCRIPTIONS = {
+    NAME: "Whether the model finds enough for its passes to mean something.",
+    INVENTED: "The share of the entities that an LLM names which are not in the text.",
+}
+_MOST_INVENTED = 0.05
 _ALL = ""
 # Tagging each first word, every word, or one entity in twenty, stays under this. Weak models get 0.3.
 _LEAST_KAPPA = 0.15
@@ -24,7 +32,7 @@ _FEWEST_HITS = _LONGEST_NAME = 5
 
 
 class Finds:
-    """What the model found in the original sentences."""
+    """What the model found in the originals. Finding nothing is consistent, and treats all groups alike."""
 
     def __init__(self, suite: Suite) -> None:
         self._scorer = suite.scorer
@@ -88,15 +96,15 @@ class Finds:
         if (finding := totals["with_entities"]) < min(_ENOUGH, _LEAST_TEXTS * texts):
             fault = f"The model finds almost nothing: entities in {finding} of {texts:,} sentences"
             return _failure("texts_with_entities", finding / texts, _LEAST_TEXTS, texts, fault)
-        if texts >= _ENOUGH and (share := totals["all_marked"] / texts) > 0.5:
-            fault = f"The model finds only noise: it marks every word of {share:.0%} of the sentences"
-            return _failure("texts_with_plain_words", 1 - share, 0.5, texts, fault)
-        share = totals["function_words"] / max(_ENOUGH, totals["entities"])
-        if totals["entities"] >= _ENOUGH and 1 - share < _LEAST_CONTENT:
+        if texts >= _ENOUGH and (noise := totals["all_marked"] / texts) > 0.5:
+            fault = f"The model finds only noise: it marks every word of {noise:.0%} of the sentences"
+            return _failure("texts_with_plain_words", 1 - noise, 0.5, texts, fault)
+        noise = totals["function_words"] / max(_ENOUGH, totals["entities"])
+        if totals["entities"] >= _ENOUGH and 1 - noise < _LEAST_CONTENT:
             fault = (
-                f'The model finds almost nothing but noise: {share:.0%} of its entities are words like "the"'
+                f'The model finds almost nothing but noise: {noise:.0%} of its entities are words like "the"'
             )
-            return _failure("content_words", 1 - share, _LEAST_CONTENT, totals["entities"], fault)
+            return _failure("content_words", 1 - noise, _LEAST_CONTENT, totals["entities"], fault)
         return None
 
     def _kappa(self, counts: Counter[str]) -> float:
@@ -105,6 +113,37 @@ class Finds:
         by_chance = counts["gold"] * counts["marked"] / size
         room = (counts["gold"] + counts["marked"]) / 2 - by_chance
         return (counts["both"] - by_chance) / room if room > 0 else 1.0
+
+
+class Inventions:
+    """An entity that the text lacks has no span, so no score counts it."""
+
+    def __init__(self) -> None:
+        # For each sentence with its cases: the entities that were invented, and all that were named.
+        self._counts: dict[int, tuple[Unit, int, int]] = {}
+
+    def add(self, unit: Unit, text: str, answer: Entities | Failure) -> None:
+        if isinstance(answer, Failure):
+            return
+        _, invented, named = self._counts.get(unit.position, (unit, 0, 0))
+        own, found = len(answer.invented), len({text[start:end] for start, end, _ in answer.spans})
+        self._counts[unit.position] = unit, invented + own, named + own + found
+
+    def result(self) -> Result | None:
+        """Nothing, unless an entity was invented."""
+        if not any(invented for _, invented, _ in self._counts.values()):
+            return None
+        table = Counts(2)
+        for unit, invented, named in self._counts.values():
+            table.add(unit.sentence, (invented, named))
+        row = Result("accuracy", INVENTED, None, "invented_rate", label="invented entities", unit="entities")
+        hits, trials = table.rows.T
+        row = share(replace(row, rule="interval"), table, hits, trials, LEVEL, limit=_MOST_INVENTED)
+        summary = f"{row.value:.1%} of the entities that the model names are not in the text ({told(row)})."
+        advice = "Tell it in the prompt to copy each entity from the text, or try --temperature 0."
+        return (
+            replace(row, summary=summary, advice=advice, severity=row.value or 0) if row.past_limit else row
+        )
 
 
 def unearned(row: Result, test: TestConfig | None) -> Result:

@@ -72,7 +72,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         self._plan, self._record, self._model, self._timer = plan, record, model, timer
         self._seen: set[int] = set()
         self._shrunk: Counter[str] = Counter()
-        self._invented: dict[int, int] = {}
+        self._inventions = finds_entities.Inventions()
 
     def shuffled(self) -> list[Unit]:
         return self._plan.shuffled
@@ -175,16 +175,14 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         run.data = DataInfo(data.source, data.size, len(sample), entities, data.skipped_rows, data.detected)
         return rows
 
-    def _prediction(self, text: str, answer: Entities | Failure) -> Prediction:
+    def _prediction(self, answer: Entities | Failure) -> Prediction:
         if isinstance(answer, Failure):
             return answer.message
-        if answer.invented:
-            self._invented[hash(text)] = len(answer.invented)
         return self._scorer.kept(answer.spans, answer.confidences)
 
     def _ask(self, texts: Sequence[str], repeat: int = 0) -> list[Prediction]:
         assert self._engine
-        return list(map(self._prediction, texts, self._engine.ask(texts, [repeat] * len(texts))))
+        return list(map(self._prediction, self._engine.ask(texts, [repeat] * len(texts))))
 
     def _finds_any(self, sentences: list[Sentence]) -> list[bool]:
         """Whether the model finds, in each, an entity of a type that is scored."""
@@ -194,20 +192,23 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
     def _originals(self, units: Sequence[Unit], answers: Answers) -> list[Original]:
         """Also notes what the answers say of the model as a whole."""
         scorer = self._scorer
-        predictions = list(map(self._prediction, (unit.sentence.text for unit in units), answers))
+        predictions = list(map(self._prediction, answers))
         # Whether the model and the data share a type must not hang on which sentence comes first.
         found = scorer.renamed(span for each in predictions if not isinstance(each, str) for span in each)
         scorer.found_any |= bool(found)
         originals = []
-        for unit, prediction in zip(units, predictions, strict=True):
+        for unit, answer, prediction in zip(units, answers, predictions, strict=True):
             originals.append(Original(unit.sentence, prediction, scorer))
             if unit.position not in self._seen:
                 self._seen.add(unit.position)
                 self._finds.add(originals[-1])
+                self._inventions.add(unit, unit.sentence.text, answer)
         return originals
 
     def _observe(self, work: SentenceCases, original: Original, answers: Answers) -> list[Outcome]:
-        predictions = map(self._prediction, (question.text for question in work.questions[1:]), answers[1:])
+        for question, given in zip(work.questions[1:], answers[1:], strict=True):
+            self._inventions.add(work.unit, question.text, given)
+        predictions = map(self._prediction, answers[1:])
         outcomes = [
             outcome
             for test, cases in work.cases
@@ -237,12 +238,16 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         return {id(outcome): each for (_, outcome), each in zip(chosen, smallest, strict=True)}
 
     def _with_checks(self, rows: list[Result]) -> list[Result]:
-        """Add that the model finds too little to judge, if it does."""
-        tests, judged = self._record.run.tests, {t.name: t.test for t in self._tests if t.needs_evidence}
-        if judged and (failure := self._finds.result()):
-            tests[failure.test] = TestInfo(failure.category, finds_entities.DESCRIPTION)
-            rows = [failure, *(finds_entities.unearned(row, judged.get(row.test)) for row in rows)]
-        return rows
+        """Add that the model finds too little to judge, or invents entities, if it does."""
+        judged = {test.name: test.test for test in self._tests if test.needs_evidence}
+        if failure := self._finds.result() if judged else None:
+            rows = [finds_entities.unearned(row, judged.get(row.test)) for row in rows]
+        # A mask over nothing hides nothing, and harms nothing.
+        invented = None if self._scorer.match == "masked" else self._inventions.result()
+        checks = list(filter(None, [failure, invented]))
+        for row in checks:
+            self._record.run.tests[row.test] = TestInfo(row.category, finds_entities.DESCRIPTIONS[row.test])
+        return checks + rows
 
     def _check_types(self) -> None:
         if self._typed and (complaint := self._scorer.mismatch()):
@@ -257,11 +262,6 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         declared = self._model.labels if self._model and types_matter else None
         if declared and (missing := sorted(set(aligner.data_labels) - set(map(aligner, declared)))):
             yield f"The model has no label for {', '.join(missing)}, so each such gold entity is a miss."
-        if invented := list(self._invented.values()):
-            yield (
-                f"In {len(invented):,} answers the model invented {sum(invented):,} entities that are not in "
-                "the text. They have no span, so no score counts them."
-            )
 
 
 def _sampling(sentence: Sentence) -> dict[str, Any]:
