@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 
 from benchmarks.workload import write_sentences
-from probemark.report import write_report
+from probemark.report.writing import write_report
 from probemark.store.reading import open_run
 from tests.report.pages import FLAGS, Chromium
 

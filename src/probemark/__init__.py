@@ -4,35 +4,21 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from probemark.comparison import compare
-    from probemark.compat.langtest.harness import Harness
-    from probemark.core.custom import TextTest, register
-    from probemark.core.evaluation import evaluate
-    from probemark.core.result import Result
-    from probemark.core.run import Run, load
-    from probemark.errors import ProbemarkError
-    from probemark.perturb.perturbations.registry import perturbation
-    from probemark.stats import MarkDefinition
-    from probemark.tasks.ner.diagnosis.slices import entity_slice
-    from probemark.text import Edit
+    from probemark.comparison import compare as compare
+    from probemark.compat.langtest.harness import Harness as Harness
+    from probemark.core.custom import TextTest as TextTest
+    from probemark.core.custom import register as register
+    from probemark.core.evaluation import evaluate as evaluate
+    from probemark.core.result import Result as Result
+    from probemark.core.run import Run as Run
+    from probemark.core.run import load as load
+    from probemark.errors import ProbemarkError as ProbemarkError
+    from probemark.perturb.perturbations.registry import perturbation as perturbation
+    from probemark.stats import MarkDefinition as MarkDefinition
+    from probemark.tasks.ner.diagnosis.slices import entity_slice as entity_slice
+    from probemark.text import Edit as Edit
 
 __version__ = "0.2.0"
-__all__ = [
-    "Edit",
-    "Harness",
-    "MarkDefinition",
-    "ProbemarkError",
-    "Result",
-    "Run",
-    "TextTest",
-    "compare",
-    "entity_slice",
-    "evaluate",
-    "load",
-    "perturbation",
-    "register",
-]
-
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "Edit": "text",
@@ -49,6 +35,7 @@ _HOMES = {
     "perturbation": "perturb.perturbations.registry",
     "register": "core.custom",
 }
+__all__ = [*_HOMES]
 # LangTest's other exports, and what to use in their place.
 _INSTEAD = {
     "DataFactory": "Harness(data=...) reads the data, and keeps it in Harness.data",

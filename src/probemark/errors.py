@@ -55,3 +55,9 @@ def require(module: str, extra: str) -> ModuleType:
         if error.name and module.partition(".")[0] != error.name.partition(".")[0]:
             raise
         raise missing_extra(module, extra) from None
+
+
+def shown(value: object) -> str:
+    """A user's value, short and with control characters escaped, for a message."""
+    text = repr(value[:200] if isinstance(value, str | list) else value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

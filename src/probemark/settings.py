@@ -20,7 +20,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from probemark.errors import InputError
+from probemark.errors import InputError, shown
 
 Keys = tuple[str | int, ...]
 S = TypeVar("S", bound="Settings")
@@ -151,5 +151,4 @@ Amounts = Annotated[float | dict[str, float], _by_group(Amount)]
 def _shown(value: Any) -> str:
     if isinstance(value, Mapping | list | tuple):  # It may hold a key.
         return "a block" if isinstance(value, Mapping) else "a list"
-    text = repr(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."
+    return shown(value)

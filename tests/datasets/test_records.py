@@ -180,7 +180,7 @@ def test_inspect(tmp_path):
     assert (shown["sentences"], shown["tokens"], shown["entities"]) == (3, 19, 6)
     assert shown["entities_per_type"] == {"LOC": 1, "ORG": 2, "PER": 3}
     assert shown["detected"].items() >= {"format": "conll", "tag_column": "4", "scheme": "IOB2"}.items()
-    assert "\\x1b[2J Müller" in CliRunner().invoke(app, ["inspect", str(path)]).stdout
+    assert "⟨U+001B⟩[2J Müller" in CliRunner().invoke(app, ["inspect", str(path)]).stdout
 
 
 def test_curly_quotes_do_not_become_part_of_the_tokens(read):

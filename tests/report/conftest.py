@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from probemark.report import write_report
+from probemark.report.writing import write_report
 from tests.report.pages import FLAGS, Chromium, Firefox
 
 _NAMES = {

@@ -3,7 +3,7 @@
 import pytest
 
 from probemark.core.figures import GOLD, Cell, Curve, Grid, Table
-from probemark.report import notebook_html
+from probemark.report.writing import notebook_html
 from tests.report.pages import Chromium
 from tests.report.saved_runs import case, gap_result, hostile, lost, ordinary, rate_result, save, shouted
 

@@ -2,9 +2,10 @@ import pytest
 
 from probemark.core.figures import GOLD, PERTURBED
 from probemark.core.gate import Gate
-from probemark.report import describe, findings
+from probemark.core.run import Run
 from probemark.report.explain import explain
 from probemark.report.packing import Cases
+from probemark.report.terminal import describe
 from probemark.report.views import RunView
 from probemark.store.reading import SavedRun
 from probemark.store.schema import Requests
@@ -12,6 +13,10 @@ from tests.report.saved_runs import case, gap_result, judged, lost, ordinary, ra
 
 TEXT = "Asian Games in Uzbekistan"
 GAMES, PLACE = [0, 11, "MISC"], [15, 25, "LOC"]
+
+
+def findings(saved):
+    return Run(saved).findings
 
 
 def run_of(*results, **fields):

@@ -16,9 +16,10 @@ from typer.testing import CliRunner
 from probemark.cli.app import app
 from probemark.core.gate import Gate
 from probemark.errors import InputError
-from probemark.report import render, rendering, summary_html, write_report
+from probemark.report import rendering
 from probemark.report.terminal import print_run
 from probemark.report.wording import one_line
+from probemark.report.writing import render, summary_html, write_report
 from probemark.store.reading import SavedRun
 from tests.report.saved_runs import NASTY, gap_result, hostile, judged, ordinary, rate_result, save
 

@@ -8,9 +8,10 @@ import pytest
 
 from probemark.comparison.paired import compare
 from probemark.compat.genderbench.logs import read_log
+from probemark.core.run import Run
 from probemark.data import sample_path
-from probemark.report import findings, render
 from probemark.report.views import normalised, views
+from probemark.report.writing import render
 from tests.report.saved_runs import GAP_MARKS, rate_result, real_run, save
 
 MODELS = """
@@ -44,7 +45,7 @@ def test_a_silent_model_is_a_regression_and_fails_a_strict_run(run):
     a, b = run("careful", "add_typo"), run("silent", "add_typo", "--strict")
     assert {row.test for row in compare(a, b).regressions} == {"entities_found", "add_typo"}
     assert 'failures="2"' in (b.folder / "junit.xml").read_text(encoding="utf-8")
-    assert findings(b)[0].summary.startswith("The model finds no entity at all")
+    assert Run(b).findings[0].summary.startswith("The model finds no entity at all")
 
 
 def direct(folder, status, agrees):

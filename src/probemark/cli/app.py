@@ -1,5 +1,6 @@
 """The commands. Each is imported only when it is used, so that `--help` is quick."""
 
+import threading
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -12,8 +13,8 @@ from probemark import __version__
 COMMANDS = {
     "demo": ("run:demo", "Test a small real model on the built-in sample."),
     "run": ("run:main", "Test a model and save the results and a report."),
-    "report": ("report:main", "Write a report of one run, or of several side by side."),
-    "compare": ("compare:main", "Say whether run B is really worse than run A, or has drifted."),
+    "report": ("reports:report", "Write a report of one run, or of several side by side."),
+    "compare": ("reports:compare", "Say whether run B is really worse than run A, or has drifted."),
     "sample": ("sample:main", "Pick the texts that are most worth labelling."),
     "repair": ("training:repair", "Repair a model that failed, and prove it on other text."),
     "augment": ("training:augment", "Write training data weighted toward a run's failed tests."),
@@ -21,6 +22,8 @@ COMMANDS = {
     "inspect": ("inspect:main", "Show how a data file is read."),
     "list": ("listing:main", "List the tests and probes, or describe one."),
 }
+# Set when threads that a hung model started may keep the process from ending.
+abandon_threads = threading.Event()
 
 
 class _Command(TyperCommand):
@@ -66,16 +69,8 @@ app = typer.Typer(
 )
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+@app.callback(invoke_without_command=True)
+def _root(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
         print(f"probemark {__version__}")
         raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass

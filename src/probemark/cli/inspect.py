@@ -11,6 +11,7 @@ from probemark.cli.options import Flags, Json, command
 from probemark.core.options import ReadSettings
 from probemark.data import Dataset, ReadOptions, load
 from probemark.data.tokens import tokenise
+from probemark.report.wording import one_line, shorten
 from probemark.settings import checked
 
 
@@ -24,11 +25,11 @@ def main(
     dataset = load(path, ReadOptions(**checked(ReadSettings, options).given), limit=limit)
     summary = _summary(dataset)
     for notice in dataset.notices:
-        print(_printable(notice), file=sys.stderr)
+        print(one_line(notice), file=sys.stderr)
     if as_json:
         print(json.dumps(summary, indent=2))
     else:
-        print("\n".join(map(_printable, _lines(summary, dataset))))
+        print("\n".join(map(one_line, _lines(summary, dataset))))
     return 0
 
 
@@ -65,18 +66,9 @@ def _lines(summary: dict[str, Any], dataset: Dataset) -> list[str]:
         "",
         *(f"{name:{width}}{value}" for name, value in guesses),
         "",
-        f"{'example':{width}}{_shortened(first.text)}",
+        f"{'example':{width}}{shorten(first.text, 80)}",
         *(
-            f"{'  ' + label:{width}}{_shortened(first.text[start:end])}"
+            f"{'  ' + label:{width}}{shorten(first.text[start:end], 80)}"
             for start, end, label in (first.entities or ())[:5]
         ),
     ]
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= 80 else f"{text[:77]}..."
-
-
-def _printable(text: str) -> str:
-    """Control characters in a user's file must not reach the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

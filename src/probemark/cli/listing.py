@@ -32,42 +32,31 @@ def main(
         entries |= {k: e for k, e in catalogue(config).items() if e.task == config.task and k not in entries}
     order = list(dict.fromkeys(entry.category for entry in catalogue(load_config(None)).values()))
     listed = sorted(entries.values(), key=lambda e: (order.index(e.category), list(TASKS).index(e.task)))
-    rows = [_summary(entry) for entry in listed]
+    rows = {e.name: {"name": e.name, "category": e.category, "description": e.description} for e in listed}
     if name in PROBES:
         card = {"name": name, "category": "probes", **PROBES[name].as_dict()}
         print(json.dumps(card, indent=1) if as_json else PROBES[name].markdown())
     elif name in entries:
-        details = _details(entries[name])
-        print(json.dumps(details, indent=1, default=str) if as_json else _as_text(details))
-    elif chosen := [row for row in rows if name in (None, row["category"])]:
+        details = rows[name] | _details(entries[name])
+        lines = (f"{key}: {own if isinstance(own, str) else json.dumps(own)}" for key, own in details.items())
+        print(json.dumps(details, indent=1, default=str) if as_json else "\n".join(lines))
+    elif chosen := [row for row in rows.values() if name in (None, row["category"])]:
         print(json.dumps(chosen, indent=1) if as_json else _table(chosen))
     else:
-        known = dict.fromkeys(row[key] for row in rows for key in ("name", "category"))
+        known = dict.fromkeys(row[key] for row in rows.values() for key in ("name", "category"))
         raise InputError(
             f"There is no test named {name!r}. {suggestion(name, known, 'Leave it out to see all.')}"
         )
     return 0
 
 
-def _summary(entry: Entry) -> dict[str, Any]:
-    return {"name": entry.name, "category": entry.category, "description": entry.description}
-
-
 def _details(entry: Entry) -> dict[str, Any]:
-    details = _summary(entry)
-    if entry.threshold_key:
-        details[entry.threshold_key] = entry.default
+    details: dict[str, Any] = {entry.threshold_key: entry.default} if entry.threshold_key else {}
     if step := PERTURBATIONS.get(entry.name):
         details["languages"] = sorted(step.languages) if step.languages else "any"
         details |= {"english_only": step.english_only, "needs_gold": step.needs_gold}
         details["parameters"] = {argument.name: argument.default for argument in step.parameters}
     return details
-
-
-def _as_text(details: dict[str, Any]) -> str:
-    return "\n".join(
-        f"{key}: {value if isinstance(value, str) else json.dumps(value)}" for key, value in details.items()
-    )
 
 
 def _table(rows: list[dict[str, str]]) -> str:

@@ -8,8 +8,7 @@ import sys
 import threading
 from typing import Any, TextIO
 
-from probemark.cli.app import app
-from probemark.cli.messages import abandon_threads
+from probemark.cli.app import abandon_threads, app
 
 
 class _Pipe(io.FileIO):

@@ -1,6 +1,7 @@
 """Flags made from the options, so that each is also a config key and a keyword of `evaluate`."""
 
 import functools
+import traceback
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import Annotated, Any, NamedTuple, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from probemark.cli.messages import status_of
-from probemark.errors import InputError
+from probemark.errors import InputError, ProbemarkError
 from probemark.settings import Flag, SettingError, Settings
+from probemark.text.wording import say
 
+_INCOMPLETE, _INTERRUPTED = 3, 130
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Tests = Annotated[
     list[str] | None, typer.Option(metavar="A,B", help="Tests, categories or probes; see `probemark list`.")
@@ -77,11 +79,8 @@ def command(*groups: Flags) -> Callable[[Callable[..., int]], Callable[..., None
                     if (given := arguments.pop(name)) not in (None, False, []):
                         arguments[name] = option.value(given)
                 status = function(**arguments)
-            except SettingError as error:
-                flag = f"--{str(error.keys[0]).replace('_', '-')}: " if error.keys else ""
-                status = status_of(InputError(flag + error.cause.removeprefix(flag)))
             except (Exception, KeyboardInterrupt) as error:
-                status = status_of(error)
+                status = _status_of(error)
             raise typer.Exit(status)
 
         parameters = [option.parameter for option in made.values()]
@@ -91,3 +90,23 @@ def command(*groups: Flags) -> Callable[[Callable[..., int]], Callable[..., None
         return run
 
     return decorate
+
+
+def _status_of(error: BaseException) -> int:
+    """Report what stopped a command. Status 1 is never used, since it means that a test failed."""
+    if isinstance(error, SettingError) and error.keys:
+        flag = f"--{str(error.keys[0]).replace('_', '-')}: "
+        error = InputError(flag + error.cause.removeprefix(flag))
+    if isinstance(error, ProbemarkError):
+        say(f"error: {error}")
+        return error.exit_status
+    if isinstance(error, KeyboardInterrupt):
+        say("Interrupted. Run the same command again to continue from the answers in the cache.")
+        return _INTERRUPTED
+    if isinstance(error, OSError) and error.strerror:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error.strerror}")
+    elif isinstance(error, MemoryError):
+        say("error: out of memory. --limit tests a sample of the data.")
+    else:
+        say("".join(traceback.format_exception(error)))
+    return _INCOMPLETE

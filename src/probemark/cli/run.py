@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from probemark.cli.messages import abandon_threads, say, status_of
+from probemark.cli.app import abandon_threads
 from probemark.cli.options import ConfigFile, Flags, Tests, command
 from probemark.core.config import Config, TaskOptions, load_config
-from probemark.core.evaluation import evaluate, print_notice
+from probemark.core.evaluation import evaluate
 from probemark.core.options import ModelSettings, ReadSettings, RunOptions, VerdictOptions
 from probemark.core.plan import Plan
 from probemark.core.sources import built_in_sample
@@ -21,10 +21,9 @@ from probemark.report.terminal import print_run
 from probemark.secrets import safe_command
 from probemark.store.case_file import write_cases
 from probemark.store.ownership import check_file, replacing
+from probemark.text.wording import print_notice, say
 
 _DEMO_MODEL = "hf:dslim/distilbert-NER"
-
-
 Out = Annotated[Path, Option(metavar="DIR", help="Where to save the run.")]
 
 
@@ -74,7 +73,7 @@ def generate(
         print_notice(message)
     sample, made = replace(plan, tests=chosen).set_up(print_notice)
     cases = (case for at, sentence, _ in sample for test in made for case in test.cases(at, sentence))
-    with replacing(out, print_notice):
+    with replacing(out):
         counts = write_cases(out, cases, plan.data.language)
     say(f"Wrote {counts.total():,} cases of {len(counts)} tests to {out}")
     return 0
@@ -82,15 +81,11 @@ def generate(
 
 def _run(config: Config, tests: list[str] | None, out: Path) -> int:
     config._command = safe_command(["probemark", *sys.argv[1:]])
-    try:
-        run = evaluate(None, tests=tests, out=out, config=config)
-        print_run(run.saved, verbose=config.verbose)
-        status = run.exit_status
-    except (Exception, KeyboardInterrupt) as error:
-        status = status_of(error)
     if config.model_options().timeout:
         abandon_threads.set()
     # With transformers imported, the last collection takes over a second. A user's code may need it to flush.
     if str(config.model.model).startswith(("hf:", "spacy:", "presidio:", "gliner:")) and not config.plugins:
         atexit.register(gc.freeze)
-    return status
+    run = evaluate(None, tests=tests, out=out, config=config)
+    print_run(run.saved, verbose=config.verbose)
+    return run.exit_status

@@ -7,14 +7,13 @@ from typer import Option
 
 from probemark.cli.options import ConfigFile, Flags, command
 from probemark.core.config import Config, load_config
-from probemark.core.evaluation import print_notice
 from probemark.core.options import ModelSettings, ReadSettings, RunOptions
-from probemark.data.files import atomic_write
+from probemark.data.files.paths import write_text
 from probemark.errors import InputError
 from probemark.labelling.imports import Tool, as_import, labelling_config
 from probemark.labelling.picking import pick
-from probemark.report.wording import visible
 from probemark.store.ownership import check_file, replacing
+from probemark.text.wording import print_notice, visible
 
 
 @command(
@@ -53,11 +52,13 @@ def main(
     for path in (out, view) if to == "label-studio" else (out,):
         check_file(path, settings.files)
     sample = pick(settings, n, width, pre_annotate, print_notice)
-    _write(out, as_import(sample.texts, to))
+    with replacing(out):
+        write_text(out, as_import(sample.texts, to))
     drawn, classes = len(sample.texts), settings.task == "classification"
     lines = [f"Drew {drawn:,} of {sample.pool:,} texts, in a random order, into {out}."]
     if to == "label-studio":
-        _write(view, labelling_config(sample.labels or ["ENTITY"], classes))
+        with replacing(view):
+            write_text(view, labelling_config(sample.labels or ["ENTITY"], classes))
         lines.append(f"Paste {view} into the project's labelling interface.")
     lines.append(f"Labels: {', '.join(sample.labels) or 'the model gave none'}. --labels chooses others.")
     given = "" if classes else ", if the texts hold about as many entities as the model finds"
@@ -69,8 +70,3 @@ def main(
     lines.append("Label from the top, and give the export to `probemark run` as --data.")
     print(*map(visible, lines), sep="\n")
     return 0
-
-
-def _write(path: Path, content: str) -> None:
-    with replacing(path, print_notice), atomic_write(path) as file:
-        file.write(content)

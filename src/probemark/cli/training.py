@@ -1,15 +1,12 @@
 """`probemark repair` and `augment`: a better model, or data to train one, from a run's failures."""
 
 import re
-import sys
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from probemark.cli.options import Flags, command
-from probemark.core.evaluation import print_notice
 from probemark.core.options import ModelSettings, ReadSettings
 from probemark.core.sources import DataSource, options_in
 from probemark.data import Dataset
@@ -19,6 +16,7 @@ from probemark.repair.repair import Repair, Reruns
 from probemark.report.comparison import print_comparison
 from probemark.settings import checked, comma_separated
 from probemark.store.reading import open_run
+from probemark.text.wording import print_notice, say
 
 
 @command(Flags(ReadSettings, "Reading the data"), Flags(ModelSettings, "The model, as in the run"))
@@ -46,7 +44,7 @@ def repair(
         raise InputError(f"{run} is no run of an NER model or a redactor, so it cannot be repaired")
     texts = _training_data(data, options)
     given = checked(ModelSettings, options_in(options, ModelSettings)).given
-    reruns, say = Reruns(saved, model or saved.run.model, given), partial(print, file=sys.stderr, flush=True)
+    reruns = Reruns(saved, model or saved.run.model, given)
     outcome = Repair(reruns, comma_separated(tests or []), seed, say).write(texts, out, minutes)
     for name, proof in outcome.proofs.items():
         print(f"\nOn {name}: {proof.fixed.count:,} cases mended, {proof.broken.count:,} newly broken.")

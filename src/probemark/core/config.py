@@ -2,8 +2,9 @@
 
 import os
 import runpy
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -20,15 +21,16 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 
 from probemark.core.options import CompareOptions, ModelSettings, ReadSettings, RunOptions
-from probemark.core.sources import DataSource, ModelParameters, ModelSource, beside, check_task, options_in
+from probemark.core.sources import DataSource, ModelSource, beside, check_task, options_in, parameter_blocks
 from probemark.core.task import task_class, task_options
 from probemark.data import Dataset
 from probemark.data.files import read_json, read_text, read_yaml
-from probemark.errors import InputError
+from probemark.errors import InputError, users_code
 from probemark.models import ModelOptions
 from probemark.perturb.lexicons import Lexicons
+from probemark.report.privacy import hide
 from probemark.secrets import safe_options
-from probemark.settings import Flag, Keys, SettingError, Settings, block, checked, under
+from probemark.settings import Flag, SettingError, Settings, block, checked
 from probemark.store.case_file import StoredCases
 
 _SPECS = (
@@ -41,13 +43,13 @@ _LISTED = BeforeValidator(lambda value: list(value) if isinstance(value, list | 
 def _run_plugin(name: Any, info: ValidationInfo) -> Path:
     if not (path := beside((info.context or {})["folder"], name)).is_file():
         raise InputError(f"there is no file {path}")
-    try:
+    with users_code(str(path)):
         task_class("probes").register(runpy.run_path(str(path), run_name=f"plugin_{path.stem}"))
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(f"{path} raised {type(error).__name__}: {error}") from error
     return path
+
+
+def _source(kind: type[ModelSource | DataSource]) -> PlainValidator:
+    return PlainValidator(lambda value, info: kind.parse(value, info.context["folder"]))
 
 
 class CustomEntry(Settings):
@@ -96,16 +98,14 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
         PlainValidator(check_task),
         Flag("ner, redaction, classification or probes. Test names imply it.", "NAME"),
     ] = None
-    model: Annotated[ModelSource, PlainValidator(ModelSource.parse), Flag(_SPECS, "SPEC")] = ModelSource()
-    model_parameters: Annotated[ModelParameters, PlainValidator(ModelParameters.parse)] = ModelParameters()
+    model: Annotated[ModelSource, _source(ModelSource), Flag(_SPECS, "SPEC")] = ModelSource()
+    model_parameters: Annotated[dict[str | None, Any], PlainValidator(parameter_blocks)] = {}  # noqa: RUF012
     data: Annotated[
-        DataSource | None,
-        PlainValidator(DataSource.parse),
-        Flag("A data file, a saved dataset or a hub id.", "PATH"),
+        DataSource | None, _source(DataSource), Flag("A data file, a saved dataset or a hub id.", "PATH")
     ] = None
     train: Annotated[
         DataSource | None,
-        PlainValidator(DataSource.parse),
+        _source(DataSource),
         Flag("The model's training data, to tell seen from unseen entities.", "PATH"),
     ] = None
     label_map: dict[str, str | None] = Field(default_factory=dict)
@@ -120,11 +120,6 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
     _flags: dict[str, Any] = {}  # noqa: RUF012 (Pydantic copies it)
     _notices: list[str] = []  # noqa: RUF012
     _path: Path | None = None
-
-    @field_validator("model", "data", "train")
-    @classmethod
-    def _beside(cls, source: ModelSource | DataSource, info: ValidationInfo) -> ModelSource | DataSource:
-        return source.beside((info.context or {})["folder"])
 
     @field_validator("cases", "prompt")
     @classmethod
@@ -188,16 +183,9 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
         copy._flags, copy._notices = self._flags | given, notices
         return copy
 
-    @contextmanager
-    def located(self, key: str) -> Iterator[None]:
-        """Blame a complaint on this key, and on its line if it came from a file."""
-        try:
-            with under((key,)):
-                yield
-        except SettingError as error:
-            if self._path is None or key in self._flags:
-                raise
-            raise InputError.at(self._path, _line_of(self._path, error.keys), str(error)) from None
+    def file_of(self, key: str) -> Path | None:
+        """The file that gave this key, unless a flag did."""
+        return None if key in self._flags else self._path
 
     def without_model(self) -> Self:
         return self.model_copy(update={"model": ModelSource()})
@@ -208,9 +196,10 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
         )
 
     def _model_options(self) -> dict[str, Any]:
-        return self._options(
-            ModelSettings, self.model_parameters.of(self.model.model) | dict(self.model.options)
-        )
+        spec = self.model.model
+        names = (spec, spec.partition(":")[2], None) if isinstance(spec, str) else (None,)
+        blocks = (self.model_parameters.get(name, {}) for name in names)
+        return self._options(ModelSettings, self.model.options, *blocks)
 
     def read(self, source: DataSource, whole: bool = False) -> Dataset:
         """Under a limit, only the sample of a large file is held, unless it is needed `whole`."""
@@ -224,11 +213,21 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
             train = replace(
                 train, options=self._options(ReadSettings, data.options) | {"split": None, "finished": None}
             )
-        return train.load_for_training() if train else None
+        with self.text_hidden():
+            return train.load_for_training() if train else None
 
-    def _options(self, kind: type[Settings], own: Mapping[str, Any]) -> dict[str, Any]:
-        top, flags = options_in(self.given, kind), options_in(self._flags, kind)
-        return {**top, **own, **flags}
+    @contextmanager
+    def text_hidden(self) -> Iterator[None]:
+        """An error about a redactor's data may quote it."""
+        try:
+            yield
+        except InputError as error:
+            if self.shows_text or (hidden := hide(str(error))) == str(error):
+                raise
+            raise InputError(f"{hidden} (--show-text shows the text)") from None
+
+    def _options(self, kind: type[Settings], *blocks: Any) -> dict[str, Any]:
+        return dict(ChainMap(options_in(self._flags, kind), *blocks, options_in(self.given, kind)))
 
 
 def _suffix(data: DataSource) -> str | None:
@@ -237,38 +236,32 @@ def _suffix(data: DataSource) -> str | None:
 
 def load_config(source: str | os.PathLike[str] | Mapping[str, Any] | None) -> Config:
     notices: list[str] = []
-    if source is None or isinstance(source, Mapping):
-        config = checked(Config, source, folder=Path(), notices=notices)
-    elif not (settings := read_yaml(source, notify=notices.append)):
-        raise InputError.at(source, None, "the config is empty")
-    else:
-        try:
-            config = checked(Config, settings, folder=Path(source).parent, notices=notices)
-        except SettingError as error:
-            raise InputError.at(source, _line_of(source, error.keys), str(error)) from None
-        config._path = Path(source)
-    config._notices = notices
+    path = None if source is None or isinstance(source, Mapping) else Path(source)
+    if path and not (source := read_yaml(path, notify=notices.append)):
+        raise InputError.at(path, None, "the config is empty")
+    with located(path):
+        config = checked(Config, source, folder=path.parent if path else Path(), notices=notices)
+    config._path, config._notices = path, notices
     return config
 
 
-def _line_of(path: str | os.PathLike[str], keys: Keys) -> int | None:
-    """The line of the deepest of these keys that the file has."""
-    import yaml
-
+@contextmanager
+def located(path: Path | None) -> Iterator[None]:
+    """Blame a bad setting on the line of the deepest of its keys that this file has."""
     try:
-        node, line = next(yaml.compose_all(read_text(path, notify=lambda _: None), yaml.SafeLoader)), None
-    except yaml.YAMLError:
-        return None
-    for key in keys:
-        if isinstance(node, yaml.MappingNode):
-            found = [pair for pair in node.value if pair[0].value == str(key)]
-        else:
-            found = [
-                (item, item)
-                for at, item in enumerate(node.value)
-                if at == key and isinstance(item, yaml.Node)
-            ]
-        if not found:
-            break
-        line, node = found[0][0].start_mark.line + 1, found[0][1]
-    return line
+        yield
+    except SettingError as error:
+        if path is None:
+            raise
+        import yaml
+
+        line = None
+        with suppress(yaml.YAMLError, LookupError, TypeError, AttributeError):
+            node = next(yaml.compose_all(read_text(path, notify=lambda _: None), yaml.SafeLoader))
+            for key in error.keys:
+                if isinstance(node, yaml.MappingNode):
+                    name, node = {pair[0].value: pair for pair in node.value}[str(key)]
+                else:
+                    name = node = node.value[key]
+                line = name.start_mark.line + 1
+        raise InputError.at(path, line, str(error)) from None

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Generic
 
+from probemark.core.options import RunOptions
 from probemark.core.result import Result
 from probemark.core.stopping import Look, Rule, looks
 from probemark.core.task import A, C, K, Question, Study, T
@@ -16,29 +17,13 @@ _CHUNK_INPUTS, _CHUNK_CHARACTERS = 10_000, 5_000_000
 _FIRST_FURTHER_LOOK = 100
 
 
-@dataclass(frozen=True)
-class Sampling:
-    """How many clusters to take, and when a test has had enough."""
-
-    limit: int | None = None
-    until_decided: bool = False
-    min_mark: int | None = None
-    # Whether an undecided verdict is as good as a decided one, as under `--fail-on value`.
-    by_status: bool = True
-
-    def rule(self, taken: float) -> Rule:
-        """Only an audit stops unasked, and not while more cases could sharpen its mark."""
-        predict = self.until_decided and self.by_status
-        return Rule(taken if predict else 0, self.min_mark, one_mark=not self.until_decided)
-
-
 class Loop(Generic[C, K, T, A]):
     """One study's course. Building it draws the sample; nothing is asked until `run`."""
 
-    def __init__(self, study: Study[C, K, T, A], sampling: Sampling) -> None:
-        self._study, self._sampling = study, sampling
+    def __init__(self, study: Study[C, K, T, A], options: RunOptions) -> None:
+        self._study, self._options = study, options
         # A smaller limit takes part of a larger one's sample.
-        self._drawn = study.shuffled()[: sampling.limit]
+        self._drawn = study.shuffled()[: options.limit]
         self.sample = sorted(self._drawn, key=lambda cluster: cluster.position)
         self.tests = study.start(self.sample)
         self.calls_saved = 0
@@ -57,7 +42,7 @@ class Loop(Generic[C, K, T, A]):
             yield from dict.fromkeys(each for each in asked if each.test == test.name)
 
     def run(self, engine: Engine[A] | None) -> list[Result]:
-        early, own_looks = self._sampling.until_decided, self._study.looks
+        early, own_looks = self._options.until_decided, self._study.looks
         results: dict[str, list[Result]] = {}
         if engine:
             asking = [test for test in self.tests if test.asks]
@@ -87,16 +72,22 @@ class Loop(Generic[C, K, T, A]):
         for look in schedule:
             if not active or not total:
                 break
-            asked += (now := self.advance(clusters[done : look.clusters], active, engine))
+            asked += (now := self._advance(clusters[done : look.clusters], active, engine))
             done = look.clusters
             in_full |= {name: asked[name] * total / done for name in now}
             for test in list(active) if done < total else ():
-                if test.is_settled(look.level, self._sampling.rule(done / total)):
+                if test.is_settled(look.level, self._rule(done / total)):
                     active.remove(test)
                     results[test.name] = _stopped(test.results(look.level), look)
         return results, round(sum(in_full.values()) - asked.total())
 
-    def advance(self, clusters: Sequence[C], tests: Sequence[T], engine: Engine[A]) -> Counter[str]:
+    def _rule(self, taken: float) -> Rule:
+        """Only an audit stops unasked, and not while more cases could sharpen its mark."""
+        early, gate = self._options.until_decided, self._options.gate
+        # Under `--fail-on value`, an undecided verdict is as good as a decided one.
+        return Rule(taken if early and gate.fail_on == "value" else 0, gate.min_mark, one_mark=not early)
+
+    def _advance(self, clusters: Sequence[C], tests: Sequence[T], engine: Engine[A]) -> Counter[str]:
         """Ask about these clusters and count the answers. Gives each test's number of questions."""
         asked: Counter[str] = Counter()
         done = 0
@@ -104,7 +95,7 @@ class Loop(Generic[C, K, T, A]):
             questions = [question for cases in chunk for question in cases.questions]
             asked.update(question.test for question in questions)
             done += len(chunk)
-            later = 0 if self._sampling.until_decided else self._study.questions_after
+            later = 0 if self._options.until_decided else self._study.questions_after
             engine.expect(round(asked.total() * (len(clusters) - done) / done) + later)
             answers = iter(engine.ask([each.text for each in questions], [each.repeat for each in questions]))
             self._study.count([(cases, [next(answers) for _ in cases.questions]) for cases in chunk], engine)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import AfterValidator, Field, ValidationError, WrapValidator, create_model, field_validator
 
-from probemark.core.gate import FailOn
+from probemark.core.gate import FailOn, Gate
 from probemark.data import ReadOptions
 from probemark.models import ModelOptions
 from probemark.secrets import SECRET_OPTIONS
@@ -32,6 +32,10 @@ class VerdictOptions(Settings):
         if letter.upper() not in ("A", "B", "C"):
             raise ValueError(f"it is A, B or C, not {letter!r}")
         return letter.upper()
+
+    @property
+    def gate(self) -> Gate:
+        return Gate("ABC".index(self.min_mark) if self.min_mark else None, self.fail_on, self.strict)
 
 
 class RunOptions(VerdictOptions):

@@ -1,25 +1,24 @@
 """Everything that a run needs, checked before any model loads."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from random import Random
 
 from probemark.core.config import Config
-from probemark.core.loop import Loop, Sampling
+from probemark.core.loop import Loop
 from probemark.core.selection import Selection, with_task
-from probemark.core.task import Notify, Record, Unit, task_class
+from probemark.core.task import Record, Unit, task_class
 from probemark.core.test import CaseTest, TestConfig
 from probemark.data import Dataset
 from probemark.data.language import identify
-from probemark.engine import Engine, EngineOptions
+from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import ModelOptions
-from probemark.report.privacy import hide
 from probemark.store.case_file import StoredCases, read_cases
 from probemark.store.schema import RunSummary
+from probemark.text.wording import Notify
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +52,13 @@ class Plan:
                 "Probes bring their own prompts, and would ignore the data. "
                 "To test a model on your own texts, use --task classification with --prompt."
             )
-        with _without_text(config):
+        with config.text_hidden():
             dataset = config.read(config.data) if config.data and reads else None
         if default:
             suite = selection.named(default.default_suite(config, dataset))
             tests = {name: replace(test, default=True) for name, test in suite.items()}
         elif from_file and config.cases:
-            with _without_text(config):
+            with config.text_hidden():
                 stored = read_cases(config.cases, dataset.sentences if dataset else (), config.notices.append)
             tests = selection.with_cases(stored, names)
         if not tests:
@@ -83,30 +82,9 @@ class Plan:
         return replace(self.config.model_options(), data_language=language)
 
     @property
-    def engine_options(self) -> EngineOptions:
-        config, own = self.config, self.model_options
-        return EngineOptions(
-            cache=config.cache,
-            scheduler=config.scheduler,
-            workers=config.workers,
-            model_id=own.model_id,
-            timeout=own.timeout,
-            checkpoint=config._checkpoint,
-            progress=config.progress,
-            reuse=own.reuse_answers,
-            show_text=config.shows_text,
-        )
-
-    @property
     def inputs(self) -> list[Path]:
         """The files that the run reads."""
         return [*self.config.files, *([Path(self.dataset.source)] if self.dataset else [])]
-
-    @property
-    def sampling(self) -> Sampling:
-        config = self.config
-        min_mark = "ABC".index(config.min_mark) if config.min_mark else None
-        return Sampling(config.limit, config.until_decided, min_mark, by_status=config.fail_on == "value")
 
     @cached_property
     def data(self) -> Dataset:
@@ -121,8 +99,7 @@ class Plan:
 
     @cached_property
     def train(self) -> Dataset | None:
-        with _without_text(self.config):
-            return self.config.read_train()
+        return self.config.read_train()
 
     @cached_property
     def shuffled(self) -> list[Unit]:
@@ -144,19 +121,8 @@ class Plan:
             notify(notice)
         name = next(iter(self.tests.values())).entry.task
         task = task_class(name)(replace(self, config=self.config.without_model()), Engine)
-        loop = Loop(next(task.studies(Record(RunSummary(), None, notify))), self.sampling)
+        loop = Loop(next(task.studies(Record(RunSummary(), None, notify))), self.config)
         return loop.sample, list(loop.tests)
-
-
-@contextmanager
-def _without_text(config: Config) -> Iterator[None]:
-    """An error about a redactor's data may quote it."""
-    try:
-        yield
-    except InputError as error:
-        if config.shows_text or (hidden := hide(str(error))) == str(error):
-            raise
-        raise InputError(f"{hidden} (--show-text shows the text)") from None
 
 
 def _split(chosen: str | Sequence[str | TestConfig] | None) -> tuple[dict[str, TestConfig], list[str]]:

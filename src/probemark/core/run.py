@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from probemark import report
 from probemark.core.gate import Verdict
 from probemark.core.result import Result
+from probemark.report.ranking import Finding
+from probemark.report.terminal import describe
+from probemark.report.views import RunView
+from probemark.report.writing import summary_html, write_report
 from probemark.settings import suggestion
-from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import SavedRun, open_run
 from probemark.store.schema import CASES
 
@@ -38,9 +40,10 @@ class Run:
         return list(self.saved.run.results)
 
     @property
-    def findings(self) -> list["report.Finding"]:
+    def findings(self) -> list[Finding]:
         """What is wrong, worst first. Each has its `result`, `summary` and `advice`."""
-        return report.findings(self.saved)
+        view = RunView(self.saved)
+        return [*view.findings, *view.data_findings]
 
     @property
     def not_tested(self) -> list[str]:
@@ -91,18 +94,16 @@ class Run:
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write a report whose name ends in .html, .md, .xml, .json, .csv or .xlsx."""
-        check_file(Path(path), self.saved.inputs)
-        with replacing(Path(path)):
-            report.write_report([self.saved], Path(path))
+        write_report([self.saved], Path(path))
 
     def __str__(self) -> str:
-        return report.describe(self.saved)
+        return describe(self.saved)
 
     def __repr__(self) -> str:
         return f"<Run of {self.saved.run.model!r}: {self.verdict}, with {len(self.results)} results>"
 
     def _repr_html_(self) -> str:
-        return report.summary_html(self.saved)
+        return summary_html(self.saved)
 
 
 def load(folder: str | os.PathLike[str]) -> Run:

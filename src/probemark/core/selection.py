@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from probemark.core.config import Config
+from probemark.core.config import Config, located
 from probemark.core.custom import custom_entries
 from probemark.core.task import TASKS, task_class
 from probemark.core.test import CHAINS, Entry, TestConfig
@@ -62,7 +62,7 @@ class Selection:
         self.entries, self.notices = catalogue(config), list[str]()
         self.categories = list(dict.fromkeys(entry.category for entry in self.entries.values()))
         self.configured: Tests = {}
-        with config.located("tests"):
+        with located(config.file_of("tests")), under(("tests",)):
             categories = block(config.tests)
             self._defaults = checked(_Defaults, categories.pop("defaults", None), ("defaults",)).given
             for category, tests in categories.items():

@@ -95,7 +95,7 @@ class ModelSource:
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, value: Any) -> "ModelSource":
+    def parse(cls, value: Any, folder: Path = Path()) -> "ModelSource":
         if isinstance(value, ModelSource):
             return value
         if isinstance(value, list | tuple):
@@ -105,38 +105,16 @@ class ModelSource:
             raise InputError("the block needs a `model` key: a name, a path or an object")
         if isinstance(model, str | os.PathLike):
             prefix = registry.HUB_PREFIXES.get(given.hub or "", "")
-            model = prefix + os.fspath(model).removeprefix(prefix)
+            model = registry.beside(prefix + os.fspath(model).removeprefix(prefix), folder)
         return cls(model, options_in(given.given, ModelSettings))
 
-    def beside(self, folder: Path) -> "ModelSource":
-        return (
-            replace(self, model=registry.beside(self.model, folder)) if isinstance(self.model, str) else self
-        )
 
-
-@dataclass(frozen=True)
-class ModelParameters:
-    """LangTest's `model_parameters`: options for every model, and blocks for single ones by name."""
-
-    shared: Mapping[str, Any] = field(default_factory=dict)
-    by_model: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-
-    @classmethod
-    def parse(cls, value: Any) -> "ModelParameters":
-        shared = block(value)
-        names = [
-            k for k, v in shared.items() if k not in ModelSettings.model_fields and isinstance(v, Mapping)
-        ]
-        by_model = {name: checked(_OfModel, shared.pop(name), (safe_address(name),)).given for name in names}
-        return cls(checked(_OfModel, shared).given, by_model)
-
-    def of(self, model: object) -> dict[str, Any]:
-        names = (model.partition(":")[2], model) if isinstance(model, str) else ()
-        return {
-            k: v
-            for each in (self.shared, *(self.by_model.get(n, {}) for n in names))
-            for k, v in each.items()
-        }
+def parameter_blocks(value: Any) -> dict[str | None, dict[str, Any]]:
+    """LangTest's `model_parameters`: blocks for single models by name, and one for all under None."""
+    shared = block(value)
+    names = [k for k, v in shared.items() if k not in ModelSettings.model_fields and isinstance(v, Mapping)]
+    own = [(name, checked(_OfModel, shared.pop(name), (safe_address(name),)).given) for name in names]
+    return dict([*own, (None, checked(_OfModel, shared).given)])
 
 
 @dataclass(frozen=True)
@@ -147,21 +125,18 @@ class DataSource:
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, value: Any) -> "DataSource":
-        if not isinstance(value, Mapping):
-            return value if isinstance(value, DataSource) else cls(value)
-        given = checked(_DataBlock, value)
+    def parse(cls, value: Any, folder: Path | None = None) -> "DataSource":
+        if isinstance(value, DataSource):
+            return value
+        given = checked(_DataBlock, value if isinstance(value, Mapping) else {"data_source": value})
         if (source := given.data_source) is None:
             raise InputError("the block needs a `data_source` key: a path or a dataset's id")
         options = options_in({_LANGTEST_COLUMNS.get(k, k): v for k, v in given.given.items()}, ReadSettings)
         if given.source and isinstance(source, str) and not Path(source).is_file():
             options.setdefault("format", given.source)
+        if folder and isinstance(source, str) and (folder / source).exists():
+            source = str(folder / source)
         return cls(source, options)
-
-    def beside(self, folder: Path) -> "DataSource":
-        if isinstance(self.source, str) and (folder / self.source).exists():
-            return replace(self, source=str(folder / self.source))
-        return self
 
     def load_for_training(self) -> Dataset:
         """Where there are splits and none is named, `load` takes the test split."""

@@ -15,6 +15,7 @@ from probemark.models import Failure, Model
 from probemark.settings import Settings
 from probemark.store.schema import RunSummary
 from probemark.store.writing import RunWriter
+from probemark.text.wording import Notify
 
 if TYPE_CHECKING:
     from probemark.core.config import Config
@@ -27,7 +28,6 @@ TASKS = {
     "classification": ("ClassificationTask", "ClassificationOptions"),
     "probes": ("ProbeTask", None),
 }
-Notify = Callable[[str], None]
 
 
 class Question(NamedTuple):

@@ -8,7 +8,7 @@ from itertools import pairwise
 from random import Random
 
 from probemark.data.types import Dataset, Sentence
-from probemark.errors import InputError
+from probemark.errors import InputError, shown
 
 _TYPES = "(?:PER|PERSON|LOC|LOCATION|ORG|ORGANIZATION|GPE|MISC)"
 _HTML = "(?:[abipsu]|em|strong|h[1-6]|li|div|code|su[bp]|t[dhr]|title|font|span(?! class))"
@@ -111,9 +111,3 @@ class BadRow(Exception):
         super().__init__(cause)
         # Where a row's spans stand apart from its text: their file and line.
         self.place = place
-
-
-def shown(value: object) -> str:
-    """A user's value, short and with control characters escaped, for a message."""
-    text = repr(value[:200] if isinstance(value, str | list) else value)
-    return text if len(text) <= 60 else f"{text[:57]}..."

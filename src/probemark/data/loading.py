@@ -15,8 +15,8 @@ from probemark.data.files.tables import count_named, guess_delimiter
 from probemark.data.files.text import File, Text, lines
 from probemark.data.formats import docbin, huggingface, standoff
 from probemark.data.formats.conll import looks_like_conll, read_conll
-from probemark.data.formats.json_files import looks_like_json, read_json_text, unpack
-from probemark.data.formats.standoff import looks_like_pubtator, read_pubtator, read_xml
+from probemark.data.formats.json_files import OPENS_JSON, read_json_text, unpack
+from probemark.data.formats.standoff import PUBTATOR_TITLE, read_pubtator, read_xml
 from probemark.data.formats.tables import read_delimited, read_workbook
 from probemark.data.options import DELIMITERS, ReadOptions
 from probemark.data.shapes import names
@@ -36,13 +36,6 @@ _TAG = re.compile(r"(?<![\w-])[BI]-[A-Za-z]{2,}(?![\w-])")
 _UPPER_TAG = re.compile(r"(?<![\w-])[BI]-[A-Z]{3,}\b")
 _OUTSIDE = re.compile(r"""(?:^|[\s,;|/'"\[])O(?=$|[\s,;|'"\]])""", re.MULTILINE)
 _SPAN = re.compile(r"""[\[(]\d+, ?\d+, ?["']""")
-_OTHER_TEXT = {
-    "version https://git-lfs": "this is a Git LFS pointer, not the data. Run: git lfs pull",
-    r"<!doctype html|<html|%PDF-|\{\\rtf": "HTML, PDF and RTF are not read. Save it as plain text.",
-    "```": "it is wrapped in a code fence. Remove the lines with ```.",
-    "#FORMAT=WebAnno": "WebAnno TSV cannot be read. Export the project as CoNLL 2002.",
-    r"T\d+\t\S+ \d+ \d+[\t;]": "these are brat annotations. Name them NAME.ann, beside NAME.txt.",
-}
 
 
 def load(
@@ -154,14 +147,14 @@ def _read_text(text: Text, suffix: str, out: Collector) -> None:
 
 def _guess(sample: str, suffix: str, out: Collector) -> str:
     is_named = suffix in (".json", ".jsonl", ".ndjson")
-    if looks_like_json(sample) or (is_named and sample.lstrip().startswith(("{", "[", '"', "/"))):
+    if OPENS_JSON.match(sample) or (is_named and sample.lstrip().startswith(("{", "[", '"', "/"))):
         return "json"
     if suffix == ".xml" or re.match(r"\s*<(?:\?xml|deIdi2b2|MEDDOCAN)", sample):
         return "xml"
-    for opening, cause in _OTHER_TEXT.items():
+    for opening, cause in names.USUAL["unreadable_text"].items():
         if re.match(opening, sample.lstrip(), re.IGNORECASE):
             raise out.error(cause)
-    return "pubtator" if looks_like_pubtator(sample) else _guess_columns(sample, suffix, out)
+    return "pubtator" if PUBTATOR_TITLE.match(sample) else _guess_columns(sample, suffix, out)
 
 
 def _guess_columns(sample: str, suffix: str, out: Collector) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from probemark.data import tags
-from probemark.data.checks import overlap, shown
+from probemark.data.checks import overlap
 from probemark.data.files import StrPath, atomic_write, read_text
 from probemark.data.files.tables import csv_line, protect
 from probemark.data.files.workbooks import write_sheet
@@ -22,7 +22,7 @@ from probemark.data.shapes import cells
 from probemark.data.shapes.offsets import in_unit
 from probemark.data.tokens import tokenise
 from probemark.data.types import Dataset, Layout, Sentence
-from probemark.errors import InputError, require
+from probemark.errors import InputError, require, shown
 from probemark.text import Span
 
 _FORMATS = {f".{name}": name for name in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "spacy")}

@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from probemark.data import Sentence
+from probemark.store.writing import json_line
 from probemark.text import Span
 
 Tool = Literal["jsonl", "label-studio", "doccano"]
-_SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 class Drawn(NamedTuple):
@@ -30,8 +30,7 @@ def as_import(sample: Sequence[Drawn], tool: Tool) -> str:
     if tool == "label-studio":
         return json.dumps([_task(each) for each in sample], ensure_ascii=False, indent=1) + "\n"
     lines = (each.fields | (_doccano_labels(each.shown) if tool == "doccano" else {}) for each in sample)
-    # Tools split lines at Unicode's separators too, so those stay escaped.
-    return "".join(json.dumps(line, ensure_ascii=False).translate(_SEPARATORS) + "\n" for line in lines)
+    return "".join(map(json_line, lines))
 
 
 def labelling_config(labels: Sequence[str], classes: bool) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from probemark.core.config import Config
+from probemark.core.evaluation import Execution
 from probemark.core.plan import Plan
-from probemark.core.recording import Recording
 from probemark.core.selection import with_task
-from probemark.core.task import Notify, Task, task_class
+from probemark.core.task import Task, task_class
 from probemark.errors import InputError, RunError
 from probemark.labelling.chances import Design
 from probemark.labelling.imports import Drawn
@@ -16,6 +16,7 @@ from probemark.models import Failure
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 from probemark.text.masks import UNTYPED
+from probemark.text.wording import Notify
 
 # The model reads a plain random sample of the pool, which is large enough to hold plenty of what is rare.
 _CANDIDATES, _CANDIDATES_EACH = 20_000, 5
@@ -66,16 +67,12 @@ def pick(config: Config, size: int | None, width: float | None, annotate: bool, 
 
 def _ask(plan: Plan, texts: Sequence[str], notify: Notify) -> tuple[Task, list[Any]]:
     """The task, and the model's answers, with None where it raised an error."""
-    with Recording(plan, None, notify) as recording:
-        task = task_class(plan.config.task or "ner")(plan, recording.engine)
+    with Execution(plan, None, notify) as execution:
+        task = task_class(plan.config.task or "ner")(plan, execution.engine)
         assert task.model
-        engine = recording.engine(task.model)
+        engine = execution.engine(task.model)
         answers = [None if isinstance(each, Failure) else each for each in engine.ask(texts)]
-        causes = [
-            f"The model raised an error on {n:,} texts: {why}" for why, n in engine.causes.most_common(1)
-        ]
-        for message in (*engine.notices, *causes):
-            recording.record.notify(message)
+        execution.describe_model()
         if not any(answers):
             raise RunError("The model answered no text, so nothing says which to draw")
     return task, answers

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from rich.console import Console
 
+from probemark.data.files.paths import write_text
 from probemark.errors import InputError
 from probemark.report import packing, privacy, rendering, terminal
 from probemark.report.examples import Turned
 from probemark.report.views import views
-from probemark.report.writing import write_text
 from probemark.store.reading import damaged_lines_refused
 from probemark.store.schema import FORMAT
 
@@ -58,16 +58,10 @@ class ComparisonView:
         return counts, [(one.test, one.why({})) for _, one in turns[:_EXAMPLES]]
 
 
-def print_comparison(
-    comparison: "Comparison",
-    console: Console | None = None,
-    *,
-    verbose: bool = False,
-    text: bool | None = None,
-) -> None:
+def print_comparison(comparison: "Comparison", *, verbose: bool = False, text: bool | None = None) -> None:
     """Print the verdict, the measures that clearly changed, and a few cases. `verbose` lists them all."""
     screen = rendering.terminal("comparison.txt", view=ComparisonView(comparison, text), verbose=verbose)
-    terminal.show(screen, console or Console())
+    terminal.show(screen, Console())
 
 
 def write_comparison(comparison: "Comparison", path: Path, *, text: bool | None = None) -> None:

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from probemark.core.result import Result
 from probemark.report import wording
-from probemark.report.privacy import run_without_text, shows_text
-from probemark.store.reading import SavedRun
 from probemark.store.schema import RunSummary
 
 
@@ -31,12 +29,6 @@ class Finding:
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.summary, self.figures, self.advice]))
-
-
-def findings(saved: SavedRun) -> list[Finding]:
-    """A run's findings, the worst first. Those about the data come last."""
-    run = saved.run if shows_text(saved.run) else run_without_text(saved.run)
-    return [finding_of(row, run, saved.folder) for row in ranked(run)]
 
 
 def ranked(run: RunSummary) -> list[Result]:

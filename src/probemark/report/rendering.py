@@ -26,6 +26,7 @@ from probemark.data.files import atomic_write
 from probemark.errors import ProbemarkError
 from probemark.report import charts, views, wording
 from probemark.report.packing import Cases
+from probemark.text.wording import visible
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPTS = ("text.js", "cases.js", "page.js")
@@ -67,7 +68,7 @@ def page(template: str, parts: Sequence[Cases], runs: Sequence[views.RunView], *
 
 
 def html(template: str, **context: Any) -> str:
-    return _environment(wording.visible, _html_code).get_template(template).render(context)
+    return _environment(visible, _html_code).get_template(template).render(context)
 
 
 def markdown(template: str, **context: Any) -> str:
@@ -140,11 +141,9 @@ def _environment(text: Callable[[str], str], code: Callable[[str], Markup]) -> E
         "count": "{:,}".format,
         "anchor": lambda name: f"test-{zlib.crc32(name.encode('utf-8', 'replace')):x}",
         # A long snake_case name wraps at its underscores.
-        "breakable": lambda name: escape(wording.visible(name)).replace("_", Markup("_<wbr>")),
+        "breakable": lambda name: escape(visible(name)).replace("_", Markup("_<wbr>")),
         # Each quotation runs in its own direction.
-        "quoting": lambda text: Markup(
-            re.sub("“([^”]+)”", r"“<bdi>\1</bdi>”", str(escape(wording.visible(text))))
-        ),
+        "quoting": lambda text: Markup(re.sub("“([^”]+)”", r"“<bdi>\1</bdi>”", str(escape(visible(text))))),
     }
     return environment
 
@@ -164,7 +163,7 @@ def _styled(value: str, style: str) -> Markup:
 
 
 def _html_code(value: str) -> Markup:
-    return Markup("<code>%s</code>") % wording.visible(value)
+    return Markup("<code>%s</code>") % visible(value)
 
 
 def _markdown_escape(value: str) -> str:

@@ -1,7 +1,7 @@
 """A run in the terminal: one screen that says whether to ship it, why, and what to do next."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 from rich.console import Console
@@ -32,9 +32,9 @@ def print_run(saved: SavedRun, console: Console | None = None, *, verbose: bool 
     show(screen, console)
 
 
-def describe(saved: SavedRun, tests: Collection[str] | None = None) -> str:
-    """The verdict and the findings as plain text, with examples. `tests` keeps only those tests' findings."""
-    return rendering.terminal("findings.txt", view=RunView(saved), tests=tests)
+def describe(saved: SavedRun) -> str:
+    """The verdict and the findings as plain text, with examples."""
+    return rendering.terminal("findings.txt", view=RunView(saved))
 
 
 def show(screen: str, console: Console) -> None:

@@ -19,6 +19,7 @@ from probemark.report.wording import listing
 from probemark.stats import Bounds
 from probemark.store.reading import SavedRun
 from probemark.store.schema import TestInfo
+from probemark.text.wording import distinct
 
 _LABELS_SHOWN = 20
 _GROUPS_SHOWN = 24
@@ -40,10 +41,6 @@ class TestView:
     @property
     def errors(self) -> int:
         return max(row.errors for row in self.rows)
-
-    @property
-    def fails_run(self) -> bool:
-        return bool(self.failing_rows)
 
     @property
     def failing_rows(self) -> list[Result]:
@@ -217,8 +214,7 @@ def views(
         saved.run.model + (f" ({saved.folder.name})" if models[saved.run.model] > 1 and saved.folder else "")
         for saved in runs
     ]
-    unique = [f"{name} #{at}" if names.count(name) > 1 else name for at, name in enumerate(names, 1)]
-    return [RunView(saved, name, text, page) for saved, name in zip(runs, unique, strict=True)]
+    return [RunView(saved, name, text, page) for saved, name in zip(runs, distinct(names), strict=True)]
 
 
 def line_up(runs: Sequence[RunView]) -> list[tuple[Result, list[Result | None]]]:

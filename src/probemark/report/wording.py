@@ -7,6 +7,7 @@ from probemark.core.result import Result
 from probemark.stats import LETTERS
 from probemark.text.wording import listing as listing
 from probemark.text.wording import plural as plural
+from probemark.text.wording import visible
 
 CATEGORIES = {
     "accuracy": "Does it get the answers right?",
@@ -28,20 +29,6 @@ OUTCOMES = {
 }
 MARK_NAMES = ("healthy", "cautionary", "critical", "catastrophic")
 EFFECTS = {"broke": "got worse", "fixed": "got better", "neutral": "neither better nor worse"}
-# Controls, odd spaces, zero-width and direction marks, lone surrogates and what XML forbids.
-# Joiners are ordinary after an Arabic or Indic letter, and inside an emoji.
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u180e\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f-\u206f"
-    "\ud800-\udfff\ufeff\ufff9-\ufffb\ufffe\uffff\U000e0000-\U000e007f]"
-    "|(?<![\u0620-\u0dff\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])[\u200c\u200d]"
-)
-
-
-def visible(text: str) -> str:
-    """Spell out the characters that cannot be seen or that would steer a terminal. Lines stay."""
-    if text.isascii() and text.isprintable():
-        return text
-    return _INVISIBLE.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:

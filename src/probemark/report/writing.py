@@ -8,13 +8,14 @@ from typing import Any
 
 from markupsafe import escape
 
-from probemark.data import files
+from probemark.data.files.paths import write_text
 from probemark.data.files.tables import write_table
 from probemark.errors import InputError
 from probemark.report import packing, rendering
 from probemark.report.ranking import Finding
 from probemark.report.views import RunView, views
 from probemark.report.wording import one_line
+from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import SavedRun
 from probemark.store.schema import FORMAT, JUNIT, REPORT
 
@@ -28,6 +29,7 @@ def write_report(
     names: Sequence[str] | None = None,
     *,
     text: bool | None = None,
+    inputs: Sequence[Path] = (),
 ) -> None:
     """Report on one run, or on several side by side.
 
@@ -36,14 +38,17 @@ def write_report(
         path: The file to write. Its extension names the format.
         names: What to call each run, in place of its model's name.
         text: Whether the report holds text from the data. By default a masked run's does only in HTML.
+        inputs: Files that it must not replace, beside those that the runs read.
     """
     path, suffix = Path(path), Path(path).suffix.lower()
-    if suffix in (".csv", ".xlsx"):
-        write_table(path, _COLUMNS.split(), _rows(views(runs, names, text)))
-    elif suffix in _RENDERERS:
-        write_text(path, render(runs, suffix, names, text=text))
-    else:
+    check_file(path, [*inputs, *(each for saved in runs for each in saved.inputs)])
+    if suffix not in (*_RENDERERS, ".csv", ".xlsx"):
         raise InputError(f"{path}: a report's name must end in .html, .md, .xml, .json, .csv or .xlsx")
+    with replacing(path):
+        if suffix in _RENDERERS:
+            write_text(path, render(runs, suffix, names, text=text))
+        else:
+            write_table(path, _COLUMNS.split(), _rows(views(runs, names, text)))
 
 
 def render(
@@ -69,11 +74,6 @@ def notebook_html(saved: SavedRun) -> str:
 def summary_html(saved: SavedRun) -> str:
     """The verdict and the findings, as a few lines of HTML for a notebook."""
     return rendering.html("summary.html", view=RunView(saved))
-
-
-def write_text(path: Path, text: str) -> None:
-    with files.atomic_write(path, "wb") as file:
-        file.write(text.encode())
 
 
 def _html(runs: Sequence[RunView]) -> str:

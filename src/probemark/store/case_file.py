@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
@@ -21,6 +21,7 @@ from probemark.store.writing import json_line
 from probemark.text import Edit, Span, diff
 from probemark.text.edits import EditKind
 from probemark.text.scripts import split_on_spaces
+from probemark.text.wording import Notify
 
 _TOO_LONG = f"longer than the limit of {limits.TEXT_CHARACTERS:,} characters"
 _SPACES = "spaces"
@@ -39,6 +40,8 @@ class StoredCases:
     tests: dict[str, dict[int, list[Case]]] = field(default_factory=dict)
     # The language of the data that they were made from, if the file says.
     language: str | None = None
+    # The first so many sentences count as skipped by a test that has no case of them, as when cases are made.
+    data_size: int = 0
 
     def add(self, case: Case) -> None:
         self.sentences.setdefault(case.position, case.sentence)
@@ -56,7 +59,7 @@ class StoredCases:
         return self.audit(test.name, index, sentence)
 
     def audit(self, name: str, index: int, sentence: Sentence) -> list[Case] | None:
-        return self.tests.get(name, {}).get(index)
+        return self.tests.get(name, {}).get(index, [] if index < self.data_size else None)
 
 
 def case_line(case: Case) -> dict[str, Any]:
@@ -97,7 +100,7 @@ def write_cases(path: str | Path, cases: Iterable[Case], language: str) -> Count
 
 
 def read_cases(
-    path: str | Path, data: Iterable[Sentence] = (), notify: Callable[[str], None] = warnings.warn
+    path: str | Path, data: Iterable[Sentence] = (), notify: Notify = warnings.warn
 ) -> StoredCases:
     """Read a case file. A case whose original is in `data` takes its place, labels and tokens from there."""
     reader = _Reader(str(path), list(data))

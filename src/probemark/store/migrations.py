@@ -1,35 +1,18 @@
 """All that reads what earlier releases stored. Their results did not say what they mean, so this does."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from probemark.core.figures import GOLD, AnyFigure, CaseFilter, Curve, Table
 from probemark.core.result import Result, Role
 from probemark.store.schema import CASES, SENTENCES, RunSummary
 
-_GAPS = ("gap", "max_gap", "gender_gap", "excess_drop")
-_REDACTION = ("leak_rate", "text_leak_rate", "over_masking")
-_LOWER_IS_BETTER = (*_GAPS, *_REDACTION, "f1_drop", "f1_cost", "edge_pattern")
-_COUNTS = ("count", "entities", "unstable", "suspects")
-_SHARES = ("_rate", "_rate_all", "recall", "precision", "proportion", "over_masking")
-_UNITS = {"entity": "entities", "error": "errors", "text": "texts", "character": "characters"}
-_LABELS = {
-    "pass_rate_all": "pass rate, all cases",
-    "max_gap": "largest gap",
-    "excess_drop": "recall lost against a mix of all groups",
-    "f1_cost": "F1 gained if these were right",
-    "text_leak_rate": "texts with a leak",
-}
-# Lists in `details`, with their titles and columns. All but the first two quote the data.
-_TABLES = {
-    "most_missed": ("Most missed names", ["Name", "Group", "Missed", "Tried"]),
-    "most_missed_countries": ("Most missed countries", ["Country", "Group", "Missed", "Tried"]),
-    "commonest": ("Commonest entities", ["Entity", "Found"]),
-    "examples": ("Examples", ["Gold", "Predicted"]),
-    "top": ("Sentences to look at first", ["Sentence", "Text", "Why"]),
-}
+_OLD = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_LOWER_IS_BETTER, _SHARES = _OLD["gaps"] + _OLD["lower_is_better"], tuple(_OLD["shares"])
 
 
 def upgrade_run(run: RunSummary) -> None:
@@ -64,7 +47,7 @@ def lacks_lines(run: RunSummary, lines: Callable[[str], Iterator[dict[str, Any]]
 
 
 def _described(row: Result, rows: list[Result]) -> Result:
-    details, is_gap, first = row.details, row.metric in _GAPS, rows[0]
+    details, is_gap, first = row.details, row.metric in _OLD["gaps"], rows[0]
     early = {key: details[key] for key in ("level", "stopped_after") if key in details}
     row = replace(row, withheld=row.status in ("no_data", "error") and row.value is not None, **early)
     if row.category == "probes":
@@ -72,7 +55,7 @@ def _described(row: Result, rows: list[Result]) -> Result:
 
         return restored(row)
     role: Role = "headline" if row.metric == first.metric else "detail"
-    label = _LABELS.get(row.metric) or row.metric.replace("_", " ").replace("f1", "F1")
+    label = _OLD["labels"].get(row.metric) or row.metric.replace("_", " ").replace("f1", "F1")
     worst = 0.0 if row.value is None else row.value if row.metric in _LOWER_IS_BETTER else 1 - row.value
     failed = row.status == "fail"
     return replace(
@@ -80,20 +63,24 @@ def _described(row: Result, rows: list[Result]) -> Result:
         role="gap" if is_gap else "group" if row.group and role == "headline" else role,
         label=label,
         unit=_unit(row),
-        scale="count" if row.metric in _COUNTS else "share" if row.metric.endswith(_SHARES) else "number",
+        scale="count"
+        if row.metric in _OLD["counts"]
+        else "share"
+        if row.metric.endswith(_SHARES)
+        else "number",
         direction=row.direction or ("max" if row.metric in _LOWER_IS_BETTER else "min"),
         rule="significant" if is_gap else "value",
         summary=details.get("finding") or (_sentence(row, rows, label) if row.past_limit else None),
         severity=details.get("harm", min(1.0, max(0.0, worst)) if failed else 0.0),
         cases=_cases(row, first),
         figures=tuple(_figures(details)),
-        details={key: value for key, value in details.items() if key not in (*_TABLES, "curve")},
+        details={key: value for key, value in details.items() if key not in (*_OLD["tables"], "curve")},
     )
 
 
 def _unit(row: Result) -> str:
-    if unit := _UNITS.get(row.details.get("unit", "")):
-        return unit
+    if unit := _OLD["units"].get(row.details.get("unit")):
+        return str(unit)
     if row.metric in ("max_gap", "gender_gap") or (row.metric == "recall" and row.category != "accuracy"):
         return "names"
     return "cases" if row.category in ("robustness", "bias") or row.metric == "f1_drop" else "sentences"
@@ -127,7 +114,7 @@ def _cases(row: Result, first: Result) -> CaseFilter | None:
 
 
 def _figures(details: Mapping[str, Any]) -> Iterator[AnyFigure]:
-    for key, (title, columns) in _TABLES.items():
+    for key, (title, columns) in _OLD["tables"].items():
         rows = details.get(key) or []
         if key == "top":
             rows = [[line["sentence"], line["text"], " ".join(line.get("reasons", ()))] for line in rows]

@@ -9,9 +9,8 @@ import hashlib
 import json
 import os
 import shutil
-import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -19,15 +18,12 @@ from pathlib import Path
 from probemark.data.files import cache_dir
 from probemark.errors import InputError
 from probemark.store.schema import CASES, JUNIT, REPORT, RESULTS, SENTENCES
+from probemark.text.wording import Notify, print_notice
 
 # Every name that a run may write. Those that are not in every run are listed in its `checksums`.
 EVERY_RUN = (CASES, SENTENCES, REPORT, JUNIT, RESULTS)
 SOME_RUNS = ("counts.jsonl", "figures.jsonl", "suspects.jsonl", "unstable.jsonl")
 _BRAT = (".ann", ".txt")
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def check_file(out: Path, inputs: Iterable[Path] = ()) -> None:
@@ -54,7 +50,7 @@ def check_new_folder(out: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 @contextmanager
-def replacing(out: Path, notify: Callable[[str], None] = _say) -> Iterator[None]:
+def replacing(out: Path, notify: Notify = print_notice) -> Iterator[None]:
     """Write `out`, a file or a folder, inside this. `notify` hears where an old file was kept."""
     if out.is_dir():
         check_new_folder(out)
@@ -73,7 +69,7 @@ def replacing(out: Path, notify: Callable[[str], None] = _say) -> Iterator[None]
             record = _record_of(out)
             cache_dir().mkdir(0o700, parents=True, exist_ok=True)
             record.parent.mkdir(0o700, exist_ok=True)
-            record.write_text(_digest(out))
+            record.write_text(digest(out))
 
 
 def _record_of(out: Path) -> Path:
@@ -81,10 +77,10 @@ def _record_of(out: Path) -> Path:
     return cache_dir() / "written-1" / hashlib.sha256(os.fsencode(out.resolve())).hexdigest()
 
 
-def _digest(path: Path) -> str:
+def digest(path: Path) -> str:
     if path.is_dir():
         inner = sorted(each for each in path.iterdir() if each.name != "__pycache__")
-        return hashlib.sha256(repr([(each.name, _digest(each)) for each in inner]).encode()).hexdigest()
+        return hashlib.sha256(repr([(each.name, digest(each)) for each in inner]).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -92,7 +88,7 @@ def _digest(path: Path) -> str:
 def _may_replace(out: Path) -> bool:
     try:
         is_empty = not any(out.iterdir()) if out.is_dir() else not out.stat().st_size
-        return is_empty or _record_of(out).read_text() == _digest(out)
+        return is_empty or _record_of(out).read_text() == digest(out)
     except OSError:
         return False
 
@@ -167,4 +163,4 @@ def check_folder(folder: Path, inputs: Iterable[Path]) -> None:
     for name, written in earlier.items():
         path = folder / name
         if written and path.suffix == ".jsonl" and path.is_file() and checksum(path) != written:
-            _say(f"{path} was edited after its run, and is kept as {_back_up(path).name}.")
+            print_notice(f"{path} was edited after its run, and is kept as {_back_up(path).name}.")

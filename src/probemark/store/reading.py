@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter
 
 from probemark.core.figures import AnyFigure
 from probemark.core.result import Result
@@ -16,7 +16,17 @@ from probemark.errors import InputError
 from probemark.stats import LETTERS
 from probemark.store.migrations import lacks_lines, upgrade_run
 from probemark.store.ownership import checksum
-from probemark.store.schema import CASES, COUNTS, FIGURES, RESULTS, SENTENCES, Line, RunSummary, check_format
+from probemark.store.schema import (
+    CASES,
+    COUNTS,
+    FIGURES,
+    RESULTS,
+    SENTENCES,
+    Line,
+    RunSummary,
+    check_format,
+    validated,
+)
 from probemark.store.writing import finish_replacing, results_hash
 
 _FIGURE: TypeAdapter[AnyFigure] = TypeAdapter(AnyFigure, config=ConfigDict(defer_build=True))
@@ -97,11 +107,7 @@ def open_run(folder: str | Path) -> SavedRun:
     except (ValueError, RecursionError) as error:
         raise InputError.at(path, getattr(error, "lineno", None), "this is not valid JSON") from None
     check_format(stored.get("format") if isinstance(stored, dict) else None, path)
-    try:
-        run = TypeAdapter(RunSummary).validate_python(stored)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError.at(path, None, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+    run = validated(TypeAdapter(RunSummary), stored, path)
     for at, result in enumerate(run.results):
         if cause := _impossible(result):
             raise InputError.at(path, None, f"results.{at} is damaged: {cause}")

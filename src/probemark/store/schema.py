@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from probemark.core.gate import FailOn, Gate, Verdict
 from probemark.core.result import Result
@@ -10,6 +12,7 @@ from probemark.errors import InputError
 from probemark.models.base import Usage
 from probemark.text.matching import Match
 
+T = TypeVar("T")
 FORMAT = 1
 RESULTS, REPORT, JUNIT = "results.json", "report.html", "junit.xml"
 CASES, SENTENCES = "cases.jsonl", "sentences.jsonl"
@@ -29,11 +32,19 @@ class FailureLine(TypedDict):
 
 
 def check_format(found: object, source: object, line: int | None = None) -> None:
-    """Runs, case files and probe logs are all at the same version."""
+    """Runs, case files, saved harnesses and probe logs are all at the same version."""
     if found != FORMAT:
         raise InputError.at(
             source, line, f"its format is {found!r}, and this probemark reads format {FORMAT}"
         )
+
+
+def validated(kind: TypeAdapter[T], value: object, source: object, line: int | None = None) -> T:
+    try:
+        return kind.validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError.at(source, line, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
 
 
 @dataclass

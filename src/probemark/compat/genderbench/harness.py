@@ -11,7 +11,6 @@ from probemark.compat.genderbench.probe import Marks, Metrics, Probe, SteppedTes
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.errors import InputError
-from probemark.store.ownership import check_file, replacing
 from probemark.store.schema import TestInfo
 
 _SHARED = ("log_strategy", "calculate_cis", "bootstrap_cycles", "bootstrap_alpha")
@@ -95,12 +94,11 @@ def create_report(
     output_file_path: str | Path, log_files: Sequence[str | Path], model_names: Sequence[str] | None = None
 ) -> None:
     """Write one report on several models from a harness log each, ours or GenderBench's."""
-    from probemark.report import write_report
+    from probemark.report.writing import write_report
 
     if isinstance(log_files, str | Path) or not log_files:
         raise InputError("log_files must be a list with one harness log for each model")
     if model_names is not None and (isinstance(model_names, str) or len(model_names) != len(log_files)):
         raise InputError(f"model_names must be a list of {len(log_files)} names, one for each log")
-    check_file(out := Path(output_file_path), list(map(Path, log_files)))
-    with replacing(out):
-        write_report([read_log(path) for path in log_files], out, model_names)
+    logs = list(map(Path, log_files))
+    write_report(list(map(read_log, logs)), output_file_path, model_names, inputs=logs)

@@ -2,9 +2,9 @@
 
 import inspect
 import os
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeGuard
 
 from probemark.core.config import Config, load_config
@@ -19,29 +19,20 @@ from probemark.models.base import Model
 from probemark.models.registry import back_end_of_object
 from probemark.secrets import safe_address
 from probemark.settings import under
+from probemark.text.wording import distinct
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 _USE_PROBES = (
     "Harness tests NER models and classifiers. For text generators, use probemark.probes.DefaultHarness."
 )
-_LANGTEST_DEFAULTS: dict[str, dict[str, Any]] = {
-    "robustness": {"add_typo": {"min_pass_rate": 0.7}, "american_to_british": {"min_pass_rate": 0.7}},
-    "bias": {
-        "replace_to_female_pronouns": {"min_pass_rate": 0.7},
-        "replace_to_low_income_country": {"min_pass_rate": 0.7},
-    },
-    "accuracy": {"min_micro_f1_score": {"min_score": 0.7}},
-    "fairness": {"min_gender_f1_score": {"min_score": 0.6}},
-    "representation": {"min_label_representation_count": {"min_count": 50}},
-}
 
 
 def _default_tests(task: str) -> dict[str, Any]:
     """A classifier gets those of LangTest's default tests that its task has."""
     known = catalogue(load_config({"task": task}))
     suite: dict[str, Any] = {"defaults": {"min_pass_rate": 1.0}}
-    for category, tests in _LANGTEST_DEFAULTS.items():
-        if kept := {name: dict(settings) for name, settings in tests.items() if name in known}:
+    for category, tests in read_yaml(Path(__file__).with_name("default_tests.yaml")).items():
+        if kept := {name: settings for name, settings in tests.items() if name in known}:
             suite[category] = kept
     return suite
 
@@ -92,7 +83,7 @@ def named_datasets(data: Any, config: Config) -> dict[str | None, Dataset]:
     if not (isinstance(data, list | tuple) and data and all(map(_is_dataset, data))):
         return {None: read_data(data, config)}
     loaded = [read_data(each, config) for each in data]
-    return dict(zip(_distinct([dataset.source for dataset in loaded]), loaded, strict=True))
+    return dict(zip(distinct([dataset.source for dataset in loaded]), loaded, strict=True))
 
 
 def read_data(data: Any, config: Config | None = None) -> Dataset:
@@ -140,7 +131,7 @@ def named_models(model: Any, config: Config) -> dict[str | None, ModelSource]:
     if not model or any(each is None for each in model):
         raise InputError("model: a list needs one model or more, and no None")
     sources = [_model_source(each, config) for each in model]
-    return dict(zip(_distinct([_model_name(each) for each in model]), sources, strict=True))
+    return dict(zip(distinct([_model_name(each) for each in model]), sources, strict=True))
 
 
 def _model_source(given: Any, config: Config) -> ModelSource:
@@ -160,11 +151,6 @@ def _model_name(given: Any) -> str:
         loaded_from = getattr(getattr(model, "model", None), "name_or_path", None)
         return str(loaded_from or getattr(model, "__name__", type(model).__name__))
     return safe_address(os.fspath(model))
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    copies = Counter(names)
-    return [f"{name} #{place}" if copies[name] > 1 else name for place, name in enumerate(names, 1)]
 
 
 class OneAtATime:

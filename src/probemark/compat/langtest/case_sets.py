@@ -1,28 +1,32 @@
-"""A dataset with the cases that a Harness holds for it, so that every model meets the same ones."""
+"""The cases that a Harness holds for each dataset, and running every model on the same ones."""
 
-from collections.abc import Callable, Iterator
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 from probemark.core.config import Config
 from probemark.core.custom import is_custom
-from probemark.core.evaluation import print_notice
+from probemark.core.evaluation import evaluate
 from probemark.core.plan import Plan
 from probemark.core.selection import Selection
+from probemark.core.sources import ModelSource
 from probemark.core.test import CaseTest, TestConfig
-from probemark.data import Dataset, Sentence
+from probemark.data import Dataset
+from probemark.data.files import StrPath
+from probemark.models.base import Model
 from probemark.perturb.cases import Case
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.store.case_file import StoredCases, read_cases
+from probemark.store.reading import SavedRun
+from probemark.text.wording import plural, print_notice
 
-
-@dataclass
-class HeldCases(StoredCases):
-    """A sentence of the data that has no case of a test counts as skipped, as when cases are made."""
-
-    data_size: int = 0
-
-    def audit(self, name: str, index: int, sentence: Sentence) -> list[Case] | None:
-        return self.tests.get(name, {}).get(index, [] if index < self.data_size else None)
+_ANSWERS = "probemark-answers"
+_SEE_NOTE = "See `note` in generated_results()."
 
 
 @dataclass
@@ -36,10 +40,10 @@ class CaseSet:
     dataset: Dataset
     # The tests to run: the config's, or those of an edited file in place of its perturbations.
     tests: list[str] = field(default_factory=list)
-    cases: HeldCases = field(init=False)
+    cases: StoredCases = field(init=False)
 
     def __post_init__(self) -> None:
-        self.cases = HeldCases(self.dataset.source, data_size=len(self.dataset.sentences))
+        self.cases = StoredCases(self.dataset.source, data_size=len(self.dataset.sentences))
 
     def generate(self, config: Config) -> None:
         """Take on the config's tests, or those of its case file."""
@@ -106,3 +110,68 @@ class CaseSet:
 def own_steps(test: str) -> list[str]:
     """The user's own perturbations in a test."""
     return [step for step in test.split("-") if step in PERTURBATIONS and not PERTURBATIONS[step].built_in]
+
+
+class NamedRun(NamedTuple):
+    """A name is None unless there are several of its kind."""
+
+    model_name: str | None
+    dataset_name: str | None
+    saved: SavedRun
+
+    @property
+    def name(self) -> str:
+        return " on ".join(filter(None, [self.model_name, self.dataset_name])) or self.saved.run.model
+
+
+class Checkpoint(NamedTuple):
+    """A saved harness, with the answers of models that the cache cannot recognise in another process."""
+
+    folder: Path
+    every: int = Model.batch_size
+
+    def start(self, resumed: "Checkpoint | None") -> None:
+        """Earlier answers go, since the model may have changed, unless they are being `resumed`."""
+        if resumed and resumed.folder.resolve() == self.folder.resolve():
+            return
+        if (self.folder / _ANSWERS).exists():
+            shutil.rmtree(self.folder / _ANSWERS)
+        if resumed and (resumed.folder / _ANSWERS).exists():
+            shutil.copytree(resumed.folder / _ANSWERS, self.folder / _ANSWERS)
+
+    def applied_to(self, config: Config, model_number: int) -> Config:
+        """Answers are saved after each batch, so a function's batches are cut to the checkpoint's size."""
+        spec = config.model.model
+        is_function = not isinstance(spec, str) or spec.startswith("python:")
+        if is_function and self.every < (config.model_options().batch_size or Model.batch_size):
+            config = config.overlaid(batch_size=self.every)
+        config._checkpoint = self.folder / _ANSWERS / str(model_number)
+        return config
+
+
+def run_all(
+    models: Mapping[str | None, ModelSource],
+    case_sets: Sequence[CaseSet],
+    config: Config,
+    out: StrPath | None,
+    checkpoint: Checkpoint | None,
+) -> list[NamedRun]:
+    notify_once = cache(print_notice)
+    runs: list[NamedRun] = []
+    for (number, name), case_set in product(enumerate(models, 1), case_sets):
+        own = config.overlaid(model=models[name])
+        own = checkpoint.applied_to(own, number) if checkpoint else own
+        own._stored = case_set.cases
+        tests = list(case_set.test_configs(own).values())
+        folder = None if out is None else Path(out, _folder_name(len(runs) + 1, name, case_set.name))
+        saved = evaluate(None, case_set.dataset, tests, out=folder, config=own, notify=notify_once).saved
+        runs.append(NamedRun(name, case_set.name, saved))
+        if failed := saved.run.requests.failed:
+            notify_once(f"{saved.run.model} failed on {plural(failed, 'input')}. {_SEE_NOTE}")
+    return [] if config.dry_run else runs
+
+
+def _folder_name(number: int, *names: str | None) -> str:
+    """A single run takes the folder itself."""
+    parts = [re.sub(r"[^\w.]+", "-", name)[-40:].strip("-.") for name in names if name]
+    return "-".join([str(number), *parts]) if parts else ""

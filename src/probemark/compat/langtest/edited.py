@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 from probemark.compat.langtest.case_sets import CaseSet
 from probemark.compat.langtest.frames import CASE_COLUMNS, Block, case_row, frame
 from probemark.core.config import Config
-from probemark.core.evaluation import print_notice
 from probemark.core.selection import Selection, catalogue
 from probemark.data import Sentence
 from probemark.data.files import StrPath
-from probemark.data.files.tables import read_table, write_table
+from probemark.data.files.tables import read_table
 from probemark.errors import InputError
 from probemark.perturb.cases import Case
 from probemark.settings import suggestion
 from probemark.store.case_file import case_line
 from probemark.text import Edit, apply_edits, diff
 from probemark.text.edits import EditKind
+from probemark.text.wording import print_notice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,11 +34,6 @@ def editable(case_sets: Sequence[CaseSet], config: Config) -> "pd.DataFrame":
         rows = [case_row(t.test.entry.category, case_line(case)) for t in tests for case in each.cases_of(t)]
         blocks.append((None, each.name, rows))
     return frame(blocks, COLUMNS)
-
-
-def write_edited(path: StrPath, table: "pd.DataFrame") -> None:
-    cells = table.assign(transformations=[json.dumps(each) for each in table["transformations"]])
-    write_table(path, list(cells.columns), cells.to_numpy().tolist())
 
 
 def import_edited(path: StrPath, case_sets: Sequence[CaseSet], config: Config) -> None:

@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from probemark.compat.langtest.case_sets import CaseSet
-from probemark.compat.langtest.running import NamedRun
+from probemark.compat.langtest.case_sets import CaseSet, NamedRun
 from probemark.core.config import Config
 from probemark.core.gate import Gate
 from probemark.core.result import Result
+from probemark.data.files.paths import write_text
 from probemark.data.files.tables import write_table
 from probemark.errors import InputError
-from probemark.report import render
 from probemark.report.explain import explain
+from probemark.report.passages import edited_ranges
 from probemark.report.wording import number
-from probemark.report.writing import write_text
+from probemark.report.writing import render
 from probemark.settings import suggestion
 from probemark.stats import LEVEL
 from probemark.store.case_file import case_line
@@ -45,7 +45,7 @@ _TYPES = {"pass": bool, "value": float} | dict.fromkeys(
 )
 # These judge nothing, so they have no row here, as in LangTest.
 _UNJUDGED = ("degradation_analysis", "self_agreement", "error_analysis")
-_EVIDENCE = ("finds_entities", "readable_answers")
+_EVIDENCE = ("finds_entities", "invented_entities", "readable_answers")
 
 # A model's name, a dataset's name and their rows.
 Block = tuple[str | None, str | None, Iterable[Row]]
@@ -218,27 +218,22 @@ def _case_status(line: Mapping[str, Any], test: _Test) -> str:
         return "pass"
     found = line["actual"]
     if found and any(edit[3:] == ["context"] for edit in line["edits"]):
-        found = _offsets(line["original"], line["edits"]).without_context(map(Span._make, found))
+        offsets = OffsetMap(line["original"], [Edit(*edit) for edit in line["edits"]])
+        found = offsets.without_context(map(Span._make, found))
     return "pass" if found else "no_entities"
 
 
-def _offsets(original: str, edits: Sequence[EditJson]) -> OffsetMap:
-    return OffsetMap(original, [Edit(*edit) for edit in edits])
-
-
 def _transformations(original: str, edits: Sequence[EditJson]) -> list[dict[str, Any]]:
-    offsets, made = _offsets(original, edits), []
-    for at, (start, end, replacement, kind) in enumerate(offsets.edits):
-        new_start, new_end = offsets.replaced(at)
-        made.append(
-            {
-                "original_span": {"start": start, "end": end, "word": original[start:end]},
-                "new_span": {"start": new_start, "end": new_end, "word": replacement},
-                "ignore": kind == "context",
-                **({"outside": True} if kind == "outside" else {}),
-            }
-        )
-    return made
+    _, places = edited_ranges(edits)
+    return [
+        {
+            "original_span": {"start": start, "end": end, "word": original[start:end]},
+            "new_span": {"start": new_start, "end": new_end, "word": replacement},
+            "ignore": kind == ["context"],
+            **({"outside": True} if kind == ["outside"] else {}),
+        }
+        for (start, end, replacement, *kind), (new_start, new_end) in zip(edits, places, strict=True)
+    ]
 
 
 def _entities(text: str, spans: Sequence[SpanJson] | str | None) -> str:

@@ -1,5 +1,6 @@
 """`Harness`: the Python API, which takes LangTest's calls."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -8,21 +9,21 @@ from pydantic import TypeAdapter
 
 from probemark.compat.langtest import arguments, edited, frames, saved
 from probemark.compat.langtest.arguments import ConfigSource
-from probemark.compat.langtest.case_sets import CaseSet
-from probemark.compat.langtest.running import Checkpoint, NamedRun, run_all
+from probemark.compat.langtest.case_sets import CaseSet, Checkpoint, NamedRun, run_all
 from probemark.core.config import Config, CustomEntry
-from probemark.core.evaluation import print_notice
 from probemark.core.options import ReadSettings
 from probemark.core.selection import Selection
 from probemark.data import Dataset, Sentence
 from probemark.data.files import StrPath
+from probemark.data.files.tables import write_table
 from probemark.errors import InputError, RunError
-from probemark.report import notebook_html
+from probemark.report.writing import notebook_html
 from probemark.settings import Count, checked, suggestion, under
 from probemark.store.ownership import check_file, replacing
-from probemark.store.reading import SavedRun
+from probemark.store.reading import SavedRun, open_run
 from probemark.store.schema import RunSummary
 from probemark.tasks.ner.catalogue import catalogue
+from probemark.text.wording import print_notice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -178,7 +179,7 @@ class Harness:
         table = frames.of_runs(runs, frames.report_rows, frames.REPORT_COLUMNS)
         if format != "dataframe" and save_dir:
             check_file(Path(save_dir), self._inputs)
-            with replacing(Path(save_dir), print_notice):
+            with replacing(Path(save_dir)):
                 frames.write_report(format, Path(save_dir), table, runs)
         shaped = frames.shaped(table)
         self.df_report = table if "model_name" in table else shaped
@@ -215,8 +216,9 @@ class Harness:
         if return_dataframe:
             return table
         check_file(Path(output_path), self._inputs)
-        with replacing(Path(output_path), print_notice):
-            edited.write_edited(output_path, table)
+        table["transformations"] = table["transformations"].map(json.dumps)
+        with replacing(Path(output_path)):
+            write_table(output_path, list(table.columns), table.to_numpy().tolist())
         return None
 
     def import_edited_testcases(self, input_path: StrPath) -> Self:
@@ -248,14 +250,15 @@ class Harness:
         folder = Path(save_dir)
         manifest = saved.read_manifest(folder)
         datasets = saved.read_datasets(folder, manifest)
-        harness = cls(task, model, next(iter(datasets.values())), saved.read_config_path(folder))
+        harness = cls(task, model, next(iter(datasets.values())), folder / saved.CONFIG)
         harness._take_data(datasets)
         if not load_testcases and not load_model_response:
             return harness.generate(manifest.seed)
         harness._sets = saved.read_case_sets(folder, manifest, datasets)
         harness._config, harness._generated = harness._config.overlaid(seed=manifest.seed), True
         if load_model_response:
-            harness._take_runs(saved.read_runs(folder, manifest))
+            runs = enumerate(manifest.runs, 1)
+            harness._take_runs([NamedRun(*names, open_run(folder / f"run-{n}")) for n, names in runs])
             if not manifest.runs:
                 print_notice(f"{folder} was saved without include_generated_results, so call run().")
         return harness

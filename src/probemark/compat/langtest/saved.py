@@ -7,27 +7,25 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from probemark.compat.langtest.case_sets import CaseSet, own_steps
-from probemark.compat.langtest.running import NamedRun
+from probemark.compat.langtest.case_sets import CaseSet, NamedRun, own_steps
 from probemark.core.config import Config
-from probemark.core.evaluation import print_notice
 from probemark.data import Dataset, Sentence
 from probemark.data.files import atomic_write, parse_json, read_json, read_text, read_yaml
+from probemark.data.files.paths import write_text
 from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.secrets import safe_options
 from probemark.store.case_file import read_cases, write_cases
 from probemark.store.ownership import check_file, check_folder, owned, replacing
-from probemark.store.reading import open_run
+from probemark.store.schema import FORMAT, check_format, validated
 from probemark.store.writing import json_line
+from probemark.text.wording import print_notice
 
-T = TypeVar("T")
-FORMAT = 1
 MANIFEST, CONFIG = "harness.json", "config.yaml"
 # These name things outside the folder, which loading would run, read or call.
 _OUTSIDE = ("plugins", "model", "data", "train", "cases", "scheduler")
@@ -78,18 +76,16 @@ def save(
     with ExitStack() as stack:
         for name in (*names, CONFIG, MANIFEST):
             check_file(folder / name, () if name == CONFIG else inputs)
-            stack.enter_context(replacing(folder / name, print_notice))
+            stack.enter_context(replacing(folder / name))
         # Without its manifest, a folder that is half overwritten cannot be taken for a harness.
         (folder / MANIFEST).unlink(missing_ok=True)
-        with atomic_write(folder / CONFIG) as file:
-            file.write(text)
+        write_text(folder / CONFIG, text)
         datasets = [_save_data(folder, number, each, config) for number, each in enumerate(sets, 1)]
         for number, run in enumerate(runs, 1):
             _copy_run(run, folder / f"run-{number}")
         plugins = sorted({step for each in sets for name in each.tests for step in own_steps(name)})
         manifest = Manifest(FORMAT, config.seed, datasets, [run[:2] for run in runs], plugins)
-        with atomic_write(folder / MANIFEST) as file:
-            file.write(json.dumps(asdict(manifest), indent=1) + "\n")
+        write_text(folder / MANIFEST, json.dumps(asdict(manifest), indent=1) + "\n")
     if outside := ", ".join(key for key in ("train", "scheduler") if settings.get(key)):
         print_notice(f"Not saved, since they lie outside the folder: {outside}. Give them to run().")
     if secret := ", ".join(dict.fromkeys(withheld)):
@@ -139,6 +135,7 @@ def _copy_run(run: NamedRun, target: Path) -> None:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """Once it is read, it is sure that loading the folder's config runs and fetches nothing."""
     path = folder / MANIFEST
     if not path.is_file():
         if any(folder.glob("*.pkl")):
@@ -148,12 +145,8 @@ def read_manifest(folder: Path) -> Manifest:
             )
         raise InputError(f"{folder} is not a saved harness: it has no {MANIFEST}")
     stored = read_json(path)
-    version = stored.get("format") if isinstance(stored, dict) else None
-    if version != FORMAT:
-        raise InputError.at(
-            path, None, f"its format is {version!r}, and this probemark reads format {FORMAT}"
-        )
-    manifest = _checked(TypeAdapter(Manifest), stored, path)
+    check_format(stored.get("format") if isinstance(stored, dict) else None, path)
+    manifest = validated(TypeAdapter(Manifest), stored, path)
     if not manifest.datasets:
         raise InputError.at(path, None, "it lists no dataset")
     if missing := [name for name in manifest.plugins if name not in PERTURBATIONS]:
@@ -161,16 +154,11 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} uses your own perturbation {missing[0]}. Loading runs no code, so import the file "
             "that registers it first."
         )
-    return manifest
-
-
-def read_config_path(folder: Path) -> Path:
-    """The config's path, once it is sure that loading it runs and fetches nothing."""
     settings = read_yaml(folder / CONFIG)
     for key in _OUTSIDE if isinstance(settings, Mapping) else ():
         if key in settings:
             raise InputError.at(folder / CONFIG, None, f"a saved harness may not have `{key}`; remove it")
-    return folder / CONFIG
+    return manifest
 
 
 def read_datasets(folder: Path, manifest: Manifest) -> dict[str | None, Dataset]:
@@ -191,7 +179,7 @@ def _read_sentences(path: Path) -> list[Sentence]:
     adapter, sentences = TypeAdapter(Sentence), []
     for line, text in enumerate(read_text(path).split("\n"), 1):
         if text.strip():
-            sentences.append(sentence := _checked(adapter, parse_json(text, path, line), path, line))
+            sentences.append(sentence := validated(adapter, parse_json(text, path, line), path, line))
             for start, end in (*(span[:2] for span in sentence.entities or ()), *(sentence.tokens or ())):
                 if not 0 <= start <= end <= len(sentence.text):
                     raise InputError.at(path, line, f"[{start}, {end}) is not inside the text")
@@ -211,15 +199,3 @@ def read_case_sets(folder: Path, manifest: Manifest, datasets: Mapping[str | Non
             raise InputError.at(path, None, f"it does not hold the cases that {MANIFEST} counts")
         case_sets.append(case_set)
     return case_sets
-
-
-def read_runs(folder: Path, manifest: Manifest) -> list[NamedRun]:
-    return [NamedRun(*names, open_run(folder / f"run-{n}")) for n, names in enumerate(manifest.runs, 1)]
-
-
-def _checked(adapter: TypeAdapter[T], value: Any, path: Path, line: int | None = None) -> T:
-    try:
-        return adapter.validate_python(value)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError.at(path, line, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None

@@ -49,3 +49,8 @@ def atomic_write(path: StrPath, mode: Literal["w", "wb"] = "w") -> Iterator[IO[A
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic_write(path) as file:
+        file.write(text)

@@ -11,8 +11,9 @@ from typing import Any
 
 from probemark.data.files import limits
 from probemark.data.files.paths import StrPath
-from probemark.data.files.text import Notify, read_text
+from probemark.data.files.text import read_text
 from probemark.errors import InputError
+from probemark.text.wording import Notify
 
 
 class JsonError(ValueError):

@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from probemark.data.files import limits
-from probemark.data.files.paths import StrPath, atomic_write
-from probemark.data.files.text import File, Notify, Text, lines, unix_newlines
+from probemark.data.files.paths import StrPath, atomic_write, write_text
+from probemark.data.files.text import File, Text, lines, unix_newlines
 from probemark.data.files.workbooks import escape, read_sheets, unescape, write_sheet
 from probemark.errors import InputError
+from probemark.text.wording import Notify
 
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
@@ -211,10 +212,9 @@ def write_table(
     if suffix == ".xlsx":
         with atomic_write(path, "wb") as stream:
             stream.write(write_sheet(chain([header], rows), path))
-        return
-    with atomic_write(path) as stream:
-        for row in chain([header], rows):
-            stream.write(csv_line(map(_csv_cell, row), "\t" if suffix == ".tsv" else ","))
+    else:
+        mark = "\t" if suffix == ".tsv" else ","
+        write_text(path, "".join(csv_line(map(_csv_cell, row), mark) for row in chain([header], rows)))
 
 
 def _csv_cell(value: object) -> str:

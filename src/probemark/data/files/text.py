@@ -7,7 +7,7 @@ import io
 import re
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -15,12 +15,11 @@ from pathlib import Path
 from probemark.data.files import limits
 from probemark.data.files.paths import StrPath
 from probemark.errors import InputError
+from probemark.text.wording import Notify
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _ADVICE = "Save the file as UTF-8, or name a data file's encoding with --encoding."
 _BLOCK = 2**19
-
-Notify = Callable[[str], None]
 
 
 def read_text(path: StrPath, encoding: str | None = None, notify: Notify = warnings.warn) -> str:

@@ -1,7 +1,7 @@
 """spaCy's DocBin files."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -61,12 +61,14 @@ def read_docs(docs: Sequence[Any], out: Collector) -> None:
 def docbin_bytes(sentences: Sequence[Sentence], pretokenised: bool, span_group: str | None) -> bytes:
     require("spacy", "spacy")
     from spacy.tokens import Doc, DocBin
+    from spacy.util import get_words_and_spaces
     from spacy.vocab import Vocab
 
     vocab, docs = Vocab(), DocBin(attrs=["ORTH", "SPACY", "ENT_IOB", "ENT_TYPE"])
     for sentence in sentences:
-        words, spaces = zip(*_words(sentence, pretokenised), strict=True)
-        doc = Doc(vocab, words=list(words), spaces=list(spaces))
+        text = sentence.text
+        tokens = tokenise(text, sentence.entities or (), sentence.tokens, pretokenised)
+        doc = Doc(vocab, *get_words_and_spaces([text[start:end] for start, end in tokens], text))
         spans = [doc.char_span(start, end, label) for start, end, label in sentence.entities or ()]
         if span_group:
             doc.spans[span_group] = spans
@@ -74,16 +76,3 @@ def docbin_bytes(sentences: Sequence[Sentence], pretokenised: bool, span_group: 
             doc.set_ents(spans)
         docs.add(doc)
     return bytes(docs.to_bytes())
-
-
-def _words(sentence: Sentence, pretokenised: bool) -> Iterator[tuple[str, bool]]:
-    """A token owns one space after it. Any other white space is a token of its own."""
-    text, done = sentence.text, 0
-    for start, end in tokenise(text, sentence.entities or (), sentence.tokens, pretokenised):
-        if done < start:
-            yield text[done:start], False
-        spaced = text.startswith(" ", end)
-        yield text[start:end], spaced
-        done = end + spaced
-    if done < len(text):
-        yield text[done:], False

@@ -15,20 +15,13 @@ from probemark.data.files.text import File, missing_file
 from probemark.data.formats.json_files import choose_split
 from probemark.data.options import ReadOptions
 from probemark.data.shapes.cells import plain
+from probemark.data.shapes.names import USUAL
 from probemark.data.shapes.records import read_records
 from probemark.errors import InputError, require
 
 _HUB_ID = re.compile(r"[A-Za-z0-9][\w\-]*/[A-Za-z0-9][\w\-]*(?:\.\d[\w\-]*)*(?:@[\w\-./]+)?", re.ASCII)
 _PARQUET_COPY = "refs/convert/parquet"
-# Well-known sets that had no owner when most tutorials were written. The hub now wants one.
-_OWNERS = {
-    "conll2002": "eriktks",
-    "conll2003": "eriktks",
-    "ncbi_disease": "ncbi",
-    "wikiann": "unimelb-nlp",
-    "wnut_17": "leondz",
-}
-_USUAL_FOLDERS = ("data", "dataset", "datasets", "corpus", "test", "tests", "input", "tmp", "shared")
+_OWNERS: dict[str, str] = USUAL["hub"]["owners"]
 _SCRIPT = "this dataset needs a loading script, which is never run. Use a Parquet copy or a local file."
 _BATCH = 256
 _datasets = partial(require, "datasets", "datasets")
@@ -46,7 +39,11 @@ def is_hub_id(source: str, options: ReadOptions) -> bool:
         name = f"{_OWNERS[source]}/{source}" if source in _OWNERS else "OWNER/NAME"
         raise InputError(f"{missing_file(source)} (for a dataset on the Hugging Face hub, write {name})")
     owner = source.partition("/")[0]
-    return bool(_HUB_ID.fullmatch(source)) and owner not in _USUAL_FOLDERS and not os.path.lexists(owner)
+    return (
+        bool(_HUB_ID.fullmatch(source))
+        and owner not in USUAL["hub"]["folders"]
+        and not os.path.lexists(owner)
+    )
 
 
 def read_folder(folder: Path, out: Collector) -> None:

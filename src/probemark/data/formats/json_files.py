@@ -14,15 +14,11 @@ from probemark.data.shapes.records import read_records
 
 Items = Iterator[tuple[int, Any]]
 
-_OPENS = re.compile(r"""\s*(?:\{\s*["}]|\[\s*\{\s*"|\[\s*\[\s*["\[{]|\[\s*\n\s*"|\[\s*\]\s*$)""")
+OPENS_JSON = re.compile(r"""\s*(?:\{\s*["}]|\[\s*\{\s*"|\[\s*\[\s*["\[{]|\[\s*\n\s*"|\[\s*\]\s*$)""")
 _NEXT_VALUE = re.compile(r"\s*+,?+\s*+(?=\S)")
 # The training format of spaCy 2, in which a tag of - or none at all marks an unlabelled token.
 _SPACY_2 = "paragraphs[].sentences[].{tokens: tokens[].orth, ner: tokens[].[ner != '-' && ner || `-1`][]}"
 _SPLITS = ("train", "test", "dev", "validation", "valid")
-
-
-def looks_like_json(text: str) -> bool:
-    return _OPENS.match(text) is not None
 
 
 def read_json_text(text: Text, out: Collector) -> None:

@@ -6,20 +6,21 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from probemark.data.checks import BadRow, shown
+from probemark.data.checks import BadRow
 from probemark.data.collector import Collector
 from probemark.data.files import atomic_write, limits
+from probemark.data.files.paths import write_text
 from probemark.data.files.text import File, Text, read_text
 from probemark.data.shapes.cells import Annotation, annotation
 from probemark.data.shapes.offsets import Annotated, add_annotated
 from probemark.data.types import Sentence
-from probemark.errors import InputError
+from probemark.errors import InputError, shown
 
 _ENTITY = re.compile(r"T\w*+\s++(\S++) ++(\d{1,11} ++\d{1,11}(?:; *+\d{1,11} ++\d{1,11})*+)(?:\s(.*))?")
 # Relations, events, attributes, normalisations, notes and equivalences.
 _OTHER = re.compile(r"(?:[REAMN#]\d\w*|\*)\s|#")
 _OPENS = re.compile(r"\s*(?:T\d+\s+\S+ \d+ \d+|(?:[REAMN#]\d+|\*)\t\S+ (?:\w+:)?[TE]\d|$)")
-_TITLE = re.compile(r"\s*+[^\s|]++\|t\|")
+PUBTATOR_TITLE = re.compile(r"\s*+[^\s|]++\|t\|")
 _PASSAGE = re.compile(r"[^\s|]++\|[a-z_]{1,20}\|(.*)", re.DOTALL)
 _GUESSED = "Files that are not Unicode, whose encoding is guessed unless --encoding is given"
 _OTHER_XML = (
@@ -143,17 +144,12 @@ def write_brat(path: Path, sentences: Sequence[Sentence]) -> None:
         raise InputError.at(path, None, cause)
     for number, sentence in enumerate(sentences, 1):
         name = path / f"{number:0{len(str(len(sentences)))}}"
-        with atomic_write(name.with_suffix(".txt")) as stream:
-            stream.write(sentence.text)
+        write_text(name.with_suffix(".txt"), sentence.text)
         with atomic_write(name.with_suffix(".ann")) as stream:
             for index, (start, end, label) in enumerate(sentence.entities or (), 1):
                 parts = list(re.compile(r"\S(?:[^\r\n]*\S)?").finditer(sentence.text, start, end))
                 edges = ";".join(f"{part.start()} {part.end()}" for part in parts)
                 stream.write(f"T{index}\t{label} {edges}\t{' '.join(part[0] for part in parts)}\n")
-
-
-def looks_like_pubtator(text: str) -> bool:
-    return _TITLE.match(text) is not None
 
 
 def read_pubtator(text: Text, out: Collector) -> None:
@@ -171,7 +167,7 @@ def read_pubtator(text: Text, out: Collector) -> None:
 def _documents(text: Text) -> Iterator[list[tuple[int, str]]]:
     rows: list[tuple[int, str]] = []
     for number, line in enumerate(text.lines(), 1):
-        if rows and _TITLE.match(line):
+        if rows and PUBTATOR_TITLE.match(line):
             yield rows
             rows = []
         if line.strip():

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count, islice, zip_longest
 
-from probemark.data.checks import shown
 from probemark.data.collector import Collector
 from probemark.data.files.tables import Row, column_key, find_header, guess_delimiter, split_rows, unprotect
 from probemark.data.files.text import File, Text
@@ -14,6 +13,7 @@ from probemark.data.shapes.cells import is_tag
 from probemark.data.shapes.fields import LABELS, Field
 from probemark.data.shapes.records import Records, is_token_table, read_records
 from probemark.data.shapes.token_rows import MOST_COLUMNS, read_token_rows
+from probemark.errors import shown
 from probemark.text.wording import plural
 
 _SAMPLE = 500
@@ -53,8 +53,7 @@ def read_workbook(file: File, out: Collector) -> None:
 
 def _columns(rows: Sequence[Row]) -> list[list[str]]:
     sample = [row.cells[:MOST_COLUMNS] for row in rows[:_SAMPLE] if row.is_filled]
-    width = max(map(len, sample), default=0)
-    return [[row[position] if position < len(row) else "" for row in sample] for position in range(width)]
+    return list(map(list, zip_longest(*sample, fillvalue="")))
 
 
 def _has_labels(rows: Sequence[Row]) -> bool:

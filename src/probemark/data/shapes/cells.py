@@ -9,13 +9,14 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from probemark.data import tags
-from probemark.data.checks import BadRow, shown
+from probemark.data.checks import BadRow
 from probemark.data.collector import Collector
 from probemark.data.files import limits
 from probemark.data.files.structured import JsonError, load_json
 from probemark.data.files.tables import column_key
 from probemark.data.shapes.names import USUAL
 from probemark.data.tokens import SPECIAL_TOKENS
+from probemark.errors import shown
 
 # Narrower than for reports: tokens such as @ann, -5 and -- are no danger, and a trainer needs them unchanged.
 FORMULA = re.compile(

@@ -4,13 +4,14 @@ import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from probemark.data.checks import shown
 from probemark.data.collector import Collector
 from probemark.data.files.tables import column_key
+from probemark.errors import shown
 
-USUAL: dict[str, dict[str, list[str]]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-COLUMNS = USUAL["columns"]
+USUAL: dict[str, dict[str, Any]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+COLUMNS: dict[str, list[str]] = USUAL["columns"]
 TOKENS, TEXT = COLUMNS["tokens"], COLUMNS["text"]
 TAGS = [*COLUMNS["ner_tags"], *COLUMNS["other_tags"]]
 WEIGHT = "sample_weight"

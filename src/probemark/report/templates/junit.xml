@@ -8,7 +8,7 @@
       {%- for notice in view.run.notices[:10] %}{{ notice }}
 {% endfor %}</error>
     {% endif %}
-    {% if test.fails_run %}
+    {% if test.failing_rows %}
       <failure message="{{ view.finding(test.failing_rows[0]) }}">
       {%- for row in test.failing_rows[:10] %}{{ view.finding(row) }}
 {% for example in view.examples(row) %}  {{ example }}
@@ -41,7 +41,7 @@
     {% call(name) suite(view, category) %}{% for test in tests %}{{ case(view, test, name) }}{% endfor %}{% endcall %}
   {% endfor %}
   {# CI must not show green for a run whose exit status is not 0, even if no test is to blame. #}
-  {% if view.run.exit_status and not (view.empty or view.counts["error"] or view.tests | selectattr("fails_run") | list) %}
+  {% if view.run.exit_status and not (view.empty or view.counts["error"] or view.tests | selectattr("failing_rows") | list) %}
     {% call(name) suite(view, "run") %}
     <testcase classname="{{ name }}" name="verdict"><{{ "failure" if view.run.exit_status == 1 else "error" }} message="{{ say.headline(view) }}"/></testcase>
     {% endcall %}

@@ -65,7 +65,7 @@ class ProbeTask(Task):
             record.run.tests[test.name] = TestInfo("probes", card.description, settings, card.as_dict())
             test.prepare(data, record.writer, short)
             record.run.seed = test.seed
-            later = (each.card.usual_calls(self.plan.sampling.limit) for each in self._tests[at + 1 :])
+            later = (each.card.usual_calls(self.plan.config.limit) for each in self._tests[at + 1 :])
             test.questions_after = sum(later)
             if test.missing:
                 why = " either." if test.missing in reported else f". {test.missing}"
