@@ -141,3 +141,11 @@ def test_bad_input_names_its_cause(flags, cause):
     done = sample(flags)
     assert done.exit_code == 2
     assert cause in done.stderr
+
+
+def test_a_bad_row_of_a_redactors_pool_is_not_quoted():
+    Path("pool.jsonl").write_text(json.dumps({"text": "Ring Whitcombe now", "spans": [[5, 11, "PER"]]}))
+    done = sample("--n 5 --out s.jsonl --task redaction", "redact")
+    assert done.exit_code == 2
+    assert "misaligned" in done.stderr
+    assert "Whitco" not in done.stderr

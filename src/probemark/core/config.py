@@ -204,7 +204,8 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
     def read(self, source: DataSource, whole: bool = False) -> Dataset:
         """Under a limit, only the sample of a large file is held, unless it is needed `whole`."""
         source = replace(source, options=self._options(ReadSettings, source.options))
-        return source.load(None if whole or self.cases else self.limit, self.seed)
+        with self.text_hidden():
+            return source.load(None if whole or self.cases else self.limit, self.seed)
 
     def read_train(self) -> Dataset | None:
         """A bare path to a file of the data's own kind is read with the data's options."""

@@ -52,8 +52,7 @@ class Plan:
                 "Probes bring their own prompts, and would ignore the data. "
                 "To test a model on your own texts, use --task classification with --prompt."
             )
-        with config.text_hidden():
-            dataset = config.read(config.data) if config.data and reads else None
+        dataset = config.read(config.data) if config.data and reads else None
         if default:
             suite = selection.named(default.default_suite(config, dataset))
             tests = {name: replace(test, default=True) for name, test in suite.items()}
