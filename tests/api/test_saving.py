@@ -167,3 +167,11 @@ def test_a_checkpoint_never_answers_for_another_model(tmp_path):
     assert passes(harness.run(True, 2, tmp_path)) == "100%"
     assert passes(Harness.load_checkpoints("ner", nothing, tmp_path).run()) is None
     assert json.loads((tmp_path / "harness.json").read_text())["format"] == 1
+
+
+def test_a_saved_run_leaves_no_file_of_the_one_before(tmp_path):
+    finished(accuracy=["error_analysis"]).save(tmp_path, include_generated_results=True)
+    assert (tmp_path / "run-1/suspects.jsonl").exists()
+    for _ in range(2):
+        finished(robustness=["uppercase"]).save(tmp_path, include_generated_results=True)
+        assert not (tmp_path / "run-1/suspects.jsonl").exists()

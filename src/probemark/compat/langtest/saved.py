@@ -21,9 +21,9 @@ from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.secrets import safe_options
 from probemark.store.case_file import read_cases, write_cases
-from probemark.store.ownership import check_file, check_folder, owned, replacing
+from probemark.store.ownership import check_file, owned, replacing
 from probemark.store.schema import FORMAT, check_format, validated
-from probemark.store.writing import json_line
+from probemark.store.writing import RunWriter, json_line
 from probemark.text.wording import print_notice
 
 MANIFEST, CONFIG = "harness.json", "config.yaml"
@@ -124,14 +124,11 @@ def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> 
 
 
 def _copy_run(run: NamedRun, target: Path) -> None:
-    source = run.saved.folder
-    if source is None or source.resolve() == target.resolve():
-        return
-    check_folder(target, ())
-    for name in owned(source):
-        if (source / name).exists():
-            with (source / name).open("rb") as original, atomic_write(target / name, "wb") as copy:
-                shutil.copyfileobj(original, copy)
+    if (source := run.saved.folder) and source.resolve() != target.resolve():
+        with RunWriter(target) as writer:
+            for name in filter(lambda name: (source / name).exists(), owned(source)):
+                shutil.copyfile(source / name, writer.staging / name)
+            writer.publish()
 
 
 def read_manifest(folder: Path) -> Manifest:
