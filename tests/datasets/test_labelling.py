@@ -178,6 +178,17 @@ def test_a_weight_that_is_no_positive_number(weight):
         from_records([{"text": "Bo ran", "sample_weight": 1}, {"text": "Al sat", "sample_weight": weight}])
 
 
+def test_a_weight_with_a_thousands_separator_is_told_so():
+    with pytest.raises(InputError, match="no thousands separator"):
+        from_records([{"text": "Bo ran", "sample_weight": "1,250.25"}])
+
+
+def test_a_spreadsheets_total_is_no_text(read):
+    dataset = read("text,sample_weight\nBo ran,2\nAl sat,2\nTotal,3\nIt rained,7\nTotal:,14\n", "a.csv")
+    assert [sentence.text for sentence in dataset.sentences] == ["Bo ran", "Al sat", "Total", "It rained"]
+    assert "total of the weights above them: 1 (line 6)" in " ".join(dataset.notices)
+
+
 def doccano(done, truth=lambda n: n % 2, **options):
     """400 texts, of which those that `truth` picks name Bo."""
     rows = [

@@ -136,7 +136,7 @@ class _Reader:
         self.group = choose.chosen(fields, "group_column", out)
         free = [field for field in fields if field not in (self.text, self.tags, self.label)]
         self.document = choose.named([f for f in free if not f.is_list], names.COLUMNS["document_id"])
-        self.weight = choose.named(free, [names.WEIGHT])
+        self.weight, self.weight_above = choose.named(free, [names.WEIGHT]), 0.0
         was_cut = out.options.raw_text or (self.text.is_list and out.options.text_column is None)
         prose = [field for field in free if field.strings and field.kind == "other"]
         self.written = choose.named(prose, names.TEXT) if was_cut else None
@@ -218,6 +218,9 @@ class _Reader:
             _weight(record.get(self.weight.name)) if self.weight else 1.0,
             _class(self.label.of(record), self.class_names) if self.label else None,
         )
+        if self.weight and self._is_total(text, at.weight):
+            out.remark(line, "Rows left out for holding the total of the weights above them")
+            return None
         labels = self.tags and self.tags.of(record)
         unfinished = self.tags and (record.get(UNFINISHED) or (labels is None and self.missing_is_unfinished))
         if unfinished and not out.options.label_column:
@@ -233,6 +236,12 @@ class _Reader:
         else:
             out.add_text(at, text)
         return None
+
+    def _is_total(self, text: object, weight: float) -> bool:
+        """A spreadsheet's last row would count as much as all the others together."""
+        is_sum = abs(weight - self.weight_above) < 0.01 * weight
+        self.weight_above += weight
+        return is_sum and column_key(str(text).strip(" :")) in names.USUAL["rows"]["total"]
 
     def _written(self, tokens: list[str], record: Record) -> str | None:
         """The text that the tokens were cut from, which is what a deployed model would be given."""
@@ -275,7 +284,8 @@ def _weight(value: Any) -> float:
     # A spreadsheet may write a decimal comma, but 1,250 could be either number.
     number = re.sub(r",(?!\d{3}$)|(?<=^0),", ".", _cell(value).strip())
     if not re.fullmatch(r"\d*\.?\d+(?:[eE][+\-]?\d\d?)?", number) or not 0 < float(number) < 1e15:
-        raise BadRow(f"{names.WEIGHT} must be a number above 0, such as 12.5, not {shown(value)}")
+        cause = "must be a number above 0 with no thousands separator, such as 1250.25"
+        raise BadRow(f"{names.WEIGHT} {cause}, not {shown(value)}")
     return float(number)
 
 
