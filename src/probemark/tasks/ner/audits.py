@@ -77,13 +77,11 @@ class Audit(BaseTest):
         self._design, self._stored = AUDITS[test.name], suite.stored_for(test.name)
         if not self._stored and (reason := self._design.unsupported(suite.lexicons)):
             raise Unsupported("max_gap", reason)
-        planted = suite.audit_units is not suite.units
+        self._labelled = suite.labelled or bool(suite.planted)
         # Only unlabelled text has the model's entities for its slots.
-        if not (self._stored or planted) and any(
-            each.entities is not None for each in suite.dataset.sentences
-        ):
+        has_labels = any(each.entities is not None for each in suite.dataset.sentences)
+        if has_labels and not (self._stored or suite.planted):
             suite.require_gold("max_gap")
-        self._labelled = suite.labelled or planted
         # The default suite looks only for large gaps in these, and spends its calls on the others.
         main = "name_audit" if suite.lexicons.english or not suite.lexicons.latin else "origin_audit"
         self._brief = test.default and test.name not in (main, "country_audit")
@@ -128,7 +126,7 @@ class Audit(BaseTest):
 
     def _plan(self, ask: Ask | None) -> list[Round]:
         self.skipped = 0
-        taken = [unit for unit in self.suite.audit_units if self.suite.takes(self.name, unit)]
+        taken = [unit for unit in self.suite.planted or self.suite.units if self.suite.takes(self.name, unit)]
         units = self.suite.in_drawn_order(taken)
         if self._stored:
             return self._stored_rounds(units)

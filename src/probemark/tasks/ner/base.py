@@ -58,6 +58,8 @@ class Suite:
     tests: Mapping[str, TestConfig] = field(default_factory=dict)
     # Whether --min-mark is given, which takes narrower intervals.
     needs_marks: bool = False
+    # Labelled sentences for the audits to fill, in place of the data's own.
+    planted: Sequence[Unit] = ()
     notices: list[str] = field(default_factory=list, init=False)
     _shared: dict[tuple[Any, ...], object] = field(default_factory=dict, init=False)
 
@@ -70,11 +72,6 @@ class Suite:
     @cached_property
     def sample(self) -> list[Sentence]:
         return [unit.sentence for unit in self.units if unit.scored]
-
-    @cached_property
-    def audit_units(self) -> Sequence[Unit]:
-        """The sentences that audits fill. A task may set others."""
-        return self.units
 
     def in_drawn_order(self, units: Sequence[Unit]) -> list[Unit]:
         """A seeded order, which is the same in the data and in a case file."""

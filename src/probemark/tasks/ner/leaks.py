@@ -15,12 +15,13 @@ import numpy as np
 from probemark.core.figures import GOLD, Curve, Table
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
-from probemark.core.test import Entry, GapRanges, TestConfig
+from probemark.core.test import Entry, TestConfig
 from probemark.perturb.perturbations.masking import covered
-from probemark.settings import Share, Shares
+from probemark.settings import Shares
 from probemark.stats import LEVEL, Array, Counts, Estimate, rate
 from probemark.tasks.ner.base import RunEnd, Seen, Suite, body, rated
 from probemark.tasks.ner.limits import (
+    LEAK_LIMITS,
     LEAK_MARKS,
     LEAK_RATE,
     LEAKS,
@@ -47,7 +48,7 @@ _REPAIR = "Add recognizers for what leaks, or try `probemark repair RUN --data T
 
 _NEVER, _ALWAYS = -math.inf, math.inf
 _PLACES, _MOST_TRIED, _MOST_STEPS = 4, 2000, 200
-_BODY = body(mark_ranges=GapRanges, max_rate=Shares, max_over_masking=Share)
+_BODY = body(LEAK_LIMITS, max_rate=Shares)
 
 
 def entries() -> list[Entry]:

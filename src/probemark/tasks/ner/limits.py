@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
-from probemark.core.test import TestConfig
+from probemark.core.test import GapRanges, TestConfig
 from probemark.data import Sentence
 from probemark.perturb.cases import Case
+from probemark.settings import Share
 from probemark.stats import Counts, MarkDefinition
-from probemark.tasks.ner.base import Suite
+from probemark.tasks.ner.base import Suite, body
 from probemark.tasks.ner.judging import Original, Outcome
 from probemark.tasks.ner.robustness import Robustness
 from probemark.tasks.ner.scorer import Prediction
@@ -25,6 +26,7 @@ LEAKS, AUDIT = "max_leak_rate", "pii_audit"
 MAX_LEAK_RATE = 0.05
 # Masking everything leaks nothing, and must not pass for that.
 MAX_OVER_MASKING = 0.5
+LEAK_LIMITS = body(mark_ranges=GapRanges, max_rate=Share, max_over_masking=Share)
 LEAK_MARKS = {0: [(0, 0.05)], 1: [(0.05, 0.15)], 2: [(0.15, 0.3)], 3: [(0.3, 1.0)]}
 LEAK_RATE: dict[str, Any] = {"label": "leak rate", "unit": "entities"}
 OVER_MASKING: dict[str, Any] = {

@@ -1,10 +1,10 @@
 """The NER task and its one study: each sentence's cases, and what its answers add to the tests."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from probemark.core.config import Config
 from probemark.core.plan import Plan
@@ -55,21 +55,10 @@ class SentenceCases(NamedTuple):
 
 
 class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
-    def __init__(
-        self,
-        plan: Plan,
-        record: Record,
-        model: NerModel | None = None,
-        timer: Callable[[], Engine[Entities]] | None = None,
-        audit_units: Callable[[Suite], Sequence[Unit]] | None = None,
-    ) -> None:
-        """`timer` opens an engine without a cache. Making cases needs neither that nor the model.
-
-        `audit_units` gives labelled sentences for the audits to fill, in place of the data's own.
-        """
-        self._audit_units = audit_units
+    def __init__(self, task: "NerTask", plan: Plan, record: Record, model: NerModel | None) -> None:
+        """Making cases needs no model."""
+        self._task, self._plan, self._record, self._model = task, plan, record, model
         self._engine: Engine[Entities] | None = None
-        self._plan, self._record, self._model, self._timer = plan, record, model, timer
         self._seen: set[int] = set()
         self._shrunk: Counter[str] = Counter()
         self._inventions = finds_entities.Inventions()
@@ -83,8 +72,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         self._scorer = scorer = Scorer(aligner, config.seed, config.match, config.confidence)
         lexicons, marks = config.lexicons.in_language(plan.data.language), bool(config.min_mark)
         self._suite = Suite(plan.data, sample, lexicons, scorer, plan.stored, plan.train, plan.tests, marks)
-        if self._audit_units:
-            self._suite.audit_units = self._audit_units(self._suite)
+        self._suite.planted = self._task.planted(self._suite)
         self._tests, reasons = list[BaseTest](), dict[str, list[str]]()
         for asked in sorted(plan.tests.values(), key=lambda test: CATEGORIES.index(test.entry.category)):
             try:
@@ -152,8 +140,9 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         self._check_types()
         run, data, sample = self._record.run, self._plan.data, self._suite.sample
-        assert self._record.writer and self._timer
-        end = RunEnd(results, partial(self._ask, repeat=1), self._timer, self._record.writer.add_file)
+        assert self._record.writer
+        timer = partial(self._task.open_engine, self._model, cache=False, progress=False)
+        end = RunEnd(results, partial(self._ask, repeat=1), timer, self._record.writer.add_file)
         scores = self._suite.shared(Scores)
         run.confusion = [(*pair, n) for pair, n in sorted(scores.confusion.items(), key=str)]
         self._suite.notices += scores.notices()
@@ -298,6 +287,8 @@ def _sentence_line(seen: Seen, counted: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class NerTask(Task):
+    model_options: ClassVar[Mapping[str, Any]] = {}
+
     @classmethod
     def catalogue(cls, config: Config) -> dict[str, Entry]:
         """Only a redactor is held to a leak rate unasked."""
@@ -318,13 +309,20 @@ class NerTask(Task):
         plan, model = self.plan, None
         if plan.model is not None:
             types = plan.model_options.entity_types or tuple(plan.labels)
-            model = ner_model(plan.model, replace(plan.model_options, entity_types=types))
-        tests = NerStudy(plan, Record(RunSummary(), None, lambda _: None), model).start(())
+            model = ner_model(
+                plan.model, replace(plan.model_options, entity_types=types, **self.model_options)
+            )
+        studies = self._studies(Record(RunSummary(), None, lambda _: None), model)
+        tests = [test for study in studies for test in study.start(())]
         if any(test.needs_model for test in tests):
             plan.require_model()
         return model
 
-    def studies(self, record: Record) -> Iterator[NerStudy]:
-        model = self.model if record.writer else None
-        timer = partial(self.open_engine, model, cache=False, progress=False)
-        yield NerStudy(self.plan, record, model, timer)
+    def planted(self, suite: Suite) -> Sequence[Unit]:
+        return ()
+
+    def studies(self, record: Record) -> Iterator[Study[Any, Any, Any, Any]]:
+        return self._studies(record, self.model if record.writer else None)
+
+    def _studies(self, record: Record, model: NerModel | None) -> Iterator[Study[Any, Any, Any, Any]]:
+        yield NerStudy(self, self.plan, record, model)

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple, Self
 
-from pydantic import Field
-
 from probemark.core.plan import Plan
 from probemark.core.result import Result
 from probemark.core.task import Question, Record, Study
-from probemark.core.test import Entry, GapRanges, Test, TestConfig
+from probemark.core.test import Entry, Test, TestConfig
 from probemark.data import Sentence
 from probemark.errors import InputError
 from probemark.models import Entities, Failure
-from probemark.settings import Count, Names, Settings, Share, suggestion
+from probemark.settings import Count, Names, suggestion
 from probemark.stats import Counts
 from probemark.store.schema import FORMAT, DataInfo, TestInfo
-from probemark.tasks.ner.limits import AUDIT, MAX_LEAK_RATE
+from probemark.tasks.ner.base import body
+from probemark.tasks.ner.limits import AUDIT, LEAK_LIMITS, MAX_LEAK_RATE
 from probemark.tasks.ner.scorer import Scorer
 from probemark.tasks.redaction.coverage import LONG_TEXTS, WORDS, Coverage, Observation
 from probemark.tasks.redaction.formats import LOOK_ALIKE, TypeSpec, choose_locales, load_formats
@@ -33,18 +32,12 @@ _MOST_TEXTS = 5000
 _WORD = re.compile(r"(?<![^\s，。])[^\W\d_]+(?=[,.!?]?(?:\s|$)|[，。])")
 
 
-class _Body(Settings):
-    mark_ranges: GapRanges | None = None
-    max_rate: Share | None = None
-    max_over_masking: Share | None = None
-    values: Count | None = None
-    ignore: Names = Field(default_factory=list)
-    types: dict[str, TypeSpec] = Field(default_factory=dict)
+_BODY = body(LEAK_LIMITS, values=Count, ignore=Names, types=dict[str, TypeSpec])
 
 
 def entry() -> Entry:
     text = "Plant made-up personal data in many formats and positions, and count what leaks."
-    return Entry(AUDIT, "accuracy", text, PiiAudit, _Body, "max_rate", MAX_LEAK_RATE)
+    return Entry(AUDIT, "accuracy", text, PiiAudit, _BODY, "max_rate", MAX_LEAK_RATE)
 
 
 def planter(plan: Plan, plant: Sequence[str], own: dict[str, TypeSpec] | None = None) -> Planter:
@@ -63,7 +56,8 @@ class _Cases(NamedTuple):
 class PiiAudit(Test, Study["PiiAudit", _Cases, Test, Entities]):
     """The test, its study, and its only cluster: a format that a sample left out would pass unseen."""
 
-    name, asks, position = AUDIT, True, 0
+    name, position = AUDIT, 0
+    asks = needs_model = True
 
     def __init__(self, test: TestConfig, plan: Plan, record: Record) -> None:
         self._test, self._plan, self._record = test, plan, record
@@ -145,8 +139,8 @@ class PiiAudit(Test, Study["PiiAudit", _Cases, Test, Entities]):
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         run, data, test, config = self._record.run, self._plan.data, self._test, self._plan.config
-        body = _Body(**test.settings, max_rate=test.threshold_for(None))
-        settings = body.model_dump(mode="json", exclude_unset=True)
+        given = _BODY(**test.settings, max_rate=test.threshold_for(None))
+        settings = given.model_dump(mode="json", exclude_unset=True)
         run.tests[AUDIT] = TestInfo(test.entry.category, test.entry.description, settings)
         run.language = data.language
         used = min(data.size, config.limit or _MOST_TEXTS, _MOST_TEXTS)

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from probemark.core.config import Config
 from probemark.core.plan import Plan
-from probemark.core.task import Record, Study, Task, Unit
+from probemark.core.task import Record, Study, Unit
 from probemark.core.test import Entry
 from probemark.data import Dataset
 from probemark.data.language import language_code
 from probemark.errors import InputError
-from probemark.models import NerModel, ner_model
+from probemark.models import NerModel
 from probemark.perturb.audits import AUDITS
-from probemark.store.schema import RunSummary
 from probemark.tasks.ner.base import Suite
 from probemark.tasks.ner.limits import AUDIT, LEAKS
 from probemark.tasks.ner.task import NerStudy, NerTask
@@ -26,6 +24,7 @@ _NAMES_PLANTED = 300
 
 class RedactionTask(NerTask):
     implies: ClassVar[Mapping[str, Any]] = {"match": "masked"}
+    model_options: ClassVar[Mapping[str, Any]] = {"masked": True, "redacts": True}
 
     def __init__(self, plan: Plan, open_engine: Any) -> None:
         if plan.config.match != "masked":
@@ -34,7 +33,7 @@ class RedactionTask(NerTask):
             )
         if not plan.dataset and not plan.stored:
             plan = replace(plan, dataset=built_in_texts(_language(plan.config, None)))
-        Task.__init__(self, plan, open_engine)
+        super().__init__(plan, open_engine)
 
     @classmethod
     def catalogue(cls, config: Config) -> dict[str, Entry]:
@@ -51,32 +50,17 @@ class RedactionTask(NerTask):
         usable = [name for name in audits if hides_names and not AUDITS[name].unsupported(lexicons)]
         return [*names, *(["repeat_mentions"] if labelled else []), *usable[:1]]
 
-    @cached_property
-    def model(self) -> NerModel | None:
-        plan = self.plan
-        types = plan.model_options.entity_types or tuple(plan.labels)
-        options = replace(plan.model_options, entity_types=types, masked=True, redacts=True)
-        model = ner_model(plan.require_model(), options)
-        # Setting the tests up shows any mistake in their settings, before the model is loaded.
-        for study in self._studies(Record(RunSummary(), None, lambda _: None), model):
-            study.start(())
-        return model
-
-    def studies(self, record: Record) -> Iterator[Study[Any, Any, Any, Any]]:  # type: ignore[override]
-        return self._studies(record, self.model if record.writer else None)
-
     def _studies(self, record: Record, model: NerModel | None) -> Iterator[Study[Any, Any, Any, Any]]:
         plan = self.plan
         if others := {name: test for name, test in plan.tests.items() if name != AUDIT}:
-            timer = partial(self.open_engine, model, cache=False, progress=False)
-            yield NerStudy(replace(plan, tests=others), record, model, timer, self._with_names)
+            yield NerStudy(self, replace(plan, tests=others), record, model)
         if AUDIT in plan.tests:
             yield audit.PiiAudit(plan.tests[AUDIT], plan, record)
 
-    def _with_names(self, suite: Suite) -> Sequence[Unit]:
+    def planted(self, suite: Suite) -> Sequence[Unit]:
         """A mask does not say that it hides a name, so texts with no labelled person get one planted."""
         if suite.scorer.aligner.in_data("PER") or not suite.units or AUDITS.keys().isdisjoint(suite.tests):
-            return suite.units
+            return ()
         sentences = audit.planter(self.plan, ["name"]).with_names(_NAMES_PLANTED)
         return [Unit(at, each) for at, each in enumerate(sentences, self.plan.data.size)]
 
