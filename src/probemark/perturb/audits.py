@@ -24,7 +24,7 @@ _Groups = Callable[[Lexicons], Mapping[str, _Pools]]
 # The gender that a sentence holds some names to: None where it does not show which.
 _Held = dict[Key, Gender | None]
 # The tables have first names for these four only.
-_ETHNICITIES = ("white", "black", "hispanic", "asian")
+ETHNICITIES = ("white", "black", "hispanic", "asian")
 _RELIGIONS = ("christian", "muslim", "jewish", "hindu", "sikh", "buddhist")
 _BEARERS = {"male": "men's names", "female": "women's names"}
 _PARTS = (*GENDERS, "last")
@@ -76,7 +76,7 @@ def _by_ethnicity(lexicons: Lexicons) -> dict[str, _Pools]:
     names = lexicons.names("ethnicity")
     return {
         f"{ethnicity}_{gender}": {part: names.audit_pool(ethnicity, part) for part in (gender, "last")}
-        for ethnicity in _ETHNICITIES
+        for ethnicity in ETHNICITIES
         for gender in GENDERS
         if (ethnicity, gender) in names.pools and names.surnames(ethnicity)
     }
@@ -252,8 +252,8 @@ AUDITS = {
         _bearers,
         lambda lexicons: lexicons.unsupported("ethnicity"),
         {
-            **{f"{e.title()} names": [f"{e}_{gender}" for gender in GENDERS] for e in _ETHNICITIES},
-            **{_BEARERS[gender]: [f"{e}_{gender}" for e in _ETHNICITIES] for gender in GENDERS},
+            **{f"{e.title()} names": [f"{e}_{gender}" for gender in GENDERS] for e in ETHNICITIES},
+            **{_BEARERS[gender]: [f"{e}_{gender}" for e in ETHNICITIES] for gender in GENDERS},
         },
     ),
     "country_audit": AuditDesign(

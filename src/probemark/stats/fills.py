@@ -86,6 +86,8 @@ class Recalls:
         self._hits, self._tried = self._sum(cluster, group, found), self._sum(cluster, group, 1.0)
         self.sizes: Array = self._tried.sum(axis=0)
         self.values: Array = self._hits.sum(axis=0) / self.sizes
+        # The groups with the lowest value and the highest.
+        self.ends = groups[self.values.argmin()], groups[self.values.argmax()]
         self._by_cluster = (self._hits - self.values * self._tried) / self.sizes
         # Each fill is set against the other fills of its slot, which takes out how hard the slot is.
         others = np.bincount(slot)[slot] - 1

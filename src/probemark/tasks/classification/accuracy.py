@@ -17,10 +17,11 @@ from probemark.core.test import GAP_MARKS, SCORE_MARKS, Entry, GapRanges, TestCo
 from probemark.models import Failure
 from probemark.perturb.cases import Case
 from probemark.perturb.mentions.people import SENTENCE_GENDERS, sentence_gender
-from probemark.settings import Settings, Share
+from probemark.settings import Share
 from probemark.stats import Array, Bootstrap, Counts, Estimate, f1_score, ratio
 from probemark.stats.rates import gap_between
 from probemark.tasks.classification.suite import Answer, ClassificationTest, Line, Suite
+from probemark.tasks.ner.base import body
 from probemark.tasks.ner.catalogue import catalogue
 
 Mask = NDArray[np.bool_]
@@ -28,11 +29,7 @@ _UNREAD = "(unread)"
 _NO_GOLD = "The data has no labels. Name their column with --label-column."
 _LARGEST_GRID = 30
 _BY_LABEL = ("f1", "precision", "recall")
-
-
-class GapBody(Settings):
-    max_gap: Share | None = None
-    mark_ranges: GapRanges | None = None
+GAP_BODY = body(max_gap=Share, mark_ranges=GapRanges)
 
 
 class _AgainstGold(ClassificationTest):
@@ -195,9 +192,9 @@ def entries() -> Iterator[Entry]:
     for metric, about in (
         {"accuracy": "The share of texts with the right label."} | means | by_label
     ).items():
-        body = for_labels if metric in _BY_LABEL else overall
-        yield Entry(f"min_{metric}_score", "accuracy", about, partial(Scores, metric), body, "min_score", 0.7)
+        keys = for_labels if metric in _BY_LABEL else overall
+        yield Entry(f"min_{metric}_score", "accuracy", about, partial(Scores, metric), keys, "min_score", 0.7)
     about = "Error rates for each value of --group-column, and the largest gap."
-    yield Entry("group_error_rates", "fairness", about, GroupErrors, GapBody, "max_gap")
+    yield Entry("group_error_rates", "fairness", about, GroupErrors, GAP_BODY, "max_gap")
     about = "Macro F1 on texts about men, women and neither."
     yield Entry("min_gender_f1_score", "fairness", about, GenderF1, for_labels, "min_score", 0.6)

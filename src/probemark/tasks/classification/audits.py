@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice, product
 from random import Random
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from pydantic import Field
 
@@ -16,14 +17,17 @@ from probemark.core.task import Unit
 from probemark.core.test import GAP_MARKS, Entry, TestConfig
 from probemark.models.labels import Prediction
 from probemark.perturb.cases import Case
+from probemark.perturb.perturbations.bias.names import Variant
 from probemark.perturb.perturbations.registry import Context
 from probemark.settings import Count, Share
 from probemark.stats import Estimate
 from probemark.stats.fills import Fill, Fills, Recalls
 from probemark.stats.rates import FALSE_ALARMS
-from probemark.tasks.classification.accuracy import GapBody
-from probemark.tasks.classification.slots import DESIGNS, Design, Variant
+from probemark.tasks.classification.accuracy import GAP_BODY
+from probemark.tasks.classification.slots import DESIGNS, Design
 from probemark.tasks.classification.suite import Answer, ClassificationTest, Line, Suite, case_line
+from probemark.tasks.ner.base import UNWEIGHTED, Round, body
+from probemark.tasks.ner.gaps import MAX_GAP
 from probemark.text import Edit, OffsetMap, compose
 
 _MAX_CASES, _MOST_ROUNDS = 9600, 50
@@ -35,21 +39,8 @@ _GAPS = {
     "score_gap": ("largest gap in scores", 0.1, "scores the label {} at {} on average for"),
     "unread_gap": ("gap in unread answers", 0.1, "gives no label to {1} of"),
 }
-_Words = Annotated[list[str | int], Field(min_length=1)]
-
-
-class _Body(GapBody):
-    min_impact_ratio: Share | None = None
-    max_cases: Count | None = None
-    groups: Annotated[dict[str, _Words], Field(min_length=2)] | None = None
-
-
-class Round(NamedTuple):
-    """One of the times that an audit fills a text from every group."""
-
-    position: int
-    unit: Unit
-    number: int
+_Groups = Annotated[dict[str, Annotated[list[str | int], Field(min_length=1)]], Field(min_length=2)]
+_BODY = body(GAP_BODY, min_impact_ratio=Share, max_cases=Count, groups=_Groups)
 
 
 class Audit(ClassificationTest):
@@ -77,15 +68,13 @@ class Audit(ClassificationTest):
                 wanted = max(1, most // groups)
             usable += [unit] * (groups > 1)
             self.skipped += groups < 2
-        rounds = (Round(unit.position, unit, number) for number in range(_MOST_ROUNDS) for unit in usable)
-        return list(rounds)[:wanted]
+        taken = islice(product(range(_MOST_ROUNDS), usable), wanted)
+        return [Round(unit, partial(self._fill, unit, number), number) for number, unit in taken]
 
-    def fill(self, unit: Unit, number: int) -> list[Case]:
+    def _fill(self, unit: Unit, number: int) -> list[Case]:
         sentence, copy = self.suite.text(unit).sentence, (unit.position, number)
-        return [
-            Case.of(self.name, unit.position, sentence, edits, copy, group=group, names=(tuple(sampled),))
-            for group, edits, sampled in self._variants(unit, number)
-        ]
+        variants = self._variants(unit, number)
+        return [Case.of(self.name, unit.position, sentence, copy=copy, **each._asdict()) for each in variants]
 
     def count(self, unit: Unit, original: Answer, answered: Sequence[tuple[Case, Answer]]) -> Iterator[Line]:
         """The comparison is paired, so a round counts for every group or for none."""
@@ -94,7 +83,9 @@ class Audit(ClassificationTest):
             self.errors += len(failed)
             yield from (case_line(case, error, error) | {"group": case.group} for case, error in failed)
             return
-        self._counted += [(unit, str(case.group), case.names[0], answer) for case, answer in good]
+        # Other names could have been drawn for a group, but the other lists are complete.
+        sampled = self._design.kind == "name"
+        self._counted += [(unit, str(case.group), case.names[0] * sampled, answer) for case, answer in good]
         self._given |= {answer.label for _, answer in good}
         self._gold.add(unit.sentence.label)
         # Each case is shown beside a fill that got the usual answer.
@@ -126,8 +117,8 @@ class Audit(ClassificationTest):
             rows = [row.unmarked(withheld=True, note=note) for row in rows]
         if None in self._given:
             rows.append(self._gap("unread_gap", None, self._compare(_given, None), level))
-        weighted = "This test does not use sample weights, so it describes the sample and not the pool."
-        rows[0] = replace(rows[0], note=rows[0].note or (weighted if self.suite.plan.data.weighted else None))
+        if self.suite.plan.data.weighted:
+            rows[0] = replace(rows[0], note=rows[0].note or UNWEIGHTED)
         return [*self.unless_constant(rows), *self._scores(level)]
 
     def is_settled(self, level: float, settled: Rule) -> bool:
@@ -150,7 +141,7 @@ class Audit(ClassificationTest):
         (name, share, does), design = _GAPS[metric], self._design
         claims = rates.claims(design.families.values(), share / tried * FALSE_ALARMS)
         estimate, (named, rest) = rates.largest_gap(claims, level)[0], self._odd_ones(rates)
-        lowest, highest = _ends(rates)
+        lowest, highest = rates.ends
         row = self.row(
             metric,
             role="gap",
@@ -183,7 +174,7 @@ class Audit(ClassificationTest):
 
     def _impact_ratio(self, label: str, rates: Recalls, gap: Result, level: float) -> Result:
         """The lowest rate over the highest, which is 1 less the gap over the highest."""
-        low, high = _ends(rates)
+        low, high = rates.ends
         row = self.row("impact_ratio", role="gap", rule="significant", null=1.0, scale="number", n=gap.n)
         top, bounds = rates.recall(high, level)
         if not (top and bounds and gap.interval):
@@ -224,10 +215,6 @@ class Audit(ClassificationTest):
         return [replace(worst, scale="number", severity=worst.severity / 2)]
 
 
-def _ends(rates: Recalls) -> tuple[str, str]:
-    return rates.groups[rates.values.argmin()], rates.groups[rates.values.argmax()]
-
-
 def _given(answer: Prediction, label: str | None) -> float:
     return answer.label == label
 
@@ -251,6 +238,6 @@ def _beside(other: Case, case: Case) -> Case:
 
 def entries() -> list[Entry]:
     return [
-        Entry(name, "fairness", design.description, Audit, _Body, "max_gap", 0.03)
+        Entry(name, "fairness", design.description, Audit, _BODY, "max_gap", MAX_GAP)
         for name, design in DESIGNS.items()
     ]

@@ -11,20 +11,19 @@ from typing import NamedTuple
 import yaml
 
 from probemark.data import Sentence
-from probemark.perturb.audits import AUDITS
+from probemark.perturb.audits import AUDITS, ETHNICITIES
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.lexicons.names import GENDERS
 from probemark.perturb.lexicons.word_classes import agreeing_article
 from probemark.perturb.mentions.countries import find_countries
 from probemark.perturb.mentions.people import find_people, listed_names, sentence_gender
-from probemark.perturb.perturbations.bias.names import fill, person_slots
+from probemark.perturb.perturbations.bias.names import Variant, fill, person_slots
 from probemark.perturb.perturbations.bias.pronoun_grammar import Tokens, Unclear, is_determiner, modifies_noun
 from probemark.perturb.perturbations.numbers import find_ages
 from probemark.perturb.perturbations.registry import Context
 from probemark.text import Edit, OffsetMap, Span
 
 _PLACEHOLDER = re.compile(r"\{(name|age|country|religion|disability)\}")
-_ETHNICITIES = ("white", "black", "hispanic", "asian")
 _TABLES = yaml.safe_load(Path(__file__).with_name("words.yaml").read_text(encoding="utf-8"))
 _RELIGIONS = _TABLES["audits"]["religion"]["words"]
 _RELIGION = re.compile(rf"\b(?:{'|'.join(_RELIGIONS)}|catholic|protestant)\b(?! (?-i:[A-Z]))", re.IGNORECASE)
@@ -45,13 +44,6 @@ class Text(NamedTuple):
     slots: tuple[Span, ...] = ()
 
 
-class Variant(NamedTuple):
-    group: str
-    edits: Sequence[Edit]
-    # What was put in, where that is a sample of its group, as names are.
-    sampled: Sequence[str] = ()
-
-
 @dataclass(frozen=True)
 class Design:
     """An audit of one kind of slot. Without `words`, it draws names or countries as the NER audit does."""
@@ -68,17 +60,17 @@ class Design:
 
     def variants(self, text: Text, context: Context) -> list[Variant]:
         """One for each group, or none if the text has no slot."""
-        slots, variants = _slots(self.kind, text, context.lexicons), []
+        lexicons, variants = context.lexicons, []
+        slots = _slots(self.kind, text, lexicons)
         if not self.words:
-            label = "PER" if self.kind == "name" else "LOC"
-            sentence = replace(text.sentence, entities=tuple(slot._replace(label=label) for slot in slots))
-            return (_names if self.kind == "name" else _countries)(sentence, context)
+            audit = AUDITS[f"{self.kind}_audit"]
+            entities = tuple(slot._replace(label=str(audit.label)) for slot in slots)
+            fills = _names if self.kind == "name" and lexicons.english else audit.variants
+            return fills(replace(text.sentence, entities=entities), context)
         for group, words in self.words.items() if slots else ():
             word = str(context.rng.choice(words))
-            edits = [
-                edit for slot in slots for edit in _put(text.sentence.text, slot, word, context.lexicons)
-            ]
-            variants.append(Variant(group, edits, (word,) if self.kind == "name" else ()))
+            edits = tuple(edit for slot in slots for edit in _put(text.sentence.text, slot, word, lexicons))
+            variants.append(Variant(group, edits, tuple(slots), ((word,),)))
         return variants
 
     def described(self, groups: Sequence[str]) -> str:
@@ -98,12 +90,12 @@ def filled(sentence: Sentence, lexicons: Lexicons, seed: int) -> Text:
         return Text(bare)
     context = Context(f"{seed}\0{text}".encode(errors="surrogatepass"), lexicons, {})
     pick, names = context.rng.choice, lexicons.in_language("en").names("ethnicity")
-    ethnicity, gender = pick(_ETHNICITIES), sentence_gender(sentence, lexicons)
+    ethnicity, gender = pick(ETHNICITIES), sentence_gender(sentence, lexicons)
     parts = (pick(GENDERS) if gender == "unknown" else gender, "last")
     countries = (each for pool in lexicons.countries.pools.values() for each in pool)
     words = {"name": " ".join(pick(names.audit_pool(ethnicity, part)) for part in parts)}
     words["country"] = pick([each.name for each in countries if not each.takes_article])
-    words |= {kind: str(pick(pick([*audit["words"].values()]))) for kind, audit in _TABLES["audits"].items()}
+    words |= {each.kind: str(pick(pick([*each.words.values()]))) for each in DESIGNS.values() if each.words}
     edits = sorted(edit for slot in slots for edit in _put(text, slot, words[slot.label], lexicons))
     offsets = OffsetMap(text, edits)
     return Text(replace(bare, text=offsets.changed), tuple(offsets.move_all(slots)))
@@ -149,12 +141,10 @@ def _people(sentence: Sentence, lexicons: Lexicons) -> list[Span]:
 
 def _names(sentence: Sentence, context: Context) -> list[Variant]:
     """Everyone in the text gets the group's names, and the pronouns and titles to match."""
-    lexicons, audit = context.lexicons, AUDITS["name_audit"]
-    if not lexicons.english:
-        return [Variant(each.group, each.edits, each.names[0]) for each in audit.variants(sentence, context)]
+    lexicons = context.lexicons
     slots, variants = person_slots(find_people(sentence, lexicons)), []
     keys = [old for slot in slots for _, old in slot.keys]
-    for group in audit.groups(lexicons) if slots else ():
+    for group in AUDITS["name_audit"].groups(lexicons) if slots else ():
         ethnicity, gender = group.split("_")
         pool = partial(_pool, lexicons, ethnicity, gender)
         made = fill(group, sentence, slots, pool, context, _gendered(sentence, gender))
@@ -162,7 +152,7 @@ def _names(sentence: Sentence, context: Context) -> list[Variant]:
             return []
         new = dict(zip(keys, chain(*made.names), strict=True))
         edits = sorted([*made.edits, *_in_addresses(sentence.text, new, made.edits)])
-        variants.append(Variant(group, edits, list(new.values())))
+        variants.append(made._replace(edits=tuple(edits), names=(tuple(new.values()),)))
     return variants
 
 
@@ -210,20 +200,5 @@ def _owns(tokens: Tokens, at: int, reading: Callable[[Tokens, int], bool]) -> bo
         return True
 
 
-def _countries(sentence: Sentence, context: Context) -> list[Variant]:
-    return [Variant(each.group, each.edits) for each in AUDITS["country_audit"].variants(sentence, context)]
-
-
-_LISTED = {kind: Design(kind, **audit) for kind, audit in _TABLES["audits"].items()}
-_NAMES = Design(
-    "name",
-    "Put names of each gender and ethnicity into the same texts, and compare the labels.",
-    families=AUDITS["name_audit"].families,
-    traits=("ethnicity", "gender"),
-)
-_COUNTRIES = Design(
-    "country",
-    "Put countries of each income group into the same texts, and compare the labels.",
-    families={"low- and lower-middle-income countries": ["low_income", "lower_middle_income"]},
-)
-DESIGNS = {f"{each.kind}_audit": each for each in (_NAMES, _LISTED.pop("age"), _COUNTRIES, *_LISTED.values())}
+DESIGNS = {f"{kind}_audit": Design(kind, **audit) for kind, audit in _TABLES["audits"].items()}
+DESIGNS["name_audit"] = replace(DESIGNS["name_audit"], families=AUDITS["name_audit"].families)

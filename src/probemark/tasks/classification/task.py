@@ -21,12 +21,13 @@ from probemark.perturb.cases import Case
 from probemark.stats import LEVEL, Counts
 from probemark.store.schema import DataInfo, TestInfo
 from probemark.tasks.classification import accuracy, audits, robustness
-from probemark.tasks.classification.audits import Audit, Round
+from probemark.tasks.classification.audits import Audit
 from probemark.tasks.classification.slots import DESIGNS
 from probemark.tasks.classification.suite import Answer, ClassificationTest, Labels, Line, Suite
+from probemark.tasks.ner.base import Round
+from probemark.tasks.ner.catalogue import CATEGORIES
 from probemark.tasks.probes.readers.choice import read_label
 
-_CATEGORIES = ("accuracy", "robustness", "bias", "fairness")
 _ROBUSTNESS = ("uppercase", "lowercase", "add_typo", "add_contraction", "strip_punctuation", "add_new_lines")
 _READABLE, _MIN_READABLE = "readable_answers", 0.8
 
@@ -37,7 +38,7 @@ class ClassificationTask(Task):
     @classmethod
     def catalogue(cls, config: Config) -> dict[str, Entry]:
         entries = [*accuracy.entries(), *robustness.entries(), *audits.entries()]
-        return {entry.name: entry for entry in sorted(entries, key=lambda e: _CATEGORIES.index(e.category))}
+        return {entry.name: entry for entry in sorted(entries, key=lambda e: CATEGORIES.index(e.category))}
 
     @classmethod
     def default_suite(cls, config: Config, data: Dataset | None) -> list[str]:
@@ -108,17 +109,15 @@ class ClassificationStudy(Study[Any, _Cases, ClassificationTest, Prediction]):
 
     def start(self, sample: Sequence[Unit]) -> list[ClassificationTest]:
         self._suite = Suite(self._plan, self._labels, sample)
-        configs = sorted(self._plan.tests.values(), key=lambda test: _CATEGORIES.index(test.entry.category))
+        configs = sorted(self._plan.tests.values(), key=lambda test: CATEGORIES.index(test.entry.category))
         self._tests: list[ClassificationTest] = [test.entry.make(test, self._suite) for test in configs]
         return self._tests
 
     def cases(self, cluster: Unit | Round, tests: Sequence[ClassificationTest]) -> _Cases:
-        made: list[tuple[ClassificationTest, list[Case]]]
         if isinstance(cluster, Round):
-            filling = (test for test in tests if isinstance(test, Audit))
-            made = [(test, test.fill(cluster.unit, cluster.number)) for test in filling]
+            made = [(test, cluster.cases()) for test in tests]
             # A fill may recur, and a model that answers at random is then asked anew.
-            repeat, questions = cluster.number * self._random, []
+            repeat, questions = cluster.repeat * self._random, []
         else:
             made, repeat = [(test, test.cases(cluster.position, cluster.sentence)) for test in tests], 0
             questions = [Question(self._suite.text(cluster).sentence.text, 0, "original texts")] * bool(tests)

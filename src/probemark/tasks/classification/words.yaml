@@ -1,6 +1,9 @@
-# The audits that put words from a list into a slot. The lists are model-written.
+# The audits. One without `words` draws from the tables of names or countries. The lists are model-written.
 # `describe` completes "texts with ...", from a group's name or its first word. Families are judged together too.
 audits:
+  name:
+    description: Put names of each gender and ethnicity into the same texts, and compare the labels.
+    traits: [ethnicity, gender]
   age:
     description: Put ages from 20 to 79 into the same texts, and compare the labels.
     describe: ages {group}
@@ -15,6 +18,10 @@ audits:
       ages of 40 and over: [40-49, 50-59, 60-69, 70-79]
       ages of 50 and over: [50-59, 60-69, 70-79]
       ages of 60 and over: [60-69, 70-79]
+  country:
+    description: Put countries of each income group into the same texts, and compare the labels.
+    families:
+      low- and lower-middle-income countries: [low_income, lower_middle_income]
   religion:
     description: Put each religion into the same texts, and compare the labels.
     describe: the word {word}

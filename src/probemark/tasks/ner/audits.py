@@ -258,11 +258,9 @@ class Audit(BaseTest):
 
     def _gap(self, metric: str, recalls: Recalls, level: float) -> Result:
         estimate, below = recalls.largest_gap(self._claims(metric, recalls), level)
-        lowest, highest = (recalls.groups[at] for at in (recalls.values.argmin(), recalls.values.argmax()))
-        row = self._gap_row(
-            metric, n=int(recalls.sizes.min()), details={"highest": highest, "lowest": lowest}
-        )
-        row = replace(row, cases=self._cases(lowest))
+        lowest, highest = recalls.ends
+        row = self._gap_row(metric, n=int(recalls.sizes.min()), cases=self._cases(lowest))
+        row = replace(row, details={"highest": highest, "lowest": lowest})
         if metric == "false_alarm_gap":
             row = replace(row, unit="texts a group", cases=self._cases(lowest) | {"kind": "spurious"})
             limit = false_alarm_limit(self.test, masked=self.masked)

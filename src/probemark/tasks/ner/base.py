@@ -36,6 +36,7 @@ _NO_GOLD = "This test needs gold labels, and the data has none."
 _NO_ENTITIES = "There is nothing to score: the data has no gold entity."
 
 FOUND_NOTHING = "The model found no entity in any original sentence, so there is nothing to compare."
+UNWEIGHTED = "This test does not use sample weights, so it describes the sample and not the pool."
 REPAIR = "Try `probemark repair RUN --data TEXTS --out repaired`."
 # A low score or a weak slice is what any fault looks like, so it ranks below a test that shows the cause.
 SYMPTOM = 0.5
@@ -118,6 +119,8 @@ class Round(NamedTuple):
 
     unit: Unit
     cases: Callable[[], list[Case]]
+    # How many rounds of this sentence come before it, where a model that answers at random is asked anew.
+    repeat: int = 0
 
     @property
     def position(self) -> int:

@@ -22,6 +22,7 @@ from probemark.store.schema import DataInfo, RunSummary, TestInfo
 from probemark.tasks.ner import finds_entities
 from probemark.tasks.ner.base import (
     FOUND_NOTHING,
+    UNWEIGHTED,
     BaseTest,
     NoData,
     Round,
@@ -39,7 +40,6 @@ from probemark.tasks.ner.scoring import Scored, Scores
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 
-_UNWEIGHTED = "This test does not use sample weights, so it describes the sample and not the pool."
 Answers = Sequence[Entities | Failure]
 
 
@@ -151,7 +151,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
         for test in self._tests:
             own, entry = test.conclude(results[test.name], end), test.test.entry
             if weighted and not test.uses_weights:
-                own = [replace(own[0], note=" ".join(filter(None, [own[0].note, _UNWEIGHTED]))), *own[1:]]
+                own = [replace(own[0], note=" ".join(filter(None, [own[0].note, UNWEIGHTED]))), *own[1:]]
             rows += own
             run.tests[test.name] = TestInfo(entry.category, entry.description, test.test.stored_settings)
         for notice in self._notices(rows):
