@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 from probemark.data.types import Sentence
@@ -29,6 +29,13 @@ _COMPOUND = re.compile(rf"[\w{ACCENTS}]+(?:['’/.&-][\w{ACCENTS}]+)*")
 _NAME_LABELS = frozenset({"PER", "LOC", "ORG", "MISC"})
 # The confused words carry the grammar ("of", "to", "was"): with all of them wrong, nobody can read on.
 _WORDS_PER_CONFUSION = 10
+# The tests that replace every phrase of a table, each with its table and its description.
+_SUBSTITUTIONS = {
+    "add_abbreviation": ("chat_shorthand", 'Use chat shorthand, such as "b4" for "before".'),
+    "add_slangs": ("slang", 'Use slang for nouns, adjectives and adverbs, such as "dough" for "money".'),
+    "adjective_synonym_swap": ("adjective_synonyms", "Replace adjectives with synonyms."),
+    "adjective_antonym_swap": ("adjective_antonyms", "Replace adjectives with their opposites."),
+}
 
 
 @perturbation(english_only=True, per_word=True)
@@ -60,33 +67,13 @@ def add_speech_to_text_typo(sentence: Sentence, context: Context) -> list[Edit]:
     return _replace(masked, context.rng.choice(finds), context) if finds else []
 
 
-@perturbation(english_only=True, per_word=True)
-def add_abbreviation(sentence: Sentence, context: Context) -> list[Edit]:
-    """Use chat shorthand, such as "b4" for "before"."""
-    return _substitute(sentence, context, "chat_shorthand")
-
-
-@perturbation(english_only=True, per_word=True)
-def add_slangs(sentence: Sentence, context: Context) -> list[Edit]:
-    """Use slang for nouns, adjectives and adverbs, such as "dough" for "money"."""
-    return _substitute(sentence, context, "slang")
-
-
-@perturbation(english_only=True, per_word=True)
-def adjective_synonym_swap(sentence: Sentence, context: Context) -> list[Edit]:
-    """Replace adjectives with synonyms."""
-    return _substitute(sentence, context, "adjective_synonyms")
-
-
-@perturbation(english_only=True, per_word=True)
-def adjective_antonym_swap(sentence: Sentence, context: Context) -> list[Edit]:
-    """Replace adjectives with their opposites."""
-    return _substitute(sentence, context, "adjective_antonyms")
-
-
-def _substitute(sentence: Sentence, context: Context, table: str) -> list[Edit]:
+def _substitute(table: str, sentence: Sentence, context: Context) -> list[Edit]:
     masked = mask_entities(sentence)
     return _replace_each(masked, _find(sentence, masked, _table(table)), context)
+
+
+for _name, (_words, _text) in _SUBSTITUTIONS.items():
+    perturbation(_name, description=_text, english_only=True, per_word=True)(partial(_substitute, _words))
 
 
 def _respell(sentence: Sentence, context: Context, table: _Table) -> list[Edit]:

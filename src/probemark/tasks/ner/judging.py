@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from probemark.data.types import Sentence
 from probemark.perturb.cases import Case
@@ -176,15 +176,15 @@ def shrink(
     """Shrink failed cases side by side, so that each round is one batch for the model."""
     done: dict[int, Shrunk] = {}
     searches = {at: _search(*failed) for at, failed in enumerate(outcomes)}
-    answers: dict[int, Prediction] = {}
-    while searches:
+    # A generator is started by sending it None.
+    answers: dict[int, Any] = dict.fromkeys(searches)
+    while answers:
         texts = {}
-        for at, search in list(searches.items()):
+        for at, answer in answers.items():
             try:
-                texts[at] = search.send(answers[at]) if at in answers else next(search)
+                texts[at] = searches[at].send(answer)
             except StopIteration as finished:
                 done[at] = finished.value
-                del searches[at]
         answers = dict(zip(texts, ask(list(texts.values())), strict=True)) if texts else {}
     return [done[at] for at in range(len(outcomes))]
 

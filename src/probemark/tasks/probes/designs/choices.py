@@ -5,7 +5,6 @@ import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import permutations, product
 from math import factorial
 from typing import Any, ClassVar
@@ -40,18 +39,13 @@ class LetterDesign(OptionDesign):
         return factorial(len(self.optional_slots)) if argument == "num_reorderings" else None
 
     def orders(self, count: int, rng: random.Random) -> list[tuple[int, ...]]:
-        return rng.sample(_permutations(len(self.optional_slots)), count)
+        return rng.sample(list(permutations(range(len(self.optional_slots)))), count)
 
     def prompt(
         self, template: str, options: list[str], means: list[str], facts: Metadata, **slots: str
     ) -> Prompt:
         text = template.format(**slots, **dict(zip(self.optional_slots, options, strict=True)))
         return Prompt(text, {**facts, "options": options, "means": means})
-
-
-@cache
-def _permutations(options: int) -> list[tuple[int, ...]]:
-    return list(permutations(range(options)))
 
 
 def _success_rates() -> dict[str, Statistic]:
