@@ -314,7 +314,7 @@ class NerTask(Task):
             )
         studies = self._studies(Record(RunSummary(), None, lambda _: None), model)
         tests = [test for study in studies for test in study.start(())]
-        if any(test.needs_model for test in tests):
+        if plan.config.task == "redaction" or any(test.needs_model for test in tests):
             plan.require_model()
         return model
 

@@ -56,8 +56,7 @@ class _Cases(NamedTuple):
 class PiiAudit(Test, Study["PiiAudit", _Cases, Test, Entities]):
     """The test, its study, and its only cluster: a format that a sample left out would pass unseen."""
 
-    name, position = AUDIT, 0
-    asks = needs_model = True
+    name, asks, position = AUDIT, True, 0
 
     def __init__(self, test: TestConfig, plan: Plan, record: Record) -> None:
         self._test, self._plan, self._record = test, plan, record
