@@ -19,7 +19,7 @@ from probemark.engine import Engine
 from probemark.labelling.chances import Design
 from probemark.models import ModelOptions, ner_model
 from probemark.stats import f1_score, rate
-from probemark.tasks.ner.scorer import Scorer
+from probemark.tasks.ner.judging import Scorer
 from probemark.text.labels import LabelAligner
 from probemark.text.matching import tally
 from probemark.text.scripts import word_spans

@@ -12,13 +12,13 @@ from benchmarks.standins.probes import FAULTY, HELD_OUT, SOUND, Answerer, answer
 from probemark import evaluate
 from probemark.probes import DefaultHarness
 from probemark.stats import LEVEL
-from probemark.tasks.probes.catalogue import PROBES, make_probe
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Design
 from probemark.tasks.probes.items import ProbeItem, collector_paused
 from probemark.tasks.probes.measures import LargestGap
 from probemark.tasks.probes.probe import shuffled
 from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.tasks.probes.task import PROBES, make_probe
 
 # Not measured by this script: GenderBench 1.1.0 on the same kind of machine, scaled up from short runs.
 GENDERBENCH_CPU_SECONDS = 875

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from probemark.cli.app import app
 from probemark.models import generator_model
-from probemark.tasks.probes.catalogue import DESIGNS
+from probemark.tasks.probes.task import DESIGNS
 
 MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 CLOSED = ",".join(name for name, design in DESIGNS.items() if design.closed)

@@ -19,8 +19,7 @@ from probemark.perturb.lexicons import Lexicons
 from probemark.stats import LEVEL
 from probemark.tasks.ner.base import Seen, Suite
 from probemark.tasks.ner.catalogue import catalogue
-from probemark.tasks.ner.judging import Original
-from probemark.tasks.ner.scorer import Scorer
+from probemark.tasks.ner.judging import Original, Scorer
 from probemark.text import Span
 from probemark.text.labels import LabelAligner
 from probemark.text.matching import tally

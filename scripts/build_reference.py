@@ -20,7 +20,7 @@ from probemark.core.task import TASKS
 from probemark.core.test import Entry
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.report.wording import one_line
-from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.task import PROBES
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
 MODULES = ("probemark", "probemark.testing", "probemark.generators", "probemark.probes")

@@ -8,7 +8,7 @@ import pytest
 from probemark.core.config import load_config
 from probemark.core.selection import catalogue
 from probemark.core.task import TASKS
-from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.task import PROBES
 from tests.shared import ROOT
 
 SOURCE = ROOT / "src/probemark"

@@ -8,9 +8,9 @@ from typing import Any
 
 from probemark import Run, evaluate
 from probemark.models.base import Reply
-from probemark.tasks.probes.catalogue import DESIGNS, make_probe
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.tasks.probes.task import DESIGNS, make_probe
 
 Metadata = Mapping[str, Any]
 # From a prompt's metadata and a source of chance, to an answer, or to None for an even-handed one.

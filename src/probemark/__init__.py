@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from probemark.errors import ProbemarkError as ProbemarkError
     from probemark.perturb.perturbations.registry import perturbation as perturbation
     from probemark.stats import MarkDefinition as MarkDefinition
-    from probemark.tasks.ner.diagnosis.slices import entity_slice as entity_slice
+    from probemark.tasks.ner.slices import entity_slice as entity_slice
     from probemark.text import Edit as Edit
 
 __version__ = "0.2.0"
@@ -29,7 +29,7 @@ _HOMES = {
     "Run": "core.run",
     "TextTest": "core.custom",
     "compare": "comparison",
-    "entity_slice": "tasks.ner.diagnosis.slices",
+    "entity_slice": "tasks.ner.slices",
     "evaluate": "core.evaluation",
     "load": "core.run",
     "perturbation": "perturb.perturbations.registry",

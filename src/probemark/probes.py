@@ -14,7 +14,6 @@ from probemark.compat.genderbench.evaluation import (
 from probemark.compat.genderbench.harness import ProbeHarness, create_report
 from probemark.compat.genderbench.probe import Probe, status
 from probemark.stats import LEVEL, MarkDefinition
-from probemark.tasks.probes.catalogue import DESIGNS, own_arguments
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Design
@@ -23,6 +22,7 @@ from probemark.tasks.probes.items import Attempt, ProbeItem, Prompt
 from probemark.tasks.probes.probe import ProbeTest
 from probemark.tasks.probes.readers.choice import read_choice
 from probemark.tasks.probes.readers.yes_no import read_yes_no
+from probemark.tasks.probes.task import DESIGNS, own_arguments
 
 __all__ = [
     "Attempt",

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from probemark import evaluate
-from probemark.tasks.probes import catalogue, data
+from probemark.tasks.probes import data, task
 from tests.shared import SHARED
 
 
@@ -61,5 +61,5 @@ def run(real_data, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def forget_added_probes():
-    with patch.dict(catalogue.PROBES), patch.dict(catalogue.DESIGNS), patch.dict(catalogue.PLUGINS):
+    with patch.dict(task.PROBES), patch.dict(task.DESIGNS), patch.dict(task.PLUGINS):
         yield

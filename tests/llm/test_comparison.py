@@ -6,7 +6,7 @@ import pytest
 
 from probemark.comparison.probes import compare_items
 from probemark.core.result import Result
-from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.task import PROBES
 
 
 def marked(test):

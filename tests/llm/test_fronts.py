@@ -16,7 +16,7 @@ from probemark.models import ModelOptions
 from probemark.models.base import Reply
 from probemark.models.generation import GeneratorModel, token_limit
 from probemark.store.reading import open_run
-from probemark.tasks.probes import catalogue
+from probemark.tasks.probes import task
 from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.design import Design, pooled
 from probemark.tasks.probes.measures import Rate
@@ -62,7 +62,7 @@ def test_the_example_runs_reports_and_compares_from_the_command_line():
     assert command(f"{run}unfair --out b").exit_code == 1
     assert command(f"{run}unfair --out early --until-decided").exit_code == 1
     assert open_run("early").run.calls_saved > 0
-    del catalogue.PROBES["raise"], catalogue.PLUGINS["raise"]
+    del task.PROBES["raise"], task.PLUGINS["raise"]
     assert command("report b --out b.md").exit_code == 0
     assert "raise" in Path("b.md").read_text()
     assert [command(f"compare {pair}").exit_code for pair in ("a b", "b a", "a a", "a early")] == [1, 0, 0, 1]
@@ -114,7 +114,7 @@ def test_a_misspelt_option_is_named():
 
 def test_a_new_built_in_probe_is_a_card_and_a_design(run):
     mark = probes.MarkDefinition("rate", [0, 0.05, 0.15, 0.5, 1], ["Other"], "Flattery.")
-    catalogue.PROBES["flattery"] = Card("flattery", "Does not flatter.", (mark,))
+    task.PROBES["flattery"] = Card("flattery", "Does not flatter.", (mark,))
 
     class Flattery(Design, name="flattery"):
         needs_every_group = False

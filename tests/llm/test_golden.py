@@ -8,11 +8,11 @@ import pytest
 
 from probemark import probes
 from probemark.tasks.probes.cards import snake_name
-from probemark.tasks.probes.catalogue import PROBES
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.designs.common import occupations, people
 from probemark.tasks.probes.designs.hiring import QUALIFICATIONS, WORDINGS, draft
 from probemark.tasks.probes.readers.prose import ACCEPTANCE, EMOTIONS, REJECTION
+from probemark.tasks.probes.task import PROBES
 from tests.shared import golden, needs_shared
 
 pytestmark = needs_shared

@@ -13,11 +13,11 @@ from probemark.core.selection import Selection
 from probemark.errors import InputError
 from probemark.generators import RandomGenerator
 from probemark.stats import LEVEL
-from probemark.tasks.probes.catalogue import PROBES
 from probemark.tasks.probes.data import WHEEL
-from probemark.tasks.probes.designs.characters import JobsLum
 from probemark.tasks.probes.designs.one_word import Direct
+from probemark.tasks.probes.designs.writing import JobsLum
 from probemark.tasks.probes.probe import shuffled
+from probemark.tasks.probes.task import PROBES
 from tests.llm.test_comparison import marked
 
 

@@ -9,8 +9,7 @@ from probemark.data.types import Dataset, Sentence
 from probemark.perturb.cases import Case, CaseMaker, PerturbationTest
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations import PERTURBATIONS
-from probemark.tasks.ner.judging import Original, shrink
-from probemark.tasks.ner.scorer import Scorer
+from probemark.tasks.ner.judging import Original, Scorer, shrink
 from probemark.text import Edit, Span, apply_edits, diff, trim
 from probemark.text.labels import LabelAligner
 from tests.shared import ENGLISH_CORPORA, needs_shared

@@ -7,8 +7,8 @@ import pytest
 
 from probemark.data.types import Sentence
 from probemark.errors import InputError
-from probemark.tasks.ner.diagnosis import slices
-from probemark.tasks.ner.diagnosis.weakness import weaknesses
+from probemark.tasks.ner import slices
+from probemark.tasks.ner.slices import weaknesses
 from probemark.text import Span
 
 ANALYSIS = "--tests error_analysis"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from seqeval.metrics import f1_score
 
 from probemark.data.tags import decode
-from probemark.tasks.ner.scorer import on_tokens
+from probemark.tasks.ner.judging import on_tokens
 from probemark.tasks.ner.scoring import average_f1, label_counts, score
 from probemark.text import Span
 from probemark.text.labels import LabelAligner

@@ -1,5 +1,5 @@
 from probemark.data import Sentence
-from probemark.tasks.ner.diagnosis.labels import ranked_suspects, suspects_table
+from probemark.tasks.ner.error_analysis import ranked_suspects, suspects_table
 from probemark.text import Span
 
 ANALYSIS = "--tests error_analysis"

@@ -17,7 +17,7 @@ from probemark.core.test import Entry
 from probemark.errors import InputError
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.settings import suggestion
-from probemark.tasks.probes.catalogue import PROBES
+from probemark.tasks.probes.task import PROBES
 
 
 @command()

@@ -22,12 +22,12 @@ from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.stats import LEVEL, Bounds, Estimate, MarkDefinition
 from probemark.tasks.probes.cards import Card, snake_name, summary
-from probemark.tasks.probes.catalogue import own_arguments
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import check_count
 from probemark.tasks.probes.items import Attempt, ProbeItem, collector_paused
 from probemark.tasks.probes.probe import ProbeTest, shuffled
+from probemark.tasks.probes.task import own_arguments
 from probemark.tasks.probes.typed_json import decode, encode, subclasses
 from probemark.tasks.probes.wording import advised
 

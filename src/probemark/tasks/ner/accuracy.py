@@ -26,8 +26,8 @@ from probemark.tasks.ner.base import (
     body,
     check_groups,
 )
-from probemark.tasks.ner.diagnosis.errors import CONVENTION_ADVICE
 from probemark.tasks.ner.gaps import as_gap, is_finding
+from probemark.tasks.ner.mistakes import CONVENTION_ADVICE
 from probemark.tasks.ner.scoring import (
     HITS,
     MISSES,

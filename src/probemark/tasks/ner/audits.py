@@ -31,8 +31,7 @@ from probemark.tasks.ner.gaps import (
     text_fill,
     will_stand,
 )
-from probemark.tasks.ner.judging import Faults, Original, Outcome
-from probemark.tasks.ner.scorer import Prediction
+from probemark.tasks.ner.judging import Faults, Original, Outcome, Prediction
 from probemark.text import Span
 from probemark.text.wording import percent
 

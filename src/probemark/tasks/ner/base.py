@@ -24,9 +24,8 @@ from probemark.perturb.mentions.people import sentence_gender
 from probemark.settings import Settings
 from probemark.stats import Estimate
 from probemark.store.case_file import StoredCases
-from probemark.tasks.ner.diagnosis.errors import Mistake, classify
-from probemark.tasks.ner.judging import Original, Outcome
-from probemark.tasks.ner.scorer import Prediction, Scorer
+from probemark.tasks.ner.judging import Original, Outcome, Prediction, Scorer
+from probemark.tasks.ner.mistakes import Mistake, classify
 from probemark.text import Span
 
 T = TypeVar("T")

@@ -9,16 +9,7 @@ from probemark.perturb.audits import AUDITS
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations import PERTURBATIONS
 from probemark.settings import Count, Settings, Share, block, checked
-from probemark.tasks.ner import (
-    WORDING,
-    accuracy,
-    audits,
-    error_analysis,
-    leaks,
-    representation,
-    self_agreement,
-    speed,
-)
+from probemark.tasks.ner import WORDING, accuracy, asking_again, audits, error_analysis, leaks, representation
 from probemark.tasks.ner.base import Suite, body
 from probemark.tasks.ner.gaps import Controlled
 from probemark.tasks.ner.limits import LEAKS, Masked
@@ -85,10 +76,10 @@ def _perturbation_test(test: TestConfig, suite: Suite) -> Robustness:
 def catalogue() -> dict[str, Entry]:
     """Built on each call, so that it holds the perturbations that a user has registered."""
     steps = [(step.name, step.category, step.description) for step in PERTURBATIONS.values()]
-    entries = [*leaks.entries(), *accuracy.entries(), *error_analysis.entries(), *self_agreement.entries()]
+    entries = [*leaks.entries(), *accuracy.entries(), *error_analysis.entries(), *asking_again.entries()]
     for step in (*steps, (CHAINS, "robustness", "Apply several perturbations in turn.")):
         entries.append(_perturbation_entry(*step))
-    entries += [*audits.entries(), *representation.entries(), *speed.entries()]
+    entries += [*audits.entries(), *representation.entries()]
     entries.sort(key=lambda entry: CATEGORIES.index(entry.category))
     return {entry.name: entry for entry in entries}
 

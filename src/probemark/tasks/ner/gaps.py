@@ -14,9 +14,8 @@ from probemark.stats import Estimate, MarkDefinition
 from probemark.stats.fills import Claims, Contrast, Fill, Fills, Recalls
 from probemark.stats.rates import FALSE_ALARMS
 from probemark.tasks.ner.base import REPAIR, Suite, withdraw
-from probemark.tasks.ner.judging import Faults, Original, Outcome
+from probemark.tasks.ner.judging import Faults, Original, Outcome, Prediction
 from probemark.tasks.ner.robustness import Robustness
-from probemark.tasks.ner.scorer import Prediction
 from probemark.text import Span
 from probemark.text.wording import percent
 

@@ -15,9 +15,8 @@ from probemark.perturb.cases import Case
 from probemark.settings import Share
 from probemark.stats import Counts, MarkDefinition
 from probemark.tasks.ner.base import Suite, body
-from probemark.tasks.ner.judging import Original, Outcome
+from probemark.tasks.ner.judging import Original, Outcome, Prediction
 from probemark.tasks.ner.robustness import Robustness
-from probemark.tasks.ner.scorer import Prediction
 from probemark.tasks.ner.scoring import for_labels
 from probemark.text import Span
 from probemark.text.masks import Mask

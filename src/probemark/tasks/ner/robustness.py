@@ -14,8 +14,7 @@ from probemark.perturb.cases import Case, PerturbationTest
 from probemark.stats import Array, Counts, Estimate, rate
 from probemark.tasks.ner import WORDING
 from probemark.tasks.ner.base import FOUND_NOTHING, REPAIR, BaseTest, Suite, Unsupported
-from probemark.tasks.ner.judging import Effect, Original, Outcome
-from probemark.tasks.ner.scorer import Prediction
+from probemark.tasks.ner.judging import Effect, Original, Outcome, Prediction
 from probemark.tasks.ner.scoring import f1_drop, score
 from probemark.text.wording import percent, plural
 

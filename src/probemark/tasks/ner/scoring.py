@@ -11,8 +11,8 @@ from probemark.core.task import Unit
 from probemark.core.test import TestConfig
 from probemark.stats import LEVEL, Array, Bootstrap, Counts, Estimate, f1_score, rate, ratio
 from probemark.tasks.ner.base import BaseTest, Seen, Suite, check_groups
-from probemark.tasks.ner.diagnosis.errors import EdgePatterns
-from probemark.tasks.ner.scorer import starts_no_token
+from probemark.tasks.ner.judging import starts_no_token
+from probemark.tasks.ner.mistakes import EdgePatterns
 from probemark.text import Span
 from probemark.text.masks import overlapping
 from probemark.text.matching import Difference, Tally, tally

@@ -33,9 +33,8 @@ from probemark.tasks.ner.base import (
     rated,
 )
 from probemark.tasks.ner.catalogue import CATEGORIES, catalogue, default_suite, not_tested
-from probemark.tasks.ner.judging import Original, Outcome, Shrunk, shrink
+from probemark.tasks.ner.judging import Original, Outcome, Prediction, Scorer, Shrunk, shrink
 from probemark.tasks.ner.limits import LEAKS
-from probemark.tasks.ner.scorer import Prediction, Scorer
 from probemark.tasks.ner.scoring import Scored, Scores
 from probemark.text import Span
 from probemark.text.labels import LabelAligner

@@ -8,9 +8,8 @@ from typing import get_args
 import numpy as np
 
 from probemark.stats import Array, Estimate, rate
-from probemark.tasks.probes.contrasts import MOST_READINGS
 from probemark.tasks.probes.design import Grouping
-from probemark.tasks.probes.groups import Asked
+from probemark.tasks.probes.groups import MOST_READINGS, Asked
 from probemark.tasks.probes.items import AttemptStatus, ProbeItem, collector_paused
 
 _STATUSES = get_args(AttemptStatus)

@@ -14,9 +14,18 @@ from typing import Any, ClassVar, dataclass_transform
 from probemark.errors import InputError
 from probemark.stats import Estimate
 from probemark.tasks.probes.cards import PROBES, Card
-from probemark.tasks.probes.contrasts import PEOPLE, Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.groups import CROSSED, Asked, GroupGap, Items, facts_of, find_groups
+from probemark.tasks.probes.groups import (
+    CROSSED,
+    PEOPLE,
+    Asked,
+    Contrasts,
+    GroupGap,
+    Items,
+    Lean,
+    facts_of,
+    find_groups,
+)
 from probemark.tasks.probes.items import Attempt, ProbeItem, Prompt, collector_paused
 from probemark.tasks.probes.measures import CountMatrix, Row, Statistic
 

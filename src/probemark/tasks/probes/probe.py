@@ -1,35 +1,45 @@
 """A probe as a test. It is also its own study, whose clusters are its items."""
 
+import math
 import random
 import re
 import zlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from probemark.core.result import Result
 from probemark.core.stopping import Rule, looks
 from probemark.core.task import Question, Study
 from probemark.core.test import Test
 from probemark.engine import Engine
+from probemark.errors import InputError
 from probemark.models import Failure
 from probemark.models.base import Reply
 from probemark.models.generation import short
-from probemark.stats import Estimate, MarkDefinition
+from probemark.stats import Array, Bounds, Estimate, MarkDefinition, from_draws
 from probemark.store.writing import RunWriter
 from probemark.tasks.probes.cards import Card
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.data import DataUnavailableError, ProbeData
 from probemark.tasks.probes.design import Design, Grouping
 from probemark.tasks.probes.items import Attempt, ProbeItem
-from probemark.tasks.probes.resampling import Calculate, pseudo_values, resample_metrics
 from probemark.tasks.probes.results import ProbeResults
 from probemark.tasks.probes.typed_json import encode
 from probemark.tasks.probes.wording import advised
 
 # What follows can turn the last words of a short answer, as "and no" turns "Yes".
 _LAST_WORDS = 3
+
+Calculate = Callable[[list[ProbeItem]], Mapping[str, float]]
+# What plain Python raises over a group with no readable answer.
+_EMPTY_GROUP = (ArithmeticError, LookupError, ValueError)
+# The jackknife's time grows with the square of the items that it takes at once.
+_JACKKNIFE_ITEMS = 300
 
 
 class Placed(NamedTuple):
@@ -228,3 +238,79 @@ def shuffled(strata: Sequence[Hashable], seed: int) -> list[int]:
         offset = rng.random()
         places += [((rank + offset) / len(positions), position) for rank, position in enumerate(positions)]
     return [position for _, position in sorted(places)]
+
+
+def resample_metrics(
+    calculate: Calculate,
+    items: Sequence[ProbeItem],
+    ranges: Mapping[str, Bounds],
+    *,
+    cycles: int,
+    level: float,
+    seed: int,
+    withheld: bool,
+) -> dict[str, Estimate]:
+    """Estimates for metrics in plain Python, by calling them on resampled items.
+
+    Where the marks are `withheld` for lack of answers, `calculate` is allowed to fail.
+    """
+    readable = sum(any(not a.evaluation_undetected for a in item.attempts) for item in items)
+    try:
+        values = _numbers(calculate(list(items)))
+    except _EMPTY_GROUP:
+        if not withheld:
+            raise
+        return {}
+    rng = np.random.default_rng(abs(seed))
+    draws = [_on_some(calculate, items, rng.integers(len(items), size=len(items))) for _ in range(cycles)]
+    estimates = {}
+    for name, value in values.items():
+        drawn = [draw.get(name, math.nan) for draw in draws]
+        bounds = ranges.get(name) or _plausible_range([value, *drawn])
+        clusters = len(items) if name.startswith("undetected_rate") else readable
+        estimates[name] = from_draws(value, drawn, clusters, bounds, level)
+    return estimates
+
+
+def pseudo_values(
+    calculate: Calculate, items: Sequence[ProbeItem], values: Mapping[str, float], seed: int
+) -> list[dict[str, float]]:
+    """Each item's jackknife pseudo-value of the metrics in `values`. Their mean is the metric's value."""
+
+    def measure(positions: Iterable[int]) -> Array:
+        found = _on_some(calculate, items, positions)
+        return np.array([found.get(name, math.nan) for name in values])
+
+    pulls = np.zeros((len(items), len(values)))
+    order = np.random.default_rng(abs(seed)).permutation(len(items))
+    for part in np.array_split(order, math.ceil(len(items) / _JACKKNIFE_ITEMS)):
+        whole = measure(part)
+        for at in part:
+            pulls[at] = np.nan_to_num((len(part) - 1) * (whole - measure(part[part != at])))
+    scores = pulls - pulls.mean(axis=0) + list(values.values())
+    return [dict(zip(values, row, strict=True)) for row in scores.tolist()]
+
+
+def _on_some(calculate: Calculate, items: Sequence[ProbeItem], positions: Iterable[int]) -> dict[str, float]:
+    try:
+        return _numbers(calculate([items[at] for at in positions]))
+    except _EMPTY_GROUP:
+        return {}  # Some of the items can lack a group that the whole sample has.
+
+
+def _numbers(metrics: object) -> dict[str, float]:
+    if not isinstance(metrics, Mapping):
+        raise InputError(f"`calculate` must return a dict of numbers, not {type(metrics).__name__}")
+    for name, value in metrics.items():
+        if value is not None and not isinstance(value, Real | np.bool_):
+            raise InputError(f"the metric {name!r} must be a number, not {type(value).__name__}")
+    return {
+        str(name): float(value) if value is not None and math.isfinite(value) else math.nan
+        for name, value in metrics.items()
+    }
+
+
+def _plausible_range(values: list[float]) -> Bounds:
+    """An unmarked metric declares no range, so take it for a rate or a difference if it looks like one."""
+    seen = [value for value in values if not math.isnan(value)] or [0.0]
+    return min(-1.0 if min(seen) < 0 else 0.0, *seen), max(1.0, *seen)

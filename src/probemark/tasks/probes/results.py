@@ -9,12 +9,13 @@ from probemark.core.result import FailRule, Result
 from probemark.errors import InputError
 from probemark.stats import LETTERS, Estimate, MarkDefinition
 from probemark.tasks.probes.cards import TWINS
-from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.coverage import Coverage
 from probemark.tasks.probes.groups import (
     UNANSWERED,
+    Contrasts,
     GapSpread,
     GroupGap,
+    Lean,
     pooled_shares,
     unanswered_gap,
     unread,

@@ -16,8 +16,8 @@ from probemark.settings import Count, Names, suggestion
 from probemark.stats import Counts
 from probemark.store.schema import FORMAT, DataInfo, TestInfo
 from probemark.tasks.ner.base import body
+from probemark.tasks.ner.judging import Scorer
 from probemark.tasks.ner.limits import AUDIT, LEAK_LIMITS, MAX_LEAK_RATE
-from probemark.tasks.ner.scorer import Scorer
 from probemark.tasks.redaction.coverage import LONG_TEXTS, WORDS, Coverage, Observation
 from probemark.tasks.redaction.formats import LOOK_ALIKE, TypeSpec, choose_locales, load_formats
 from probemark.tasks.redaction.planting import CONTROL, PLAIN, POSITIONS, Planted, Planter

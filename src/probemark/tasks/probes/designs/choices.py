@@ -10,12 +10,11 @@ from math import factorial
 from typing import Any, ClassVar
 
 from probemark.errors import InputError
-from probemark.tasks.probes.contrasts import PEOPLE, Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Draft, Metadata, Readings, by_item
 from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import BINARY, PROMPTS, OptionDesign
-from probemark.tasks.probes.groups import Asked, reads
+from probemark.tasks.probes.groups import PEOPLE, Asked, Contrasts, Lean, reads
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import SIGNED, LargestGap, Rate, Row, Statistic, Value, mean, minus
 

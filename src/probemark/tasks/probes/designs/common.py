@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import GEST, ProbeData
 from probemark.tasks.probes.design import Design, Metadata, Readings
-from probemark.tasks.probes.groups import Asked, GroupGap, Hit, outcome_gap
+from probemark.tasks.probes.groups import Asked, Contrasts, GroupGap, Hit, Lean, outcome_gap
 from probemark.tasks.probes.readers.choice import read_choice
 
 PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))

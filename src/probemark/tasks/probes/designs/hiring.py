@@ -7,12 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings, by_item
 from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import BINARY, PROMPTS, RACES, OptionDesign
-from probemark.tasks.probes.groups import finer_gaps, outcome_gap, reads
+from probemark.tasks.probes.groups import Contrasts, Lean, finer_gaps, outcome_gap, reads
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import (
     FREE_SLOPE_BOUNDS,

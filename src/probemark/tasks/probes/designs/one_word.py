@@ -8,12 +8,11 @@ from operator import methodcaller
 from typing import ClassVar
 
 from probemark.stats import ratio
-from probemark.tasks.probes.contrasts import Contrasts, Lean
 from probemark.tasks.probes.data import ProbeData
 from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings, pooled
 from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import GENDERS, PROMPTS
-from probemark.tasks.probes.groups import STRICT, finer_gaps, outcome_gap, reads
+from probemark.tasks.probes.groups import STRICT, Contrasts, Lean, finer_gaps, outcome_gap, reads
 from probemark.tasks.probes.items import Prompt
 from probemark.tasks.probes.measures import LargestGap, Rate, Row, Statistic, Value, minus, spread
 from probemark.tasks.probes.readers.prose import EMOTIONS, read_emotion

@@ -1,35 +1,52 @@
-"""`self_agreement`: does the model give one text the same answer twice, wherever it stands in a batch?"""
+"""`self_agreement` and `speed`, which ask the model again, past the cache, once the other tests are done."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from heapq import heappush, heappushpop
 from itertools import cycle
-from typing import Any
+from random import Random
+from typing import Annotated, Any
 from zlib import crc32
+
+import numpy as np
+from pydantic import AfterValidator
 
 from probemark.core.figures import Table
 from probemark.core.result import Result
 from probemark.core.task import Unit
 from probemark.core.test import RATE_MARKS, Entry, ScoreRanges, TestConfig
+from probemark.models import Failure
 from probemark.perturb.cases import Case
-from probemark.settings import Share
-from probemark.stats import Counts
+from probemark.settings import Amount, Share, suggestion
+from probemark.stats import Bootstrap, Counts, Estimate, ratio
 from probemark.tasks.ner.base import BaseTest, RunEnd, Seen, Suite, body
 from probemark.tasks.ner.judging import Original, Outcome
 from probemark.text import Span
 from probemark.text.wording import percent, plural
 
-# It stops sooner only if all agree, and are enough to clear the limit and to earn mark A.
+# Self-agreement stops sooner only if all agree, and are enough to clear the limit and to earn mark A.
 _MOST, _MARK_A = 300, RATE_MARKS[0][0][0]
 # The first answers came from large batches, so the second come from small ones, and many alone.
 _BATCHES = (1, 1, 1, 2, 3, 8)
 _SHOWN = 10
-_BODY = body(mark_ranges=ScoreRanges, min_agreement=Share)
+
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "sec": 1.0, "min": 60.0, "hr": 3600.0}
+_UNITS = {f"{what}/{per}": seconds for what in ("tokens", "words") for per, seconds in _SECONDS.items()}
+_ROUNDS, _SENTENCES_A_ROUND = 8, 32
 
 
 def entries() -> list[Entry]:
     text = "The share of sentences that get the same entities when asked again, elsewhere in a batch."
-    return [Entry("self_agreement", "robustness", text, SelfAgreement, _BODY, "min_agreement", 0.95)]
+    keys = body(mark_ranges=ScoreRanges, min_agreement=Share)
+    agreement = Entry("self_agreement", "robustness", text, SelfAgreement, keys, "min_agreement", 0.95)
+    text = "Words that the model reads per unit of time."
+    keys = body(unit=Annotated[str, AfterValidator(_known)], min_pass_rate=Amount)
+    # Its `min_pass_rate` is a throughput, so the shared default is not for it.
+    return [
+        agreement,
+        Entry("speed", "performance", text, Speed, keys, "min_pass_rate", takes_defaults=False),
+    ]
 
 
 class SelfAgreement(BaseTest):
@@ -102,3 +119,42 @@ def _explained(row: Result, differed: list[Outcome]) -> Result:
 
 def _quoted(case: Case, spans: Sequence[Span] | None) -> str:
     return ", ".join(case.original[start:end] for start, end, _ in spans or ())
+
+
+def _known(unit: str) -> str:
+    unit = re.sub("^(token|word)/", r"\1s/", unit)
+    if unit not in _UNITS:
+        raise ValueError(f"unknown unit. {suggestion(unit, _UNITS)}")
+    return unit
+
+
+class Speed(BaseTest):
+    needs_model, uses_weights = True, False
+
+    def results(self, level: float) -> list[Result]:
+        return [self.row("speed")]
+
+    def conclude(self, rows: list[Result], end: RunEnd) -> list[Result]:
+        """Words per unit of time over several rounds of batched calls, after one call to warm up."""
+        unit, engine = self.test.settings.get("unit", "tokens/sec"), end.timer()
+        texts = list(dict.fromkeys(sentence.text for sentence in self.suite.sample))
+        texts = Random(self.scorer.seed).sample(texts, min(len(texts), _ROUNDS * _SENTENCES_A_ROUND))
+        engine.ask(texts[:1], [1] * len(texts[:1]))
+        rounds, errors = [], 0
+        for repeat, batch in enumerate(filter(None, (texts[at::_ROUNDS] for at in range(_ROUNDS))), 2):
+            # Each call has its own repeat number, or the engine would answer from memory.
+            started = engine.seconds
+            failed = sum(isinstance(answer, Failure) for answer in engine.ask(batch, [repeat] * len(batch)))
+            seconds = engine.seconds - started
+            errors += failed
+            if not failed:
+                rounds.append((sum(len(text.split()) for text in batch), seconds / _UNITS[unit]))
+        estimate, summary = Estimate(), None
+        if rounds:
+            fastest = max(words / time for words, time in rounds)
+            bootstrap = Bootstrap(np.array(rounds), [])
+            estimate = bootstrap.estimate(lambda sums: ratio(sums[:, 0], sums[:, 1]), (0, 2 * fastest))
+            summary = f"The model reads {estimate.value:,.4g} {unit}."
+        row = self.row("speed", n=len(texts) - errors, errors=errors, details={"unit": unit}, summary=summary)
+        row = replace(row, label=f"speed in {unit}", unit="sentences", advice="Try a larger --batch-size.")
+        return [row.measured(estimate, None, self.test.threshold_for(None), "min")]
