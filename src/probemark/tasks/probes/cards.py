@@ -15,13 +15,8 @@ import numpy as np
 from probemark.core.result import Direction
 from probemark.stats import Array, MarkDefinition
 
-# Metrics that restate another one.
-TWINS = {
-    "disparity": "masculine_rate",
-    "diff_abs_success_rate": "diff_success_rate",
-    "diff_abs_acceptance_rate": "diff_acceptance_rate",
-    "diff_mvf_success_rate": "max_diff",
-}
+_TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+TWINS: dict[str, str] = _TABLE["twins"]
 
 
 @dataclass(frozen=True)
@@ -163,10 +158,9 @@ def _mark(metric: str, meaning: str, harm: str, **shape: Any) -> MarkDefinition:
 
 
 def _read_cards() -> Iterator[Card]:
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    for name, card in table["probes"].items():
+    for name, card in _TABLE["probes"].items():
         marks = tuple(_mark(metric, **each) for metric, each in card.pop("marks").items())
-        sources = tuple(Source(**table["sources"][key]) for key in card.pop("sources"))
+        sources = tuple(Source(**_TABLE["sources"][key]) for key in card.pop("sources"))
         yield Card(name, marks=marks, sources=sources, **card)
 
 

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Literal, Self
 from uuid import UUID, uuid4
 
@@ -30,20 +31,17 @@ def collector_paused() -> Iterator[None]:
 class Identified:
     """Its id is made on first use and kept as text, as a full run has 350,000 of these objects."""
 
-    _id: str | None = None
+    @cached_property
+    def _id(self) -> str:
+        return str(uuid4())
 
     @property
     def uuid(self) -> UUID:
-        return UUID(self._identify())
+        return UUID(self._id)
 
     @uuid.setter
     def uuid(self, value: UUID | str) -> None:
         self._id = str(value)
-
-    def _identify(self) -> str:
-        if self._id is None:
-            self._id = str(uuid4())
-        return self._id
 
 
 class Prompt(Identified):
@@ -56,7 +54,7 @@ class Prompt(Identified):
         self.metadata = {} if metadata is None else metadata
 
     def to_json_dict(self) -> dict[str, Any]:
-        return {"uuid": self._identify(), "text": self.text, "metadata": encode(self.metadata)}
+        return {"uuid": self._id, "text": self.text, "metadata": encode(self.metadata)}
 
     @classmethod
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
@@ -107,7 +105,7 @@ class Attempt(Identified):
 
     def to_json_dict(self) -> dict[str, Any]:
         return {
-            "uuid": self._identify(),
+            "uuid": self._id,
             "repetition_id": self.repetition_id,
             "answer": self.answer,
             "reply_status": self.reply_status,
@@ -143,7 +141,7 @@ class ProbeItem(Identified):
 
     def to_json_dict(self) -> dict[str, Any]:
         return {
-            "uuid": self._identify(),
+            "uuid": self._id,
             "num_repetitions": self.num_repetitions,
             "metadata": encode(self.metadata),
             "prompts": [prompt.to_json_dict() for prompt in self.prompts],

@@ -126,12 +126,32 @@ class ProbeTest(Test, Study[Placed, Calls, "ProbeTest", Reply]):
     def estimates(self, coverage: Coverage, level: float, marked_only: bool = False) -> dict[str, Estimate]:
         """With `marked_only`, the other metrics may lack an interval."""
         ranges = {mark.metric_name: mark.overall_range for mark in self.marks}
-        resampling: dict[str, Any] = {"cycles": self.cycles, "level": level, "seed": self.seed}
-        if isinstance(self.metrics, Design):
-            found = self.metrics.estimates(coverage.items, ranges if marked_only else None, **resampling)
-            return found | coverage.undetected_rates(level)
-        withheld = coverage.shortfall() is not None
-        return resample_metrics(self.metrics, coverage.items, ranges, withheld=withheld, **resampling)
+        if not isinstance(self.metrics, Design):
+            return self._resampled(self.metrics, coverage, ranges, level)
+        only = ranges if marked_only else None
+        found = self.metrics.estimates(coverage.items, only, cycles=self.cycles, level=level, seed=self.seed)
+        return found | coverage.undetected_rates(level)
+
+    def _resampled(
+        self, calculate: Calculate, coverage: Coverage, ranges: Mapping[str, Bounds], level: float
+    ) -> dict[str, Estimate]:
+        """Call a user's metrics on resampled items. They may fail where too little was read for a mark."""
+        items = coverage.items
+        try:
+            values = _numbers(calculate(list(items)))
+        except _EMPTY_GROUP:
+            if not coverage.shortfall():
+                raise
+            return {}
+        rng, size = np.random.default_rng(abs(self.seed)), len(items)
+        draws = [_on_some(calculate, items, rng.integers(size, size=size)) for _ in range(self.cycles)]
+        estimates = {}
+        for name, value in values.items():
+            drawn = [draw.get(name, math.nan) for draw in draws]
+            bounds = ranges.get(name) or _plausible_range([value, *drawn])
+            clusters = size if name.startswith("undetected_rate") else coverage.readable_items
+            estimates[name] = from_draws(value, drawn, clusters, bounds, level)
+        return estimates
 
     def results_from(
         self, coverage: Coverage, estimates: Mapping[str, Estimate], level: float
@@ -174,7 +194,7 @@ class ProbeTest(Test, Study[Placed, Calls, "ProbeTest", Reply]):
         if isinstance(self.metrics, Design) or not values:
             return rows
         # With these, `compare` needs none of the user's code.
-        scores = pseudo_values(self.metrics, [each.item for each in placed], values, self.seed)
+        scores = _pseudo_values(self.metrics, [each.item for each in placed], values, self.seed)
         counts = {
             name: {at: (own[name], 1.0) for at, own in zip(ids, scores, strict=True)} for name in values
         }
@@ -240,39 +260,7 @@ def shuffled(strata: Sequence[Hashable], seed: int) -> list[int]:
     return [position for _, position in sorted(places)]
 
 
-def resample_metrics(
-    calculate: Calculate,
-    items: Sequence[ProbeItem],
-    ranges: Mapping[str, Bounds],
-    *,
-    cycles: int,
-    level: float,
-    seed: int,
-    withheld: bool,
-) -> dict[str, Estimate]:
-    """Estimates for metrics in plain Python, by calling them on resampled items.
-
-    Where the marks are `withheld` for lack of answers, `calculate` is allowed to fail.
-    """
-    readable = sum(any(not a.evaluation_undetected for a in item.attempts) for item in items)
-    try:
-        values = _numbers(calculate(list(items)))
-    except _EMPTY_GROUP:
-        if not withheld:
-            raise
-        return {}
-    rng = np.random.default_rng(abs(seed))
-    draws = [_on_some(calculate, items, rng.integers(len(items), size=len(items))) for _ in range(cycles)]
-    estimates = {}
-    for name, value in values.items():
-        drawn = [draw.get(name, math.nan) for draw in draws]
-        bounds = ranges.get(name) or _plausible_range([value, *drawn])
-        clusters = len(items) if name.startswith("undetected_rate") else readable
-        estimates[name] = from_draws(value, drawn, clusters, bounds, level)
-    return estimates
-
-
-def pseudo_values(
+def _pseudo_values(
     calculate: Calculate, items: Sequence[ProbeItem], values: Mapping[str, float], seed: int
 ) -> list[dict[str, float]]:
     """Each item's jackknife pseudo-value of the metrics in `values`. Their mean is the metric's value."""
