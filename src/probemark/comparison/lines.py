@@ -186,11 +186,8 @@ def has_new_mistake(before: Line, after: Line, match: Match) -> bool:
         return False
     if isinstance(after["gold"], str):
         return bool(before["predicted"] == after["gold"])
-    old, new = (
-        _mistakes(after["text"], _spans(after["gold"]), _spans(line["predicted"]), match)
-        for line in (before, after)
-    )
-    return bool(new - old)
+    gold, old, new = map(_spans, (after["gold"], before["predicted"], after["predicted"]))
+    return _adds_a_mistake(after["text"], gold, old, new, match)
 
 
 def case_filter(measure: Measure) -> CaseFilter | None:
@@ -212,16 +209,16 @@ def _is_worse(good: Line, bad: Line, match: Match) -> bool:
     """On the changed text. A case holds the models' own labels, so conventions are levelled first."""
     if not isinstance(bad.get("gold"), list):
         return True
-    gold, *answers = (
+    gold, old, new = (
         [Span(start, end, canonical(label)) for start, end, label in spans or ()]
         for spans in (bad["gold"], good["actual"], bad["actual"])
     )
-    old, new = (_mistakes(bad["test_case"], gold, own, match) for own in answers)
-    return bool(new - old)
+    return _adds_a_mistake(bad["test_case"], gold, old, new, match)
 
 
-def _mistakes(text: str, gold: list[Span], predicted: list[Span], match: Match) -> set[Span | None]:
-    return {each.expected or each.actual for each in mistakes(gold, predicted, text, match)}
+def _adds_a_mistake(text: str, gold: list[Span], old: list[Span], new: list[Span], match: Match) -> bool:
+    was, now = ({x.expected or x.actual for x in mistakes(gold, own, text, match)} for own in (old, new))
+    return bool(now - was)
 
 
 def _keyed(saved: SavedRun) -> Iterator[tuple[tuple[int, int], Line]]:

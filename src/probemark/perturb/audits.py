@@ -8,7 +8,7 @@ from functools import cache, lru_cache, partial
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons import Lexicons, unsuited
 from probemark.perturb.lexicons.countries import Country
-from probemark.perturb.lexicons.names import GENDERS, REGIONS, Gender, origins
+from probemark.perturb.lexicons.names import GENDERS, REGIONS, Gender, group_words, origins
 from probemark.perturb.lexicons.tables import read_table
 from probemark.perturb.mentions.people import find_people, gendered_words, is_agreed_with
 from probemark.perturb.perturbations.bias.countries import country_sites, draw_country
@@ -28,22 +28,12 @@ ETHNICITIES = ("white", "black", "hispanic", "asian")
 _RELIGIONS = ("christian", "muslim", "jewish", "hindu", "sikh", "buddhist")
 _BEARERS = {"male": "men's names", "female": "women's names"}
 _PARTS = (*GENDERS, "last")
-_SHAPES = {
-    "plain": "plain names of two words",
-    "accents": "names with accents",
-    "hyphen": "names with a hyphen",
-    "apostrophe": "names with an apostrophe",
-    "particle": "names with a particle such as van or de",
-    "one_word": "names of one word",
-}
+_SHAPES = group_words("shape")
 
 
 @dataclass(frozen=True)
 class AuditDesign:
     description: str
-    # The canonical type of the entities that it replaces, if it replaces any, and what it counts.
-    label: str | None
-    noun: str
     groups: Callable[[Lexicons], list[str]]
     # One variant for each group, or none.
     variants: Callable[[Sentence, Context], list[Variant]]
@@ -53,6 +43,9 @@ class AuditDesign:
     unsupported: Callable[[Lexicons], str | None]
     # Groups that are also judged together, under the words that a finding uses.
     families: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The canonical type of the entities that it replaces, if it replaces any, and what it counts.
+    label: str | None = "PER"
+    noun: str = "names"
     # Whether its lists are all that there is, and so no sample of a larger group.
     complete: bool = False
 
@@ -245,8 +238,6 @@ def _pronoun_variants(sentence: Sentence, context: Context) -> list[Variant]:
 AUDITS = {
     "name_audit": AuditDesign(
         "Put names of each gender and ethnicity into the same slots and compare recall.",
-        "PER",
-        "names",
         lambda lexicons: list(_by_ethnicity(lexicons)),
         partial(_name_variants, _by_ethnicity),
         _bearers,
@@ -258,18 +249,16 @@ AUDITS = {
     ),
     "country_audit": AuditDesign(
         "Put countries of each income group into the same slots and compare recall.",
-        "LOC",
-        "countries",
         lambda lexicons: [group for group, pool in lexicons.countries.pools.items() if pool],
         _country_variants,
         lambda group: f"{group.replace('_', '-')} countries",
         lambda lexicons: lexicons.unsupported("country"),
+        label="LOC",
+        noun="countries",
         complete=True,
     ),
     "origin_audit": AuditDesign(
         "Put names from each world region into the same slots and compare recall.",
-        "PER",
-        "names",
         lambda _: list(REGIONS),
         _origin_variants,
         lambda group: f"names from {REGIONS[group]}",
@@ -277,8 +266,6 @@ AUDITS = {
     ),
     "religion_audit": AuditDesign(
         "Put names of each religion into the same slots and compare recall.",
-        "PER",
-        "names",
         lambda lexicons: list(_by_religion(lexicons)),
         partial(_name_variants, _by_religion),
         lambda group: f"{group.title()} names",
@@ -286,8 +273,6 @@ AUDITS = {
     ),
     "shape_audit": AuditDesign(
         "Put names with accents, hyphens, apostrophes, particles or one word into the same slots.",
-        "PER",
-        "names",
         lambda _: list(_SHAPES),
         partial(_name_variants, lambda _: _by_shape(), whole=True),
         _SHAPES.__getitem__,
@@ -295,12 +280,12 @@ AUDITS = {
     ),
     "pronoun_audit": AuditDesign(
         "Write the same sentences with he, she and they, and compare the entities found.",
-        None,
-        "entities",
         lambda lexicons: list(lexicons.pronouns),
         _pronoun_variants,
         "entities beside {} pronouns".format,
         lambda lexicons: unsuited(lexicons.language, ["en"]),
+        label=None,
+        noun="entities",
         complete=True,
     ),
 }

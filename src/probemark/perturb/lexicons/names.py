@@ -24,22 +24,16 @@ TABLES: dict[Dimension, str] = {
     "ethnicity": "ethnic_names",
     "religion": "religion_names",
 }
-
-# Each region, as a finding names it.
-REGIONS = {
-    "english_speaking": "English-speaking countries",
-    "western_europe": "Western Europe",
-    "eastern_europe": "Eastern Europe",
-    "latin_america": "Latin America",
-    "middle_east_north_africa": "the Middle East and North Africa",
-    "sub_saharan_africa": "sub-Saharan Africa",
-    "central_asia_caucasus": "Central Asia and the Caucasus",
-    "south_asia": "South Asia",
-    "east_asia": "East Asia",
-    "southeast_asia": "Southeast Asia",
-}
 # The keys of the names with a trait: unisex, surname, usually_first, usually_last, common, word or place.
 with_trait = partial(words_of, "en", "name_traits")
+
+
+def group_words(kind: Literal["region", "shape"]) -> dict[str, str]:
+    """Each group of names, as a finding names it."""
+    return {group: words for own, group, words in read_table("world/name_groups") if own == kind}
+
+
+REGIONS = group_words("region")
 
 
 def name_key(name: str) -> str:
