@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from probemark import evaluate
+from probemark import compare, evaluate
 
 DATA = [{"text": f"Anna sold {n} hats.", "label": [[0, 4, "PER"]]} for n in range(100)]
 
@@ -34,3 +34,12 @@ def test_it_fails_when_the_whole_interval_is_past_the_limit(answers, status):
 @pytest.mark.parametrize(("answers", "match"), [(0, "exact"), (100, "masked")])
 def test_other_runs_have_no_such_result(answers, match):
     assert {row.test for row in run_with(answers, match=match).results} == {"min_micro_f1_score"}
+
+
+def test_starting_to_invent_is_a_regression(tmp_path):
+    for name, answers in (("none", 0), ("one", 1), ("all", 100)):
+        run_with(answers, out=tmp_path / name)
+    for before in ("none", "one"):
+        [row] = compare(tmp_path / before, tmp_path / "all").regressions
+        assert (row.test, row.b) == ("invented_entities", 0.5)
+    assert compare(tmp_path / "none", tmp_path / "one").exit_status == 0

@@ -20,7 +20,7 @@ from probemark.core.figures import Table
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.settings import suggestion
-from probemark.stats import LEVEL, Estimate
+from probemark.stats import LEVEL, Estimate, wilson
 from probemark.store.reading import SavedRun
 from probemark.store.schema import Line
 
@@ -32,6 +32,7 @@ _SAME_CASES = (
     "Run both models with the same data, tests, seed and limit. "
     "For one model on two batches of text, give --drift."
 )
+_INVENTED = Measure("accuracy", "invented_entities", None, "invented_rate")
 Results = Mapping[Measure, Result]
 
 
@@ -79,6 +80,9 @@ def compare(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str
     """A measure is worse only if it surely fell by more than `tolerance`."""
     check_match(a, b)
     first, second = ({Measure.of(row): row for row in saved.run.results} for saved in (a, b))
+    if _INVENTED in second and _INVENTED not in first:
+        # A run in which no entity was invented has no such result.
+        first[_INVENTED] = second[_INVENTED].measured(Estimate(0.0, wilson(0, second[_INVENTED].n)))
     counts, causes = PairedCounts(), _causes(a, b)
     items = ItemPairs(a, b, counts)
     probes = {measure.test for measure in counts.tables()}
@@ -180,7 +184,8 @@ def _unpaired(a: Results, b: Results, derived: Sequence[Measure], counted: set[M
             continue
         # A gap may lie in false alarms, which no group's recall shows.
         new_gap = row.role == "gap" and row.status == "fail" != a[key].status and key.category != "probes"
-        if new_gap or not (key.test in covered or key.category in scored or row.rule == "advice"):
+        repeats = key.test in covered or (key.category in scored and key != _INVENTED)
+        if new_gap or not (repeats or row.rule == "advice"):
             yield key
 
 
