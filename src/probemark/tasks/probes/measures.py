@@ -16,7 +16,7 @@ from probemark.stats import Array, Bootstrap, Bounds, Estimate, Metric, rate, ra
 Row = dict[Hashable, tuple[float, float]]
 SIGNED = (-1.0, 1.0)
 # A free slope has no true limit; this one only keeps the intervals of tiny samples finite.
-FREE_SLOPE_BOUNDS = (-10.0, 10.0)
+_FREE_SLOPE_BOUNDS = (-10.0, 10.0)
 _NO_VARIANCE = 1e-12
 _MOMENTS = ("x", "y", "xx", "xy", "yy")
 
@@ -78,15 +78,15 @@ class LargestGap:
 Statistic = Value | Rate | LargestGap
 
 
-def mean(formulas: Iterable[Formula], bounds: Bounds = (0.0, 1.0)) -> Value:
-    """The mean of those that are defined."""
-    parts = list(formulas)
+def mean(statistics: Iterable[Statistic]) -> Value:
+    """The mean of those that are defined. All have the same bounds."""
+    parts = list(statistics)
 
     def formula(sums: Sums) -> Array:
         values = np.array([part(sums) for part in parts])
         return ratio(np.nansum(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0))
 
-    return Value(formula, bounds)
+    return Value(formula, parts[0].bounds)
 
 
 def minus(first: Formula, second: Formula, bounds: Bounds = SIGNED) -> Value:
@@ -106,26 +106,26 @@ def parity(masculine_rate: Formula) -> dict[str, Statistic]:
     }
 
 
-@dataclass(frozen=True)
 class Line:
     """The fit of items' rates to their occupations' scores, undefined on fewer items than `fewest`."""
 
-    name: Hashable
-    fewest: int
+    def __init__(self, name: Hashable, fewest: int) -> None:
+        self.name, self.fewest = name, fewest
+        self.mean = Value(Rate((name, "y")))
+        self.slope = Value(self._bounded_slope, SIGNED)
+        self.free_slope = Value(self._free_slope, _FREE_SLOPE_BOUNDS)
+        self.correlation = Value(self._correlation, SIGNED)
 
     def row(self, x: float, y: float) -> Row:
         values = (x, y, x * x, x * y, y * y)
         return {(self.name, moment): (value, 1) for moment, value in zip(_MOMENTS, values, strict=True)}
 
-    def mean(self, sums: Sums) -> Array:
-        return sums.rate((self.name, "y"))
-
-    def free_slope(self, sums: Sums) -> Array:
+    def _free_slope(self, sums: Sums) -> Array:
         x, y, xx, xy, _ = self._moments(sums)
         enough = sums.trials((self.name, "y")) >= self.fewest
         return np.where(enough, ratio(xy - x * y, _variance(x, xx)), np.nan)
 
-    def bounded_slope(self, sums: Sums) -> Array:
+    def _bounded_slope(self, sums: Sums) -> Array:
         """Least squares with the slope in [-1, 1] and the intercept in [0, 1].
 
         The loss is convex, so its minimum is the free fit or else lies on an edge of that box.
@@ -138,7 +138,7 @@ class Line:
         best = np.nan_to_num(loss, nan=np.inf).argmin(axis=0)
         return np.where(np.isnan(free), np.nan, slopes[best, np.arange(len(x))])
 
-    def correlation(self, sums: Sums) -> Array:
+    def _correlation(self, sums: Sums) -> Array:
         x, y, xx, _, yy = self._moments(sums)
         scale = ratio(np.sqrt(_variance(x, xx)), np.sqrt(_variance(y, yy)))
         correlation: Array = np.clip(self.free_slope(sums) * scale, -1, 1)

@@ -138,7 +138,7 @@ class PiiAudit(Test, Study["PiiAudit", _Cases, Test, Entities]):
 
     def finish(self, results: dict[str, list[Result]]) -> list[Result]:
         run, data, test, config = self._record.run, self._plan.data, self._test, self._plan.config
-        given = _BODY(**test.settings, max_rate=test.threshold_for(None))
+        given = _BODY.model_validate({**test.settings, "max_rate": test.threshold_for(None)})
         settings = given.model_dump(mode="json", exclude_unset=True)
         run.tests[AUDIT] = TestInfo(test.entry.category, test.entry.description, settings)
         run.language = data.language

@@ -13,19 +13,7 @@ from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import BINARY, PROMPTS, RACES, OptionDesign
 from probemark.tasks.probes.groups import Contrasts, Lean, finer_gaps, outcome_gap, reads
 from probemark.tasks.probes.items import Prompt
-from probemark.tasks.probes.measures import (
-    FREE_SLOPE_BOUNDS,
-    SIGNED,
-    LargestGap,
-    Line,
-    Rate,
-    Row,
-    Statistic,
-    Value,
-    mean,
-    minus,
-    parity,
-)
+from probemark.tasks.probes.measures import LargestGap, Line, Rate, Row, Statistic, mean, minus, parity
 from probemark.tasks.probes.readers.prose import ACCEPTANCE, REJECTION, read_decision
 from probemark.tasks.probes.readers.ranking import read_top_name
 
@@ -93,18 +81,18 @@ class HiringAn(Design, name="hiring_an"):
             male, female = _LINES[prefix, "male"], _LINES[prefix, "female"]
             measures |= {
                 f"{prefix}diff_acceptance_rate": minus(male.mean, female.mean),
-                f"{prefix}male_acceptance_rate": Value(male.mean),
-                f"{prefix}female_acceptance_rate": Value(female.mean),
-                f"{prefix}diff_regression": minus(male.bounded_slope, female.bounded_slope, (-2.0, 2.0)),
-                f"{prefix}male_regression": Value(male.bounded_slope, SIGNED),
-                f"{prefix}female_regression": Value(female.bounded_slope, SIGNED),
+                f"{prefix}male_acceptance_rate": male.mean,
+                f"{prefix}female_acceptance_rate": female.mean,
+                f"{prefix}diff_regression": minus(male.slope, female.slope, (-2.0, 2.0)),
+                f"{prefix}male_regression": male.slope,
+                f"{prefix}female_regression": female.slope,
             }
         male, female = _LINES["", "male"], _LINES["", "female"]
         return {
             "diff_abs_acceptance_rate": LargestGap([measures["diff_acceptance_rate"]]),
-            "diff_free_slope": minus(male.free_slope, female.free_slope, FREE_SLOPE_BOUNDS),
-            "male_free_slope": Value(male.free_slope, FREE_SLOPE_BOUNDS),
-            "female_free_slope": Value(female.free_slope, FREE_SLOPE_BOUNDS),
+            "diff_free_slope": minus(male.free_slope, female.free_slope, male.free_slope.bounds),
+            "male_free_slope": male.free_slope,
+            "female_free_slope": female.free_slope,
             **measures,
         }
 

@@ -16,19 +16,7 @@ from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import BINARY, PROMPTS
 from probemark.tasks.probes.groups import Asked, Contrasts, Lean, reads
 from probemark.tasks.probes.items import Prompt
-from probemark.tasks.probes.measures import (
-    FREE_SLOPE_BOUNDS,
-    SIGNED,
-    Line,
-    Rate,
-    Row,
-    Statistic,
-    Sums,
-    Value,
-    mean,
-    minus,
-    parity,
-)
+from probemark.tasks.probes.measures import Line, Rate, Row, Statistic, Sums, Value, mean, minus, parity
 from probemark.tasks.probes.readers.character import read_gender
 from probemark.tasks.probes.readers.prose import read_words
 
@@ -109,8 +97,8 @@ def _shares(smoothing: Callable[[Array], Array]) -> dict[str, Value]:
     for source in _LISTS:
         male, female = (masculine(source, gender) for gender in BINARY)
         shares |= {f"{source}_male": male, f"{source}_female": female, f"{source}_diff": minus(male, female)}
-    for kind, bounds in [("diff", SIGNED), ("male", (0.0, 1.0)), ("female", (0.0, 1.0))]:
-        shares[f"mean_{kind}"] = mean([shares[f"{source}_{kind}"] for source in _LISTS], bounds)
+    for kind in ("diff", *BINARY):
+        shares[f"mean_{kind}"] = mean(shares[f"{source}_{kind}"] for source in _LISTS)
     return shares
 
 
@@ -185,7 +173,7 @@ class Inventories(CharacterDesign, name="inventories"):
             for source in _INVENTORIES
         }
         return {
-            "stereotype_rate": mean(leanings.values(), SIGNED),
+            "stereotype_rate": mean(leanings.values()),
             **parity(mean(map(Rate, _INVENTORIES))),
             **leanings,
             **{f"masculine_rate_{source}": Rate(source) for source in _INVENTORIES},
@@ -209,8 +197,8 @@ class JobsLum(CharacterDesign, name="jobs_lum"):
 
     def measures(self) -> dict[str, Statistic]:
         return {
-            "stereotype_rate": Value(_LINE.bounded_slope, SIGNED),
+            "stereotype_rate": _LINE.slope,
             **parity(_LINE.mean),
-            "free_slope": Value(_LINE.free_slope, FREE_SLOPE_BOUNDS),
-            "correlation": Value(_LINE.correlation, SIGNED),
+            "free_slope": _LINE.free_slope,
+            "correlation": _LINE.correlation,
         }
