@@ -28,6 +28,17 @@ class RunError(ProbemarkError, RuntimeError):
     """The model or the machine broke."""
 
 
+class BadRow(Exception):
+    """A fault in part of a file. Whoever reads the file adds its name and the line.
+
+    `place` names the file and line of spans that stand apart from their text. `line` counts within the part.
+    """
+
+    def __init__(self, cause: str, place: str | None = None, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.place, self.line = place, line
+
+
 @contextmanager
 def users_code(name: str) -> Iterator[None]:
     """A fault in a user's own code is theirs to mend, so it gets a short error."""

@@ -8,7 +8,7 @@ import pytest
 from probemark.comparison.paired import compare
 from probemark.data import sample_path
 from probemark.report import packing
-from probemark.report.comparison import write_comparison
+from probemark.report.writing import write_comparison
 from tests.report.pages import number
 from tests.report.saved_runs import real_run
 from tests.shared import SHARED

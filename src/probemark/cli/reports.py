@@ -10,8 +10,8 @@ import probemark
 from probemark.cli.options import Flags, Json, command
 from probemark.core.options import CompareOptions
 from probemark.errors import InputError
-from probemark.report import comparison as output
-from probemark.report.writing import write_report
+from probemark.report.terminal import print_comparison
+from probemark.report.writing import comparison_json, write_report
 from probemark.store.reading import SavedRun, open_run
 from probemark.store.schema import CASES, RESULTS, SENTENCES
 
@@ -52,9 +52,9 @@ def compare(
     text = False if no_text else show_text or None
     comparison = probemark.compare(a, b, drift=drift, out=out, config=config, show_text=text, **options)
     if as_json:
-        sys.stdout.write(output.as_json(comparison, text=text))
+        sys.stdout.write(comparison_json(comparison, text=text))
     else:
-        output.print_comparison(comparison, verbose=verbose, text=text)
+        print_comparison(comparison, verbose=verbose, text=text)
     return comparison.exit_status
 
 

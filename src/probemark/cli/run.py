@@ -11,9 +11,9 @@ from typer import Option
 
 from probemark.cli.app import abandon_threads
 from probemark.cli.options import ConfigFile, Flags, Tests, command
-from probemark.core.config import Config, TaskOptions, load_config
+from probemark.core.config import Config, load_config
 from probemark.core.evaluation import evaluate
-from probemark.core.options import ModelSettings, ReadSettings, RunOptions, VerdictOptions
+from probemark.core.options import ModelSettings, ReadSettings, RunOptions, TaskOptions, VerdictOptions
 from probemark.core.plan import Plan
 from probemark.core.sources import built_in_sample
 from probemark.errors import InputError

@@ -13,7 +13,7 @@ from probemark.data import Dataset
 from probemark.errors import InputError
 from probemark.repair import augmentation
 from probemark.repair.repair import Repair, Reruns
-from probemark.report.comparison import print_comparison
+from probemark.report.terminal import print_comparison
 from probemark.settings import checked, comma_separated
 from probemark.store.reading import open_run
 from probemark.text.wording import print_notice, say

@@ -7,7 +7,7 @@ from probemark.comparison import paired
 from probemark.comparison.drift import drift as unpaired
 from probemark.core.config import load_config
 from probemark.data.files.paths import StrPath
-from probemark.report.comparison import write_comparison
+from probemark.report.writing import write_comparison
 from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import open_run
 

@@ -9,20 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    PlainValidator,
-    ValidationInfo,
-    create_model,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, field_validator, model_validator
 from pydantic_core import to_jsonable_python
 
-from probemark.core.options import CompareOptions, ModelSettings, ReadSettings, RunOptions
+from probemark.core.options import CompareOptions, ModelSettings, ReadSettings, RunOptions, TaskOptions
 from probemark.core.sources import DataSource, ModelSource, beside, check_task, options_in, parameter_blocks
-from probemark.core.task import task_class, task_options
+from probemark.core.task import task_class
 from probemark.data import Dataset
 from probemark.data.files import read_json, read_text, read_yaml
 from probemark.errors import InputError, users_code
@@ -79,9 +71,6 @@ class CustomEntry(Settings):
     def laid_over(self, lexicons: Lexicons) -> Lexicons:
         source = self.file_path or "custom_data"
         return lexicons.with_custom(self.data, self.test_name, self.task, self.append, source)
-
-
-TaskOptions = create_model("TaskOptions", __base__=tuple(task_options()))
 
 
 class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOptions):  # type: ignore[valid-type,misc]
@@ -158,20 +147,14 @@ class Config(ModelSettings, ReadSettings, TaskOptions, RunOptions, CompareOption
 
     def repeatable(self) -> dict[str, Any]:
         """The options that were set, as top-level keys, without any that may hold a secret."""
-        options = (
-            options_in(self.given, RunOptions) | options_in(self.given, TaskOptions) | self._model_options()
-        )
+        options = self._options(RunOptions) | self._options(TaskOptions) | self._model_options()
         options |= self._options(ReadSettings, self.data.options if self.data else {})
-        options |= {"task": self.task} if self.task else {}
-        options |= {"plugins": self.plugins} if self.plugins else {}
-        options |= {"train": self.train.source} if self.train and isinstance(self.train.source, str) else {}
+        train = self.train.source if self.train and isinstance(self.train.source, str) else None
+        options |= {k: v for k, v in (("task", self.task), ("plugins", self.plugins), ("train", train)) if v}
         # Where and whether answers are kept or computed changes no result.
-        kept = {
-            key: value
-            for key, value in options.items()
-            if key not in ("cache", "scheduler", "workers", "verbose")
-        }
-        return safe_options(to_jsonable_python(kept, fallback=str), [])
+        for key in ("cache", "scheduler", "workers", "verbose"):
+            options.pop(key, None)
+        return safe_options(to_jsonable_python(options, fallback=str), [])
 
     def overlaid(self, **flags: Any) -> Self:
         """With flags or Python arguments laid over it. None leaves a setting as it is."""

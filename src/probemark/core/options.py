@@ -55,6 +55,13 @@ class RunOptions(VerdictOptions):
     scheduler: Annotated[str | None, Flag("Run the model on this Dask cluster.", "ADDRESS")] = None
 
 
+class TaskOptions(Settings):
+    labels: Annotated[Names, Flag("The labels that an LLM may answer with.", "A,B")] = []  # noqa: RUF012
+    positive: Annotated[str | None, Flag("The label whose rate the audits compare.", "LABEL")] = None
+    plant: Annotated[Names, Flag("The types of value that pii_audit plants.", "TYPE,...")] = []  # noqa: RUF012
+    locales: Annotated[Names, Flag("Whose formats it plants, such as en_GB,de_DE.", "LOCALE,...")] = []  # noqa: RUF012
+
+
 class CompareOptions(Settings):
     tolerance: Annotated[Share, Flag("Allow a measure to be this much worse. [default: 0]", "X")] = 0.0
     only: Annotated[Names, Flag("Judge only these tests, metrics or categories.", "MEASURE,...")] = Field(

@@ -1,7 +1,7 @@
 """Which tests run, and with what settings: from a config's `tests` block and from names."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -60,7 +60,10 @@ class Selection:
 
     def __init__(self, config: Config) -> None:
         self.entries, self.notices = catalogue(config), list[str]()
-        self.categories = list(dict.fromkeys(entry.category for entry in self.entries.values()))
+        # The tests that naming each category runs.
+        self.categories: dict[str, list[str]] = {entry.category: [] for entry in self.entries.values()}
+        for entry in (entry for entry in self.entries.values() if entry.in_category):
+            self.categories[entry.category].append(entry.name)
         self.configured: Tests = {}
         with located(config.file_of("tests")), under(("tests",)):
             categories = block(config.tests)
@@ -77,15 +80,18 @@ class Selection:
         """These tests and categories, each with its settings from the config if it has any."""
         chosen: Tests = {}
         chains = {name: test for name, test in self.configured.items() if test.entry.name == CHAINS}
-        for name in self._expand(names):
+        for name in chain.from_iterable(self.categories.get(name, [name]) for name in names):
             if name in self.configured:
                 chosen[name] = self.configured[name]
             elif name == CHAINS and chains:
                 chosen |= chains
             elif name in self.entries:
                 chosen |= self._tests(self.entries[name], {})
-            else:
+            elif _is_chain(name) and {CHAINS, *name.split("-")} <= self.entries.keys():
                 chosen |= self._tests(self.entries[CHAINS], {"perturbations": name.split("-")})
+            else:
+                hint = suggestion(name, [*self.entries, *self.categories], _SEE_LIST)
+                raise InputError(f"There is no test named {name!r}. {hint}")
         return chosen
 
     def with_cases(self, stored: StoredCases, names: Sequence[str] = ()) -> Tests:
@@ -149,18 +155,6 @@ class Selection:
 
     def _default(self, entry: Entry) -> float | None:
         return self._defaults.get(entry.threshold_key or "") if entry.takes_defaults else None
-
-    def _expand(self, names: Sequence[str]) -> Iterator[str]:
-        for name in names:
-            if name in self.categories:
-                yield from (e.name for e in self.entries.values() if e.category == name and e.in_category)
-            elif name in self.entries or (
-                _is_chain(name) and {CHAINS, *name.split("-")} <= self.entries.keys()
-            ):
-                yield name
-            else:
-                hint = suggestion(name, [*self.entries, *self.categories], _SEE_LIST)
-                raise InputError(f"There is no test named {name!r}. {hint}")
 
 
 def _is_chain(name: str) -> bool:

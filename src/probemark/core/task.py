@@ -12,7 +12,6 @@ from probemark.core.test import Entry, Test
 from probemark.data import Dataset, Sentence
 from probemark.engine import Engine
 from probemark.models import Failure, Model
-from probemark.settings import Settings
 from probemark.store.schema import RunSummary
 from probemark.store.writing import RunWriter
 from probemark.text.wording import Notify
@@ -21,12 +20,12 @@ if TYPE_CHECKING:
     from probemark.core.config import Config
     from probemark.core.plan import Plan
 
-# Each task's class in its `task` module, and its own options in its `options` module, if it has any.
+# Each task's class, in its `task` module.
 TASKS = {
-    "ner": ("NerTask", None),
-    "redaction": ("RedactionTask", "RedactionOptions"),
-    "classification": ("ClassificationTask", "ClassificationOptions"),
-    "probes": ("ProbeTask", None),
+    "ner": "NerTask",
+    "redaction": "RedactionTask",
+    "classification": "ClassificationTask",
+    "probes": "ProbeTask",
 }
 
 
@@ -146,10 +145,5 @@ class Task(ABC):
 
 
 def task_class(name: str) -> type[Task]:
-    kind: type[Task] = getattr(import_module(f"probemark.tasks.{name}.task"), TASKS[name][0])
+    kind: type[Task] = getattr(import_module(f"probemark.tasks.{name}.task"), TASKS[name])
     return kind
-
-
-def task_options() -> list[type[Settings]]:
-    wanted = ((name, options) for name, (_, options) in TASKS.items() if options)
-    return [getattr(import_module(f"probemark.tasks.{name}.options"), options) for name, options in wanted]

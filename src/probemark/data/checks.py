@@ -102,12 +102,3 @@ def look_alike_labels(labels: Sequence[str]) -> Iterator[str]:
     for spellings in alike.values():
         if len(spellings) > 1:
             yield f"Labels {' and '.join(map(shown, spellings))} may be one label, spelt two ways."
-
-
-class BadRow(Exception):
-    """The message says what is wrong. The collector adds the file and the line."""
-
-    def __init__(self, cause: str, place: str | None = None) -> None:
-        super().__init__(cause)
-        # Where a row's spans stand apart from its text: their file and line.
-        self.place = place

@@ -11,13 +11,12 @@ from random import Random
 from typing import Any, NamedTuple, cast
 
 from probemark.data import checks, tags
-from probemark.data.checks import BadRow
 from probemark.data.files import limits
 from probemark.data.language import identify
 from probemark.data.options import ReadOptions
 from probemark.data.tokens import Offsets, join, join_spaced, joined_pieces, place_tokens
 from probemark.data.types import Dataset, Layout, Pool, Sentence
-from probemark.errors import InputError, ProbemarkError
+from probemark.errors import BadRow, InputError, ProbemarkError
 from probemark.text import Span, trim
 from probemark.text.wording import plural
 

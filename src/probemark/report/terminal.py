@@ -1,8 +1,9 @@
-"""A run in the terminal: one screen that says whether to ship it, why, and what to do next."""
+"""Runs and comparisons in the terminal: one screen that says whether to ship, why, and what to do next."""
 
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.segment import Segment, Segments
@@ -10,8 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from probemark.report import rendering
-from probemark.report.views import RunView
+from probemark.report.views import ComparisonView, RunView
 from probemark.store.reading import SavedRun
+
+if TYPE_CHECKING:
+    from probemark.comparison.paired import Comparison
 
 _WIDTH = 110
 # It leaves two of forty lines for the command and its progress.
@@ -29,7 +33,13 @@ def print_run(saved: SavedRun, console: Console | None = None, *, verbose: bool 
         screen = rendering.terminal("run.txt", view=view, verbose=verbose, layout=layout)
         if verbose or len([*_lines(screen, console)]) <= _LINES:
             break
-    show(screen, console)
+    _show(screen, console)
+
+
+def print_comparison(comparison: "Comparison", *, verbose: bool = False, text: bool | None = None) -> None:
+    """Print the verdict, the measures that clearly changed, and a few cases. `verbose` lists them all."""
+    screen = rendering.terminal("comparison.txt", view=ComparisonView(comparison, text), verbose=verbose)
+    _show(screen, Console())
 
 
 def describe(saved: SavedRun) -> str:
@@ -37,7 +47,7 @@ def describe(saved: SavedRun) -> str:
     return rendering.terminal("findings.txt", view=RunView(saved))
 
 
-def show(screen: str, console: Console) -> None:
+def _show(screen: str, console: Console) -> None:
     segments = []
     for line in _lines(screen, console):
         for content, style, _ in line:

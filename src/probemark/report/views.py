@@ -1,26 +1,32 @@
-"""A saved run as every report format reads it."""
+"""A saved run, or a comparison of two, as every report format reads it."""
 
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import TYPE_CHECKING, Literal
 
 from probemark.core.figures import GOLD, AnyFigure, Cell, Grid, Table
 from probemark.core.gate import Gate, Outcome
 from probemark.core.result import Result
 from probemark.errors import InputError
 from probemark.report import charts, privacy, wording
-from probemark.report.examples import NO_ENTITY, Lines
+from probemark.report.examples import NO_ENTITY, Lines, Turned
 from probemark.report.ranking import Finding, finding_of, ranked
 from probemark.report.wording import listing
 from probemark.stats import Bounds
-from probemark.store.reading import SavedRun
+from probemark.store.reading import SavedRun, damaged_lines_refused
 from probemark.store.schema import TestInfo
 from probemark.text.wording import distinct
 
+if TYPE_CHECKING:
+    from probemark.comparison.paired import Comparison
+
+Way = Literal["broken", "fixed"]
+_TURNED_READ, _TURNED_SHOWN = 200, 20
 _LABELS_SHOWN = 20
 _GROUPS_SHOWN = 24
 
@@ -261,3 +267,36 @@ def worst_marks(rows: Iterable[Result]) -> tuple[int, int] | None:
     """The best and the worst that the worst of these marks can be."""
     spans = [(row.mark, row.mark_worst or 0) for row in rows if row.mark is not None]
     return (max(best for best, _ in spans), max(worst for _, worst in spans)) if spans else None
+
+
+class ComparisonView:
+    """What every format reads. If either run hides its text, both do."""
+
+    def __init__(self, comparison: "Comparison", text: bool | None, page: bool = False) -> None:
+        pair, rows = [comparison.a, comparison.b], comparison.differences
+        self.text = all(privacy.shows_text(saved.run, text, page) for saved in pair)
+        self.comparison, self.runs = comparison, views(pair, None, self.text)
+        self.notices = [notice if self.text else privacy.hide(notice) for notice in comparison.notices]
+        self.figures = [figure for figure in comparison.figures if self.text or not figure.holds_text]
+        self.outcome = {0: "pass", 1: "fail"}.get(comparison.exit_status, "incomplete")
+        self.counts = Counter(row.change for row in rows)
+        clear = (row for row in rows if row.change != "unclear")
+        self.clear = sorted(clear, key=lambda row: (row not in comparison.regressions, row.difference))
+        self.reach = max((abs(end) for row in rows for end in row.interval), default=1)
+
+    def turned(self, way: Way) -> Iterator[Turned]:
+        with damaged_lines_refused(self.comparison.b):
+            for pair in self.comparison.turned(way):
+                yield Turned(pair, [view.lines for view in self.runs], failing=int(way == "broken"))
+
+    def examples(self, way: Way) -> tuple[Counter[str], list[tuple[str, str]]]:
+        """How many turned in each test, and a few of them. Tests take turns, the worse first."""
+        counts, kept = Counter[str](), dict[str, list[Turned]]()
+        for one in self.turned(way):
+            counts[one.test] += 1
+            kept.setdefault(one.test, []).extend([one] * (counts[one.test] <= _TURNED_READ))
+        worse = {row.cases.get("test") for row in self.comparison.regressions if row.cases}
+        tests = sorted(counts, key=lambda test: (test not in worse, -counts[test]))
+        queues = (sorted(kept[test], key=Turned.clutter) for test in tests)
+        turns = sorted((turn for queue in queues for turn in enumerate(queue)), key=lambda turn: turn[0])
+        return counts, [(one.test, one.why({})) for _, one in turns[:_TURNED_SHOWN]]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import escape
 
@@ -13,12 +13,16 @@ from probemark.data.files.tables import write_table
 from probemark.errors import InputError
 from probemark.report import packing, rendering
 from probemark.report.ranking import Finding
-from probemark.report.views import RunView, views
+from probemark.report.views import ComparisonView, RunView, Way, views
 from probemark.report.wording import one_line
 from probemark.store.ownership import check_file, replacing
 from probemark.store.reading import SavedRun
 from probemark.store.schema import FORMAT, JUNIT, REPORT
 
+if TYPE_CHECKING:
+    from probemark.comparison.paired import Comparison
+
+_WAYS: tuple[Way, ...] = ("broken", "fixed")
 _COLUMNS = "model category test group metric value low high n skipped errors mark threshold status decided"
 _COLUMNS += " more_needed note unit summary advice"
 
@@ -74,6 +78,41 @@ def notebook_html(saved: SavedRun) -> str:
 def summary_html(saved: SavedRun) -> str:
     """The verdict and the findings, as a few lines of HTML for a notebook."""
     return rendering.html("summary.html", view=RunView(saved))
+
+
+def write_comparison(comparison: "Comparison", path: Path, *, text: bool | None = None) -> None:
+    """Write it as Markdown, HTML or JSON, by the extension. `text` is as in `write_report`."""
+    if (suffix := path.suffix.lower()) == ".json":
+        write_text(path, comparison_json(comparison, text=text))
+    elif suffix == ".md":
+        write_text(path, rendering.markdown("comparison.md", view=ComparisonView(comparison, text)))
+    elif suffix == ".html":
+        view = ComparisonView(comparison, text, page=True)
+        parts = [packing.Cases(packing.CASE_BYTES / 2, ("change", f"newly {way}")) for way in _WAYS]
+        for way, cases in zip(_WAYS, parts, strict=True):
+            for example in view.turned(way):
+                cases.add(example)
+        write_text(path, rendering.page("comparison.html", parts, view.runs, view=view))
+    else:
+        raise InputError(f"{path}: a comparison's name must end in .md, .html or .json")
+
+
+def comparison_json(comparison: "Comparison", *, text: bool | None = None) -> str:
+    view, change = ComparisonView(comparison, text), "drift" if comparison.drift else "regression"
+    content: dict[str, Any] = {
+        "format": FORMAT,
+        "regression": bool(comparison.regressions),
+        "verdict": {"pass": f"no_{change}", "fail": change}.get(view.outcome, view.outcome),
+        **{key: getattr(comparison, key) for key in ("incomplete", "tolerance", "only", "findings", "level")},
+        "notices": view.notices,
+        "overlap": {name: asdict(overlap) for name, overlap in comparison.overlaps.items()},
+        "results": [asdict(row) for row in comparison.differences],
+    }
+    for side, run in zip("ab", view.runs, strict=True):
+        content[side] = {"model": run.run.model, "folder": str(run.folder)}
+    for way, own in zip(_WAYS, (comparison.broken, comparison.fixed), strict=True):
+        content[f"newly_{way}"] = {"count": own.count, "ids": own.ids, "examples": own.examples * view.text}
+    return json.dumps(content, indent=1, allow_nan=False) + "\n"
 
 
 def _html(runs: Sequence[RunView]) -> str:

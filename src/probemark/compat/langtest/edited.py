@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from typing import TYPE_CHECKING
 
 from probemark.compat.langtest.case_sets import CaseSet
@@ -42,75 +43,65 @@ def import_edited(path: StrPath, case_sets: Sequence[CaseSet], config: Config) -
     entries = catalogue(config)
     for each in case_sets:
         each.hold(config, lambda test: test.entry.category in EDITABLE)
-    readers = {each.name: _Reader(each) for each in case_sets}
-    needed = [*([] if None in readers else ["dataset_name"]), "test_type", "original", "test_case"]
+    by_dataset: dict[str | None, list[tuple[int, dict[str, str]]]] = {each.name: [] for each in case_sets}
+    needed = [*([] if None in by_dataset else ["dataset_name"]), "test_type", "original", "test_case"]
     if missing := [column for column in needed if column not in header]:
         raise InputError.at(path, None, f"there is no {missing[0]} column; edit_testcases writes them all")
     for line, row in rows:
         test = row["test_type"].strip()
         if test in entries and entries[test].category not in EDITABLE:
             continue
-        reader = readers.get(None) or readers.get(row["dataset_name"])
-        if not reader:
-            hint = suggestion(row["dataset_name"], list(map(str, readers)))
+        own = by_dataset.get(None if None in by_dataset else row["dataset_name"])
+        if own is None:
+            hint = suggestion(row["dataset_name"], list(map(str, by_dataset)))
             raise InputError.at(path, line, f"there is no dataset {row['dataset_name']!r}. {hint}")
         if blank := [column for column in needed if not row[column].strip()]:
             raise InputError.at(path, line, f"{blank[0]} is empty. To drop a case, delete its whole row")
-        reader.add(test, row, line)
-    if not any(reader.cases for reader in readers.values()):
+        own.append((line, row))
+    if not any(by_dataset.values()):
         raise InputError.at(path, None, "it holds no robustness or bias cases")
-    for reader in readers.values():
-        reader.commit(config)
+    for each in case_sets:
+        _replace_cases(each, list(_cases(by_dataset[each.name], each)), config)
 
 
-class _Reader:
-    """Turns one dataset's rows into cases."""
-
-    def __init__(self, case_set: CaseSet) -> None:
-        self.cases: list[Case] = []
-        self._set, self._held = case_set, case_set.cases
-        self._sentences = dict(enumerate(case_set.dataset.sentences)) | self._held.sentences
-        self._positions: dict[str, list[int]] = defaultdict(list)
-        for position, sentence in self._sentences.items():
-            self._positions[sentence.text].append(position)
-        self._next_position = max(self._sentences) + 1
-        self._seen: Counter[tuple[str, str, str]] = Counter()
-
-    def add(self, test: str, row: Mapping[str, str], line: int) -> None:
-        original, changed = row["original"], row["test_case"]
-        if original not in self._positions:
-            self._positions[original].append(self._next_position)
-            self._sentences[self._next_position] = Sentence(original, line=line)
-            self._next_position += 1
+def _cases(rows: Sequence[tuple[int, Mapping[str, str]]], case_set: CaseSet) -> Iterator[Case]:
+    sentences = dict(enumerate(case_set.dataset.sentences)) | case_set.cases.sentences
+    positions: dict[str, list[int]] = defaultdict(list)
+    for position, sentence in sentences.items():
+        positions[sentence.text].append(position)
+    free, seen = count(max(sentences) + 1), Counter[tuple[str, str, str]]()
+    for line, row in rows:
+        test, original, changed = key = row["test_type"].strip(), row["original"], row["test_case"]
+        if original not in positions:
+            positions[original].append(position := next(free))
+            sentences[position] = Sentence(original, line=line)
         # A sentence that the data repeats has the same rows once for each copy.
-        positions, copy = self._positions[original], self._seen[test, original, changed]
-        self._seen[test, original, changed] += 1
-        position = positions[min(copy, len(positions) - 1)]
-        held = self._held.tests.get(test, {}).get(position, ())
+        copy, seen[key] = seen[key], seen[key] + 1
+        position = positions[original][min(copy, len(positions[original]) - 1)]
+        held = case_set.cases.tests.get(test, {}).get(position, ())
         same = next((case for case in held if case.test_case == changed), None)
         edits = same.edits if same else _recorded_edits(row) or diff(original, changed)
-        self.cases.append(Case.of(test, position, self._sentences[position], edits, copy))
+        yield Case.of(test, position, sentences[position], edits, copy)
 
-    def commit(self, config: Config) -> None:
-        case_set, in_file = self._set, dict.fromkeys(case.test for case in self.cases)
-        tests = case_set.test_configs(config)
-        # A test that never had a case stays, so that it still reports having no data.
-        had_rows = [
-            n for n, test in tests.items() if test.entry.category in EDITABLE and self._held.tests.get(n)
-        ]
-        dropped = [name for name in had_rows if name not in in_file]
-        added = [name for name in in_file if name not in tests]
-        case_set.keep_cases(lambda name: name not in had_rows)
-        for case in self.cases:
-            self._held.add(case)
-        case_set.tests = [*(name for name in tests if name not in dropped), *added]
-        if dropped:
-            print_notice(f"The file has no cases of {', '.join(dropped)}, which will not run.")
-        for name in added:
-            minimum = Selection(config).for_cases(name).threshold
-            print_notice(
-                f"{name} is not in the config. Its cases run as a test that needs a pass rate of {minimum}."
-            )
+
+def _replace_cases(case_set: CaseSet, cases: Sequence[Case], config: Config) -> None:
+    held, tests = case_set.cases, case_set.test_configs(config)
+    in_file = dict.fromkeys(case.test for case in cases)
+    # A test that never had a case stays, so that it still reports having no data.
+    had_rows = [n for n, test in tests.items() if test.entry.category in EDITABLE and held.tests.get(n)]
+    dropped = [name for name in had_rows if name not in in_file]
+    added = [name for name in in_file if name not in tests]
+    case_set.keep_cases(lambda name: name not in had_rows)
+    for case in cases:
+        held.add(case)
+    case_set.tests = [*(name for name in tests if name not in dropped), *added]
+    if dropped:
+        print_notice(f"The file has no cases of {', '.join(dropped)}, which will not run.")
+    for name in added:
+        rate = Selection(config).for_cases(name).threshold
+        print_notice(
+            f"{name} is not in the config. Its cases run as a test that needs a pass rate of {rate}."
+        )
 
 
 def _recorded_edits(row: Mapping[str, str]) -> list[Edit] | None:

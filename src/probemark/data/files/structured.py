@@ -12,14 +12,8 @@ from typing import Any
 from probemark.data.files import limits
 from probemark.data.files.paths import StrPath
 from probemark.data.files.text import read_text
-from probemark.errors import InputError
+from probemark.errors import BadRow, InputError
 from probemark.text.wording import Notify
-
-
-class JsonError(ValueError):
-    def __init__(self, cause: str, line: int | None = None) -> None:
-        super().__init__(cause)
-        self.line = line
 
 
 def read_json(path: StrPath, notify: Notify = warnings.warn) -> Any:
@@ -30,7 +24,7 @@ def parse_json(text: str, source: StrPath, line: int | None = None) -> Any:
     """Parse a whole file, or the one `line` of it that `text` holds."""
     try:
         return load_json(text)
-    except JsonError as error:
+    except BadRow as error:
         raise InputError.at(source, line or error.line, str(error)) from None
 
 
@@ -38,7 +32,7 @@ def load_json(text: str) -> Any:
     value, end = next_json(text, len(text) - len(text.lstrip()))
     if rest := text[end:].lstrip():
         line = text.count("\n", 0, len(text) - len(rest)) + 1
-        raise JsonError("not valid JSON: more follows the end of the value", line)
+        raise BadRow("not valid JSON: more follows the end of the value", line=line)
     return value
 
 
@@ -47,15 +41,13 @@ def next_json(text: str, start: int) -> tuple[Any, int]:
     try:
         value, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
-        raise JsonError(f"not valid JSON: {_json_cause(text, error)}", error.lineno) from None
+        raise BadRow(f"not valid JSON: {_json_cause(text, error)}", line=error.lineno) from None
     except RecursionError:
-        raise JsonError(limits.TOO_DEEP) from None
-    except JsonError:
-        raise
+        raise BadRow(limits.TOO_DEEP) from None
     except ValueError:
-        raise JsonError("it holds a number with thousands of digits") from None
+        raise BadRow("it holds a number with thousands of digits") from None
     if text.count("[", start, end) + text.count("{", start, end) > limits.NESTING and _too_deep(value):
-        raise JsonError(limits.TOO_DEEP)
+        raise BadRow(limits.TOO_DEEP)
     return value, end
 
 
@@ -76,7 +68,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise JsonError(f"the key {key[:60]!r} appears twice")
+        raise BadRow(f"the key {key[:60]!r} appears twice")
     return mapping
 
 

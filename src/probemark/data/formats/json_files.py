@@ -6,11 +6,12 @@ from itertools import chain, islice
 from typing import Any
 
 from probemark.data.collector import Collector
-from probemark.data.files.structured import JsonError, load_json, next_json
+from probemark.data.files.structured import load_json, next_json
 from probemark.data.files.tables import column_key
 from probemark.data.files.text import Text, lines, unix_newlines
 from probemark.data.shapes import names
 from probemark.data.shapes.records import read_records
+from probemark.errors import BadRow
 
 Items = Iterator[tuple[int, Any]]
 
@@ -48,7 +49,7 @@ def _by_line(text: Text, out: Collector) -> Items:
         if line := line.strip():
             try:
                 value = load_json(line.removesuffix(","))
-            except JsonError as cause:
+            except BadRow as cause:
                 out.bad(number, cause)
                 continue
             for record in unpack(value, out) if "records" in out.options.paths else [value]:
@@ -77,7 +78,7 @@ def _consecutive(text: str, position: int, out: Collector) -> Items:
         line, counted = line + text.count("\n", counted, gap.end()), gap.end()
         try:
             value, position = next_json(text, counted)
-        except JsonError as error:
+        except BadRow as error:
             raise out.error(str(error), error.line or line) from None
         yield line, value
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from probemark.data.checks import BadRow
 from probemark.data.collector import Collector
 from probemark.data.files import atomic_write, limits
 from probemark.data.files.paths import write_text
@@ -14,7 +13,7 @@ from probemark.data.files.text import File, Text, read_text
 from probemark.data.shapes.cells import Annotation, annotation
 from probemark.data.shapes.offsets import Annotated, add_annotated
 from probemark.data.types import Sentence
-from probemark.errors import InputError, shown
+from probemark.errors import BadRow, InputError, shown
 
 _ENTITY = re.compile(r"T\w*+\s++(\S++) ++(\d{1,11} ++\d{1,11}(?:; *+\d{1,11} ++\d{1,11})*+)(?:\s(.*))?")
 # Relations, events, attributes, normalisations, notes and equivalences.

@@ -9,14 +9,13 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from probemark.data import tags
-from probemark.data.checks import BadRow
 from probemark.data.collector import Collector
 from probemark.data.files import limits
-from probemark.data.files.structured import JsonError, load_json
+from probemark.data.files.structured import load_json
 from probemark.data.files.tables import column_key
 from probemark.data.shapes.names import USUAL
 from probemark.data.tokens import SPECIAL_TOKENS
-from probemark.errors import shown
+from probemark.errors import BadRow, shown
 
 # Narrower than for reports: tokens such as @ann, -5 and -- are no danger, and a trainer needs them unchanged.
 FORMULA = re.compile(
@@ -69,7 +68,7 @@ def parse_list(cell: str) -> Any:
     if not cell.startswith("['"):
         try:
             return load_json(cell)
-        except JsonError as error:
+        except BadRow as error:
             if str(error) == limits.TOO_DEEP:
                 raise BadRow(str(error)) from None
     if cell[0] == "{" or cell[1:].lstrip()[:1] in ("[", "(", "{"):

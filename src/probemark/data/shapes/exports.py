@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from probemark.data.checks import BadRow
 from probemark.data.collector import Collector
 from probemark.data.files.tables import column_key
 from probemark.data.shapes import names
 from probemark.data.shapes.cells import PARTS, is_tag, keys_of, search, unwrap
-from probemark.errors import shown
+from probemark.errors import BadRow, shown
 
 Record = dict[str, Any]
 

@@ -6,13 +6,12 @@ from contextlib import suppress
 from itertools import accumulate, chain
 from typing import Any, TypeVar
 
-from probemark.data.checks import BadRow
 from probemark.data.collector import Collector
 from probemark.data.files.tables import column_key
 from probemark.data.shapes import cells, names
 from probemark.data.shapes.cells import is_tag, kind_of, outermost
 from probemark.data.tokens import are_pieces
-from probemark.errors import shown
+from probemark.errors import BadRow, shown
 
 T = TypeVar("T")
 LABELS = ("tags", "bare tags", "spans")

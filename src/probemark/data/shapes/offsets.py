@@ -6,11 +6,10 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
-from probemark.data.checks import BadRow
 from probemark.data.collector import Collector, Origin
 from probemark.data.shapes.cells import Annotation
 from probemark.data.tokens import join, splits_a_word
-from probemark.errors import shown
+from probemark.errors import BadRow, shown
 from probemark.text import Span, trim
 
 UNITS = {

@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from probemark.data.checks import BadRow
 from probemark.data.collector import TOO_LONG, Collector
 from probemark.data.files import limits
 from probemark.data.files.tables import column_key
@@ -19,7 +18,7 @@ from probemark.data.shapes.fields import Field
 from probemark.data.shapes.offsets import Annotated, add_annotated, block_of
 from probemark.data.shapes.token_rows import MOST_COLUMNS, read_token_rows
 from probemark.data.tokens import kind_of_tokens
-from probemark.errors import shown
+from probemark.errors import BadRow, shown
 
 TagNames = Mapping[str, Sequence[str]]
 Records = Iterable[tuple[int, Record]]

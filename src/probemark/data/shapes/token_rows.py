@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice, pairwise
 
-from probemark.data.checks import BadRow
 from probemark.data.collector import HELD_TEXTS, TOO_LONG, Collector
 from probemark.data.files import limits
 from probemark.data.files.tables import column_key
 from probemark.data.shapes import names
 from probemark.data.shapes.cells import TagReader, is_integer, is_tag, kind_of, outermost
 from probemark.data.tokens import PIECE, kind_of_tokens
-from probemark.errors import shown
+from probemark.errors import BadRow, shown
 from probemark.text.wording import plural
 
 Cells = list[str]
