@@ -9,6 +9,7 @@ from typing import Any
 
 from probemark.report.wording import listing, one_line, plural, quote, shorten
 from probemark.store.schema import EditJson, FailureLine, SpanJson
+from probemark.text import Edit, apply_edits
 from probemark.text.matching import Match
 
 KINDS = {"label_changed": "label changed", "boundary_moved": "boundary moved"}
@@ -109,13 +110,9 @@ def look_alikes(text: str, edits: Sequence[EditJson]) -> str:
 
 def rewritten(text: str, edits: Sequence[EditJson], start: int, end: int) -> str:
     """`text[start:end]` with the edits that lie within it."""
-    parts = []
     first, last = bisect_left(edits, start, key=itemgetter(0)), bisect_right(edits, end, key=itemgetter(0))
-    for edit in edits[first:last]:
-        if edit[1] <= end:
-            parts += [text[start : edit[0]], edit[2]]
-            start = edit[1]
-    return "".join(parts) + text[start:end]
+    within = (Edit(a - start, b - start, new) for a, b, new, *_ in edits[first:last] if b <= end)
+    return apply_edits(text[start:end], within)
 
 
 def _cause(changes: list[tuple[str, str]], changed: str, only: str = "") -> str:

@@ -1,10 +1,11 @@
 """A text with its marks, cut to the passages that matter."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from probemark.text import Span
-from probemark.text.masks import Mask
+from probemark.text.masks import Mask, merged
 
 _LONGEST_WHOLE = 900
 _AROUND = 160
@@ -64,11 +65,13 @@ def _excerpt(whole: MarkedText, places: Iterable[int]) -> MarkedText:
     """A long text keeps only what lies around the first few places."""
     if len(whole.text) <= _LONGEST_WHOLE:
         return whole
-    text, done = "", 0
+    text, done, length, reach = "", 0, len(whole.text), 3 * _AROUND + 1
+    runs = merged(Span(place, place + reach, "") for place in [*islice(places, _PASSAGES)] or [0])
+    windows = [(max(0, start - _AROUND), min(length, end - reach + _AROUND)) for start, end, _ in runs]
     cuts: list[tuple[int, int]] = []
     given: tuple[Sequence[Any], ...] = (whole.entities, whole.edits, whole.leaks)
     marks: tuple[list[Any], ...] = ([], [], [])
-    for first, last in [*_windows(places, len(whole.text)), (len(whole.text), len(whole.text))]:
+    for first, last in [*windows, (length, length)]:
         if first > done:
             cuts.append((len(text), first - done))
             text += "…"
@@ -81,14 +84,3 @@ def _excerpt(whole: MarkedText, places: Iterable[int]) -> MarkedText:
             ]
         text, done = text + whole.text[first:last], last
     return MarkedText(whole.heading, text, marks[0], marks[1], marks[2], cuts)
-
-
-def _windows(places: Iterable[int], length: int) -> Iterator[Range]:
-    first, *others = sorted(place for place, _ in zip(places, range(_PASSAGES), strict=False)) or [0]
-    last = first
-    for place in others:
-        if place - last > 3 * _AROUND:
-            yield max(0, first - _AROUND), last + _AROUND
-            first = place
-        last = place
-    yield max(0, first - _AROUND), min(length, last + _AROUND)

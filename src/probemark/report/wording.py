@@ -48,10 +48,7 @@ def capital(text: str) -> str:
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    if value is None:
-        return ""
-    text = f"{value:,.{digits}f}"
-    return text.lstrip("-") if not text.strip("-0.,") else text
+    return "" if value is None else f"{value:z,.{digits}f}"
 
 
 def row_name(row: Result) -> str:
