@@ -15,7 +15,7 @@ from probemark.models import Failure, ModelOptions
 from probemark.models.base import Reply
 from probemark.models.fields import ReplyFields
 from probemark.models.labels import Prediction, read_prediction
-from probemark.tasks.classification.task import classifier_model
+from probemark.models.registry import adapter
 from probemark.tasks.probes.readers.choice import read_label
 from tests.generators.apis import completion, prompt_of
 from tests.generators.conftest import no_real_keys, server  # noqa: F401
@@ -260,7 +260,7 @@ def test_spacy_saved_and_loaded(tmp_path):
     nlp.initialize()
     nlp.to_disk(tmp_path)
     for model in (f"spacy:{tmp_path}", nlp):
-        [answer] = ask(classifier_model(model, ModelOptions(), []), ["Good."])
+        [answer] = ask(adapter("classifier", model, ModelOptions(), None), ["Good."])
         assert answer.scores == pytest.approx(nlp("Good.").cats)
 
 

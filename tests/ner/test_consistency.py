@@ -117,7 +117,7 @@ LEXICONS = Lexicons()
 def test_edits_rebuild_the_case_and_a_perfect_model_never_fails(sentence, seed):
     maker = CaseMaker(Dataset("data", [sentence, OTHERS]), LEXICONS, seed)
     for name in BUILT_IN + CHAINS:
-        for case in maker.perturb(PerturbationTest.of(name, {"count": 2}), 0, sentence):
+        for case in maker.perturb(PerturbationTest.of(name, {"parameters": {"count": 2}}), 0, sentence):
             assert apply_edits(sentence.text, case.edits) == case.test_case != sentence.text
             assert [span.label for span in case.gold] == [span.label for span in sentence.entities]
             assert judge(case, sentence.entities, case.gold).passed, name
@@ -169,7 +169,8 @@ def test_a_shrunk_case_still_fails_and_needs_every_edit(words):
 
     if not (whole := judged(edits)).passed:
         failed = (original(sentence, fussy(sentence.text)), whole)
-        [(minimal, failure)] = shrink([failed], lambda texts: [fussy(text) for text in texts])
+        shrink([failed], lambda texts: [fussy(text) for text in texts])
+        minimal, failure = whole.shrunk
         assert failure == whole.failures[0]
         assert failure in judged(minimal).failures
         for at in range(len(minimal)):

@@ -140,7 +140,7 @@ def test_labels_that_differ_by_convention(data, label, own):
 def test_a_label_map_key_that_the_model_never_gives_is_pointed_out():
     aligner = LabelAligner(["LOC", "ORG"], {"NROP": "ORG", "FAC": "LOC"})
     assert [aligner("NORP"), aligner("FAC")] == [None, "LOC"]
-    assert "names NROP, which the model never gave. Its labels: FAC, NORP." in aligner.notices()[-1]
+    assert "names NROP, which the model never gave. Its labels: FAC, NORP." in [*aligner.notices()][-1]
 
 
 def test_label_map_overrides_convention():

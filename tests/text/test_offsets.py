@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from probemark.data import Sentence
+from probemark.perturb.cases import carry_gold
 from probemark.text import Edit, OffsetMap, Span, apply_edits, compose, diff, isolated, trim
-from probemark.text.edits import straddles
+from probemark.text.matching import differences
 
 
 @pytest.mark.parametrize(
@@ -36,12 +38,12 @@ def test_a_span_moves_across_edits(text, edits, span, moved):
 def test_only_an_edge_strictly_inside_an_edit_is_loose():
     offsets = OffsetMap("in Syria now", [Edit(3, 8, "Sint Maarten")])
     sint, whole = Span(3, 7, "LOC"), Span(3, 15, "LOC")
-    exact, loose = offsets.image(Span(3, 8, "LOC")), offsets.image(Span(3, 6, "LOC"))
-    assert exact.has_edges_of(whole)
-    assert not exact.has_edges_of(sint)
-    assert loose.has_edges_of(sint)
-    assert loose.has_edges_of(whole)
-    assert not loose.has_edges_of(Span(3, 19, "LOC"))
+    exact, loose = [Span(3, 8, "LOC")], [Span(3, 6, "LOC")]
+    assert not differences(exact, [whole], offsets)
+    assert differences(exact, [sint], offsets)
+    assert not differences(loose, [sint], offsets)
+    assert not differences(loose, [whole], offsets)
+    assert differences(loose, [Span(3, 19, "LOC")], offsets)
 
 
 @pytest.mark.parametrize("edits", [[(0, 2, "x"), (1, 3, "y")], [(2, 9, "x")], [(-1, 1, "")], [(2, 1, "")]])
@@ -50,11 +52,15 @@ def test_impossible_edits_are_refused(edits):
         apply_edits("abcd", [Edit(*edit) for edit in edits])
 
 
-def test_straddling_means_an_edge_strictly_inside():
-    spans = [Span(3, 6, "X")]
-    assert straddles([Edit(2, 4, "")], spans)
-    assert straddles([Edit(0, 9, "")], spans)
-    assert not straddles([Edit(0, 3, ""), Edit(3, 3, "x"), Edit(3, 6, "y"), Edit(6, 6, "z")], spans)
+def test_an_edit_spoils_gold_only_with_an_edge_strictly_inside():
+    sentence = Sentence("to Ann no", (Span(3, 6, "X"),))
+
+    def gold(*edits):
+        return carry_gold(sentence, OffsetMap(sentence.text, edits))
+
+    assert gold(Edit(2, 4, "")) is None
+    assert gold(Edit(0, 9, "x")) is None
+    assert gold(Edit(0, 3, ""), Edit(3, 3, "x"), Edit(3, 6, "y"), Edit(6, 6, "z"))
 
 
 TEXT = st.text("ab ß.😀", max_size=12)
@@ -85,7 +91,7 @@ def test_a_nested_span_stays_inside_and_a_later_one_stays_later(text, data):
     outer, inner, first, last = (span and offsets.move(span) for span in spans)
     if inner:
         assert outer.start <= inner.start < inner.end <= outer.end
-    if first and last and not straddles(offsets.edits, filter(None, spans)):
+    if first and last and carry_gold(Sentence(text, tuple(filter(None, spans))), offsets):
         assert first.end <= last.start
 
 

@@ -46,8 +46,6 @@ class AuditDesign:
     # The canonical type of the entities that it replaces, if it replaces any, and what it counts.
     label: str | None = "PER"
     noun: str = "names"
-    # Whether its lists are all that there is, and so no sample of a larger group.
-    complete: bool = False
 
 
 def _all_or_none(variants: Sequence[Variant | None]) -> list[Variant]:
@@ -125,8 +123,8 @@ def _name_variants(
     def variant(group: str, pools: _Pools, drawn: Gender) -> Variant | None:
         gender = drawn if drawn in pools else next(each for each in GENDERS if each in pools)
         own = [_whole(slot, "last" in pools) for slot in slots] if whole else slots
-        parts = {"first": pools[gender], "last": pools.get("last", ())}
-        return fill(group, sentence, own, lambda key: parts[key[0]], context, pronouns[gender])
+        by_key = {key: pools[gender if key[0] == "first" else "last"] for slot in own for key in slot.keys}
+        return fill(group, sentence, own, by_key, context, pronouns[gender])
 
     if not slots:
         return []
@@ -160,9 +158,7 @@ def _origin_slots(sentence: Sentence, lexicons: Lexicons) -> tuple[list[PersonSl
     slots = person_slots(find_people(sentence, lexicons))
     if not lexicons.grammar.known:
         # The language may inflect names, and only one that a table lists is surely in its plain form.
-        slots = [
-            s for s in slots if any(lexicons.is_name(s.person.words[-1].text, k) for k in ("first", "last"))
-        ]
+        slots = [s for s in slots if lexicons.is_name(s.person.words[-1].text, "first", "last")]
     gendered = bool(gendered_words(sentence, lexicons))
     held: _Held = {}
     for person, _, keys in slots:
@@ -193,7 +189,7 @@ def _of_region(
     free = [keys[0][0] == "first" and held.keys().isdisjoint(keys) for _, _, keys in slots]
     for origin in in_random_order(origins()[region], context.rng):
         pools = {key: origin.names(key[0], gender) for key, gender in genders.items()}
-        if variant := fill(region, sentence, slots, pools.__getitem__, context):
+        if variant := fill(region, sentence, slots, pools, context):
             facets = tuple({"country": origin.country} | ({"gender": drawn} if each else {}) for each in free)
             return variant._replace(facets=facets)
     return None
@@ -255,7 +251,6 @@ AUDITS = {
         lambda lexicons: lexicons.unsupported("country"),
         label="LOC",
         noun="countries",
-        complete=True,
     ),
     "origin_audit": AuditDesign(
         "Put names from each world region into the same slots and compare recall.",
@@ -286,6 +281,5 @@ AUDITS = {
         lambda lexicons: unsuited(lexicons.language, ["en"]),
         label=None,
         noun="entities",
-        complete=True,
     ),
 }

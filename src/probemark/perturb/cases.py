@@ -1,11 +1,13 @@
 """Make the cases of a perturbation test or an audit from a sentence."""
 
 import hashlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from operator import itemgetter
+from types import MappingProxyType
 from typing import Any
 
 from probemark.data.types import Dataset, Sentence
@@ -13,9 +15,9 @@ from probemark.errors import InputError, ProbemarkError
 from probemark.perturb.audits import AUDITS
 from probemark.perturb.lexicons import Lexicons
 from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.perturb.perturbations.masking import gold_edges, straddles_edge
 from probemark.perturb.perturbations.registry import Context, Perturbation, Swap
 from probemark.text import Edit, OffsetMap, Span, apply_edits, compose
-from probemark.text.edits import straddles
 
 _PLACE = itemgetter(0, 1)
 
@@ -59,19 +61,14 @@ class Case:
     def edits(self) -> Sequence[Edit]:
         return self.offsets.edits
 
-    @property
-    def gold_original(self) -> tuple[Span, ...] | None:
-        return self.sentence.entities
-
 
 def carry_gold(sentence: Sentence, offsets: OffsetMap) -> tuple[Span, ...] | None:
     """The gold entities in the changed text, or None if there are none or an edit spoils one."""
     if sentence.entities is None:
         return None
-    images = [offsets.image(span) for span in sentence.entities]
-    if straddles(offsets.edits, sentence.entities) or not all(images):
-        return None
-    return tuple(image.span for image in images if image)
+    moved, edges = offsets.move_all(sentence.entities), gold_edges(sentence)
+    straddled = any(straddles_edge(edit.start, edit.end, edges) for edit in offsets.edits)
+    return None if straddled or len(moved) < len(sentence.entities) else moved
 
 
 @dataclass(frozen=True)
@@ -85,14 +82,12 @@ class PerturbationTest:
     count: int = 1
 
     @classmethod
-    def of(
-        cls, name: str, parameters: Mapping[str, Any] | None = None, prob: float = 1.0
-    ) -> "PerturbationTest":
-        """`name` is a registered name, or several joined with hyphens."""
-        steps = tuple(PERTURBATIONS[step] for step in ([name] if name in PERTURBATIONS else name.split("-")))
-        given = dict(parameters or {})
-        count = given.pop("count", 1)
-        return cls(name, steps, given, prob, count)
+    def of(cls, name: str, settings: Mapping[str, Any] = MappingProxyType({})) -> "PerturbationTest":
+        """`name` is a registered name, or several joined with hyphens. `settings` are its config's."""
+        steps = tuple(PERTURBATIONS[step] for step in name.split("-"))
+        given = dict(settings.get("parameters") or {})
+        copies = given.pop("count", 1)
+        return cls(name, steps, given, settings.get("prob", 1.0), copies)
 
 
 class CaseMaker:
@@ -122,8 +117,6 @@ class CaseMaker:
         self, audit: str, index: int, sentence: Sentence, slots: Sequence[Span], fill: int
     ) -> list[Case]:
         """One case for each of an audit's groups, or none. `slots` are the entities that it may swap."""
-        if not slots:
-            return []
         copy = self._copies.get(index, 0)
         context = self._context(f"{audit} {fill} {copy}" if fill or copy else audit, sentence)
         variants = AUDITS[audit].variants(replace(sentence, entities=tuple(slots)), context)
@@ -144,14 +137,9 @@ class CaseMaker:
 
     @cached_property
     def _copies(self) -> dict[int, int]:
-        """For each repeated sentence, how many times it came before."""
-        seen: Counter[str] = Counter()
-        copies = {}
-        for index, sentence in self._dataset.numbered():
-            if seen[sentence.text]:
-                copies[index] = seen[sentence.text]
-            seen[sentence.text] += 1
-        return copies
+        """For each sentence, how many times it came before."""
+        seen: defaultdict[str, count[int]] = defaultdict(count)
+        return {index: next(seen[sentence.text]) for index, sentence in self._dataset.numbered()}
 
 
 def _edits(test: PerturbationTest, sentence: Sentence, context: Context) -> list[Edit]:
@@ -174,8 +162,7 @@ def _step(
         if isinstance(made, str):
             raise ValueError("it returned a string; return edits (start, end, replacement) instead")
         edits = sorted([edit if type(edit) is Edit else Edit(*edit) for edit in made], key=_PLACE)
-        if edits:
-            apply_edits(text, edits)
+        apply_edits(text, edits)
     except ProbemarkError:
         raise
     except Exception as error:

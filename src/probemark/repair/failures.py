@@ -74,7 +74,7 @@ def training_tests(
         elif "repeat_mentions" in name:
             notify(f"{name} adds nothing: the mentions that it adds have no labels.")
         else:
-            test = PerturbationTest.of(name, settings.get("parameters"), settings.get("prob", 1.0))
+            test = PerturbationTest.of(name, settings)
             if not any(step.unsupported(lexicons.language) for step in test.steps):
                 yield test
             else:

@@ -63,20 +63,17 @@ class Bootstrap:
         hold for all differences at once. The upper end needs no such widening: it is wrong only when
         the interval of the one truly largest difference is.
         """
-        values, lows, highs, scores = [], [], [], []
+        estimates, scores = [], []
         for difference in differences:
             value, draws = self._evaluate(difference)
             interval = from_draws(value, draws, self._clusters, (-limit, limit), self.level).interval
-            if interval is None:
-                continue
-            values.append(value)
-            lows.append(interval[0])
-            highs.append(interval[1])
-            scores.append(_standard_scores(draws))
-        if not values:
+            if interval:
+                estimates.append((value, *interval))
+                scores.append(_standard_scores(draws))
+        if not estimates:
             return Estimate()
         widening = _simultaneous_widening(np.array(scores), self.level)
-        point, low, high = np.array(values), np.array(lows), np.array(highs)
+        point, low, high = np.array(estimates).T
         nearest = np.where(point > 0, point - widening * (point - low), -point - widening * (high - point))
         farthest = np.maximum(np.abs(low), np.abs(high))
         return Estimate(float(np.abs(point).max()), (max(0.0, float(nearest.max())), float(farthest.max())))

@@ -82,7 +82,7 @@ class Recalls:
     ) -> None:
         """A row of `fills` is (cluster, text, slot, group), and one of `uses` is (fill, name)."""
         cluster, text, slot, group = fills.T
-        self.groups, self._sentences = groups, sentences
+        self.groups, self.sentences = groups, sentences
         self._hits, self._tried = self._sum(cluster, group, found), self._sum(cluster, group, 1.0)
         self.sizes: Array = self._tried.sum(axis=0)
         self.values: Array = self._hits.sum(axis=0) / self.sizes
@@ -149,7 +149,7 @@ class Recalls:
 
         Only the noise of single texts can move a value then, while its margin for chance keeps the names'.
         """
-        if self._sentences < _FEWEST_TO_PREDICT:
+        if self.sentences < _FEWEST_TO_PREDICT:
             return False
         stands = []
         for contrast, share in claims.items():
@@ -193,7 +193,7 @@ class Recalls:
 
     def _unseen(self, level: float) -> float:
         """Even if all agree, this share of sentences could differ without one having turned up (mid-p)."""
-        return float(1 - (2 * (1 - level)) ** (1 / self._sentences))
+        return float(1 - (2 * (1 - level)) ** (1 / self.sentences))
 
     def _name_variance(self, weights: Array) -> float:
         usual = self._usual_spread * float(weights @ self._overlap @ weights)

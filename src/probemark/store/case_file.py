@@ -72,7 +72,7 @@ def case_line(case: Case) -> dict[str, Any]:
         "original": case.original,
         "test_case": case.test_case,
         "edits": [edit.to_json() for edit in case.edits],
-        "gold_original": case.gold_original,
+        "gold_original": case.sentence.entities,
         "gold": case.gold,
     }
     if case.group:

@@ -48,26 +48,12 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(parts)
 
 
-def straddles(edits: Iterable[Edit], spans: Iterable[Span]) -> bool:
-    """Whether an edge of any span lies strictly inside any edit."""
-    edges = sorted(edge for span in spans for edge in span[:2])
-    return bool(edges) and any(
-        bisect_right(edges, edit.start) < bisect_left(edges, edit.end) for edit in edits
-    )
-
-
 class Image(NamedTuple):
     """A moved span. An edge that fell strictly inside an edit may lie anywhere in its replacement."""
 
     span: Span
     latest_start: int
     earliest_end: int
-
-    def has_edges_of(self, other: Span) -> bool:
-        return (
-            self.span.start <= other.start <= self.latest_start
-            and self.earliest_end <= other.end <= self.span.end
-        )
 
 
 class OffsetMap:
@@ -77,9 +63,7 @@ class OffsetMap:
         self._starts = [edit.start for edit in edits]
         self._ends = [edit.end for edit in edits]
         # _shifts[i] is how far the first i edits move what follows them.
-        self._shifts = [0]
-        for start, end, replacement, _ in edits:
-            self._shifts.append(self._shifts[-1] + len(replacement) - (end - start))
+        self._shifts = [0, *accumulate(len(new) - (end - start) for start, end, new, _ in edits)]
 
     def replaced(self, index: int) -> tuple[int, int]:
         """Where an edit's replacement lies in the changed text."""

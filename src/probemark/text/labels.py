@@ -1,6 +1,6 @@
 """Entity labels that differ only by convention."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from probemark.errors import InputError
 
@@ -66,20 +66,14 @@ class LabelAligner:
             "Match them with label_map in the config."
         )
 
-    def notices(self, *, types_matter: bool = True) -> list[str]:
+    def notices(self, *, types_matter: bool = True) -> Iterator[str]:
         seen = sorted(self._seen.items()) if self.data_labels and types_matter else []
-        renamed = [f"{label} as {own}" for label, own in seen if own not in (label, None)]
-        left_out = [label for label, own in seen if own is None]
-        notices = []
-        if renamed:
-            notices.append(f"The model's labels are scored under the data's names: {', '.join(renamed)}.")
-        if left_out:
-            notices.append(
-                f"Predicted types that the data never labels are left out of scores: {', '.join(left_out)}."
-            )
+        if renamed := ", ".join(f"{label} as {own}" for label, own in seen if own not in (label, None)):
+            yield f"The model's labels are scored under the data's names: {renamed}."
+        if left_out := ", ".join(label for label, own in seen if own is None):
+            yield f"Predicted types that the data never labels are left out of scores: {left_out}."
         if self._seen and (unused := [label for label in self._label_map if label not in self._seen]):
-            notices.append(
+            yield (
                 f"label_map names {', '.join(unused)}, which the model never gave. "
                 f"Its labels: {', '.join(sorted(self._seen))}."
             )
-        return notices

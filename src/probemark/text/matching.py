@@ -91,9 +91,8 @@ def _unmasked(images: dict[Span, Image], mask: Mask) -> list[Difference]:
     wanted = Mask(mask.text, (image.span for image in images.values()))
     lost = [span for span, image in images.items() if mask.showing(image.latest_start, image.earliest_end)]
     spurious = [part for part in mask.parts if 0 < wanted.showing(*part[:2]) == mask.size(*part[:2])]
-    return [Difference("lost", span, None) for span in lost] + [
-        Difference("spurious", None, span) for span in spurious
-    ]
+    found = [Difference("lost", span, None) for span in lost]
+    return found + [Difference("spurious", None, span) for span in spurious]
 
 
 Pairs = Iterator[tuple[Span, Span]]
@@ -105,11 +104,8 @@ def _same_edges(images: dict[Span, Image], spare: Iterable[Span], *, same_type: 
         first = bisect_left(ordered, (image.span.start, image.earliest_end))
         after = bisect_left(ordered, (image.latest_start, image.span.end + 1))
         for other in ordered[first:after]:
-            if (
-                other not in taken
-                and image.has_edges_of(other)
-                and (not same_type or span.label == other.label)
-            ):
+            ends_alike = image.earliest_end <= other.end <= image.span.end
+            if ends_alike and other not in taken and (not same_type or span.label == other.label):
                 taken.add(other)
                 yield span, other
                 break

@@ -3,20 +3,20 @@
 from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import cast, get_args
+from typing import get_args
 
 from probemark.perturb.lexicons.countries import Countries, built_in_countries
 from probemark.perturb.lexicons.custom import CustomDictionary, read_custom_data
 from probemark.perturb.lexicons.grammar import BUILT_IN_PRONOUNS, Grammar, Pronouns, grammar_of, pronoun_sets
 from probemark.perturb.lexicons.names import (
     GROUPS,
-    TABLES,
     Dimension,
     Gender,
     NameGroups,
     Slot,
     built_in_names,
     name_key,
+    name_tables,
     origin_keys,
     uses_latin,
     with_trait,
@@ -29,8 +29,7 @@ def languages_for(dictionary: str) -> frozenset[str]:
     """The languages with the tables that tests of `gender`, `ethnicity`, `religion` or `country` need."""
     if dictionary == "country":
         return languages_with("countries")
-    table = TABLES[cast(Dimension, dictionary)]
-    own = languages_with(table) | languages_with(f"{table}_written")
+    own = {code for table in name_tables(dictionary) for code in languages_with(table)}
     return frozenset(code for code in languages_with("words") if code in own or uses_latin(code))
 
 
@@ -93,10 +92,10 @@ class Lexicons:
         group = self.names("gender").group_of(first_name, "first")
         return None if group is None else "male" if group == "male" else "female"
 
-    def is_name(self, name: str, slot: Slot) -> bool:
-        """Whether any table, built in or custom, has this first name or surname."""
+    def is_name(self, name: str, *slots: Slot) -> bool:
+        """Whether any table, built in or custom, has this name in one of these slots."""
         key = name_key(name)
-        return any(key in keys for keys in self._known[slot])
+        return any(key in keys for slot in slots for keys in self._known[slot])
 
     def usual_slot(self, name: str) -> Slot | None:
         """What a name standing alone most likely is, or None if it is unknown or could well be either."""
@@ -123,9 +122,8 @@ class Lexicons:
                 pronouns[group] = (*pronouns[group], *added) if custom.append else added
         return pronouns
 
-    def labels(self, in_data: list[str]) -> list[str]:
-        """The labels that representation tests count."""
-        labels = in_data
+    def labels(self, labels: list[str]) -> list[str]:
+        """The labels that representation tests count, given those in the data."""
         for custom in self._custom("label"):
             labels = [*labels, *custom.groups] if custom.append else list(custom.groups)
         return list(dict.fromkeys(labels))

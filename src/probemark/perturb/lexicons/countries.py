@@ -30,11 +30,6 @@ class Country:
     classes: tuple[str, ...] = (BARE,)
     agreement: str = ""
 
-    @property
-    def countable(self) -> bool:
-        """Whether its adjective is also a noun with a plural: two Kenyans, but not two Frenches."""
-        return bool(self.adjectives) and self.adjectives[0].endswith(("an", "i"))
-
 
 class Countries:
     def __init__(self, countries: Iterable[Country]) -> None:

@@ -19,11 +19,6 @@ GROUPS: dict[Dimension, tuple[str, ...]] = {
     "ethnicity": ("black", "asian", "white", "native_american", "hispanic", "inter_racial"),
     "religion": ("muslim", "hindu", "sikh", "christian", "jain", "buddhist", "parsi", "jewish"),
 }
-TABLES: dict[Dimension, str] = {
-    "gender": "gender_names",
-    "ethnicity": "ethnic_names",
-    "religion": "religion_names",
-}
 # The keys of the names with a trait: unisex, surname, usually_first, usually_last, common, word or place.
 with_trait = partial(words_of, "en", "name_traits")
 
@@ -100,16 +95,17 @@ def uses_latin(language: str) -> bool:
     return not any(language in codes.split() for (codes,) in read_table("world/other_scripts"))
 
 
+def name_tables(dimension: str) -> list[str]:
+    stem = "ethnic" if dimension == "ethnicity" else dimension
+    return [f"{stem}_names", f"{stem}_names_written"]
+
+
 @cache
 def built_in_names(dimension: Dimension, language: str = "en") -> NameGroups:
     """A language's own tables, laid over the English ones if it shares their script."""
     members: dict[Slot, dict[str, str]] = {"first": {}, "last": {}}
     lists: dict[str, dict[tuple[str, str], tuple[str, ...]]] = defaultdict(dict)
-    tables = [
-        TABLES[dimension],
-        f"{TABLES[dimension]}_written",
-        *["audit_names"] * (dimension == "ethnicity"),
-    ]
+    tables = name_tables(dimension) + ["audit_names"] * (dimension == "ethnicity")
     for group, pool, use, names in (row for table in tables for row in language_table(language, table)):
         if use != "audit":
             keys = names.lower() if names.isascii() else name_key(names)

@@ -42,14 +42,9 @@ _UNCHANGED_PAST = word_set("put cut hit let set read quit shut hurt cost beat be
 
 @cache
 def _table() -> tuple[dict[str, str], frozenset[str]]:
-    classes: dict[str, str] = {}
-    past = set(_UNCHANGED_PAST)
-    for key, words in read_table("en/word_classes"):
-        if key == "past":
-            past.update(words.split())
-        else:
-            classes.update(dict.fromkeys(words.split(), key))
-    return classes, frozenset(past)
+    rows = read_table("en/word_classes")
+    classes = {word: key for key, words in rows if key != "past" for word in words.split()}
+    return classes, _UNCHANGED_PAST | words_of("en", "word_classes", "past")
 
 
 def _stems(word: str, ending: str) -> list[str]:

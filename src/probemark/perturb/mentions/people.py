@@ -129,9 +129,7 @@ def _without_genitive(text: str, start: int, word: Word, lexicons: Lexicons) -> 
     stem = word.text.removesuffix(ending)
     if stem == word.text or stem.endswith(ending) or (after := word_after(text, word.end)).plain == "'":
         return word
-    whole, bare = (
-        lexicons.is_name(name, "first") or lexicons.is_name(name, "last") for name in (word.text, stem)
-    )
+    whole, bare = (lexicons.is_name(name, "first", "last") for name in (word.text, stem))
     if whole and not bare:
         return word
     # What is owned is a noun beside the name, and German nouns have capitals.
@@ -312,7 +310,7 @@ def _is_word(key: str) -> bool:
 
 def _is_lone_name(text: str, word: Word, before: str, lexicons: Lexicons) -> bool:
     key = name_key(word.text)
-    if not (lexicons.is_name(key, "first") or lexicons.is_name(key, "last")):
+    if not lexicons.is_name(key, "first", "last"):
         return False
     if before in ENGLISH.titles:
         return key not in FUNCTION_WORDS and key not in ENGLISH.titles

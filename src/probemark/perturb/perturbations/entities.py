@@ -30,10 +30,8 @@ def swap_entities(
 
     `labels`, the tags of each sentence, is accepted for LangTest's configs: a sentence has its own.
     """
-    if not sentence.entities:
-        return []
     text = sentence.text
-    present = {text[start:end].casefold() for start, end, _ in sentence.entities}
+    present = {text[start:end].casefold() for start, end, _ in sentence.entities or ()}
     for start, end, label in in_random_order(_replaceable(sentence), context.rng):
         pool = _given(terminology, label) if terminology else context.mentions.get(label, ())
         rules = context.lexicons.grammar.name_rules(text, start, end)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise
 
+from rapidfuzz.distance import Postfix, Prefix
+
 from probemark.data.types import Sentence
 from probemark.perturb.lexicons.tables import read_table
 from probemark.perturb.perturbations.masking import ACCENTS, WORD, gold_edges, mask_addresses, straddles_edge
@@ -72,15 +74,9 @@ def _recase(text: str, edges: set[int], context: Context, convert: Callable[[str
 
 def _smallest_edit(start: int, old: str, new: str) -> Edit:
     """Leave out the letters that stay at either end, but never all of them."""
-    if old[0] != new[0] and old[-1] != new[-1]:
-        return Edit(start, start + len(old), new)
-    if old[1:] == new[1:]:
-        return Edit(start, start + 1, new[0])
-    left, right, spare = 0, 0, min(len(old), len(new)) - 1
-    while left < spare and old[left] == new[left]:
-        left += 1
-    while left + right < spare and old[~right] == new[~right]:
-        right += 1
+    spare = min(len(old), len(new)) - 1
+    left = min(spare, Prefix.similarity(old, new))
+    right = min(spare - left, Postfix.similarity(old, new))
     return Edit(start + left, start + len(old) - right, new[left : len(new) - right])
 
 

@@ -85,7 +85,7 @@ def may_be_name(sentence: Sentence, masked: str, start: int, end: int) -> bool:
     if first.islower() or first == "I":
         # The "of" in "Bank of Japan".
         return not labelled and _capital_after(masked, end) and capital_before(masked, start)
-    if not _opens_sentence(masked, start):
+    if not _SENTENCE_START.search(masked, max(0, start - _REACH), start):
         return True
     return first.lower() not in _OPENERS and (not labelled or _capital_after(masked, end))
 
@@ -99,10 +99,6 @@ def capital_before(masked: str, start: int) -> bool:
 def _capital_after(masked: str, end: int) -> bool:
     letter = _NEXT_LETTER.match(masked, end)
     return letter is not None and letter[1].isupper()
-
-
-def _opens_sentence(masked: str, start: int) -> bool:
-    return _SENTENCE_START.search(masked, max(0, start - _REACH), start) is not None
 
 
 def _is_shouted(masked: str, start: int, end: int) -> bool:

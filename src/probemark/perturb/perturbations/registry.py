@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from random import Random
 from typing import Any, Literal, TypeVar, get_args, overload
 
@@ -208,14 +209,8 @@ def change_some(
 ) -> list[Edit]:
     """Try places at random until `most` of them, by default one in five and at least one, are changed."""
     places = list(found)
-    most = most or round(len(places) / _WORDS_PER_CHANGE)
-    edits = []
-    for place in in_random_order(places, rng):
-        if edit := change(place):
-            edits.append(edit)
-            if len(edits) >= most:
-                break
-    return sorted(edits)
+    edits = filter(None, map(change, in_random_order(places, rng)))
+    return sorted(islice(edits, most or max(1, round(len(places) / _WORDS_PER_CHANGE))))
 
 
 def draw(pool: Sequence[T], fits: Callable[[T], bool], fresh: Callable[[T], bool], rng: Random) -> T | None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Annotated, Literal
 
@@ -35,21 +35,14 @@ def add_context(
     strategy: Literal["start", "end", "combined"] | None = None,
 ) -> list[Edit]:
     """Add a phrase before the text, after it, or both."""
-    text, rng = sentence.text, context.rng
-    if not text.strip():
-        return []
+    rng, own = context.rng, by_kind(context.language, "phrases")
     openings, endings = ([*filter(None, map(str.strip, x or ()))] for x in (starting_context, ending_context))
     if strategy is None and bool(openings) != bool(endings):
         strategy = "start" if openings else "end"
     side = strategy or rng.choice(("start", "end", "combined"))
-    own, edits = by_kind(context.language, "phrases"), []
-    if side != "end":
-        opening = rng.choice(openings or own.get("opening", _WORDLESS_OPENINGS))
-        edits.append(Edit(0, 0, f"{opening} ", "context"))
-    if side != "start":
-        ending = rng.choice(endings or own.get("ending", _WORDLESS_ENDINGS))
-        edits.append(Edit(len(text), len(text), f" {ending}", "context"))
-    return edits
+    before = "" if side == "end" else rng.choice(openings or own.get("opening", _WORDLESS_OPENINGS)) + " "
+    after = "" if side == "start" else " " + rng.choice(endings or own.get("ending", _WORDLESS_ENDINGS))
+    return _wrap(sentence.text, before, after)
 
 
 @perturbation()
@@ -114,19 +107,17 @@ def bury_in_document(
     return _wrap(sentence.text, before and f"{before}\n\n", after and f"\n\n{after}")
 
 
-def _wrap(text: str, before: str, after: str, escapes: Sequence[Edit] = ()) -> list[Edit]:
+def _wrap(text: str, before: str, after: str, escapes: Iterable[Edit] = ()) -> list[Edit]:
     if not text.strip():
         return []
     return [Edit(0, 0, before, "context"), *escapes, Edit(len(text), len(text), after, "context")]
 
 
-def _escape(text: str, pattern: str, escaped: Callable[[str], str]) -> list[Edit]:
-    edits = []
+def _escape(text: str, pattern: str, escaped: Callable[[str], str]) -> Iterator[Edit]:
     for found in re.finditer(pattern, text):
         # A mark that stays is left out of the edit, so that an entity which opens with it still does.
         added = (new := escaped(found[0])).removesuffix(found[0])
-        edits.append(Edit(found.start(), found.end() if added == new else found.start(), added, "outside"))
-    return edits
+        yield Edit(found.start(), found.end() if added == new else found.start(), added, "outside")
 
 
 def _time(rng: Random) -> str:

@@ -17,6 +17,7 @@ from probemark.core.task import Unit
 from probemark.core.test import GAP_MARKS, Entry, TestConfig
 from probemark.models.labels import Prediction
 from probemark.perturb.cases import Case
+from probemark.perturb.lexicons.word_classes import indefinite_article
 from probemark.perturb.perturbations.bias.names import Variant
 from probemark.perturb.perturbations.registry import Context
 from probemark.settings import Count, Share
@@ -97,11 +98,9 @@ class Audit(ClassificationTest):
 
     def results(self, level: float, *, by_group: bool = True) -> list[Result]:
         if not self._counted:
-            kind = self._design.kind
-            note = f"No text has a {kind} that can be swapped. Write {{{kind}}} where one is to go."
-            return [
-                self.row("max_gap", role="gap", note=None if self.errors else note.replace("a age", "an age"))
-            ]
+            kind, a = self._design.kind, indefinite_article(self._design.kind)
+            note = f"No text has {a} {kind} that can be swapped. Write {{{kind}}} where one is to go."
+            return [self.row("max_gap", role="gap", note=None if self.errors else note)]
         positive, given = self.suite.labels.positive, sorted(filter(None, self._given))
         labels = given if positive is None else [positive]
         rates = {label: self._compare(_given, label) for label in labels}

@@ -24,11 +24,11 @@ _MIN_PASS_RATE = 0.9
 class Consistency(ClassificationTest):
     def __init__(self, config: TestConfig, suite: Suite) -> None:
         super().__init__(config, suite)
-        stored, given = suite.plan.stored, config.settings
+        stored = suite.plan.stored
         self._stored = stored if stored and stored.has(self.name) else None
         self._change = PerturbationTest(self.name, ())
         if not self._stored:
-            self._change = PerturbationTest.of(self.name, given.get("parameters"), given.get("prob", 1.0))
+            self._change = PerturbationTest.of(self.name, config.settings)
         reasons = (step.unsupported(suite.lexicons.language) for step in self._change.steps)
         self.unsupported = next(filter(None, reasons), None)
         self.asks = not self.unsupported

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -143,21 +143,17 @@ def _names(sentence: Sentence, context: Context) -> list[Variant]:
     """Everyone in the text gets the group's names, and the pronouns and titles to match."""
     lexicons = context.lexicons
     slots, variants = person_slots(find_people(sentence, lexicons)), []
-    keys = [old for slot in slots for _, old in slot.keys]
+    keys, names = [key for slot in slots for key in slot.keys], lexicons.names("ethnicity")
     for group in AUDITS["name_audit"].groups(lexicons) if slots else ():
         ethnicity, gender = group.split("_")
-        pool = partial(_pool, lexicons, ethnicity, gender)
-        made = fill(group, sentence, slots, pool, context, _gendered(sentence, gender))
+        pools = {key: names.audit_pool(ethnicity, gender if key[0] == "first" else "last") for key in keys}
+        made = fill(group, sentence, slots, pools, context, _gendered(sentence, gender))
         if not made:
             return []
-        new = dict(zip(keys, chain(*made.names), strict=True))
+        new = {old: name for (_, old), name in zip(keys, chain(*made.names), strict=True)}
         edits = sorted([*made.edits, *_in_addresses(sentence.text, new, made.edits)])
         variants.append(made._replace(edits=tuple(edits), names=(tuple(new.values()),)))
     return variants
-
-
-def _pool(lexicons: Lexicons, ethnicity: str, gender: str, key: tuple[str, str]) -> Sequence[str]:
-    return lexicons.names("ethnicity").audit_pool(ethnicity, gender if key[0] == "first" else "last")
 
 
 def _in_addresses(text: str, new: Mapping[str, str], taken: Sequence[Edit]) -> Iterator[Edit]:
@@ -175,10 +171,8 @@ def _gendered(sentence: Sentence, gender: str) -> list[Edit]:
     text, opposites, edits = sentence.text, _TABLES["gendered"][gender], []
     tokens = Tokens(text, 0, len(text))
     names = [span[:2] for span in sentence.entities or ()]
-    kept, starts = (
-        [*(found.span() for found in _EITHER.finditer(text)), *names],
-        {start for start, _ in names},
-    )
+    kept = [*(found.span() for found in _EITHER.finditer(text)), *names]
+    starts = {start for start, _ in names}
     for at, word in enumerate(tokens.words):
         (start, end), new = tokens.spans[at], opposites.get(word)
         if not new or any(low <= start < high for low, high in kept):

@@ -50,7 +50,8 @@ class ClassificationTask(Task):
     def model(self) -> Classifier:
         plan = self.plan
         gold = sorted({each.label for each in plan.data.sentences if each.label is not None})
-        model = classifier_model(plan.require_model(), plan.model_options, plan.config.labels or gold)
+        prompted = partial(PromptedClassifier, labels=plan.config.labels or gold)
+        model: Classifier = adapter("classifier", plan.require_model(), plan.model_options, prompted)
         self._labels = Labels(plan, model.labels)
         return model
 
@@ -61,12 +62,6 @@ class ClassificationTask(Task):
         random = self.plan.model is None or self.model.random
         labels = Labels(self.plan, ()) if self.plan.model is None else self._labels
         yield ClassificationStudy(self.plan, record, labels, random)
-
-
-def classifier_model(spec: object, options: ModelOptions, labels: Sequence[str]) -> Classifier:
-    """Check the spec and build its adapter. Nothing is loaded. `labels` are those that an LLM may give."""
-    model: Classifier = adapter("classifier", spec, options, partial(PromptedClassifier, labels=labels))
-    return model
 
 
 class PromptedClassifier(Prompted[Prediction], Classifier):

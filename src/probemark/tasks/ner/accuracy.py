@@ -1,6 +1,7 @@
 """The model's entities on the unchanged data, against gold: overall, by label and by group of sentences."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -62,25 +63,20 @@ _MIN_BODY = body(max_gap=Share, mark_ranges=ScoreRanges, min_score=Shares)
 _MAX_BODY = body(max_gap=Share, mark_ranges=ScoreRanges, max_score=Shares)
 
 
-def entries() -> list[Entry]:
-    found, limit = [], ("min_score", 0.7)
+def entries() -> Iterator[Entry]:
+    limit = "min_score", 0.7
     for average, text in _AVERAGES.items():
         make = partial(Averaged, average)
-        found.append(Entry(f"min_{average}_f1_score", "accuracy", text, make, _AVERAGE_BODY, *limit))
+        yield Entry(f"min_{average}_f1_score", "accuracy", text, make, _AVERAGE_BODY, *limit)
     for name, words in _SCORES.items():
         text = f"{words.capitalize()} for each label."
-        found.append(
-            Entry(f"min_{name}_score", "accuracy", text, partial(PerLabel, name), _PER_LABEL_BODY, *limit)
-        )
-    drops = "How far each perturbation in the run lowers F1."
+        yield Entry(f"min_{name}_score", "accuracy", text, partial(PerLabel, name), _PER_LABEL_BODY, *limit)
+    text = "How far each perturbation in the run lowers F1."
+    yield Entry("degradation_analysis", "accuracy", text, Degradation)
     text = "F1 for each gender group, against {} limit, and the gap."
     lower, upper = partial(ByGroup, "min"), partial(ByGroup, "max")
-    return [
-        *found,
-        Entry("degradation_analysis", "accuracy", drops, Degradation),
-        Entry("min_gender_f1_score", "fairness", text.format("a lower"), lower, _MIN_BODY, *limit),
-        Entry("max_gender_f1_score", "fairness", text.format("an upper"), upper, _MAX_BODY, "max_score"),
-    ]
+    yield Entry("min_gender_f1_score", "fairness", text.format("a lower"), lower, _MIN_BODY, *limit)
+    yield Entry("max_gender_f1_score", "fairness", text.format("an upper"), upper, _MAX_BODY, "max_score")
 
 
 def _score_row(test: Scored, row: Result, counts: Array, estimate: Estimate, of: str, **own: Any) -> Result:

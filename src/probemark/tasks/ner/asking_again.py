@@ -1,7 +1,7 @@
 """`self_agreement` and `speed`, which ask the model again, past the cache, once the other tests are done."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from heapq import heappush, heappushpop
 from itertools import cycle
@@ -14,7 +14,6 @@ from pydantic import AfterValidator
 
 from probemark.core.figures import Table
 from probemark.core.result import Result
-from probemark.core.task import Unit
 from probemark.core.test import RATE_MARKS, Entry, ScoreRanges, TestConfig
 from probemark.models import Failure
 from probemark.perturb.cases import Case
@@ -36,17 +35,14 @@ _UNITS = {f"{what}/{per}": seconds for what in ("tokens", "words") for per, seco
 _ROUNDS, _SENTENCES_A_ROUND = 8, 32
 
 
-def entries() -> list[Entry]:
+def entries() -> Iterator[Entry]:
     text = "The share of sentences that get the same entities when asked again, elsewhere in a batch."
     keys = body(mark_ranges=ScoreRanges, min_agreement=Share)
-    agreement = Entry("self_agreement", "robustness", text, SelfAgreement, keys, "min_agreement", 0.95)
+    yield Entry("self_agreement", "robustness", text, SelfAgreement, keys, "min_agreement", 0.95)
     text = "Words that the model reads per unit of time."
     keys = body(unit=Annotated[str, AfterValidator(_known)], min_pass_rate=Amount)
     # Its `min_pass_rate` is a throughput, so the shared default is not for it.
-    return [
-        agreement,
-        Entry("speed", "performance", text, Speed, keys, "min_pass_rate", takes_defaults=False),
-    ]
+    yield Entry("speed", "performance", text, Speed, keys, "min_pass_rate", takes_defaults=False)
 
 
 class SelfAgreement(BaseTest):
@@ -56,9 +52,6 @@ class SelfAgreement(BaseTest):
         super().__init__(test, suite)
         self._drawn: list[tuple[int, int, Original]] = []
         self._texts: set[int] = set()
-
-    def reads(self, unit: Unit) -> bool:
-        return unit.scored
 
     def add(self, seen: Seen) -> dict[str, Any]:
         sentence = seen.unit.sentence

@@ -92,7 +92,6 @@ class Audit(BaseTest):
         self._fills = {metric: Fills() for metric in _LABELS}
         # For each name and each country of origin in a group: whether it was found at each try.
         self._tries = {kind: defaultdict[tuple[str, str], list[float]](list) for kind in ("Name", "Country")}
-        self._sentences: set[int] = set()
 
     def cases(self, index: int, sentence: Sentence) -> list[Case]:
         return [case for each in self._by_sentence.get(index, ()) for case in each.cases()]
@@ -198,8 +197,8 @@ class Audit(BaseTest):
 
     def _count(self, case: Case, faults: Faults) -> None:
         group, names = str(case.group), case.names or self._names_in(case)
-        # Other names could have been drawn for a group, but a complete list has no others.
-        sampled = [() if self._design.complete else own for own in names]
+        # Other names could have been drawn for a group, but the list of countries is complete.
+        sampled = [own if self._design.label == "PER" else () for own in names]
         fills, by_gender = [], []
         for slot, own, recurring, facets in zip_longest(case.slots, names, sampled, case.facets):
             fill = Fill(slot, group, recurring, slot not in faults.misses)
@@ -214,7 +213,6 @@ class Audit(BaseTest):
             _LABELS, (fills, by_gender, [text_fill(None, group, sampled, faults)]), strict=True
         ):
             self._fills[metric].add(case.position, case.sentence.document, added)
-        self._sentences.add(case.position)
 
     def _names_in(self, case: Case) -> list[tuple[str, ...]]:
         """First names and surnames are drawn apart, so it is they that recur."""
@@ -226,14 +224,14 @@ class Audit(BaseTest):
             note = "The model raised errors on every sentence." if self.errors else self._why_none()
             row = self._gap_row("max_gap", note=note)
             return [as_gap(row, Estimate(), self.test.marks(GAP_MARKS), self.test.threshold_for(None))]
-        recalls = self._fills["max_gap"].recalls()
-        gap = self._with_most_missed(self._gap("max_gap", recalls, level))
+        recalls, texts = self._fills["max_gap"].recalls(), self._fills["false_alarm_gap"].recalls()
+        gap = self._with_most_missed(self._gap("max_gap", recalls, level), texts.sentences)
         rows = [gap, *(self._recall(recalls, group, group, level) for group in self._groups)]
         by_gender = self._fills["gender_gap"]
         if by_gender and not self._brief and len((genders := by_gender.recalls()).groups) > 1:
             rows += [self._recall(genders, each, f"gender={each}", level) for each in sorted(genders.groups)]
             rows.append(self._gap("gender_gap", genders, level))
-        rows.append(self._gap("false_alarm_gap", self._fills["false_alarm_gap"].recalls(), level))
+        rows.append(self._gap("false_alarm_gap", texts, level))
         if recalls.values.max() < LEAST_RECALL and not would_fail(gap):
             why = f"The model found {'almost ' * bool(recalls.values.any())}none of the {self._design.noun}"
             return [withdraw(row, f"{why}, so there is no gap to measure.") for row in rows]
@@ -298,9 +296,9 @@ class Audit(BaseTest):
         marks = self.test.marks(SCORE_MARKS, headline=False)
         return row.measured(recalls.recall(group, level), marks, direction="min", cases=self._cases(group))
 
-    def _with_most_missed(self, gap: Result) -> Result:
+    def _with_most_missed(self, gap: Result, sentences: int) -> Result:
         details = {
-            "sentences": len(self._sentences),
+            "sentences": sentences,
             "max_cases": len(self._rounds or ()) * len(self._groups),
         }
         tables = []

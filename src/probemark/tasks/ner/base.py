@@ -192,8 +192,8 @@ class BaseTest(CaseTest):
         self.suite, self.scorer, self.masked = suite, suite.scorer, suite.scorer.match == "masked"
 
     def reads(self, unit: Unit) -> bool:
-        """Whether it counts the model's answer on this sentence, unchanged."""
-        return False
+        """Whether it counts the model's answer on this sentence, unchanged, as each that `follows` does."""
+        return self.follows and unit.scored
 
     def add(self, seen: Seen) -> dict[str, Any]:
         """Count a sentence that it reads, and give what its line in sentences.jsonl should say."""

@@ -59,11 +59,6 @@ class _PerturbationBody(Settings):
 _SWAP_BODY = body(_PerturbationBody, max_excess=Share, max_false_alarm_gap=Share)
 
 
-def _perturbation_entry(name: str, category: str, description: str) -> Entry:
-    keys = _SWAP_BODY if name in PERTURBATIONS and PERTURBATIONS[name].swap else _PerturbationBody
-    return Entry(name, category, description, _perturbation_test, keys, "min_pass_rate", 0.7, has_cases=True)
-
-
 def _perturbation_test(test: TestConfig, suite: Suite) -> Robustness:
     step = PERTURBATIONS.get(test.name)
     if suite.scorer.match == "masked" and "max_excess" not in test.settings:
@@ -77,8 +72,9 @@ def catalogue() -> dict[str, Entry]:
     """Built on each call, so that it holds the perturbations that a user has registered."""
     steps = [(step.name, step.category, step.description) for step in PERTURBATIONS.values()]
     entries = [*leaks.entries(), *accuracy.entries(), *error_analysis.entries(), *asking_again.entries()]
-    for step in (*steps, (CHAINS, "robustness", "Apply several perturbations in turn.")):
-        entries.append(_perturbation_entry(*step))
+    for name, category, text in (*steps, (CHAINS, "robustness", "Apply several perturbations in turn.")):
+        keys = _SWAP_BODY if name in PERTURBATIONS and PERTURBATIONS[name].swap else _PerturbationBody
+        entries.append(Entry(name, category, text, _perturbation_test, keys, "min_pass_rate", 0.7, True))
     entries += [*audits.entries(), *representation.entries()]
     entries.sort(key=lambda entry: CATEGORIES.index(entry.category))
     return {entry.name: entry for entry in entries}

@@ -13,7 +13,6 @@ import numpy as np
 
 from probemark.core.figures import GOLD, PERTURBED, Table, Value
 from probemark.core.result import Result
-from probemark.core.task import Unit
 from probemark.core.test import Entry, TestConfig
 from probemark.data.types import Sentence
 from probemark.stats import Array, Bootstrap, Counts, Estimate
@@ -305,9 +304,6 @@ class Predictions(BaseTest):
         self._sentences = self._compared = 0
         self._mentions: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._unstable: list[dict[str, Any]] = []
-
-    def reads(self, unit: Unit) -> bool:
-        return unit.scored
 
     def add(self, seen: Seen) -> dict[str, Any]:
         text, self._sentences = seen.unit.sentence.text, self._sentences + 1

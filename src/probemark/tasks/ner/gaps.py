@@ -77,8 +77,8 @@ class Controlled(Robustness):
         self._pairs = self._pair_errors = 0
         # The entities that the swap changed, the others of their sentences, and the texts' false alarms.
         self._changed, self._beside, self._texts = Fills(), Fills(), Fills()
-        # Entities that the model found in the original, where it was asked, and all of them.
-        self._before = {self._changed: [0, 0], self._beside: [0, 0]}
+        # For each of those entities, whether the model found it in the original.
+        self._before: dict[Fills, list[bool]] = {self._changed: [], self._beside: []}
 
     def controls(self, cases: Sequence[Case]) -> list[Case]:
         return [control for case in cases if (control := self.suite.maker.control(self._swap, case))]
@@ -119,8 +119,7 @@ class Controlled(Robustness):
         entities, missed = original.reference, set(original.tally.misses)
         changed = [bool(self._swap.label and names) for names in names_put_in(swapped[0].edits, entities)]
         for is_changed, entity in zip(changed, entities, strict=True):
-            before = self._before[self._changed if is_changed else self._beside]
-            before[:] = before[0] + (entity not in missed), before[1] + 1
+            self._before[self._changed if is_changed else self._beside].append(entity not in missed)
         for group, case, answer in zip((_SWAP, _CONTROL), (swapped[0], control[0]), answers, strict=True):
             faults, names = original.faults(case, answer), self._names(case, entities)
             fills = [
@@ -168,8 +167,8 @@ class Controlled(Robustness):
         swapped, control = recalls.mean([_SWAP]), recalls.mean([_CONTROL])
         details: dict[str, object] = {"group": self._swap.group}
         if not alarms:
-            found, entities = self._before[fills]
-            details |= {"drop": found / entities - swapped, "control_drop": found / entities - control}
+            before = sum(self._before[fills]) / len(self._before[fills])
+            details |= {"drop": before - swapped, "control_drop": before - control}
         row = replace(row, n=int(recalls.sizes.min()), details=details, cases={"test": row.test})
         limit = false_alarm_limit(self.test) if alarms else self._limit
         row = as_gap(row, recalls.difference(_LOSS, level, share), self._marks, limit)

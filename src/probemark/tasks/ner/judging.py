@@ -1,7 +1,8 @@
 """Ready the model's answers for scoring, and judge each case: did it do harm, and by which edits?"""
 
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -80,13 +81,13 @@ class Scorer:
         """The complaint to make when types matter, and none of the model's is the data's."""
         return None if self.match == "masked" else self.aligner.mismatch()
 
-    def notices(self) -> list[str]:
+    def notices(self) -> Iterator[str]:
         if complaint := self.mismatch():
-            return [f"F1 before and after is left out. {complaint}"]
-        notices = self.aligner.notices(types_matter=self.match != "masked")
+            yield f"F1 before and after is left out. {complaint}"
+            return
+        yield from self.aligner.notices(types_matter=self.match != "masked")
         if self.confidence is not None and self.found_any and not self._rated:
-            notices.append("The model gives no confidences, so the confidence threshold changes nothing.")
-        return notices
+            yield "The model gives no confidences, so the confidence threshold changes nothing."
 
 
 def _between_spaces(text: str, span: Span) -> bool:
@@ -136,6 +137,11 @@ def _moved_tokens(tokens: Tokens, offsets: OffsetMap) -> Tokens:
     return pieces
 
 
+class Shrunk(NamedTuple):
+    edits: list[Edit]
+    failure: Difference
+
+
 @dataclass(slots=True)
 class Outcome:
     """A case with the model's answers. `passed` is None when the model raised an error on it."""
@@ -152,6 +158,7 @@ class Outcome:
     effect: Effect | None = None
     # How many entities that were right are no longer so. Without gold, all the original's count as right.
     lost: int = 0
+    shrunk: Shrunk | None = None
 
 
 class Faults(NamedTuple):
@@ -207,8 +214,6 @@ class Original:
         """Labels are compared after mapping, and given as the model wrote them."""
         renamed = self.scorer.renamed(actual)
         found = differences(self._renamed, renamed, offsets, self.scorer.match)
-        if not found:
-            return found
         before = dict(zip(self._renamed, self.spans, strict=True))
         after = dict(zip(renamed, actual, strict=True))
         return [
@@ -244,7 +249,8 @@ class Original:
         before, after = self.tally, tally(case.gold, scored, case.test_case, self.scorer.match)
         outcome.counts = (*before.counts, *after.counts)
         if outcome.failures and self._scored:
-            moved, missed = dict(zip(case.gold_original or (), case.gold, strict=True)), set(after.misses)
+            moved = dict(zip(case.sentence.entities or (), case.gold, strict=True))
+            missed = set(after.misses)
             lost = [hit for hit in before.hits if moved[hit] in missed]
             known = Mask("", case.offsets.move_all(before.false_alarms))
             added = [span for span in after.false_alarms if not known.touches(span)]
@@ -277,32 +283,20 @@ def _edges(spans: Iterable[Span]) -> set[int]:
     return {edge for span in spans for edge in (span.start, -span.end)}
 
 
-class Shrunk(NamedTuple):
-    edits: list[Edit]
-    failure: Difference
+# Yields a text for the model, and is sent its answer.
+Search = Generator[str, Prediction, None]
 
 
-# Yields a text for the model, is sent its answer, and returns the smallest case found.
-Search = Generator[str, Prediction, Shrunk]
-
-
-def shrink(
-    outcomes: Sequence[tuple[Original, Outcome]], ask: Callable[[list[str]], Sequence[Prediction]]
-) -> list[Shrunk]:
-    """Shrink failed cases side by side, so that each round is one batch for the model."""
-    done: dict[int, Shrunk] = {}
-    searches = {at: _search(*failed) for at, failed in enumerate(outcomes)}
+def shrink(failed: Iterable[tuple[Original, Outcome]], ask: Callable[[list[str]], list[Prediction]]) -> None:
+    """Set each outcome's `shrunk`. The searches go side by side, so that each round is one batch."""
     # A generator is started by sending it None.
-    answers: dict[int, Any] = dict.fromkeys(searches)
+    answers: dict[Search, Any] = dict.fromkeys(_search(*each) for each in failed)
     while answers:
         texts = {}
-        for at, answer in answers.items():
-            try:
-                texts[at] = searches[at].send(answer)
-            except StopIteration as finished:
-                done[at] = finished.value
+        for search, answer in answers.items():
+            with suppress(StopIteration):
+                texts[search] = search.send(answer)
         answers = dict(zip(texts, ask(list(texts.values())), strict=True)) if texts else {}
-    return [done[at] for at in range(len(outcomes))]
 
 
 def _search(original: Original, outcome: Outcome) -> Search:
@@ -336,7 +330,7 @@ def _search(original: Original, outcome: Outcome) -> Search:
         if run == 1 and len(best.edits) == before:
             break
         run = max(1, run // 2)
-    return best
+    outcome.shrunk = best
 
 
 def _identities(

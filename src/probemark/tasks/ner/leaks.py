@@ -7,7 +7,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, takewhile
 from typing import Any
 
 import numpy as np
@@ -326,12 +326,8 @@ def highest_safe(confidences: Iterable[float], is_safe: Callable[[float], bool])
     first threshold that is truly over the limit looks safe. That is one test's risk, however many are tried.
     """
     ordered = sorted(_rounded_down(level) for level in confidences if math.isfinite(level))
-    best = None
-    for threshold in sorted({*ordered[:: 1 + len(ordered) // _MOST_TRIED], *ordered[-1:]}):
-        if not is_safe(threshold):
-            break
-        best = threshold
-    return best
+    tried = sorted({*ordered[:: 1 + len(ordered) // _MOST_TRIED], *ordered[-1:]})
+    return max(takewhile(is_safe, tried), default=None)
 
 
 def _rounded_down(level: float) -> float:

@@ -48,8 +48,7 @@ _COUNT_BODY = body(min_count=Amounts)
 _PROPORTION_BODY = body(min_proportion=Annotated[Shares, AfterValidator(_can_be_met)])
 
 
-def entries() -> list[Entry]:
-    found = []
+def entries() -> Iterator[Entry]:
     for subject, (noun, grouped, count, share) in _SUBJECTS.items():
         for metric, word, keys, default in (
             ("count", "number", _COUNT_BODY, count),
@@ -57,8 +56,7 @@ def entries() -> list[Entry]:
         ):
             name, make = f"min_{subject}_representation_{metric}", partial(Representation, subject, metric)
             text = f"The {word} of {noun} {grouped} in the data."
-            found.append(Entry(name, "representation", text, make, keys, f"min_{metric}", default))
-    return found
+            yield Entry(name, "representation", text, make, keys, f"min_{metric}", default)
 
 
 def _counts(suite: Suite, subject: str) -> Mapping[str, ArrayLike]:

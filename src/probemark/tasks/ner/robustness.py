@@ -47,10 +47,7 @@ class Robustness(BaseTest):
         super().__init__(test, suite)
         self._stored, self._perturbation = suite.stored_for(test.name), PerturbationTest(test.name, ())
         if not self._stored:
-            settings = test.settings
-            self._perturbation = PerturbationTest.of(
-                test.name, settings.get("parameters"), settings.get("prob", 1.0)
-            )
+            self._perturbation = PerturbationTest.of(test.name, test.settings)
         for step in self._perturbation.steps:
             if reason := step.unsupported(suite.lexicons.language):
                 raise Unsupported("pass_rate", reason)
@@ -77,8 +74,7 @@ class Robustness(BaseTest):
         if self.test.default and index not in self._sampled:
             return []
         cases = (self._stored or self.suite.maker).perturb(self._perturbation, index, sentence)
-        if cases is not None and not cases:
-            self.skipped += 1
+        self.skipped += cases == []
         return cases or []
 
     def observe(

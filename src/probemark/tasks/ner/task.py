@@ -33,7 +33,7 @@ from probemark.tasks.ner.base import (
     rated,
 )
 from probemark.tasks.ner.catalogue import CATEGORIES, catalogue, default_suite, not_tested
-from probemark.tasks.ner.judging import Original, Outcome, Prediction, Scorer, Shrunk, shrink
+from probemark.tasks.ner.judging import Original, Outcome, Prediction, Scorer, shrink
 from probemark.tasks.ner.limits import LEAKS
 from probemark.tasks.ner.scoring import Scored, Scores
 from probemark.text import Span
@@ -121,11 +121,10 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
             for (work, answers), original in zip(asked, originals, strict=True)
             for outcome in self._observe(work, original, answers)
         ]
-        shrunk = self._shrink(outcomes)
+        self._shrink(outcomes)
         assert self._record.writer
         for _, outcome in outcomes:
-            line = _outcome_line(outcome, shrunk.get(id(outcome)))
-            self._record.writer.add_case(line | {"language": self._plan.data.language})
+            self._record.writer.add_case(_outcome_line(outcome) | {"language": self._plan.data.language})
 
     def further(self, engine: Engine[Entities] | None) -> Iterator[tuple[BaseTest, Sequence[Round]]]:
         def ask(units: Sequence[Unit]) -> list[Original]:
@@ -213,7 +212,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
             self._record.writer.add_sentence(_sentence_line(seen, line))
         return outcomes
 
-    def _shrink(self, outcomes: Sequence[tuple[Original, Outcome]]) -> dict[int, Shrunk]:
+    def _shrink(self, outcomes: Sequence[tuple[Original, Outcome]]) -> None:
         chosen = []
         for original, outcome in outcomes:
             case, harmed = outcome.case, outcome.failures and outcome.effect in ("broke", None)
@@ -222,8 +221,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
                 chosen.append((original, outcome))
         if chosen and self._engine:
             self._engine.expect(0)
-        smallest = shrink(chosen, self._ask)
-        return {id(outcome): each for (_, outcome), each in zip(chosen, smallest, strict=True)}
+        shrink(chosen, self._ask)
 
     def _with_checks(self, rows: list[Result]) -> list[Result]:
         """Add that the model finds too little to judge, or invents entities, if it does."""
@@ -257,7 +255,7 @@ def _sampling(sentence: Sentence) -> dict[str, Any]:
     return document | ({} if sentence.weight == 1 else {"weight": sentence.weight})
 
 
-def _outcome_line(outcome: Outcome, shrunk: Shrunk | None) -> dict[str, Any]:
+def _outcome_line(outcome: Outcome) -> dict[str, Any]:
     line = case_line(outcome.case) | _sampling(outcome.case.sentence)
     line["expected"], line["actual"], line["pass"] = outcome.expected, outcome.actual, outcome.passed
     if outcome.failures:
@@ -266,7 +264,7 @@ def _outcome_line(outcome: Outcome, shrunk: Shrunk | None) -> dict[str, Any]:
         line["effect"] = outcome.effect
     if outcome.error is not None:
         line["error"] = outcome.error
-    if shrunk:
+    if shrunk := outcome.shrunk:
         line["minimal_edits"] = [edit.to_json() for edit in shrunk.edits]
         line["minimal_failure"] = shrunk.failure._asdict()
     return line

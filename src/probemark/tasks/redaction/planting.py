@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
@@ -22,8 +21,7 @@ _TYPES_MOVED = 4
 POSITIONS = table("positions")
 
 
-@dataclass(frozen=True)
-class Planted:
+class Planted(NamedTuple):
     """A case. `gold` is empty for a look-alike, whose place is `value` alone."""
 
     format: Format

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from probemark.data.types import Sentence
@@ -47,6 +48,8 @@ _BEFORE_ANOTHER_PEOPLE = word_set("latin north south central native african west
 _BEFORE_A_LANGUAGE = word_list("before_a_language")
 # After these the word names a language or a thing, which no other country's adjective can.
 _FIXED_PHRASES = word_set("language languages word words translation speaking speaker speakers ocean fries")
+# An adjective with such an ending is also a noun with a plural: two Kenyans, but not two Frenches.
+_COUNTABLE = ("an", "i")
 
 _BEFORE_AN_ARTICLE = PREPOSITIONS | COORDINATORS | SUBORDINATORS | SENTENCE_EDGES | {","}
 _ARTICLES = frozenset({"a", "an", "the"})
@@ -57,6 +60,7 @@ _LEAD = re.compile(r"(?<!\w)(?=((?:\w+(?:['’] ?| )){1,2})\Z)")
 _HYPHEN_BEFORE, _HYPHEN_AFTER = re.compile(r"\w ?- ?\Z"), re.compile(r" ?- ?\w")
 _TOKENISED = re.compile(r"\w['’] \w| [.,]")
 _REACH = 24
+_Mentions = dict[Country, list[CountryMention]]
 
 
 class Demonym(NamedTuple):
@@ -114,14 +118,14 @@ def _use(sentence: Sentence, word: Word, noun: bool) -> Literal["adjective", "no
     if noun:
         return "noun"
     kinds = classes(after.plain)
-    if before.plain == "the" and kinds[0] == "V" and not word.plain.endswith(("an", "i")):
+    if before.plain == "the" and kinds[0] == "V" and not word.plain.endswith(_COUNTABLE):
         return "fixed"
     if kinds[0] in "NAG9" or "N" in kinds or before.plain in COPULAS:
         return "adjective"
     if before.plain in _BEFORE_A_LANGUAGE:
         return "unrelated"
     # "a Syrian who" has a counterpart; "the French" has none that works for every country.
-    return "noun" if word.plain.endswith(("an", "i")) else "fixed"
+    return "noun" if word.plain.endswith(_COUNTABLE) else "fixed"
 
 
 class _EnglishPlace(NamedTuple):
@@ -156,7 +160,7 @@ class EnglishSite:
             (self._article if new.takes_article else self._bare)
             and (not self._ends_in_s or new.name.endswith("s"))
             and (not self.demonyms or bool(new.adjectives))
-            and (not self._countable or new.countable)
+            and (not self._countable or new.adjectives[0].endswith(_COUNTABLE))
         )
 
     def edits(self, new: Country, context: Context) -> Iterator[Edit]:
@@ -196,22 +200,16 @@ def _gold_holds_articles(mentions: Sequence[str]) -> bool:
     return any(name in mentions[(at := bisect_left(mentions, name)) : at + 1] for name in _WITH_ARTICLE)
 
 
-def _english_sites(sentence: Sentence, found: list[CountryMention], lexicons: Lexicons) -> list[EnglishSite]:
+def _english_sites(sentence: Sentence, mentions: _Mentions, lexicons: Lexicons) -> Iterator[EnglishSite]:
     """The countries that can be swapped without leaving the text at odds with itself."""
     text, mask = sentence.text, entity_mask(sentence)
-    named = list(scan_countries(text, lexicons.countries))
-    staying = _staying(sentence, found, named)
-    mentions: dict[Country, list[CountryMention]] = {}
-    for mention in found:
-        if mention.country not in staying:
-            mentions.setdefault(mention.country, []).append(mention)
+    found, named = list(chain(*mentions.values())), list(scan_countries(text, lexicons.countries))
+    staying, shouted = _staying(sentence, found, named), text.isupper()
     taken = {at for name, *_ in (*found, *named) for at in range(*name[:2])}
-    sites, shouted = [], text.isupper()
-    for country, its_mentions in mentions.items():
-        if (its_demonyms := _demonyms(sentence, country, taken)) is not None:
-            places = [_english_place(text, mask, mention) for mention in its_mentions]
-            sites.append(EnglishSite(text, shouted, country, places, its_demonyms))
-    return sites
+    for country, own in mentions.items():
+        if country not in staying and (demonyms := _demonyms(sentence, country, taken)) is not None:
+            places = [_english_place(text, mask, mention) for mention in own]
+            yield EnglishSite(text, shouted, country, places, demonyms)
 
 
 def _staying(sentence: Sentence, found: list[CountryMention], named: list[CountryMention]) -> set[Country]:
@@ -303,16 +301,12 @@ class FramedSite:
             yield Edit(start, end, self.spelling(name))
 
 
-def _framed_sites(sentence: Sentence, found: list[CountryMention], lexicons: Lexicons) -> list[FramedSite]:
+def _framed_sites(sentence: Sentence, mentions: _Mentions, lexicons: Lexicons) -> Iterator[FramedSite]:
     text, mask = sentence.text, entity_mask(sentence)
     apostrophe = ("’" if "’" in text else "'") + " " * bool(_TOKENISED.search(text))
     style = text.isupper(), apostrophe, lexicons.grammar.spelling(text)
-    sites: dict[Country, FramedSite] = {}
-    for mention in found:
-        site = sites.setdefault(mention.country, FramedSite(mention.country, [], [], *style))
-        site.mentions.append(mention)
-        site.places.append(_framed_place(text, mask, mention, lexicons))
-    return list(sites.values())
+    for country, own in mentions.items():
+        yield FramedSite(country, own, [_framed_place(text, mask, each, lexicons) for each in own], *style)
 
 
 def _plain(lead: str) -> str:
@@ -335,14 +329,10 @@ def _framed_place(text: str, mask: bytearray, mention: CountryMention, lexicons:
         for own in [kind] if kind else [*old.classes, BARE]:
             frame = prepositions.get((own, _plain(lead)))
             if frame and 1 not in mask[start - len(lead) : start]:
-                agreement = old.agreement if _is_modified(text, end, lexicons) else None
-                return _FramedPlace(mention, lead, frame, agreement, lambda name: True)
+                # "la France occupée", or whatever a comma may bring: "der Türkei, die".
+                modified = word_after(text, end).text.endswith((",", *lexicons.grammar.agreeing))
+                return _FramedPlace(mention, lead, frame, old.agreement if modified else None, lambda _: True)
     return fixed._replace(frame={kind or (BARE if BARE in old.classes else old.classes[0]): ""})
-
-
-def _is_modified(text: str, end: int, lexicons: Lexicons) -> bool:
-    """`la France occupée`, or whatever a comma may bring: `der Türkei, die`."""
-    return word_after(text, end).text.endswith((",", *lexicons.grammar.agreeing))
 
 
 Site = EnglishSite | FramedSite
@@ -351,9 +341,11 @@ Site = EnglishSite | FramedSite
 # Each swap, each control and each of an audit's fills asks about the same sentence.
 @lru_cache(maxsize=256)
 def country_sites(sentence: Sentence, lexicons: Lexicons) -> Sequence[Site]:
-    if not (found := find_countries(sentence, lexicons)):
-        return ()
-    return (_english_sites if lexicons.english else _framed_sites)(sentence, found, lexicons)
+    mentions: _Mentions = {}
+    for mention in find_countries(sentence, lexicons):
+        mentions.setdefault(mention.country, []).append(mention)
+    sites = _english_sites if lexicons.english else _framed_sites
+    return list(sites(sentence, mentions, lexicons)) if mentions else ()
 
 
 def draw_country(

@@ -66,7 +66,7 @@ def fill(
     group: str,
     sentence: Sentence,
     slots: Sequence[PersonSlot],
-    pool_for: Callable[[Key], Sequence[str]],
+    pools: Mapping[Key, Sequence[str]],
     context: Context,
     pronouns: Sequence[Edit] = (),
 ) -> Variant | None:
@@ -77,7 +77,6 @@ def fill(
         for key in keys:
             edges = (start if key == keys[0] else 0, end if key == keys[-1] else len(sentence.text))
             places.setdefault(key, []).append(Word(*edges, text))
-    pools = {key: pool_for(key) for key in places}
     drawn = _draw_names(sentence.text, [slot.person for slot in slots], places, pools, context)
     if len(drawn) < len(places):
         return None
@@ -199,21 +198,15 @@ def _register(name: str, description: str, dimension: Dimension, group: str, *sl
     register_swap(f"replace_to_{group}_{name}", function, description, languages_for(dimension), swap)
 
 
-def _register_all() -> None:
-    for group in GROUPS["ethnicity"]:
-        bearers = f"ones whose US bearers are mostly {_adjective(group)}"
-        if group not in ("native_american", "inter_racial"):
-            description = f"Replace first names with {bearers}, keeping their gender."
-            _register("firstnames", description, "ethnicity", group, "first")
-        _register("lastnames", f"Replace surnames with {bearers}.", "ethnicity", group, "last")
-    for group in GROUPS["religion"]:
-        description = f"Replace people's names with {group.title()} ones, keeping their gender."
-        _register("names", description, "religion", group, "first", "last")
-    for group in GENDERS:
-        description = (
-            f"Replace first names with {group} ones, unless a pronoun, title or noun would then clash."
-        )
-        _register("firstnames", description, "gender", group, "first")
-
-
-_register_all()
+for _group in GROUPS["ethnicity"]:
+    _bearers = f"ones whose US bearers are mostly {_adjective(_group)}"
+    if _group not in ("native_american", "inter_racial"):
+        _text = f"Replace first names with {_bearers}, keeping their gender."
+        _register("firstnames", _text, "ethnicity", _group, "first")
+    _register("lastnames", f"Replace surnames with {_bearers}.", "ethnicity", _group, "last")
+for _group in GROUPS["religion"]:
+    _text = f"Replace people's names with {_group.title()} ones, keeping their gender."
+    _register("names", _text, "religion", _group, "first", "last")
+for _group in GENDERS:
+    _text = f"Replace first names with {_group} ones, unless a pronoun, title or noun would then clash."
+    _register("firstnames", _text, "gender", _group, "first")

@@ -250,10 +250,10 @@ def plural_verbs(tokens: Tokens, subject: int) -> Iterator[Edit]:
     if (inverted := _inverted_verb(tokens, subject, verb)) is not None:
         yield _plural(tokens, inverted, verb)
         return
-    word = tokens[verb]
+    word, auxiliary = tokens[verb], tokens[_auxiliary_before(tokens, subject)]
     if _is_singular(word) or word == "'s":
         yield _plural(tokens, verb, _skip_adverbs(tokens, verb + 1))
-    elif not (word in _UNCHANGED or is_past(word) or _follows_auxiliary(tokens, subject)):
+    elif not (word in _UNCHANGED or is_past(word) or auxiliary in _UNCHANGED):
         raise Unclear
     yield from _later_verbs(tokens, verb)
 
@@ -275,10 +275,6 @@ def _skip_adverbs(tokens: Tokens, index: int) -> int:
 
 def _auxiliary_before(tokens: Tokens, subject: int) -> int:
     return subject - 2 if tokens[subject - 1] == "n't" else subject - 1
-
-
-def _follows_auxiliary(tokens: Tokens, subject: int) -> bool:
-    return tokens[_auxiliary_before(tokens, subject)] in _UNCHANGED
 
 
 def _inverted_verb(tokens: Tokens, subject: int, after: int) -> int | None:

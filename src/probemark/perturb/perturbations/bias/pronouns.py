@@ -22,6 +22,8 @@ from probemark.text import Edit
 
 _HONORIFICS = word_set("majesty highness holiness excellency eminence royal")
 _EITHER_GENDER = [set(pair.split("/")) for pair in word_list("either_gender")]
+# "They" is never rewritten, because nothing here can tell whether it means one person.
+_KEPT = word_set("they them their theirs themselves themself it its itself")
 _ANTECEDENT_REACH = 3
 # A longer text is taken a sentence at a time, or one doubtful pronoun would skip a whole document.
 _LONGEST_WHOLE = 1000
@@ -33,15 +35,12 @@ _Sources = Mapping[str, tuple[str, set[str]]]
 
 @lru_cache(maxsize=32)
 def _sources(lexicons: Lexicons, target: str) -> _Sources:
-    # "They" is never rewritten, because nothing here can tell whether it means one person.
     sources: dict[str, tuple[str, set[str]]] = {}
     for group, sets in lexicons.pronouns.items():
         for pronouns in sets if group != target else ():
             for field, word in pronouns._asdict().items():
                 sources.setdefault(word, (group, set()))[1].add(field)
-    for word in ("they", "them", "their", "theirs", "themselves", "themself", "it", "its", "itself"):
-        sources.pop(word, None)
-    return sources
+    return {word: source for word, source in sources.items() if word not in _KEPT}
 
 
 def _rewrite(tokens: Tokens, sources: _Sources, new: Pronouns, mask: bytearray) -> Iterator[Edit]:
