@@ -54,7 +54,7 @@ def test_impossible_options_are_refused(options):
 def test_progress_is_plain_lines_when_stderr_is_not_a_terminal(capsys, monkeypatch):
     monkeypatch.setattr(progress, "_LINE_SECONDS", 0)
     with Engine(Echo(batch_size=50), EngineOptions(progress=True)) as engine:
-        engine.expect(100)
+        engine.expected = 100
         engine.ask(TEXTS)
     out, err = capsys.readouterr()
     assert out == ""

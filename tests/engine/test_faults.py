@@ -8,7 +8,8 @@ import time
 import pytest
 
 from probemark.errors import RunError
-from probemark.models import Failure, FatalModelError
+from probemark.models import Failure
+from probemark.models.base import FatalModelError
 from tests.engine.stand_ins import TEXTS, Echo, raise_on, right, run
 
 

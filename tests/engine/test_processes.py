@@ -12,8 +12,8 @@ import pytest
 
 from probemark.engine import Engine, processes
 from probemark.errors import InputError
-from probemark.models import Failure, FatalModelError, ModelOptions, ner_model
-from probemark.models.base import UnreachableError
+from probemark.models import Failure, ModelOptions, ner_model
+from probemark.models.base import FatalModelError, UnreachableError
 from tests.engine.stand_ins import TEXTS, Echo, raise_on, right, run
 
 MODEL = """

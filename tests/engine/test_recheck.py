@@ -5,7 +5,8 @@ import random
 import pytest
 
 from probemark.engine import Engine
-from probemark.models import FatalModelError, ner_model
+from probemark.models import ner_model
+from probemark.models.base import FatalModelError
 from tests.engine.stand_ins import TEXTS, Echo, raise_on, right, run
 
 

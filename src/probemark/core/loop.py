@@ -96,7 +96,7 @@ class Loop(Generic[C, K, T, A]):
             asked.update(question.test for question in questions)
             done += len(chunk)
             later = 0 if self._options.until_decided else self._study.questions_after
-            engine.expect(round(asked.total() * (len(clusters) - done) / done) + later)
+            engine.expected = round(asked.total() * (len(clusters) - done) / done) + later
             answers = iter(engine.ask([each.text for each in questions], [each.repeat for each in questions]))
             self._study.count([(cases, [next(answers) for _ in cases.questions]) for cases in chunk], engine)
         return asked

@@ -1,5 +1,6 @@
 """Calls a model: each input once, from the cache where possible, in batches, surviving faults."""
 
-from probemark.engine.engine import Engine, EngineOptions
+from probemark.engine.calls import EngineOptions
+from probemark.engine.engine import Engine
 
 __all__ = ["Engine", "EngineOptions"]

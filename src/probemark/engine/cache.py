@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from probemark.data.files import cache_dir
+from probemark.engine.calls import EngineOptions
 from probemark.engine.store import FORMAT, DamageError, Store, is_busy, is_damage
 from probemark.models import Model
 
@@ -43,14 +44,8 @@ class AnswerCache:
         self.saving = False
         self._set_aside = False
 
-    def attach(
-        self,
-        model: Model[Any],
-        identity: str | None,
-        model_id: str | None,
-        checkpoint: Path | None,
-        reuse: bool,
-    ) -> None:
+    def attach(self, model: Model[Any], identity: str | None, options: EngineOptions) -> None:
+        model_id, checkpoint, reuse = options.model_id, options.checkpoint, options.reuse
         folder = cache_dir().absolute() / f"answers-v{FORMAT}"
         _expire(folder / "unfinished")
         stem = _digest(model, [identity or model.address, model_id and [model.name, model_id]])
@@ -105,11 +100,12 @@ class AnswerCache:
             except _FAULTS as error:
                 self._recover(error)
         try:
-            self._scratch = self._scratch or Store.scratch(in_memory=False)
+            # SQLite gives the empty name a file of its own, which vanishes with the process.
+            self._scratch = self._scratch or Store("")
             return self._scratch.put(answers)
         except _FAULTS:
             # The disk for temporary files is full too.
-            self._scratch = Store.scratch(in_memory=True)
+            self._scratch = Store(":memory:")
             return self._scratch.put(answers)
 
     def keep_only(self, keys: Sequence[bytes]) -> None:

@@ -9,18 +9,43 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, Literal, TypeVar
 
 from probemark.errors import InputError, ProbemarkError
-from probemark.models import Failure, FatalModelError, Model
-from probemark.models.base import A, UnreachableError, longest_first
+from probemark.models.base import A, Failure, FatalModelError, Model, UnreachableError, longest_first
 from probemark.secrets import scrub
 
 T = TypeVar("T")
 _OUT_OF_MEMORY = re.compile(r"out ?of ?memory|(can't|cannot|failed to) allocate|ResourceExhausted", re.I)
 _MESSAGE_LENGTH = 300
 _SMALLEST_SHARE = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineOptions:
+    cache: bool = True
+    model_id: str | None = None
+    timeout: float | None = None
+    scheduler: str | None = None
+    workers: int | None = None
+    progress: bool = False
+    # Where to keep the answers of a model with no identity. The caller vouches that it is the same model.
+    checkpoint: Path | None = None
+    # Reuse what was saved under the model's name and address. Here too the caller vouches for it.
+    reuse: bool = False
+    # Whether messages may quote what the model said, and so perhaps its input.
+    show_text: bool = True
+
+    def __post_init__(self) -> None:
+        if self.scheduler and self.workers is not None:
+            raise InputError(
+                "Give --scheduler for a cluster that is running or --workers for processes here, not both"
+            )
+        for name, value in (("workers", self.workers), ("timeout", self.timeout)):
+            if value is not None and not value > 0:
+                raise InputError(f"{name} must be above 0, not {value}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +122,7 @@ def load(model: Model[Any], *, alone: bool = False) -> None:
     """`alone` is for a process that serves nothing else."""
     try:
         with _no_clones():
-            if alone:
+            if alone and model.one_core:
                 model.take_process()
             model.load()
     except ProbemarkError:
@@ -146,13 +171,8 @@ def in_thread(work: Callable[[], T], deliver: Callable[[T | BaseException], None
 
 
 def describe(error: BaseException) -> str:
-    if isinstance(error, SystemExit):
-        code = error.code
-        return (
-            f"the model called sys.exit({code})"
-            if isinstance(code, int | None)
-            else f"SystemExit: {scrub(str(code))}"
-        )
+    if isinstance(error, SystemExit) and isinstance(error.code, int | None):
+        return f"the model called sys.exit({error.code})"
     text = " ".join(scrub(str(error)).split())[:_MESSAGE_LENGTH]
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 

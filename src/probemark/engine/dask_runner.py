@@ -38,18 +38,15 @@ class _Host(distributed.WorkerPlugin):  # type: ignore[name-defined,misc]
     def call(self, texts: Sequence[str], repeats: Sequence[int]) -> list[Any] | Fault:
         with self._loading:
             if not self._loaded:
-                self._check_same()
+                if (self.model.identity() or self.model.fingerprint()) != self._seen:
+                    raise FatalModelError(
+                        f"A Dask worker's copy of {self.model.name} differs from this machine's. "
+                        "Workers need the same model files and library versions."
+                    )
                 calls.load(self.model)
                 self._loaded = True
         with self._turns:
             return calls.attempt(self.model, texts, repeats, self._timeout)
-
-    def _check_same(self) -> None:
-        if (self.model.identity() or self.model.fingerprint()) != self._seen:
-            raise FatalModelError(
-                f"A Dask worker's copy of {self.model.name} differs from this machine's. "
-                "Workers need the same model files and library versions."
-            )
 
 
 def _on_worker(host: str, texts: Sequence[str], repeats: Sequence[int]) -> list[Any] | Fault | BaseException:

@@ -2,52 +2,25 @@
 
 import json
 import time
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
-from types import TracebackType
+from itertools import count
 from typing import Generic, Self
 
 from probemark.engine.cache import AnswerCache
-from probemark.engine.calls import Fault, LocalRunner, Runner, cause_of, stdout_to_stderr
+from probemark.engine.calls import EngineOptions, Fault, LocalRunner, Runner, cause_of, stdout_to_stderr
 from probemark.engine.dispatch import Batch, Dispatcher, Input
 from probemark.engine.processes import ProcessRunner
 from probemark.engine.progress import Progress
 from probemark.engine.store import input_key
-from probemark.errors import InputError, ProbemarkError
+from probemark.errors import ProbemarkError
 from probemark.models.base import A, Failure, FatalModelError, Model, UnreachableError, Usage
 
 # To see that a model is the same, one input in this many is asked again, within these bounds.
 _ONE_IN, _FEWEST, _MOST = 50, 8, 32
 _IF_CHANGED = "If the model has changed since, run again with --no-cache, or in Python with a new object."
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
-
-@dataclass(frozen=True, kw_only=True)
-class EngineOptions:
-    cache: bool = True
-    model_id: str | None = None
-    timeout: float | None = None
-    scheduler: str | None = None
-    workers: int | None = None
-    progress: bool = False
-    # Where to keep the answers of a model with no identity. The caller vouches that it is the same model.
-    checkpoint: Path | None = None
-    # Reuse what was saved under the model's name and address. Here too the caller vouches for it.
-    reuse: bool = False
-    # Whether messages may quote what the model said, and so perhaps its input.
-    show_text: bool = True
-
-    def __post_init__(self) -> None:
-        if self.scheduler and self.workers is not None:
-            raise InputError(
-                "Give --scheduler for a cluster that is running or --workers for processes here, not both"
-            )
-        for name, value in (("workers", self.workers), ("timeout", self.timeout)):
-            if value is not None and not value > 0:
-                raise InputError(f"{name} must be above 0, not {value}")
 
 
 class Engine(Generic[A]):
@@ -63,33 +36,34 @@ class Engine(Generic[A]):
         self.sent = self.cached = 0
         self.seconds = 0.0
         self.usage = Usage()
+        # Set by the caller: about how many inputs will follow those of the next `ask`.
+        self.expected = 0
         self._notices = [model.notice] if model.notice else []
+        self._notify = self._notices.append
         self._options = options = options or EngineOptions()
         self._cleanup = ExitStack()
-        self._progress = Progress(model.name) if options.progress else None
+        self._progress: Progress | None = None
         self._runner: Runner[A] | None = None
         self._dispatcher: Dispatcher[A] | None = None
         # Not a set, which the garbage collector would walk again and again.
         self._seen: dict[bytes, None] = {}
-        self._occurrences: Counter[bytes] = Counter()
+        self._occurrences: dict[bytes, Iterator[int]] = defaultdict(count)
         self._failures: dict[bytes, Failure] = {}
         self._answers: dict[bytes, A | Failure] = {}
-        self._expected = self._windowed = 0
+        self._windowed = 0
         self._rechecked = False
         self._cache = AnswerCache(self._notify)
         if options.cache:
-            self._cache.attach(model, self.identity, options.model_id, options.checkpoint, options.reuse)
+            self._cache.attach(model, self.identity, options)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         with self._cleanup:
             # Failed inputs get one rerun. An input that always fails must not keep old answers alive.
             self._cache.close(
-                finished=kind is None and bool(self.cached or not self._failures),
+                finished=error is None and bool(self.cached or not self._failures),
                 doubtful=bool(self._failures) or isinstance(error, UnreachableError),
             )
 
@@ -99,7 +73,7 @@ class Engine(Generic[A]):
             f"{self._windowed:,} of the texts were longer than {self.model.name} reads at once, and were "
             "read in overlapping windows. A deployment that cuts long text off will miss more."
         )
-        return self._notices + [windows] * bool(self._windowed)
+        return list(dict.fromkeys(self._notices)) + [windows] * bool(self._windowed)
 
     @property
     def settings(self) -> dict[str, object]:
@@ -121,10 +95,6 @@ class Engine(Generic[A]):
         if self.model.self_contained and self._cache.empty and not self._runner:
             self._runner = self._new_runner(background=True)
 
-    def expect(self, inputs: int) -> None:
-        """Tell the progress bar about how many inputs will follow those of the next `ask`."""
-        self._expected = inputs
-
     def ask(self, texts: Sequence[str], repeats: Sequence[int] | None = None) -> list[A | Failure]:
         """One answer for each text. `repeats` numbers the samples of a text, and each is asked anew."""
         repeats = [0] * len(texts) if repeats is None else repeats
@@ -140,9 +110,7 @@ class Engine(Generic[A]):
     def _keys(self, texts: Sequence[str], repeats: Sequence[int]) -> list[bytes]:
         keys = [input_key(text, repeat) for text, repeat in zip(texts, repeats, strict=True)]
         if self.model.in_order:
-            for at, key in enumerate(keys):
-                keys[at] = input_key(texts[at], repeats[at], self._occurrences[key])
-                self._occurrences[key] += 1
+            return list(map(input_key, texts, repeats, [next(self._occurrences[key]) for key in keys]))
         return keys
 
     def _recall(self, inputs: dict[bytes, Input]) -> dict[bytes, A | Failure]:
@@ -194,11 +162,11 @@ class Engine(Generic[A]):
         texts = [item.text for item in missing]
         with stdout_to_stderr():
             characters = sum(map(len, texts))
-            runner = self._ready(characters, round(characters * self._expected * share / len(texts)))
+            runner = self._ready(characters, round(characters * self.expected * share / len(texts)))
             self._dispatcher = self._dispatcher or Dispatcher(runner, self._record, self._shown)
             started = time.perf_counter()
             if self._progress:
-                self._progress.add(texts, self._expected * share)
+                self._progress.add(texts, self.expected * share)
             batches = [[missing[at] for at in batch] for batch in runner.batches(texts)]
             try:
                 self._dispatcher.send(batches, answered)
@@ -223,8 +191,8 @@ class Engine(Generic[A]):
 
     def _new_runner(self, *, background: bool = False) -> Runner[A]:
         model, options = self.model, self._options
-        if self._progress:
-            self._progress.loading()
+        if options.progress:
+            self._progress = Progress(model.name)
             self._cleanup.callback(self._progress.close)
         runner: Runner[A]
         if (options.scheduler or options.workers) and model.in_order:
@@ -271,10 +239,6 @@ class Engine(Generic[A]):
 
     def _shown(self, message: str) -> str:
         return message if self._options.show_text else cause_of(message)
-
-    def _notify(self, notice: str) -> None:
-        if notice not in self._notices:
-            self._notices.append(notice)
 
 
 def _sample(model: Model[A], stored: Mapping[Input, A]) -> Batch:

@@ -58,12 +58,10 @@ class _Worker:
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             late = timeout and time.monotonic() - started >= timeout
             status = self.close(_EXIT_SECONDS)
+            if timeout and late:
+                return calls.timed_out(timeout)
             ending = f"signal {-status}" if status < 0 else f"exit status {status}"
-            return (
-                calls.timed_out(timeout)
-                if timeout and late
-                else Fault("crash", f"the worker process died ({ending})")
-            )
+            return Fault("crash", f"the worker process died ({ending})")
         finally:
             if timer:
                 timer.cancel()

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 _LINE_SECONDS = 10
@@ -12,14 +13,11 @@ class Progress:
     """The longest inputs go first, so the time left is reckoned from characters and not from inputs."""
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        print(f"Loading {name}", file=sys.stderr, flush=True)
         self._done = self._total = self._done_characters = self._characters = 0
         self._expected = 0.0
         self._started = self._printed = 0.0
         self._bar: Any = None
-
-    def loading(self) -> None:
-        print(f"Loading {self._name}", file=sys.stderr, flush=True)
 
     def add(self, texts: Sequence[str], expected: float) -> None:
         """These are about to be sent, and about `expected` more after them."""
@@ -48,8 +46,7 @@ class Progress:
     def _left(self, now: float) -> str:
         characters = self._characters * (1 + self._expected / self._total)
         seconds = (now - self._started) * (characters / self._done_characters - 1)
-        minutes, seconds = divmod(round(seconds), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02} left"
+        return f"{timedelta(seconds=round(seconds))} left"
 
 
 def _weight(texts: Sequence[str]) -> int:

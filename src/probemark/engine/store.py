@@ -58,7 +58,7 @@ class Store:
         self._db.text_factory = bytes
         deadline = time.monotonic() + wait
         try:
-            for statement in setup:
+            for statement in (*setup, _PAGE_CACHE, _TABLE):
                 self._execute_by(deadline, statement)
         except BaseException:
             self._db.close()
@@ -76,17 +76,12 @@ class Store:
                 if folder.name.startswith("answers-v"):
                     folder.chmod(0o700)
         if exclusive:
-            return cls(uri(path), "PRAGMA locking_mode=EXCLUSIVE", *_LOG, _PAGE_CACHE, _TABLE, wait=0)
-        return cls(uri(path), *_LOG, _PAGE_CACHE, _TABLE)
+            return cls(uri(path), "PRAGMA locking_mode=EXCLUSIVE", *_LOG, wait=0)
+        return cls(uri(path), *_LOG)
 
     @classmethod
     def read_only(cls, path: Path) -> "Store":
         return cls(f"{uri(path)}?immutable=1", "SELECT key FROM answers LIMIT 1")
-
-    @classmethod
-    def scratch(cls, *, in_memory: bool) -> "Store":
-        """SQLite gives the empty name a file of its own, which vanishes with the process."""
-        return cls(":memory:" if in_memory else "", _PAGE_CACHE, _TABLE)
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         found = {}

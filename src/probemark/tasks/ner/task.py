@@ -220,7 +220,7 @@ class NerStudy(Study[Any, SentenceCases, BaseTest, Entities]):
                 self._shrunk[case.test] += 1
                 chosen.append((original, outcome))
         if chosen and self._engine:
-            self._engine.expect(0)
+            self._engine.expected = 0
         shrink(chosen, self._ask)
 
     def _with_checks(self, rows: list[Result]) -> list[Result]:
