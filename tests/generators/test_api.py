@@ -14,8 +14,8 @@ import pytest
 
 from probemark.errors import InputError, RunError
 from probemark.generators import AsyncApiGenerator, OpenAiAsyncApiGenerator
-from probemark.models import Failure, FatalModelError, generator_model
-from probemark.models.base import Reply
+from probemark.models import Failure, generator_model
+from probemark.models.base import FatalModelError, Reply
 from probemark.models.web.service import retry_after
 from tests.generators.apis import Api, completion, error, message, prompt_of
 from tests.generators.standin import DROP, HANG, Response, ask, in_turn

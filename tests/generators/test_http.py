@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probemark.errors import InputError
-from probemark.models import Entities, Failure, FatalModelError, ModelOptions, ner_model
+from probemark.models import Entities, Failure, ModelOptions, ner_model
+from probemark.models.base import FatalModelError
 from tests.generators.standin import DROP, HANG, Response, ask, in_turn, read_reply
 
 pytestmark = pytest.mark.usefixtures("no_backoff")

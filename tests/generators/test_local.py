@@ -11,7 +11,7 @@ from probemark.errors import InputError, RunError
 from probemark.generators import TransformersGenerator
 from probemark.models import ModelOptions, generator_model
 from probemark.models.base import Reply
-from probemark.models.generation import can_shorten, short, to_reply
+from probemark.models.generation import short, to_reply
 from tests.generators.standin import ask
 from tests.models.tiny import one_thread  # noqa: F401
 
@@ -171,7 +171,7 @@ def test_a_short_answer_is_the_beginning_of_the_full_one_and_is_cached_apart(tmp
     monkeypatch.setattr("probemark.models.huggingface.decoder.to_reply", Reply)
     save(tmp_path, "llama", "{{ messages[0].content }}")
     local = model(tmp_path, temperature=3, max_tokens=5)
-    assert can_shorten(local)
+    assert local.limits_tokens
     begun = ask(local, PROMPTS, [short(1)] * 24)
     pairs = [(a.text, b.text) for a, b in zip(begun, ask(local, PROMPTS, [1] * 24), strict=True)]
     assert max(len(first.split()) for first, _ in pairs) == 2

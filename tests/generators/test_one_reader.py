@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from probemark.engine import Engine, EngineOptions
 from probemark.errors import InputError
-from probemark.models import Failure, FatalModelError, ModelOptions, generator_model, ner_model
-from probemark.models.base import Reply
+from probemark.models import Failure, ModelOptions, generator_model, ner_model
+from probemark.models.base import FatalModelError, Reply
 from tests.generators.apis import completion, prompt_of
 from tests.generators.standin import Response, ask, in_turn, read_reply
 

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from probemark.generators import AnthropicAsyncApiGenerator
-from probemark.models import FatalModelError, ModelOptions, generator_model, ner_model
-from probemark.models.base import Reply, Usage
-from probemark.models.generation import can_shorten, short
+from probemark.models import ModelOptions, generator_model, ner_model
+from probemark.models.base import FatalModelError, Reply, Usage
+from probemark.models.generation import short
 from tests.generators.apis import Api, completion, error, message
 from tests.generators.standin import Response, ask, in_turn
 
@@ -121,7 +121,7 @@ def test_a_system_prompt_is_sent_and_has_its_own_answers(api):
 
 
 def test_a_short_answer_has_a_low_limit_and_its_own_cache_entry(api):
-    assert can_shorten(api.model())
+    assert api.model().limits_tokens
     for _ in range(2):
         ask(api.model(concurrency=1), ["a", "a"], [short(0), 0], model_id="v1")
     assert [body["max_tokens"] for body in api.server.bodies] == [16, 300]

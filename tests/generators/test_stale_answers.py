@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from probemark.data.files import cache_dir
-from probemark.models import FatalModelError, ModelOptions, ner_model
-from probemark.models.base import Reply
+from probemark.models import ModelOptions, ner_model
+from probemark.models.base import FatalModelError, Reply
 from tests.generators.apis import error, prompt_of
 from tests.generators.standin import ask, in_turn
 

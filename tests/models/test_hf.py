@@ -322,7 +322,7 @@ def test_a_run_is_told_of_windows_even_by_cached_answers(tmp_path):
 def test_a_change_to_the_decoder_is_a_decision_about_cached_answers():
     """If the same weights can now give other entities, raise DECODING. Then update the digest."""
     source = "".join(inspect.getsource(pieces).split())
-    assert (classifiers.DECODING, zlib.crc32(source.encode())) == (5, 3863392880)
+    assert (classifiers.DECODING, zlib.crc32(source.encode())) == (5, 716084689)
 
 
 def test_a_roberta_classifier_reads_a_long_text_up_to_its_limit(tmp_path):

@@ -84,6 +84,10 @@ class Failure:
     message: str
     usage: Usage = field(default=Usage(), compare=False, repr=False)
 
+    @classmethod
+    def quoting(cls, cause: str, returned: object) -> "Failure":
+        return cls(f"{cause}: {Secrets().brief(repr(returned))[:200]}")
+
 
 class FatalModelError(RunError):
     """No input will succeed (a bad key, a spent quota, weights that do not load), so the run stops."""
@@ -114,12 +118,16 @@ class Model(ABC, Generic[A]):
     killable: bool = False
     # It is a service, which has its own timeouts and retries, and whose answers may have been paid for.
     remote: bool = False
+    # probemark sets the length of its answers, so asking for a short one saves time.
+    limits_tokens: bool = False
     # An LLM API's address and the model's name there.
     address: str | None = None
     # What the user should know about how this model is tested.
     notice: str | None = None
     # For an object in memory, its `object_token`.
     _token: str | None = None
+    # For a model on disk or on the hub, its `Checkpoint` or `PipelineFolder`.
+    _files: Any = None
 
     def __init__(self, name: str, options: ModelOptions) -> None:
         self.name, self._options = name, options
@@ -129,7 +137,7 @@ class Model(ABC, Generic[A]):
 
     def identity(self) -> str | None:
         """The content that pins the answers down, such as a revision or a hash of weights."""
-        return None
+        return self._files.identity() if self._files else None
 
     def source(self) -> str | None:
         """For a model with no identity, what can be seen of it from any process: its code, or its URL and
@@ -145,7 +153,7 @@ class Model(ABC, Generic[A]):
         return Secrets()
 
     def take_process(self) -> None:
-        """Called before `load` in a process that serves only this model, which may change what it likes."""
+        """Called before a `one_core` model loads in a process of its own, where it may change anything."""
 
     def load(self) -> None:
         """Called once, and only when some input is not in the cache."""

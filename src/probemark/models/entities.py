@@ -102,14 +102,14 @@ class EntityReader:
                 output = output.encode(errors="replace").decode()
                 return Entities(hidden_spans(text, output), redacted=self._secrets.scrub_answer(output))
         if items is None:
-            return _failure("returned no list of entities (see --reply-field)", answer)
+            return Failure.quoting("returned no list of entities (see --reply-field)", answer)
         entities = []
         for item, label in items:
             try:
                 entities.append(self._entity(item, label))
             except (TypeError, ValueError, LookupError):
                 wanted = "a start, an end, a label and perhaps a confidence from 0 to 1"
-                return _failure(f"returned an entity that is not {wanted} (see --reply-field)", item)
+                return Failure.quoting(f"returned an entity that is not {wanted} (see --reply-field)", item)
         units = self._units[:1] if _one_unit(text) else self._units
         placed = {unit: _in_characters(text, entities, unit) for unit in units}
         if fitting := {unit: each for unit, each in placed.items() if all(_fits(text, e) for e in each)}:
@@ -172,10 +172,6 @@ def _whole(number: Any) -> int:
         raise TypeError
     exact = isinstance(number, str) or (isinstance(number, float) and number.is_integer())
     return int(number) if exact else operator.index(number)
-
-
-def _failure(cause: str, returned: object) -> Failure:
-    return Failure(f"{cause}: {Secrets().brief(repr(returned))[:200]}")
 
 
 def _one_unit(text: str) -> bool:

@@ -35,19 +35,16 @@ class ReplyFields:
 
     def __init__(self, options: ModelOptions) -> None:
         named = {**(options.entity_fields or {}), **dict(map(_named_path, options.reply_field or ()))}
-        self._paths = {_ALIASES.get(name, name): path for name, path in named.items()}
-        if unknown := sorted(self._paths.keys() - {"answer", *_NAMES}):
+        self.paths = {_ALIASES.get(name, name): path for name, path in named.items()}
+        if unknown := sorted(self.paths.keys() - {"answer", *_NAMES}):
             raise InputError(f"--reply-field names entities, {', '.join(_NAMES)}, not {unknown[0]!r}")
-        for path in self._paths.values():
+        for path in self.paths.values():
             _compile(path)
         fields = {name: path for name, path in named.items() if _ALIASES.get(name, name) != "answer"}
-        self.settings = given(reply_field=self._paths.get("answer"), entity_fields=fields)
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._paths
+        self.settings = given(reply_field=self.paths.get("answer"), entity_fields=fields)
 
     def answer(self, reply: Any) -> Any:
-        return _compile(self._paths["answer"])(reply) if "answer" in self else reply
+        return _compile(self.paths["answer"])(reply) if "answer" in self.paths else reply
 
     def returned(self, value: Any) -> Any:
         """A function's answer. Plain values stand as they are, since a config's path may be a service's."""
@@ -62,7 +59,7 @@ class ReplyFields:
             }
         else:
             fields = {name: first(getter(item), names) for name, names in _NAMES.items()}
-        return fields | {name: _compile(path)(item) for name, path in self._paths.items() if name in _NAMES}
+        return fields | {name: _compile(path)(item) for name, path in self.paths.items() if name in _NAMES}
 
 
 def getter(item: Any) -> Callable[[str], Any]:

@@ -1,8 +1,9 @@
 """What all text generators share."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from typing import Any, Self
 
 from probemark.models.base import (
@@ -51,12 +52,8 @@ def to_reply(answer: Reply | str | None, status: Status = "complete", usage: Usa
 
 def occurrences(texts: Iterable[str]) -> list[int]:
     """How often each text has come before."""
-    seen: Counter[str] = Counter()
-    counts = []
-    for text in texts:
-        counts.append(seen[text])
-        seen[text] += 1
-    return counts
+    seen: dict[str, Iterator[int]] = defaultdict(count)
+    return [next(seen[text]) for text in texts]
 
 
 def short(repeat: int) -> int:
@@ -65,11 +62,6 @@ def short(repeat: int) -> int:
     Being negative, it has cache entries of its own.
     """
     return ~repeat
-
-
-def can_shorten(model: Model[Any]) -> bool:
-    """Whether a `short` repeat number saves anything. Other models would just answer in full again."""
-    return isinstance(model, GeneratorModel) and model.limits_tokens
 
 
 def token_limit(max_tokens: int, repeat: int) -> int:
@@ -83,8 +75,6 @@ def sample_seed(seed: int, text: str, repeat: int) -> int:
 
 
 class GeneratorModel(Model[Reply]):
-    # Whether probemark sets the length of its answers.
-    limits_tokens = False
     _answered = False
     _empty = 0
 

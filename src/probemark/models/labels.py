@@ -8,7 +8,6 @@ from typing import Any, cast
 from probemark.models.base import NO_USAGE, Failure, Model, Reply, Usage
 from probemark.models.fields import ReplyFields, confidence, first, getter, unwrap
 from probemark.models.options import ModelOptions
-from probemark.secrets import Secrets
 
 _LABEL_NAMES = (
     "prediction",
@@ -60,10 +59,8 @@ def read_prediction(answer: Any, fields: ReplyFields = _BY_NAME) -> Prediction |
         label = _name(max(scores, key=lambda each: float(scores[each])) if label is None else label)
         rated = {_name(name): confidence(score) for name, score in scores.items()}
     except (TypeError, ValueError):
-        return Failure(
-            "returned no label, (label, score) or scores by label (see --reply-field, or --prompt for an "
-            f"LLM): {Secrets().brief(repr(answer))[:200]}"
-        )
+        wanted = "label, (label, score) or scores by label"
+        return Failure.quoting(f"returned no {wanted} (see --reply-field, or --prompt for an LLM)", answer)
     # Logits choose a label, but are on no scale that can be compared.
     return Prediction(label, {} if None in rated.values() else cast("dict[str, float]", rated))
 

@@ -43,7 +43,7 @@ def read_mentions(answer: str, types: Sequence[str]) -> list[Mention] | None:
             # The form that the prompt shows, which some models repeat.
             if mentions == [Mention("...", "...")]:
                 continue
-            if _is_entity(value):
+            if _entity_fields(value):
                 singles += mentions
             elif mentions not in lists:
                 lists.append(mentions)
@@ -108,8 +108,8 @@ def _mentions(value: Any, types: Sequence[str]) -> list[Mention]:
     for key, inner in value.items():
         if str(key).lower().endswith("entities"):
             return [] if inner is None else _mentions(inner, types)
-    if _is_entity(value):
-        return [_mention(value, types)]
+    if fields := _entity_fields(value):
+        return [_pair(*fields)]
     if any(_label(str(key), types) in types for key in value):
         return [_pair(text, label) for label, texts in value.items() for text in _listed(texts)]
     if all(isinstance(label, str) and _label(label, types) in types for label in value.values()):
@@ -122,9 +122,9 @@ def _listed(texts: object) -> list[object]:
 
 
 def _mention(item: Any, types: Sequence[str]) -> Mention:
+    if fields := _entity_fields(item):
+        return _pair(*fields)
     if isinstance(item, dict):
-        if fields := _entity_fields(item):
-            return _pair(*fields)
         item = next(iter(item.items())) if len(item) == 1 else None
     if isinstance(item, str) and len(types) == 1:
         return _pair(item, types[0])
@@ -138,12 +138,8 @@ def _mention(item: Any, types: Sequence[str]) -> Mention:
     raise ValueError
 
 
-def _is_entity(value: object) -> bool:
-    return isinstance(value, dict) and _entity_fields(value) is not None
-
-
-def _entity_fields(item: dict[Any, Any]) -> tuple[object, object] | None:
-    fields = {str(key).lower(): value for key, value in item.items()}
+def _entity_fields(item: object) -> tuple[object, object] | None:
+    fields = {str(key).lower(): value for key, value in item.items()} if isinstance(item, dict) else {}
     text_key = next((key for key in _TEXT_KEYS if key in fields), None)
     type_key = next((key for key in _TYPE_KEYS if key in fields and key != text_key), None)
     return (fields[text_key], fields[type_key]) if text_key and type_key else None

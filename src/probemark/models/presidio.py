@@ -5,8 +5,8 @@ import importlib.util
 import json
 import logging
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -38,9 +38,8 @@ class PresidioNer(NerModel):
     def __init__(self, name: str, languages: Sequence[str], options: ModelOptions) -> None:
         super().__init__(name, options)
         self._language = options.data_language if options.data_language in languages else languages[0]
-        self._redacts = options.redacts
         self.settings = {"decoding": DECODING, "language": self._language}
-        if self._redacts:
+        if options.redacts:
             self.settings["anonymizer"] = installed_version("presidio-anonymizer")
             self.settings["alignment"] = alignment.ALIGNMENT
         if len(languages) > 1 and self._language != options.data_language:
@@ -50,7 +49,7 @@ class PresidioNer(NerModel):
         # The e-mail recognizer has tldextract fetch a list, which would make answers depend on the day.
         with patch("tldextract.tldextract.TLD_EXTRACTOR", _offline_extractor()):
             answers = read_in_windows(texts, lambda text: windows(len(text), WINDOW), self._find)
-        return list(map(_anonymized, texts, answers)) if self._redacts else answers
+        return list(map(_anonymized, texts, answers)) if self._options.redacts else answers
 
     def _find(self, texts: list[str]) -> Iterable[Found]:
         return (
@@ -116,16 +115,19 @@ class SavedPresidioNer(PresidioNer):
         return " ".join([f"sha256:{digest}", *(f"{name}=={installed_version(name)}" for name in _PACKAGES)])
 
     def take_process(self) -> None:
-        if self.one_core:
-            lean_spacy()
+        lean_spacy()
 
     def load(self) -> None:
-        if self._redacts:
+        if self._options.redacts:
             require("presidio_anonymizer", "presidio")
         provider = require("presidio_analyzer", "presidio").AnalyzerEngineProvider()
         provider.configuration |= self.config
+        # Presidio warns of each recognizer that is for another language, and of each default that it takes.
+        logger = logging.getLogger("presidio-analyzer")
         try:
-            with _quiet():
+            with ExitStack() as undo, warnings.catch_warnings(action="ignore", category=UserWarning):
+                undo.callback(logger.setLevel, logger.level)
+                logger.setLevel(logging.ERROR)
                 self._analyzer = provider.create_engine()
         except (OSError, ValueError, TypeError, LookupError) as error:
             raise InputError(f"{self.name} does not load: {' '.join(str(error).split())[:300]}") from error
@@ -202,16 +204,3 @@ def _anonymized(text: str, answer: Entities) -> Entities:
 @cache
 def _offline_extractor() -> Any:
     return require("tldextract", "presidio").TLDExtract(suffix_list_urls=(), cache_dir=None)
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Presidio warns of each recognizer that is for another language, and of each default that it takes."""
-    logger = logging.getLogger("presidio-analyzer")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            yield
-    finally:
-        logger.setLevel(level)

@@ -85,28 +85,24 @@ class SavedSpacyNer(SpacyNer):
     def __init__(self, spec: str, options: ModelOptions) -> None:
         if not importlib.util.find_spec("spacy"):
             raise missing_extra("spacy", "spacy")
-        self._folder = PipelineFolder(spec.removeprefix("spacy:"), spec)
-        meta = self._folder.meta
+        self._files: PipelineFolder = PipelineFolder(spec.removeprefix("spacy:"), spec)
+        meta = self._files.meta
         super().__init__(spec, meta.get("pipeline", ()), meta.get("labels", {}), options)
         device = str(options.device)
         on_gpu = device.isdecimal() or device.startswith(("cuda", "mps"))
         self._gpu = int("".join(filter(str.isdecimal, device)) or 0) if on_gpu else None
-        self.self_contained = self.one_core = not on_gpu and not self._folder.outside_code
-
-    def identity(self) -> str | None:
-        return self._folder.identity()
+        self.self_contained = self.one_core = not on_gpu and not self._files.outside_code
 
     def source(self) -> str:
-        return self._folder.content()
+        return self._files.content()
 
     def take_process(self) -> None:
-        if self.one_core:
-            lean_spacy()
+        lean_spacy()
 
     def load(self) -> None:
         if self._gpu is not None:
             require("spacy", "spacy").require_gpu(self._gpu)
-        self._nlp = self._folder.load()
+        self._nlp = self._files.load()
         super().load()
 
 
@@ -146,13 +142,10 @@ class SpacyClassifier(Classifier):
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
         super().__init__(spec, options)
-        self._folder = PipelineFolder(spec.removeprefix("spacy:"), spec)
-
-    def identity(self) -> str | None:
-        return self._folder.identity()
+        self._files: PipelineFolder = PipelineFolder(spec.removeprefix("spacy:"), spec)
 
     def load(self) -> None:
-        self._nlp = self._folder.load()
+        self._nlp = self._files.load()
         if not self._nlp("A text.").cats:
             raise InputError(
                 f"{self.name} has no text classifier (textcat). For its entities, use --task ner"

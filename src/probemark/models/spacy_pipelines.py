@@ -41,7 +41,8 @@ class PipelineFolder:
 
     def __init__(self, target: str, name: str) -> None:
         """`target` is an installed package or a folder, and `name` is what an error calls it."""
-        package = _package_folder(target)
+        spec = target.isidentifier() and installed_version(target) and importlib.util.find_spec(target)
+        package = Path(spec.origin).parent if spec and spec.origin else None
         self.path = path = package or Path(target).expanduser().absolute()
         # What `spacy.load` takes: a package's name, or the path.
         self.source = target if package else str(path)
@@ -102,11 +103,6 @@ def _source_digest(module: str) -> str:
     spec = importlib.util.find_spec(module)
     places = (spec.submodule_search_locations or [str(spec.origin)]) if spec else []
     return " ".join(_digest(Path(place)) for place in places)
-
-
-def _package_folder(name: str) -> Path | None:
-    spec = importlib.util.find_spec(name) if name.isidentifier() and installed_version(name) else None
-    return Path(spec.origin).parent if spec and spec.origin else None
 
 
 def declared_labels(components: Sequence[str], labels: Mapping[str, Sequence[str]]) -> frozenset[str] | None:

@@ -13,10 +13,9 @@ import uuid
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import metadata
-from importlib.machinery import SourceFileLoader
 from operator import attrgetter
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from probemark.errors import InputError
@@ -84,13 +83,6 @@ def _find_file(source: str) -> tuple[Path, Path]:
     return path, path.parent
 
 
-class _FreshLoader(SourceFileLoader):
-    """Cached bytecode misses an edit of equal length made within the same second."""
-
-    def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
-
-
 def _run_file(path: Path) -> ModuleType:
     # A file called `random.py` must not replace the real module.
     name = path.stem
@@ -98,7 +90,8 @@ def _run_file(path: Path) -> ModuleType:
         name = f"model_{uuid.uuid4().hex}"
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
-    _FreshLoader(name, str(path)).exec_module(module)
+    # Not imported, since cached bytecode misses an edit of equal length made within the same second.
+    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     return module
 
 

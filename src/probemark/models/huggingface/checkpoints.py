@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -119,17 +119,13 @@ def _unused(keys: Iterable[str], network: Any) -> list[str]:
 def quiet_loading() -> Iterator[None]:
     """Hide the table of unused weights, which for a fine-tuned model is no news, and bars in a log."""
     logging = require("transformers", "hf").logging
-    verbosity = logging.get_verbosity()
-    hide_bars = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
-    logging.set_verbosity_error()
-    if hide_bars:
-        logging.disable_progress_bar()
-    try:
+    with ExitStack() as undo:
+        undo.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if logging.is_progress_bar_enabled() and not sys.stderr.isatty():
+            undo.callback(logging.enable_progress_bar)
+            logging.disable_progress_bar()
         yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if hide_bars:
-            logging.enable_progress_bar()
 
 
 def _hub_file(scheme: str, repository: str, name: str, revision: str) -> Path:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from probemark.data.tags import split
 from probemark.errors import InputError, require
 from probemark.models.base import Entities, Failure, NerModel, given, longest_first
 from probemark.models.entities import EntityReader
@@ -48,7 +49,7 @@ class TransformersNer(NerModel):
         if self._aggregation:
             self.labels = frozenset(tag.split("-", 1)[-1] for tag in self._tags.values()) - {"O", *ignored}
         else:
-            self.labels = pieces.entity_types(tag for tag in self._tags.values() if tag not in ignored)
+            self.labels = frozenset(split(tag)[1] for tag in self._tags.values() if tag not in ignored) - {""}
         # A group's word has been rewritten, and so is not checked. Nor are its pieces joined again.
         self._groups = EntityReader(name, ModelOptions(masked=True, reply_field=["mention=none"]))
         self._pieces = self._groups if options.masked else EntityReader(name, ModelOptions())
@@ -131,23 +132,20 @@ class SavedTransformersNer(TransformersNer):
     self_contained = True
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
-        self._checkpoint = checkpoint = Checkpoint(spec)
-        checkpoint.refuse_own(TOKEN_HEAD)
+        self._files: Checkpoint = Checkpoint(spec)
+        self._files.refuse_own(TOKEN_HEAD)
         if options.masked:
             # Our own decoding stretches a piece to its word, which no deployed mask does.
             options = replace(options, aggregation=options.aggregation or "simple")
-        super().__init__(spec, options, checkpoint.config.get("id2label") or {})
+        super().__init__(spec, options, self._files.config.get("id2label") or {})
         self.settings["precision"] = options.precision or "as saved"
-        self._check(checkpoint.architectures)
-
-    def identity(self) -> str:
-        return self._checkpoint.identity()
+        self._check(self._files.architectures)
 
     def load(self) -> None:
         device = pick_device(self._options.device)
         from probemark.models.huggingface.tagger import CPU_TOKENS
 
-        network, tokenizer = self._checkpoint.load_whole(TOKEN_HEAD, self._options.precision)
+        network, tokenizer = self._files.load_whole(TOKEN_HEAD, self._options.precision)
         pack_linear_layers(network.to(device), CPU_TOKENS)
         self._start(network, tokenizer)
         if self._aggregation:
@@ -173,10 +171,8 @@ class LoadedTransformersNer(TransformersNer):
         built = pipeline._postprocess_params
         strategy = getattr(built.get("aggregation_strategy"), "value", "none")
         ignored = sorted(set(built.get("ignore_labels") or ()) - {"O"})
-        aggregation, stride = (
-            options.aggregation or (None if strategy == "none" else strategy),
-            options.stride,
-        )
+        aggregation = options.aggregation or (None if strategy == "none" else strategy)
+        stride = options.stride
         if stride is None and aggregation:
             stride = pipeline._preprocess_params.get("tokenizer_params", {}).get("stride")
         network, options = pipeline.model, replace(options, aggregation=aggregation, stride=stride)
@@ -241,21 +237,18 @@ class TransformersClassifier(Classifier):
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
         super().__init__(spec, options)
-        self._checkpoint = checkpoint = Checkpoint(spec)
-        if any(not name.endswith("ForSequenceClassification") for name in checkpoint.architectures):
-            raise InputError(f"{self.name} is a {checkpoint.architectures[0]}, not a sequence classifier")
-        checkpoint.refuse_own(_SEQUENCE_HEAD)
+        self._files: Checkpoint = Checkpoint(spec)
+        if any(not name.endswith("ForSequenceClassification") for name in self._files.architectures):
+            raise InputError(f"{self.name} is a {self._files.architectures[0]}, not a sequence classifier")
+        self._files.refuse_own(_SEQUENCE_HEAD)
         self.settings = given(precision=options.precision)
-        names = checkpoint.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
+        names = self._files.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
         self.labels = [str(names[number]) for number in sorted(names, key=int)]
         if len(self.labels) == 1:
             raise InputError(f"{self.name} gives one score. Turn it into a label in a Python function")
 
-    def identity(self) -> str:
-        return self._checkpoint.identity()
-
     def load(self) -> None:
-        network, tokenizer = self._checkpoint.load_whole(_SEQUENCE_HEAD, self._options.precision)
+        network, tokenizer = self._files.load_whole(_SEQUENCE_HEAD, self._options.precision)
         with quiet_loading():
             self._pipeline = require("transformers", "hf").TextClassificationPipeline(
                 model=network, tokenizer=tokenizer, device=pick_device(self._options.device)

@@ -138,7 +138,6 @@ class Decoder:
         for at, row in enumerate(rows):
             place = slice(len(row.prompt)) if self._two_part else slice(width - len(row.prompt), width)
             ids[at, place], mask[at, place] = torch.tensor(row.prompt, device=device), 1
-        for row in rows:
             row.random = torch.Generator(device).manual_seed(row.seed)
         left = rows[0].room
         with torch.inference_mode():

@@ -1,6 +1,7 @@
 """A transformers model on this machine as the text generator."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
 from os import PathLike, fspath
 
 from probemark.errors import InputError, RunError
@@ -22,9 +23,9 @@ class LocalModel(GeneratorModel):
 
     def __init__(self, spec: str, options: ModelOptions) -> None:
         super().__init__(spec, options)
-        self._checkpoint = checkpoint = Checkpoint(spec)
-        if checkpoint.architectures and not checkpoint.generates:
-            raise InputError(f"{checkpoint.name} is a {checkpoint.architectures[0]}, not a text generator")
+        self._files: Checkpoint = Checkpoint(spec)
+        if self._files.architectures and not self._files.generates:
+            raise InputError(f"{self._files.name} is a {self._files.architectures[0]}, not a text generator")
         if options.top_p is not None and not 0 < options.top_p <= 1:
             raise InputError(f"top_p must be above 0 and at most 1, not {options.top_p}")
         self.max_tokens, self.system_prompt = options.max_tokens or DEFAULT_MAX_TOKENS, options.system_prompt
@@ -40,16 +41,13 @@ class LocalModel(GeneratorModel):
             **given(system_prompt=self.system_prompt),
         }
 
-    def identity(self) -> str:
-        return self._checkpoint.identity()
-
     def load(self) -> None:
         if hasattr(self, "decoder"):
             return
         device = pick_device(self._options.device)
-        two_part = self._checkpoint.load("AutoConfig").is_encoder_decoder
+        two_part = self._files.load("AutoConfig").is_encoder_decoder
         auto_class = "AutoModelForSeq2SeqLM" if two_part else "AutoModelForCausalLM"
-        network, tokenizer = self._checkpoint.load_whole(auto_class, self._options.precision)
+        network, tokenizer = self._files.load_whole(auto_class, self._options.precision)
         if device.type == "cpu" and network.num_parameters() <= _SMALL_MODEL:
             network = network if self._options.precision else network.float()
             pack_linear_layers(network, self.batch_size)
@@ -64,36 +62,27 @@ class LocalModel(GeneratorModel):
         return self._with_room(self.decoder.answer(texts, repeats), repeats)
 
 
+@dataclass(eq=False, repr=False)
 class TransformersGenerator:
     """A model from Hugging Face or a folder, run on this machine. It is loaded at first use.
 
     An answer depends on the seed, the prompt and how often that prompt came before it in the call.
     """
 
-    def __init__(
-        self,
-        model: str | PathLike[str],
-        *,
-        max_tokens: int = DEFAULT_MAX_TOKENS,
-        temperature: float = 1.0,
-        top_p: float = 1.0,
-        seed: int = 0,
-        batch_size: int | None = None,
-        device: str | int | None = None,
-        precision: str | None = None,
-        system_prompt: str | None = None,
-    ) -> None:
-        options = ModelOptions(
-            max_tokens=max_tokens,
-            temperature=temperature,
-            top_p=top_p,
-            seed=seed,
-            batch_size=batch_size,
-            device=device,
-            precision=precision,
-            system_prompt=system_prompt,
-        )
-        self._model = LocalModel(f"hf:{fspath(model)}", options)
+    model: str | PathLike[str]
+    _: KW_ONLY
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    temperature: float = 1.0
+    top_p: float = 1.0
+    seed: int = 0
+    batch_size: int | None = None
+    device: str | int | None = None
+    precision: str | None = None
+    system_prompt: str | None = None
+
+    def __post_init__(self) -> None:
+        options = {each.name: getattr(self, each.name) for each in fields(TransformersGenerator)[1:]}
+        self._model = LocalModel(f"hf:{fspath(self.model)}", ModelOptions(**options))
 
     def generate(self, texts: Iterable[str]) -> list[str]:
         texts = list(texts)

@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from probemark.data import tags
 from probemark.models.base import Entities
-from probemark.text import Span
+from probemark.text import Span, trim
 from probemark.text.scripts import unspaced
 
 # A network's scores have about this many digits, and more would only fill the cache.
@@ -33,7 +34,7 @@ class TaggedPiece(NamedTuple):
     start: int
     end: int
     tag: str
-    confidence: float | None
+    confidence: float
 
 
 def entities(text: str, pieces: Iterable[TaggedPiece]) -> Entities:
@@ -42,19 +43,12 @@ def entities(text: str, pieces: Iterable[TaggedPiece]) -> Entities:
     found: list[tuple[Span, list[TaggedPiece]]] = []
     for first, last, label in tags.decode([word.tag for word in words]):
         span = Span(words[first].start, _with_marks(text, words[last - 1].end), label)
-        if found:
-            left, parts = found[-1]
-            resumed = tags.split(parts[0].tag)[0] == "B" and tags.split(words[first].tag)[0] in (
-                "I",
-                "E",
-                "L",
-            )
-            if _one_name(text, left, span, resumed=resumed):
-                parts += words[first:last]
-                found[-1] = left._replace(end=span.end), parts
-                continue
-        found.append((span, words[first:last]))
-    return Entities.of((span, _mean_confidence(parts)) for span, parts in found)
+        parts = words[first:last]
+        if found and _one_name(text, found[-1][0], span, found[-1][1][0].tag, parts[0].tag):
+            left, earlier = found.pop()
+            span, parts = left._replace(end=span.end), earlier + parts
+        found.append((span, parts))
+    return Entities.of((span, round(fmean(w.confidence for w in parts), DIGITS)) for span, parts in found)
 
 
 def _words(text: str, pieces: Iterable[TaggedPiece]) -> list[TaggedPiece]:
@@ -63,35 +57,22 @@ def _words(text: str, pieces: Iterable[TaggedPiece]) -> list[TaggedPiece]:
     in_initialism = {at for word in _INITIALISM.finditer(text) for at in range(word.start() + 1, word.end())}
     space = None
     for piece in pieces:
-        start, end, tag, confidence = piece
-        while start < end and text[start].isspace():
-            start += 1
-        while start < end and text[end - 1].isspace():
-            end -= 1
-        if start == end:
+        if not (span := trim(text, Span(*piece[:3]))):
             space = piece
             continue
+        start, end, tag = span
         if words and (start in in_initialism or _continues(text, words[-1].end, start)):
             words[-1] = words[-1]._replace(end=max(words[-1].end, end))
         elif space and space.end == start and space.tag != "O":
             # Before a rare letter, RoBERTa's first piece of a word is the space alone.
             words.append(space._replace(start=start, end=end))
         else:
-            words.append(TaggedPiece(start, end, tag, confidence))
+            words.append(TaggedPiece(start, end, tag, piece.confidence))
         space = None
     return words
 
 
-def _mean_confidence(words: list[TaggedPiece]) -> float | None:
-    known = [word.confidence for word in words if word.confidence is not None]
-    return round(sum(known) / len(known), DIGITS) if known else None
-
-
-def entity_types(labels: Iterable[str]) -> frozenset[str]:
-    return frozenset(span.label for label in labels for span in tags.decode([label]))
-
-
-def _one_name(text: str, left: Span, right: Span, *, resumed: bool) -> bool:
+def _one_name(text: str, left: Span, right: Span, left_tag: str, right_tag: str) -> bool:
     """Most corpora keep `Guinea-Bissau` as one token, so a model's tags inside it were never trained.
 
     Its parts are joined if the hyphen is tagged too, or if the tag after it carries on an entity.
@@ -102,6 +83,7 @@ def _one_name(text: str, left: Span, right: Span, *, resumed: bool) -> bool:
         return False
     if left.end == right.start:
         return _is_link(text, left.end - 1) or _is_link(text, right.start)
+    resumed = tags.split(left_tag)[0] == "B" and tags.split(right_tag)[0] in ("I", "E", "L")
     return resumed and (
         (right.start == left.end + 1 and _is_link(text, left.end))
         or bool(_INITIAL.fullmatch(text, left.end - 1, right.start))

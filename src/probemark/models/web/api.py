@@ -154,13 +154,7 @@ class AsyncApiGenerator(ABC):
     @cached_property
     def _retries(self) -> Retries:
         service = f"{self._name} at {Address(self.base_url)}" if self.base_url else self._name
-        return Retries(
-            self._secrets().conceal(service),
-            self._secrets(),
-            self.retry_count,
-            self.retry_delay,
-            self.retry_backoff,
-        )
+        return Retries(service, self._secrets(), self.retry_count, self.retry_delay, self.retry_backoff)
 
     async def _answer_all(self, texts: list[str]) -> list[str]:
         keys = list(zip(texts, occurrences(texts), strict=True))

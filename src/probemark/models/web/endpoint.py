@@ -38,6 +38,7 @@ _NAMES = (
     *("text", "content", "message", "choice", "candidate", "part", "prediction", "result", "data"),
 )
 _ENDING_FIELDS = ("finish_reason", "stop_reason", "done_reason")
+_NO_PLAIN_TEXT = ("{", '["', "[{", "<!doctype", "<html", "data:", "event:")
 _THINKING = re.compile("reasoning|thinking|thought|analysis")
 
 
@@ -128,10 +129,8 @@ class HttpModel(Model[A]):
         try:
             reply = json.loads(body)
         except ValueError:
-            page = (
-                body.lstrip().lower().startswith(("{", '["', "[{", "<!doctype", "<html", "data:", "event:"))
-            )
-            if page or not body.strip() or "answer" in self._fields or not self.request.single:
+            page = body.lstrip().lower().startswith(_NO_PLAIN_TEXT)
+            if page or not body.strip() or "answer" in self._fields.paths or not self.request.single:
                 raise
             return body
         return reply if isinstance(reply, str | list | dict | None) else body
@@ -199,18 +198,14 @@ class HttpNer(HttpModel[Entities], NerModel):
         elif len(texts) == 1 and not isinstance(items, list):
             items = [found if redacted_text(items) is None else items]
         # An empty list in reply to a list is no answer: the service may have looked for another field.
-        elif len(texts) == 1 and (not self._is_answer(items[0]) if items else single):
+        elif len(texts) == 1 and (self._reader.is_entity(items[0]) if items else single):
             items = [items]
-        if not isinstance(items, list) or len(items) != len(texts) or not all(map(self._is_answer, items)):
+        if not isinstance(items, list) or len(items) != len(texts) or any(map(self._reader.is_entity, items)):
             raise ValueError(f"the reply has no answer for each of {len(texts)} texts (see --reply-field)")
         for item, text in zip(items, texts, strict=True):
             if isinstance(item, dict) and item.get("text") != text and item.get("text") in texts:
                 raise ValueError("the reply is not in the order of the request")
         return self._reader.read(texts, items)
-
-    def _is_answer(self, item: Any) -> bool:
-        """Whether this is all that was said of one text, and not one entity."""
-        return not self._reader.is_entity(item)
 
 
 class HttpClassifier(HttpModel[Prediction], Classifier):
@@ -233,15 +228,14 @@ class HttpGenerator(HttpModel[Reply], GeneratorModel):
         return Reply("", error.kind) if error.kind in ("refused", "truncated") else None
 
     def _read(self, texts: Sequence[str], reply: Any) -> list[Reply | Failure]:
-        found = self._fields.answer(_without_thinking(reply))
+        spoken = _without_thinking(reply)
+        found = self._fields.answer(spoken)
         items = [found] if self.request.single else _one_for_each(found, len(texts))
         usage = read_usage(reply) if isinstance(reply, dict) else NO_USAGE
         replies: list[Reply | Failure] = []
         for text, item in zip(texts, items, strict=True):
             whole = reply if self.request.single else item
-            only_thought = (
-                not any(_strings(item)) and self.request.single and whole != _without_thinking(whole)
-            )
+            only_thought = self.request.single and spoken != reply and not any(_strings(item))
             status = read_ending(_ending(whole), only_thought=only_thought)
             # A reply may repeat the prompt beside the answer, or before it.
             answers = {answer.removeprefix(text) for answer in _strings(item)}
@@ -270,17 +264,13 @@ def _is_thinking(part: Any) -> bool:
     )
 
 
-def _known(reply: dict[str, Any]) -> list[Any]:
-    return [
-        value for name, value in reply.items() if name.lower().replace("_", "").removesuffix("s") in _NAMES
-    ]
+def _known(reply: Any) -> list[Any]:
+    fields = reply.items() if isinstance(reply, dict) else ()
+    return [value for name, value in fields if name.lower().replace("_", "").removesuffix("s") in _NAMES]
 
 
 def _one_for_each(value: Any, count: int) -> list[Any]:
-    while (
-        isinstance(value, dict)
-        and len(inner := [v for v in _known(value) if isinstance(v, list | dict)]) == 1
-    ):
+    while len(inner := [each for each in _known(value) if isinstance(each, list | dict)]) == 1:
         value = inner[0]
     if isinstance(value, list) and len(value) == count:
         return value
@@ -292,7 +282,7 @@ def _one_for_each(value: Any, count: int) -> list[Any]:
 def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    for inner in _known(value) if isinstance(value, dict) else value if isinstance(value, list) else ():
+    for inner in value if isinstance(value, list) else _known(value):
         yield from _strings(inner)
 
 
@@ -304,7 +294,7 @@ def _ending(value: Any) -> object:
         cut = get("status") == "incomplete" and (getter(get("incomplete_details"))("reason") or "length")
         if reason := cut or first(get, _ENDING_FIELDS, str):
             return reason
-    inner = _known(value) if isinstance(value, dict) else value if isinstance(value, list) else ()
+    inner = value if isinstance(value, list) else _known(value)
     return next(filter(None, map(_ending, inner)), None)
 
 

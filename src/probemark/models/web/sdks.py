@@ -3,7 +3,6 @@
 import inspect
 import os
 import re
-from abc import abstractmethod
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, ClassVar
@@ -39,6 +38,7 @@ class SdkGenerator(AsyncApiGenerator):
 
     _sdk: ClassVar[str]
     _home: ClassVar[str]
+    max_tokens_field = "max_tokens"
 
     def __init__(
         self,
@@ -56,6 +56,7 @@ class SdkGenerator(AsyncApiGenerator):
         pairs = (line.partition(":") for line in lines if ":" in line)
         self._own_headers = {name.strip(): value.strip() for name, _, value in pairs}
         self._address = Address(self.base_url, self._own_headers | self._headers, self._api_key)
+        self._at_home = str(self._address).rstrip("/") == self._home
         self._api_key = self._api_key or self._variable("API_KEY")
 
     @property
@@ -71,19 +72,15 @@ class SdkGenerator(AsyncApiGenerator):
         hooks = (self.initialize_client, self.call_generation_api)
         return self._address if all(getattr(hook, "__module__", None) == __name__ for hook in hooks) else None
 
-    @abstractmethod
     def _fields(self, repeat: int = 0) -> dict[str, object]:
         """What a request holds beside the model, the messages and the seed."""
+        return {self.max_tokens_field: token_limit(self.max_tokens, repeat), **self._sampling()}
 
     def _settings(self) -> dict[str, object]:
         return self._fields() | given(system_prompt=self.system_prompt)
 
     def _secrets(self) -> Secrets:
         return Secrets(keys=[self._api_key], url=self.base_url, headers=self._own_headers | self._headers)
-
-    @property
-    def _at_home(self) -> bool:
-        return str(self._address).rstrip("/") == self._home
 
     def _client_arguments(
         self, sdk: ModuleType, base_url: str | None, key: str | None, key_field: str = "api_key"
@@ -153,8 +150,7 @@ class OpenAiAsyncApiGenerator(SdkGenerator):
         return openai.AsyncOpenAI(**self._client_arguments(openai, base_url, api_key))
 
     def _fields(self, repeat: int = 0) -> dict[str, object]:
-        effort = given(reasoning_effort=self.reasoning_effort)
-        return {self.max_tokens_field: token_limit(self.max_tokens, repeat), **self._sampling(), **effort}
+        return super()._fields(repeat) | given(reasoning_effort=self.reasoning_effort)
 
     async def call_generation_api(self, text: str) -> str:
         completion = await self._complete(text)
@@ -213,9 +209,6 @@ class AnthropicAsyncApiGenerator(SdkGenerator):
         return {
             name: value for name, value in super()._sampling().items() if value != 1 or name in self._given
         }
-
-    def _fields(self, repeat: int = 0) -> dict[str, object]:
-        return {"max_tokens": token_limit(self.max_tokens, repeat), **self._sampling()}
 
     async def call_generation_api(self, text: str) -> str:
         fields = self._fields(REPEAT.get())

@@ -119,7 +119,7 @@ class Retries:
         self, service: str, secrets: Secrets, tries: int, delay: float = 0.5, backoff: float = 2.0
     ) -> None:
         self.secrets = secrets
-        self._service = service
+        self._service = secrets.conceal(service)
         self._tries, self._delay, self._backoff = tries, delay, backoff
         self._jitter = random.Random()
         self._quiet_until = 0.0

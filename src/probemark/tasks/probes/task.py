@@ -14,7 +14,6 @@ from probemark.engine import Engine
 from probemark.errors import InputError, users_code
 from probemark.models import Model, generator_model
 from probemark.models.base import Reply
-from probemark.models.generation import can_shorten
 from probemark.settings import Count, SettingError, Settings, block, checked, suggestion, under
 from probemark.stats import MarkDefinition
 from probemark.store.schema import TestInfo
@@ -155,7 +154,7 @@ class ProbeTask(Task):
             record.notify(f"Left out, as their data is not open: {self._left_out}.")
             record.run.not_tested.append(f"{self._left_out}: their data is not open.")
         short = bool(self.plan.model_options.short_answers) and not self.plan.config.dry_run
-        if short and not (short := can_shorten(self.model)):
+        if short and not (short := self.model.limits_tokens):
             record.notify(f"--short-answers has no effect: {self.model.name} has no token limit to set.")
         data, reported = ProbeData(record.notify), set()
         for at, test in enumerate(self._tests):
