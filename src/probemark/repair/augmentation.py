@@ -199,14 +199,11 @@ def _fill_templates(templates: Sequence[str], train: Dataset, seed: int) -> list
 
 def _check_template(template: str, mentions: Mapping[str, Sequence[str]]) -> None:
     slots = _SLOT.findall(template)
-    known = ", ".join(f"{{{label}}}" for label in sorted(mentions)) or "none, since it has no entities"
-    if not slots:
-        raise InputError(f"the template {template!r} has no slot; the training data can fill {known}")
-    for slot in slots:
-        if slot not in mentions:
-            raise InputError(
-                f"the template {template!r} asks for {{{slot}}}; the training data can fill {known}"
-            )
+    unknown = [slot for slot in slots if slot not in mentions]
+    if unknown or not slots:
+        cause = f"asks for {{{unknown[0]}}}" if unknown else "has no slot"
+        known = ", ".join(f"{{{label}}}" for label in sorted(mentions)) or "none, since it has no entities"
+        raise InputError(f"the template {template!r} {cause}; the training data can fill {known}")
 
 
 def _fill(template: str, mentions: Mapping[str, Sequence[str]], rng: Random, english: bool) -> Sentence:

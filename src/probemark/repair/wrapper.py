@@ -16,7 +16,7 @@ import jinja2
 import yaml
 
 from probemark.data.types import Dataset
-from probemark.engine import Engine, EngineOptions
+from probemark.engine import Engine
 from probemark.errors import InputError
 from probemark.models import Entities, ModelOptions, ner_model
 from probemark.models.fields import ReplyFields
@@ -34,6 +34,7 @@ from probemark.text.alignment import hidden_spans
 # The functions of predict.py.jinja, in the order in which they run: on the text, then on the spans.
 _STEPS = ("normalise_unicode", "strip_accents", "restore_case", "normalise_spaces")
 _MASK_STEPS = ("join_digits", "capitalise_names")
+_SPAN_STEPS = ("whole_values", "random_strings", "repeats")
 _WINDOWS = {f"windows of {size}": size for size in (1500, 400, 120)}
 TUNING = "tuning"
 # With fewer characters than this, a text cannot have more pieces than a usual network reads.
@@ -66,9 +67,7 @@ class Wrapper:
         templates.filters["literal"] = repr
         template, given = templates.get_template("predict.py.jinja"), vars(self) | self.model
         given["steps"] = [name for name in self.remedies if name in (*_STEPS, *_MASK_STEPS)]
-        given["after"] = [
-            name for name in self.remedies if name in ("whole_values", "random_strings", "repeats")
-        ]
+        given["after"] = [name for name in self.remedies if name in _SPAN_STEPS]
         given["window"] = min([given["window"], *filter(None, map(_WINDOWS.get, self.remedies))])
         if TUNING in self.remedies:
             given |= {"source": 'str(HERE / "model")', "revision": None}
@@ -96,7 +95,7 @@ def plain_wrapper(
     """The first call of the model that answers some of `data` as probemark's own does, and its `model`."""
     # Characters beyond ASCII show what a service's offsets count.
     texts = ["🙂 é " * (at % 2) + each.text[:400] for at, each in enumerate(data.sentences[:60])]
-    with Engine(ner_model(spec, options), EngineOptions(progress=False)) as engine:
+    with Engine(ner_model(spec, options)) as engine:
         answers = {t: a for t, a in zip(texts, engine.ask(texts), strict=True) if isinstance(a, Entities)}
     if not answers:
         raise InputError(f"{engine.model.name} gives no answer. Give it the flags that it had in the run")

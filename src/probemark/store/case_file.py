@@ -52,9 +52,6 @@ class StoredCases:
     def __iter__(self) -> Iterator[Case]:
         return (case for test in self.tests.values() for cases in test.values() for case in cases)
 
-    def has(self, test: str) -> bool:
-        return test in self.tests
-
     def perturb(self, test: PerturbationTest, index: int, sentence: Sentence) -> list[Case] | None:
         return self.audit(test.name, index, sentence)
 

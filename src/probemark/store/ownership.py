@@ -60,8 +60,7 @@ def replacing(out: Path, notify: Notify = print_notice) -> Iterator[None]:
     finally:
         if kept and out.is_file() and filecmp.cmp(kept, out, shallow=False):
             kept.unlink()
-            kept = None
-        if kept:
+        elif kept:
             notify(f"The earlier {out} is kept as {kept.name}.")
     # Without this record, the next write only keeps a copy that it need not.
     with suppress(OSError):

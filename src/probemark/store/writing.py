@@ -96,7 +96,6 @@ class RunWriter:
             file.write("\n")
 
     def publish(self) -> None:
-        self._files.close()
         for path in self.staging.iterdir():
             path.chmod(0o600)
             with path.open("ab") as file:

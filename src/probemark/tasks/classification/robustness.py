@@ -25,7 +25,7 @@ class Consistency(ClassificationTest):
     def __init__(self, config: TestConfig, suite: Suite) -> None:
         super().__init__(config, suite)
         stored = suite.plan.stored
-        self._stored = stored if stored and stored.has(self.name) else None
+        self._stored = stored if stored and self.name in stored.tests else None
         self._change = PerturbationTest(self.name, ())
         if not self._stored:
             self._change = PerturbationTest.of(self.name, config.settings)

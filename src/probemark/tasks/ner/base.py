@@ -87,7 +87,7 @@ class Suite:
         return CaseMaker(self.dataset, self.lexicons, self.scorer.seed)
 
     def stored_for(self, test: str) -> StoredCases | None:
-        return self.stored if self.stored and self.stored.has(test) else None
+        return self.stored if self.stored and test in self.stored.tests else None
 
     def takes(self, test: str, unit: Unit) -> bool:
         """A sentence that came with stored cases is no data for the other tests."""
