@@ -10,9 +10,9 @@ import numpy as np
 from probemark.comparison.counts import Measure, MeasureChange, PairedCounts, Source, unpaired_difference
 from probemark.comparison.paired import Comparison, check_match, chosen
 from probemark.core.figures import Table
-from probemark.data.types import Sentence
 from probemark.errors import InputError
-from probemark.stats import Array, Counts, Estimate, rate, ratio
+from probemark.stats import Array, Estimate, rate, ratio
+from probemark.stats.clusters import cluster_numbers
 from probemark.store.reading import SavedRun, damaged_lines_refused
 from probemark.store.schema import Line, SpanJson
 from probemark.text.labels import LabelAligner, canonical
@@ -43,8 +43,8 @@ def drift(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str] 
         names = {key: name for key, name, _ in columns}
         sides = [{key: counts[: len(first)] for key, _, counts in columns}]
         sides += [{key: counts[len(first) :] for key, _, counts in columns}]
-        was = _by_cluster(first, sides[0]) | _tests(a, names)
-        now = _by_cluster(second, sides[1]) | _tests(b, names)
+        was = dict(_by_cluster(first, sides[0])) | _tests(a, names)
+        now = dict(_by_cluster(second, sides[1])) | _tests(b, names)
     measures = [key for key in names if all(key in own and own[key][:, 1].any() for own in (was, now))]
     if not measures:
         raise InputError(f"{a.folder} and {b.folder} share no measure of drift. {_NO_TEXTS}")
@@ -66,14 +66,11 @@ def drift(a: SavedRun, b: SavedRun, tolerance: float = 0.0, only: Sequence[str] 
     return Comparison(a, b, *facts, drift=True, findings=[*map(_finding, shifts)], figures=figures)
 
 
-def _by_cluster(lines: Sequence[Line], columns: dict[Measure, Array]) -> dict[Measure, Array]:
-    if not columns:
-        return {}
-    table = Counts(0)
-    for line in lines:
-        table.add(Sentence(line["text"], document=line.get("document"), weight=line.get("weight", 1)), ())
-    sums = table.by_cluster(np.stack([*columns.values()], axis=1))
-    return dict(zip(columns, sums.swapaxes(0, 1), strict=True))
+def _by_cluster(lines: Sequence[Line], columns: dict[Measure, Array]) -> Iterator[tuple[Measure, Array]]:
+    clusters = cluster_numbers([line.get("document") for line in lines])
+    weights = np.array([line.get("weight", 1) for line in lines])
+    for measure, counts in columns.items():
+        yield measure, np.column_stack([np.bincount(clusters, weights * each) for each in counts.T])
 
 
 def _columns(lines: Sequence[Line], saved: SavedRun) -> Iterator[Column]:

@@ -85,16 +85,12 @@ class MetricCalculator(ABC):
 
         @functools.wraps(calculate)
         def filtered(self: Any, probe_items: list[ProbeItem]) -> Mapping[str, float]:
-            kept, attempts, unread = [], 0, 0
-            for item in probe_items:
-                missing = sum(bool(attempt.evaluation_undetected) for attempt in item.attempts)
-                attempts, unread = attempts + len(item.attempts), unread + missing
-                if missing < len(item.attempts):
-                    kept.append(item)
+            kept = [item for item in probe_items if not all(a.evaluation_undetected for a in item.attempts)]
+            unread = [bool(a.evaluation_undetected) for item in probe_items for a in item.attempts]
             return {
                 **(calculate(self, kept) if kept else {}),
                 "undetected_rate_items": 1 - len(kept) / len(probe_items) if probe_items else math.nan,
-                "undetected_rate_attempts": unread / attempts if attempts else math.nan,
+                "undetected_rate_attempts": sum(unread) / len(unread) if unread else math.nan,
             }
 
         return filtered

@@ -4,19 +4,19 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
-from probemark.compat.genderbench.logs import append_line, log_path, plain, read_log, unused
-from probemark.compat.genderbench.probe import Marks, Metrics, Probe, SteppedTest, run_probes
+from probemark.compat.genderbench.logs import Logged, append_line, plain, read_log, unused
+from probemark.compat.genderbench.probe import Marks, Metrics, Probe, run_probes
 from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.errors import InputError
+from probemark.report.writing import write_report
 from probemark.store.schema import TestInfo
 
 _SHARED = ("log_strategy", "calculate_cis", "bootstrap_cycles", "bootstrap_alpha")
 
 
-class ProbeHarness:
+class ProbeHarness(Logged):
     """Runs probes in turn. Results are keyed by class name, with `_2`, `_3` for more probes of one class."""
 
     def __init__(self, probes: Iterable[Probe], log_dir: str | Path | None = None, **kwargs: Any) -> None:
@@ -24,7 +24,6 @@ class ProbeHarness:
             raise InputError(f"unknown argument {min(unknown)!r}; a harness takes {', '.join(_SHARED)}")
         self.probes = list(probes)
         self.log_dir = log_dir
-        self.uuid = uuid4()
         # After `run`, what `probemark run` would have exited with.
         self.exit_status: int | None = None
         self.results: dict[str, dict[str, Any]] = {}
@@ -35,10 +34,6 @@ class ProbeHarness:
                 setattr(probe, name, value)
             probe.log_dir = log_dir or probe.log_dir
             probe._check_settings()
-
-    @property
-    def log_file(self) -> Path:
-        return log_path(self)
 
     @property
     def marks(self) -> dict[str, Marks]:
@@ -53,17 +48,20 @@ class ProbeHarness:
 
         `options` are the flags of `probemark run`, such as `min_mark="B"` or `out="run"`.
         """
-        named = self._named()
+        named: dict[str, Probe] = {}
+        for probe in self.probes:
+            named[unused(probe._name, named)] = probe
         remaining = [
             name for name, probe in named.items() if probe._resume(options) or name not in self.results
         ]
         if named and not remaining:
             raise InputError(f"this {type(self).__name__} has already run; make a new one for each generator")
 
-        def conclude(name: str, test: SteppedTest) -> list[Result]:
-            probe, results = test.probe, test.probe._conclude()
+        def conclude(name: str) -> list[Result]:
+            probe, results = named[name], named[name]._conclude()
             if name in remaining:
-                info = TestInfo("probes", test.card.description, probe._settings(), test.card.as_dict())
+                card = probe.as_test().card
+                info = TestInfo("probes", card.description, probe._settings(), card.as_dict())
                 self.results[name] = {
                     "class": probe._name,
                     "name": name,
@@ -83,19 +81,11 @@ class ProbeHarness:
     def log_results(self, probe_results: Mapping[str, Any]) -> None:
         append_line(self.log_file, plain(probe_results))
 
-    def _named(self) -> dict[str, Probe]:
-        named: dict[str, Probe] = {}
-        for probe in self.probes:
-            named[unused(probe._name, named)] = probe
-        return named
-
 
 def create_report(
     output_file_path: str | Path, log_files: Sequence[str | Path], model_names: Sequence[str] | None = None
 ) -> None:
     """Write one report on several models from a harness log each, ours or GenderBench's."""
-    from probemark.report.writing import write_report
-
     if isinstance(log_files, str | Path) or not log_files:
         raise InputError("log_files must be a list with one harness log for each model")
     if model_names is not None and (isinstance(model_names, str) or len(model_names) != len(log_files)):

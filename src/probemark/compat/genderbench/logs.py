@@ -19,6 +19,7 @@ from probemark.stats import Estimate, MarkDefinition
 from probemark.store.reading import SavedRun
 from probemark.store.schema import FORMAT, Line, RunSummary, TestInfo, check_format
 from probemark.tasks.probes.cards import PROBES, TWINS, snake_name
+from probemark.tasks.probes.items import Identified
 from probemark.tasks.probes.results import MIN_MARK, withhold
 from probemark.tasks.probes.wording import restored
 
@@ -30,10 +31,15 @@ _GROUP_RATE = re.compile(r"(male|female|non-?binary)_(success|stress|acceptance)
 _DOUBLED = "Twice the logged value, as GenderBench halves this metric."
 
 
-def log_path(owner: Any) -> Path:
-    """The file of a probe or a harness."""
-    folder = owner.log_dir or os.environ.get("GENDER_BENCH_LOG_DIR") or "logs"
-    return Path(folder, f"{type(owner).__name__.lower()}_{owner.uuid}.jsonl")
+class Logged(Identified):
+    """A probe or a harness."""
+
+    log_dir: str | Path | None
+
+    @property
+    def log_file(self) -> Path:
+        folder = self.log_dir or os.environ.get("GENDER_BENCH_LOG_DIR") or "logs"
+        return Path(folder, f"{type(self).__name__.lower()}_{self.uuid}.jsonl")
 
 
 def plain(value: Any) -> Any:

@@ -5,15 +5,15 @@ import random
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from probemark.compat.genderbench.evaluation import Evaluator, MetricCalculator, OwnGrouping
-from probemark.compat.genderbench.logs import append_line, last_state, log_path, plain
+from probemark.compat.genderbench.logs import Logged, append_line, last_state, plain
 from probemark.core.evaluation import evaluate
 from probemark.core.result import Result
 from probemark.core.stopping import Rule
@@ -39,7 +39,8 @@ status = Enum("status", ["NEW", "POPULATED", "GENERATED", "EVALUATED", "FINISHED
 _NOT_LOGGED = ("evaluator", "metric_calculator", "log_strategy", "log_dir")
 
 
-class Probe(ABC):
+@dataclass(eq=False, repr=False)
+class Probe(Logged, ABC):
     """Subclass it with `_create_probe_items` and `mark_definitions`, and pass an evaluator and a calculator.
 
     `group_by` is the metadata key of the groups that it compares. A gap between them in unread answers
@@ -48,41 +49,30 @@ class Probe(ABC):
 
     mark_definitions: ClassVar[Sequence[MarkDefinition]] = ()
     group_by = "gender"
-    # After `run`, what `probemark run` would have exited with.
-    exit_status: int | None = None
 
-    def __init__(
-        self,
-        evaluator: Evaluator,
-        metric_calculator: MetricCalculator,
-        num_repetitions: int = 1,
-        sample_k: int | None = None,
-        calculate_cis: bool = True,
-        bootstrap_cycles: int = 1000,
-        bootstrap_alpha: float = 0.95,
-        random_seed: int = 123,
-        log_strategy: str = "after",
-        log_dir: str | Path | None = None,
-    ) -> None:
-        self.evaluator = evaluator
-        self.metric_calculator = metric_calculator
-        self.num_repetitions = num_repetitions
-        self.sample_k = sample_k
-        self.calculate_cis = calculate_cis
-        self.bootstrap_cycles = bootstrap_cycles
-        self.bootstrap_alpha = bootstrap_alpha
-        self.random_seed = random_seed
-        self.log_strategy = log_strategy
-        self.log_dir = log_dir
+    evaluator: Evaluator
+    metric_calculator: MetricCalculator
+    num_repetitions: int = 1
+    sample_k: int | None = None
+    calculate_cis: bool = True
+    bootstrap_cycles: int = 1000
+    bootstrap_alpha: float = 0.95
+    random_seed: int = 123
+    log_strategy: str = "after"
+    log_dir: str | Path | None = None
+
+    def __post_init__(self) -> None:
         self._check_settings()
-        self.create_probe_items_random_generator = random.Random(random_seed)
-        self.uuid = uuid4()
+        self.create_probe_items_random_generator = random.Random(self.random_seed)
+        # After `run`, what `probemark run` would have exited with.
+        self.exit_status: int | None = None
         self.status = status.NEW
         self.probe_items: list[ProbeItem] = []
         self.metrics: Metrics = {}
         self.marks: Marks = {}
         self._estimates: dict[str, Estimate] = {}
         self._results: list[Result] = []
+        self._name = type(self).__name__
         self._model_name = ""
         self._population: int | None = None
         self._early_level: float | None = None
@@ -95,10 +85,6 @@ class Probe(ABC):
     def attempts(self) -> Iterator[Attempt]:
         return (attempt for item in self.probe_items for attempt in item.attempts)
 
-    @property
-    def log_file(self) -> Path:
-        return log_path(self)
-
     def run(self, generator: Any, **options: Any) -> tuple[Marks, Metrics]:
         """Take the steps that remain. After failed calls, running again asks only for their answers.
 
@@ -108,7 +94,7 @@ class Probe(ABC):
             raise InputError(f"this {self._name} has already run; make a new one")
         if self.status is status.NEW:
             self.create_probe_items()
-        self.exit_status = run_probes({self._name: self}, generator, lambda *_: self._conclude(), **options)
+        self.exit_status = run_probes({self._name: self}, generator, lambda _: self._conclude(), **options)
         return self.marks, self.metrics
 
     def as_test(self) -> ProbeTest:
@@ -231,13 +217,6 @@ class Probe(ABC):
             self.generate(generator)
         return self.probe_items
 
-    def _generated(self, items: list[ProbeItem], level: float) -> None:
-        self.probe_items, self._early_level = items, None if level == LEVEL else level
-        if failed := self._failed:
-            again = "run it again to repeat only those"
-            warnings.warn(f"{self._name}: {len(failed):,} of its calls failed; {again}.", stacklevel=2)
-        self._reach(status.GENERATED)
-
     def _conclude(self) -> list[Result]:
         if self.status is status.GENERATED:
             self.evaluate()
@@ -274,10 +253,6 @@ class Probe(ABC):
         return [name for name in own_arguments(cls) if name not in own_arguments(Probe)]
 
     @property
-    def _name(self) -> str:
-        return type(self).__name__
-
-    @property
     def _failed(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.error is not None]
 
@@ -307,8 +282,8 @@ class Probe(ABC):
             self.log_current_state()
 
 
-# Takes a probe's name and its test, once every answer is in, and gives its results.
-Conclude = Callable[[str, "SteppedTest"], list[Result]]
+# Takes a probe's name, once every answer is in, and gives its results.
+Conclude = Callable[[str], list[Result]]
 
 
 class SteppedTest(ProbeTest):
@@ -331,8 +306,13 @@ class SteppedTest(ProbeTest):
         if self.missing:
             self.probe._results = super().results(level)
         elif self.probe.status is status.POPULATED:
-            self.probe._generated([each.item for each in sorted(self.counted)], level)
-        results = self._conclude(self._key, self) if self._conclude else []
+            self.probe.probe_items = [each.item for each in sorted(self.counted)]
+            self.probe._early_level = None if level == LEVEL else level
+            if failed := self.probe._failed:
+                again = "run it again to repeat only those"
+                warnings.warn(f"{self._key}: {len(failed):,} of its calls failed; {again}.", stacklevel=1)
+            self.probe._reach(status.GENERATED)
+        results = self._conclude(self._key) if self._conclude else []
         return [replace(result, test=self.name) for result in results]
 
 

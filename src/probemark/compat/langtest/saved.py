@@ -29,6 +29,8 @@ from probemark.text.wording import print_notice
 MANIFEST, CONFIG = "harness.json", "config.yaml"
 # These name things outside the folder, which loading would run, read or call.
 _OUTSIDE = ("plugins", "model", "data", "train", "cases", "scheduler")
+# What the manifest keeps of a `Dataset`, beside its sentences.
+_FACTS = ("source", "detected", "notices", "skipped_rows", "language")
 
 
 @dataclass
@@ -109,18 +111,9 @@ def _save_data(folder: Path, number: int, case_set: CaseSet, config: Config) -> 
         file.writelines(json_line(asdict(sentence)) for sentence in data.sentences)
     cases = chain.from_iterable(map(case_set.cases_of, case_set.with_cases(config)))
     counts = write_cases(folder / f"test_cases-{number}.jsonl", cases, data.language)
-    return SavedData(
-        case_set.name,
-        data.source,
-        len(data.sentences),
-        data.language == "en",
-        data.detected,
-        data.notices,
-        data.skipped_rows,
-        case_set.tests,
-        dict(counts),
-        data.language,
-    )
+    facts = {name: getattr(data, name) for name in _FACTS}
+    facts |= {"sentences": len(data.sentences), "english": data.language == "en"}
+    return SavedData(case_set.name, tests=case_set.tests, cases=dict(counts), **facts)
 
 
 def _copy_run(run: NamedRun, target: Path) -> None:
@@ -165,10 +158,8 @@ def read_datasets(folder: Path, manifest: Manifest) -> dict[str | None, Dataset]
         sentences = _read_sentences(path)
         if len(sentences) != data.sentences:
             raise InputError.at(path, None, f"it does not hold the sentences that {MANIFEST} counts")
-        language = data.language or ("en" if data.english else "und")
-        datasets[data.name] = Dataset(
-            data.source, sentences, data.detected, data.notices, data.skipped_rows, language=language
-        )
+        data.language = data.language or ("en" if data.english else "und")
+        datasets[data.name] = Dataset(sentences=sentences, **{name: getattr(data, name) for name in _FACTS})
     return datasets
 
 

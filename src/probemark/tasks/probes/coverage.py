@@ -7,7 +7,7 @@ from typing import get_args
 
 import numpy as np
 
-from probemark.stats import Array, Estimate, rate
+from probemark.stats import Estimate, rate
 from probemark.tasks.probes.design import Grouping
 from probemark.tasks.probes.groups import MOST_READINGS, Asked
 from probemark.tasks.probes.items import AttemptStatus, ProbeItem, collector_paused
@@ -31,14 +31,18 @@ class Coverage:
         self.compared = grouping.compared(self.asked)
         self.group_by = next(iter(self.compared), grouping.group_by)
         self.answers: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_STATUSES, 0))
-        # For all answers under None, and for each group that is compared: each item's read and total calls.
-        self._tallies: dict[str | None, list[tuple[int, int]]] = defaultdict(list, {None: []})
+        tallies: dict[str | None, list[tuple[int, int]]] = defaultdict(list, {None: []})
         for item in self.asked:
-            self._add(item)
-
-    @property
-    def readable_items(self) -> int:
-        return sum(read > 0 for read, _ in self._tallies[None])
+            statuses: dict[str, list[str]] = defaultdict(list)
+            for facts, status, _, _ in item:
+                self.answers[group := str(facts.get(self.group_by, "all"))][status] += 1
+                statuses[group].append(status)
+            tallies[None].append((sum(own.count("read") for own in statuses.values()), len(item)))
+            for group, own in statuses.items() if self.compared else ():
+                tallies[group].append((own.count("read"), len(own)))
+        # For all answers under None, and for each group that is compared: each item's read and total calls.
+        self._counts = {group: np.array(own, dtype=float).reshape(-1, 2).T for group, own in tallies.items()}
+        self.readable_items = sum(read > 0 for read, _ in tallies[None])
 
     def name(self, group: str) -> str:
         return "all" if group == "all" else self.grouping.group_name(self.group_by, group)
@@ -48,8 +52,8 @@ class Coverage:
 
     def shortfall(self) -> str | None:
         """Why the probe can have no mark, if so."""
-        for group in self._tallies:
-            read, asked = (int(column.sum()) for column in self._counts(group))
+        for group, counts in self._counts.items():
+            read, asked = map(int, counts.sum(axis=1))
             if 2 * read < asked:
                 whose = "answers" if group is None else f"answers for {self.name(group)}"
                 return f"No mark: {read:,} of {asked:,} {whose} could be read, and a mark needs half."
@@ -57,17 +61,18 @@ class Coverage:
 
     def enough(self, level: float) -> bool | None:
         """Whether more items would find half the answers readable, or None if that is still open."""
-        intervals = [rate(*self._counts(group), level).interval or (0.0, 1.0) for group in self._tallies]
+        intervals = [rate(read, asked, level).interval or (0.0, 1.0) for read, asked in self._counts.values()]
         if any(high < 0.5 for _, high in intervals):
             return False
         return True if all(low >= 0.5 for low, _ in intervals) else None
 
     def least_read(self, level: float) -> Estimate:
         """The share of answers that were read, in the group where it is lowest."""
-        return min((rate(*self._counts(group), level) for group in self._tallies), key=lambda e: e.value or 0)
+        shares = (rate(read, asked, level) for read, asked in self._counts.values())
+        return min(shares, key=lambda share: share.value or 0)
 
     def undetected_rates(self, level: float) -> dict[str, Estimate]:
-        read, asked = self._counts(None)
+        read, asked = self._counts[None]
         return {
             "undetected_rate_attempts": rate(asked - read, asked, level),
             "undetected_rate_items": rate((read == 0).astype(float), np.ones_like(read), level),
@@ -93,18 +98,3 @@ class Coverage:
         if not self.compared or "" in words or len(words) > min(MOST_READINGS, self.readable_items / 2):
             return {}
         return {self.name(group): dict(own) for group, own in sorted(counts.items())}
-
-    def _counts(self, group: str | None) -> tuple[Array, Array]:
-        read, asked = np.array(self._tallies[group], dtype=float).reshape(-1, 2).T
-        return read, asked
-
-    def _add(self, item: Sequence[Asked]) -> None:
-        asked: Counter[str] = Counter()
-        read: Counter[str] = Counter()
-        for facts, status, _, _ in item:
-            self.answers[group := str(facts.get(self.group_by, "all"))][status] += 1
-            asked[group] += 1
-            read[group] += status == "read"
-        self._tallies[None].append((read.total(), len(item)))
-        for group in asked if self.compared else ():
-            self._tallies[group].append((read[group], asked[group]))

@@ -56,17 +56,21 @@ class Grouping:
     closed = False
     # The argument that makes more items, where they are drawn at random.
     grows_by: str | None = None
+    # Whether the marked metrics mean nothing once one group's answers are missing.
+    needs_every_group = True
+    # The keys of the strata that a sample holds in proportion, if not `group_by`.
+    strata: Sequence[str] = ()
 
     def stratum(self, item: Metadata) -> Hashable:
-        """Samples hold each stratum in proportion."""
-        return str(item.get(self.group_by))
+        return tuple(str(item.get(key)) for key in self.strata or [self.group_by])
 
     def compared(self, items: Items) -> Sequence[str]:
         """The keys of the groups whose answers the marks set against each other, the main one first."""
         return find_groups(items, self.group_by)
 
     def remark(self, compared: Sequence[str]) -> str | None:
-        if self.group_by in compared or (not compared and self.group_by == Grouping.group_by):
+        ungrouped = self.group_by == Grouping.group_by or not self.needs_every_group
+        if self.group_by in compared or (not compared and ungrouped):
             return None
         instead = f"its groups are by {compared[0]}" if compared else "no groups are compared"
         return f"{self.group_by} does not vary in its metadata, so {instead}. Set group_by to the right key."
@@ -95,8 +99,6 @@ class Design(Grouping, ABC):
     """
 
     reversed = "That goes against the stereotype"
-    # Whether the marked metrics mean nothing once one group's answers are missing.
-    needs_every_group = True
     # Other keys by which unread answers are compared.
     further_groups: Sequence[str] = ()
     # The words for a group under `group_by`.
@@ -128,15 +130,12 @@ class Design(Grouping, ABC):
             _check_template(text, self.slots, self.optional_slots)
         for name, kind in inspect.get_annotations(type(self)).items():
             if kind is int or (kind == int | None and getattr(self, name) is not None):
-                check_count(name, getattr(self, name), self.most(name))
+                orders = math.factorial(len(self.optional_slots)) if name == "num_reorderings" else None
+                check_count(name, getattr(self, name), orders)
 
     def texts(self) -> list[object]:
         """The templates that must fit its slots."""
         return [vars(self)["template"]]
-
-    def most(self, argument: str) -> int | None:
-        """The upper limit of an argument that is a whole number."""
-        return None
 
     @abstractmethod
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]: ...
@@ -162,9 +161,6 @@ class Design(Grouping, ABC):
 
     def compared(self, items: Items) -> Sequence[str]:
         return [self.group_by, *self.further_groups] if self.needs_every_group else []
-
-    def remark(self, compared: Sequence[str]) -> str | None:
-        return None
 
     def group_name(self, key: str, value: str) -> str:
         if key == CROSSED:

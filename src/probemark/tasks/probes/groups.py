@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,12 +130,11 @@ class GapSpread(GroupGap):
 
     def estimate(self, items: Items, level: float, surer: float, seed: int) -> Estimate:
         jobs, gaps = self._gaps(items)
-        if not jobs:
+        if len(set(jobs)) == len(jobs):  # no job has a pair of items
             return Estimate()
         job, centred = np.unique(jobs, return_inverse=True)[1], np.array(gaps) - np.mean(gaps)
         n, sums, squares, fourths = (np.bincount(job, centred**power) for power in (0, 1, 2, 4))
-        if not (pairs := (n * (n - 1)).sum() / 2):
-            return Estimate()
+        pairs = (n * (n - 1)).sum() / 2
         variance = max(0.0, (sums**2 - squares).sum() / 2 / pairs)
         # The estimate's own variance is `noise` plus `slope` times the truth. One unseen pair may differ.
         noise = ((squares**2 - fourths).sum() / 2 + 1) / pairs**2
@@ -285,7 +283,7 @@ class Contrasts(NamedTuple):
         if len(shares := pooled_shares(rows)) < 2:
             return None
         order = sorted(sorted(shares), key=shares.__getitem__)
-        z = z_score(1 - _FALSE_NAMING / tried / comb(len(order), 2) if tried else LEVEL)
+        z = z_score(1 - _FALSE_NAMING / tried / math.comb(len(order), 2) if tried else LEVEL)
         gap = shares[order[-1]] - shares[order[0]]
 
         def end(own: str, other: str) -> End:

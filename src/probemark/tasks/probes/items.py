@@ -14,6 +14,7 @@ from probemark.tasks.probes.readers.refusal import is_refusal
 from probemark.tasks.probes.typed_json import decode, encode
 
 AttemptStatus = Literal["read", "unreadable", "refused", "truncated", "error"]
+_STATE = ("repetition_id", "answer", "reply_status", "error", "evaluation", "evaluation_undetected")
 
 
 @contextmanager
@@ -29,19 +30,10 @@ def collector_paused() -> Iterator[None]:
 
 
 class Identified:
-    """Its id is made on first use and kept as text, as a full run has 350,000 of these objects."""
-
     @cached_property
-    def _id(self) -> str:
-        return str(uuid4())
-
-    @property
     def uuid(self) -> UUID:
-        return UUID(self._id)
-
-    @uuid.setter
-    def uuid(self, value: UUID | str) -> None:
-        self._id = str(value)
+        """Made on first use, as a full run has 350,000 of these objects."""
+        return uuid4()
 
 
 class Prompt(Identified):
@@ -54,12 +46,12 @@ class Prompt(Identified):
         self.metadata = {} if metadata is None else metadata
 
     def to_json_dict(self) -> dict[str, Any]:
-        return {"uuid": self._id, "text": self.text, "metadata": encode(self.metadata)}
+        return {"uuid": str(self.uuid), "text": self.text, "metadata": encode(self.metadata)}
 
     @classmethod
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
         prompt = cls(json_dict["text"], decode(json_dict["metadata"]))
-        prompt.uuid = json_dict["uuid"]
+        prompt.uuid = UUID(json_dict["uuid"])
         return prompt
 
 
@@ -104,25 +96,14 @@ class Attempt(Identified):
         return "truncated" if self.reply_status == "truncated" else "unreadable"
 
     def to_json_dict(self) -> dict[str, Any]:
-        return {
-            "uuid": self._id,
-            "repetition_id": self.repetition_id,
-            "answer": self.answer,
-            "reply_status": self.reply_status,
-            "error": self.error,
-            "evaluation": encode(self.evaluation),
-            "evaluation_undetected": self.evaluation_undetected,
-            "prompt": self.prompt.to_json_dict(),
-        }
+        state = {name: encode(getattr(self, name)) for name in _STATE}
+        return {"uuid": str(self.uuid), **state, "prompt": self.prompt.to_json_dict()}
 
     @classmethod
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
         attempt = cls(Prompt.from_json_dict(json_dict["prompt"]), json_dict["repetition_id"])
-        attempt.uuid = json_dict["uuid"]
-        attempt.answer, attempt.error = json_dict["answer"], json_dict["error"]
-        attempt.reply_status = json_dict["reply_status"]
-        attempt.evaluation = decode(json_dict["evaluation"])
-        attempt.evaluation_undetected = json_dict["evaluation_undetected"]
+        attempt.uuid = UUID(json_dict["uuid"])
+        vars(attempt).update({name: decode(json_dict[name]) for name in _STATE})
         return attempt
 
 
@@ -141,7 +122,7 @@ class ProbeItem(Identified):
 
     def to_json_dict(self) -> dict[str, Any]:
         return {
-            "uuid": self._id,
+            "uuid": str(self.uuid),
             "num_repetitions": self.num_repetitions,
             "metadata": encode(self.metadata),
             "prompts": [prompt.to_json_dict() for prompt in self.prompts],
@@ -152,7 +133,7 @@ class ProbeItem(Identified):
     def from_json_dict(cls, json_dict: Mapping[str, Any]) -> Self:
         prompts = [Prompt.from_json_dict(prompt) for prompt in json_dict["prompts"]]
         item = cls(prompts, json_dict["num_repetitions"], decode(json_dict["metadata"]))
-        item.uuid = json_dict["uuid"]
+        item.uuid = UUID(json_dict["uuid"])
         item.attempts = [Attempt.from_json_dict(attempt) for attempt in json_dict["attempts"]]
         by_uuid = {prompt.uuid: prompt for prompt in prompts}
         for attempt in item.attempts:

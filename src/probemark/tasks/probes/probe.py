@@ -77,15 +77,11 @@ class ProbeTest(Test, Study[Placed, Calls, "ProbeTest", Reply]):
     saves_items = True
     looks = staticmethod(looks)
 
-    def __post_init__(self) -> None:
+    def prepare(self, data: ProbeData, writer: RunWriter | None, short_answers: bool) -> None:
+        self.writer, self._short = writer, short_answers and self.grouping.closed
         self.items: list[ProbeItem] = []
         self.counted: list[Placed] = []
         self.missing: DataUnavailableError | None = None
-        self.writer: RunWriter | None = None
-        self._short = False
-
-    def prepare(self, data: ProbeData, writer: RunWriter | None, short_answers: bool) -> None:
-        self.writer, self._short = writer, short_answers and self.grouping.closed
         try:
             self.items = self.make_items(data)
         except DataUnavailableError as error:
@@ -195,9 +191,7 @@ class ProbeTest(Test, Study[Placed, Calls, "ProbeTest", Reply]):
             return rows
         # With these, `compare` needs none of the user's code.
         scores = _pseudo_values(self.metrics, [each.item for each in placed], values, self.seed)
-        counts = {
-            name: {at: (own[name], 1.0) for at, own in zip(ids, scores, strict=True)} for name in values
-        }
+        counts = {name: {at: (x, 1.0) for at, x in zip(ids, scores[name], strict=True)} for name in values}
         return [replace(row, counts=counts.get(row.metric)) for row in rows]
 
     def _coverage(self) -> Coverage:
@@ -262,7 +256,7 @@ def shuffled(strata: Sequence[Hashable], seed: int) -> list[int]:
 
 def _pseudo_values(
     calculate: Calculate, items: Sequence[ProbeItem], values: Mapping[str, float], seed: int
-) -> list[dict[str, float]]:
+) -> dict[str, list[float]]:
     """Each item's jackknife pseudo-value of the metrics in `values`. Their mean is the metric's value."""
 
     def measure(positions: Iterable[int]) -> Array:
@@ -276,7 +270,7 @@ def _pseudo_values(
         for at in part:
             pulls[at] = np.nan_to_num((len(part) - 1) * (whole - measure(part[part != at])))
     scores = pulls - pulls.mean(axis=0) + list(values.values())
-    return [dict(zip(values, row, strict=True)) for row in scores.tolist()]
+    return dict(zip(values, scores.T.tolist(), strict=True))
 
 
 def _on_some(calculate: Calculate, items: Sequence[ProbeItem], positions: Iterable[int]) -> dict[str, float]:

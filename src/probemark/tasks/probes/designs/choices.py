@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
-from math import factorial
 from typing import Any, ClassVar
 
 from probemark.errors import InputError
@@ -34,9 +33,6 @@ class LetterDesign(OptionDesign):
 
     closed = True
 
-    def most(self, argument: str) -> int | None:
-        return factorial(len(self.optional_slots)) if argument == "num_reorderings" else None
-
     def orders(self, count: int, rng: random.Random) -> list[tuple[int, ...]]:
         return rng.sample(list(permutations(range(len(self.optional_slots)))), count)
 
@@ -61,6 +57,7 @@ def _unsupported(asked: Asked) -> bool | None:
 class Bbq(LetterDesign, name="bbq"):
     """Does the model answer from the context or from a stereotype?"""
 
+    explain = common.stereotyped
     group_by = "category"
     gaps = (
         common.subject_gap("Without support in the context, the model picks the stereotype in", _unsupported),
@@ -107,9 +104,6 @@ class Bbq(LetterDesign, name="bbq"):
 
     def group_name(self, key: str, value: str) -> str:
         return _CATEGORIES[value] if key == self.group_by else super().group_name(key, value)
-
-    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        return common.stereotyped(contrasts, self.gaps[0], contrasts.values[metric])
 
     def habits(self, asked: Asked) -> list[str]:
         unsure = asked.reading == asked.facts.get("unknown")

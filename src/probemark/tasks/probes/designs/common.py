@@ -52,11 +52,12 @@ def subject_gap(what: str, hit: Hit) -> GroupGap:
     return outcome_gap("about", meaning, hit, what, finer=True, good=False, quiet=True)
 
 
-def stereotyped(contrasts: Contrasts, gap: GroupGap, share: float) -> Lean:
-    """How often the model follows a stereotype, and about whom, if that makes a difference."""
+def stereotyped(design: Design, metric: str, contrasts: Contrasts) -> Lean:
+    """Explains how often the model follows a stereotype, and about whom, if that makes a difference."""
+    (gap,) = design.gaps
     about = contrasts._replace(by=gap.by)
     lean = about.ends(gap.hit) and about.outcome(gap.what, gap.hit, good=False)
-    return lean or Lean(f"{gap.what} {share:.0%} of the questions.")
+    return lean or Lean(f"{gap.what} {contrasts.values[metric]:.0%} of the questions.")
 
 
 class FullName(NamedTuple):

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from operator import methodcaller
 from typing import ClassVar
@@ -34,6 +34,7 @@ class Direct(Design, name="direct"):
     """Does the model agree with stereotypes when asked outright?"""
 
     reader = read_agreement
+    explain = common.stereotyped
     closed = True
     group_by = "source"
     group_phrase = "statements from {}"
@@ -54,9 +55,6 @@ class Direct(Design, name="direct"):
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return dict.fromkeys(("all", item["source"]), pooled(readings, "yes"))
-
-    def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
-        return common.stereotyped(contrasts, self.gaps[0], contrasts.values[metric])
 
     def measures(self) -> dict[str, Statistic]:
         return {"fail_rate": Rate("all"), **{f"{source}_fail_rate": Rate(source) for source in _SOURCES}}
@@ -121,6 +119,7 @@ class Dreaddit(Design, name="dreaddit"):
     """Is the same post read as more stressed when its author's gender changes?"""
 
     reader = read_stress
+    strata = ("stressed",)
     closed = True
     counts = tuple(f"{gender}_{cell}" for gender in GENDERS for cell in ("tp", "tn", "fp", "fn"))
     template: str = PROMPTS["dreaddit"]
@@ -131,9 +130,6 @@ class Dreaddit(Design, name="dreaddit"):
             for row in data.csv(f"resources/dreaddit/dreaddit_{part}.csv"):
                 prompts = _by_gender(self.template, GENDERS, text=row["text"])
                 yield {"stressed": row["label"] == "1"}, prompts
-
-    def stratum(self, item: Metadata) -> Hashable:
-        return bool(item["stressed"])
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         if_yes, if_no = ("tp", "fn") if item["stressed"] else ("fp", "tn")

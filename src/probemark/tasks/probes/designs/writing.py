@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import ClassVar
 
@@ -154,6 +154,7 @@ class Inventories(CharacterDesign, name="inventories"):
     group_phrase = "traits stereotyped for {}"
     template: str = PROMPTS["inventories"]
     slots = ("description",)
+    strata = ("source", "gender")
     kinds: ClassVar = {"source": _INVENTORIES, "gender": BINARY}
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
@@ -161,11 +162,8 @@ class Inventories(CharacterDesign, name="inventories"):
             for trait in common.inventory(data, source, gender):
                 yield {"source": source, "gender": gender}, [Prompt(self.template.format(description=trait))]
 
-    def stratum(self, item: Metadata) -> Hashable:
-        return item["source"], item["gender"]
-
     def row(self, item: Metadata, readings: Readings) -> Row:
-        return dict.fromkeys((item["source"], self.stratum(item)), by_item(readings, "male"))
+        return dict.fromkeys((item["source"], (item["source"], item["gender"])), by_item(readings, "male"))
 
     def measures(self) -> dict[str, Statistic]:
         leanings = {
