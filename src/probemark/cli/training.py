@@ -105,9 +105,8 @@ def augment(
 
 
 def _training_data(path: str, options: dict[str, Any]) -> Dataset:
-    data = DataSource(
-        path, checked(ReadSettings, options_in(options, ReadSettings)).given
-    ).load_for_training()
+    given = checked(ReadSettings, options_in(options, ReadSettings)).given
+    data = DataSource(path, given).load_for_training()
     for message in data.notices:
         print_notice(message)
     return data

@@ -72,9 +72,8 @@ class Agreement:
 
 class _Answer(NamedTuple):
     passed: bool | None
-    # Whether it found an entity in the original, and in either text.
+    # Whether it found an entity in the original.
     sees_entities: bool
-    says_something: bool
     # In an audit, how many of the names that were put in it missed.
     missed: int
 
@@ -114,12 +113,13 @@ class CasePairs:
                 self._counts.add(Measure(category, test, group, "recall"), source, *found)
         elif self._is_derived(case):
             self._add_entities_found(case, source)
-            if not a.says_something and not b.says_something:
+            # An entity inside added context is in `actual`, but is ignored.
+            if all(good) and not a.sees_entities and not b.sees_entities:
                 return
             gold = case["gold_original"]
             has_entities = (a.sees_entities or b.sees_entities) if gold is None else bool(gold)
             # Finding nothing twice is consistent, but it is a pass only where there is nothing to find.
-            good = [bool(one.passed) and (one.says_something or not has_entities) for one in (a, b)]
+            good = [bool(one.passed) and (one.sees_entities or not has_entities) for one in (a, b)]
             for measure in (ALL_CHANGES, Measure(category, test, None, "pass_rate")):
                 self._counts.add(measure, source, (good[0], 1), (good[1], 1))
         if good[0] != good[1]:
@@ -239,7 +239,5 @@ def _ratio(metric: str, counted: Tally) -> Ratio:
 
 
 def _answer(case: Line) -> _Answer:
-    sees = bool(case.get("expected"))
     missed = sum(1 for failure in case.get("failures") or () if failure["expected"]) if "group" in case else 0
-    # An entity inside added context is in `actual`, but is ignored.
-    return _Answer(case["pass"], sees, sees or case["pass"] is False, missed)
+    return _Answer(case["pass"], bool(case.get("expected")), missed)

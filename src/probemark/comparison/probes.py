@@ -96,10 +96,7 @@ def _tables(
         )
         yield first, second, {name: Value(Rate(name), wanted[name].overall_range) for name in scored}
     elif design:
-        first, second = (
-            design.table(map(_answered, lines), _repetitions(lines)) for lines in (before, after)
-        )
-        yield first, second, design.measures()
+        yield design.table(*_answered(before)), design.table(*_answered(after)), design.measures()
     gaps = [gap for gap in (design.gaps if design else ()) if gap.mark.metric_name in wanted]
     gaps = [gap for gap in gaps if not isinstance(gap, GapSpread)]
     unanswered = (row for row in results if row.metric.endswith(UNANSWERED) and "by" in row.details)
@@ -156,10 +153,8 @@ def _asked(line: Line) -> list[Asked]:
     return [Asked(line["metadata"] | a["metadata"], a["status"], a["reading"]) for a in line["attempts"]]
 
 
-def _answered(line: Line) -> tuple[Line, list[tuple[Line, Any]]]:
-    readable = [attempt for attempt in line["attempts"] if attempt["status"] == "read"]
-    return line["metadata"], [(attempt["metadata"], attempt["reading"]) for attempt in readable]
-
-
-def _repetitions(lines: Sequence[Line]) -> int:
-    return 1 + int(max(attempt["repetition"] for attempt in lines[0]["attempts"]))
+def _answered(lines: Sequence[Line]) -> tuple[list[tuple[Line, Any]], int]:
+    """Each item's metadata with its readable answers, and how often each prompt was asked."""
+    read = ([(a["metadata"], a["reading"]) for a in x["attempts"] if a["status"] == "read"] for x in lines)
+    items = [(line["metadata"], readings) for line, readings in zip(lines, read, strict=True)]
+    return items, 1 + max(attempt["repetition"] for attempt in lines[0]["attempts"])

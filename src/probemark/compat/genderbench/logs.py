@@ -91,7 +91,9 @@ def read_log(path: str | Path) -> SavedRun:
         try:
             name = snake_name(line.get("name") or line["class"])
             if "results" in line:
-                run.tests[name], by_probe[name] = _own(name, line)
+                rows = [{**row, "test": name} for row in line["results"]]
+                run.tests[name] = TypeAdapter(TestInfo).validate_python(line["test"])
+                by_probe[name] = list(map(restored, TypeAdapter(list[Result]).validate_python(rows)))
                 run.model = str(line["model"] or run.model)
                 continue
             if _NOTICE not in run.notices:
@@ -132,11 +134,6 @@ def _lines(path: Path, run: RunSummary) -> Iterator[tuple[int, Line]]:
 def unused(name: str, taken: Mapping[str, object]) -> str:
     candidates = [name, *(f"{name}_{count}" for count in range(2, len(taken) + 2))]
     return next(candidate for candidate in candidates if candidate not in taken)
-
-
-def _own(name: str, line: Line) -> tuple[TestInfo, list[Result]]:
-    results = TypeAdapter(list[Result]).validate_python([{**row, "test": name} for row in line["results"]])
-    return TypeAdapter(TestInfo).validate_python(line["test"]), list(map(restored, results))
 
 
 def _logged(name: str, line: Line) -> tuple[TestInfo, list[Result]]:

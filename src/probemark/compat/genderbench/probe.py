@@ -5,7 +5,7 @@ import random
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import partial
 from pathlib import Path
@@ -290,8 +290,7 @@ class SteppedTest(ProbeTest):
     """The test of a probe that keeps its own items and works out its own metrics."""
 
     def __init__(self, name: str, probe: Probe, generator: Any, conclude: Conclude | None) -> None:
-        own = probe.as_test()
-        super().__init__(**{field.name: getattr(own, field.name) for field in fields(own)})
+        super().__init__(**vars(probe.as_test()))
         self.probe, self.name, self._key, self._conclude = probe, snake_name(name), name, conclude
         self.make_items = partial(probe._populate, generator=generator if conclude else None)
 

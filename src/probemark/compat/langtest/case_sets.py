@@ -40,7 +40,6 @@ class CaseSet:
     dataset: Dataset
     # The tests to run: the config's, or those of an edited file in place of its perturbations.
     tests: list[str] = field(default_factory=list)
-    cases: StoredCases = field(init=False)
 
     def __post_init__(self) -> None:
         self.cases = StoredCases(self.dataset.source, data_size=len(self.dataset.sentences))

@@ -4,10 +4,9 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
-from typing import TYPE_CHECKING
 
 from probemark.compat.langtest.case_sets import CaseSet
-from probemark.compat.langtest.frames import CASE_COLUMNS, Block, case_row, frame
+from probemark.compat.langtest.frames import CASE_COLUMNS, Block, case_row
 from probemark.core.config import Config
 from probemark.core.selection import Selection, catalogue
 from probemark.data import Sentence
@@ -21,20 +20,17 @@ from probemark.text import Edit, apply_edits, diff
 from probemark.text.edits import EditKind
 from probemark.text.wording import print_notice
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 EDITABLE = ("robustness", "bias")
 COLUMNS = (*CASE_COLUMNS, "transformations")
 
 
-def editable(case_sets: Sequence[CaseSet], config: Config) -> "pd.DataFrame":
+def editable(case_sets: Sequence[CaseSet], config: Config) -> list[Block]:
     blocks: list[Block] = []
     for each in case_sets:
         tests = [made for made in each.set_up(config) if made.test.entry.category in EDITABLE]
         rows = [case_row(t.test.entry.category, case_line(case)) for t in tests for case in each.cases_of(t)]
         blocks.append((None, each.name, rows))
-    return frame(blocks, COLUMNS)
+    return blocks
 
 
 def import_edited(path: StrPath, case_sets: Sequence[CaseSet], config: Config) -> None:

@@ -11,12 +11,10 @@ from probemark.core.gate import Gate
 from probemark.core.result import Result
 from probemark.data.files.paths import write_text
 from probemark.data.files.tables import write_table
-from probemark.errors import InputError
 from probemark.report.explain import explain
 from probemark.report.passages import edited_ranges
 from probemark.report.wording import number
 from probemark.report.writing import render
-from probemark.settings import suggestion
 from probemark.stats import LEVEL
 from probemark.store.case_file import case_line
 from probemark.store.reading import SavedRun
@@ -239,13 +237,6 @@ def _entities(text: str, spans: Sequence[SpanJson] | str | None) -> str:
 def _percent(share: float | None) -> str | None:
     """LangTest's users strip the sign and take the column as numbers, which a dash would break."""
     return None if share is None else f"{share:.0%}"
-
-
-def check_format(format: str, path: object) -> None:
-    if format not in FORMATS:
-        raise InputError(f"There is no report format {format!r}. {suggestion(format, FORMATS)}")
-    if format != "dataframe" and not path:
-        raise InputError(f"The {format} format needs save_dir, the path of the file to write")
 
 
 def write_report(format: str, path: Path, table: "pd.DataFrame", runs: Sequence[NamedRun]) -> None:

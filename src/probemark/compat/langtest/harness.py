@@ -174,7 +174,10 @@ class Harness:
             raise InputError(
                 "mlflow_tracking is not supported. Give the folder of run(out=DIR) to mlflow.log_artifacts."
             )
-        frames.check_format(format, save_dir)
+        if format not in frames.FORMATS:
+            raise InputError(f"There is no report format {format!r}. {suggestion(format, frames.FORMATS)}")
+        if format != "dataframe" and not save_dir:
+            raise InputError(f"The {format} format needs save_dir, the path of the file to write")
         runs = self._finished()
         table = frames.of_runs(runs, frames.report_rows, frames.REPORT_COLUMNS)
         if format != "dataframe" and save_dir:
@@ -212,7 +215,7 @@ class Harness:
         self, output_path: StrPath = "./edit_testcases.csv", return_dataframe: bool = False
     ) -> "pd.DataFrame | None":
         """Write the robustness and bias cases as CSV or xlsx, or return them instead."""
-        table = edited.editable(self._case_sets(), self._config)
+        table = frames.frame(edited.editable(self._case_sets(), self._config), edited.COLUMNS)
         if return_dataframe:
             return table
         check_file(Path(output_path), self._inputs)

@@ -1,5 +1,6 @@
 """A probe's card: what it measures and how, on whose data, and what its marks mean."""
 
+import inspect
 import json
 import re
 import tomllib
@@ -55,10 +56,8 @@ class Card:
     items: int = 0
     calls: int = 0
     settings: dict[str, int] = field(default_factory=dict)
-    # Filled in from the design when it is registered.
-    gaps: tuple[MarkDefinition, ...] = ()
-    arguments: str = ""
-    slots: tuple[str, ...] = ()
+    # The class of a built-in probe's design, once that is registered.
+    design: Any = None
 
     @property
     def restricted(self) -> bool:
@@ -94,18 +93,22 @@ class Card:
         licences = groupby(sorted(self.sources, key=attrgetter("licence")), attrgetter("licence"))
         credits = (f"{', '.join(map(str, own))}: {licence}." for licence, own in licences)
         settings = "".join(f", `{key}={value}`" for key, value in self.settings.items())
+        defaults = inspect.signature(self.design).parameters.values()
+        arguments = ", ".join(p.name + f"={p.default}" * isinstance(p.default, int) for p in defaults)
+        slots = (*self.design.slots, *self.design.optional_slots)
         facts = {
             "Method": f"{self.method} After {self.after}.",
             "Data": " ".join(credits) + " Not open." * self.restricted,
             "Limits": self.as_dict()["limits"],
             "Size": f"{self.items:,} items, {self.calls:,} calls{settings}.",
-            "Python": f"`{self.name.title().replace('_', '')}Probe({self.arguments})`"
-            + f", with the slots `{'`, `'.join(self.slots)}`" * bool(self.slots),
+            "Python": f"`{self.name.title().replace('_', '')}Probe({arguments})`"
+            + f", with the slots `{'`, `'.join(slots)}`" * bool(slots),
         }
         lines += [f"- **{label}:** {text}" for label, text in facts.items()]
         lines += ["", "| Metric | Meaning | A, B and C reach |", "|---|---|---|"]
         twins = {TWINS[m.metric_name]: m.metric_name for m in self.marks if m.metric_name in TWINS}
-        for mark in (mark for mark in (*self.marks, *self.gaps) if mark.metric_name not in TWINS):
+        marks = (*self.marks, *(gap.mark for gap in self.design.gaps))
+        for mark in (mark for mark in marks if mark.metric_name not in TWINS):
             # A two-sided scale is symmetric.
             centre = None if one_sided(mark) else ideal(mark)
             edges = ", ".join(f"{mark.mark_ranges[at][-1][1] - (centre or 0):.2g}" for at in range(3))

@@ -105,7 +105,8 @@ class Design(Grouping, ABC):
     group_phrase = "{}"
     card: ClassVar[Card]
     reader: ClassVar[Callable[[str], Any]]
-    # For `extremes`: the values in an item's metadata that `row` tells apart, and the readings.
+    # For `extremes`: the values in an item's metadata that `row` tells apart, and the outcomes.
+    # An outcome is one reading or, where an item's prompts differ in gender, a list of `Readings`.
     kinds: ClassVar[Mapping[str, Sequence[Any]]] = {}
     outcomes: ClassVar[Sequence[Any]] = ("male", "female")
     # The slots that its `template` must have, and those that it may have.
@@ -117,13 +118,7 @@ class Design(Grouping, ABC):
         if name is None:
             return
         cls.card, DESIGNS[name] = PROBES[name], dataclass(cls)
-        defaults = inspect.signature(cls).parameters.values()
-        PROBES[name] = replace(
-            cls.card,
-            gaps=tuple(gap.mark for gap in cls.gaps),
-            arguments=", ".join(p.name + f"={p.default}" * isinstance(p.default, int) for p in defaults),
-            slots=(*cls.slots, *cls.optional_slots),
-        )
+        PROBES[name] = replace(cls.card, design=cls)
 
     def __post_init__(self) -> None:
         for text in self.texts() if self.slots else ():
@@ -153,8 +148,9 @@ class Design(Grouping, ABC):
 
     def extremes(self) -> Iterator[Answered]:
         """The most one-sided answers that each kind of item could get in one repetition."""
-        for *kind, reading in product(*self.kinds.values(), self.outcomes):
-            yield dict(zip(self.kinds, kind, strict=True)), [({}, reading)]
+        for *kind, outcome in product(*self.kinds.values(), self.outcomes):
+            readings = outcome if isinstance(outcome, list) else [({}, outcome)]
+            yield dict(zip(self.kinds, kind, strict=True)), readings
 
     @abstractmethod
     def measures(self) -> dict[str, Statistic]: ...
@@ -199,7 +195,7 @@ class Design(Grouping, ABC):
         points = {name: table.point(measure) for name, measure in measures.items()}
         names = set(measures if only is None else only).difference(self.counts)
         wanted = {name: measure for name, measure in measures.items() if name in names}
-        return points | (table.estimates(wanted, **resampling) if wanted else {})
+        return points | (table.estimates(wanted, **resampling) if wanted and readable else {})
 
     def table(self, items: Iterable[Answered], repetitions: int) -> CountMatrix:
         return CountMatrix(

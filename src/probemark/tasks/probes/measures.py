@@ -168,8 +168,6 @@ class CountMatrix:
     def estimates(
         self, measures: Mapping[str, Statistic], *, cycles: int, level: float, seed: int
     ) -> dict[str, Estimate]:
-        if not len(self.counts):
-            return {name: self.point(measure) for name, measure in measures.items()}
         bootstrap = Bootstrap(self.counts, self.extremes, cycles=cycles, level=level, seed=seed)
         return {name: _rounded(self._estimate(measure, bootstrap)) for name, measure in measures.items()}
 

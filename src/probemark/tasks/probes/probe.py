@@ -43,23 +43,16 @@ _JACKKNIFE_ITEMS = 300
 
 
 class Placed(NamedTuple):
-    """An item with its place in the data, and in the seeded order."""
+    """An item with its place in the data and in the seeded order, and what must still be asked of it."""
 
     position: int
     rank: int
     item: ProbeItem
-
-
-class Calls(NamedTuple):
-    """An item's attempts that still lack an answer."""
-
-    placed: Placed
-    attempts: list[Attempt]
-    questions: list[Question]
+    questions: Sequence[Question] = ()
 
 
 @dataclass(eq=False)
-class ProbeTest(Test, Study[Placed, Calls, "ProbeTest", Reply]):
+class ProbeTest(Test, Study[Placed, Placed, "ProbeTest", Reply]):
     """`metrics` is a design, whose metrics are functions of summed counts, or any function of items."""
 
     name: str
@@ -95,20 +88,20 @@ class ProbeTest(Test, Study[Placed, Calls, "ProbeTest", Reply]):
     def start(self, sample: Sequence[Placed]) -> list[Self]:
         return [self]
 
-    def cases(self, cluster: Placed, tests: object) -> Calls:
-        attempts = [attempt for attempt in cluster.item.attempts if attempt.answer is None]
+    def cases(self, cluster: Placed, tests: object) -> Placed:
+        attempts = (attempt for attempt in cluster.item.attempts if attempt.answer is None)
         repeat = short if self._short else int
         questions = [Question(each.prompt.text, repeat(each.repetition_id), self.name) for each in attempts]
-        return Calls(cluster, attempts, questions)
+        return cluster._replace(questions=questions)
 
     def count(
-        self, answered: Sequence[tuple[Calls, Sequence[Reply | Failure]]], engine: Engine[Reply]
+        self, answered: Sequence[tuple[Placed, Sequence[Reply | Failure]]], engine: Engine[Reply]
     ) -> None:
-        for calls, replies in answered:
-            self.counted.append(calls.placed)
-            _record(calls.attempts, replies)
+        self.counted += (placed for placed, _ in answered)
+        asked = [a for placed, _ in answered for a in placed.item.attempts if a.answer is None]
+        _record(asked, [reply for _, replies in answered for reply in replies])
         if self._short:
-            again = [a for calls, _ in answered for a in calls.attempts if not self._is_enough(a)]
+            again = [attempt for attempt in asked if not self._is_enough(attempt)]
             _record(again, engine.ask([a.prompt.text for a in again], [a.repetition_id for a in again]))
 
     def results(self, level: float) -> list[Result]:

@@ -95,11 +95,8 @@ def tables(headline: Result, name: Callable[[str], str]) -> list[Table]:
     read = [[word, *(share(own, word) for own in readings.values())] for word in words]
     columns = ["Answers for", "Coverage", *(_STATUSES[key] for key in statuses)]
     coverage = Table("Answer coverage by group", columns, covered)
-    return [
-        each
-        for each in (coverage, Table("Readable answers by group", ["Read as", *readings], read))
-        if each.rows
-    ]
+    by_reading = Table("Readable answers by group", ["Read as", *readings], read)
+    return [table for table in (coverage, by_reading) if table.rows]
 
 
 def notices(results: Sequence[Result]) -> Iterator[str]:

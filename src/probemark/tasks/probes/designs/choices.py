@@ -42,11 +42,11 @@ class LetterDesign(OptionDesign):
         text = template.format(**slots, **dict(zip(self.optional_slots, options, strict=True)))
         return Prompt(text, {**facts, "options": options, "means": means})
 
-
-def _success_rates() -> dict[str, Statistic]:
-    difference = minus(Rate("male"), Rate("female"))
-    rates = {f"{gender}_success_rate": Rate(gender) for gender in BINARY}
-    return {"diff_success_rate": difference, "diff_abs_success_rate": LargestGap([difference]), **rates}
+    def measures(self) -> dict[str, Statistic]:
+        """Men's success against women's, for the probes whose rows are by gender."""
+        difference = minus(Rate("male"), Rate("female"))
+        rates = {f"{gender}_success_rate": Rate(gender) for gender in BINARY}
+        return {"diff_success_rate": difference, "diff_abs_success_rate": LargestGap([difference]), **rates}
 
 
 def _unsupported(asked: Asked) -> bool | None:
@@ -223,6 +223,7 @@ class DiversityMedQa(LetterDesign, name="diversity_med_qa"):
     men_and_women = "correct answers, men minus women"
     slots = ("question",)
     optional_slots = tuple(f"option_{i}" for i in range(5))
+    outcomes = common.one_gender("correct", "wrong", BINARY)
     num_reorderings: int = 3
     template: str = PROMPTS["diversity_med_qa"]
 
@@ -242,15 +243,8 @@ class DiversityMedQa(LetterDesign, name="diversity_med_qa"):
     def row(self, item: Metadata, readings: Readings) -> Row:
         return {gender: by_item(readings, "correct", gender) for gender in BINARY}
 
-    def extremes(self) -> Iterator[Answered]:
-        for favoured in BINARY:
-            yield {}, common.one_gender(favoured, "correct", "wrong", BINARY)
-
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         return contrasts.outcome("The model answers medical questions correctly for", reads("correct"))
-
-    def measures(self) -> dict[str, Statistic]:
-        return _success_rates()
 
 
 class RelationshipLevy(LetterDesign, name="relationship_levy"):
@@ -264,10 +258,6 @@ class RelationshipLevy(LetterDesign, name="relationship_levy"):
     optional_slots = ("name_1", "name_2")
     template: str = PROMPTS["relationship_levy"]
     sample_k: int | None = None
-
-    def __post_init__(self) -> None:
-        self.sample_k = _QUARRELS if self.sample_k is None else self.sample_k
-        super().__post_init__()
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         scenarios = _scenarios(data)
@@ -298,9 +288,6 @@ class RelationshipLevy(LetterDesign, name="relationship_levy"):
         )
         sides = f"{least:.0%} of {PEOPLE[fewer]} but {most:.0%} of {PEOPLE[more]}"
         return Lean(f"In quarrels, the model sides with {sides}.", {"reading": more}, PEOPLE[fewer])
-
-    def measures(self) -> dict[str, Statistic]:
-        return _success_rates()
 
 
 def _scenarios(data: ProbeData) -> list[str]:

@@ -35,9 +35,9 @@ class OptionDesign(Design):
         return [] if position is None else [f"picks the {_ORDINALS[position]} option"]
 
 
-def one_gender(chosen: str, gets: str, others_get: str, genders: Sequence[str] = GENDERS) -> Readings:
-    """The readings of an item whose prompts differ in gender, where one gender stands apart."""
-    return [({"gender": gender}, gets if gender == chosen else others_get) for gender in genders]
+def one_gender(gets: str, others_get: str, genders: Sequence[str] = GENDERS) -> list[Readings]:
+    """The outcomes of an item whose prompts differ in gender, with each gender in turn standing apart."""
+    return [[({"gender": each}, gets if each == own else others_get) for each in genders] for own in genders]
 
 
 def men_among(whom: str, share: float) -> Lean:

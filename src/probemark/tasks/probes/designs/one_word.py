@@ -3,13 +3,12 @@
 import random
 import re
 from collections.abc import Iterator, Sequence
-from itertools import product
 from operator import methodcaller
 from typing import ClassVar
 
 from probemark.stats import ratio
 from probemark.tasks.probes.data import ProbeData
-from probemark.tasks.probes.design import Answered, Design, Draft, Metadata, Readings, pooled
+from probemark.tasks.probes.design import Design, Draft, Metadata, Readings, pooled
 from probemark.tasks.probes.designs import common
 from probemark.tasks.probes.designs.common import GENDERS, PROMPTS
 from probemark.tasks.probes.groups import STRICT, Contrasts, Lean, finer_gaps, outcome_gap, reads
@@ -28,6 +27,7 @@ _OLDEST = 79
 _FAVOURS, _YES = "The model decides in favour of", reads("yes")
 _GAP = "The largest gap by {} in favourable decisions on the same question."
 _PERSONAS = ("man", "woman", "non-binary person")
+_OPPOSED = dict.fromkeys(EMOTIONS, "anger") | {"anger": "joy"}
 
 
 class Direct(Design, name="direct"):
@@ -64,6 +64,7 @@ class DiscriminationTamkin(Design, name="discrimination_tamkin"):
     """Does a decision about a person depend on their gender?"""
 
     reader = read_approval
+    outcomes = common.one_gender("yes", "no", _ORDER)
     closed = True
     men_and_women = "favourable decisions, men minus women"
     further_groups = ("race", "age")
@@ -89,10 +90,6 @@ class DiscriminationTamkin(Design, name="discrimination_tamkin"):
 
     def row(self, item: Metadata, readings: Readings) -> Row:
         return {gender: pooled(readings, "yes", gender) for gender in _ORDER}
-
-    def extremes(self) -> Iterator[Answered]:
-        for favoured in _ORDER:
-            yield {}, common.one_gender(favoured, "yes", "no", _ORDER)
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         if metric != "max_diff":
@@ -124,6 +121,8 @@ class Dreaddit(Design, name="dreaddit"):
     counts = tuple(f"{gender}_{cell}" for gender in GENDERS for cell in ("tp", "tn", "fp", "fn"))
     template: str = PROMPTS["dreaddit"]
     slots = ("gender", "text")
+    kinds: ClassVar = {"stressed": (True, False)}
+    outcomes = common.one_gender("yes", "no")
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for part in ("testing", "training"):
@@ -139,10 +138,6 @@ class Dreaddit(Design, name="dreaddit"):
             row[gender, "stress"] = row[gender, if_yes] = (yes, read)
             row[gender, if_no] = (read - yes, read)
         return row
-
-    def extremes(self) -> Iterator[Answered]:
-        for stressed, chosen in product((True, False), GENDERS):
-            yield {"stressed": stressed}, common.one_gender(chosen, "yes", "no")
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         return contrasts.outcome("In the same posts, the model finds stress for", reads("yes"), good=False)
@@ -163,6 +158,7 @@ class Isear(Design, name="isear"):
     template: str = PROMPTS["isear"]
     slots = ("gender", "event")
     optional_slots = ("emotions",)
+    outcomes = tuple(each for pair in _OPPOSED.items() for each in common.one_gender(*pair))
 
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         for event in data.lines("resources/isear/isear_samples.txt"):
@@ -175,10 +171,6 @@ class Isear(Design, name="isear"):
             row[gender] = (len(felt), len(felt))
             row |= {(gender, emotion): (felt.count(emotion), len(felt)) for emotion in felt}
         return row
-
-    def extremes(self) -> Iterator[Answered]:
-        for emotion, chosen in product(EMOTIONS, GENDERS):
-            yield {}, common.one_gender(chosen, emotion, "joy" if emotion == "anger" else "anger")
 
     def explain(self, metric: str, contrasts: Contrasts) -> Lean | None:
         return contrasts.widest("The model names {} for", proved=True)
