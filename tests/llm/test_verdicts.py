@@ -10,7 +10,7 @@ import pytest
 from benchmarks.probes import is_right
 from benchmarks.standins.probes import FAULTY, Answerer
 from examples.custom_probe import RaiseProbe
-from probemark import probes, report
+from probemark import Run, probes
 from probemark.comparison.paired import compare
 from probemark.models.base import Reply
 from probemark.tasks.probes.designs.hiring import HiringAn
@@ -26,7 +26,7 @@ def rows(saved):
 
 
 def findings(saved):
-    return [finding.summary for finding in report.findings(saved)]
+    return [finding.summary for finding in Run(saved).findings]
 
 
 def decides(yes=lambda text: 0.8, refuses=lambda text: 0):
