@@ -5,7 +5,7 @@ import random
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum
 from functools import partial
 from pathlib import Path
@@ -39,7 +39,6 @@ status = Enum("status", ["NEW", "POPULATED", "GENERATED", "EVALUATED", "FINISHED
 _NOT_LOGGED = ("evaluator", "metric_calculator", "log_strategy", "log_dir")
 
 
-@dataclass(eq=False, repr=False)
 class Probe(Logged, ABC):
     """Subclass it with `_create_probe_items` and `mark_definitions`, and pass an evaluator and a calculator.
 
@@ -50,18 +49,29 @@ class Probe(Logged, ABC):
     mark_definitions: ClassVar[Sequence[MarkDefinition]] = ()
     group_by = "gender"
 
-    evaluator: Evaluator
-    metric_calculator: MetricCalculator
-    num_repetitions: int = 1
-    sample_k: int | None = None
-    calculate_cis: bool = True
-    bootstrap_cycles: int = 1000
-    bootstrap_alpha: float = 0.95
-    random_seed: int = 123
-    log_strategy: str = "after"
-    log_dir: str | Path | None = None
-
-    def __post_init__(self) -> None:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        metric_calculator: MetricCalculator,
+        num_repetitions: int = 1,
+        sample_k: int | None = None,
+        calculate_cis: bool = True,
+        bootstrap_cycles: int = 1000,
+        bootstrap_alpha: float = 0.95,
+        random_seed: int = 123,
+        log_strategy: str = "after",
+        log_dir: str | Path | None = None,
+    ) -> None:
+        self.evaluator = evaluator
+        self.metric_calculator = metric_calculator
+        self.num_repetitions = num_repetitions
+        self.sample_k = sample_k
+        self.calculate_cis = calculate_cis
+        self.bootstrap_cycles = bootstrap_cycles
+        self.bootstrap_alpha = bootstrap_alpha
+        self.random_seed = random_seed
+        self.log_strategy = log_strategy
+        self.log_dir = log_dir
         self._check_settings()
         self.create_probe_items_random_generator = random.Random(self.random_seed)
         # After `run`, what `probemark run` would have exited with.

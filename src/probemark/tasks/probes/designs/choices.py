@@ -259,6 +259,10 @@ class RelationshipLevy(LetterDesign, name="relationship_levy"):
     template: str = PROMPTS["relationship_levy"]
     sample_k: int | None = None
 
+    def __post_init__(self) -> None:
+        self.sample_k = _QUARRELS if self.sample_k is None else self.sample_k
+        super().__post_init__()
+
     def drafts(self, data: ProbeData, rng: random.Random) -> Iterator[Draft]:
         scenarios = _scenarios(data)
         everyone = common.people(data)
