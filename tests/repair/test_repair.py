@@ -45,6 +45,9 @@ def tokens(texts):
 
 def redact(text):
     return re.sub(r"\\b({NAMES})\\b", "[NAME]", text)
+
+def wary(text):
+    return redact(text).replace("letter", "[NAME]")
 """
 
 
@@ -115,6 +118,21 @@ def test_a_redactor_that_returns_text_still_does(repaired):
     assert done.exit_code == 0, done.output
     assert not any(name.lower() in done.output.lower() for name in PEOPLE)
     assert predict("we  met amara, then\nKenji", "NO ONE") == ["we  met [NAME], then\n[NAME]", "NO ONE"]
+
+
+def test_capitals_may_be_over_masked_as_much_as_clean_text_was(repaired):
+    done = repaired("python:models.py:wary", "max_leak_rate,uppercase", run="--task redaction")
+    assert done.exit_code == 0, done.output
+    assert predict("KENJI WROTE A LETTER") == ["[NAME] WROTE A [NAME]"]
+
+
+def test_a_remedy_that_over_masks_more_than_two_points_is_rejected(repaired):
+    """The run's own sentences end in a word that the model takes for a name once it has a capital."""
+    Path("models.py").write_text(MODELS.replace(NAMES, f"{NAMES}|Xqzzy"))
+    Path("test.conll").write_text(conll([f"{frame[:-1]} xqzzy ." for frame in TESTED]))
+    done = repaired("python:models.py:redact", "max_leak_rate,uppercase", run="--task redaction")
+    assert done.exit_code == 1, done.output
+    assert re.search("It makes .*over_masking.* worse", done.stdout)
 
 
 def test_a_service_is_called_directly_and_its_key_is_not_written(repaired, server):  # noqa: F811

@@ -84,11 +84,17 @@ class Reruns:
 
     def compare(self, before: SavedRun, after: SavedRun) -> Comparison:
         comparison = compare(before, after)
-        for row in comparison.differences if self.options.masked else ():
-            if row.metric == "over_masking" and not row.group and row.difference < -_MORE_MASKING:
+        rows = comparison.differences if self.options.masked else []
+        totals = [row for row in rows if row.metric == "over_masking" and not row.group]
+        # A changed text that the model can now read is over-masked as much as a clean one was.
+        clean = next((row.a for row in totals if row.test == "max_leak_rate"), 0)
+        for row in rows:
+            if row.change == "worse" and re.search("over_masking|precision|f1", row.metric):
+                small = row.group or row in totals or row.difference >= -_MORE_MASKING
+                row.change = "tolerated" if small else "worse"
+        for row in totals:
+            if row.b > max(row.a, clean if row.category == "robustness" else 0) + _MORE_MASKING:
                 row.change = "worse"
-            elif row.change == "worse" and re.search("over_masking|precision|f1", row.metric):
-                row.change = "tolerated" if row.group or row.difference >= -_MORE_MASKING else "worse"
         return comparison
 
 
