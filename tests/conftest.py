@@ -1,5 +1,10 @@
+from unittest.mock import patch
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from probemark.core import custom
+from probemark.perturb.perturbations import PERTURBATIONS
 
 settings.register_profile(
     "seeded",
@@ -11,6 +16,13 @@ settings.register_profile(
 )
 settings.register_profile("deep", settings.get_profile("seeded"), derandomize=False, max_examples=1500)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def own_registries():
+    """What one file's tests or plugins register is gone for the next, whichever that is."""
+    with patch.dict(PERTURBATIONS), patch.dict(custom._REGISTERED):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -52,6 +52,10 @@ def test_the_wheel_runs_a_real_model_outside_the_checkout_and_a_second_run_sends
     runs = []
     for out in ("first", "second"):
         flags = ["--model", "hf:dslim/distilbert-NER", "--data", sample_path(), "--limit", 20, "--out", out]
+        flags += [
+            "--tests",
+            "min_micro_f1_score,uppercase,add_typo,replace_to_black_firstnames,swap_entities",
+        ]
         done = python("-X", "importtime", "-m", "probemark", "run", *flags, **options)
         assert done.returncode == 1, done.stderr[-2000:]
         runs.append((json.loads((tmp_path / out / "results.json").read_bytes()), imported(done.stderr)))

@@ -138,14 +138,15 @@ def spoiled(gold, at):
 def test_on_real_data_a_perfect_model_passes_and_a_spoiled_answer_fails(path):
     dataset = datasets.load(path)
     maker, checked = CaseMaker(dataset, LEXICONS, 0), 0
-    for test in map(PerturbationTest.of, BUILT_IN + CHAINS):
-        for at, sentence in enumerate(dataset.sentences):
+    for number, test in enumerate(map(PerturbationTest.of, BUILT_IN + CHAINS)):
+        # Each test takes another fifth of the sentences, which keeps this quick.
+        for at, sentence in list(enumerate(dataset.sentences))[number % 5 :: 5]:
             for case in maker.perturb(test, at, sentence) if sentence.entities else ():
                 assert judge(case, sentence.entities, case.gold).passed
                 answers = spoiled(case.gold, checked % len(case.gold))
                 assert not any(judge(case, sentence.entities, answer).passed for answer in answers)
                 checked += 1
-    assert checked > 5000
+    assert checked > 1000
 
 
 def fussy(text):

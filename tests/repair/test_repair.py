@@ -94,7 +94,7 @@ def test_when_nothing_helps_nothing_is_written_and_an_earlier_repair_stays(repai
     earlier = Path("mended/predict.py").read_text(encoding="utf-8")
     done = repaired(
         "python:models.py:cased",
-        "name_audit,swap_entities,add_ocr_typo,uppercase",
+        "swap_entities,add_ocr_typo,uppercase",
         repair="--tests add_ocr_typo",
     )
     assert (done.exit_code, "Not repaired" in done.stdout) == (1, True)
