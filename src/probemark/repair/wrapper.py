@@ -41,7 +41,7 @@ TUNING = "tuning"
 _NETWORK_WINDOW = 500
 _AGREEMENT = 0.9
 _CODECS = (None, "utf-16-le", "utf-8")
-_IMPORTED = re.compile(r"\b(difflib|importlib|jmespath|json|os|re|sys|unicodedata)\.\w")
+_IMPORTED = re.compile(r"\b(difflib|importlib|jmespath|json|os|re|sys|unicodedata|warnings)\.\w")
 
 
 @dataclass(frozen=True)
