@@ -1,4 +1,4 @@
-"""Whether a redactor leaks here just what it leaks in use: `python -m benchmarks.repair_baselines`."""
+"""Whether a redactor leaks here just what it leaks in use: `python -m benchmarks.stock_redactors`."""
 
 from pathlib import Path
 
@@ -27,10 +27,7 @@ def stock_pipeline(texts: list[str]) -> list[list[tuple[int, int]]]:
     return [[(each["start"], each["end"]) for each in found] for found in pipeline(texts)]
 
 
-for spec, data, stock in (
-    ("presidio:en_core_web_sm", SHARED / "data/presidio_synth/synth_dataset_v2.json", stock_presidio),
-    (f"hf:{BERT}", PUD, stock_pipeline),
-):
+def compare(spec: str, data: Path, stock) -> None:
     run = evaluate(spec, data, "max_leak_rate", match="masked", progress=False)
     lines = sorted(run.saved.sentences(), key=lambda line: len(line["text"]))
     ours, theirs = set(), set()
@@ -44,3 +41,8 @@ for spec, data, stock in (
     total = sum(len(line["gold"]) for line in lines)
     print(f"{spec}: leaks {len(ours)} of {total}, and in use {len(theirs)}; {len(ours ^ theirs)} differ")
     print(f"  the run reports {run['max_leak_rate'].value:.4f}", flush=True)
+
+
+if __name__ == "__main__":
+    compare("presidio:en_core_web_sm", SHARED / "data/presidio_synth/synth_dataset_v2.json", stock_presidio)
+    compare(f"hf:{BERT}", PUD, stock_pipeline)
