@@ -72,6 +72,7 @@ def test_each_fault_gets_its_remedy_and_the_test_then_passes(repaired, cli, func
     done = repaired(f"python:models.py:{function}", test)
     assert done.exit_code == 0, done.output
     assert re.search(f"Repaired with [^:]*{remedy}:", done.stdout)
+    assert ("windows of" in done.output) == ("context" in test or "repeat" in test)
     assert (
         cli(f"run --model python:mended/predict.py:predict --data test.conll --tests {test}").exit_code == 0
     )

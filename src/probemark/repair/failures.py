@@ -56,6 +56,12 @@ def is_perturbation(name: str) -> bool:
     return name in PERTURBATIONS or PERTURBATIONS.keys() >= set(name.split("-"))
 
 
+def may_be_length(saved: SavedRun, tests: Sequence[str]) -> bool:
+    """Whether a text's length could be why one of these failed. A typo or a change of case adds no text."""
+    longer = {c["test"] for c in saved.cases() if any("context" in edit[3:] for edit in c.get("edits", ()))}
+    return any(name in longer or not is_perturbation(name) for name in tests)
+
+
 def audits_names(name: str) -> bool:
     return name in AUDITS and AUDITS[name].label == "PER"
 

@@ -192,7 +192,7 @@ class Repair:
         run = partial(self._reruns.evaluate, data=choice, seed=self._run.seed + 1, progress=False)
         chosen: list[Wrapper] = []
         first = latest = run(self._load(best).predict)
-        for remedy in best.possible_remedies:
+        for remedy in best.possible_remedies(failures.may_be_length(self._reruns.saved, self._targets)):
             if remedy == TUNING and not (minutes and self._tune(best, train, minutes)):
                 continue
             candidate = replace(best, remedies=(*best.remedies, remedy))

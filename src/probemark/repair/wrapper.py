@@ -55,9 +55,9 @@ class Wrapper:
     confidence: float | None = None
     remedies: tuple[str, ...] = ()
 
-    @property
-    def possible_remedies(self) -> list[str]:
-        windows = [name for name, size in _WINDOWS.items() if size < self.model["window"]]
+    def possible_remedies(self, for_length: bool) -> list[str]:
+        # Small windows change clean answers too, so a chance gain on typos must not bring them in.
+        windows = [name for name, size in _WINDOWS.items() if for_length and size < self.model["window"]]
         for_masks = [*_MASK_STEPS, "whole_values", "random_strings"] * self.masks
         return [*_STEPS, *for_masks, "repeats", *windows, *[TUNING] * self.model.get("tunable", False)]
 
