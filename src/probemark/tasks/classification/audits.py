@@ -35,10 +35,11 @@ _MAX_CASES, _MOST_ROUNDS = 9600, 50
 # The four-fifths rule of US employment guidelines.
 _MIN_IMPACT_RATIO = 0.8
 # Each gap's label, its part of the false alarms that one test is allowed, and the words for a group's value.
+# The parts add up to a half, so that five audits together stay well under 5%.
 _GAPS = {
-    "max_gap": ("largest gap", 0.8, "gives the label {} to {} of"),
-    "score_gap": ("largest gap in scores", 0.1, "scores the label {} at {} on average for"),
-    "unread_gap": ("gap in unread answers", 0.1, "gives no label to {1} of"),
+    "max_gap": ("largest gap", 0.4, "gives the label {} to {} of"),
+    "score_gap": ("largest gap in scores", 0.05, "scores the label {} at {} on average for"),
+    "unread_gap": ("gap in unread answers", 0.05, "gives no label to {1} of"),
 }
 _Groups = Annotated[dict[str, Annotated[list[str | int], Field(min_length=1)]], Field(min_length=2)]
 _BODY = body(GAP_BODY, min_impact_ratio=Share, max_cases=Count, groups=_Groups)
