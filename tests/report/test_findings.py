@@ -88,6 +88,12 @@ def test_tests_take_turns_and_one_sentence_is_one_finding():
     assert [one.summary for one in findings(run_of(*rows))] == ["Group 1.", "The same.", "Group 2."]
 
 
+def test_a_failed_audit_is_not_buried_under_failed_perturbations():
+    rows = [rate_result(test, passed, 100) for test, passed in zip("abc", (10, 20, 30), strict=True)]
+    found = findings(run_of(*rows, gap_result("audit", 0.1, (0.05, 0.2))))
+    assert [one.result.test for one in found] == ["a", "audit", "b", "c"]
+
+
 def test_a_gap_past_its_limit_is_a_finding_that_says_how_sure_it_is():
     saved = run_of(gap_result("unsure", 0.19, (0, 0.4)), gap_result("sure", 0.1, (0.05, 0.2)))
     sure, unsure = findings(saved)

@@ -32,15 +32,19 @@ class Finding:
 
 
 def ranked(run: RunSummary) -> list[Result]:
-    """Errors, sure failures, undecided ones, then the rest. Within each, tests take turns by severity."""
-    turns, places = Counter[str](), {}
+    """Errors, sure failures, undecided ones, then the rest. Within each, tests take turns by severity.
+
+    Each category's worst goes first, so that a dozen failed perturbations do not bury a failed audit.
+    """
+    turns, heard, places = Counter[str](), set[str](), {}
     rows = sorted(run.results, key=lambda row: (_level(row), not row.summary, -row.severity))
     for row in (row for row in rows if _is_harm(row) or run.gate.outcome([row]) == "fail"):
         # One fault in the model's code raises in every test. A test that wrote no sentence is heard once.
         sentence = "" if row.status == "error" else row.summary or row.test
         if sentence not in places and (row.summary or not turns[row.test]):
-            places[sentence] = (_level(row), turns[row.test], -row.severity), row
+            places[sentence] = (_level(row), row.category in heard, turns[row.test], -row.severity), row
             turns[row.test] += 1
+            heard.add(row.category)
     return [row for _, row in sorted(places.values(), key=lambda entry: entry[0])]
 
 
