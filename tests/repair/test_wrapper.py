@@ -118,3 +118,15 @@ def test_names_from_the_user_stay_text_in_the_code(tmp_path, kind):
         "paths": {"label": odd},
     }
     assert callable(Wrapper(tmp_path, model, False, False, 0.5).load().predict)
+
+
+@pytest.mark.parametrize(
+    ("kind", "tuned", "read"),
+    [("hf", True, "ask the ann"), ("hf", False, "Ask the Ann"), ("spacy", True, "Ask the Ann")],
+)
+def test_only_a_tuned_transformer_reads_capitals_as_small_letters(tmp_path, kind, tuned, read):
+    (tmp_path / "words.txt").write_text("the\n")
+    model = {"kind": kind, "source": "'none'", "window": 500, "options": ModelOptions()}
+    wrapper = Wrapper(tmp_path, model, False, False, remedies=("restore_case", *["tuning"] * tuned))
+    assert [wrapper.load().readings(text)[0][0] for text in ("ASK THE ANN", "Ask Ann")] == [read, "Ask Ann"]
+    assert ("words.txt" in wrapper.source()) == (read != read.lower())

@@ -239,9 +239,8 @@ class Repair:
         while len(answers) < len(sentences) and (not answers or time.monotonic() < start + 15 * minutes):
             answers += module.predict([each.text for each in sentences[len(answers) : len(answers) + 256]])
         targets = tuning.with_targets(sentences, answers, LabelAligner(train.labels, self._run.label_map))
-        one_pass = partial(
-            tuning.one_pass, replace(train, sentences=targets), tests, lexicons, module.readings
-        )
+        readings = replace(best, remedies=(*best.remedies, TUNING)).load().readings
+        one_pass = partial(tuning.one_pass, replace(train, sentences=targets), tests, lexicons, readings)
         seen = tuning.tune(trainer, one_pass, start + 60 * minutes, self._seed, self._say)
         trainer.save(best.folder / "model")
         return seen > 0
