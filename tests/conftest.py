@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from probemark.core import custom
 from probemark.perturb.perturbations import PERTURBATIONS
+from probemark.tasks.probes import task as probes
 
 settings.register_profile(
     "seeded",
@@ -21,7 +23,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True, scope="module")
 def own_registries():
     """What one file's tests or plugins register is gone for the next, whichever that is."""
-    with patch.dict(PERTURBATIONS), patch.dict(custom._REGISTERED):
+    with ExitStack() as stack:
+        for registry in (PERTURBATIONS, custom._REGISTERED, probes.PROBES, probes.DESIGNS, probes.PLUGINS):
+            stack.enter_context(patch.dict(registry))
         yield
 
 
